@@ -1,0 +1,3 @@
+//! Strata enumerates state spaces.
+
+pub mod rank;
