@@ -1,2 +1,5 @@
 //! The `strata` command.
-fn main() {}
+
+fn main() -> std::process::ExitCode {
+    strata::command_line()
+}

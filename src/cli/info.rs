@@ -1,0 +1,83 @@
+//! `strata info`
+
+use indicatif::BinaryBytes;
+use serde_json::json;
+
+use super::Answer;
+use super::options::{GoalOptions, MachineOptions, PuzzleOptions, SearchOptions};
+use super::output::FactsOutput;
+use crate::error::Result;
+use crate::job::{EngineKind, Plan};
+use crate::machine::Resources;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  strata info tiles:2x7 --memory 4GiB
+  strata info tiles:5x5 --max-depth 24")]
+pub struct Info {
+    #[command(flatten)]
+    puzzle: PuzzleOptions,
+
+    /// Plan for a count that stops after this depth
+    #[arg(long, value_name = "D")]
+    max_depth: Option<u32>,
+
+    /// Plan for a proof of this bound instead of a count
+    #[arg(long, value_name = "B", conflicts_with = "max_depth")]
+    bound: Option<u32>,
+
+    #[command(flatten)]
+    search: SearchOptions,
+
+    #[command(flatten)]
+    machine: MachineOptions,
+
+    #[command(flatten)]
+    output: FactsOutput,
+}
+
+impl Info {
+    pub fn run(self) -> Result<Answer> {
+        let puzzle = self.puzzle.open(GoalOptions::default(), None, &self.search)?;
+        let (job, resources) =
+            (self.search.job(&*puzzle, self.bound)?, self.machine.settings().resources());
+        let plan = Plan::new(&*puzzle, &job, self.search.engine(), self.max_depth, resources)?;
+        let (states, tables) =
+            (plan.states.as_ref().map(ToString::to_string), puzzle.bound_needs());
+        let object = json!({
+            "puzzle": job.puzzle.name,
+            "states": states,
+            "engine": plan.engine(),
+            "memory_bytes": plan.memory_bytes,
+            "disk_bytes": plan.disk_bytes,
+            "table_bytes": tables.disk,
+        });
+
+        let (memory, disk) = (BinaryBytes(plan.memory_bytes), plan.disk_bytes.map(BinaryBytes));
+        let (memory, disk) = match (plan.engine(), disk) {
+            (EngineKind::Dense, Some(disk)) => (memory.to_string(), disk.to_string()),
+            (_, disk) => {
+                let unknown = if states.is_some() { "more than any disk holds" } else { "unknown" };
+                let disk = disk.map_or(unknown.into(), |disk| format!("roughly {disk}"));
+                (format!("up to {memory}, as --memory allows"), disk)
+            }
+        };
+        let mut lines = vec![
+            ("puzzle", job.puzzle.name),
+            ("states", states.unwrap_or("unknown".into())),
+            ("engine", plan.engine().name().into()),
+            ("memory", memory),
+            ("disk", disk),
+        ];
+        if tables.disk > 0 {
+            let (disk, memory) =
+                (BinaryBytes(tables.disk), BinaryBytes(Resources::memory_for(tables.build_memory)));
+            lines.push((
+                "tables",
+                format!("{disk} in the cache for a proof, built once in {memory} of memory"),
+            ));
+        }
+        self.output.facts(&object, &lines)?;
+        Ok(Answer::Yes)
+    }
+}

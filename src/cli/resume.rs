@@ -1,0 +1,38 @@
+//! `strata resume`
+
+use std::path::PathBuf;
+
+use super::options::SittingOptions;
+use super::{Answer, Output};
+use crate::error::Result;
+use crate::job::Order;
+
+#[derive(clap::Args)]
+#[command(after_help = "An option that is left out keeps the value that the run last had.
+
+Examples:
+  strata resume five
+  strata resume five --max-depth 22 --threads 8")]
+pub struct Resume {
+    /// The run's folder
+    run: PathBuf,
+
+    /// Stop after this depth
+    #[arg(long, value_name = "D")]
+    max_depth: Option<u32>,
+
+    #[command(flatten)]
+    sitting: SittingOptions,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Resume {
+    pub fn run(self) -> Result<Answer> {
+        super::search(
+            &Order::resume(&self.run, self.sitting.settings(self.max_depth))?,
+            &self.output,
+        )
+    }
+}

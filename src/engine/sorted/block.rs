@@ -1,0 +1,101 @@
+//! A block: ascending records as deltas under zstd, which decodes without any other block.
+//!
+//! A record's *delta* is the record minus the key of the one before it, so its payload stays as it
+//! is. The block is a length byte for each delta, then the deltas without their leading zero bytes.
+
+use zstd::bulk::{Compressor, Decompressor};
+
+use crate::machine::cpu::Isa;
+use crate::space::Key;
+
+/// How long a block will be kept, which decides how hard it is worth compressing.
+#[derive(Debug, Clone, Copy)]
+pub enum Life {
+    /// Until the end of the layer.
+    Spill,
+    Layer,
+}
+
+/// The bytes that one unit of a length stands for: 1, unless a key is too wide for that.
+const fn unit<K>() -> usize {
+    if size_of::<K>() < 256 { 1 } else { 8 }
+}
+
+pub struct Encoder {
+    zstd: Compressor<'static>,
+    plain: Vec<u8>,
+    packed: Vec<u8>,
+}
+
+pub struct Decoder {
+    zstd: Decompressor<'static>,
+    plain: Vec<u8>,
+}
+
+impl Encoder {
+    pub fn new() -> Self {
+        Self { zstd: Compressor::default(), plain: Vec::new(), packed: Vec::new() }
+    }
+
+    /// `payload` has the payload bits set.
+    pub fn encode<K: Key>(&mut self, records: &[K], payload: K, life: Life) -> &[u8] {
+        const { assert!(size_of::<K>() / unit::<K>() < 256) };
+        self.plain.resize(self.plain.len().max(records.len() + size_of_val(records)), 0);
+        let (lengths, deltas) = self.plain.split_at_mut(records.len());
+        let end = Isa::best().run(
+            #[inline(always)]
+            || {
+                let (mut before, mut end) = (K::zeroed(), 0);
+                for (&record, length) in records.iter().zip(lengths) {
+                    let delta = record.wrapping_sub(before);
+                    let units =
+                        ((K::BITS - delta.leading_zeros()) as usize).div_ceil(8 * unit::<K>());
+                    deltas[end..end + size_of::<K>()].copy_from_slice(bytemuck::bytes_of(&delta));
+                    (*length, end, before) =
+                        (units as u8, end + units * unit::<K>(), record & !payload);
+                }
+                end
+            },
+        );
+
+        let plain = &self.plain[..records.len() + end];
+        let level = match life {
+            Life::Spill => 1,
+            Life::Layer => 1,
+        };
+        self.packed.clear();
+        self.packed.reserve(zstd::zstd_safe::compress_bound(plain.len()));
+        self.zstd.set_compression_level(level).expect("a level that zstd has");
+        self.zstd.compress_to_buffer(plain, &mut self.packed).expect("the bound is room enough");
+        &self.packed
+    }
+}
+
+impl Decoder {
+    pub fn new() -> Self {
+        Self { zstd: Decompressor::default(), plain: Vec::new() }
+    }
+
+    /// Fills `records` from `block`. `None` if it is no block of so many records.
+    pub fn decode<K: Key>(&mut self, block: &[u8], payload: K, records: &mut [K]) -> Option<()> {
+        let most = records.len() + size_of_val(records);
+        self.plain.resize(self.plain.len().max(most), 0);
+        let size = self.zstd.decompress_to_buffer(block, &mut self.plain[..most]).ok()?;
+
+        // A window of ones and then zeros, from which the mask of any length can be read.
+        let masks = [!K::zeroed(), K::zeroed()];
+        let masks: &[u8] = bytemuck::cast_slice(&masks);
+        let read = |bytes: &[u8], at: usize| -> Option<K> {
+            Some(bytemuck::pod_read_unaligned(bytes.get(at..at + size_of::<K>())?))
+        };
+        let (lengths, deltas) = self.plain.split_at(records.len());
+        let (mut before, mut end) = (K::zeroed(), 0);
+        for (record, &units) in records.iter_mut().zip(lengths) {
+            let length = usize::from(units) * unit::<K>();
+            let delta = read(deltas, end)? & read(masks, size_of::<K>().checked_sub(length)?)?;
+            *record = before.wrapping_add(delta);
+            (end, before) = (end + length, *record & !payload);
+        }
+        (lengths.len() + end == size).then_some(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Divides the memory limit. Nothing else in the sorted engine chooses a size.
+
+use super::bucket::Entry;
+use crate::error::{Error, Result};
+use crate::machine::Resources;
+use crate::space::Key;
+
+/// A worker's zstd contexts, its blocks on the way in and out, and a batch of successors.
+const WORKER_BYTES: usize = 3 << 19;
+
+/// Larger sort buffers save no time, since a spill is cheap beside the sort before it.
+const MAX_BUFFER_BYTES: usize = 1 << 30;
+
+/// The limits on [`Budget::fan_in`]. The lower leaves room for two runs beside the earlier layers.
+const FAN_IN: (usize, usize) = (6, 128);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub workers: usize,
+    /// The records that a worker gathers before it sorts and spills them.
+    pub buffer_records: usize,
+    /// The most sets that a worker reads at once.
+    pub fan_in: usize,
+    /// The most records in a block, and the most blocks in a bucket.
+    pub block_records: usize,
+    pub bucket_blocks: usize,
+    /// The bytes that a reader asks for at a time.
+    pub read_bytes: usize,
+    /// The records that a merge hands on at a time.
+    pub batch_records: usize,
+}
+
+impl Budget {
+    /// Uses fewer workers than threads if the memory is too small for more.
+    pub fn new<K: Key>(resources: Resources) -> Result<Self> {
+        let (record, memory) = (size_of::<K>(), resources.working_memory() as usize);
+        let mut budget = Self {
+            workers: 1,
+            buffer_records: 0,
+            fan_in: FAN_IN.0,
+            block_records: ((64 << 10) / record).max(128),
+            bucket_blocks: ((32 << 10) / size_of::<Entry<K>>()).max(128),
+            read_bytes: 128 << 10,
+            batch_records: ((16 << 10) / record).max(16),
+        };
+        let merge = budget.batch_records * record;
+        let block = budget.block_records * record;
+        let reader = budget.read_bytes.max(block) + block + merge;
+        let reader = reader + budget.bucket_blocks * size_of::<Entry<K>>();
+
+        // Every worker also merges from the buffer of every other.
+        let spare =
+            |workers: usize| (memory / workers).saturating_sub(WORKER_BYTES + workers * merge);
+        let enough = |&workers: &usize| spare(workers) >= FAN_IN.0 * reader * 3 / 2;
+        budget.workers = (1..=resources.threads).rev().find(enough).ok_or_else(|| {
+            Error::NoRoom("the sorted engine needs a larger --memory for this puzzle".into())
+        })?;
+        let spare = spare(budget.workers);
+        budget.fan_in = (spare / 3 / reader).clamp(FAN_IN.0, FAN_IN.1);
+        budget.buffer_records = (spare - budget.fan_in * reader).min(MAX_BUFFER_BYTES) / record;
+        Ok(budget)
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads the blocks of a set that may hold a range of keys.
+
+use std::ops::Range;
+
+use super::Context;
+use super::block::Decoder;
+use super::bucket::{Bucket, Entry};
+use crate::error::{Error, Result};
+use crate::space::Key;
+
+/// The keys from `from` up to, and without, `to`. Neither has a payload.
+#[derive(Debug, Clone, Copy)]
+pub struct KeyRange<K> {
+    pub from: K,
+    pub to: Option<K>,
+}
+
+impl<K: Key> KeyRange<K> {
+    /// Where the ascending `items` have their `record` within the range.
+    pub fn within<T>(&self, items: &[T], record: impl Fn(&T) -> K) -> Range<usize> {
+        let below = |key: K| items.partition_point(|item| record(item) < key);
+        below(self.from)..self.to.map_or(items.len(), below)
+    }
+
+    /// The ascending `groups`, each known by its `first` record, that may reach into the range.
+    fn overlapping<T>(&self, groups: &[T], first: impl Fn(&T) -> K) -> Range<usize> {
+        let within = self.within(groups, first);
+        within.start.saturating_sub(1)..within.end
+    }
+}
+
+pub struct BlockReader<'a, K: Key> {
+    context: Context<'a, K>,
+    range: KeyRange<K>,
+    /// The buckets that have not been opened yet.
+    buckets: &'a [Bucket<K>],
+    open: Option<&'a Bucket<K>>,
+    index: Vec<Entry<K>>,
+    /// The blocks of the open bucket that are still to come, and where the first of them lies.
+    blocks: Range<usize>,
+    offset: u64,
+    /// Whole blocks that were read ahead, of which `used` bytes have been decoded.
+    bytes: Vec<u8>,
+    used: usize,
+}
+
+impl<'a, K: Key> BlockReader<'a, K> {
+    pub fn new(context: Context<'a, K>, buckets: &'a [Bucket<K>], range: KeyRange<K>) -> Self {
+        let buckets = &buckets[range.overlapping(buckets, |bucket| bucket.first)];
+        let (index, bytes) = (Vec::new(), Vec::new());
+        Self { context, range, buckets, open: None, index, blocks: 0..0, offset: 0, bytes, used: 0 }
+    }
+
+    /// Decodes the next block into `records`, and returns its part within the range. That may be
+    /// empty; `None` is the end.
+    pub fn next(
+        &mut self,
+        decoder: &mut Decoder,
+        records: &mut Vec<K>,
+    ) -> Result<Option<Range<usize>>> {
+        while self.blocks.is_empty() {
+            let Some(bucket) = self.buckets.split_off_first() else { return Ok(None) };
+            (self.open, self.index) = (Some(bucket), bucket.read_index()?);
+            self.blocks = self.range.overlapping(&self.index, |entry| entry.first);
+            let skipped = &self.index[..self.blocks.start];
+            self.offset = skipped.iter().map(|entry| u64::from(entry.bytes)).sum();
+        }
+        let file = &self.open.expect("a bucket has blocks left").file;
+        if self.used == self.bytes.len() {
+            let length = self.request();
+            self.bytes.clear();
+            self.bytes.reserve_exact(length);
+            self.bytes.resize(length, 0);
+            self.used = 0;
+            file.read_at(self.offset, &mut self.bytes)?;
+        }
+
+        let (number, entry) = (self.blocks.start, self.index[self.blocks.start]);
+        let block = &self.bytes[self.used..][..entry.bytes as usize];
+        let damaged = |cause: &str| Error::damaged(file.path(), format!("block {number} {cause}"));
+        if crc32fast::hash(block) != entry.crc32 {
+            return Err(damaged("does not match its checksum"));
+        }
+        records.resize(entry.records as usize, K::zeroed());
+        decoder
+            .decode(block, self.context.payload, records)
+            .ok_or_else(|| damaged("is malformed"))?;
+        self.blocks.start += 1;
+        self.used += block.len();
+        self.offset += block.len() as u64;
+        Ok(Some(self.range.within(records, |&record| record)))
+    }
+
+    /// The length of the next read: as many blocks as the budget allows, and at least one.
+    fn request(&self) -> usize {
+        let mut length = 0;
+        for entry in &self.index[self.blocks.clone()] {
+            if length > 0 && length + entry.bytes as usize > self.context.budget.read_bytes {
+                break;
+            }
+            length += entry.bytes as usize;
+        }
+        length
+    }
+}

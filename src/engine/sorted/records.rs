@@ -1,0 +1,51 @@
+//! Set operations on slices of ascending records. `payload` has the payload bits set.
+//!
+//! The loops are free of unpredictable branches: which of two keys is lower is a coin toss.
+
+use std::hint::select_unpredictable as select;
+
+use crate::space::Key;
+
+/// How many records an operation took from its left and right inputs, and how many it put out.
+pub type Moved = (usize, usize, usize);
+
+/// Sorts `records`, merges those of one key, and returns how many are left at the front.
+pub fn sort<K: Key>(records: &mut [K], payload: K) -> usize {
+    records.sort_unstable();
+    let Some(mut merged) = records.first().copied() else { return 0 };
+    let mut last = 0;
+    for at in 1..records.len() {
+        let record = records[at];
+        let same = record | payload == merged | payload;
+        last += usize::from(!same);
+        merged = select(same, merged | record, record);
+        records[last] = merged;
+    }
+    last + 1
+}
+
+/// Merges until an input is used up or `out` is full.
+pub fn union<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Moved {
+    let (mut l, mut r, mut n) = (0, 0, 0);
+    while l < left.len() && r < right.len() && n < out.len() {
+        let (a, b) = (left[l], right[r]);
+        let (keep_a, keep_b) = (b | payload < a | payload, a | payload < b | payload);
+        out[n] = select(keep_a, K::zeroed(), a) | select(keep_b, K::zeroed(), b);
+        (l, r, n) = (l + usize::from(!keep_a), r + usize::from(!keep_b), n + 1);
+    }
+    (l, r, n)
+}
+
+/// Puts out `left` without the states of `right`, until an input is used up or `out` is full.
+pub fn minus<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Moved {
+    let (mut l, mut r, mut n) = (0, 0, 0);
+    while l < left.len() && r < right.len() && n < out.len() {
+        let (a, b) = (left[l], right[r]);
+        let (keep_a, keep_b) = (b | payload < a | payload, a | payload < b | payload);
+        let rest = a & !(b & payload);
+        out[n] = select(keep_b, a, rest);
+        n += usize::from(keep_b | (!keep_a & (rest & payload != K::zeroed())));
+        (l, r) = (l + usize::from(!keep_a), r + usize::from(!keep_b));
+    }
+    (l, r, n)
+}

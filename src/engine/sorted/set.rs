@@ -1,0 +1,100 @@
+//! A set of states on disk, and how sets are cut into ranges of keys for the threads.
+
+use super::bucket::{Bucket, StoredBucket};
+use super::reader::KeyRange;
+use crate::error::Result;
+use crate::space::Key;
+use crate::store::RunDir;
+
+/// Ascending records with distinct keys, in buckets that follow one another.
+#[derive(Clone)]
+pub struct Set<K> {
+    pub buckets: Vec<Bucket<K>>,
+}
+
+pub type StoredSet = Vec<StoredBucket>;
+
+impl<K: Key> Set<K> {
+    pub fn load(stored: &StoredSet, run: &RunDir) -> Result<Self> {
+        let buckets = stored.iter().map(|bucket| Bucket::load(bucket, run));
+        Ok(Self { buckets: buckets.collect::<Result<_>>()? })
+    }
+
+    pub fn stored(&self) -> StoredSet {
+        self.buckets.iter().map(Bucket::stored).collect()
+    }
+
+    pub fn records(&self) -> u64 {
+        self.buckets.iter().map(|bucket| bucket.records).sum()
+    }
+}
+
+/// Ascending records with distinct keys, wherever they are.
+#[derive(Clone, Copy)]
+pub enum Source<'a, K> {
+    Memory(&'a [K]),
+    Disk(&'a Set<K>),
+}
+
+impl<K: Key> Source<'_, K> {
+    pub fn records(&self) -> u64 {
+        match self {
+            Self::Memory(records) => records.len() as u64,
+            Self::Disk(set) => set.records(),
+        }
+    }
+
+    /// Appends up to about `count` evenly spread records, each with the number that it stands for.
+    fn sample(&self, count: usize, out: &mut Vec<(K, u64)>) -> Result<()> {
+        let stride = self.records().div_ceil(count as u64).max(1);
+        match self {
+            Self::Memory(records) => {
+                out.extend(
+                    records.chunks(stride as usize).map(|part| (part[0], part.len() as u64)),
+                );
+            }
+            Self::Disk(set) => {
+                let mut samples: Vec<(K, u64)> = Vec::new();
+                for bucket in &set.buckets {
+                    for entry in bucket.read_index()? {
+                        match samples.last_mut() {
+                            Some((_, weight)) if *weight < stride => {
+                                *weight += u64::from(entry.records)
+                            }
+                            _ => samples.push((entry.first, entry.records.into())),
+                        }
+                    }
+                }
+                out.append(&mut samples);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Cuts all keys into at most `parts` ranges that hold about equally many records of `sources`.
+/// The cuts come from the records themselves, so it does not matter how skewed the keys are.
+pub fn partition<K: Key>(
+    sources: &[Source<K>],
+    parts: usize,
+    payload: K,
+) -> Result<Vec<KeyRange<K>>> {
+    let mut samples = Vec::new();
+    if parts > 1 {
+        sources.iter().try_for_each(|source| source.sample(4 * parts, &mut samples))?;
+    }
+    samples.sort_unstable();
+    let share = samples.iter().map(|&(_, weight)| weight).sum::<u64>().div_ceil(parts as u64);
+
+    let (mut ranges, mut from, mut passed) = (Vec::new(), K::zeroed(), 0);
+    for (record, weight) in samples {
+        let key = record & !payload;
+        if passed >= share * (ranges.len() as u64 + 1) && key > from {
+            ranges.push(KeyRange { from, to: Some(key) });
+            from = key;
+        }
+        passed += weight;
+    }
+    ranges.push(KeyRange { from, to: None });
+    Ok(ranges)
+}

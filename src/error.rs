@@ -1,0 +1,57 @@
+//! Everything that can go wrong, sorted by what the user can do about it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Bad usage or input. The message names the place and the cause.
+    #[error("{0}")]
+    Input(String),
+    /// A stored file is not what was written.
+    #[error("{} is damaged: {cause}", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    /// A result failed a cross-check, so it must not be reported.
+    #[error("{0}; this points to faulty hardware or to a bug in Strata")]
+    Inconsistent(String),
+    /// The job needs more memory or disk than it has.
+    #[error("{0}")]
+    NoRoom(String),
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+}
+
+impl Error {
+    pub fn damaged(path: &Path, cause: impl ToString) -> Self {
+        Self::Damaged { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Damaged { .. } | Self::Inconsistent(_) => 1,
+            Self::Input(_) => 2,
+            Self::NoRoom(_) | Self::Io { .. } => 3,
+        }
+    }
+}
+
+/// Adds the action and the path to an I/O error.
+pub trait Context<T> {
+    fn context(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> Context<T> for io::Result<T> {
+    fn context(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { action, path: path.to_owned(), source })
+    }
+}
+
+/// Returns an [`Error::Input`] with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::error::Error::Input(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;

@@ -1,0 +1,106 @@
+//! Chooses the engine for a job, and says what it will need.
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+use crate::engine::dense::Needs;
+use crate::error::{Error, Result, refuse};
+use crate::machine::Resources;
+use crate::puzzles::Puzzle;
+use crate::space::Dense;
+
+/// The dense engine sweeps a whole space in about the time that the sorted one takes for this share
+/// of it. Up to `SMALL_SPACE` states, either is quick, and the dense one goes deeper faster.
+const SORTED_SHARE: f64 = 1.0 / 256.0;
+const SMALL_SPACE: f64 = 3e8;
+
+/// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
+const SORTED_BYTES_PER_STATE: f64 = 4.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EngineKind {
+    Dense,
+    Sorted,
+}
+
+impl EngineKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dense => "dense",
+            Self::Sorted => "sorted",
+        }
+    }
+}
+
+pub struct Plan {
+    /// The space for the dense engine, if that is the one to use.
+    pub dense: Option<Dense>,
+    /// The number of reachable states, if it is known.
+    pub states: Option<BigUint>,
+    pub memory_bytes: u64,
+    /// Exact for the dense engine, and an estimate for the sorted one.
+    pub disk_bytes: Option<u64>,
+}
+
+impl Plan {
+    /// `engine` is the one that the user or the run insists on.
+    pub fn new(
+        puzzle: &dyn Puzzle,
+        job: &Job,
+        engine: Option<EngineKind>,
+        max_depth: Option<u32>,
+        resources: Resources,
+    ) -> Result<Self> {
+        let states = puzzle.states();
+        let all = states.as_ref().and_then(ToPrimitive::to_f64).unwrap_or(f64::INFINITY);
+        let depth = max_depth.or(job.bound);
+        let visited = depth.and_then(|depth| puzzle.states_within(depth)).unwrap_or(all).min(all);
+
+        let wanted = match (engine, job.bound) {
+            (Some(EngineKind::Dense), Some(_)) => {
+                refuse!("the dense engine cannot prune by a bound; use --engine sorted")
+            }
+            (Some(engine), _) => engine == EngineKind::Dense,
+            (None, bound) => {
+                bound.is_none() && (all <= SMALL_SPACE || visited >= all * SORTED_SHARE)
+            }
+        };
+        if let Some(dense) = wanted.then(|| puzzle.dense(resources)).transpose()?.flatten() {
+            let Needs { memory, disk, .. } = Needs::of(&dense, resources)?;
+            return Ok(Self {
+                dense: Some(dense),
+                states,
+                memory_bytes: memory,
+                disk_bytes: Some(disk),
+            });
+        }
+        if engine == Some(EngineKind::Dense) {
+            let name = &job.puzzle.name;
+            refuse!("{name} has too many states for a bit each; use --engine sorted");
+        }
+        let disk_bytes = (visited * SORTED_BYTES_PER_STATE).to_u64();
+        Ok(Self { dense: None, states, memory_bytes: resources.memory, disk_bytes })
+    }
+
+    pub fn engine(&self) -> EngineKind {
+        if self.dense.is_some() { EngineKind::Dense } else { EngineKind::Sorted }
+    }
+
+    /// The number of states that a search to the end must find, or an error if no count holds it.
+    pub fn total(&self, job: &Job, max_depth: Option<u32>) -> Result<Option<u64>> {
+        let Some(states) = self.states.as_ref().filter(|_| job.bound.is_none()) else {
+            return Ok(None);
+        };
+        if states.to_u64().is_none() && max_depth.is_none() {
+            let (name, digits) = (&job.puzzle.name, states.to_string().len());
+            return Err(Error::NoRoom(format!(
+                "{name} has more than 10^{} states, which no disk holds; give --max-depth",
+                digits - 1
+            )));
+        }
+        Ok(states.to_u64())
+    }
+}

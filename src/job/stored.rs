@@ -1,0 +1,53 @@
+//! Looks at a run from outside, whether or not it is running.
+
+use std::path::Path;
+
+use super::{EngineKind, Job, Manifest};
+use crate::engine::Table;
+use crate::error::{Result, refuse};
+use crate::report::Report;
+use crate::store::RunView;
+
+pub(super) fn manifest(view: &RunView) -> Result<Manifest> {
+    match view.manifest()? {
+        Some(manifest) => Ok(manifest),
+        None => refuse!("{} is not a Strata run: it has no manifest", view.path().display()),
+    }
+}
+
+pub struct Status {
+    pub job: Job,
+    pub engine: EngineKind,
+    pub running: bool,
+    /// Whether the run has come as far as it was asked to.
+    pub finished: bool,
+    /// All layers found, also since the last checkpoint.
+    pub table: Table,
+    /// The layers of the last checkpoint, and the time that they took.
+    pub committed_layers: usize,
+    pub seconds: f64,
+    pub disk_bytes: u64,
+}
+
+impl Status {
+    pub fn of(path: &Path) -> Result<Self> {
+        let view = RunView::new(path);
+        let Manifest { job, engine, settings, state } = manifest(&view)?;
+        let committed_layers = state.table.layers.len();
+        let newer = view.progress().filter(|live: &Table| live.layers.len() > committed_layers);
+        Ok(Self {
+            job,
+            engine,
+            running: view.is_running()?,
+            finished: state.table.reaches(settings.max_depth),
+            table: newer.unwrap_or(state.table),
+            committed_layers,
+            seconds: state.seconds,
+            disk_bytes: view.disk_bytes()?,
+        })
+    }
+
+    pub fn report(self) -> Result<Report> {
+        Ok(self.job.report(&*self.job.puzzle.clone().open()?, self.engine, self.table))
+    }
+}

@@ -1,0 +1,84 @@
+//! Large arrays of plain data, mapped from nothing or from a file.
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU64;
+
+use bytemuck::Pod;
+use indicatif::BinaryBytes;
+use memmap2::{Mmap, MmapMut, MmapOptions};
+
+use crate::error::{Error, Result};
+
+/// A slice that has its own mapping. Dropping it returns the memory to the system.
+pub struct Mapped<T> {
+    map: MmapMut,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Mapped<T> {
+    /// `len` zeros, which take up memory only once they are written to.
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let bytes = len * size_of::<T>();
+        let map = MmapMut::map_anon(bytes).map_err(|cause| {
+            let size = BinaryBytes(bytes as u64);
+            Error::NoRoom(format!("cannot allocate {size}: {cause}; try a lower --memory"))
+        })?;
+        // Huge pages only save time, so a kernel without them is no error.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self { map, element: PhantomData })
+    }
+
+    /// The whole of a file in a locked run directory. Its blocks must be allocated already, or a
+    /// full disk would kill the process with SIGBUS.
+    pub fn file(file: &File) -> io::Result<Self> {
+        // SAFETY: the run's lock keeps other Strata processes away from the file, and this process
+        // reaches it through this mapping alone while that lives.
+        let map = unsafe { MmapMut::map_mut(file)? };
+        Ok(Self { map, element: PhantomData })
+    }
+
+    /// Writes what has changed to the file, and waits for it.
+    pub fn flush(&self) -> io::Result<()> {
+        self.map.flush()
+    }
+}
+
+impl<T: Pod> Deref for Mapped<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.map)
+    }
+}
+
+impl<T: Pod> DerefMut for Mapped<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.map)
+    }
+}
+
+/// Maps a cached table for reading: all of its file, or `bytes` that the file is known to have.
+pub fn map_table(file: &File, bytes: Option<usize>) -> io::Result<Mmap> {
+    let mut options = MmapOptions::new();
+    if let Some(bytes) = bytes {
+        options.len(bytes);
+    }
+    // SAFETY: a cached table is never changed in place. It is replaced by a rename, which leaves
+    // the mapped file as it was.
+    unsafe { options.map(file) }
+}
+
+/// Lets several threads set bits in `words`.
+pub fn as_atomic(words: &mut [u64]) -> &[AtomicU64] {
+    const { assert!(align_of::<AtomicU64>() == align_of::<u64>()) };
+    // SAFETY: `AtomicU64` has the size and the valid values of `u64`, and the alignment is checked
+    // above. The exclusive borrow rules out every non-atomic access while the result lives.
+    unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU64]) }
+}

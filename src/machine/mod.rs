@@ -1,0 +1,55 @@
+//! The computer that a job runs on: its memory, its threads and its instruction set.
+
+pub mod cpu;
+pub mod memory;
+pub mod threads;
+
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+pub const MIB: u64 = 1 << 20;
+
+/// The least memory that a job may be given.
+pub const MIN_MEMORY: u64 = 16 * MIB;
+
+/// What the process holds whatever the job: code, stacks, the manifest and the progress display.
+const PROCESS_BYTES: u64 = 8 * MIB;
+
+/// What a job may use.
+#[derive(Debug, Clone, Copy)]
+pub struct Resources {
+    pub memory: u64,
+    pub threads: usize,
+}
+
+impl Resources {
+    /// Fills in what the user left open: every processor, and three quarters of the free memory.
+    pub fn new(memory: Option<u64>, threads: Option<usize>) -> Self {
+        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+        Self {
+            memory: memory.unwrap_or_else(|| (free_memory().unwrap_or(0) / 4 * 3).max(64 * MIB)),
+            threads: threads.unwrap_or_else(processors),
+        }
+    }
+
+    /// The memory that is left for a job's own data.
+    pub fn working_memory(&self) -> u64 {
+        self.memory.saturating_sub(PROCESS_BYTES)
+    }
+
+    /// The limit under which `bytes` of working memory are available.
+    pub fn memory_for(bytes: u64) -> u64 {
+        bytes + PROCESS_BYTES
+    }
+}
+
+/// The memory that the machine has free, or the limit of this process's cgroup if that is less.
+fn free_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let pid = sysinfo::get_current_pid().ok()?;
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+    // Only the process's own limits show the cgroup of a batch job.
+    let cgroup = system.process(pid).and_then(|process| process.cgroup_limits());
+    Some(system.available_memory().min(cgroup.map_or(u64::MAX, |limits| limits.total_memory)))
+}

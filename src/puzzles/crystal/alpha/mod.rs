@@ -1,0 +1,109 @@
+//! Hα: exact distances in the 7×7 abstraction, whose rim stands for everything outside the core.
+//!
+//! A table has [`SLOTS`] bytes for each mask whose upper triangle is at least its lower one; other
+//! masks are looked up transposed. The first 24 are the rim's, and the rest are those of the mask's
+//! points in order. Keys sort by mask, so a sweep of a layer reads the tables nearly in sequence.
+
+mod build;
+
+use memmap2::Mmap;
+
+use super::board::{self, BOARD, CELLS, POINTS, core_bit};
+use crate::error::Result;
+use crate::puzzles::Tables;
+use crate::puzzles::grid::Grid;
+
+const ABSTRACT: Grid = Grid { rows: 7, columns: 7 };
+const RIM: usize = 24;
+const SLOTS: usize = RIM + POINTS as usize;
+const TABLE_BYTES: usize = first_entry(1024);
+
+/// Where the masks with the upper triangle `upper` begin.
+const fn first_entry(upper: usize) -> usize {
+    upper * (upper + 1) / 2 * 32 * SLOTS
+}
+
+/// How to find an abstract cell among the slots of a mask.
+#[derive(Clone, Copy)]
+struct Slot {
+    first: u32,
+    /// The bits of the mask whose points come before it.
+    earlier: u32,
+}
+
+impl Slot {
+    fn of(cell: usize) -> Self {
+        match interior_bit(cell) {
+            0 => Self {
+                first: (0..cell).filter(|&c| interior_bit(c) == 0).count() as u32,
+                earlier: 0,
+            },
+            bit => Self { first: RIM as u32, earlier: bit - 1 },
+        }
+    }
+
+    /// Its byte in a table. The upper triangle of `mask` must be at least its lower one.
+    #[inline(always)]
+    fn entry(self, mask: u32) -> usize {
+        let upper = mask as usize >> 15;
+        let slot = self.first + (mask & self.earlier).count_ones();
+        first_entry(upper) + (mask as usize & 0x7fff) * SLOTS + slot as usize
+    }
+}
+
+/// The bit in a mask of an abstract cell, or 0 on the rim.
+fn interior_bit(cell: usize) -> u32 {
+    match ABSTRACT.place(cell) {
+        (row @ 1..=5, column @ 1..=5) => core_bit(row - 1, column - 1),
+        _ => 0,
+    }
+}
+
+pub struct Alpha {
+    /// The distances to the goal, and those by way of the north-west corner.
+    tables: [Mmap; 2],
+    /// For each cell of the board, its slot and the slot of its transpose.
+    slots: [[Slot; 2]; CELLS],
+}
+
+impl Alpha {
+    pub const DISK: u64 = 2 * TABLE_BYTES as u64;
+    pub const BUILD_MEMORY: u64 = (TABLE_BYTES + build::SCRATCH_BYTES) as u64;
+
+    pub fn open(tables: &dyn Tables) -> Result<Self> {
+        let direct = tables.get("crystal-direct-1", TABLE_BYTES, &build::direct)?;
+        let by_corner = &|threads| build::by_corner(&direct, threads);
+        let by_corner = tables.get("crystal-by-corner-1", TABLE_BYTES, by_corner)?;
+        let slot = |cell| {
+            let (row, column) = BOARD.place(cell);
+            Slot::of((row.clamp(2, 8) - 2) * ABSTRACT.columns + column.clamp(2, 8) - 2)
+        };
+        let slots = std::array::from_fn(|cell| [slot(cell), slot(BOARD.transpose(cell))]);
+        Ok(Self { tables: [direct, by_corner], slots })
+    }
+
+    /// `north_west` says whether a point lies in the first three rows and columns.
+    #[inline(always)]
+    pub fn get(&self, mask: u32, player: usize, north_west: bool) -> u32 {
+        let transposed = board::transpose_mask(mask);
+        let slot = self.slots[player][usize::from(transposed > mask)];
+        self.tables[usize::from(north_west)][slot.entry(mask.max(transposed))].into()
+    }
+
+    /// For each table: how many entries are finite, counted up to transposition, and the largest.
+    #[cfg(test)]
+    pub fn census(&self) -> [(u64, u8); 2] {
+        self.tables.each_ref().map(|table| {
+            let finite = |entries: &[u8]| entries.iter().filter(|&&d| d != u8::MAX).count() as u64;
+            // A mask that is its own transpose holds each state off the diagonal twice.
+            let symmetric = (0..1u32 << 15).map(|low| low >> 5 << 15 | low);
+            let above = (0..49).filter(|cell| cell / 7 < cell % 7);
+            let twice = symmetric.filter(|mask| mask.count_ones() <= POINTS).flat_map(|mask| {
+                let present = move |&cell: &usize| interior_bit(cell) & !mask == 0;
+                above.clone().filter(present).map(move |cell| table[Slot::of(cell).entry(mask)])
+            });
+            let largest = table.iter().map(|&d| d.wrapping_add(1)).max().unwrap() - 1;
+            (finite(table) - finite(&twice.collect::<Vec<u8>>()), largest)
+        })
+    }
+}

@@ -1,0 +1,290 @@
+//! The crystal puzzle for the sorted engine: one record for each set of occupied cells.
+//!
+//! From the top, a record holds the core's mask, the cells outside the core, and the payload: a bit
+//! for each of the 17 points that is the player in one of the record's states. The points are
+//! numbered with those outside the core first, by cell, and then the others by their bit in the mask.
+//!
+//! The k cells outside take 4k + 15 bits, in the manner of Elias and Fano: the low 3 bits of each,
+//! and above those a word in which the ith cell sets the bit i + cell / 8.
+
+use std::array::from_fn;
+
+use super::board::{self, BOARD, CELLS, EXIT, GATES, MASK_BITS, POINTS};
+use super::level::State;
+use super::{Alpha, Beta, Crystal};
+use crate::bits::ones;
+use crate::puzzles::grid::Direction;
+use crate::puzzles::path::follow;
+use crate::space::{Solution, Space, Tally};
+
+const PAYLOAD: u128 = (1 << POINTS) - 1;
+const MASK_OFFSET: u32 = 128 - MASK_BITS;
+
+pub struct Packed {
+    crystal: Crystal,
+    bound: Option<(Alpha, Beta)>,
+    symmetry: bool,
+    cells: [Cell; CELLS],
+    /// The cell of each bit of a mask.
+    core_cells: [u8; 32],
+    outside: u128,
+    north_west: u128,
+    targets: u128,
+    goal: u128,
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    bit: u128,
+    transposed_bit: u128,
+    /// The cells whose points are numbered before this one's.
+    earlier: u128,
+    rays: [u128; 4],
+    /// The next cell in each direction, or this one at the edge.
+    steps: [u8; 4],
+    mask: u32,
+    transposed: u8,
+    is_gate: bool,
+}
+
+/// A set of occupied cells in the forms that moves and bounds need.
+#[derive(Clone, Copy, Default)]
+struct Occupied {
+    cells: u128,
+    transposed: u128,
+    mask: u32,
+    /// The signature for Hβ, if there is a bound.
+    signature: u64,
+}
+
+fn set_of(cells: impl IntoIterator<Item = usize>) -> u128 {
+    cells.into_iter().map(|cell| 1 << cell).sum()
+}
+
+impl Packed {
+    pub fn new(crystal: Crystal, bound: Option<(Alpha, Beta)>) -> Self {
+        let cell = |cell: usize| Cell {
+            bit: 1 << cell,
+            transposed_bit: 1 << BOARD.transpose(cell),
+            earlier: set_of(
+                (0..CELLS).filter(|&c| (board::mask_of(c), c) < (board::mask_of(cell), cell)),
+            ),
+            rays: Direction::ALL.map(|direction| set_of(BOARD.ray(cell, direction))),
+            steps: Direction::ALL
+                .map(|direction| BOARD.ray(cell, direction).next().unwrap_or(cell) as u8),
+            mask: board::mask_of(cell),
+            transposed: BOARD.transpose(cell) as u8,
+            is_gate: GATES.contains(&cell),
+        };
+        let core_cell = |bit: usize| (0..CELLS).find(|&cell| board::mask_of(cell) == 1 << bit);
+        let mut this = Self {
+            symmetry: crystal.definition.symmetry,
+            crystal,
+            bound,
+            cells: from_fn(cell),
+            core_cells: from_fn(|bit| core_cell(bit).unwrap_or(0) as u8),
+            outside: set_of((0..CELLS).filter(|&cell| board::mask_of(cell) == 0)),
+            north_west: set_of((0..CELLS).filter(|cell| cell / 11 < 3 && cell % 11 < 3)),
+            targets: set_of(board::targets()),
+            goal: 0,
+        };
+        this.goal = this.key(&State { crystals: board::targets().collect(), player: EXIT });
+        this
+    }
+
+    /// The record of one state.
+    pub fn key(&self, state: &State) -> u128 {
+        let points = state.crystals.iter().chain([&state.player]);
+        self.pack(points.fold(Occupied::default(), |set, &cell| self.with(set, cell)), state.player)
+    }
+
+    #[inline(always)]
+    fn weight(&self, cell: usize) -> u64 {
+        self.bound.as_ref().map_or(0, |(_, beta)| beta.weight(cell))
+    }
+
+    #[inline(always)]
+    fn toggled(&self, set: Occupied, cell: usize, signature: u64) -> Occupied {
+        let cell = &self.cells[cell];
+        let (cells, transposed) = (set.cells ^ cell.bit, set.transposed ^ cell.transposed_bit);
+        Occupied { cells, transposed, mask: set.mask ^ cell.mask, signature }
+    }
+
+    #[inline(always)]
+    fn with(&self, set: Occupied, cell: usize) -> Occupied {
+        self.toggled(set, cell, set.signature + self.weight(cell))
+    }
+
+    #[inline(always)]
+    fn without(&self, set: Occupied, cell: usize) -> Occupied {
+        self.toggled(set, cell, set.signature - self.weight(cell))
+    }
+
+    /// The payload bit of `player`. In a set that is its own transpose, a player and its mirror
+    /// image share one.
+    #[inline(always)]
+    fn player_bit(&self, cells: u128, player: usize, is_symmetric: bool) -> u128 {
+        let player =
+            if is_symmetric { player.min(self.cells[player].transposed.into()) } else { player };
+        u128::from(1u32 << (cells & self.cells[player].earlier).count_ones())
+    }
+
+    #[inline(always)]
+    fn is_symmetric(&self, set: Occupied) -> bool {
+        self.symmetry && set.cells == set.transposed
+    }
+
+    /// Of a state and its transpose, the record holds the one with the larger mask, as Hα does.
+    #[inline(always)]
+    fn pack(&self, set: Occupied, player: usize) -> u128 {
+        let plain = (set.mask, set.cells, player);
+        let turned =
+            (board::transpose_mask(set.mask), set.transposed, self.cells[player].transposed.into());
+        let turn =
+            self.symmetry & ((turned.0 > plain.0) | (turned.0 == plain.0) & (turned.1 > plain.1));
+        let (mask, cells, player) = std::hint::select_unpredictable(turn, turned, plain);
+
+        let (mut high, mut low, mut rest) = (0u64, 0u64, cells & self.outside);
+        let count = POINTS - mask.count_ones();
+        for i in 0..count {
+            let cell = rest.trailing_zeros();
+            rest &= rest - 1;
+            high |= 1 << (i + cell / 8);
+            low |= u64::from(cell % 8) << (3 * i);
+        }
+        let outside = u128::from(high) << (3 * count) | u128::from(low);
+        u128::from(mask) << MASK_OFFSET
+            | outside << POINTS
+            | self.player_bit(cells, player, self.is_symmetric(set))
+    }
+
+    /// The occupied cells of a record, and the cell of each point.
+    #[inline(always)]
+    fn unpack(&self, record: u128) -> (Occupied, [u8; 32]) {
+        let mask = (record >> MASK_OFFSET) as u32;
+        let count = POINTS - mask.count_ones();
+        let outside = record << MASK_BITS >> (MASK_BITS + POINTS);
+        let (mut high, mut low) = ((outside >> (3 * count)) as u64, outside as u64);
+        let (mut set, mut points) = (Occupied::default(), [0; 32]);
+        for i in 0..count {
+            let cell = 8 * (high.trailing_zeros() - i) as usize + low as usize % 8;
+            (high, low) = (high & (high - 1), low >> 3);
+            points[i as usize % 32] = cell as u8;
+            set = self.with(set, cell);
+        }
+        for (i, bit) in (count as usize..).zip(ones(mask)) {
+            points[i % 32] = self.core_cells[bit as usize % 32];
+            set = self.toggled(set, points[i % 32].into(), set.signature);
+        }
+        (set, points)
+    }
+
+    /// Whether Hα + Hβ is at most `moves`.
+    #[inline(always)]
+    fn is_within(&self, set: Occupied, player: usize, moves: Option<u32>) -> bool {
+        let (Some((alpha, beta)), Some(moves)) = (&self.bound, moves) else { return true };
+        let north_west = set.cells & self.north_west != 0;
+        alpha.get(set.mask, player, north_west) + beta.get(set.signature, player) <= moves
+    }
+
+    /// No crystal can stand on a gate or the exit, so a closed gate never hides one from a ray.
+    #[inline(always)]
+    fn expand(&self, record: u128, moves: Option<u32>, out: &mut Vec<u128>) {
+        let (set, points) = self.unpack(record);
+        let mut exchanged = 0;
+        for point in ones((record & PAYLOAD) as u32) {
+            let player = usize::from(points[point as usize % 32]);
+            if player == EXIT {
+                continue;
+            }
+            let (cell, crystals) = (&self.cells[player], self.without(set, player));
+            for direction in Direction::ALL {
+                let hit = set.cells & cell.rays[direction as usize];
+                let step = usize::from(cell.steps[direction as usize]);
+                let target = if hit != 0 {
+                    match direction {
+                        Direction::Down | Direction::Right => hit.trailing_zeros() as usize,
+                        Direction::Up | Direction::Left => hit.ilog2() as usize,
+                    }
+                } else {
+                    let shut = step == player
+                        || self.cells[step].is_gate && crystals.cells != self.targets;
+                    if !shut && self.is_within(self.with(crystals, step), step, moves) {
+                        out.push(self.pack(self.with(crystals, step), step));
+                    }
+                    continue;
+                };
+                if self.is_within(set, target, moves) {
+                    exchanged |= self.player_bit(set.cells, target, self.is_symmetric(set));
+                }
+            }
+        }
+        if exchanged != 0 {
+            out.push(record & !PAYLOAD | exchanged);
+        }
+    }
+}
+
+impl Space for Packed {
+    type Key = u128;
+
+    fn starts(&self) -> Vec<u128> {
+        self.crystal.starts.iter().map(|start| self.key(start)).collect()
+    }
+
+    #[inline(always)]
+    fn successors(&self, record: u128, out: &mut Vec<u128>) {
+        self.expand(record, None, out);
+    }
+
+    #[inline(always)]
+    fn successors_within(&self, record: u128, moves: u32, out: &mut Vec<u128>) {
+        self.expand(record, Some(moves), out);
+    }
+
+    fn describe(&self, record: u128) -> Vec<String> {
+        let (set, points) = self.unpack(record);
+        let write = |point: u32| {
+            let player = usize::from(points[point as usize]);
+            let crystals =
+                ones(self.without(set, player).cells).map(|cell| cell as usize).collect();
+            self.crystal.level.write(&State { crystals, player })
+        };
+        ones((record & PAYLOAD) as u32).map(write).collect()
+    }
+
+    fn payload_bits(&self) -> u32 {
+        POINTS
+    }
+
+    /// A state and its transpose count once, as in the paper.
+    #[inline(always)]
+    fn tally(&self, record: u128) -> Tally {
+        let states = (record & PAYLOAD).count_ones().into();
+        Tally { states, classes: states }
+    }
+
+    #[inline(always)]
+    fn goal_in(&self, record: u128) -> Option<u128> {
+        (record & (self.goal | !PAYLOAD) == self.goal).then_some(self.goal)
+    }
+
+    #[inline(always)]
+    fn within(&self, record: u128, moves: u32) -> Option<u128> {
+        let (set, points) = self.unpack(record);
+        let mut kept = 0u32;
+        for point in ones((record & PAYLOAD) as u32) {
+            kept |= u32::from(self.is_within(set, points[point as usize % 32].into(), Some(moves)))
+                << point;
+        }
+        (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))
+    }
+
+    fn spell(&self, path: &[u128]) -> Option<Solution> {
+        let Crystal { level, starts, .. } = &self.crystal;
+        let (start, letters) =
+            follow(starts, path, |state| self.key(state), |state| level.moves(state))?;
+        let length = letters.len() as u32;
+        Some(Solution { start: level.write(start), moves: String::from_iter(letters), length })
+    }
+}

@@ -1,0 +1,93 @@
+//! Rectangular boards, and moves on them written as U, D, L and R.
+
+use crate::error::{Result, refuse};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Up,
+    Down,
+    Left,
+    Right,
+}
+
+impl Direction {
+    pub const ALL: [Self; 4] = [Self::Up, Self::Down, Self::Left, Self::Right];
+
+    pub fn letter(self) -> char {
+        ['U', 'D', 'L', 'R'][self as usize]
+    }
+}
+
+/// A board whose cells are numbered from 0 in reading order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Grid {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Grid {
+    pub const fn cells(self) -> usize {
+        self.rows * self.columns
+    }
+
+    /// The row and the column of `cell`, from 0.
+    pub const fn place(self, cell: usize) -> (usize, usize) {
+        (cell / self.columns, cell % self.columns)
+    }
+
+    /// The number of `cell` on the transposed board.
+    pub const fn transpose(self, cell: usize) -> usize {
+        cell % self.columns * self.rows + cell / self.columns
+    }
+
+    /// The cells beyond `cell` in `direction`, the nearest first.
+    pub fn ray(self, cell: usize, direction: Direction) -> impl Iterator<Item = usize> {
+        let (row, column) = self.place(cell);
+        let (length, step) = match direction {
+            Direction::Up => (row, -(self.columns as isize)),
+            Direction::Down => (self.rows - 1 - row, self.columns as isize),
+            Direction::Left => (column, -1),
+            Direction::Right => (self.columns - 1 - column, 1),
+        };
+        (1..=length as isize).map(move |steps| cell.wrapping_add_signed(steps * step))
+    }
+}
+
+/// The rows of a board as people type it: between line ends, `/` or `|`, with blank ones left out.
+pub fn split_rows(text: &str) -> impl Iterator<Item = &str> {
+    let rows = text.trim_start_matches('\u{feff}').split(['/', '|', '\n', '\r']);
+    rows.map(str::trim).filter(|row| !row.is_empty())
+}
+
+/// A letter and the number after it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stroke {
+    pub direction: Direction,
+    pub count: usize,
+}
+
+/// The most that one letter is repeated: the longest board has this many cells.
+const MAX_COUNT: usize = 1024;
+
+/// Reads moves such as `URDL`, `u r2, d`.
+pub fn read_strokes(text: &str) -> Result<Vec<Stroke>> {
+    let mut strokes = Vec::new();
+    let mut characters = text.trim_start_matches('\u{feff}').chars().zip(1..).peekable();
+    while let Some((character, place)) = characters.next() {
+        if character.is_whitespace() || character == ',' {
+            continue;
+        }
+        let named = |direction: &Direction| direction.letter() == character.to_ascii_uppercase();
+        let Some(direction) = Direction::ALL.into_iter().find(named) else {
+            refuse!("character {place} of the moves is {character:?}; a move is U, D, L or R");
+        };
+        let digits = std::iter::from_fn(|| characters.next_if(|next| next.0.is_ascii_digit()));
+        let digits: String = digits.map(|(digit, _)| digit).collect();
+        let Ok(count @ 1..=MAX_COUNT) = (if digits.is_empty() { Ok(1) } else { digits.parse() })
+        else {
+            refuse!("character {place} of the moves has the count {digits}; use 1 to {MAX_COUNT}");
+        };
+        strokes.push(Stroke { direction, count });
+    }
+    Ok(strokes)
+}

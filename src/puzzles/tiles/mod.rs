@@ -1,0 +1,164 @@
+//! Sliding tiles. A move is named by the way that the blank goes.
+
+mod line;
+mod notation;
+mod packed;
+mod rows;
+mod rules;
+
+use num_bigint::BigUint;
+
+use super::grid::{Grid, read_strokes};
+use super::{Definition, Puzzle, Replay, Tables, choose, read_states};
+use crate::error::{Result, refuse};
+use crate::machine::Resources;
+use crate::space::{AnySpace, Dense, Graph};
+use packed::Packed;
+use rules::{Board, Metric, Rules};
+
+/// The largest board. Its key, at 10 bits a cell, is the widest that the sorted engine takes.
+const MAX_CELLS: usize = 1024;
+
+#[derive(Clone)]
+struct Tiles {
+    definition: Definition,
+    rules: Rules,
+    starts: Vec<Board>,
+    goals: Vec<Board>,
+}
+
+pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+    let grid = read_size(size.unwrap_or(""), &given.name)?;
+    let metric = choose("--metric", given.metric.as_deref(), &["single", "multi"])?;
+    let heuristic = choose("--heuristic", given.heuristic.as_deref(), &["manhattan"])?;
+    let rules =
+        Rules { grid, metric: if metric == "multi" { Metric::Multi } else { Metric::Single } };
+
+    let read = |text: &str| notation::read(grid, text);
+    let starts = read_states("--start", &given.starts, rules.solved(), read)?;
+    let goals = read_states("--goal", &given.goals, rules.solved(), read)?;
+    let write =
+        |boards: &[Board]| boards.iter().map(|board| notation::write(grid, board)).collect();
+    let definition = Definition {
+        name: format!("tiles:{}x{}", grid.rows, grid.columns),
+        text: None,
+        metric: Some(metric.into()),
+        starts: write(&starts),
+        goals: write(&goals),
+        heuristic: Some(heuristic.into()),
+        symmetry: given.symmetry,
+    };
+    Ok(Box::new(Tiles { definition, rules, starts, goals }))
+}
+
+fn read_size(size: &str, name: &str) -> Result<Grid> {
+    let sides = size.split_once(['x', '×']).map(|(r, c)| (r.trim().parse(), c.trim().parse()));
+    let Some((Ok(rows), Ok(columns))) = sides else {
+        refuse!("{name:?} needs a size in rows and columns, such as tiles:3x4");
+    };
+    if !(2..=MAX_CELLS).contains(&usize::saturating_mul(rows, columns)) {
+        refuse!("{name:?}: a board has 2 to {MAX_CELLS} cells");
+    }
+    Ok(Grid { rows, columns })
+}
+
+impl Tiles {
+    fn graph(&self) -> Graph {
+        let colour = |board: &Board| self.rules.colour(rules::blank(board));
+        let one_colour = self.starts.iter().all(|start| colour(start) == colour(&self.starts[0]));
+        if self.rules.metric == Metric::Single && one_colour {
+            Graph::Bipartite
+        } else {
+            Graph::Reversible
+        }
+    }
+
+    /// The distinct [`Rules::invariant`]s of the starts, ascending: one for each component.
+    fn components(&self) -> Vec<Vec<u16>> {
+        let mut all: Vec<_> = self.starts.iter().map(|start| self.rules.invariant(start)).collect();
+        all.sort();
+        all.dedup();
+        all
+    }
+
+    fn write(&self, board: &Board) -> String {
+        notation::write(self.rules.grid, board)
+    }
+}
+
+impl Puzzle for Tiles {
+    fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    fn states(&self) -> Option<BigUint> {
+        let cells = self.rules.grid.cells();
+        let component: BigUint =
+            if self.rules.is_line() { cells.into() } else { (3..=cells).product() };
+        Some(component * self.components().len())
+    }
+
+    /// Counts the paths of the blank on which no move undoes or continues the one before it.
+    fn states_within(&self, depth: u32) -> Option<f64> {
+        let cells = self.rules.grid.cells();
+        // By the blank's cell and the direction of the last move, where 4 is none.
+        let mut paths = vec![[0.0; 5]; cells];
+        self.starts.iter().for_each(|start| paths[rules::blank(start)][4] += 1.0);
+        let mut total = self.starts.len() as f64;
+        for _ in 0..depth.min(MAX_CELLS as u32) {
+            let mut next = vec![[0.0; 5]; cells];
+            for (cell, last) in (0..cells).flat_map(|cell| (0..5).map(move |last| (cell, last))) {
+                if paths[cell][last] == 0.0 {
+                    continue;
+                }
+                for (stroke, to) in self.rules.strokes(cell) {
+                    let way = stroke.direction as usize;
+                    if way / 2 != last / 2 || (way == last && self.rules.metric == Metric::Single) {
+                        next[to][way] += paths[cell][last];
+                        total += paths[cell][last];
+                    }
+                }
+            }
+            paths = next;
+            if total > u64::MAX as f64 {
+                return None;
+            }
+        }
+        (depth as usize <= MAX_CELLS).then_some(total)
+    }
+
+    fn dense(&self, resources: Resources) -> Result<Option<Dense>> {
+        if self.rules.is_line() {
+            return Ok(Some(Dense::Ranked(Box::new(line::Line::new(self.clone())))));
+        }
+        Ok(rows::TileRows::new(self.clone(), resources)?.map(|rows| Dense::Rows(Box::new(rows))))
+    }
+
+    fn keyed(&self, tables: Option<&dyn Tables>) -> Result<AnySpace> {
+        let (tiles, to_goal) = (self.clone(), tables.is_some());
+        Ok(match packed::key_bits(self.rules.grid).div_ceil(64) {
+            1 => AnySpace::Words1(Box::new(Packed::new(tiles, to_goal))),
+            2 => AnySpace::Words2(Box::new(Packed::new(tiles, to_goal))),
+            3..=4 => AnySpace::Words4(Box::new(Packed::new(tiles, to_goal))),
+            5..=8 => AnySpace::Words8(Box::new(Packed::new(tiles, to_goal))),
+            9..=32 => AnySpace::Words32(Box::new(Packed::new(tiles, to_goal))),
+            _ => AnySpace::Words160(Box::new(Packed::new(tiles, to_goal))),
+        })
+    }
+
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        let read = |text: &str| notation::read(self.rules.grid, text);
+        let mut board = read_states("--start", &[start.into()], Vec::new(), read)?.remove(0);
+        let mut length = 0;
+        for stroke in read_strokes(moves)? {
+            let Some(next) = self.rules.play(&board, stroke) else {
+                let (number, name, board) =
+                    (length + 1, notation::name(stroke), self.write(&board));
+                refuse!("move {number} ({name}) takes the blank off the board {board}");
+            };
+            board = next;
+            length += if self.rules.metric == Metric::Multi { 1 } else { stroke.count as u32 };
+        }
+        Ok(Replay { end: self.write(&board), length, solved: self.goals.contains(&board) })
+    }
+}

@@ -1,0 +1,236 @@
+//! Tiles for the sorted engine: the tile of each cell in a field of its own, cell 0 on top.
+
+use super::rules::{Board, Metric};
+use super::{Tiles, notation};
+use crate::puzzles::grid::{Direction, Grid};
+use crate::puzzles::path::follow;
+use crate::space::{Graph, Key, Solution, Space, Tally};
+
+fn field_bits(grid: Grid) -> u32 {
+    (grid.cells() - 1).ilog2() + 1
+}
+
+pub fn key_bits(grid: Grid) -> u32 {
+    grid.cells() as u32 * field_bits(grid)
+}
+
+pub struct Packed<K> {
+    tiles: Tiles,
+    cells: Vec<Cell>,
+    /// One field's mask; the top bit of every field; and every field's other bits.
+    field: u64,
+    tops: K,
+    lows: K,
+    /// The cell whose field has its top bit under so many leading zeros.
+    cell_under: Vec<u16>,
+    /// What each tile is called on the transposed board, if that symmetry is used.
+    mirror: Option<Vec<u16>>,
+    goals: Vec<Goal<K>>,
+}
+
+struct Cell {
+    offset: u32,
+    transposed_offset: u32,
+    place: [u16; 2],
+    /// Each direction in which the blank can go from here: the step between cells, and how far.
+    slides: Vec<(isize, usize)>,
+}
+
+struct Goal<K> {
+    key: K,
+    /// The row and the column of each tile.
+    places: Vec<[u16; 2]>,
+}
+
+impl<K: Key> Packed<K> {
+    /// `to_goal` says whether the goals matter, which limits the symmetry.
+    pub fn new(tiles: Tiles, to_goal: bool) -> Self {
+        let (rules, grid) = (tiles.rules, tiles.rules.grid);
+        let bits = field_bits(grid);
+        let offset = |cell: usize| (grid.cells() - 1 - cell) as u32 * bits;
+        let cell = |cell: usize| {
+            let slide = |direction| {
+                let next = grid.ray(cell, direction).next()?;
+                let reach = grid.ray(cell, direction).take(rules.reach()).count();
+                Some((next as isize - cell as isize, reach))
+            };
+            let (row, column) = grid.place(cell);
+            Cell {
+                offset: offset(cell),
+                transposed_offset: offset(grid.transpose(cell)),
+                place: [row as u16, column as u16],
+                slides: Direction::ALL.into_iter().filter_map(slide).collect(),
+            }
+        };
+        let everywhere =
+            |value| (0..grid.cells()).fold(K::zeroed(), |k, c| k | K::placed(value, offset(c)));
+        let unused = K::BITS - key_bits(grid);
+        let mut this = Self {
+            cells: (0..grid.cells()).map(cell).collect(),
+            field: (1 << bits) - 1,
+            tops: everywhere(1 << (bits - 1)),
+            lows: everywhere((1 << (bits - 1)) - 1),
+            cell_under: (0..K::BITS)
+                .map(|zeros| (zeros.saturating_sub(unused) / bits) as u16)
+                .collect(),
+            mirror: mirror(&tiles, to_goal),
+            goals: Vec::new(),
+            tiles,
+        };
+        this.goals = this.tiles.goals.iter().map(|goal| this.goal(goal)).collect();
+        this
+    }
+
+    fn goal(&self, board: &Board) -> Goal<K> {
+        let mut places = vec![[0; 2]; board.len()];
+        board
+            .iter()
+            .zip(&self.cells)
+            .for_each(|(&tile, cell)| places[usize::from(tile)] = cell.place);
+        Goal { key: self.key(board), places }
+    }
+
+    /// The key of a board's class.
+    fn key(&self, board: &Board) -> K {
+        let fields =
+            board.iter().zip(&self.cells).map(|(&tile, cell)| K::placed(tile.into(), cell.offset));
+        let key = fields.fold(K::zeroed(), K::bitor);
+        self.mirror.as_ref().map_or(key, |names| key.min(self.transposed(key, names)))
+    }
+
+    #[inline(always)]
+    fn tile(&self, key: K, offset: u32) -> usize {
+        (key.bits_from(offset) & self.field) as usize
+    }
+
+    /// Adding `lows` carries into the top bit of each field whose other bits are not all zero.
+    #[inline(always)]
+    fn blank(&self, key: K) -> usize {
+        let zero = !((key & self.lows).wrapping_add(self.lows) | key) & self.tops;
+        self.cell_under[zero.leading_zeros() as usize].into()
+    }
+
+    #[inline(always)]
+    fn transposed(&self, key: K, names: &[u16]) -> K {
+        let mut image = K::zeroed();
+        for cell in &self.cells {
+            image = image
+                | K::placed(names[self.tile(key, cell.offset)].into(), cell.transposed_offset);
+        }
+        image
+    }
+
+    /// The rows and the columns that the tiles are from their goal, less what one move can save.
+    fn distance(&self, key: K, goal: &Goal<K>) -> u32 {
+        let mut sums = [0; 2];
+        for cell in &self.cells {
+            let tile = self.tile(key, cell.offset);
+            for (axis, sum) in sums.iter_mut().enumerate() {
+                *sum += u32::from(tile != 0)
+                    * u32::from(cell.place[axis].abs_diff(goal.places[tile][axis]));
+            }
+        }
+        let Grid { rows, columns } = self.tiles.rules.grid;
+        let moves = |sum: u32, side: usize| match self.tiles.rules.metric {
+            Metric::Single => sum,
+            Metric::Multi => sum.div_ceil((side as u32 - 1).max(1)),
+        };
+        moves(sums[0], rows) + moves(sums[1], columns)
+    }
+}
+
+/// The renaming under which transposition fixes the first start, if it also maps the starts, and
+/// the goals if they matter, to themselves.
+fn mirror(tiles: &Tiles, to_goal: bool) -> Option<Vec<u16>> {
+    let (grid, first) = (tiles.rules.grid, &tiles.starts[0]);
+    if !tiles.definition.symmetry || grid.rows != grid.columns {
+        return None;
+    }
+    let mut names = vec![0; grid.cells()];
+    (0..grid.cells())
+        .for_each(|cell| names[usize::from(first[cell])] = first[grid.transpose(cell)]);
+    let image = |board: &Board| -> Board {
+        (0..grid.cells()).map(|cell| names[usize::from(board[grid.transpose(cell)])]).collect()
+    };
+    let closed =
+        |boards: &[Board]| boards.iter().all(|board| boards.binary_search(&image(board)).is_ok());
+    (names[0] == 0 && closed(&tiles.starts) && (!to_goal || closed(&tiles.goals))).then_some(names)
+}
+
+impl<K: Key> Space for Packed<K> {
+    type Key = K;
+
+    fn starts(&self) -> Vec<K> {
+        self.tiles.starts.iter().map(|start| self.key(start)).collect()
+    }
+
+    #[inline(always)]
+    fn successors(&self, key: K, out: &mut Vec<K>) {
+        let blank = self.blank(key);
+        let image = self.mirror.as_deref().map(|names| (names, self.transposed(key, names)));
+        for &(step, reach) in &self.cells[blank].slides {
+            let (mut key, mut image, mut hole) = (key, image, blank);
+            for _ in 0..reach {
+                let next = hole.wrapping_add_signed(step);
+                let (from, to) = (&self.cells[next], &self.cells[hole]);
+                let tile = self.tile(key, from.offset);
+                key = key ^ K::placed(tile as u64, from.offset) ^ K::placed(tile as u64, to.offset);
+                if let Some((names, image)) = &mut image {
+                    let name = names[tile].into();
+                    *image = *image
+                        ^ K::placed(name, from.transposed_offset)
+                        ^ K::placed(name, to.transposed_offset);
+                }
+                out.push(image.map_or(key, |(_, image)| key.min(image)));
+                hole = next;
+            }
+        }
+    }
+
+    fn describe(&self, key: K) -> Vec<String> {
+        let image = self.mirror.as_ref().map(|names| self.transposed(key, names));
+        let write = |key| {
+            let board = self.cells.iter().map(|cell| self.tile(key, cell.offset) as u16).collect();
+            self.tiles.write(&board)
+        };
+        [key].into_iter().chain(image.filter(|&image| image != key)).map(write).collect()
+    }
+
+    fn graph(&self) -> Graph {
+        self.tiles.graph()
+    }
+
+    fn has_classes(&self) -> bool {
+        self.mirror.is_some()
+    }
+
+    #[inline(always)]
+    fn tally(&self, key: K) -> Tally {
+        let Some(names) = &self.mirror else { return Tally { states: 1, classes: 1 } };
+        let matches = |cell: &Cell| {
+            usize::from(names[self.tile(key, cell.offset)])
+                == self.tile(key, cell.transposed_offset)
+        };
+        // The cells near the start's blank, most often the last, are the likeliest to differ.
+        let symmetric =
+            matches(&self.cells[self.blank(key)]) && self.cells.iter().rev().all(matches);
+        Tally { states: 2 - u64::from(symmetric), classes: 1 }
+    }
+
+    fn goal_in(&self, key: K) -> Option<K> {
+        self.goals.iter().any(|goal| goal.key == key).then_some(key)
+    }
+
+    fn within(&self, key: K, moves: u32) -> Option<K> {
+        self.goals.iter().any(|goal| self.distance(key, goal) <= moves).then_some(key)
+    }
+
+    fn spell(&self, path: &[K]) -> Option<Solution> {
+        let rules = self.tiles.rules;
+        let (start, strokes) =
+            follow(&self.tiles.starts, path, |b| self.key(b), |b| rules.moves(b))?;
+        let names: Vec<String> = strokes.into_iter().map(notation::name).collect();
+        let moves = names.join(if rules.metric == Metric::Multi { " " } else { "" });
+        Some(Solution { start: self.tiles.write(start), moves, length: names.len() as u32 })
+    }
+}

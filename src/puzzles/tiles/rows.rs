@@ -1,0 +1,179 @@
+//! Tiles for the dense engine: a row is a pattern of the tiles together with the blank's cell.
+//!
+//! The tiles are read along the short side of the board, leaving out the blank. A move along that
+//! side then keeps their order, and is a plain OR. Two tiles are twins, since within a component
+//! parity tells them apart. The rows of one pattern are neighbours, so such moves stay in the cache.
+
+use super::Tiles;
+use super::rules::{self, Board, Rules};
+use crate::error::Result;
+use crate::machine::Resources;
+use crate::puzzles::grid::Grid;
+use crate::space::{Classes, Edge, Graph, Layout, Patterns, Rows, Shuffle, Shuffles};
+
+/// Beside longer rows than this, finding an edge takes too little time to be worth a table.
+const SHORT_ROW_WORDS: usize = 1024;
+
+pub struct TileRows {
+    tiles: Tiles,
+    patterns: Patterns,
+    pattern_count: u32,
+    components: Vec<Vec<u16>>,
+    bipartite: bool,
+    /// The number of each cell when the board is read along its short side.
+    reading: Vec<usize>,
+    /// For each side, the cells in that numbering that its blank can have.
+    blanks: [Vec<usize>; 2],
+    /// For each side and each of its `blanks`, the moves from there.
+    links: [Vec<Vec<Link>>; 2],
+}
+
+struct Link {
+    /// The blank after the move, as an index into the other side's `blanks`.
+    blank: u32,
+    /// The move among those of the patterns, unless the tiles keep their order.
+    reorder: Option<usize>,
+}
+
+impl TileRows {
+    /// `None` if the board has too many cells.
+    pub fn new(tiles: Tiles, resources: Resources) -> Result<Option<Self>> {
+        let grid = tiles.rules.grid;
+        let Some(classes) = Classes::new(grid.cells() - 1, true) else { return Ok(None) };
+        let turn = |cell| if grid.columns > grid.rows { grid.transpose(cell) } else { cell };
+        let reading: Vec<usize> = (0..grid.cells()).map(turn).collect();
+        let upright =
+            Grid { rows: grid.rows.max(grid.columns), columns: grid.rows.min(grid.columns) };
+        let upright = Rules { grid: upright, ..tiles.rules };
+
+        let bipartite = tiles.graph() == Graph::Bipartite;
+        let first_colour = tiles.rules.colour(rules::blank(&tiles.starts[0]));
+        let blanks: [Vec<usize>; 2] = [0, 1].map(|side| {
+            let belongs = |&cell: &usize| !bipartite || upright.colour(cell) == first_colour ^ side;
+            (0..grid.cells()).filter(belongs).collect()
+        });
+        let mut reorders = Vec::new();
+        let links = [0, 1].map(|side| {
+            let from = |&blank: &usize| links(upright, blank, &blanks[1 - side], &mut reorders);
+            blanks[side].iter().map(from).collect()
+        });
+
+        let short = classes.row_words() <= SHORT_ROW_WORDS;
+        let memory = if short { resources.working_memory() / 4 } else { 0 };
+        Ok(Some(Self {
+            patterns: Patterns::new(classes, reorders, memory, resources.threads)?,
+            pattern_count: Patterns::count(classes),
+            components: tiles.components(),
+            tiles,
+            bipartite,
+            reading,
+            blanks,
+            links,
+        }))
+    }
+
+    /// The component, the pattern and the index of the blank.
+    #[inline(always)]
+    fn split(&self, side: usize, row: u32) -> (u32, u32, usize) {
+        let blanks = self.blanks[side].len() as u32;
+        let (group, blank) = (row / blanks, (row % blanks) as usize);
+        // There are two components at most.
+        let component = u32::from(group >= self.pattern_count);
+        (component, group - component * self.pattern_count, blank)
+    }
+
+    #[inline(always)]
+    fn join(&self, side: usize, component: u32, pattern: u32, blank: u32) -> u32 {
+        (component * self.pattern_count + pattern) * self.blanks[side].len() as u32 + blank
+    }
+
+    fn row_bits(&self) -> u64 {
+        64 * self.layout().row_words
+    }
+}
+
+/// The moves of a blank in the cell `blank`. New ways to reorder the tiles are added to `reorders`.
+fn links(
+    rules: Rules,
+    blank: usize,
+    blanks: &[usize],
+    reorders: &mut Vec<Vec<usize>>,
+) -> Vec<Link> {
+    let mut board: Board = (1..rules.grid.cells() as u16).collect();
+    board.insert(blank, 0);
+    let link = |(_, moved): (_, Board)| {
+        let from: Vec<usize> =
+            rules::order(&moved).iter().map(|&tile| usize::from(tile) - 1).collect();
+        let reorder = (!from.is_sorted()).then(|| {
+            reorders.iter().position(|known| *known == from).unwrap_or_else(|| {
+                reorders.push(from);
+                reorders.len() - 1
+            })
+        });
+        let blank = blanks.binary_search(&rules::blank(&moved)).expect("a move changes sides");
+        Link { blank: blank as u32, reorder }
+    };
+    rules.moves(&board).into_iter().map(link).collect()
+}
+
+impl Rows for TileRows {
+    fn layout(&self) -> Layout {
+        let groups = self.components.len() as u64 * u64::from(self.pattern_count);
+        Layout {
+            rows: [0, 1].map(|side| groups * self.blanks[side].len() as u64),
+            row_words: self.shuffles().row_words() as u64,
+            bipartite: self.bipartite,
+        }
+    }
+
+    fn shuffles(&self) -> &Shuffles {
+        self.patterns.shuffles()
+    }
+
+    fn starts(&self) -> Vec<u64> {
+        let bit = |start: &Board| {
+            let mut upright = start.clone();
+            self.reading.iter().zip(start).for_each(|(&cell, &tile)| upright[cell] = tile);
+            let pieces: Vec<_> =
+                rules::order(&upright).iter().map(|&t| usize::from(t) - 1).collect();
+            let (pattern, bit) = self.patterns.locate(&pieces);
+            let component = self.components.binary_search(&self.tiles.rules.invariant(start));
+            let blank = self.blanks[0].binary_search(&rules::blank(&upright));
+            let [component, blank] =
+                [component, blank].map(|at| at.expect("made for the starts") as u32);
+            u64::from(self.join(0, component, pattern, blank)) * self.row_bits() + bit
+        };
+        self.tiles.starts.iter().map(bit).collect()
+    }
+
+    fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>) {
+        // Moves are reversible, so the moves out of a row are those into it.
+        let (component, pattern, blank) = self.split(side, row);
+        out.extend(self.links[side][blank].iter().map(|link| {
+            let Edge { row: pattern, shuffle } = match link.reorder {
+                Some(reorder) => self.patterns.edge(pattern, reorder),
+                None => Edge { row: pattern, shuffle: Shuffle::default() },
+            };
+            Edge { row: self.join(1 - side, component, pattern, link.blank), shuffle }
+        }));
+    }
+
+    fn describe(&self, side: usize, bit: u64) -> String {
+        let (component, pattern, blank) = self.split(side, (bit / self.row_bits()) as u32);
+        let pieces = self.patterns.pieces(pattern, bit % self.row_bits());
+        let mut upright: Board = pieces.iter().map(|&piece| piece as u16 + 1).collect();
+        upright.insert(self.blanks[side][blank], 0);
+        let mut board: Board = self.reading.iter().map(|&cell| upright[cell]).collect();
+        if self.tiles.rules.invariant(&board) != self.components[component as usize] {
+            let twin = self.patterns.first_pieces()[2] as u16 + 1;
+            for tile in board.iter_mut().filter(|tile| (twin..=twin + 1).contains(tile)) {
+                *tile = 2 * twin + 1 - *tile;
+            }
+        }
+        self.tiles.write(&board)
+    }
+
+    fn table_bytes(&self) -> u64 {
+        self.patterns.bytes()
+    }
+}

@@ -1,0 +1,87 @@
+//! The plain rules of sliding tiles.
+
+use crate::puzzles::grid::{Direction, Grid, Stroke};
+
+/// The tile in each cell, with 0 for the blank.
+pub type Board = Vec<u16>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Metric {
+    /// A move slides one tile.
+    Single,
+    /// A move slides any number of tiles of one row or column.
+    Multi,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Rules {
+    pub grid: Grid,
+    pub metric: Metric,
+}
+
+pub fn blank(board: &[u16]) -> usize {
+    board.iter().position(|&tile| tile == 0).expect("a board has a blank")
+}
+
+/// The tiles in reading order, without the blank.
+pub fn order(board: &[u16]) -> Vec<u16> {
+    board.iter().copied().filter(|&tile| tile != 0).collect()
+}
+
+impl Rules {
+    pub fn solved(&self) -> Board {
+        (1..self.grid.cells() as u16).chain([0]).collect()
+    }
+
+    pub fn is_line(&self) -> bool {
+        self.grid.rows == 1 || self.grid.columns == 1
+    }
+
+    /// The colour of a cell on a chessboard.
+    pub fn colour(&self, cell: usize) -> usize {
+        let (row, column) = self.grid.place(cell);
+        (row + column) % 2
+    }
+
+    /// The most cells that the blank goes in one move.
+    pub fn reach(&self) -> usize {
+        if self.metric == Metric::Single { 1 } else { usize::MAX }
+    }
+
+    /// The moves of a blank in `cell`, and where each takes it.
+    pub fn strokes(&self, cell: usize) -> impl Iterator<Item = (Stroke, usize)> {
+        Direction::ALL.into_iter().flat_map(move |direction| {
+            let ray = self.grid.ray(cell, direction).take(self.reach());
+            (1..).zip(ray).map(move |(count, to)| (Stroke { direction, count }, to))
+        })
+    }
+
+    /// The board after the blank has made `stroke`, unless that leaves the board.
+    pub fn play(&self, board: &[u16], stroke: Stroke) -> Option<Board> {
+        let (mut board, mut from) = (board.to_vec(), blank(board));
+        let mut ray = self.grid.ray(from, stroke.direction);
+        for _ in 0..stroke.count {
+            let to = ray.next()?;
+            board.swap(from, to);
+            from = to;
+        }
+        Some(board)
+    }
+
+    /// Every move from `board`, with its result.
+    pub fn moves(&self, board: &[u16]) -> Vec<(Stroke, Board)> {
+        let play = |(stroke, _)| Some((stroke, self.play(board, stroke)?));
+        self.strokes(blank(board)).filter_map(play).collect()
+    }
+
+    /// Two boards can reach each other exactly if this is equal. On a line it is the order of the
+    /// tiles. Elsewhere a move changes both the parity of the board and the colour of the blank.
+    pub fn invariant(&self, board: &[u16]) -> Vec<u16> {
+        if self.is_line() {
+            return order(board);
+        }
+        let inversions = |at: usize| board[..at].iter().filter(|&&tile| tile > board[at]).count();
+        let inversions: usize = (0..board.len()).map(inversions).sum();
+        vec![((inversions + self.colour(blank(board))) % 2) as u16]
+    }
+}

@@ -1,0 +1,65 @@
+//! The JSON form of a report. Scripts rely on these fields, so add to them and remove none.
+
+use serde::Serialize;
+
+use super::Report;
+use crate::space::Solution;
+
+#[derive(Serialize)]
+struct Object<'a> {
+    puzzle: &'a str,
+    metric: Option<&'a str>,
+    starts: &'a [String],
+    engine: &'a str,
+    #[serde(flatten)]
+    proof: Option<Proof<'a>>,
+    complete: bool,
+    states: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sets: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    radius: Option<usize>,
+    up_to_transposition: bool,
+    layers: &'a [u64],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    classes: &'a [u64],
+    antipodes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Proof<'a> {
+    bound: u32,
+    heuristic: Option<&'a str>,
+    proved: bool,
+    /// Gives `start`, `moves` and `length`.
+    #[serde(flatten)]
+    refutation: Option<&'a Solution>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    optimal_solution: Option<&'a Solution>,
+}
+
+pub fn render(report: &Report) -> String {
+    let (puzzle, table, complete) = (&report.puzzle, &report.table, report.is_complete());
+    let object = Object {
+        puzzle: &puzzle.name,
+        metric: puzzle.metric.as_deref(),
+        starts: &puzzle.starts,
+        engine: report.engine,
+        proof: report.bound.map(|bound| Proof {
+            bound,
+            heuristic: puzzle.heuristic.as_deref(),
+            proved: complete,
+            refutation: report.refutation(),
+            optimal_solution: report.optimal_solution(),
+        }),
+        complete,
+        states: table.states(),
+        sets: table.keys,
+        radius: (complete && report.bound.is_none()).then(|| table.layers.len() - 1),
+        up_to_transposition: report.up_to_transposition,
+        layers: &table.layers,
+        classes: &table.classes,
+        antipodes: &table.deepest,
+    };
+    serde_json::to_string(&object).expect("plain data") + "\n"
+}

@@ -1,0 +1,79 @@
+//! A report for reading: the table, and then what it amounts to.
+
+use indicatif::HumanCount;
+
+use super::Report;
+
+/// A longer list of antipodes would bury the table.
+const SHOWN_ANTIPODES: usize = 20;
+
+pub fn render(report: &Report) -> String {
+    let (puzzle, table) = (&report.puzzle, &report.table);
+    let metric = puzzle.metric.as_ref().map(|metric| format!(", metric {metric}"));
+    let mut lines = vec![format!("{}{}", puzzle.name, metric.unwrap_or_default())];
+    lines.extend(puzzle.starts.iter().map(|start| format!("start {start}")));
+    if report.bound.is_some() {
+        lines.extend(puzzle.goals.iter().map(|goal| format!("goal  {goal}")));
+    }
+    lines.push(String::new());
+    lines.extend(layers(report));
+    lines.push(String::new());
+
+    let mut total = format!("{} states", HumanCount(table.states()));
+    if let Some(sets) = table.keys {
+        total += &format!(" in {} occupied sets", HumanCount(sets));
+    }
+    if report.up_to_transposition {
+        total += ", counted up to transposition";
+    }
+    let depth = table.layers.len().checked_sub(1);
+    match (report.verdict(), depth) {
+        (Some(verdict), _) => lines.extend([format!("{total}."), verdict]),
+        (None, Some(radius)) if report.is_complete() => {
+            lines.push(format!("{total}, radius {radius}."));
+            lines.extend(antipodes(&table.deepest, table.layers[radius]));
+        }
+        (None, Some(depth)) => {
+            lines.push(format!("{total}. Not complete: the table stops at depth {depth}."))
+        }
+        (None, None) => lines.push("Not complete: no layer has been found yet.".into()),
+    }
+    if let (Some(solution), 2..) = (report.refutation(), puzzle.starts.len()) {
+        lines.push(format!("It starts from {}", solution.start));
+    }
+    if let Some(solution) = report.optimal_solution() {
+        lines
+            .push(format!("This solution replays in {} moves, so it is optimal:", solution.length));
+        lines.push(solution.moves.clone());
+    }
+    lines.join("\n") + "\n"
+}
+
+fn layers(report: &Report) -> Vec<String> {
+    let table = &report.table;
+    let width = table.layers.iter().max().map_or(0, |most| most.to_string().len()).max(7);
+    let line = |depth: String, states: String, classes: Option<String>| {
+        let classes = classes.map(|classes| format!("  {classes:>width$}"));
+        format!("{depth:>5}  {states:>width$}{}", classes.unwrap_or_default())
+    };
+    let header =
+        line("depth".into(), "states".into(), table.classes.first().map(|_| "classes".into()));
+    let rows = table.layers.iter().enumerate().map(|(depth, states)| {
+        line(depth.to_string(), states.to_string(), table.classes.get(depth).map(u64::to_string))
+    });
+    [header].into_iter().chain(rows).collect()
+}
+
+fn antipodes(known: &[String], count: u64) -> Vec<String> {
+    let shown = &known[..known.len().min(SHOWN_ANTIPODES)];
+    let heading = match count {
+        1 => "1 antipode:".to_owned(),
+        _ if shown.len() as u64 == count => format!("{count} antipodes:"),
+        _ => format!(
+            "{} antipodes, of which --format json lists {}. Some:",
+            HumanCount(count),
+            known.len()
+        ),
+    };
+    [heading].into_iter().chain(shown.iter().map(|state| format!("  {state}"))).collect()
+}

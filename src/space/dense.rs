@@ -1,0 +1,91 @@
+//! Spaces whose states are the bits of an array.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Graph, Shuffle, Shuffles};
+
+/// A space for the dense engine.
+pub enum Dense {
+    Rows(Box<dyn Rows>),
+    Ranked(Box<dyn Ranked>),
+}
+
+/// The shape of the two bit arrays. Layers of even depth are added to *side* 0, and layers of odd
+/// depth to side 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout {
+    /// The number of rows on each side.
+    pub rows: [u64; 2],
+    /// The number of 64-bit words in a row.
+    pub row_words: u64,
+    /// If set, every state belongs to one side and every move changes sides. Otherwise each side
+    /// has a bit for every state, in the same place.
+    pub bipartite: bool,
+}
+
+impl Layout {
+    /// The layout of `ranks` states that have no rows.
+    pub fn flat(ranks: u64) -> Self {
+        Self { rows: [ranks.div_ceil(64); 2], row_words: 1, bipartite: false }
+    }
+
+    pub fn words(&self, side: usize) -> u64 {
+        self.rows[side] * self.row_words
+    }
+
+    /// The size of both arrays together.
+    pub fn bytes(&self) -> u64 {
+        8 * (self.words(0) + self.words(1))
+    }
+}
+
+/// One move into a row: the row that it comes from, and where in that row each bit is found.
+#[derive(Debug, Clone, Copy)]
+pub struct Edge {
+    pub row: u32,
+    pub shuffle: Shuffle,
+}
+
+/// A space in which a move takes all states of a row to one other row.
+pub trait Rows: Sync {
+    fn layout(&self) -> Layout;
+
+    /// The order of the states within a row.
+    fn shuffles(&self) -> &Shuffles;
+
+    /// The bits of the starts, all on side 0.
+    fn starts(&self) -> Vec<u64>;
+
+    /// Appends an edge for every move that leads *into* `row` of `side`, from the other side.
+    fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>);
+
+    /// The state of a bit as users write it.
+    fn describe(&self, side: usize, bit: u64) -> String;
+
+    /// The memory that the space itself holds.
+    fn table_bytes(&self) -> u64;
+}
+
+/// A space whose states have ranks. Ranks that no start leads to only cost time and room.
+pub trait Ranked: Sync {
+    /// One more than the largest rank.
+    fn ranks(&self) -> u64;
+
+    fn graph(&self) -> Graph;
+
+    fn starts(&self) -> Vec<u64>;
+
+    /// Appends the rank of every state one move away. It may be called for any rank.
+    fn successors(&self, rank: u64, out: &mut Vec<u64>);
+
+    /// The state of a rank as users write it.
+    fn describe(&self, rank: u64) -> String;
+
+    /// Appends the successors of each of `ranks` to `out`, and where they end to `ends`.
+    fn expand_all(&self, ranks: &[u64], out: &mut Vec<u64>, ends: &mut Vec<usize>) {
+        for &rank in ranks {
+            self.successors(rank, out);
+            ends.push(out.len());
+        }
+    }
+}

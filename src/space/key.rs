@@ -1,0 +1,183 @@
+//! Unsigned integers of any width, into which puzzles pack their states.
+
+use std::cmp::Ordering;
+use std::fmt::Debug;
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+use bytemuck::{Pod, Zeroable};
+
+#[cfg(target_endian = "big")]
+compile_error!("keys and bit arrays are stored as they lie in memory, which must be little-endian");
+
+/// An unsigned integer of whole 64-bit words.
+pub trait Key:
+    Pod
+    + Ord
+    + Debug
+    + Send
+    + Sync
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+{
+    const BITS: u32 = 8 * size_of::<Self>() as u32;
+
+    /// `value << offset`. No set bit may fall off the end.
+    fn placed(value: u64, offset: u32) -> Self;
+
+    /// The low 64 bits of `self >> offset`.
+    fn bits_from(self, offset: u32) -> u64;
+
+    fn wrapping_add(self, other: Self) -> Self;
+
+    fn wrapping_sub(self, other: Self) -> Self;
+
+    fn leading_zeros(self) -> u32;
+}
+
+macro_rules! primitive_key {
+    ($($integer:ty),*) => {$(
+        impl Key for $integer {
+            #[inline(always)]
+            fn placed(value: u64, offset: u32) -> Self {
+                Self::from(value) << offset
+            }
+            #[inline(always)]
+            fn bits_from(self, offset: u32) -> u64 {
+                (self >> offset) as u64
+            }
+            #[inline(always)]
+            fn wrapping_add(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+            #[inline(always)]
+            fn wrapping_sub(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+            #[inline(always)]
+            fn leading_zeros(self) -> u32 {
+                self.leading_zeros()
+            }
+        }
+    )*};
+}
+primitive_key!(u64, u128);
+
+/// An integer of `N` words, the least significant first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Wide<const N: usize>([u64; N]);
+
+impl<const N: usize> Wide<N> {
+    /// Combines the words from the least significant up, passing a carry along.
+    #[inline(always)]
+    fn carry(mut self, other: Self, step: impl Fn(u64, u64, bool) -> (u64, bool)) -> Self {
+        let mut carry = false;
+        for (word, other) in self.0.iter_mut().zip(other.0) {
+            (*word, carry) = step(*word, other, carry);
+        }
+        self
+    }
+}
+
+impl<const N: usize> Key for Wide<N> {
+    #[inline(always)]
+    fn placed(value: u64, offset: u32) -> Self {
+        let (word, pair) = (offset as usize / 64, u128::from(value) << (offset % 64));
+        Self(std::array::from_fn(|i| match i.wrapping_sub(word) {
+            0 => pair as u64,
+            1 => (pair >> 64) as u64,
+            _ => 0,
+        }))
+    }
+
+    #[inline(always)]
+    fn bits_from(self, offset: u32) -> u64 {
+        let word = offset as usize / 64;
+        let above = self.0.get(word + 1).copied().unwrap_or(0);
+        ((u128::from(above) << 64 | u128::from(self.0[word])) >> (offset % 64)) as u64
+    }
+
+    #[inline(always)]
+    fn wrapping_add(self, other: Self) -> Self {
+        self.carry(other, u64::carrying_add)
+    }
+
+    #[inline(always)]
+    fn wrapping_sub(self, other: Self) -> Self {
+        self.carry(other, u64::borrowing_sub)
+    }
+
+    #[inline(always)]
+    fn leading_zeros(self) -> u32 {
+        let top = self.0.iter().rposition(|&word| word != 0).unwrap_or(0);
+        64 * (N - 1 - top) as u32 + self.0[top].leading_zeros()
+    }
+}
+
+impl<const N: usize> Ord for Wide<N> {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.iter().rev().cmp(other.0.iter().rev())
+    }
+}
+
+impl<const N: usize> PartialOrd for Wide<N> {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+
+    /// The borrow out of a subtraction, which has no branch for a sort to mispredict.
+    #[inline(always)]
+    fn lt(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(false, |borrow, (a, b)| a.borrowing_sub(*b, borrow).1)
+    }
+}
+
+macro_rules! bitwise {
+    ($($operator:ident $method:ident),*) => {$(
+        impl<const N: usize> $operator for Wide<N> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|i| self.0[i].$method(other.0[i])))
+            }
+        }
+    )*};
+}
+bitwise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
+
+impl<const N: usize> Not for Wide<N> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(self.0.map(u64::not))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_words_behave_as_u128() {
+        let wide = bytemuck::cast::<u128, Wide<2>>;
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let a = random.u128(..).unbounded_shr(random.u32(0..=128));
+            let b = a ^ random.u128(..).unbounded_shr(random.u32(0..=128));
+            let offset = random.u32(0..128);
+            assert_eq!(wide(a).cmp(&wide(b)), a.cmp(&b));
+            assert_eq!(wide(a) < wide(b), a < b);
+            assert_eq!(wide(a).wrapping_add(wide(b)), wide(a.wrapping_add(b)));
+            assert_eq!(wide(a).wrapping_sub(wide(b)), wide(a.wrapping_sub(b)));
+            assert_eq!(wide(a) & !wide(b) | wide(a) ^ wide(b), wide(a & !b | a ^ b));
+            assert_eq!(wide(a).leading_zeros(), a.leading_zeros());
+            assert_eq!(wide(a).bits_from(offset), (a >> offset) as u64);
+            assert_eq!(Wide::placed(a as u64, offset), wide(u128::from(a as u64) << offset));
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Spaces whose states are packed keys.
+//!
+//! The engine handles *records*. Most often a record is the key of one state. A space may also
+//! set the low bits aside as a *payload*: a mask with one bit for each of several states that share
+//! the rest of the key. Records of one key then merge by OR, and are subtracted by AND NOT.
+
+use std::ops::AddAssign;
+
+use super::{Graph, Key, Solution, Wide};
+use crate::machine::cpu::Isa;
+
+/// A state space for the sorted engine.
+///
+/// The engine calls only the methods that end in `_all` for every record. They are compiled anew
+/// for each space, so mark the methods that they call `#[inline(always)]`.
+pub trait Space: Sync {
+    type Key: Key;
+
+    /// The records of depth 0, in any order.
+    fn starts(&self) -> Vec<Self::Key>;
+
+    /// Appends every record one move away from `record`. Repeats only cost time. Under symmetry,
+    /// all states of a class must get one and the same key.
+    fn successors(&self, record: Self::Key, out: &mut Vec<Self::Key>);
+
+    /// The states of a record as users write them.
+    fn describe(&self, record: Self::Key) -> Vec<String>;
+
+    fn graph(&self) -> Graph {
+        Graph::Directed
+    }
+
+    /// How many low bits of a record are payload: fewer than 64. A payload is never empty.
+    fn payload_bits(&self) -> u32 {
+        0
+    }
+
+    /// Whether keys stand for classes under a symmetry, whose number is worth reporting.
+    fn has_classes(&self) -> bool {
+        false
+    }
+
+    /// How many states and classes a record stands for.
+    fn tally(&self, _record: Self::Key) -> Tally {
+        Tally { states: 1, classes: 1 }
+    }
+
+    /// One goal among the states of `record`, as a record of its own.
+    fn goal_in(&self, _record: Self::Key) -> Option<Self::Key> {
+        None
+    }
+
+    /// The states of `record` whose lower bound on the distance to a goal is at most `moves`. A
+    /// bound that overestimates breaks a proof; a weak one only costs time.
+    fn within(&self, record: Self::Key, _moves: u32) -> Option<Self::Key> {
+        Some(record)
+    }
+
+    /// Appends the successors that are [`within`](Self::within) `moves` of a goal. Override it
+    /// where a move and the bound can share work.
+    #[inline(always)]
+    fn successors_within(&self, record: Self::Key, moves: u32, out: &mut Vec<Self::Key>) {
+        let first = out.len();
+        self.successors(record, out);
+        retain_within(self, out, first, moves);
+    }
+
+    /// Names the moves along `path`, which has one record of one state for each depth.
+    fn spell(&self, _path: &[Self::Key]) -> Option<Solution> {
+        None
+    }
+
+    /// The successors of all `records`, pruned if `moves` is given.
+    fn expand_all(&self, records: &[Self::Key], moves: Option<u32>, out: &mut Vec<Self::Key>) {
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                for &record in records {
+                    match moves {
+                        Some(moves) => self.successors_within(record, moves, out),
+                        None => self.successors(record, out),
+                    }
+                }
+            },
+        );
+    }
+
+    /// Cuts `records` down to what is within `moves` of a goal.
+    fn prune_all(&self, records: &mut Vec<Self::Key>, moves: u32) {
+        Isa::best().run(
+            #[inline(always)]
+            || retain_within(self, records, 0, moves),
+        );
+    }
+
+    /// The sum of the tallies of `records`.
+    fn tally_all(&self, records: &[Self::Key]) -> Tally {
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                let mut sum = Tally::default();
+                for &record in records {
+                    sum += self.tally(record);
+                }
+                sum
+            },
+        )
+    }
+
+    /// The first goal in `records`.
+    fn goal_in_all(&self, records: &[Self::Key]) -> Option<Self::Key> {
+        records.iter().find_map(|&record| self.goal_in(record))
+    }
+}
+
+#[inline(always)]
+fn retain_within<S: Space + ?Sized>(
+    space: &S,
+    records: &mut Vec<S::Key>,
+    first: usize,
+    moves: u32,
+) {
+    let mut kept = first;
+    for at in first..records.len() {
+        if let Some(record) = space.within(records[at], moves) {
+            records[kept] = record;
+            kept += 1;
+        }
+    }
+    records.truncate(kept);
+}
+
+/// A number of states, and the number of classes that they form under symmetry.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub states: u64,
+    pub classes: u64,
+}
+
+impl AddAssign for Tally {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.states += other.states;
+        self.classes += other.classes;
+    }
+}
+
+/// A space with keys of one of the widths for which the sorted engine is compiled.
+pub enum AnySpace {
+    Words1(Box<dyn Space<Key = u64>>),
+    Words2(Box<dyn Space<Key = u128>>),
+    Words4(Box<dyn Space<Key = Wide<4>>>),
+    Words8(Box<dyn Space<Key = Wide<8>>>),
+    Words32(Box<dyn Space<Key = Wide<32>>>),
+    Words160(Box<dyn Space<Key = Wide<160>>>),
+}
+
+/// Evaluates `$body` with `$space` bound to the space inside an [`AnySpace`].
+macro_rules! with_space {
+    ($any:expr, $space:ident => $body:expr) => {
+        match $any {
+            $crate::space::AnySpace::Words1($space) => $body,
+            $crate::space::AnySpace::Words2($space) => $body,
+            $crate::space::AnySpace::Words4($space) => $body,
+            $crate::space::AnySpace::Words8($space) => $body,
+            $crate::space::AnySpace::Words32($space) => $body,
+            $crate::space::AnySpace::Words160($space) => $body,
+        }
+    };
+}
+pub(crate) use with_space;

@@ -1,0 +1,45 @@
+//! What a puzzle tells an engine. The two sides meet here and nowhere else.
+//!
+//! | Trait | A state is | Engine |
+//! |---|---|---|
+//! | [`Space`] | a packed [`Key`] | sorted |
+//! | [`Rows`] | a bit in a row that moves as a whole | dense |
+//! | [`Ranked`] | a rank | dense, one state at a time |
+//!
+//! Each method says which wrong answer breaks a count and which only costs time.
+
+mod dense;
+mod key;
+mod keyed;
+mod patterns;
+mod shuffle;
+
+pub use dense::{Dense, Edge, Layout, Ranked, Rows};
+pub use key::{Key, Wide};
+pub(crate) use keyed::with_space;
+pub use keyed::{AnySpace, Space, Tally};
+pub use patterns::Patterns;
+pub use shuffle::{Classes, Pull, Shuffle, Shuffles};
+
+use serde::{Deserialize, Serialize};
+
+/// Where a state that is reached again can lie. Claiming too much breaks the counts, and claiming
+/// too little only costs time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Graph {
+    /// Some move cannot be undone, so it can lie in any earlier layer.
+    Directed,
+    /// Every move can be undone by a move, so it lies in the last two layers.
+    Reversible,
+    /// Reversible, and all paths from the starts to one state have the same parity, so it lies in
+    /// the last layer but one.
+    Bipartite,
+}
+
+/// A way from a start to a goal, in the puzzle's own notation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Solution {
+    pub start: String,
+    pub moves: String,
+    pub length: u32,
+}

@@ -1,0 +1,91 @@
+//! The row kernel in AVX2: 256 states per step.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::{BLOCKS, Pull, Shuffle, Shuffles};
+use crate::machine::cpu::{Isa, prefetch};
+
+type Vector = [u64; 4];
+
+#[inline(always)]
+pub fn pull(isa: Isa, shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
+    assert!(isa.has_avx2());
+    // SAFETY: an `Isa` reports AVX2 only on a processor that has it.
+    unsafe { pull_row(shuffles, row, pull) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
+    let Pull { source, shuffle, ahead } = pull;
+    let (row, ahead) = (row.as_chunks_mut().0, ahead.as_chunks().0);
+    if shuffle == Shuffle::default() {
+        return or_into(row, ahead, source.as_chunks().0, |&vector: &Vector| cast(vector));
+    }
+
+    let words = shuffles.block_words;
+    let map: &[[u32; 4]] = shuffles.word_map(shuffle).as_chunks().0;
+    if let ([map], Ok(row)) = (map, <&mut [Vector; BLOCKS]>::try_from(&mut *row)) {
+        // A block is one vector, whose words one instruction reorders.
+        let halves: [u32; 8] = std::array::from_fn(|i| 2 * map[i / 2] + i as u32 % 2);
+        let source: &[Vector] = source.as_chunks().0;
+        for (block, vector) in row.iter_mut().enumerate() {
+            let (reorder, from) = block_source(shuffles, shuffle, block);
+            let moved = reorder(_mm256_permutevar8x32_epi32(cast(source[from]), cast(halves)));
+            *vector = cast(_mm256_or_si256(cast(*vector), moved));
+        }
+        return ahead.iter().step_by(2).for_each(prefetch);
+    }
+
+    for block in 0..BLOCKS {
+        let (reorder, from) = block_source(shuffles, shuffle, block);
+        let source = &source[from * words..][..words];
+        let row = &mut row[block * map.len()..][..map.len()];
+        let ahead = &ahead[block * map.len()..][..map.len()];
+        let gather = |from: &[u32; 4]| -> __m256i {
+            // SAFETY: every entry of a word map is below `block_words`, the length of `source`.
+            cast(from.map(|from| unsafe { *source.get_unchecked(from as usize) }))
+        };
+        match shuffle {
+            Shuffle { words: 0, .. } => {
+                or_into(row, ahead, source.as_chunks().0, |&vector: &Vector| reorder(cast(vector)));
+            }
+            Shuffle { bits: 0, bytes: 0, .. } => or_into(row, ahead, map, gather),
+            _ => or_into(row, ahead, map, |from| reorder(gather(from))),
+        }
+    }
+}
+
+/// The reordering within each word of `block`, and the block that its words come from.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn block_source(
+    shuffles: &Shuffles,
+    shuffle: Shuffle,
+    block: usize,
+) -> (impl Fn(__m256i) -> __m256i, usize) {
+    let (bits, bytes, from) = shuffles.block_source(shuffle, block);
+    let twice = |table: [u8; 16]| _mm256_broadcastsi128_si256(cast(table));
+    let (bytes, low, high) = (twice(bytes.bytes), twice(bits.nibbles[0]), twice(bits.nibbles[1]));
+    let reorder = move |vector| {
+        let vector = _mm256_shuffle_epi8(vector, bytes);
+        let nibble = |vector| _mm256_and_si256(vector, _mm256_set1_epi8(15));
+        _mm256_or_si256(
+            _mm256_shuffle_epi8(low, nibble(vector)),
+            _mm256_shuffle_epi8(high, nibble(_mm256_srli_epi16::<4>(vector))),
+        )
+    };
+    (reorder, from)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn or_into<T>(row: &mut [Vector], ahead: &[Vector], inputs: &[T], load: impl Fn(&T) -> __m256i) {
+    for ((vector, ahead), input) in row.iter_mut().zip(ahead).zip(inputs) {
+        prefetch(ahead);
+        *vector = cast(_mm256_or_si256(cast(*vector), load(input)));
+    }
+}

@@ -1,0 +1,264 @@
+//! The order of the states within a row, and how a move reorders them.
+//!
+//! A row holds every order of the pieces within three classes. An order is the sequence of a
+//! class's labels by position, and a move turns the order `s` into `s∘σ`, for a σ that is the same
+//! all along the row. Two classes have up to four pieces, and `quad.rs` splits each of their orders
+//! into one of 3 cosets and one of 8 elements:
+//!
+//! | Class | Picks |
+//! |---|---|
+//! | 0 | by its element, the bit within a byte; by its coset, the *block* of words |
+//! | 1 | by its element, the byte within a word; by its coset, the block too |
+//! | 2 | the word within the block |
+//!
+//! So a move takes each word to one other word, and reorders it by three byte shuffles.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod quad;
+
+use std::sync::OnceLock;
+
+use crate::machine::cpu::Isa;
+use crate::rank::{Encoder, Multisets, Permutations};
+use quad::Quad;
+
+/// The blocks of a row: three cosets of class 0 for each of the three of class 1.
+const BLOCKS: usize = 9;
+
+/// The most pieces in class 2. Rows then take up to 363 kB, and still fit a core's own cache.
+const MAX_WORD_PIECES: usize = 7;
+
+/// How the pieces are divided into classes.
+#[derive(Debug, Clone, Copy)]
+pub struct Classes {
+    pub sizes: [usize; 3],
+    /// Whether the labels 0 and 1 of class 2 are alike. That halves a row, and loses nothing where
+    /// parity tells them apart.
+    pub twins: bool,
+}
+
+impl Classes {
+    /// The classes for `pieces` distinct pieces, if rows can hold so many.
+    pub fn new(pieces: usize, twins: bool) -> Option<Self> {
+        let words = pieces.saturating_sub(8).max(2);
+        let bits = pieces.checked_sub(words)?.min(4);
+        let sizes = [bits, pieces - words - bits, words];
+        (words <= MAX_WORD_PIECES).then_some(Self { sizes, twins })
+    }
+
+    pub fn pieces(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    /// How many states a row holds.
+    pub fn row_states(&self) -> u32 {
+        let orders = |size: usize| (1..=size as u32).product::<u32>();
+        self.sizes.map(orders).iter().product::<u32>() >> u32::from(self.twins)
+    }
+
+    pub fn row_words(&self) -> usize {
+        BLOCKS * self.block_words()
+    }
+
+    /// Blocks are padded to whole 256-bit vectors.
+    fn block_words(&self) -> usize {
+        (self.word_orders().count() as usize).next_multiple_of(4)
+    }
+
+    fn word_orders(&self) -> Multisets<u32> {
+        let mut copies = vec![1; self.sizes[2]];
+        if self.twins {
+            copies[..2].copy_from_slice(&[2, 0]);
+        }
+        Multisets::new(&copies).expect("class 2 is small")
+    }
+}
+
+/// The σ of each class, as ranks. The default leaves every bit where it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Shuffle {
+    bits: u8,
+    bytes: u8,
+    words: u16,
+}
+
+/// One row that is to be ORed into another.
+#[derive(Clone, Copy)]
+pub struct Pull<'a> {
+    pub source: &'a [u64],
+    /// The state with the orders `s` takes the source's bit of the orders `s∘σ`.
+    pub shuffle: Shuffle,
+    /// A row of the same length that is needed next, and is fetched into the cache meanwhile.
+    pub ahead: &'a [u64],
+}
+
+/// The tables that carry out every [`Shuffle`] for one division into classes.
+pub struct Shuffles {
+    classes: Classes,
+    block_words: usize,
+    word_orders: Multisets<u32>,
+    /// The encoders of σ for the two small classes and for class 2.
+    sigmas: [Permutations<u32>; 2],
+    quads: Vec<[Quad; 3]>,
+    /// For each σ of class 2, the source of each word of a block. Made when first used.
+    word_maps: Vec<OnceLock<Box<[u32]>>>,
+}
+
+impl Shuffles {
+    pub fn new(classes: Classes) -> Self {
+        let sigmas =
+            [4, classes.sizes[2]].map(|n| Permutations::new(n).expect("classes are small"));
+        Self {
+            classes,
+            block_words: classes.block_words(),
+            word_orders: classes.word_orders(),
+            quads: quad::tables(),
+            word_maps: (0..sigmas[1].count()).map(|_| OnceLock::new()).collect(),
+            sigmas,
+        }
+    }
+
+    pub fn classes(&self) -> Classes {
+        self.classes
+    }
+
+    pub fn row_words(&self) -> usize {
+        BLOCKS * self.block_words
+    }
+
+    /// The memory held once every shuffle has been used.
+    pub fn bytes(&self) -> u64 {
+        (self.word_maps.len() * self.block_words * size_of::<u32>()) as u64
+    }
+
+    /// The shuffle with the given σ for each class.
+    pub fn shuffle(&self, sigmas: [&[usize]; 3]) -> Shuffle {
+        let small = |sigma| self.sigmas[0].rank(&quad::padded(sigma)).expect("σ is a permutation");
+        Shuffle {
+            bits: small(sigmas[0]) as u8,
+            bytes: small(sigmas[1]) as u8,
+            words: self.sigmas[1].rank(sigmas[2]).expect("σ is a permutation") as u16,
+        }
+    }
+
+    /// The bit within its row of the state with these orders.
+    pub fn bit(&self, orders: [&[usize]; 3]) -> u64 {
+        let [(coset0, bit), (coset1, byte)] = [0, 1].map(|c| quad::split(quad::padded(orders[c])));
+        let twin = |&label: &usize| if self.classes.twins && label == 1 { 0 } else { label };
+        let order: Vec<usize> = orders[2].iter().map(twin).collect();
+        let word = self.word_orders.rank(&order).expect("an order of class 2") as usize;
+        (64 * ((3 * coset1 + coset0) * self.block_words + word) + 8 * byte + bit) as u64
+    }
+
+    /// The orders of the state at `bit` of its row. Twins come in ascending order.
+    pub fn orders(&self, bit: u64) -> [Vec<usize>; 3] {
+        let (bit, [size0, size1, size2]) = (bit as usize, self.classes.sizes);
+        let (block, word) = (bit / 64 / self.block_words, bit / 64 % self.block_words);
+        let mut order = vec![0; size2];
+        self.word_orders.unrank(word as u32, &mut order).expect("padding is never set");
+        if let (true, Some(second)) = (self.classes.twins, order.iter().rposition(|&x| x == 0)) {
+            order[second] = 1;
+        }
+        let small = |coset, element, size| quad::join(coset, element)[..size].to_vec();
+        [small(block % 3, bit % 8, size0), small(block / 3, bit / 8 % 8, size1), order]
+    }
+
+    /// ORs the reordered source into `row`.
+    #[inline(always)]
+    pub fn pull(&self, isa: Isa, row: &mut [u64], pull: Pull) {
+        #[cfg(target_arch = "x86_64")]
+        if isa.has_avx2() {
+            return avx2::pull(isa, self, row, pull);
+        }
+        let _ = isa;
+        self.pull_portable(row, pull);
+    }
+
+    fn pull_portable(&self, row: &mut [u64], Pull { source, shuffle, .. }: Pull) {
+        if shuffle == Shuffle::default() {
+            return row.iter_mut().zip(source).for_each(|(word, from)| *word |= from);
+        }
+        let map = self.word_map(shuffle);
+        for (block, words) in row.chunks_exact_mut(self.block_words).enumerate() {
+            let (bits, bytes, from) = self.block_source(shuffle, block);
+            let source = &source[from * self.block_words..][..self.block_words];
+            for (word, &from) in words.iter_mut().zip(map) {
+                *word |= bits.reorder_bits(bytes.reorder_bytes(source[from as usize]));
+            }
+        }
+    }
+
+    /// What happens to the bits and to the bytes of `block`, and the block that they come from.
+    #[inline(always)]
+    fn block_source(&self, shuffle: Shuffle, block: usize) -> (&Quad, &Quad, usize) {
+        let bits = &self.quads[usize::from(shuffle.bits)][block % 3];
+        let bytes = &self.quads[usize::from(shuffle.bytes)][block / 3];
+        (bits, bytes, 3 * bytes.coset + bits.coset)
+    }
+
+    /// The source of each word of a block. It has `block_words` entries, each below that number.
+    #[inline(always)]
+    fn word_map(&self, shuffle: Shuffle) -> &[u32] {
+        self.word_maps[usize::from(shuffle.words)].get_or_init(|| self.make_word_map(shuffle))
+    }
+
+    fn make_word_map(&self, shuffle: Shuffle) -> Box<[u32]> {
+        let mut sigma = vec![0; self.classes.sizes[2]];
+        self.sigmas[1].unrank(shuffle.words.into(), &mut sigma).expect("a rank from `shuffle`");
+        let mut order = sigma.clone();
+        let source = |word: u32| match self.word_orders.unrank(word, &mut order) {
+            Ok(()) => {
+                let moved: Vec<usize> = sigma.iter().map(|&from| order[from]).collect();
+                self.word_orders.rank(&moved).expect("the same pieces")
+            }
+            Err(_padding) => word,
+        };
+        (0..self.block_words as u32).map(source).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pull_moves_each_state_as_sigma_does_on_every_instruction_set() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for (pieces, twins) in (2..=14).flat_map(|pieces| [(pieces, false), (pieces, true)]) {
+            let classes = Classes::new(pieces, twins).unwrap();
+            let shuffles = Shuffles::new(classes);
+            // Each class is left in order half of the time, to reach every special case.
+            let mut draw = |always: bool| {
+                classes.sizes.map(|size| {
+                    let mut order: Vec<usize> = (0..size).collect();
+                    if always || random.bool() {
+                        random.shuffle(&mut order);
+                    }
+                    order
+                })
+            };
+            let bit = |o: &[Vec<usize>; 3]| shuffles.bit([&o[0], &o[1], &o[2]]) as usize;
+            for _ in 0..40 {
+                let sigma = draw(false);
+                let mut source = vec![0u64; classes.row_words()];
+                let (mut before, mut expected) = (source.clone(), source.clone());
+                for _ in 0..50 {
+                    let (state, old) = (draw(true), bit(&draw(true)));
+                    let moved = [0, 1, 2].map(|c| sigma[c].iter().map(|&i| state[c][i]).collect());
+                    source[bit(&moved) / 64] |= 1 << (bit(&moved) % 64);
+                    expected[bit(&state) / 64] |= 1 << (bit(&state) % 64);
+                    before[old / 64] |= 1 << (old % 64);
+                    expected[old / 64] |= 1 << (old % 64);
+                    assert_eq!(bit(&shuffles.orders(old as u64)), old);
+                }
+                let shuffle = shuffles.shuffle([&sigma[0], &sigma[1], &sigma[2]]);
+                for isa in [Isa::PORTABLE, Isa::best()] {
+                    let mut row = before.clone();
+                    shuffles.pull(isa, &mut row, Pull { source: &source, shuffle, ahead: &source });
+                    assert!(row == expected, "{classes:?} {sigma:?} {isa:?}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The 24 orders of four pieces, as 3 cosets of 8.
+//!
+//! The labels form the pairs {0, 1} and {2, 3}. An order's *coset* says which position holds the
+//! partner of the first label. Its *element* says which of the 8 labellings with those pairs it is.
+//! Where a move takes the pairs does not depend on their labels, so it takes a coset to a coset.
+
+use crate::rank::{Encoder, Permutations};
+
+/// Where the 8 orders of one coset are found, under one σ.
+pub struct Quad {
+    /// The coset that they all come from.
+    pub coset: usize,
+    /// The element that each one comes from, and that again plus 8: a shuffle of two words.
+    pub bytes: [u8; 16],
+    /// The same reordering for the bits of a byte, by its low and by its high nibble.
+    pub nibbles: [[u8; 16]; 2],
+}
+
+impl Quad {
+    #[inline(always)]
+    pub fn reorder_bytes(&self, word: u64) -> u64 {
+        let bytes = word.to_le_bytes();
+        u64::from_le_bytes(std::array::from_fn(|i| bytes[usize::from(self.bytes[i] % 8)]))
+    }
+
+    #[inline(always)]
+    pub fn reorder_bits(&self, word: u64) -> u64 {
+        const LOWEST_BITS: u64 = 0x0101_0101_0101_0101;
+        (0..8).fold(0, |moved, i| moved | (word >> self.bytes[i] & LOWEST_BITS) << i)
+    }
+}
+
+/// An order of fewer than four pieces, with the missing ones after them.
+pub fn padded(order: &[usize]) -> [usize; 4] {
+    std::array::from_fn(|i| order.get(i).copied().unwrap_or(i))
+}
+
+/// For each coset: the position of the first label's partner, and those of the other pair.
+const PAIRS: [[usize; 3]; 3] = [[1, 2, 3], [2, 1, 3], [3, 1, 2]];
+
+/// The coset and the element of an order.
+pub fn split(order: [usize; 4]) -> (usize, usize) {
+    let partner = |pairs: &[usize; 3]| order[pairs[0]] == order[0] ^ 1;
+    let coset = PAIRS.iter().position(partner).expect("an order holds every label");
+    (coset, 2 * order[0] + order[PAIRS[coset][1]] % 2)
+}
+
+/// The order with that coset and element.
+pub fn join(coset: usize, element: usize) -> [usize; 4] {
+    let first = element / 2;
+    let other = (!first & 2) + element % 2;
+    let mut order = [first; 4];
+    for (position, label) in PAIRS[coset].into_iter().zip([first ^ 1, other, other ^ 1]) {
+        order[position] = label;
+    }
+    order
+}
+
+/// A [`Quad`] for each σ, by its rank, and for each coset.
+pub fn tables() -> Vec<[Quad; 3]> {
+    let sigmas = Permutations::<u32>::new(4).expect("24 fits");
+    let quads = |rank| {
+        let mut sigma = [0; 4];
+        sigmas.unrank(rank, &mut sigma).expect("a rank below the count");
+        std::array::from_fn(|coset| {
+            let source = |element| split(sigma.map(|from| join(coset, element)[from]));
+            let bytes: [u8; 16] = std::array::from_fn(|i| (source(i % 8).1 + i / 8 * 8) as u8);
+            let reorder = |byte: usize| (0..8).map(|i| (byte as u8 >> bytes[i] & 1) << i).sum();
+            let nibbles = [0, 4].map(|shift| std::array::from_fn(|value| reorder(value << shift)));
+            Quad { coset: source(0).0, bytes, nibbles }
+        })
+    };
+    (0..sigmas.count()).map(quads).collect()
+}

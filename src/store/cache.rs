@@ -1,0 +1,119 @@
+//! Tables that are built once and kept in the user's cache folder.
+//!
+//! A file is the table's bytes, a CRC-32 for each chunk of them, and a tag with the format version.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use indicatif::BinaryBytes;
+use memmap2::Mmap;
+
+use super::{disk, places};
+use crate::error::{Context, Error, Result};
+use crate::machine::{memory, threads};
+
+const TAG: &[u8; 16] = b"strata-table v1\n";
+
+/// The bytes under one checksum: enough pieces for all threads to check a table together.
+const CHUNK: usize = 4 << 20;
+
+pub struct TableCache {
+    folder: PathBuf,
+    threads: usize,
+}
+
+impl TableCache {
+    pub fn new(threads: usize) -> Result<Self> {
+        Ok(Self { folder: places::tables()?, threads })
+    }
+
+    /// The table `name` of `bytes` bytes. If it is missing or damaged, `build` makes it, and other
+    /// processes that want it wait.
+    pub fn get<T: Deref<Target = [u8]>>(
+        &self,
+        name: &str,
+        bytes: usize,
+        build: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<Mmap> {
+        let path = self.folder.join(name);
+        if let Some(table) = self.load(&path, bytes)? {
+            return Ok(table);
+        }
+        disk::create_folder(&self.folder)?;
+        let _lock = disk::lock(&path.with_added_extension("lock"))?;
+        if let Some(table) = self.load(&path, bytes)? {
+            return Ok(table);
+        }
+
+        let draft = path.with_added_extension("new");
+        disk::remove(&path)?;
+        disk::remove(&draft)?;
+        let free = disk::free_space(&self.folder)?;
+        if free < bytes as u64 {
+            let (size, free) = (BinaryBytes(bytes as u64), BinaryBytes(free));
+            let path = path.display();
+            let remedy = "set STRATA_CACHE to a folder with more room";
+            return Err(Error::NoRoom(format!(
+                "{path} needs {size} and {free} are free; {remedy}"
+            )));
+        }
+        let table = build(&path)?;
+        assert_eq!(table.len(), bytes);
+        // No sync is needed: a table that a power cut tears fails its checksums and is built again.
+        let file = disk::create(&draft)?;
+        disk::write(&file, &table, &draft)?;
+        disk::write(&file, &self.trailer(&table)?, &draft)?;
+        disk::rename(&draft, &path)?;
+        self.load(&path, bytes)?.ok_or_else(|| Error::damaged(&path, "it does not read back"))
+    }
+
+    fn load(&self, path: &Path, bytes: usize) -> Result<Option<Mmap>> {
+        let Some(file) = disk::open(path)? else { return Ok(None) };
+        let whole = memory::map_table(&file, None).context("map", path)?;
+        match whole.split_at_checked(bytes) {
+            Some((table, trailer)) if self.trailer(table)? == trailer => {
+                memory::map_table(&file, Some(bytes)).context("map", path).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn trailer(&self, table: &[u8]) -> Result<Vec<u8>> {
+        let checksum = |chunk| Ok(crc32fast::hash(chunk).to_le_bytes());
+        let checksums = threads::map(self.threads, table.chunks(CHUNK), checksum)?;
+        Ok([checksums.as_flattened(), TAG].concat())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_built_once_and_again_after_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = TableCache { folder: folder.path().to_owned(), threads: 2 };
+        let contents: Vec<u8> = (0..CHUNK + 5).map(|i| (i % 251) as u8).collect();
+        let was_built = || {
+            let mut built = false;
+            let table = cache.get("table", contents.len(), |_| {
+                built = true;
+                Ok(&contents[..])
+            });
+            assert!(*table.unwrap() == contents);
+            built
+        };
+        assert!(was_built());
+        assert!(!was_built());
+
+        let path = folder.path().join("table");
+        let damages: [fn(&mut Vec<u8>); 3] =
+            [|bytes| bytes[CHUNK + 1] ^= 4, |bytes| bytes.truncate(CHUNK + 5), Vec::clear];
+        for damage in damages {
+            let mut bytes = std::fs::read(&path).unwrap();
+            damage(&mut bytes);
+            std::fs::write(&path, bytes).unwrap();
+            assert!(was_built());
+        }
+    }
+}

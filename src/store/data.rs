@@ -1,0 +1,90 @@
+//! The numbered files in which an engine keeps its states.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::disk;
+use crate::error::{Context, Result};
+use crate::machine::memory::Mapped;
+
+/// A shared handle to a data file. The file is deleted once no handle is left and the manifest does
+/// not name it, so an engine frees disk space by forgetting.
+#[derive(Clone)]
+pub struct DataFile {
+    shared: Arc<Shared>,
+    bytes: u64,
+}
+
+struct Shared {
+    id: u64,
+    path: PathBuf,
+    committed: AtomicBool,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if !*self.committed.get_mut() {
+            // A file that stays behind is swept away when the run is next opened.
+            let _ = disk::remove(&self.path);
+        }
+    }
+}
+
+impl DataFile {
+    pub(super) fn new(id: u64, path: PathBuf, bytes: u64, committed: bool) -> Self {
+        Self { shared: Arc::new(Shared { id, path, committed: committed.into() }), bytes }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.shared.id
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.shared.path
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        disk::read_at(self.path(), offset, into)
+    }
+
+    /// Maps the file for writing. The caller must not write while the manifest names it.
+    pub fn map(&self) -> Result<Mapped<u64>> {
+        Mapped::file(&disk::allocate(self.path(), self.bytes)?).context("map", self.path())
+    }
+
+    pub fn is_committed(&self) -> bool {
+        self.shared.committed.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn set_committed(&self, committed: bool) {
+        self.shared.committed.store(committed, Ordering::Relaxed);
+    }
+}
+
+/// A data file that is being written from front to back.
+pub struct DataWriter {
+    file: File,
+    handle: DataFile,
+}
+
+impl DataWriter {
+    pub(super) fn create(handle: DataFile) -> Result<Self> {
+        Ok(Self { file: disk::create(handle.path())?, handle })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.handle.bytes += bytes.len() as u64;
+        disk::write(&self.file, bytes, self.handle.path())
+    }
+
+    /// Closes the file. It is synced only if a checkpoint comes to need it.
+    pub fn finish(self) -> DataFile {
+        self.handle
+    }
+}

@@ -1,0 +1,21 @@
+//! What Strata keeps on disk: run directories and cached tables. `docs/storage.md` has the formats.
+//!
+//! Invariants:
+//!
+//! - A file that the manifest names is complete and synced, and is not changed or deleted until a
+//!   later manifest is durable.
+//! - Every stored byte is covered by a checksum that leads back to the manifest.
+//! - Every system call on a path goes through `disk.rs`.
+
+mod cache;
+mod data;
+mod disk;
+mod envelope;
+mod places;
+mod run;
+
+pub use cache::TableCache;
+pub use data::{DataFile, DataWriter};
+pub use disk::{free_space, write_file};
+pub use places::{default_run, is_default_run};
+pub use run::{Log, RunDir, RunView};
