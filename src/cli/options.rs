@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use indicatif::BinaryBytes;
 
 use crate::error::Result;
 use crate::job::{EngineKind, Job, Order, Settings};
-use crate::machine::MIN_MEMORY;
+use crate::machine::{MIB, MIN_MEMORY};
 use crate::puzzles::{Definition, Puzzle};
 
 const MAX_THREADS: i64 = 1024;
@@ -102,7 +101,7 @@ pub struct RunOptions {
 fn read_memory(text: &str) -> Result<u64, String> {
     match parse_size::parse_size(text) {
         Ok(bytes) if bytes >= MIN_MEMORY => Ok(bytes),
-        Ok(_) => Err(format!("Strata needs at least {:.0}", BinaryBytes(MIN_MEMORY))),
+        Ok(_) => Err(format!("Strata needs at least {}MiB", MIN_MEMORY / MIB)),
         Err(cause) => Err(format!("{cause}; write a size such as 512MiB or 4GiB")),
     }
 }

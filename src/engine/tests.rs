@@ -1,1 +1,375 @@
+//! Both engines against a plain search, on random graphs, with budgets so small that every limit is
+//! reached, and with crashes between any two layers.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
+use std::path::Path;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::dense::DenseEngine;
+use super::sorted::{Aim, Budget, SortedEngine};
+use super::*;
+use crate::bits::ones;
+use crate::error::Error;
+use crate::machine::Resources;
+use crate::rank::{Encoder, MixedRadix};
+use crate::space::{Dense, Graph, Key, Ranked, Space, Wide};
+use crate::store::RunDir;
+
+const GRAPHS: [Graph; 3] = [Graph::Directed, Graph::Reversible, Graph::Bipartite];
+
+#[derive(Clone)]
+struct Random {
+    graph: Graph,
+    next: Vec<Vec<u64>>,
+    starts: Vec<u64>,
+    goal: Option<u64>,
+    /// A lower bound on each node's distance to the goal. It may jump, as a puzzle's may.
+    bounds: Vec<u32>,
+}
+
+impl Random {
+    fn new(random: &mut Rng, graph: Graph) -> Self {
+        let nodes = 2 * random.u64(1..1500);
+        let mut next = vec![vec![]; nodes as usize];
+        for _ in 0..nodes * 2 {
+            let (from, mut to) = (random.u64(..nodes), random.u64(..nodes));
+            if graph == Graph::Bipartite {
+                to = to & !1 | !from & 1;
+            }
+            next[from as usize].push(to);
+            if graph != Graph::Directed {
+                next[to as usize].push(from);
+            }
+        }
+        let starts = (0..random.usize(1..4)).map(|_| random.u64(..nodes) & !1).collect();
+        Self { graph, next, starts, goal: None, bounds: vec![0; nodes as usize] }
+    }
+
+    fn aim_at(&mut self, random: &mut Rng, goal: u64) {
+        let mut distances = vec![30; self.next.len()];
+        distances[goal as usize] = 0;
+        for node in (0..30).flat_map(|_| 0..self.next.len()) {
+            let onward = self.next[node].iter().map(|&to| distances[to as usize] + 1);
+            distances[node] = onward.fold(distances[node], u32::min);
+        }
+        self.bounds = distances.iter().map(|&distance| random.u32(0..=distance / 2)).collect();
+        self.goal = Some(goal);
+    }
+
+    fn plain_layers(&self, bound: Option<u32>) -> Vec<BTreeSet<u64>> {
+        let (mut seen, mut layers, mut reached) =
+            (BTreeSet::new(), Vec::new(), self.starts.clone());
+        loop {
+            let depth = layers.len() as u32;
+            reached.retain(|&node| bound.is_none_or(|b| depth + self.bounds[node as usize] < b));
+            let layer: BTreeSet<u64> = reached.into_iter().filter(|&n| seen.insert(n)).collect();
+            if layer.is_empty() {
+                return layers;
+            }
+            reached = layer.iter().flat_map(|&node| self.next[node as usize].clone()).collect();
+            if self.goal.is_some_and(|goal| layer.contains(&goal)) {
+                reached.clear();
+            }
+            layers.push(layer);
+        }
+    }
+}
+
+impl Ranked for Random {
+    fn ranks(&self) -> u64 {
+        self.next.len() as u64
+    }
+    fn graph(&self) -> Graph {
+        self.graph
+    }
+    fn starts(&self) -> Vec<u64> {
+        self.starts.clone()
+    }
+    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
+        out.extend(&self.next[rank as usize]);
+    }
+    fn describe(&self, rank: u64) -> String {
+        rank.to_string()
+    }
+}
+
+/// A random graph under keys that share all their other bits, with `group` nodes in a record.
+struct Keyed<K> {
+    random: Random,
+    group: u32,
+    offset: u32,
+    key: PhantomData<K>,
+}
+
+impl<K: Key> Keyed<K> {
+    fn record(&self, node: u64) -> K {
+        let (key, member) = (node / u64::from(self.group), node % u64::from(self.group));
+        let payload = K::placed(u64::from(self.group > 1) << member, 0);
+        K::placed(1, K::BITS - 1) | K::placed(key, self.offset) | payload
+    }
+
+    fn nodes(&self, record: K) -> impl Iterator<Item = u64> {
+        let first = (record.bits_from(self.offset) & 0xfff) * u64::from(self.group);
+        let members = if self.group > 1 { record.bits_from(0) % (1 << self.group) } else { 1 };
+        ones(members).map(move |member| first + u64::from(member))
+    }
+}
+
+impl<K: Key> Space for Keyed<K> {
+    type Key = K;
+
+    fn starts(&self) -> Vec<K> {
+        self.random.starts.iter().map(|&node| self.record(node)).collect()
+    }
+    fn successors(&self, record: K, out: &mut Vec<K>) {
+        let next = self.nodes(record).flat_map(|node| &self.random.next[node as usize]);
+        out.extend(next.map(|&node| self.record(node)));
+    }
+    fn describe(&self, record: K) -> Vec<String> {
+        self.nodes(record).map(|node| node.to_string()).collect()
+    }
+    fn graph(&self) -> Graph {
+        self.random.graph
+    }
+    fn payload_bits(&self) -> u32 {
+        if self.group > 1 { self.group } else { 0 }
+    }
+    fn tally(&self, record: K) -> Tally {
+        Tally { states: self.nodes(record).count() as u64, classes: 1 }
+    }
+    fn goal_in(&self, record: K) -> Option<K> {
+        self.nodes(record).find(|&node| Some(node) == self.random.goal).map(|n| self.record(n))
+    }
+    fn within(&self, record: K, moves: u32) -> Option<K> {
+        let near = self.nodes(record).filter(|&node| self.random.bounds[node as usize] <= moves);
+        near.map(|node| self.record(node)).reduce(K::bitor)
+    }
+    fn spell(&self, path: &[K]) -> Option<Solution> {
+        let nodes: Vec<u64> = path.iter().flat_map(|&record| self.nodes(record)).collect();
+        assert!(
+            self.random.starts.contains(&nodes[0]) && nodes.last().copied() == self.random.goal
+        );
+        assert!(nodes.windows(2).all(|step| self.random.next[step[0] as usize].contains(&step[1])));
+        Some(Solution {
+            start: String::new(),
+            moves: String::new(),
+            length: nodes.len() as u32 - 1,
+        })
+    }
+}
+
+/// Commits to a run directory, until it has no commits left and fails instead.
+struct Mortal<'a> {
+    run: &'a RunDir,
+    meter: Meter,
+    commits_left: Cell<usize>,
+}
+
+impl Host for Mortal<'_> {
+    fn meter(&self) -> &Meter {
+        &self.meter
+    }
+    fn layer(&self, _states: u64, _classes: Option<u64>) {}
+    fn commit(&self, state: &RunState, files: Vec<DataFile>) -> Result<()> {
+        let left = self.commits_left.get().checked_sub(1).ok_or(Error::NoRoom("crash".into()))?;
+        self.commits_left.set(left);
+        self.run.commit(state, files)
+    }
+}
+
+type Open<'a> =
+    dyn for<'r> FnMut(&'r RunDir, Option<Checkpoint>) -> Result<Box<dyn Engine + 'r>> + 'a;
+
+/// Goes on with the run at `path`, and crashes at the commit after `commits`.
+fn sit(path: &Path, commits: usize, known_states: Option<u64>, open: &mut Open) -> Result<Table> {
+    let run = RunDir::lock(path)?.unwrap();
+    run.recover()?;
+    let mut state: RunState = run.view().manifest()?.unwrap_or_default();
+    run.commit(&state, run.committed_files())?;
+    let limits =
+        Limits { max_depth: None, checkpoint_every: Duration::ZERO, keep: true, known_states };
+    let host = Mortal { run: &run, meter: Meter::default(), commits_left: commits.into() };
+    search(&mut *open(&run, state.checkpoint.clone())?, &mut state, &limits, &host)?;
+    Ok(state.table)
+}
+
+/// Searches to the end through a crash after every few layers.
+fn through_crashes(random: &mut Rng, open: &mut Open) -> Table {
+    let folder = tempfile::tempdir().unwrap();
+    loop {
+        match sit(folder.path(), random.usize(0..8), None, open) {
+            Ok(table) => {
+                assert_eq!(std::fs::read_dir(folder.path().join("data")).unwrap().count(), 0);
+                return table;
+            }
+            Err(error) => assert_eq!(error.to_string(), "crash"),
+        }
+    }
+}
+
+fn assert_layers(table: &Table, layers: &[BTreeSet<u64>]) {
+    let sizes: Vec<u64> = layers.iter().map(|layer| layer.len() as u64).collect();
+    assert_eq!(table.layers, sizes);
+    let deepest: BTreeSet<u64> = table.deepest.iter().map(|node| node.parse().unwrap()).collect();
+    let last = layers.last().cloned().unwrap_or_default();
+    assert!(deepest.is_subset(&last) && deepest.len() == last.len().min(MAX_ANTIPODES));
+}
+
+fn open_dense<'r>(
+    space: Dense,
+    run: &'r RunDir,
+    saved: Option<Checkpoint>,
+    random: &mut Rng,
+) -> Result<Box<dyn Engine + 'r>> {
+    // With no room for the arrays they are files.
+    let memory = Resources::memory_for(if random.bool() { 0 } else { 1 << 30 });
+    let resources = Resources { memory, threads: random.usize(1..4) };
+    let saved =
+        saved.map(|saved| if let Checkpoint::Dense(saved) = saved { saved } else { panic!() });
+    Ok(Box::new(DenseEngine::open(space, run, resources, saved)?))
+}
+
+fn open_sorted<'r, K: Key>(
+    space: Keyed<K>,
+    aim: Aim,
+    run: &'r RunDir,
+    saved: Option<Checkpoint>,
+    random: &mut Rng,
+) -> Result<Box<dyn Engine + 'r>> {
+    let budget = Budget {
+        workers: random.usize(1..4),
+        buffer_records: random.usize(20..400),
+        fan_in: random.usize(4..8),
+        block_records: random.usize(2..30),
+        bucket_blocks: random.usize(5..30),
+        read_bytes: random.usize(1..500),
+        batch_records: random.usize(1..40),
+    };
+    let saved =
+        saved.map(|saved| if let Checkpoint::Sorted(saved) = saved { saved } else { panic!() });
+    Ok(Box::new(SortedEngine::open(Box::new(space), run, budget, aim, saved)?))
+}
+
+fn check_sorted<K: Key>(seed: u64) {
+    let (mut random, mut proved, mut refuted) = (Rng::with_seed(seed), 0, 0);
+    for case in 0..24 {
+        let mut space = Random::new(&mut random, GRAPHS[case % 3]);
+        let mut bound = None;
+        if case >= 9 {
+            let layers = space.plain_layers(None);
+            let depth = random.usize(layers.len() / 2..layers.len());
+            space.aim_at(&mut random, *layers[depth].first().unwrap());
+            bound = Some(depth as u32 + random.u32(0..2) * random.u32(1..4));
+        }
+        let (group, offset) = (random.u32(1..6), random.u32(5..K::BITS - 13));
+        let (aim, mut sizes) = (Aim { bound, count_keys: random.bool() }, random.fork());
+        let table = through_crashes(&mut random, &mut |run, saved| {
+            let space = Keyed::<K> { random: space.clone(), group, offset, key: PhantomData };
+            open_sorted(space, aim, run, saved, &mut sizes)
+        });
+
+        let layers = space.plain_layers(bound);
+        assert_layers(&table, &layers);
+        let keys: BTreeSet<_> =
+            layers.iter().flatten().map(|node| node / u64::from(group)).collect();
+        assert_eq!(table.keys, aim.count_keys.then_some(keys.len() as u64));
+        let has_goal = layers.iter().flatten().any(|&node| Some(node) == space.goal);
+        match table.end.unwrap() {
+            End::Solved(solution) => {
+                assert!(has_goal && solution.length as usize + 1 == layers.len());
+                refuted += 1;
+            }
+            End::Exhausted => {
+                assert!(!has_goal);
+                proved += usize::from(bound.is_some());
+            }
+        }
+    }
+    assert!(proved > 0 && refuted > 0);
+}
+
+#[test]
+fn sorted_engine_with_one_word() {
+    check_sorted::<u64>(1);
+}
+
+#[test]
+fn sorted_engine_with_two_words() {
+    check_sorted::<u128>(2);
+}
+
+#[test]
+fn sorted_engine_with_wide_keys() {
+    check_sorted::<Wide<4>>(3);
+    check_sorted::<Wide<32>>(4);
+}
+
+#[test]
+fn dense_engine_one_state_at_a_time() {
+    let mut random = Rng::with_seed(5);
+    for case in 0..30 {
+        let (space, mut sizes) = (Random::new(&mut random, GRAPHS[case % 3]), random.fork());
+        let table = through_crashes(&mut random, &mut |run, saved| {
+            open_dense(Dense::Ranked(Box::new(space.clone())), run, saved, &mut sizes)
+        });
+        assert_layers(&table, &space.plain_layers(None));
+    }
+}
+
+/// Four pegs: the peg of each disc, the smallest first.
+struct Hanoi(MixedRadix);
+
+impl Ranked for Hanoi {
+    fn ranks(&self) -> u64 {
+        self.0.count()
+    }
+    fn graph(&self) -> Graph {
+        Graph::Reversible
+    }
+    fn starts(&self) -> Vec<u64> {
+        vec![0]
+    }
+    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
+        let mut pegs = [0; 10];
+        self.0.unrank(rank, &mut pegs).unwrap();
+        for disc in (0..10).filter(|&disc| !pegs[..disc].contains(&pegs[disc])) {
+            for peg in (0..4).filter(|peg| !pegs[..=disc].contains(peg)) {
+                let mut moved = pegs;
+                moved[disc] = peg;
+                out.push(self.0.rank(&moved).unwrap());
+            }
+        }
+    }
+    fn describe(&self, rank: u64) -> String {
+        rank.to_string()
+    }
+}
+
+#[test]
+fn dense_engine_matches_the_published_table_of_hanoi() {
+    let mut rows = include_str!("../../tests/data/layers.tsv").lines();
+    let row =
+        rows.find(|row| row.starts_with("hanoi:4x10\t")).unwrap().rsplit('\t').next().unwrap();
+    let published: Vec<u64> = row.split(' ').map(|layer| layer.parse().unwrap()).collect();
+    let mut sizes = Rng::with_seed(6);
+    let table = through_crashes(&mut sizes.fork(), &mut |run, saved| {
+        let space = Hanoi(MixedRadix::new(&[4; 10]).unwrap());
+        open_dense(Dense::Ranked(Box::new(space)), run, saved, &mut sizes)
+    });
+    assert_eq!(table.layers, published);
+}
+
+#[test]
+fn a_total_that_contradicts_theory_is_an_error() {
+    let (mut random, folder) = (Rng::with_seed(7), tempfile::tempdir().unwrap());
+    let space = Random::new(&mut random, Graph::Reversible);
+    let states = space.plain_layers(None).iter().flatten().count() as u64;
+    let result = sit(folder.path(), usize::MAX, Some(states + 1), &mut |run, saved| {
+        open_dense(Dense::Ranked(Box::new(space.clone())), run, saved, &mut random)
+    });
+    assert!(matches!(result, Err(Error::Inconsistent(_))));
+}

@@ -1,1 +1,145 @@
+//! The packed space against the plain rules, and the lower bound against its definition.
 
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use memmap2::{Mmap, MmapMut};
+
+use super::board::{BOARD, CELLS, EXIT, GATES};
+use super::*;
+use crate::bits::ones;
+use crate::machine::memory::Mapped;
+use crate::space::Space;
+
+fn crystal(symmetry: bool) -> Crystal {
+    Crystal::new(Definition { symmetry, ..Definition::default() }).unwrap()
+}
+
+fn transposed(state: &State) -> State {
+    let crystals = state.crystals.iter().map(|&cell| BOARD.transpose(cell)).collect();
+    State { crystals, player: BOARD.transpose(state.player) }
+}
+
+/// The states along the published solution, and random ones: with any number of points outside the
+/// core, and with occupied sets that are their own transpose.
+fn states(crystal: &Crystal, count: usize) -> Vec<State> {
+    let mut states = vec![crystal.level.start.clone()];
+    for stroke in read_strokes(&content(SOLUTION)).unwrap() {
+        states.push(crystal.level.play(&states[states.len() - 1], stroke.direction).unwrap());
+    }
+    let mut random = Rng::with_seed(8);
+    while states.len() < count {
+        let (in_core, symmetric, mut points) = (random.f64(), random.u8(..4) == 0, BTreeSet::new());
+        while points.len() < 17 {
+            let core = random.f64() < in_core;
+            let [row, column] = [(); 2].map(|()| random.usize(if core { 3..8 } else { 0..11 }));
+            points.insert(11 * row + column);
+            points.extend(symmetric.then_some(11 * column + row));
+        }
+        if points.len() == 17
+            && [GATES[0], GATES[1], EXIT].iter().all(|cell| !points.contains(cell))
+        {
+            let player = *points.iter().nth(random.usize(..17)).unwrap();
+            points.remove(&player);
+            states.push(State { crystals: points, player });
+        }
+    }
+    states
+}
+
+#[test]
+fn packed_moves_are_the_plain_ones() {
+    for symmetry in [false, true] {
+        let crystal = crystal(symmetry);
+        let (level, packed) = (&crystal.level, Packed::new(crystal.clone(), None));
+        for state in states(&crystal, 5000) {
+            let key = packed.key(&state);
+            let [text] = &packed.describe(key)[..] else { panic!("one state") };
+            let read = level.read_state(text).unwrap();
+            assert!(read == state || symmetry && read == transposed(&state));
+            assert_eq!(
+                packed.key(&transposed(&state)) == key,
+                symmetry || transposed(&state) == state
+            );
+            assert_eq!(packed.goal_in(key).is_some(), level.is_solved(&state));
+
+            let mut records = Vec::new();
+            packed.successors(key, &mut records);
+            let apart =
+                |&record: &u128| ones(record % (1 << 17)).map(move |p| record >> 17 << 17 | 1 << p);
+            let found: BTreeSet<u128> = records.iter().flat_map(apart).collect();
+            let expected = level.moves(&state).iter().map(|(_, next)| packed.key(next)).collect();
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+}
+
+/// Hβ word for word as the paper defines it, over all 17 points.
+fn plain_beta(state: &State) -> i32 {
+    const ETA: [i32; 11] = [-2, -1, 0, 0, 0, 0, 0, 0, 0, 1, 2];
+    let cells: Vec<usize> = state.crystals.iter().copied().chain([state.player]).collect();
+    let r: Vec<[i32; 2]> = cells.iter().map(|cell| [ETA[cell / 11], ETA[cell % 11]]).collect();
+    let z = |i: usize, e: usize| if i == e { 2 } else { 0 };
+    let d = |e: usize| -> i32 {
+        (0..17).map(|i| (r[i][0] - z(i, e)).abs() + (r[i][1] - z(i, e)).abs()).sum()
+    };
+    let delta = |j: usize, v: usize, z: i32| {
+        let along =
+            |l: usize| (r[j][l] - r[v][l]).abs() + (r[v][l] - z).abs() - (r[j][l] - z).abs();
+        along(0).min(along(1))
+    };
+    let pairs =
+        |v: usize| (0..17).flat_map(move |e| (0..17).filter(move |&j| j != v).map(move |j| (e, j)));
+    let d_v = |v: usize| pairs(v).map(|(e, j)| d(e) + delta(j, v, z(j, e))).min().unwrap();
+    let waiting = (0..16).filter(|&v| r[v] != [0, 0] && cells[v] != CELLS - 1);
+    waiting.map(d_v).fold((0..17).map(d).min().unwrap(), i32::max)
+}
+
+#[test]
+fn cached_beta_is_the_published_formula() {
+    let (crystal, beta) = (crystal(true), Beta::new());
+    assert_eq!(plain_beta(&crystal.level.start), 10);
+    let states = states(&crystal, 4000);
+    // The second round reads the cache.
+    for state in states.iter().chain(&states) {
+        let signature = state.crystals.iter().chain([&state.player]).map(|&c| beta.weight(c)).sum();
+        assert_eq!(beta.get(signature, state.player) as i32, plain_beta(state));
+    }
+}
+
+struct Uncached;
+
+impl Tables for Uncached {
+    fn get(
+        &self,
+        _: &str,
+        bytes: usize,
+        build: &dyn Fn(usize) -> Result<Mapped<u8>>,
+    ) -> Result<Mmap> {
+        let mut map = MmapMut::map_anon(bytes).unwrap();
+        map.copy_from_slice(&build(2)?);
+        Ok(map.make_read_only().unwrap())
+    }
+}
+
+#[test]
+fn the_tables_have_the_published_figures_and_prune_alike_everywhere() {
+    let (crystal, alpha) = (crystal(true), Alpha::open(&Uncached).unwrap());
+    let [(direct, longest), (by_corner, longest_by_corner)] = alpha.census();
+    assert_eq!([direct, by_corner], [584_039_298; 2]);
+    assert_eq!(longest.max(longest_by_corner), 77);
+
+    let packed = Packed::new(crystal.clone(), Some((alpha, Beta::new())));
+    let h = |state: &State| (0..).find(|&h| packed.within(packed.key(state), h).is_some()).unwrap();
+    let states = states(&crystal, 3000);
+    assert_eq!(h(&states[0]), 65 + 10);
+    assert!((0..=93).all(|played| played + h(&states[played as usize]) <= 93));
+    for state in &states {
+        let (key, moves) = (packed.key(state), h(state).saturating_sub(1));
+        let (mut fused, mut apart) = (Vec::new(), Vec::new());
+        packed.successors_within(key, moves, &mut fused);
+        packed.successors(key, &mut apart);
+        packed.prune_all(&mut apart, moves);
+        assert_eq!(fused, apart);
+    }
+}

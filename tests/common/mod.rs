@@ -1,0 +1,119 @@
+//! Runs the real binary in a folder of its own.
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+
+pub struct Sandbox(tempfile::TempDir);
+
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// `arguments` are split as a shell would split them.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_strata"));
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        command.env("STRATA_RUNS", self.path("default-runs"));
+        command.env("STRATA_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("tables"));
+        command
+    }
+
+    pub fn spawn(&self, arguments: &str) -> Child {
+        self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    }
+
+    pub fn run(&self, arguments: &str) -> Outcome {
+        finish(&mut self.command(arguments))
+    }
+
+    /// The JSON result of a command that must exit with `status`.
+    pub fn json_with(&self, status: i32, arguments: &str) -> Value {
+        let outcome = self.run(&format!("{arguments} --format json"));
+        assert_eq!(outcome.status, status, "{arguments}\n{}", outcome.stderr);
+        serde_json::from_str(&outcome.stdout).unwrap()
+    }
+
+    pub fn json(&self, arguments: &str) -> Value {
+        self.json_with(0, arguments)
+    }
+
+    /// The command must fail with `status`, print no result, and give `cause`.
+    pub fn refuses(&self, status: i32, arguments: &str, cause: &str) {
+        let outcome = self.run(arguments);
+        assert!(
+            outcome.status == status && outcome.stdout.is_empty() && outcome.stderr.contains(cause),
+            "{arguments}: status {}\n{}",
+            outcome.status,
+            outcome.stderr
+        );
+    }
+}
+
+pub fn finish(command: &mut Command) -> Outcome {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+pub fn layers(result: &Value) -> Vec<u64> {
+    serde_json::from_value(result["layers"].clone()).unwrap()
+}
+
+pub fn antipodes(result: &Value) -> Vec<String> {
+    serde_json::from_value(result["antipodes"].clone()).unwrap()
+}
+
+/// The rows of a reference table: the first three fields, and the layers.
+pub fn rows(table: &'static str) -> impl Iterator<Item = ([&'static str; 3], Vec<u64>)> {
+    table.lines().skip(1).map(|row| {
+        let fields: Vec<&str> = row.split('\t').collect();
+        let layers = fields[3].split(' ').map(|layer| layer.parse().unwrap()).collect();
+        ([fields[0], fields[1], fields[2]], layers)
+    })
+}
+
+pub const LAYERS: &str = include_str!("../data/layers.tsv");
+
+/// The published layers of `strata count ARGUMENTS`.
+pub fn published(arguments: &str) -> Vec<u64> {
+    rows(LAYERS).find(|(fields, _)| fields[0] == arguments).unwrap().1
+}
+
+/// Breadth-first search with one set in memory, through at most `most` layers.
+pub fn plain_search<S: Clone + Eq + std::hash::Hash>(
+    starts: Vec<S>,
+    most: usize,
+    successors: impl Fn(&S) -> Vec<S>,
+) -> Vec<Vec<S>> {
+    let (mut seen, mut layers, mut layer) = (std::collections::HashSet::new(), Vec::new(), starts);
+    loop {
+        layer.retain(|state| seen.insert(state.clone()));
+        if layer.is_empty() || layers.len() == most {
+            return layers;
+        }
+        let next = layer.iter().flat_map(&successors).collect();
+        layers.push(std::mem::replace(&mut layer, next));
+    }
+}
+
+pub fn sizes<S>(layers: &[Vec<S>]) -> Vec<u64> {
+    layers.iter().map(|layer| layer.len() as u64).collect()
+}
