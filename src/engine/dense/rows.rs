@@ -15,7 +15,7 @@ use crate::space::{Edge, Layout, Pull, Rows, Shuffle};
 /// A thread takes about this many words at a time: one huge page.
 const TASK_WORDS: usize = 1 << 18;
 
-/// Source rows are fetched about this many words before they are read.
+/// Source rows are fetched about this many words, and at least two rows, before they are read.
 const AHEAD_WORDS: usize = 256;
 
 /// Edges are listed for this many rows at a time.
@@ -122,7 +122,7 @@ impl Sweep for RowSweep {
                 let first_word = (at * BATCH_ROWS + offset) * row_words;
                 let before = &step.destination[first_word..][..row_words];
                 trial.copy_from_slice(before);
-                puller.pull_row(&batch.edges, edges.clone(), &mut trial);
+                puller.pull_row(&batch.edges, edges.clone(), &mut trial, None);
                 let gained = new_bits(&trial, before).map(|bit| 64 * first_word as u64 + bit);
                 found.extend(gained.take(MAX_ANTIPODES - found.len()));
                 if found.len() == MAX_ANTIPODES {
@@ -181,20 +181,28 @@ impl<'a> Puller<'a> {
     ) {
         let row_words = self.layout.row_words as usize;
         for (offset, edges) in &batch.rows {
-            let row = &mut bits[offset * row_words..][..row_words];
-            self.pull_row(&batch.edges, edges.clone(), row);
+            let (row, later) = bits[offset * row_words..].split_at_mut(row_words);
+            self.pull_row(&batch.edges, edges.clone(), row, later.get(..row_words));
             let count = population(row) as u32;
             changed[*offset] = count != std::mem::replace(&mut counts[*offset], count);
         }
     }
 
+    /// Pulls the `own` part of `edges` into `row`, and fetches the `next` row meanwhile.
     #[inline(always)]
-    fn pull_row(&self, edges: &[Edge], own: Range<usize>, row: &mut [u64]) {
+    fn pull_row(
+        &self,
+        edges: &[Edge],
+        own: Range<usize>,
+        row: &mut [u64],
+        mut next: Option<&[u64]>,
+    ) {
         let (shuffles, row_words) = (self.space.shuffles(), row.len());
         let source = |at: usize| &self.source[edges[at].row as usize * row_words..][..row_words];
-        let lead = AHEAD_WORDS.div_ceil(row_words);
+        let lead = AHEAD_WORDS.div_ceil(row_words).max(2);
         for at in own {
             let ahead = source((at + lead).min(edges.len() - 1));
+            let ahead = [ahead, next.take().unwrap_or(ahead)];
             shuffles.pull(
                 self.isa,
                 row,

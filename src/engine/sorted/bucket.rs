@@ -14,7 +14,7 @@ use crate::store::{DataFile, DataWriter, RunDir};
 /// What the index says of one block.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Entry<K: Pod> {
+pub struct Entry<K> {
     pub first: K,
     pub records: u32,
     pub bytes: u32,

@@ -75,11 +75,11 @@ pub fn expand<K: Key>(
     Ok(())
 }
 
-/// Empties the gatherers, and returns their spills and their sorted buffers.
-pub fn collect<K: Key>(
-    gatherers: &mut [Gatherer<K>],
-    payload: K,
-) -> Result<(Vec<Set<K>>, Vec<Source<'_, K>>)> {
+/// What the gatherers held: their spills, and their buffers in order.
+pub type Gathered<'a, K> = (Vec<Set<K>>, Vec<Source<'a, K>>);
+
+/// Empties the gatherers.
+pub fn collect<K: Key>(gatherers: &mut [Gatherer<K>], payload: K) -> Result<Gathered<'_, K>> {
     let spills = gatherers.iter_mut().flat_map(|gatherer| gatherer.spills.drain(..)).collect();
     let buffers: Vec<&mut [K]> = gatherers
         .iter_mut()

@@ -8,6 +8,7 @@
 //! and above those a word in which the ith cell sets the bit i + cell / 8.
 
 use std::array::from_fn;
+use std::hint::select_unpredictable as select;
 
 use super::board::{self, BOARD, CELLS, EXIT, GATES, MASK_BITS, POINTS};
 use super::level::State;
@@ -25,8 +26,8 @@ pub struct Packed {
     bound: Option<(Alpha, Beta)>,
     symmetry: bool,
     cells: [Cell; CELLS],
-    /// The cell of each bit of a mask.
-    core_cells: [u8; 32],
+    /// What each value of a mask's diagonal, lower triangle and upper triangle stands for.
+    parts: [Vec<Part>; 3],
     outside: u128,
     north_west: u128,
     targets: u128,
@@ -45,6 +46,34 @@ struct Cell {
     mask: u32,
     transposed: u8,
     is_gate: bool,
+}
+
+/// Some points of the core.
+struct Part {
+    cells: u128,
+    transposed: u128,
+    /// Their cells, in the order of their bits.
+    points: [u8; 16],
+    count: usize,
+}
+
+impl Part {
+    /// A part for each value of the `bits` bits from `offset` on in a mask.
+    fn table(offset: u32, bits: u32) -> Vec<Self> {
+        let cell_of: Vec<usize> = (offset..offset + bits)
+            .filter_map(|bit| (0..CELLS).find(|&cell| board::mask_of(cell) == 1 << bit))
+            .collect();
+        let part = |value: u32| {
+            let cells: Vec<usize> = ones(value).map(|bit| cell_of[bit as usize]).collect();
+            Self {
+                cells: set_of(cells.iter().copied()),
+                transposed: set_of(cells.iter().map(|&cell| BOARD.transpose(cell))),
+                points: from_fn(|i| cells.get(i).map_or(0, |&cell| cell as u8)),
+                count: cells.len(),
+            }
+        };
+        (0..1 << bits).map(part).collect()
+    }
 }
 
 /// A set of occupied cells in the forms that moves and bounds need.
@@ -76,13 +105,12 @@ impl Packed {
             transposed: BOARD.transpose(cell) as u8,
             is_gate: GATES.contains(&cell),
         };
-        let core_cell = |bit: usize| (0..CELLS).find(|&cell| board::mask_of(cell) == 1 << bit);
         let mut this = Self {
             symmetry: crystal.definition.symmetry,
             crystal,
             bound,
             cells: from_fn(cell),
-            core_cells: from_fn(|bit| core_cell(bit).unwrap_or(0) as u8),
+            parts: [Part::table(0, 5), Part::table(5, 10), Part::table(15, 10)],
             outside: set_of((0..CELLS).filter(|&cell| board::mask_of(cell) == 0)),
             north_west: set_of((0..CELLS).filter(|cell| cell / 11 < 3 && cell % 11 < 3)),
             targets: set_of(board::targets()),
@@ -142,7 +170,7 @@ impl Packed {
             (board::transpose_mask(set.mask), set.transposed, self.cells[player].transposed.into());
         let turn =
             self.symmetry & ((turned.0 > plain.0) | (turned.0 == plain.0) & (turned.1 > plain.1));
-        let (mask, cells, player) = std::hint::select_unpredictable(turn, turned, plain);
+        let (mask, cells, player) = select(turn, turned, plain);
 
         let (mut high, mut low, mut rest) = (0u64, 0u64, cells & self.outside);
         let count = POINTS - mask.count_ones();
@@ -160,22 +188,27 @@ impl Packed {
 
     /// The occupied cells of a record, and the cell of each point.
     #[inline(always)]
-    fn unpack(&self, record: u128) -> (Occupied, [u8; 32]) {
+    fn unpack(&self, record: u128) -> (Occupied, [u8; 48]) {
         let mask = (record >> MASK_OFFSET) as u32;
         let count = POINTS - mask.count_ones();
         let outside = record << MASK_BITS >> (MASK_BITS + POINTS);
         let (mut high, mut low) = ((outside >> (3 * count)) as u64, outside as u64);
-        let (mut set, mut points) = (Occupied::default(), [0; 32]);
+        let (mut set, mut points) = (Occupied::default(), [0; 48]);
         for i in 0..count {
             let cell = 8 * (high.trailing_zeros() - i) as usize + low as usize % 8;
             (high, low) = (high & (high - 1), low >> 3);
             points[i as usize % 32] = cell as u8;
             set = self.with(set, cell);
         }
-        for (i, bit) in (count as usize..).zip(ones(mask)) {
-            points[i % 32] = self.core_cells[bit as usize % 32];
-            set = self.toggled(set, points[i % 32].into(), set.signature);
+        let ((upper, lower, diagonal), mut listed) = (board::fields(mask), count as usize);
+        for (parts, value) in self.parts.iter().zip([diagonal, lower, upper]) {
+            let part = &parts[value];
+            (set.cells, set.transposed) =
+                (set.cells | part.cells, set.transposed | part.transposed);
+            points[listed % 32..][..16].copy_from_slice(&part.points);
+            listed += part.count;
         }
+        set.mask = mask;
         (set, points)
     }
 
@@ -187,37 +220,41 @@ impl Packed {
         alpha.get(set.mask, player, north_west) + beta.get(set.signature, player) <= moves
     }
 
+    /// Whether a command exchanges or walks, and whether it passes the bound, are coin tosses, so
+    /// neither is a branch. An exchange is taken as a walk of the point that it hits to its own cell.
+    ///
     /// No crystal can stand on a gate or the exit, so a closed gate never hides one from a ray.
     #[inline(always)]
     fn expand(&self, record: u128, moves: Option<u32>, out: &mut Vec<u128>) {
         let (set, points) = self.unpack(record);
-        let mut exchanged = 0;
+        let (is_symmetric, mut exchanged) = (self.is_symmetric(set), 0);
+        let (mut walks, mut walk_count) = ([[0u8; 2]; 4 * POINTS as usize + 1], 0);
         for point in ones((record & PAYLOAD) as u32) {
             let player = usize::from(points[point as usize % 32]);
+            let cell = &self.cells[player];
+            let gates_shut = set.cells ^ cell.bit != self.targets;
             if player == EXIT {
                 continue;
             }
-            let (cell, crystals) = (&self.cells[player], self.without(set, player));
             for direction in Direction::ALL {
                 let hit = set.cells & cell.rays[direction as usize];
-                let step = usize::from(cell.steps[direction as usize]);
-                let target = if hit != 0 {
-                    match direction {
-                        Direction::Down | Direction::Right => hit.trailing_zeros() as usize,
-                        Direction::Up | Direction::Left => hit.ilog2() as usize,
-                    }
-                } else {
-                    let shut = step == player
-                        || self.cells[step].is_gate && crystals.cells != self.targets;
-                    if !shut && self.is_within(self.with(crystals, step), step, moves) {
-                        out.push(self.pack(self.with(crystals, step), step));
-                    }
-                    continue;
+                let nearest = match direction {
+                    Direction::Down | Direction::Right => hit.trailing_zeros() as usize,
+                    Direction::Up | Direction::Left => (hit | 1).ilog2() as usize,
                 };
-                if self.is_within(set, target, moves) {
-                    exchanged |= self.player_bit(set.cells, target, self.is_symmetric(set));
-                }
+                let (exchange, step) = (hit != 0, usize::from(cell.steps[direction as usize]));
+                let (from, to) =
+                    (select(exchange, nearest, player), select(exchange, nearest, step));
+                let passes = self.is_within(self.with(self.without(set, from), to), to, moves);
+                let shut = (to == player) | self.cells[to].is_gate & gates_shut;
+                exchanged |=
+                    select(exchange & passes, self.player_bit(set.cells, to, is_symmetric), 0);
+                walks[walk_count] = [from as u8, to as u8];
+                walk_count += usize::from(!exchange & !shut & passes);
             }
+        }
+        for [from, to] in walks[..walk_count].iter().map(|walk| walk.map(usize::from)) {
+            out.push(self.pack(self.with(self.without(set, from), to), to));
         }
         if exchanged != 0 {
             out.push(record & !PAYLOAD | exchanged);

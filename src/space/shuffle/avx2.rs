@@ -21,7 +21,7 @@ pub fn pull(isa: Isa, shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
 #[target_feature(enable = "avx2")]
 fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
     let Pull { source, shuffle, ahead } = pull;
-    let (row, ahead) = (row.as_chunks_mut().0, ahead.as_chunks().0);
+    let (row, ahead) = (row.as_chunks_mut().0, ahead.map(|row| row.as_chunks().0));
     if shuffle == Shuffle::default() {
         return or_into(row, ahead, source.as_chunks().0, |&vector: &Vector| cast(vector));
     }
@@ -37,14 +37,14 @@ fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
             let moved = reorder(_mm256_permutevar8x32_epi32(cast(source[from]), cast(halves)));
             *vector = cast(_mm256_or_si256(cast(*vector), moved));
         }
-        return ahead.iter().step_by(2).for_each(prefetch);
+        return ahead[0].iter().step_by(2).for_each(prefetch);
     }
 
     for block in 0..BLOCKS {
         let (reorder, from) = block_source(shuffles, shuffle, block);
         let source = &source[from * words..][..words];
         let row = &mut row[block * map.len()..][..map.len()];
-        let ahead = &ahead[block * map.len()..][..map.len()];
+        let ahead = ahead.map(|row| &row[block * map.len()..][..map.len()]);
         let gather = |from: &[u32; 4]| -> __m256i {
             // SAFETY: every entry of a word map is below `block_words`, the length of `source`.
             cast(from.map(|from| unsafe { *source.get_unchecked(from as usize) }))
@@ -83,9 +83,16 @@ fn block_source(
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn or_into<T>(row: &mut [Vector], ahead: &[Vector], inputs: &[T], load: impl Fn(&T) -> __m256i) {
-    for ((vector, ahead), input) in row.iter_mut().zip(ahead).zip(inputs) {
-        prefetch(ahead);
+fn or_into<T>(
+    row: &mut [Vector],
+    ahead: [&[Vector]; 2],
+    inputs: &[T],
+    load: impl Fn(&T) -> __m256i,
+) {
+    for (((vector, input), first), second) in row.iter_mut().zip(inputs).zip(ahead[0]).zip(ahead[1])
+    {
+        prefetch(first);
+        prefetch(second);
         *vector = cast(_mm256_or_si256(cast(*vector), load(input)));
     }
 }

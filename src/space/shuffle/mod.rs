@@ -89,8 +89,8 @@ pub struct Pull<'a> {
     pub source: &'a [u64],
     /// The state with the orders `s` takes the source's bit of the orders `s∘σ`.
     pub shuffle: Shuffle,
-    /// A row of the same length that is needed next, and is fetched into the cache meanwhile.
-    pub ahead: &'a [u64],
+    /// Rows of the same length that are needed soon, and are fetched into the cache meanwhile.
+    pub ahead: [&'a [u64]; 2],
 }
 
 /// The tables that carry out every [`Shuffle`] for one division into classes.
@@ -255,7 +255,11 @@ mod tests {
                 let shuffle = shuffles.shuffle([&sigma[0], &sigma[1], &sigma[2]]);
                 for isa in [Isa::PORTABLE, Isa::best()] {
                     let mut row = before.clone();
-                    shuffles.pull(isa, &mut row, Pull { source: &source, shuffle, ahead: &source });
+                    shuffles.pull(
+                        isa,
+                        &mut row,
+                        Pull { source: &source, shuffle, ahead: [&source; 2] },
+                    );
                     assert!(row == expected, "{classes:?} {sigma:?} {isa:?}");
                 }
             }

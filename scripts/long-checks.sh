@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# The checks that are too large for the test suite, each against its table in tests/data.
+# Needs GNU time, a release build, 8 GiB of memory and 20 GiB of disk under $TMPDIR.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+strata=${STRATA:-$root/target/release/strata}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# field FILE ROW COLUMN: one field of the reference row with those arguments.
+field() {
+  awk -F '\t' -v row="$2" -v column="$3" '$1 == row { print $column }' "$root/tests/data/$1"
+}
+
+# check LAYERS ARGUMENTS...: runs Strata, compares its layers, and leaves its peak in $kibibytes.
+check() {
+  local layers=$1 seconds
+  shift
+  env time -o time -f '%e %M' "$strata" "$@" --format json >result 2>log || fail "$(tail -n 1 log)"
+  grep -qF "\"layers\":[${layers// /,}]" result || fail "strata $*: other layers"
+  read -r seconds kibibytes <time
+  echo "ok: strata $*: $seconds s, $((kibibytes / 1024)) MiB resident"
+}
+
+check_proof() {
+  local row="--bound $1"
+  check "$(field crystal.tsv "$row" 4)" prove crystal --bound "$@" --heuristic published --count-sets
+  grep -qF "\"sets\":$(field crystal.tsv "$row" 2)," result || fail "bound $1: other sets"
+}
+
+for engine in dense sorted; do
+  check "$(field layers.tsv tiles:3x4 4)" count tiles:3x4 --engine "$engine"
+done
+
+"$strata" count tiles:2x7 --run killed --checkpoint-every 10s >/dev/null 2>&1 &
+until grep -qs 'checkpoint of' killed/log.txt; do
+  kill -0 $! || fail "tiles:2x7 ended before its first checkpoint"
+  sleep 0.2
+done
+sleep 1
+kill -9 $!
+wait $! 2>/dev/null || true
+check "$(field layers.tsv tiles:2x7 4)" resume killed --checkpoint-every 5m
+grep 'resuming after' log || fail "tiles:2x7 did not resume"
+
+check "$(field layers.tsv tiles:2x7 4)" count tiles:2x7 --memory 256MiB
+
+check "$(field layers.tsv tiles:5x5 4 | cut -d ' ' -f 1-25)" count tiles:5x5 --max-depth 24 --memory 256MiB
+[ "$kibibytes" -le $((256 * 1024)) ] || fail "tiles:5x5 went over its memory"
+
+check_proof 89
+STRATA_CACHE=$work/tables check_proof 93 --memory 2GiB
