@@ -1,8 +1,63 @@
-//! Strata enumerates state spaces that outgrow memory: it counts the states of a puzzle at every
-//! distance, and proves that no solution is shorter than a bound.
+//! Strata counts the states of a puzzle at every distance, also when they outgrow memory.
 //!
-//! The engines are used through the `strata` command. The library offers the encoders of [`rank`],
-//! which number permutations, combinations, multisets and mixed radices without gaps.
+//! Sliding tiles and permutation puzzles need no Rust: the `strata` command takes them by name or
+//! from a file. For anything else, implement [`Puzzle`].
+//!
+//! # A puzzle
+//!
+//! Pack a state into an integer, and say where one move leads. Here a row of ten lamps starts dark,
+//! and a move switches one lamp:
+//!
+//! ```
+//! use strata::{Count, Engine, Format, Graph, Puzzle};
+//!
+//! struct Lamps(u32);
+//!
+//! impl Puzzle for Lamps {
+//!     type State = u64;
+//!
+//!     fn name(&self) -> String {
+//!         format!("{} lamps", self.0)
+//!     }
+//!
+//!     fn starts(&self) -> Vec<u64> {
+//!         vec![0]
+//!     }
+//!
+//!     fn successors(&self, lit: u64, out: &mut Vec<u64>) {
+//!         out.extend((0..self.0).map(|lamp| lit ^ 1 << lamp));
+//!     }
+//!
+//!     // The rest is optional. Moves that can be undone save looking at old layers.
+//!     fn graph(&self) -> Graph {
+//!         Graph::Reversible
+//!     }
+//!
+//!     // With a bound on the states, each is a bit of an array. Without one they are sorted on disk.
+//!     fn ranks(&self) -> Option<u64> {
+//!         Some(1 << self.0)
+//!     }
+//! }
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! // Lighting k lamps takes k moves, so the layers are the binomial coefficients.
+//! let table = Count::new(Lamps(10)).directory(folder.join("all")).run()?;
+//! assert_eq!(table.layers(), [1, 10, 45, 120, 210, 252, 210, 120, 45, 10, 1]);
+//! assert_eq!(table.antipodes(), ["1023"]);
+//!
+//! // A run checkpoints by itself. The same count resumes it after a crash, or takes it deeper.
+//! let count = || Count::new(Lamps(40)).engine(Engine::Sorted).directory(folder.join("deep"));
+//! assert_eq!(count().max_depth(1).run()?.export(Format::Bfile), "0 1\n1 40\n");
+//! assert_eq!(count().max_depth(3).run()?.layers(), [1, 40, 780, 9880]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Further
+//!
+//! The encoders of [`rank`] number permutations, combinations and the like without gaps, which
+//! makes good states for [`Puzzle::ranks`]. The `examples` folder has Lights Out, and sliding tiles
+//! on boards without end.
 
 pub mod rank;
 
@@ -10,12 +65,19 @@ mod bits;
 mod cli;
 mod engine;
 mod error;
+mod group;
 mod job;
+mod library;
 mod machine;
 mod puzzles;
 mod report;
 mod space;
 mod store;
+
+pub use job::EngineKind as Engine;
+pub use library::{Count, Error, Puzzle, State, Table};
+pub use report::Format;
+pub use space::Graph;
 
 /// The entry point of the `strata` binary, and no part of the library's interface.
 #[doc(hidden)]

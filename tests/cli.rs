@@ -80,9 +80,19 @@ fn bad_input_names_the_place_and_the_cause() {
         ("count tiles:3x3 --threads 0", "--threads"),
         ("count tiles:3x3 --output no/such/file", "no folder no/such"),
         ("count tiles:5x5 --max-depth 3 --engine dense", "use --engine sorted"),
-        ("prove tiles:3x3 --bound 5 --engine dense", "cannot prune"),
+        ("prove tiles:3x3 --bound 5 --engine dense", "only counts"),
         ("prove tiles:3x3 --bound 5 --heuristic published", "use manhattan"),
         ("prove crystal --bound 5 --goal x", "goal is the exit"),
+        ("count pancake:0", "1 to 900 pieces"),
+        ("count topspin:3", "at least 4 pieces"),
+        ("count hanoi:2x3", "3 to 9 pegs"),
+        ("count hanoi:3x2 --after '1-2 1-2'", "move 2 (1-2) has no disc"),
+        ("count cube2:3", "takes nothing"),
+        ("count cube2 --moves U,D", "--moves: there is no move \"D\""),
+        ("count cube2 --metric half --no-inverses", "use quarter"),
+        ("count tiles:3x3 --moves U", "apply to permutation puzzles"),
+        ("count pancake:3 --start '1 2'", "there are 2 pieces"),
+        ("count burnt-pancake:2 --start '1+2 2'", "twists go from 0 to 1"),
         ("count crystal --after R", "move 1 (R) cannot be played from row 10, column 10"),
         (&drawn("*", "?"), "row 1, column 1 is '?'"),
         (&drawn("*", "."), "there are 15 crystals"),
@@ -117,4 +127,15 @@ fn info_gives_the_size_and_the_engine() {
     assert_eq!(sandbox.json("info tiles:4x4 --max-depth 20")["engine"], "sorted");
     assert_eq!(sandbox.json("info tiles:1x9")["states"], "9");
     assert!(sandbox.json("info crystal")["states"].is_null());
+}
+
+#[test]
+fn every_listed_puzzle_runs() {
+    let sandbox = Sandbox::new();
+    let listed = sandbox.json("list")["puzzles"].as_array().unwrap().clone();
+    let names: Vec<&str> = listed.iter().map(|entry| entry["example"].as_str().unwrap()).collect();
+    assert!(names.contains(&"cube3") && names.contains(&"FILE.tws"));
+    for name in names.iter().filter(|name| !name.starts_with("FILE")) {
+        assert_eq!(layers(&sandbox.json(&format!("count {name} --max-depth 1"))).len(), 2);
+    }
 }

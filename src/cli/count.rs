@@ -3,6 +3,7 @@
 use super::options::{GoalOptions, PuzzleOptions, RunOptions, SearchOptions};
 use super::{Answer, Output};
 use crate::error::Result;
+use crate::job::Job;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -17,6 +18,10 @@ pub struct Count {
     #[arg(long, value_name = "D")]
     max_depth: Option<u32>,
 
+    /// Keep every state's distance, for `solve --run` and `export --layer`
+    #[arg(long, requires = "run")]
+    distances: bool,
+
     #[command(flatten)]
     search: SearchOptions,
 
@@ -30,7 +35,7 @@ pub struct Count {
 impl Count {
     pub fn run(self) -> Result<Answer> {
         let puzzle = self.puzzle.open(GoalOptions::default(), None, &self.search)?;
-        let job = self.search.job(&*puzzle, None)?;
-        super::search(&self.run.order(job, &self.search, self.max_depth), &self.output)
+        let job = Job { distances: self.distances, ..self.search.job(&*puzzle, None)? };
+        super::search(&self.run.order(job, &self.search, self.max_depth), &*puzzle, &self.output)
     }
 }

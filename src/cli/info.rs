@@ -44,9 +44,11 @@ impl Info {
         let plan = Plan::new(&*puzzle, &job, self.search.engine(), self.max_depth, resources)?;
         let (states, tables) =
             (plan.states.as_ref().map(ToString::to_string), puzzle.bound_needs());
+        let order = puzzle.group_order().map(|order| order.to_string());
         let object = json!({
             "puzzle": job.puzzle.name,
             "states": states,
+            "group_order": order,
             "engine": plan.engine(),
             "memory_bytes": plan.memory_bytes,
             "disk_bytes": plan.disk_bytes,
@@ -69,12 +71,17 @@ impl Info {
             ("memory", memory),
             ("disk", disk),
         ];
+        if let Some(order) = order {
+            lines.insert(2, ("group order", order));
+        }
         if tables.disk > 0 {
             let (disk, memory) =
                 (BinaryBytes(tables.disk), BinaryBytes(Resources::memory_for(tables.build_memory)));
             lines.push((
                 "tables",
-                format!("{disk} in the cache for a proof, built once in {memory} of memory"),
+                format!(
+                    "{disk} in the cache for the lower bound, built once in {memory} of memory"
+                ),
             ));
         }
         self.output.facts(&object, &lines)?;

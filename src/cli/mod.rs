@@ -3,11 +3,13 @@
 mod count;
 mod export;
 mod info;
+mod list;
 mod options;
 mod output;
 mod prove;
 mod replay;
 mod resume;
+mod solve;
 mod status;
 
 use std::process::ExitCode;
@@ -16,9 +18,10 @@ use clap::{Parser, Subcommand};
 
 use crate::error::Result;
 use crate::job::{Order, Run};
+use crate::puzzles::Puzzle;
 use output::{Output, complain};
 
-/// Counts the states of a puzzle at every distance, and proves that no solution is shorter.
+/// Counts the states of a puzzle at every distance, finds optimal solutions, and proves that none is shorter.
 #[derive(Parser)]
 #[command(name = "strata", version)]
 struct Cli {
@@ -30,6 +33,8 @@ struct Cli {
 enum Command {
     /// Count the states at each distance
     Count(count::Count),
+    /// Find a shortest solution, or the reason that there is none
+    Solve(solve::Solve),
     /// Prove that no solution is shorter than a bound
     Prove(prove::Prove),
     /// Show the size of a space, and the engine, memory and disk that it needs
@@ -42,6 +47,8 @@ enum Command {
     Status(status::Status),
     /// Print a run's table, also while it runs
     Export(export::Export),
+    /// List the built-in puzzles and the kinds of puzzle file
+    List(list::List),
 }
 
 /// What a command that went through has to say.
@@ -54,6 +61,8 @@ enum Answer {
 pub fn main() -> ExitCode {
     let answer = match Cli::parse().command {
         Command::Count(command) => command.run(),
+        Command::Solve(command) => command.run(),
+        Command::List(command) => command.run(),
         Command::Prove(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Replay(command) => command.run(),
@@ -72,9 +81,9 @@ pub fn main() -> ExitCode {
 }
 
 /// Takes a run to its end and delivers its result.
-fn search(order: &Order, output: &Output) -> Result<Answer> {
+fn search(order: &Order, puzzle: &dyn Puzzle, output: &Output) -> Result<Answer> {
     output.destination.check()?;
-    let run = Run::complete(order)?;
+    let run = Run::complete(order, puzzle)?;
     output.report(&run.report)?;
     let answer = if run.report.refutation().is_some() { Answer::No } else { Answer::Yes };
     run.close()?;

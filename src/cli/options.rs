@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use crate::error::Result;
+use crate::error::{Error, Result, refuse};
 use crate::job::{EngineKind, Job, Order, Settings};
-use crate::machine::{MIB, MIN_MEMORY};
-use crate::puzzles::{Definition, Puzzle};
+use crate::machine::{MAX_THREADS, MIB, MIN_MEMORY};
+use crate::puzzles::{self, Definition, Puzzle};
+use crate::store;
 
-const MAX_THREADS: i64 = 1024;
+const MAX_FILE_BYTES: u64 = 16 * MIB;
 
 #[derive(Args)]
 pub struct PuzzleOptions {
-    /// `tiles:RxC` (sliding tiles, rows by columns) or `crystal`
+    /// A name such as `tiles:3x4` or `cube2`, or a puzzle file; see `strata list`
     puzzle: String,
 
     /// Start here instead of at the solved state or the level's start. Repeat it to give several
@@ -25,9 +26,18 @@ pub struct PuzzleOptions {
     #[arg(long, value_name = "MOVES")]
     after: Option<String>,
 
-    /// For tiles: `single` (the default), or `multi` where a move slides any number of tiles
+    /// What costs 1. Tiles: `single` or `multi`. Permutation puzzles: `half` (every power of a move)
+    /// or `quarter` (a move and its inverse)
     #[arg(long)]
     metric: Option<String>,
+
+    /// Use only these generators of a permutation puzzle, such as U,R,F
+    #[arg(long, value_name = "NAMES")]
+    moves: Vec<String>,
+
+    /// Use each generator just as given, which can make the graph directed
+    #[arg(long)]
+    no_inverses: bool,
 }
 
 #[derive(Args, Default)]
@@ -74,7 +84,7 @@ pub struct MachineOptions {
     memory: Option<u64>,
 
     /// The number of workers [default: one for each processor]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: Option<u16>,
 }
 
@@ -106,6 +116,16 @@ fn read_memory(text: &str) -> Result<u64, String> {
     }
 }
 
+/// The text of a puzzle file, with plain line ends.
+fn read_text(path: &str) -> Result<String> {
+    let bytes = store::read_some(path.as_ref(), MAX_FILE_BYTES + 1)
+        .map_err(|error| Error::Input(error.to_string()))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        refuse!("{path} is larger than {} MiB, the limit for a puzzle file", MAX_FILE_BYTES / MIB);
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 impl PuzzleOptions {
     pub fn open(
         self,
@@ -114,8 +134,11 @@ impl PuzzleOptions {
         search: &SearchOptions,
     ) -> Result<Box<dyn Puzzle>> {
         let definition = Definition {
+            text: puzzles::is_file(&self.puzzle).then(|| read_text(&self.puzzle)).transpose()?,
             name: self.puzzle,
-            text: None,
+            from_library: false,
+            moves: self.moves,
+            no_inverses: self.no_inverses,
             metric: self.metric,
             starts: self.start,
             goals: goals.goal,
@@ -166,6 +189,7 @@ impl RunOptions {
             engine: search.engine(),
             settings: self.sitting.settings(max_depth),
             path: self.run,
+            quiet: false,
         }
     }
 }

@@ -32,17 +32,22 @@ impl Destination {
         }
     }
 
-    fn write(&self, text: &str) -> Result<()> {
+    /// A function that writes text, and returns whether more is wanted.
+    pub fn open(&self) -> Result<impl FnMut(&str) -> Result<bool>> {
         self.check()?;
-        if let Some(path) = &self.output {
-            return store::write_file(path, text.as_bytes());
-        }
-        let mut stdout = std::io::stdout().lock();
-        match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        let (mut sink, name): (Box<dyn Write>, _) = match &self.output {
+            Some(path) => (Box::new(store::create(path)?), path.as_path()),
+            None => (Box::new(std::io::stdout()), Path::new("standard output")),
+        };
+        Ok(move |text: &str| match sink.write_all(text.as_bytes()).and_then(|()| sink.flush()) {
             // The reader has all that it wants, as with `| head`.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            result => result.context("write to", Path::new("standard output")),
-        }
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+            result => result.context("write", name).map(|()| true),
+        })
+    }
+
+    fn write(&self, text: &str) -> Result<()> {
+        self.open()?(text).map(drop)
     }
 }
 
@@ -58,6 +63,16 @@ pub struct Output {
 }
 
 impl Output {
+    /// For a run that turns out to have a solution for its result.
+    pub fn into_facts(self) -> Result<FactsOutput> {
+        let format = match self.format {
+            Format::Table => FactsFormat::Table,
+            Format::Json => FactsFormat::Json,
+            _ => refuse!("a solution is written as --format table or json"),
+        };
+        Ok(FactsOutput { format, destination: self.destination })
+    }
+
     pub fn report(&self, report: &Report) -> Result<()> {
         if matches!(self.format, Format::Csv | Format::Bfile) {
             // These forms have no room for what the layers mean.
@@ -77,7 +92,7 @@ pub struct FactsOutput {
     format: FactsFormat,
 
     #[command(flatten)]
-    destination: Destination,
+    pub destination: Destination,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -88,10 +103,11 @@ enum FactsFormat {
 
 impl FactsOutput {
     pub fn facts(&self, object: &impl Serialize, lines: &[(&str, String)]) -> Result<()> {
+        let width = lines.iter().map(|(name, _)| name.len() + 2).max().unwrap_or(0);
         self.destination.write(&match self.format {
             FactsFormat::Json => serde_json::to_string(object).expect("plain data") + "\n",
             FactsFormat::Table => {
-                lines.iter().map(|(name, value)| format!("{name:<11}{value}\n")).collect()
+                lines.iter().map(|(name, value)| format!("{name:<width$}{value}\n")).collect()
             }
         })
     }

@@ -23,7 +23,7 @@ pub struct Prove {
     #[arg(long, value_name = "B")]
     bound: u32,
 
-    /// The lower bound to prune with: `published` for crystal, `manhattan` for tiles
+    /// The lower bound to prune with: `published` for crystal, `manhattan` for tiles, else `none`
     #[arg(long, value_name = "NAME")]
     heuristic: Option<String>,
 
@@ -41,6 +41,6 @@ impl Prove {
     pub fn run(self) -> Result<Answer> {
         let puzzle = self.puzzle.open(self.goals, self.heuristic, &self.search)?;
         let job = self.search.job(&*puzzle, Some(self.bound))?;
-        super::search(&self.run.order(job, &self.search, None), &self.output)
+        super::search(&self.run.order(job, &self.search, None), &*puzzle, &self.output)
     }
 }

@@ -17,7 +17,8 @@ pub struct Replay {
     #[command(flatten)]
     puzzle: PuzzleOptions,
 
-    /// U, D, L and R: the way that the blank or the player goes [default: the published solution]
+    /// The moves to play [default: the published solution, if there is one]
+    #[arg(id = "sequence", value_name = "MOVES")]
     moves: Option<String>,
 
     #[command(flatten)]

@@ -30,9 +30,11 @@ pub struct Resume {
 
 impl Resume {
     pub fn run(self) -> Result<Answer> {
-        super::search(
-            &Order::resume(&self.run, self.sitting.settings(self.max_depth))?,
-            &self.output,
-        )
+        let order = Order::resume(&self.run, self.sitting.settings(self.max_depth))?;
+        let puzzle = order.job.puzzle.clone().open()?;
+        if order.job.solve {
+            return super::solve::deliver(&order, &*puzzle, &self.output.into_facts()?);
+        }
+        super::search(&order, &*puzzle, &self.output)
     }
 }

@@ -79,6 +79,8 @@ pub struct Limits {
     pub checkpoint_every: Duration,
     /// Whether a search that stops at `max_depth` keeps what it needs to go deeper.
     pub keep: bool,
+    /// Whether the engine's files outlast the end of the search too.
+    pub keep_ended: bool,
     /// The number of reachable states, where theory gives it.
     pub known_states: Option<u64>,
 }
@@ -86,6 +88,8 @@ pub struct Limits {
 /// Where a search sends what it finds.
 pub trait Host {
     fn meter(&self) -> &Meter;
+    /// The layers so far are void: the search begins again under this bound.
+    fn raise(&self, bound: u32);
     fn layer(&self, states: u64, classes: Option<u64>);
     fn commit(&self, state: &RunState, files: Vec<DataFile>) -> Result<()>;
 }
@@ -115,6 +119,10 @@ pub fn search(
     loop {
         let layer_began = Instant::now();
         let layer = engine.advance(host.meter())?;
+        if let Some(bound) = layer.raised {
+            state.table = Table::default();
+            host.raise(bound);
+        }
         let Tally { states, classes } = layer.tally;
         if states == 0 {
             state.table.end = Some(End::Exhausted);
@@ -136,7 +144,7 @@ pub fn search(
         }
     }
     state.table.keys = engine.count_keys(host.meter())?;
-    commit(engine, state, limits.keep && state.table.end.is_none())
+    commit(engine, state, limits.keep_ended || limits.keep && state.table.end.is_none())
 }
 
 fn check_total(table: &Table, limits: &Limits) -> Result<()> {

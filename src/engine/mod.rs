@@ -46,10 +46,13 @@ pub trait Engine {
     }
 }
 
+#[derive(Default)]
 pub struct Layer {
     pub tally: Tally,
     /// A shortest way to a goal, if the engine looks for goals and this layer holds one.
     pub solution: Option<Solution>,
+    /// The new bound, if the search has begun again with a higher one and this is its first layer.
+    pub raised: Option<u32>,
 }
 
 /// An engine's part of the manifest.
@@ -58,4 +61,5 @@ pub struct Layer {
 pub enum Checkpoint {
     Dense(dense::Checkpoint),
     Sorted(sorted::Checkpoint),
+    Meet([sorted::Checkpoint; 2]),
 }

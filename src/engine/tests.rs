@@ -138,7 +138,7 @@ impl<K: Key> Space for Keyed<K> {
     fn payload_bits(&self) -> u32 {
         if self.group > 1 { self.group } else { 0 }
     }
-    fn tally(&self, record: K) -> Tally {
+    fn tally(&self, record: K, _: &mut Vec<K>) -> Tally {
         Tally { states: self.nodes(record).count() as u64, classes: 1 }
     }
     fn goal_in(&self, record: K) -> Option<K> {
@@ -148,17 +148,12 @@ impl<K: Key> Space for Keyed<K> {
         let near = self.nodes(record).filter(|&node| self.random.bounds[node as usize] <= moves);
         near.map(|node| self.record(node)).reduce(K::bitor)
     }
-    fn spell(&self, path: &[K]) -> Option<Solution> {
-        let nodes: Vec<u64> = path.iter().flat_map(|&record| self.nodes(record)).collect();
-        assert!(
-            self.random.starts.contains(&nodes[0]) && nodes.last().copied() == self.random.goal
-        );
-        assert!(nodes.windows(2).all(|step| self.random.next[step[0] as usize].contains(&step[1])));
-        Some(Solution {
-            start: String::new(),
-            moves: String::new(),
-            length: nodes.len() as u32 - 1,
-        })
+    fn key_of(&self, node: &str) -> Option<K> {
+        Some(self.record(node.parse().unwrap()))
+    }
+    fn named_moves(&self, node: &str) -> Vec<(String, String)> {
+        let next = &self.random.next[node.parse::<usize>().unwrap()];
+        next.iter().map(|to| (format!("{to} "), to.to_string())).collect()
     }
 }
 
@@ -173,6 +168,7 @@ impl Host for Mortal<'_> {
     fn meter(&self) -> &Meter {
         &self.meter
     }
+    fn raise(&self, _bound: u32) {}
     fn layer(&self, _states: u64, _classes: Option<u64>) {}
     fn commit(&self, state: &RunState, files: Vec<DataFile>) -> Result<()> {
         let left = self.commits_left.get().checked_sub(1).ok_or(Error::NoRoom("crash".into()))?;
@@ -190,8 +186,13 @@ fn sit(path: &Path, commits: usize, known_states: Option<u64>, open: &mut Open) 
     run.recover()?;
     let mut state: RunState = run.view().manifest()?.unwrap_or_default();
     run.commit(&state, run.committed_files())?;
-    let limits =
-        Limits { max_depth: None, checkpoint_every: Duration::ZERO, keep: true, known_states };
+    let limits = Limits {
+        max_depth: None,
+        checkpoint_every: Duration::ZERO,
+        keep: true,
+        keep_ended: false,
+        known_states,
+    };
     let host = Mortal { run: &run, meter: Meter::default(), commits_left: commits.into() };
     search(&mut *open(&run, state.checkpoint.clone())?, &mut state, &limits, &host)?;
     Ok(state.table)
@@ -266,10 +267,12 @@ fn check_sorted<K: Key>(seed: u64) {
             bound = Some(depth as u32 + random.u32(0..2) * random.u32(1..4));
         }
         let (group, offset) = (random.u32(1..6), random.u32(5..K::BITS - 13));
-        let (aim, mut sizes) = (Aim { bound, count_keys: random.bool() }, random.fork());
+        let starts = space.starts.iter().map(u64::to_string).collect();
+        let (aim, mut sizes) =
+            (Aim { bound, count_keys: random.bool(), starts, ..Aim::default() }, random.fork());
         let table = through_crashes(&mut random, &mut |run, saved| {
             let space = Keyed::<K> { random: space.clone(), group, offset, key: PhantomData };
-            open_sorted(space, aim, run, saved, &mut sizes)
+            open_sorted(space, aim.clone(), run, saved, &mut sizes)
         });
 
         let layers = space.plain_layers(bound);
@@ -281,6 +284,8 @@ fn check_sorted<K: Key>(seed: u64) {
         match table.end.unwrap() {
             End::Solved(solution) => {
                 assert!(has_goal && solution.length as usize + 1 == layers.len());
+                let last = solution.moves.split_whitespace().last().unwrap_or(&solution.start);
+                assert_eq!(last.parse().ok(), space.goal);
                 refuted += 1;
             }
             End::Exhausted => {

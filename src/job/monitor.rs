@@ -18,6 +18,7 @@ const BAR_STEPS: u64 = 1000;
 pub struct Monitor<'a> {
     run: &'a RunDir,
     log: Log,
+    quiet: bool,
     /// Hidden unless standard error is a terminal.
     bar: ProgressBar,
     pub meter: Meter,
@@ -29,14 +30,19 @@ pub struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(run: &'a RunDir, state: &RunState) -> Result<Self> {
+    pub fn new(run: &'a RunDir, state: &RunState, quiet: bool) -> Result<Self> {
         let style = ProgressStyle::with_template("{prefix} [{bar:20}] {wide_msg}");
         let style = style.expect("a valid template").progress_chars("=> ");
         let Table { layers, classes, .. } = state.table.clone();
         Ok(Self {
             run,
             log: run.log()?,
-            bar: ProgressBar::new(BAR_STEPS).with_style(style),
+            quiet,
+            bar: if quiet {
+                ProgressBar::hidden()
+            } else {
+                ProgressBar::new(BAR_STEPS).with_style(style)
+            },
             meter: Meter::default(),
             began: Instant::now(),
             before: (state.seconds, state.table.states()),
@@ -65,6 +71,9 @@ impl<'a> Monitor<'a> {
     /// A line for the user and the log.
     pub fn say(&self, text: &str) {
         self.note(text);
+        if self.quiet {
+            return;
+        }
         // A closed standard error must not end a run of days.
         let _ = self.bar.suspend(|| std::io::stderr().write_all(format!("{text}\n").as_bytes()));
     }
@@ -72,6 +81,11 @@ impl<'a> Monitor<'a> {
     /// A line for the log alone.
     pub fn note(&self, text: &str) {
         self.log.line(text);
+    }
+
+    pub fn raise(&self, bound: u32) {
+        *self.table() = (Table::default(), true);
+        self.say(&format!("no solution is shorter than {} moves", bound - 1));
     }
 
     pub fn layer(&self, states: u64, classes: Option<u64>) {
@@ -102,7 +116,8 @@ impl<'a> Monitor<'a> {
         }
         let Some(reading) = self.meter.read() else { return };
         let rate = HumanCount(
-            ((total - self.before.1) as f64 / self.began.elapsed().as_secs_f64()) as u64,
+            (total.saturating_sub(self.before.1) as f64 / self.began.elapsed().as_secs_f64())
+                as u64,
         );
         let left = reading.time_left.map(|left| format!(", {:#} left", HumanDuration(left)));
         let message = format!("{}{}; {rate} states/s", reading.phase, left.unwrap_or_default());

@@ -12,22 +12,27 @@ use crate::puzzles::Puzzle;
 use crate::space::Dense;
 
 /// The dense engine sweeps a whole space in about the time that the sorted one takes for this share
-/// of it. Up to `SMALL_SPACE` states, either is quick, and the dense one goes deeper faster.
+/// of it, or for the larger share if the arrays are files. Up to `SMALL_SPACE` states, either is quick, and the dense one goes deeper faster.
 const SORTED_SHARE: f64 = 1.0 / 256.0;
+const SORTED_SHARE_OF_FILES: f64 = 1.0 / 16.0;
 const SMALL_SPACE: f64 = 3e8;
 
 /// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
 const SORTED_BYTES_PER_STATE: f64 = 4.0;
 
+/// A way to store the states of a search.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum EngineKind {
+    /// Arrays with a bit for every rank.
     Dense,
+    /// Sorted, compressed files of the states that were reached.
     Sorted,
 }
 
 impl EngineKind {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Dense => "dense",
             Self::Sorted => "sorted",
@@ -55,31 +60,37 @@ impl Plan {
         resources: Resources,
     ) -> Result<Self> {
         let states = puzzle.states();
-        let all = states.as_ref().and_then(ToPrimitive::to_f64).unwrap_or(f64::INFINITY);
+        let all = puzzle.states_at_most().and_then(|most| most.to_f64()).unwrap_or(f64::INFINITY);
         let depth = max_depth.or(job.bound);
         let visited = depth.and_then(|depth| puzzle.states_within(depth)).unwrap_or(all).min(all);
 
-        let wanted = match (engine, job.bound) {
-            (Some(EngineKind::Dense), Some(_)) => {
-                refuse!("the dense engine cannot prune by a bound; use --engine sorted")
-            }
-            (Some(engine), _) => engine == EngineKind::Dense,
-            (None, bound) => {
-                bound.is_none() && (all <= SMALL_SPACE || visited >= all * SORTED_SHARE)
-            }
-        };
-        if let Some(dense) = wanted.then(|| puzzle.dense(resources)).transpose()?.flatten() {
-            let Needs { memory, disk, .. } = Needs::of(&dense, resources)?;
-            return Ok(Self {
-                dense: Some(dense),
-                states,
-                memory_bytes: memory,
-                disk_bytes: Some(disk),
-            });
+        let (insist, possible) =
+            (engine == Some(EngineKind::Dense), job.is_count() && !job.distances);
+        if insist && !possible {
+            refuse!(
+                "the dense engine only counts: it cannot prune, solve or keep distances; use --engine sorted"
+            );
         }
-        if engine == Some(EngineKind::Dense) {
-            let name = &job.puzzle.name;
-            refuse!("{name} has too many states for a bit each; use --engine sorted");
+        let worth = |share: f64| {
+            insist || engine.is_none() && (all <= SMALL_SPACE || visited >= all * share)
+        };
+        let dense = (possible && worth(SORTED_SHARE)).then(|| puzzle.dense(resources, insist));
+        if let Some(dense) = dense.transpose()?.flatten() {
+            match Needs::of(&dense, resources) {
+                Ok(Needs { mapped, memory, disk }) if !mapped || worth(SORTED_SHARE_OF_FILES) => {
+                    return Ok(Self {
+                        dense: Some(dense),
+                        states,
+                        memory_bytes: memory,
+                        disk_bytes: Some(disk),
+                    });
+                }
+                Err(error) if insist => return Err(error),
+                _ => {}
+            }
+        }
+        if insist {
+            refuse!("{} has no ranks that fit a bit array; use --engine sorted", job.puzzle.name);
         }
         let disk_bytes = (visited * SORTED_BYTES_PER_STATE).to_u64();
         Ok(Self { dense: None, states, memory_bytes: resources.memory, disk_bytes })
@@ -91,7 +102,7 @@ impl Plan {
 
     /// The number of states that a search to the end must find, or an error if no count holds it.
     pub fn total(&self, job: &Job, max_depth: Option<u32>) -> Result<Option<u64>> {
-        let Some(states) = self.states.as_ref().filter(|_| job.bound.is_none()) else {
+        let Some(states) = self.states.as_ref().filter(|_| job.is_count()) else {
             return Ok(None);
         };
         if states.to_u64().is_none() && max_depth.is_none() {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{EngineKind, Job, Manifest};
 use crate::engine::Table;
 use crate::error::{Result, refuse};
+use crate::puzzles::Definition;
 use crate::report::Report;
 use crate::store::RunView;
 
@@ -48,6 +49,14 @@ impl Status {
     }
 
     pub fn report(self) -> Result<Report> {
-        Ok(self.job.report(&*self.job.puzzle.clone().open()?, self.engine, self.table))
+        if self.job.solve {
+            refuse!(
+                "this run solves a puzzle and has no table; `strata resume` prints its solution"
+            );
+        }
+        let definition =
+            Some(self.job.puzzle.clone()).filter(|definition| !definition.from_library);
+        let puzzle = definition.map(Definition::open).transpose()?;
+        Ok(self.job.report(puzzle.as_deref(), self.engine, self.table))
     }
 }

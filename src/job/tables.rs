@@ -3,10 +3,12 @@
 use indicatif::BinaryBytes;
 use memmap2::Mmap;
 
+use crate::engine::dense;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::machine::memory::Mapped;
 use crate::puzzles::{TableNeeds, Tables};
+use crate::space::Ranked;
 use crate::store::TableCache;
 
 pub struct CachedTables<'a> {
@@ -37,5 +39,15 @@ impl Tables for CachedTables<'_> {
             ));
             build(self.resources.threads)
         })
+    }
+
+    fn distances(
+        &self,
+        name: &str,
+        shift: u32,
+        space: &dyn Fn() -> Box<dyn Ranked>,
+    ) -> Result<Mmap> {
+        let bytes = (space().ranks() >> shift) as usize;
+        self.get(name, bytes, &|threads| dense::distances(space(), shift, threads))
     }
 }

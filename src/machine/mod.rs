@@ -11,6 +11,8 @@ pub const MIB: u64 = 1 << 20;
 /// The least memory that a job may be given.
 pub const MIN_MEMORY: u64 = 16 * MIB;
 
+pub const MAX_THREADS: usize = 1024;
+
 /// What the process holds whatever the job: code, stacks, the manifest and the progress display.
 const PROCESS_BYTES: u64 = 8 * MIB;
 

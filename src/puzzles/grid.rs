@@ -59,6 +59,11 @@ pub fn split_rows(text: &str) -> impl Iterator<Item = &str> {
     rows.map(str::trim).filter(|row| !row.is_empty())
 }
 
+/// The words of a row: between spaces, commas, semicolons or brackets.
+pub fn split_words(row: &str) -> impl Iterator<Item = &str> {
+    row.split(|c: char| c.is_whitespace() || ",;[]()".contains(c)).filter(|word| !word.is_empty())
+}
+
 /// A letter and the number after it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stroke {

@@ -1,9 +1,11 @@
 //! The puzzles. Each turns a [`Definition`] into the spaces that the engines search, and none knows
-//! of the disk. A new one implements [`Puzzle`] and adds a line to [`CATALOGUE`].
+//! of the disk. A new one implements [`Puzzle`] and adds an entry to the [`CATALOGUE`].
 
+mod catalogue;
 mod crystal;
 mod grid;
-mod path;
+mod hanoi;
+mod permutation;
 mod tiles;
 
 use memmap2::Mmap;
@@ -13,13 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::memory::Mapped;
-use crate::space::{AnySpace, Dense, Solution};
-
-type Open = fn(argument: Option<&str>, Definition) -> Result<Box<dyn Puzzle>>;
-
-/// Each family's name, an example of it, and what opens it.
-const CATALOGUE: &[(&str, &str, Open)] =
-    &[("tiles", "tiles:3x4", tiles::open), ("crystal", "crystal", crystal::open)];
+use crate::space::{AnySpace, Dense, Ranked, Solution};
+pub use catalogue::{CATALOGUE, is_file};
 
 /// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
 /// a puzzle spells it out in one form, which is what a run stores and compares.
@@ -28,7 +25,12 @@ pub struct Definition {
     pub name: String,
     /// The contents of the puzzle's file, if it has one.
     pub text: Option<String>,
+    /// Whether the puzzle is a program's own, which only that program can open.
+    pub from_library: bool,
     pub metric: Option<String>,
+    /// The generators to use, if not all.
+    pub moves: Vec<String>,
+    pub no_inverses: bool,
     pub starts: Vec<String>,
     pub goals: Vec<String>,
     /// The lower bound with which a proof prunes.
@@ -39,13 +41,21 @@ pub struct Definition {
 
 impl Definition {
     pub fn open(self) -> Result<Box<dyn Puzzle>> {
-        let name = self.name.trim().to_lowercase();
-        let (family, argument) = name.split_once(':').map_or((&*name, None), |(f, a)| (f, Some(a)));
-        let Some((_, _, open)) = CATALOGUE.iter().find(|entry| entry.0 == family) else {
-            let examples: Vec<_> = CATALOGUE.iter().map(|entry| entry.1).collect();
-            refuse!("there is no puzzle {:?}; try {}", self.name, examples.join(" or "));
-        };
-        open(argument, self)
+        if self.from_library {
+            refuse!(
+                "{} is the puzzle of another program, which alone can go on with it",
+                self.name
+            );
+        }
+        catalogue::open(self)
+    }
+
+    /// For a puzzle that is no group: refuses the options that choose generators.
+    fn refuse_generators(&self) -> Result<()> {
+        if self.no_inverses || !self.moves.is_empty() {
+            refuse!("--moves and --no-inverses apply to permutation puzzles, not to {}", self.name);
+        }
+        Ok(())
     }
 
     /// Opens the puzzle with each start replaced by the state that `moves` lead to.
@@ -68,18 +78,44 @@ pub trait Puzzle {
         None
     }
 
+    /// A number that the reachable states do not exceed, for planning.
+    fn states_at_most(&self) -> Option<BigUint> {
+        self.states()
+    }
+
+    /// The order of the group that the moves generate, if they do.
+    fn group_order(&self) -> Option<BigUint> {
+        None
+    }
+
+    /// Why no start leads to a goal, in words, if theory shows that.
+    fn obstacle(&self) -> Option<String> {
+        None
+    }
+
     /// A number that the states within `depth` moves do not exceed, for planning.
     fn states_within(&self, _depth: u32) -> Option<f64> {
         None
     }
 
-    /// The space for the dense engine, if there is one.
-    fn dense(&self, _resources: Resources) -> Result<Option<Dense>> {
+    /// The space for the dense engine, if there is a good one or, if the user should `insist`, any.
+    fn dense(&self, _resources: Resources, _insist: bool) -> Result<Option<Dense>> {
         Ok(None)
     }
 
-    /// The space for the sorted engine. With `tables` it has goals and a lower bound.
-    fn keyed(&self, tables: Option<&dyn Tables>) -> Result<AnySpace>;
+    /// The space for the sorted engine.
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace>;
+
+    /// Whether to solve under a rising bound, and not from both ends. That never ends without a
+    /// solution, so [`obstacle`](Self::obstacle) must know every case.
+    fn has_useful_bound(&self) -> bool {
+        false
+    }
+
+    /// A shortest solution, if the puzzle has a quick way of its own. There is no obstacle.
+    fn solve_in_memory(&self, _tables: &dyn Tables) -> Result<Option<Solution>> {
+        Ok(None)
+    }
 
     /// What the lower bound takes.
     fn bound_needs(&self) -> TableNeeds {
@@ -103,6 +139,17 @@ pub trait Puzzle {
     fn counts_up_to_transposition(&self) -> bool {
         false
     }
+}
+
+/// What a space for the sorted engine is wanted for.
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// The goals do not matter.
+    Count,
+    /// A search for the goals under a bound.
+    Bound(&'a dyn Tables),
+    /// A search from both ends, which uses no symmetry.
+    Meet,
 }
 
 pub struct Replay {
@@ -132,6 +179,38 @@ pub trait Tables {
         bytes: usize,
         build: &dyn Fn(usize) -> Result<Mapped<u8>>,
     ) -> Result<Mmap>;
+
+    /// The table `name`, which has a byte for each `1 << shift` consecutive ranks of a space: the
+    /// least distance among them.
+    fn distances(
+        &self,
+        name: &str,
+        shift: u32,
+        space: &dyn Fn() -> Box<dyn Ranked>,
+    ) -> Result<Mmap>;
+}
+
+/// The two numbers of a size such as `3x4`.
+fn read_size(size: Option<&str>) -> Option<(usize, usize)> {
+    let (first, second) = size?.split_once(['x', '×'])?;
+    Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
+}
+
+/// The obstacle between the first start and the first goal, if there is one for every pair.
+fn obstacle<S>(
+    starts: &[S],
+    goals: &[S],
+    between: impl Fn(&S, &S) -> Option<String>,
+) -> Option<String> {
+    let pairs = starts.iter().flat_map(|start| goals.iter().map(move |goal| (start, goal)));
+    let mut reasons =
+        pairs.map(|(start, goal)| between(start, goal)).collect::<Option<Vec<_>>>()?;
+    let first = reasons.swap_remove(0);
+    Some(if reasons.is_empty() {
+        first
+    } else {
+        format!("No start leads to any goal. For the first of each: {first}")
+    })
 }
 
 /// Reads each of `texts`, and returns the distinct states in order, or `default` if there is none.

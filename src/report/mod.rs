@@ -1,7 +1,10 @@
 //! A run's result in the formats that users publish.
 
 mod json;
+mod outcome;
 mod text;
+
+pub use outcome::Outcome;
 
 use std::fmt::Write;
 
@@ -9,7 +12,9 @@ use crate::engine::{End, Table};
 use crate::puzzles::Definition;
 use crate::space::Solution;
 
+/// A form in which a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
 pub enum Format {
     /// For reading
     Table,

@@ -11,6 +11,12 @@ pub fn render(report: &Report) -> String {
     let (puzzle, table) = (&report.puzzle, &report.table);
     let metric = puzzle.metric.as_ref().map(|metric| format!(", metric {metric}"));
     let mut lines = vec![format!("{}{}", puzzle.name, metric.unwrap_or_default())];
+    if !puzzle.moves.is_empty() {
+        lines[0] += &format!(", moves {}", puzzle.moves.join(","));
+    }
+    if puzzle.no_inverses {
+        lines[0] += ", no inverses";
+    }
     lines.extend(puzzle.starts.iter().map(|start| format!("start {start}")));
     if report.bound.is_some() {
         lines.extend(puzzle.goals.iter().map(|goal| format!("goal  {goal}")));

@@ -29,6 +29,16 @@ pub trait Key:
     /// The low 64 bits of `self >> offset`.
     fn bits_from(self, offset: u32) -> u64;
 
+    /// `*self |= value << offset`, without touching the other words.
+    fn or_bits(&mut self, value: u64, offset: u32) {
+        let words: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(self));
+        let (word, pair) = (offset as usize / 64, u128::from(value) << (offset % 64));
+        words[word] |= pair as u64;
+        if let Some(above) = words.get_mut(word + 1) {
+            *above |= (pair >> 64) as u64;
+        }
+    }
+
     fn wrapping_add(self, other: Self) -> Self;
 
     fn wrapping_sub(self, other: Self) -> Self;
@@ -176,6 +186,9 @@ mod tests {
             assert_eq!(wide(a).wrapping_sub(wide(b)), wide(a.wrapping_sub(b)));
             assert_eq!(wide(a) & !wide(b) | wide(a) ^ wide(b), wide(a & !b | a ^ b));
             assert_eq!(wide(a).leading_zeros(), a.leading_zeros());
+            let mut set = wide(b);
+            set.or_bits(a as u64, offset);
+            assert_eq!(set, wide(b | u128::from(a as u64) << offset));
             assert_eq!(wide(a).bits_from(offset), (a >> offset) as u64);
             assert_eq!(Wide::placed(a as u64, offset), wide(u128::from(a as u64) << offset));
         }

@@ -6,7 +6,7 @@
 
 use std::ops::AddAssign;
 
-use super::{Graph, Key, Solution, Wide};
+use super::{Graph, Key, Wide};
 use crate::machine::cpu::Isa;
 
 /// A state space for the sorted engine.
@@ -40,8 +40,8 @@ pub trait Space: Sync {
         false
     }
 
-    /// How many states and classes a record stands for.
-    fn tally(&self, _record: Self::Key) -> Tally {
+    /// How many states and classes a record stands for. `scratch` is free to use.
+    fn tally(&self, _record: Self::Key, _scratch: &mut Vec<Self::Key>) -> Tally {
         Tally { states: 1, classes: 1 }
     }
 
@@ -65,9 +65,20 @@ pub trait Space: Sync {
         retain_within(self, out, first, moves);
     }
 
-    /// Names the moves along `path`, which has one record of one state for each depth.
-    fn spell(&self, _path: &[Self::Key]) -> Option<Solution> {
+    /// The space that leads from the goals to the starts by the inverse moves, with the same keys.
+    fn reversed(&self) -> Option<Box<dyn Space<Key = Self::Key>>> {
         None
+    }
+
+    /// The record of one state as users write it, unless no start can lead there.
+    fn key_of(&self, _state: &str) -> Option<Self::Key> {
+        None
+    }
+
+    /// Each move from `state` and its result, by the plain rules. A name ends with whatever parts it
+    /// from the next.
+    fn named_moves(&self, _state: &str) -> Vec<(String, String)> {
+        Vec::new()
     }
 
     /// The successors of all `records`, pruned if `moves` is given.
@@ -98,9 +109,9 @@ pub trait Space: Sync {
         Isa::best().run(
             #[inline(always)]
             || {
-                let mut sum = Tally::default();
+                let (mut sum, mut scratch) = (Tally::default(), Vec::new());
                 for &record in records {
-                    sum += self.tally(record);
+                    sum += self.tally(record, &mut scratch);
                 }
                 sum
             },
@@ -154,6 +165,26 @@ pub enum AnySpace {
     Words32(Box<dyn Space<Key = Wide<32>>>),
     Words160(Box<dyn Space<Key = Wide<160>>>),
 }
+
+impl AnySpace {
+    pub const MAX_BITS: u32 = <Wide<160>>::BITS;
+}
+
+/// `$space`, which is generic in its key, with the narrowest key that has `$bits` bits, if any does.
+macro_rules! any_space {
+    ($bits:expr, $space:expr) => {
+        match u32::div_ceil($bits, 64) {
+            0..=1 => Some($crate::space::AnySpace::Words1(Box::new($space))),
+            2 => Some($crate::space::AnySpace::Words2(Box::new($space))),
+            3..=4 => Some($crate::space::AnySpace::Words4(Box::new($space))),
+            5..=8 => Some($crate::space::AnySpace::Words8(Box::new($space))),
+            9..=32 => Some($crate::space::AnySpace::Words32(Box::new($space))),
+            33..=160 => Some($crate::space::AnySpace::Words160(Box::new($space))),
+            _ => None,
+        }
+    };
+}
+pub(crate) use any_space;
 
 /// Evaluates `$body` with `$space` bound to the space inside an [`AnySpace`].
 macro_rules! with_space {

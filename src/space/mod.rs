@@ -11,13 +11,15 @@
 mod dense;
 mod key;
 mod keyed;
+mod path;
 mod patterns;
 mod shuffle;
 
 pub use dense::{Dense, Edge, Layout, Ranked, Rows};
 pub use key::{Key, Wide};
-pub(crate) use keyed::with_space;
 pub use keyed::{AnySpace, Space, Tally};
+pub(crate) use keyed::{any_space, with_space};
+pub use path::spell;
 pub use patterns::Patterns;
 pub use shuffle::{Classes, Pull, Shuffle, Shuffles};
 
@@ -26,6 +28,7 @@ use serde::{Deserialize, Serialize};
 /// Where a state that is reached again can lie. Claiming too much breaks the counts, and claiming
 /// too little only costs time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Graph {
     /// Some move cannot be undone, so it can lie in any earlier layer.
     Directed,

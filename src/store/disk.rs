@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
@@ -46,6 +46,15 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
 
 pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
     found(fs::read(path)).context("read", path)
+}
+
+/// The beginning of a file, up to `most` bytes.
+pub fn read_some(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(most).read_to_end(&mut bytes))
+        .context("read", path)?;
+    Ok(bytes)
 }
 
 /// Opens the file anew, so that any number of readers need no open files between reads.

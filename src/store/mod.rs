@@ -16,6 +16,6 @@ mod run;
 
 pub use cache::TableCache;
 pub use data::{DataFile, DataWriter};
-pub use disk::{free_space, write_file};
+pub use disk::{create, free_space, read_some};
 pub use places::{default_run, is_default_run};
 pub use run::{Log, RunDir, RunView};

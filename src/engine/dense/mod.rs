@@ -8,6 +8,7 @@
 //! destination.
 
 mod array;
+mod distances;
 mod rows;
 mod states;
 
@@ -24,6 +25,7 @@ use crate::machine::Resources;
 use crate::space::{Dense, Layout, Tally};
 use crate::store::{self, DataFile, RunDir};
 use array::{Array, StoredArray};
+pub use distances::distances;
 use rows::RowSweep;
 use states::StateSweep;
 
@@ -219,7 +221,7 @@ impl Engine for DenseEngine<'_> {
             let (sweep, step) = self.next_step();
             self.preview = sweep.preview(step);
         }
-        Ok(Layer { tally: Tally { states, classes: states }, solution: None })
+        Ok(Layer { tally: Tally { states, classes: states }, ..Layer::default() })
     }
 
     fn deepest(&self) -> Vec<String> {

@@ -144,7 +144,7 @@ struct Batch {
 
 impl<'a> Puller<'a> {
     fn new(space: &'a dyn Rows, side: usize, source: &'a [u64], notes: &'a Side) -> Self {
-        let (layout, full) = (space.layout(), space.shuffles().classes().row_states());
+        let (layout, full) = (space.layout(), space.shuffles().row_states());
         Self { space, isa: Isa::best(), layout, full, side, source, source_changed: &notes.changed }
     }
 

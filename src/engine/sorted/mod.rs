@@ -13,6 +13,8 @@ mod block;
 mod bucket;
 mod budget;
 mod expand;
+mod lookup;
+mod meet;
 mod pass;
 mod reader;
 mod records;
@@ -21,12 +23,13 @@ mod stream;
 mod trace;
 
 pub use budget::Budget;
+pub use meet::MeetEngine;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Engine, Layer, MAX_ANTIPODES, Meter};
 use crate::error::{Error, Result};
-use crate::space::{Graph, Key, Solution, Space, Tally};
+use crate::space::{self, Graph, Key, Solution, Space, Tally};
 use crate::store::{DataFile, RunDir};
 use block::Life;
 use expand::Gatherer;
@@ -44,23 +47,30 @@ struct Context<'a, K> {
 }
 
 /// What a search is for, beyond counting.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Aim {
     /// Look for a goal at a depth below this, and drop the states that cannot lead to one.
     pub bound: Option<u32>,
+    /// Begin again with a bound that is 1 higher whenever no state is left. A goal must be reachable.
+    pub rising: bool,
     pub count_keys: bool,
+    /// Keep all layers, even if nothing above needs them.
+    pub keep_layers: bool,
+    /// The starts as users write them, from which a solution is spelled.
+    pub starts: Vec<String>,
 }
 
 impl Aim {
     /// The most moves from a goal that a state at `depth` may be: `Some(None)` if any number will
     /// do, and `None` if no state is of use.
-    fn moves_left(self, depth: u32) -> Option<Option<u32>> {
+    fn moves_left(&self, depth: u32) -> Option<Option<u32>> {
         self.bound.map_or(Some(None), |bound| bound.checked_sub(depth + 1).map(Some))
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
+    bound: Option<u32>,
     depth: u32,
     layers: Vec<StoredSet>,
     seen: Vec<StoredSet>,
@@ -104,8 +114,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         aim: Aim,
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
-        let Checkpoint { depth, layers, seen } =
-            saved.unwrap_or(Checkpoint { depth: 0, layers: Vec::new(), seen: Vec::new() });
+        let Checkpoint { bound, depth, layers, seen } = saved.unwrap_or_default();
         let load = |sets: Vec<StoredSet>| -> Result<Vec<Set<K>>> {
             sets.iter().map(|set| Set::load(set, run)).collect()
         };
@@ -114,7 +123,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             space,
             run,
             budget,
-            aim,
+            aim: Aim { bound: bound.or(aim.bound), ..aim },
             codecs: (0..budget.workers).map(|_| Codec::new()).collect(),
             gatherers: gatherers.collect::<Result<_>>()?,
             depth,
@@ -188,27 +197,44 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     }
 
     fn solution(&mut self, context: Context<K>, goal: K) -> Result<Solution> {
-        let path = trace::path_to(context, &*self.space, &mut self.codecs, &self.layers, goal)?;
+        let path =
+            trace::path_to(context, &*self.space, &mut self.codecs, &self.layers, goal, true)?;
+        self.spell(&path)
+    }
+
+    fn spell(&self, path: &[K]) -> Result<Solution> {
         let unnamed = || Error::Inconsistent("no moves lead along the path to the goal".into());
-        self.space.spell(&path).ok_or_else(unnamed)
+        space::spell(&*self.space, &self.aim.starts, path).ok_or_else(unnamed)
     }
 
-    fn payload(&self) -> K {
-        K::placed((1 << self.space.payload_bits()) - 1, 0)
+    fn context<'c>(&self, meter: &'c Meter, budget: &'c Budget) -> Context<'c, K>
+    where
+        'a: 'c,
+    {
+        Context {
+            run: self.run,
+            meter,
+            budget,
+            payload: K::placed((1 << self.space.payload_bits()) - 1, 0),
+        }
     }
-}
 
-impl<K: Key> Engine for SortedEngine<'_, K> {
-    fn advance(&mut self, meter: &Meter) -> Result<Layer> {
+    fn stored(&self) -> (Checkpoint, Vec<DataFile>) {
+        let [layers, seen] =
+            [&self.layers, &self.seen].map(|sets| sets.iter().map(Set::stored).collect());
+        let buckets = self.layers.iter().chain(&self.seen).flat_map(|set| &set.buckets);
+        let files = buckets.map(|bucket| bucket.file.clone()).collect();
+        (Checkpoint { bound: self.aim.bound, depth: self.depth, layers, seen }, files)
+    }
+
+    fn next_layer(&mut self, meter: &Meter) -> Result<Layer> {
         let budget = self.budget;
-        let context = Context { run: self.run, meter, budget: &budget, payload: self.payload() };
-        let mut tally = Tally::default();
-        let Some(moves) = self.aim.moves_left(self.depth) else {
-            return Ok(Layer { tally, solution: None });
-        };
+        let context = self.context(meter, &budget);
+        let Some(moves) = self.aim.moves_left(self.depth) else { return Ok(Layer::default()) };
         self.gather(context, moves)?;
         let (layer, findings) = self.sift(context)?;
 
+        let mut tally = Tally::default();
         findings.iter().for_each(|found| tally += found.tally);
         let goal = findings.iter().find_map(|found| found.goal);
         let solution = goal.map(|goal| self.solution(context, goal)).transpose()?;
@@ -220,11 +246,23 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
             self.remember(context, &layer)?;
         }
         self.layers.push(layer);
-        if self.aim.bound.is_none() && !self.aim.count_keys {
+        if self.aim.bound.is_none() && !self.aim.count_keys && !self.aim.keep_layers {
             self.layers.drain(..self.layers.len().saturating_sub(2));
         }
         self.depth += 1;
-        Ok(Layer { tally, solution })
+        Ok(Layer { tally, solution, raised: None })
+    }
+}
+
+impl<K: Key> Engine for SortedEngine<'_, K> {
+    fn advance(&mut self, meter: &Meter) -> Result<Layer> {
+        let mut layer = self.next_layer(meter)?;
+        while layer.tally.states == 0 && self.aim.rising {
+            self.aim.bound = self.aim.bound.map(|bound| bound + 1);
+            (self.depth, self.layers, self.seen) = (0, Vec::new(), Vec::new());
+            layer = Layer { raised: self.aim.bound, ..self.next_layer(meter)? };
+        }
+        Ok(layer)
     }
 
     fn deepest(&self) -> Vec<String> {
@@ -233,11 +271,8 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
     }
 
     fn checkpoint(&mut self) -> Result<(super::Checkpoint, Vec<DataFile>)> {
-        let [layers, seen] =
-            [&self.layers, &self.seen].map(|sets| sets.iter().map(Set::stored).collect());
-        let buckets = self.layers.iter().chain(&self.seen).flat_map(|set| &set.buckets);
-        let files = buckets.map(|bucket| bucket.file.clone()).collect();
-        Ok((super::Checkpoint::Sorted(Checkpoint { depth: self.depth, layers, seen }), files))
+        let (checkpoint, files) = self.stored();
+        Ok((super::Checkpoint::Sorted(checkpoint), files))
     }
 
     fn has_classes(&self) -> bool {
@@ -248,18 +283,10 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
         if !self.aim.count_keys {
             return Ok(None);
         }
-        let context =
-            Context { run: self.run, meter, budget: &self.budget, payload: self.payload() };
-        let mut layers = self.layers.clone();
-        pass::reduce(context, &mut self.codecs, &mut layers, self.budget.fan_in)?;
+        let budget = self.budget;
+        let (context, mut layers) = (self.context(meter, &budget), self.layers.clone());
+        pass::reduce(context, &mut self.codecs, &mut layers, budget.fan_in)?;
         let pass = Pass { context, name: "counting sets", plus: &on_disk(&layers), minus: &[] };
-        let counts = pass.run(&mut self.codecs, |codec, mut stream| {
-            let mut keys = 0;
-            while let Some(batch) = stream.next(&mut codec.decoder)? {
-                keys += batch.len() as u64;
-            }
-            Ok(keys)
-        })?;
-        Ok(Some(counts.iter().sum()))
+        pass.count(&mut self.codecs).map(Some)
     }
 }

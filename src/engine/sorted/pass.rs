@@ -64,6 +64,18 @@ impl<'a, K: Key> Pass<'a, K> {
         })
     }
 
+    /// The number of records.
+    pub fn count(&self, codecs: &mut [Codec]) -> Result<u64> {
+        let counts = self.run(codecs, |codec, mut stream| {
+            let mut records = 0;
+            while let Some(batch) = stream.next(&mut codec.decoder)? {
+                records += batch.len() as u64;
+            }
+            Ok(records)
+        })?;
+        Ok(counts.iter().sum())
+    }
+
     /// Writes the states as a new set. `edit` sees each batch first, with a note for its range.
     pub fn write<N: Default + Send>(
         &self,

@@ -8,13 +8,15 @@ use crate::bits::ones;
 use crate::error::{Error, Result};
 use crate::space::{Key, Space};
 
-/// A path of single states, one from each of `layers` and then `goal`.
+/// A path of single states, one from each of `layers` and then `goal`. If that `is_goal` of the
+/// space, its lower bound saves work.
 pub fn path_to<K: Key>(
     context: Context<K>,
     space: &dyn Space<Key = K>,
     codecs: &mut [Codec],
     layers: &[Set<K>],
     goal: K,
+    is_goal: bool,
 ) -> Result<Vec<K>> {
     let payload = context.payload;
     let mut path = vec![goal];
@@ -23,7 +25,7 @@ pub fn path_to<K: Key>(
         let leads_there = |records: &[K], successors: &mut Vec<K>| {
             successors.clear();
             // The target is `moves` away from the goal, so a true bound never prunes it.
-            space.expand_all(records, Some(moves), successors);
+            space.expand_all(records, is_goal.then_some(moves), successors);
             successors.iter().any(|&next| next & (target | !payload) == target)
         };
         let pass = Pass { context, name: "tracing", plus: &[Source::Disk(layer)], minus: &[] };

@@ -9,7 +9,7 @@ mod packed;
 mod tests;
 
 use super::grid::read_strokes;
-use super::{Definition, Puzzle, Replay, TableNeeds, Tables, choose, read_states};
+use super::{Definition, Purpose, Puzzle, Replay, TableNeeds, choose, read_states};
 use crate::error::{Error, Result, refuse};
 use crate::space::{AnySpace, Solution};
 use alpha::Alpha;
@@ -44,7 +44,8 @@ impl Crystal {
         if !given.goals.is_empty() {
             refuse!("--goal does not apply to crystal, whose goal is the exit");
         }
-        let text = given.text.unwrap_or_else(|| content(LEVEL));
+        given.refuse_generators()?;
+        let text = given.text.clone().unwrap_or_else(|| content(LEVEL));
         let level =
             Level::read(&text).map_err(|cause| Error::Input(format!("the level: {cause}")))?;
         if !board::fits(&level) {
@@ -57,11 +58,10 @@ impl Crystal {
             text: Some(text),
             metric: Some(choose("--metric", given.metric.as_deref(), &["moves"])?.into()),
             starts: starts.iter().map(|start| level.write(start)).collect(),
-            goals: Vec::new(),
             heuristic: Some(
                 choose("--heuristic", given.heuristic.as_deref(), &["published"])?.into(),
             ),
-            symmetry: given.symmetry,
+            ..given
         };
         Ok(Self { definition, level, starts })
     }
@@ -72,8 +72,15 @@ impl Puzzle for Crystal {
         &self.definition
     }
 
-    fn keyed(&self, tables: Option<&dyn Tables>) -> Result<AnySpace> {
-        let bound = tables.map(Alpha::open).transpose()?.map(|alpha| (alpha, Beta::new()));
+    fn has_useful_bound(&self) -> bool {
+        true
+    }
+
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let bound = match purpose {
+            Purpose::Bound(tables) => Some((Alpha::open(tables)?, Beta::new())),
+            Purpose::Count | Purpose::Meet => None,
+        };
         Ok(AnySpace::Words2(Box::new(Packed::new(self.clone(), bound))))
     }
 

@@ -15,8 +15,7 @@ use super::level::State;
 use super::{Alpha, Beta, Crystal};
 use crate::bits::ones;
 use crate::puzzles::grid::Direction;
-use crate::puzzles::path::follow;
-use crate::space::{Solution, Space, Tally};
+use crate::space::{Space, Tally};
 
 const PAYLOAD: u128 = (1 << POINTS) - 1;
 const MASK_OFFSET: u32 = 128 - MASK_BITS;
@@ -296,7 +295,7 @@ impl Space for Packed {
 
     /// A state and its transpose count once, as in the paper.
     #[inline(always)]
-    fn tally(&self, record: u128) -> Tally {
+    fn tally(&self, record: u128, _scratch: &mut Vec<u128>) -> Tally {
         let states = (record & PAYLOAD).count_ones().into();
         Tally { states, classes: states }
     }
@@ -317,11 +316,17 @@ impl Space for Packed {
         (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))
     }
 
-    fn spell(&self, path: &[u128]) -> Option<Solution> {
-        let Crystal { level, starts, .. } = &self.crystal;
-        let (start, letters) =
-            follow(starts, path, |state| self.key(state), |state| level.moves(state))?;
-        let length = letters.len() as u32;
-        Some(Solution { start: level.write(start), moves: String::from_iter(letters), length })
+    fn key_of(&self, state: &str) -> Option<u128> {
+        Some(self.key(&self.crystal.level.read_state(state).ok()?))
+    }
+
+    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
+        let level = &self.crystal.level;
+        let Ok(state) = level.read_state(state) else { return Vec::new() };
+        level
+            .moves(&state)
+            .iter()
+            .map(|(letter, next)| (letter.to_string(), level.write(next)))
+            .collect()
     }
 }

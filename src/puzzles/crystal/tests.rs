@@ -9,7 +9,8 @@ use super::board::{BOARD, CELLS, EXIT, GATES};
 use super::*;
 use crate::bits::ones;
 use crate::machine::memory::Mapped;
-use crate::space::Space;
+use crate::puzzles::Tables;
+use crate::space::{Ranked, Space};
 
 fn crystal(symmetry: bool) -> Crystal {
     Crystal::new(Definition { symmetry, ..Definition::default() }).unwrap()
@@ -119,6 +120,10 @@ impl Tables for Uncached {
         let mut map = MmapMut::map_anon(bytes).unwrap();
         map.copy_from_slice(&build(2)?);
         Ok(map.make_read_only().unwrap())
+    }
+
+    fn distances(&self, _: &str, _: u32, _: &dyn Fn() -> Box<dyn Ranked>) -> Result<Mmap> {
+        unreachable!("crystal builds its own tables")
     }
 }
 

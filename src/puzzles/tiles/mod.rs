@@ -1,18 +1,23 @@
 //! Sliding tiles. A move is named by the way that the blank goes.
 
+mod deepening;
 mod line;
 mod notation;
 mod packed;
+mod parity;
+mod patterns;
 mod rows;
 mod rules;
 
 use num_bigint::BigUint;
 
 use super::grid::{Grid, read_strokes};
-use super::{Definition, Puzzle, Replay, Tables, choose, read_states};
+use super::{
+    Definition, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, read_size, read_states,
+};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
-use crate::space::{AnySpace, Dense, Graph};
+use crate::space::{AnySpace, Dense, Graph, Solution, any_space};
 use packed::Packed;
 use rules::{Board, Metric, Rules};
 
@@ -28,7 +33,8 @@ struct Tiles {
 }
 
 pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
-    let grid = read_size(size.unwrap_or(""), &given.name)?;
+    let grid = read_grid(size, &given.name)?;
+    given.refuse_generators()?;
     let metric = choose("--metric", given.metric.as_deref(), &["single", "multi"])?;
     let heuristic = choose("--heuristic", given.heuristic.as_deref(), &["manhattan"])?;
     let rules =
@@ -41,19 +47,17 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
         |boards: &[Board]| boards.iter().map(|board| notation::write(grid, board)).collect();
     let definition = Definition {
         name: format!("tiles:{}x{}", grid.rows, grid.columns),
-        text: None,
         metric: Some(metric.into()),
         starts: write(&starts),
         goals: write(&goals),
         heuristic: Some(heuristic.into()),
-        symmetry: given.symmetry,
+        ..given
     };
     Ok(Box::new(Tiles { definition, rules, starts, goals }))
 }
 
-fn read_size(size: &str, name: &str) -> Result<Grid> {
-    let sides = size.split_once(['x', '×']).map(|(r, c)| (r.trim().parse(), c.trim().parse()));
-    let Some((Ok(rows), Ok(columns))) = sides else {
+fn read_grid(size: Option<&str>, name: &str) -> Result<Grid> {
+    let Some((rows, columns)) = read_size(size) else {
         refuse!("{name:?} needs a size in rows and columns, such as tiles:3x4");
     };
     if !(2..=MAX_CELLS).contains(&usize::saturating_mul(rows, columns)) {
@@ -79,6 +83,10 @@ impl Tiles {
         all.sort();
         all.dedup();
         all
+    }
+
+    fn has_databases(&self) -> bool {
+        self.has_useful_bound() && self.rules.grid.cells() <= patterns::MAX_CELLS
     }
 
     fn write(&self, board: &Board) -> String {
@@ -127,23 +135,55 @@ impl Puzzle for Tiles {
         (depth as usize <= MAX_CELLS).then_some(total)
     }
 
-    fn dense(&self, resources: Resources) -> Result<Option<Dense>> {
+    fn dense(&self, resources: Resources, _insist: bool) -> Result<Option<Dense>> {
         if self.rules.is_line() {
             return Ok(Some(Dense::Ranked(Box::new(line::Line::new(self.clone())))));
         }
         Ok(rows::TileRows::new(self.clone(), resources)?.map(|rows| Dense::Rows(Box::new(rows))))
     }
 
-    fn keyed(&self, tables: Option<&dyn Tables>) -> Result<AnySpace> {
-        let (tiles, to_goal) = (self.clone(), tables.is_some());
-        Ok(match packed::key_bits(self.rules.grid).div_ceil(64) {
-            1 => AnySpace::Words1(Box::new(Packed::new(tiles, to_goal))),
-            2 => AnySpace::Words2(Box::new(Packed::new(tiles, to_goal))),
-            3..=4 => AnySpace::Words4(Box::new(Packed::new(tiles, to_goal))),
-            5..=8 => AnySpace::Words8(Box::new(Packed::new(tiles, to_goal))),
-            9..=32 => AnySpace::Words32(Box::new(Packed::new(tiles, to_goal))),
-            _ => AnySpace::Words160(Box::new(Packed::new(tiles, to_goal))),
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let space =
+            any_space!(packed::key_bits(self.rules.grid), Packed::new(self.clone(), purpose));
+        Ok(space.expect("the largest board fits the widest key"))
+    }
+
+    fn obstacle(&self) -> Option<String> {
+        super::obstacle(&self.starts, &self.goals, |start, goal| {
+            parity::obstacle(self.rules, start, goal)
         })
+    }
+
+    /// Up to 12 cells a search from both ends is quick, and in `multi` the bound is weak.
+    fn has_useful_bound(&self) -> bool {
+        self.rules.metric == Metric::Single && self.rules.grid.cells() > 12 && !self.rules.is_line()
+    }
+
+    fn bound_needs(&self) -> TableNeeds {
+        let needs = TableNeeds {
+            disk: patterns::DISK,
+            build_memory: patterns::BUILD_MEMORY,
+            search_memory: 0,
+        };
+        if self.has_databases() { needs } else { TableNeeds::default() }
+    }
+
+    fn solve_in_memory(&self, tables: &dyn Tables) -> Result<Option<Solution>> {
+        let mut best: Option<Solution> = None;
+        let pairs =
+            self.starts.iter().flat_map(|start| self.goals.iter().map(move |goal| (start, goal)));
+        let connected = |&(start, goal): &(&Board, &Board)| {
+            self.rules.invariant(start) == self.rules.invariant(goal)
+        };
+        for (start, goal) in pairs.filter(|_| self.has_databases()).filter(connected) {
+            let below = best.as_ref().map_or(usize::MAX, |best| best.length as usize);
+            if let Some(path) = deepening::solve(self.rules, start, goal, below, tables)? {
+                let moves = path.iter().map(|direction| direction.letter()).collect();
+                best =
+                    Some(Solution { start: self.write(start), moves, length: path.len() as u32 });
+            }
+        }
+        Ok(best)
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

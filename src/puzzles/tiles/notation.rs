@@ -1,7 +1,7 @@
 //! Boards and moves as text.
 
 use super::rules::Board;
-use crate::puzzles::grid::{Grid, Stroke, split_rows};
+use crate::puzzles::grid::{Grid, Stroke, split_rows, split_words};
 
 /// Up to this size every tile is one digit, so tiles need nothing between them.
 const COMPACT_CELLS: usize = 10;
@@ -20,8 +20,10 @@ pub fn name(Stroke { direction, count }: Stroke) -> String {
 
 pub fn read(grid: Grid, text: &str) -> Result<Board, String> {
     let cells = grid.cells();
-    let mut rows: Vec<Vec<&str>> =
-        split_rows(text).map(words).filter(|row| !row.is_empty()).collect();
+    let mut rows: Vec<Vec<&str>> = split_rows(text)
+        .map(|row| split_words(row).collect::<Vec<_>>())
+        .filter(|row| !row.is_empty())
+        .collect();
     if cells <= COMPACT_CELLS && rows.concat().len() != cells {
         for row in &mut rows {
             *row = row.iter().flat_map(|word| word.split_inclusive(|_| true)).collect();
@@ -50,11 +52,6 @@ pub fn read(grid: Grid, text: &str) -> Result<Board, String> {
         }
         _ => Ok(board),
     }
-}
-
-fn words(row: &str) -> Vec<&str> {
-    let separates = |c: char| c.is_whitespace() || ",;[]()".contains(c);
-    row.split(separates).filter(|word| !word.is_empty()).collect()
 }
 
 fn tile(word: &str, cells: usize) -> Result<u16, String> {

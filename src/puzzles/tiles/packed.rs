@@ -2,9 +2,9 @@
 
 use super::rules::{Board, Metric};
 use super::{Tiles, notation};
+use crate::puzzles::Purpose;
 use crate::puzzles::grid::{Direction, Grid};
-use crate::puzzles::path::follow;
-use crate::space::{Graph, Key, Solution, Space, Tally};
+use crate::space::{Graph, Key, Space, Tally};
 
 fn field_bits(grid: Grid) -> u32 {
     (grid.cells() - 1).ilog2() + 1
@@ -43,8 +43,7 @@ struct Goal<K> {
 }
 
 impl<K: Key> Packed<K> {
-    /// `to_goal` says whether the goals matter, which limits the symmetry.
-    pub fn new(tiles: Tiles, to_goal: bool) -> Self {
+    pub fn new(tiles: Tiles, purpose: Purpose) -> Self {
         let (rules, grid) = (tiles.rules, tiles.rules.grid);
         let bits = field_bits(grid);
         let offset = |cell: usize| (grid.cells() - 1 - cell) as u32 * bits;
@@ -73,7 +72,7 @@ impl<K: Key> Packed<K> {
             cell_under: (0..K::BITS)
                 .map(|zeros| (zeros.saturating_sub(unused) / bits) as u16)
                 .collect(),
-            mirror: mirror(&tiles, to_goal),
+            mirror: mirror(&tiles, purpose),
             goals: Vec::new(),
             tiles,
         };
@@ -141,9 +140,9 @@ impl<K: Key> Packed<K> {
 
 /// The renaming under which transposition fixes the first start, if it also maps the starts, and
 /// the goals if they matter, to themselves.
-fn mirror(tiles: &Tiles, to_goal: bool) -> Option<Vec<u16>> {
+fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
     let (grid, first) = (tiles.rules.grid, &tiles.starts[0]);
-    if !tiles.definition.symmetry || grid.rows != grid.columns {
+    if !tiles.definition.symmetry || matches!(purpose, Purpose::Meet) || grid.rows != grid.columns {
         return None;
     }
     let mut names = vec![0; grid.cells()];
@@ -154,7 +153,10 @@ fn mirror(tiles: &Tiles, to_goal: bool) -> Option<Vec<u16>> {
     };
     let closed =
         |boards: &[Board]| boards.iter().all(|board| boards.binary_search(&image(board)).is_ok());
-    (names[0] == 0 && closed(&tiles.starts) && (!to_goal || closed(&tiles.goals))).then_some(names)
+    (names[0] == 0
+        && closed(&tiles.starts)
+        && (matches!(purpose, Purpose::Count) || closed(&tiles.goals)))
+    .then_some(names)
 }
 
 impl<K: Key> Space for Packed<K> {
@@ -205,7 +207,7 @@ impl<K: Key> Space for Packed<K> {
     }
 
     #[inline(always)]
-    fn tally(&self, key: K) -> Tally {
+    fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
         let Some(names) = &self.mirror else { return Tally { states: 1, classes: 1 } };
         let matches = |cell: &Cell| {
             usize::from(names[self.tile(key, cell.offset)])
@@ -225,12 +227,24 @@ impl<K: Key> Space for Packed<K> {
         self.goals.iter().any(|goal| self.distance(key, goal) <= moves).then_some(key)
     }
 
-    fn spell(&self, path: &[K]) -> Option<Solution> {
+    fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
+        let tiles = Tiles {
+            starts: self.tiles.goals.clone(),
+            goals: self.tiles.starts.clone(),
+            ..self.tiles.clone()
+        };
+        Some(Box::new(Self::new(tiles, Purpose::Meet)))
+    }
+
+    fn key_of(&self, state: &str) -> Option<K> {
+        Some(self.key(&notation::read(self.tiles.rules.grid, state).ok()?))
+    }
+
+    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
         let rules = self.tiles.rules;
-        let (start, strokes) =
-            follow(&self.tiles.starts, path, |b| self.key(b), |b| rules.moves(b))?;
-        let names: Vec<String> = strokes.into_iter().map(notation::name).collect();
-        let moves = names.join(if rules.metric == Metric::Multi { " " } else { "" });
-        Some(Solution { start: self.tiles.write(start), moves, length: names.len() as u32 })
+        let Ok(board) = notation::read(rules.grid, state) else { return Vec::new() };
+        let space = if rules.metric == Metric::Multi { " " } else { "" };
+        let named = |(stroke, next)| (notation::name(stroke) + space, self.tiles.write(&next));
+        rules.moves(&board).into_iter().map(named).collect()
     }
 }

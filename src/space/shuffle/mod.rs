@@ -11,6 +11,8 @@
 //! | 1 | by its element, the byte within a word; by its coset, the block too |
 //! | 2 | the word within the block |
 //!
+//! In the place of class 2, anything else that moves by itself may pick the word, such as twists.
+//!
 //! So a move takes each word to one other word, and reorders it by three byte shuffles.
 
 #[cfg(target_arch = "x86_64")]
@@ -26,9 +28,6 @@ use quad::Quad;
 /// The blocks of a row: three cosets of class 0 for each of the three of class 1.
 const BLOCKS: usize = 9;
 
-/// The most pieces in class 2. Rows then take up to 363 kB, and still fit a core's own cache.
-const MAX_WORD_PIECES: usize = 7;
-
 /// How the pieces are divided into classes.
 #[derive(Debug, Clone, Copy)]
 pub struct Classes {
@@ -39,22 +38,19 @@ pub struct Classes {
 }
 
 impl Classes {
+    /// The most pieces in class 2. Rows then take up to 363 kB, and still fit a core's own cache.
+    pub const MAX_WORD_PIECES: usize = 7;
+
     /// The classes for `pieces` distinct pieces, if rows can hold so many.
     pub fn new(pieces: usize, twins: bool) -> Option<Self> {
         let words = pieces.saturating_sub(8).max(2);
         let bits = pieces.checked_sub(words)?.min(4);
         let sizes = [bits, pieces - words - bits, words];
-        (words <= MAX_WORD_PIECES).then_some(Self { sizes, twins })
+        (words <= Self::MAX_WORD_PIECES).then_some(Self { sizes, twins })
     }
 
     pub fn pieces(&self) -> usize {
         self.sizes.iter().sum()
-    }
-
-    /// How many states a row holds.
-    pub fn row_states(&self) -> u32 {
-        let orders = |size: usize| (1..=size as u32).product::<u32>();
-        self.sizes.map(orders).iter().product::<u32>() >> u32::from(self.twins)
     }
 
     pub fn row_words(&self) -> usize {
@@ -83,6 +79,13 @@ pub struct Shuffle {
     words: u16,
 }
 
+impl Shuffle {
+    /// This shuffle with the words moved by one of the maps of [`Shuffles::with_word_maps`].
+    pub fn with_word_map(self, map: usize) -> Self {
+        Self { words: map as u16 + 1, ..self }
+    }
+}
+
 /// One row that is to be ORed into another.
 #[derive(Clone, Copy)]
 pub struct Pull<'a> {
@@ -96,6 +99,8 @@ pub struct Pull<'a> {
 /// The tables that carry out every [`Shuffle`] for one division into classes.
 pub struct Shuffles {
     classes: Classes,
+    /// The words of a block that hold states, and those with its padding.
+    used_words: usize,
     block_words: usize,
     word_orders: Multisets<u32>,
     /// The encoders of σ for the two small classes and for class 2.
@@ -111,12 +116,37 @@ impl Shuffles {
             [4, classes.sizes[2]].map(|n| Permutations::new(n).expect("classes are small"));
         Self {
             classes,
+            used_words: classes.word_orders().count() as usize,
             block_words: classes.block_words(),
             word_orders: classes.word_orders(),
             quads: quad::tables(),
             word_maps: (0..sigmas[1].count()).map(|_| OnceLock::new()).collect(),
             sigmas,
         }
+    }
+
+    /// For classes of which the last is empty: blocks have `words` words, and each of `maps` gives
+    /// the source of every one.
+    pub fn with_word_maps(classes: Classes, words: usize, maps: Vec<Vec<u32>>) -> Self {
+        let block_words = words.next_multiple_of(4);
+        let padded = |mut map: Vec<u32>| {
+            assert!(map.len() <= words && map.iter().all(|&from| (from as usize) < words));
+            map.extend(map.len() as u32..block_words as u32);
+            OnceLock::from(map.into_boxed_slice())
+        };
+        let word_maps = [Vec::new()].into_iter().chain(maps).map(padded).collect();
+        Self { used_words: words, block_words, word_maps, ..Self::new(classes) }
+    }
+
+    /// How many states a row holds.
+    pub fn row_states(&self) -> u32 {
+        let orders = |class: usize| (1..=self.classes.sizes[class] as u32).product::<u32>();
+        orders(0) * orders(1) * self.used_words as u32
+    }
+
+    /// The word within its block of a row's `bit`.
+    pub fn word_of(&self, bit: u64) -> usize {
+        bit as usize / 64 % self.block_words
     }
 
     pub fn classes(&self) -> Classes {

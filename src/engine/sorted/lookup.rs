@@ -1,0 +1,61 @@
+//! Questions to a search that has kept all its layers.
+
+use super::SortedEngine;
+use super::reader::KeyRange;
+use super::set::Source;
+use super::stream::Stream;
+use crate::engine::Meter;
+use crate::error::{Error, Result};
+use crate::space::{self, Key, Solution};
+
+impl<K: Key> SortedEngine<'_, K> {
+    /// Hands the states at `depth` to `take` in batches, until it returns `false`.
+    pub fn list(
+        &mut self,
+        depth: usize,
+        take: &mut dyn FnMut(Vec<String>) -> Result<bool>,
+    ) -> Result<()> {
+        let (meter, budget) = (Meter::default(), self.budget);
+        let (layer, everything) =
+            (Source::Disk(&self.layers[depth]), KeyRange { from: K::zeroed(), to: None });
+        let mut stream = Stream::new(self.context(&meter, &budget), &[layer], &[], everything);
+        while let Some(batch) = stream.next(&mut self.codecs[0].decoder)? {
+            if !take(batch.iter().flat_map(|&record| self.space.describe(record)).collect())? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A shortest way from `state` to the search's starts, if it is in a layer. The graph must be
+    /// reversible, and its records have no payload.
+    pub fn way_home(&mut self, state: &str) -> Result<Option<Solution>> {
+        let Some(key) = self.space.key_of(state) else { return Ok(None) };
+        let mut path = Vec::new();
+        let mut candidates = vec![key];
+        for depth in (0..self.layers.len()).rev() {
+            if let Some(key) = self.first_in(depth, &candidates)? {
+                path.push(key);
+                candidates.clear();
+                self.space.successors(key, &mut candidates);
+            }
+        }
+        let broken = || Error::Inconsistent("no moves lead back through the layers".into());
+        (!path.is_empty())
+            .then(|| space::spell(&*self.space, &[state.into()], &path).ok_or_else(broken))
+            .transpose()
+    }
+
+    /// The first of `keys` that the layer at `depth` holds. Each costs the reading of one block.
+    fn first_in(&mut self, depth: usize, keys: &[K]) -> Result<Option<K>> {
+        let (meter, budget) = (Meter::default(), self.budget);
+        let (context, layer) = (self.context(&meter, &budget), Source::Disk(&self.layers[depth]));
+        for &key in keys {
+            let mut stream = Stream::new(context, &[layer], &[], KeyRange { from: key, to: None });
+            if stream.next(&mut self.codecs[0].decoder)?.is_some_and(|batch| batch[0] == key) {
+                return Ok(Some(key));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds a shortest solution in the cheapest way there is: by theory, by look-up, in memory, or by
+//! a run of the sorted engine.
+
+use std::path::Path;
+
+use super::tables::CachedTables;
+use super::{Distances, Order, Run};
+use crate::engine::End;
+use crate::error::{Error, Result, refuse};
+use crate::puzzles::Puzzle;
+use crate::report::Outcome;
+use crate::space::Solution;
+
+/// The outcome, and the run that found it if one was needed.
+pub fn solve(
+    order: &Order,
+    puzzle: &dyn Puzzle,
+    say: &dyn Fn(&str),
+) -> Result<(Outcome, Option<Run>)> {
+    if let Some(reason) = puzzle.obstacle() {
+        return Ok((Outcome::Unsolvable(reason), None));
+    }
+    if let Some(path) = order.path.as_deref().filter(|path| Distances::are_in(path)) {
+        return Ok((look_up(order, puzzle, path)?, None));
+    }
+    let tables =
+        CachedTables { needs: puzzle.bound_needs(), resources: order.settings.resources(), say };
+    if let Some(solution) = puzzle.solve_in_memory(&tables)? {
+        check(puzzle, &solution)?;
+        return Ok((Outcome::Solved(solution), None));
+    }
+    let run = Run::complete(order, puzzle)?;
+    let outcome = match run.report.table.end.clone() {
+        Some(End::Solved(solution)) => Outcome::Solved(solution),
+        _ => Outcome::Unsolvable(
+            "A search listed every state that the start leads to, or every state that leads to the goal, and the other was not among them.".into(),
+        ),
+    };
+    Ok((outcome, Some(run)))
+}
+
+/// Replays a solution by the puzzle's plain rules.
+pub(super) fn check(puzzle: &dyn Puzzle, solution: &Solution) -> Result<()> {
+    match puzzle.replay(&solution.start, &solution.moves) {
+        Ok(replay) if replay.solved && replay.length == solution.length => Ok(()),
+        _ => Err(Error::Inconsistent("the solution found does not replay".into())),
+    }
+}
+
+/// The distances from a run's starts are those to them, where moves can be undone.
+fn look_up(order: &Order, puzzle: &dyn Puzzle, path: &Path) -> Result<Outcome> {
+    let (distances, wanted) = (Distances::open(path)?, puzzle.definition());
+    let mut needed = distances.job().clone();
+    needed.puzzle = wanted.clone();
+    let stored = &distances.job().puzzle;
+    (needed.puzzle.starts, needed.puzzle.goals) = (wanted.goals.clone(), stored.goals.clone());
+    needed.puzzle.symmetry = stored.symmetry;
+    if let Some(difference) = needed.difference(distances.job()) {
+        let difference = if difference == "start" { "goal" } else { difference };
+        refuse!("{} holds the distances for another {difference}", path.display());
+    }
+    match distances.way_home(&wanted.starts, order.settings.resources())? {
+        Some(solution) => check(puzzle, &solution).map(|()| Outcome::Solved(solution)),
+        None if distances.table().end.is_some() => Ok(Outcome::Unsolvable(
+            "The run holds every state that leads to the goal, and the start is not among them."
+                .into(),
+        )),
+        None => {
+            let depth = distances.table().layers.len() - 1;
+            refuse!(
+                "the start is more than {depth} moves from the goal, where {} ends; take that run deeper",
+                path.display()
+            )
+        }
+    }
+}

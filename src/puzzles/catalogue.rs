@@ -1,0 +1,62 @@
+//! The names by which users ask for puzzles.
+
+use super::{Definition, Puzzle, crystal, hanoi, permutation, tiles};
+use crate::error::{Result, refuse};
+
+/// Opens a puzzle, given what follows the colon in its name.
+type Open = fn(argument: Option<&str>, Definition) -> Result<Box<dyn Puzzle>>;
+
+pub struct Entry {
+    /// The family's name, with any argument after a colon; or `FILE` and an extension.
+    pub example: &'static str,
+    pub about: &'static str,
+    open: Open,
+}
+
+const fn entry(example: &'static str, open: Open, about: &'static str) -> Entry {
+    Entry { example, about, open }
+}
+
+#[rustfmt::skip]
+pub const CATALOGUE: &[Entry] = &[
+    entry("tiles:3x4", tiles::open, "Sliding tiles, rows by columns"),
+    entry("pancake:12", permutation::open_family, "Prefix reversals"),
+    entry("burnt-pancake:8", permutation::open_family, "Prefix reversals with signs"),
+    entry("lrx:10", permutation::open_family, "Rotate left, rotate right, exchange the first two"),
+    entry("topspin:12", permutation::open_family, "Rotate left, rotate right, reverse the first four"),
+    entry("hanoi:4x12", hanoi::open, "The Tower of Hanoi, pegs by discs"),
+    entry("cube2", permutation::open_twisty, "The 2x2x2 cube, turning U, R and F"),
+    entry("cube-corners", permutation::open_twisty, "The corners of the cube, turning all six faces"),
+    entry("cube3", permutation::open_twisty, "The 3x3x3 cube"),
+    entry("pyraminx", permutation::open_twisty, "The Pyraminx without its tips"),
+    entry("skewb", permutation::open_twisty, "The Skewb"),
+    entry("crystal", crystal::open, "A crystal-exchange level of Order of the Sinking Star"),
+    entry("FILE.tws", permutation::open_tws, "A twsearch or ksolve definition"),
+    entry("FILE.json", permutation::open_kpuzzle, "A cubing.js KPuzzle definition"),
+    entry("FILE.gap", permutation::open_gap, "Generators in the cycle notation of GAP"),
+    entry("FILE.g", permutation::open_gap, "The same"),
+];
+
+fn by_extension(name: &str) -> Option<&'static Entry> {
+    let name = name.to_lowercase();
+    let ends_it = |extension| name.ends_with(extension);
+    CATALOGUE.iter().find(|entry| entry.example.strip_prefix("FILE").is_some_and(ends_it))
+}
+
+/// Whether `name` is that of a file, whose text the definition needs.
+pub fn is_file(name: &str) -> bool {
+    by_extension(name).is_some()
+}
+
+pub fn open(given: Definition) -> Result<Box<dyn Puzzle>> {
+    let name = given.name.trim().to_lowercase();
+    let (family, argument) = name.split_once(':').map_or((&*name, None), |(f, a)| (f, Some(a)));
+    let named = || CATALOGUE.iter().find(|entry| entry.example.split(':').next() == Some(family));
+    match by_extension(&given.name).or_else(named) {
+        Some(entry) => (entry.open)(argument, given),
+        None => refuse!(
+            "there is no puzzle {:?}; `strata list` shows the names and the kinds of file",
+            given.name
+        ),
+    }
+}

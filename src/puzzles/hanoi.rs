@@ -1,0 +1,294 @@
+//! The Tower of Hanoi. A state is the peg of each disc, the smallest first, and the move `1-3`
+//! takes the top disc of peg 1 to peg 3.
+
+use std::marker::PhantomData;
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::grid::{split_rows, split_words};
+use super::{Definition, Purpose, Puzzle, Replay, choose, read_size, read_states};
+use crate::error::{Result, refuse};
+use crate::machine::Resources;
+use crate::space::{AnySpace, Dense, Graph, Key, Ranked, Space, any_space};
+
+const MAX_PEGS: usize = 9;
+const MAX_DISCS: usize = 64;
+
+/// The peg of each disc, from 0.
+type State = Vec<u8>;
+
+#[derive(Clone)]
+struct Hanoi {
+    definition: Definition,
+    pegs: usize,
+    discs: usize,
+    starts: Vec<State>,
+    goals: Vec<State>,
+}
+
+pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+    let Some((pegs @ 3..=MAX_PEGS, discs @ 1..=MAX_DISCS)) = read_size(size) else {
+        refuse!(
+            "{:?} needs 3 to {MAX_PEGS} pegs and 1 to {MAX_DISCS} discs, such as hanoi:4x12",
+            given.name
+        );
+    };
+    given.refuse_generators()?;
+    choose("--heuristic", given.heuristic.as_deref(), &["none"])?;
+    let mut hanoi = Hanoi {
+        definition: Definition::default(),
+        pegs,
+        discs,
+        starts: Vec::new(),
+        goals: Vec::new(),
+    };
+    hanoi.starts = read_states("--start", &given.starts, vec![0; discs], |text| hanoi.read(text))?;
+    hanoi.goals = read_states("--goal", &given.goals, vec![0; discs], |text| hanoi.read(text))?;
+    hanoi.definition = Definition {
+        name: format!("hanoi:{pegs}x{discs}"),
+        metric: Some(choose("--metric", given.metric.as_deref(), &["moves"])?.into()),
+        starts: hanoi.starts.iter().map(|state| write(state)).collect(),
+        goals: hanoi.goals.iter().map(|state| write(state)).collect(),
+        heuristic: None,
+        ..given
+    };
+    Ok(Box::new(hanoi))
+}
+
+fn write(state: &[u8]) -> String {
+    state.iter().map(|peg| (peg + 1).to_string()).collect::<Vec<_>>().join(" ")
+}
+
+/// The state after the top disc of `from` has gone to `to`, if it may.
+fn play(state: &[u8], from: u8, to: u8) -> Option<State> {
+    let disc = state.iter().position(|&peg| peg == from || peg == to)?;
+    let mut next = state.to_vec();
+    (std::mem::replace(&mut next[disc], to) == from && from != to).then_some(next)
+}
+
+impl Hanoi {
+    /// The pegs that a text names, which are single digits.
+    fn pegs_in(&self, text: &str) -> Result<State, String> {
+        let peg = |mark: char| match mark.to_digit(10) {
+            Some(peg) if (1..=self.pegs as u32).contains(&peg) => Ok(peg as u8 - 1),
+            _ => Err(format!("{mark:?} is not a peg from 1 to {}", self.pegs)),
+        };
+        split_rows(text).flat_map(split_words).flat_map(str::chars).map(peg).collect()
+    }
+
+    fn read(&self, text: &str) -> Result<State, String> {
+        match self.pegs_in(text)? {
+            state if state.len() == self.discs => Ok(state),
+            state => Err(format!(
+                "expected a peg for each of {} discs, found {}",
+                self.discs,
+                state.len()
+            )),
+        }
+    }
+
+    /// Calls `visit` with each disc that can move, its peg and another peg, given the pegs of the
+    /// discs from the smallest on. Such a disc is the first on its peg, and may go to any not yet met.
+    #[inline(always)]
+    fn each_move(&self, pegs: impl Iterator<Item = u64>, mut visit: impl FnMut(usize, u64, u64)) {
+        let mut open = (1u32 << self.pegs) - 1;
+        for (disc, from) in pegs.enumerate().take(self.discs) {
+            if open >> from & 1 == 1 {
+                open ^= 1 << from;
+                crate::bits::ones(open).for_each(|to| visit(disc, from, to.into()));
+                if open.is_power_of_two() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+impl Puzzle for Hanoi {
+    fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    fn states(&self) -> Option<BigUint> {
+        Some(BigUint::from(self.pegs).pow(self.discs as u32))
+    }
+
+    /// A disc moves only after all smaller ones have, so from one stack `depth` moves reach few.
+    fn states_within(&self, depth: u32) -> Option<f64> {
+        let one_stack = |state: &State| state.iter().all(|&peg| peg == state[0]);
+        // The Frame–Stewart number of moves that clears the way for each further disc.
+        let (mut discs, mut moves, mut step, mut level, mut repeats) = (1, 0.0, 1.0, 0, 1.0);
+        while moves < f64::from(depth) && discs < self.discs {
+            for _ in 0..repeats as usize {
+                (discs, moves) = (discs + 1, moves + step / 2.0);
+            }
+            level += 1;
+            (step, repeats) = (2.0 * step, repeats * (level + self.pegs - 3) as f64 / level as f64);
+        }
+        self.starts
+            .iter()
+            .all(one_stack)
+            .then(|| self.starts.len() as f64 * (self.pegs as f64).powi(discs as i32))
+    }
+
+    fn dense(&self, _resources: Resources, _insist: bool) -> Result<Option<Dense>> {
+        let fits =
+            self.states().and_then(|states| states.to_u64()).is_some_and(|states| states < 1 << 50);
+        let weights = || (0..=self.discs as u32).map(|disc| (self.pegs as u64).pow(disc)).collect();
+        Ok(fits
+            .then(|| Dense::Ranked(Box::new(Digits { hanoi: self.clone(), weights: weights() }))))
+    }
+
+    fn keyed(&self, _purpose: Purpose) -> Result<AnySpace> {
+        let bits = (self.pegs - 1).ilog2() + 1;
+        let space = any_space!(
+            bits * self.discs as u32,
+            Fields { hanoi: self.clone(), bits, key: PhantomData }
+        );
+        Ok(space.expect("the limits on pegs and discs keep keys short"))
+    }
+
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        let mut state =
+            read_states("--start", &[start.into()], Vec::new(), |text| self.read(text))?.remove(0);
+        let pegs = match self.pegs_in(&moves.replace(['-', '>'], " ")) {
+            Ok(pegs) if pegs.len() % 2 == 0 => pegs,
+            Ok(_) => refuse!("the last move lacks its second peg; write moves as 1-3"),
+            Err(cause) => refuse!("in the moves: {cause}; write moves as 1-3"),
+        };
+        for (number, pair) in (1..).zip(pegs.chunks(2)) {
+            let Some(next) = play(&state, pair[0], pair[1]) else {
+                refuse!(
+                    "move {number} ({}-{}) has no disc that may go there",
+                    pair[0] + 1,
+                    pair[1] + 1
+                );
+            };
+            state = next;
+        }
+        Ok(Replay {
+            end: write(&state),
+            length: pegs.len() as u32 / 2,
+            solved: self.goals.contains(&state),
+        })
+    }
+}
+
+/// The pegs as the digits of a rank.
+struct Digits {
+    hanoi: Hanoi,
+    weights: Vec<u64>,
+}
+
+impl Digits {
+    #[inline(always)]
+    fn pegs(&self, rank: u64) -> impl Iterator<Item = u64> {
+        let pegs = self.hanoi.pegs as u64;
+        (0..self.hanoi.discs).scan(rank, move |rest, _| {
+            // Four pegs are the usual case, and need no division.
+            let (higher, peg) =
+                if pegs == 4 { (*rest / 4, *rest % 4) } else { (*rest / pegs, *rest % pegs) };
+            *rest = higher;
+            Some(peg)
+        })
+    }
+}
+
+impl Ranked for Digits {
+    fn ranks(&self) -> u64 {
+        self.weights[self.hanoi.discs]
+    }
+
+    fn graph(&self) -> Graph {
+        Graph::Reversible
+    }
+
+    fn starts(&self) -> Vec<u64> {
+        let rank = |state: &State| {
+            state.iter().zip(&self.weights).map(|(&peg, weight)| u64::from(peg) * weight).sum()
+        };
+        self.hanoi.starts.iter().map(rank).collect()
+    }
+
+    #[inline(always)]
+    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
+        self.hanoi.each_move(self.pegs(rank), |disc, from, to| {
+            out.push(rank - from * self.weights[disc] + to * self.weights[disc]);
+        });
+    }
+
+    fn describe(&self, rank: u64) -> String {
+        write(&self.pegs(rank).map(|peg| peg as u8).collect::<State>())
+    }
+}
+
+/// The pegs as the fields of a key.
+struct Fields<K> {
+    hanoi: Hanoi,
+    bits: u32,
+    key: PhantomData<K>,
+}
+
+impl<K: Key> Fields<K> {
+    fn key(&self, state: &State) -> K {
+        (0..)
+            .zip(state)
+            .fold(K::zeroed(), |key, (disc, &peg)| key | K::placed(peg.into(), disc * self.bits))
+    }
+
+    #[inline(always)]
+    fn pegs(&self, key: K) -> impl Iterator<Item = u64> {
+        (0..self.hanoi.discs as u32)
+            .map(move |disc| key.bits_from(disc * self.bits) & ((1 << self.bits) - 1))
+    }
+}
+
+impl<K: Key> Space for Fields<K> {
+    type Key = K;
+
+    fn starts(&self) -> Vec<K> {
+        self.hanoi.starts.iter().map(|start| self.key(start)).collect()
+    }
+
+    #[inline(always)]
+    fn successors(&self, key: K, out: &mut Vec<K>) {
+        self.hanoi.each_move(self.pegs(key), |disc, from, to| {
+            out.push(key ^ K::placed(from ^ to, disc as u32 * self.bits))
+        });
+    }
+
+    fn describe(&self, key: K) -> Vec<String> {
+        vec![write(&self.pegs(key).map(|peg| peg as u8).collect::<State>())]
+    }
+
+    fn graph(&self) -> Graph {
+        Graph::Reversible
+    }
+
+    fn goal_in(&self, key: K) -> Option<K> {
+        let is_goal = |goal: &State| self.pegs(key).eq(goal.iter().map(|&peg| u64::from(peg)));
+        self.hanoi.goals.iter().any(is_goal).then_some(key)
+    }
+
+    fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
+        let hanoi = Hanoi {
+            starts: self.hanoi.goals.clone(),
+            goals: self.hanoi.starts.clone(),
+            ..self.hanoi.clone()
+        };
+        Some(Box::new(Self { hanoi, ..*self }))
+    }
+
+    fn key_of(&self, state: &str) -> Option<K> {
+        Some(self.key(&self.hanoi.read(state).ok()?))
+    }
+
+    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
+        let (pegs, state) = (self.hanoi.pegs as u8, self.hanoi.read(state).unwrap_or_default());
+        let named = |(from, to)| {
+            Some((format!("{}-{} ", from + 1, to + 1), write(&play(&state, from, to)?)))
+        };
+        (0..pegs).flat_map(|from| (0..pegs).map(move |to| (from, to))).filter_map(named).collect()
+    }
+}

@@ -1,0 +1,312 @@
+//! What every permutation puzzle comes down to, whichever file it was read from.
+//!
+//! Pieces stand in *slots*, which are numbered through all *sets*. Pieces that are alike are of one
+//! *kind*. A *value* is a kind together with a twist, and a state is the value in each slot.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// The most slots, orientations of a set, and named moves that a puzzle may have.
+pub const MAX_SLOTS: usize = 4096;
+pub const MAX_TWISTS: usize = 255;
+pub const MAX_NAMED_MOVES: usize = 2048;
+
+pub type Value = u16;
+pub type State = Vec<Value>;
+
+#[derive(Debug, Clone)]
+pub struct Set {
+    pub name: String,
+    pub slots: Range<usize>,
+    pub twists: u16,
+}
+
+#[derive(Debug, Clone)]
+pub struct Kind {
+    pub set: usize,
+    /// The number that the file gives these pieces.
+    pub label: u32,
+    /// How many of their twists can be told apart. It divides the set's.
+    pub twists: u16,
+    /// The value of such a piece that is not twisted.
+    pub first: Value,
+}
+
+/// The piece in slot `i` comes from slot `from[i]`, and is twisted by `twist[i]` on the way.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Move {
+    pub from: Vec<u16>,
+    pub twist: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A move, unless `--moves` chooses others.
+    Generator,
+    /// Only a name.
+    Alias,
+    /// A turn of the whole puzzle, which may be a symmetry.
+    Rotation,
+}
+
+#[derive(Debug, Clone)]
+pub struct Named {
+    pub name: String,
+    pub role: Role,
+    pub action: Move,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Model {
+    pub sets: Vec<Set>,
+    pub kinds: Vec<Kind>,
+    pub solved: State,
+    pub moves: Vec<Named>,
+    /// The slots, and the kinds that no move may leave there.
+    pub illegal: BTreeSet<(usize, usize)>,
+    /// The set of each slot, and the kind of each value.
+    set_of: Vec<u16>,
+    kind_of: Vec<u16>,
+}
+
+/// A piece of the solved state, as a file describes it.
+#[derive(Debug, Clone, Copy)]
+pub struct Piece {
+    pub label: u32,
+    pub twist: u16,
+    pub twists: u16,
+}
+
+/// Whether `name` is that of a rotation: `x`, `y2` or `z'`, or capitals and then `v`.
+pub fn is_rotation(name: &str) -> bool {
+    let capitals =
+        |stem: &str| !stem.is_empty() && stem.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    matches!(name.strip_suffix(['2', '\'']).unwrap_or(name), "x" | "y" | "z")
+        || name.strip_suffix('v').is_some_and(capitals)
+}
+
+impl Model {
+    /// A puzzle of one set of `slots` distinct pieces, numbered from 1.
+    pub fn plain(slots: usize, twists: u16) -> Result<Self, String> {
+        let mut model = Self::default();
+        model.add_set("PIECES", slots, twists.into())?;
+        model.fill_set(0, (1..=slots as u32).map(|label| Piece { label, twist: 0, twists }))?;
+        Ok(model)
+    }
+
+    pub fn add_set(&mut self, name: &str, size: usize, twists: usize) -> Result<(), String> {
+        let first = self.slots();
+        if self.set(name).is_ok() {
+            return Err(format!("there are two sets named {name}"));
+        }
+        if size == 0 || size > MAX_SLOTS - first {
+            return Err(format!(
+                "a set needs a piece, and all sets together have at most {MAX_SLOTS}"
+            ));
+        }
+        if !(1..=MAX_TWISTS).contains(&twists) {
+            return Err(format!("a set has 1 to {MAX_TWISTS} orientations, not {twists}"));
+        }
+        self.set_of.resize(first + size, self.sets.len() as u16);
+        self.solved.resize(first + size, 0);
+        self.sets.push(Set {
+            name: name.into(),
+            slots: first..first + size,
+            twists: twists as u16,
+        });
+        Ok(())
+    }
+
+    /// Gives a set its solved pieces, one for each of its slots.
+    pub fn fill_set(
+        &mut self,
+        set: usize,
+        pieces: impl IntoIterator<Item = Piece>,
+    ) -> Result<(), String> {
+        let Set { slots, twists: most, .. } = self.sets[set].clone();
+        for (slot, Piece { label, twist, twists }) in slots.zip(pieces) {
+            if twists == 0 || most % twists != 0 {
+                return Err(format!(
+                    "piece {label} has {twists} orientations, which does not divide {most}"
+                ));
+            }
+            let kind = match self.kind(set, label) {
+                Some(kind) if self.kinds[kind].twists == twists => kind,
+                Some(_) => {
+                    return Err(format!(
+                        "the pieces numbered {label} do not all ignore the same orientations"
+                    ));
+                }
+                None if self.values() + usize::from(twists) > usize::from(Value::MAX) => {
+                    return Err(format!(
+                        "pieces times orientations must stay below {}",
+                        Value::MAX
+                    ));
+                }
+                None => {
+                    let first = self.values() as Value;
+                    self.kind_of.resize(usize::from(first + twists), self.kinds.len() as u16);
+                    self.kinds.push(Kind { set, label, twists, first });
+                    self.kinds.len() - 1
+                }
+            };
+            self.solved[slot] = self.kinds[kind].first + twist % twists;
+        }
+        Ok(())
+    }
+
+    pub fn add_move(&mut self, name: &str, role: Role, action: Move) -> Result<(), String> {
+        if self.named(name).is_some() {
+            return Err(format!("there are two moves named {name}"));
+        }
+        if name.is_empty() || name.contains(|c: char| c.is_whitespace() || "()[],:^".contains(c)) {
+            return Err(format!(
+                "a move cannot be named {name:?}: no spaces and none of ( ) [ ] , : ^"
+            ));
+        }
+        if self.moves.len() == MAX_NAMED_MOVES {
+            return Err(format!("a puzzle has at most {MAX_NAMED_MOVES} named moves"));
+        }
+        self.moves.push(Named { name: name.into(), role, action });
+        Ok(())
+    }
+
+    /// Makes `action` do this to a set. `from` counts within the set from `origin`, and `twist` is
+    /// listed at the destination. Both have the set's length.
+    pub fn set_action(
+        &self,
+        action: &mut Move,
+        set: usize,
+        from: &[u32],
+        origin: u32,
+        twist: &[u16],
+    ) -> Result<(), String> {
+        let Set { slots, name, .. } = &self.sets[set];
+        let mut used = vec![false; slots.len()];
+        for ((slot, &number), &twist) in slots.clone().zip(from).zip(twist) {
+            let at = number.wrapping_sub(origin) as usize;
+            match used.get_mut(at) {
+                None => {
+                    let last = origin as usize + slots.len() - 1;
+                    return Err(format!(
+                        "{number} is not a slot of {name}, which has {origin} to {last}"
+                    ));
+                }
+                Some(true) => {
+                    return Err(format!("{number} is repeated, so this is no permutation"));
+                }
+                Some(used) => *used = true,
+            }
+            (action.from[slot], action.twist[slot]) = ((slots.start + at) as u16, twist as u8);
+        }
+        Ok(())
+    }
+
+    pub fn slots(&self) -> usize {
+        self.set_of.len()
+    }
+
+    pub fn values(&self) -> usize {
+        self.kind_of.len()
+    }
+
+    pub fn set(&self, name: &str) -> Result<usize, String> {
+        self.sets
+            .iter()
+            .position(|set| set.name == name)
+            .ok_or_else(|| format!("there is no set named {name}"))
+    }
+
+    pub fn set_of(&self, slot: usize) -> &Set {
+        &self.sets[usize::from(self.set_of[slot])]
+    }
+
+    pub fn kind(&self, set: usize, label: u32) -> Option<usize> {
+        self.kinds.iter().position(|kind| kind.set == set && kind.label == label)
+    }
+
+    pub fn named(&self, name: &str) -> Option<usize> {
+        self.moves.iter().position(|named| named.name == name)
+    }
+
+    /// The kind and the twist of a value.
+    #[inline(always)]
+    pub fn split(&self, value: Value) -> (usize, u16) {
+        let kind = usize::from(self.kind_of[usize::from(value)]);
+        (kind, value - self.kinds[kind].first)
+    }
+
+    #[inline(always)]
+    pub fn twisted(&self, value: Value, by: u16) -> Value {
+        if by == 0 {
+            return value;
+        }
+        let (kind, twist) = self.split(value);
+        self.kinds[kind].first + (twist + by) % self.kinds[kind].twists
+    }
+
+    /// Sets `out` to the state after a move, legal or not.
+    pub fn apply_into(&self, state: &[Value], action: &Move, out: &mut State) {
+        out.clear();
+        let moved = action.from.iter().zip(&action.twist);
+        out.extend(
+            moved.map(|(&from, &twist)| self.twisted(state[usize::from(from)], twist.into())),
+        );
+    }
+
+    pub fn apply(&self, state: &[Value], action: &Move) -> State {
+        let mut moved = Vec::new();
+        self.apply_into(state, action, &mut moved);
+        moved
+    }
+
+    /// A slot that holds a piece which is forbidden there.
+    pub fn illegal_slot(&self, state: &[Value]) -> Option<usize> {
+        self.illegal
+            .iter()
+            .find(|&&(slot, kind)| self.split(state[slot]).0 == kind)
+            .map(|rule| rule.0)
+    }
+
+    pub fn identity(&self) -> Move {
+        Move { from: (0..self.slots() as u16).collect(), twist: vec![0; self.slots()] }
+    }
+
+    /// `first`, and then `second`.
+    pub fn product(&self, first: &Move, second: &Move) -> Move {
+        let mut product = second.clone();
+        for (slot, &via) in second.from.iter().enumerate() {
+            let twist = u16::from(first.twist[usize::from(via)]) + u16::from(second.twist[slot]);
+            product.from[slot] = first.from[usize::from(via)];
+            product.twist[slot] = (twist % self.set_of(slot).twists) as u8;
+        }
+        product
+    }
+
+    pub fn inverse(&self, action: &Move) -> Move {
+        let mut inverse = action.clone();
+        for (slot, &from) in action.from.iter().enumerate() {
+            let twists = self.set_of(slot).twists;
+            inverse.from[usize::from(from)] = slot as u16;
+            inverse.twist[usize::from(from)] =
+                ((twists - u16::from(action.twist[slot])) % twists) as u8;
+        }
+        inverse
+    }
+
+    pub fn power(&self, action: &Move, exponent: i32) -> Move {
+        let base = if exponent < 0 { &self.inverse(action) } else { action };
+        let exponent = exponent.unsigned_abs();
+        (0..u32::BITS - exponent.leading_zeros()).rev().fold(self.identity(), |power, bit| {
+            let square = self.product(&power, &power);
+            if exponent >> bit & 1 == 1 { self.product(&square, base) } else { square }
+        })
+    }
+
+    /// How a slot is called in a message.
+    pub fn slot_name(&self, slot: usize) -> String {
+        let set = self.set_of(slot);
+        let of = if self.sets.len() > 1 { format!(" of {}", set.name) } else { String::new() };
+        format!("position {}{of}", slot - set.slots.start + 1)
+    }
+}

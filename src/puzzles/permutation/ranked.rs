@@ -1,0 +1,151 @@
+//! Permutation puzzles without rows, for those who insist on the dense engine: the rank of a state
+//! is that of its pieces within each orbit, and of their twists.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::Permutations;
+use super::model::{State, Value};
+use super::theory::contents;
+use crate::rank::{Encoder, Multisets};
+use crate::space::{Graph, Ranked};
+
+/// No disk holds more bits than this.
+const MAX_RANKS: u64 = 1 << 50;
+
+pub struct Arrangements {
+    puzzle: Permutations,
+    /// One for each way in which a start divides the pieces among the orbits.
+    components: Vec<Component>,
+    ranks: u64,
+}
+
+struct Component {
+    first_rank: u64,
+    /// The kinds in each orbit, ascending, and the encoder of their arrangements.
+    orbits: Vec<(Vec<usize>, Multisets)>,
+}
+
+thread_local! {
+    /// A state, a successor of it and the symbols of an orbit.
+    static SCRATCH: RefCell<(State, State, Vec<usize>)> = RefCell::default();
+}
+
+impl Arrangements {
+    pub fn new(puzzle: &Permutations) -> Option<Self> {
+        let model = &*puzzle.model;
+        let divide = |start: &State| {
+            puzzle.orbits.iter().map(|orbit| contents(model, start, orbit)).collect()
+        };
+        let mut divisions: Vec<Vec<BTreeMap<usize, usize>>> =
+            puzzle.starts.iter().map(divide).collect();
+        divisions.sort();
+        divisions.dedup();
+        let twists = |value: &Value| u64::from(model.kinds[model.split(*value).0].twists);
+        let twistings = model.solved.iter().map(twists).try_fold(1, u64::checked_mul)?;
+
+        let (mut components, mut ranks) = (Vec::new(), 0u64);
+        for division in divisions {
+            let encode = |counts: BTreeMap<usize, usize>| {
+                let (kinds, copies): (Vec<_>, Vec<_>) = counts.into_iter().unzip();
+                Some((kinds, Multisets::new(&copies).ok()?))
+            };
+            let orbits: Vec<(_, Multisets)> =
+                division.into_iter().map(encode).collect::<Option<_>>()?;
+            let size = orbits
+                .iter()
+                .map(|(_, encoder)| encoder.count())
+                .try_fold(twistings, u64::checked_mul)?;
+            components.push(Component { first_rank: ranks, orbits });
+            ranks = ranks.checked_add(size).filter(|&ranks| ranks <= MAX_RANKS)?;
+        }
+        Some(Self { puzzle: puzzle.clone(), components, ranks })
+    }
+
+    /// Twists are the high digits, since their radices depend on the pieces. `None` for a state of
+    /// another component.
+    fn rank(
+        &self,
+        component: &Component,
+        state: &[Value],
+        symbols: &mut Vec<usize>,
+    ) -> Option<u64> {
+        let (model, mut rank) = (&*self.puzzle.model, 0);
+        for &value in state.iter().rev() {
+            let (kind, twist) = model.split(value);
+            rank = rank * u64::from(model.kinds[kind].twists) + u64::from(twist);
+        }
+        for (orbit, (kinds, encoder)) in self.puzzle.orbits.iter().zip(&component.orbits).rev() {
+            symbols.clear();
+            for &slot in orbit {
+                symbols.push(kinds.binary_search(&model.split(state[slot]).0).ok()?);
+            }
+            rank = rank * encoder.count() + encoder.rank(symbols).ok()?;
+        }
+        Some(component.first_rank + rank)
+    }
+
+    fn unrank(&self, rank: u64, state: &mut State, symbols: &mut Vec<usize>) -> &Component {
+        let component =
+            &self.components[self.components.partition_point(|c| c.first_rank <= rank) - 1];
+        let (model, mut rank) = (&*self.puzzle.model, rank - component.first_rank);
+        state.resize(model.slots(), 0);
+        for (orbit, (kinds, encoder)) in self.puzzle.orbits.iter().zip(&component.orbits) {
+            symbols.resize(orbit.len(), 0);
+            encoder.unrank(rank % encoder.count(), symbols).expect("a rank below the count");
+            rank /= encoder.count();
+            orbit
+                .iter()
+                .zip(&*symbols)
+                .for_each(|(&slot, &symbol)| state[slot] = model.kinds[kinds[symbol]].first);
+        }
+        for value in state {
+            let twists = u64::from(model.kinds[model.split(*value).0].twists);
+            *value += (rank % twists) as Value;
+            rank /= twists;
+        }
+        component
+    }
+}
+
+impl Ranked for Arrangements {
+    fn ranks(&self) -> u64 {
+        self.ranks
+    }
+
+    fn graph(&self) -> Graph {
+        self.puzzle.graph
+    }
+
+    fn starts(&self) -> Vec<u64> {
+        let rank = |start: &State| {
+            self.components.iter().find_map(|c| self.rank(c, start, &mut Vec::new()))
+        };
+        self.puzzle.starts.iter().filter_map(rank).collect()
+    }
+
+    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
+        SCRATCH.with_borrow_mut(|(state, next, symbols)| {
+            let (model, component) = (&*self.puzzle.model, self.unrank(rank, state, symbols));
+            // No move leads to a forbidden state, so in a reversible graph none may lead from it.
+            if model.illegal_slot(state).is_some() {
+                return;
+            }
+            for action in &self.puzzle.moves {
+                model.apply_into(state, action, next);
+                if model.illegal_slot(next).is_none() {
+                    out.push(
+                        self.rank(component, next, symbols)
+                            .expect("a move keeps pieces in their orbit"),
+                    );
+                }
+            }
+        });
+    }
+
+    fn describe(&self, rank: u64) -> String {
+        let mut state = Vec::new();
+        self.unrank(rank, &mut state, &mut Vec::new());
+        self.puzzle.write(&state)
+    }
+}

@@ -1,0 +1,96 @@
+//! The rotations that really are symmetries of a search.
+//!
+//! A rotation acts on a state by turning it and then renaming the pieces so that the first start is
+//! as it was. That keeps all distances if it also maps the moves, the starts and the forbidden
+//! placings to themselves, and the goals where those matter.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+
+use super::Permutations;
+use super::model::{Model, Move, State, Value, is_rotation};
+use crate::puzzles::Purpose;
+
+/// Rotations that generate more than this are not those of a solid, and are not used.
+const MAX_ROTATIONS: usize = 240;
+
+/// A move of all slots followed by a renaming of the values.
+#[derive(Clone)]
+pub struct Symmetry {
+    pub action: Move,
+    pub names: Vec<Value>,
+}
+
+impl Symmetry {
+    fn apply(&self, model: &Model, state: &[Value]) -> State {
+        model
+            .apply(state, &self.action)
+            .iter()
+            .map(|&value| self.names[usize::from(value)])
+            .collect()
+    }
+}
+
+/// All symmetries, which form a group, or none if the identity is the only one.
+pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
+    if !puzzle.definition.symmetry || matches!(purpose, Purpose::Meet) {
+        return Vec::new();
+    }
+    let model = &*puzzle.model;
+    let named: Vec<_> = model.moves.iter().filter(|named| is_rotation(&named.name)).collect();
+    let (mut rotations, mut next) = (IndexSet::from([model.identity()]), 0);
+    while let Some(rotation) = rotations.get_index(next).cloned() {
+        rotations.extend(named.iter().map(|named| model.product(&rotation, &named.action)));
+        if rotations.len() > MAX_ROTATIONS {
+            return Vec::new();
+        }
+        next += 1;
+    }
+
+    let moves: HashSet<&Move> = puzzle.moves.iter().collect();
+    let holds = |symmetry: &Symmetry| {
+        let (turn, back) = (&symmetry.action, model.inverse(&symmetry.action));
+        let keeps = |states: &[State]| {
+            states.iter().all(|s| states.binary_search(&symmetry.apply(model, s)).is_ok())
+        };
+        let forbids = |&(slot, kind): &(usize, usize)| {
+            let renamed = model.split(symmetry.names[usize::from(model.kinds[kind].first)]).0;
+            model.illegal.contains(&(back.from[slot].into(), renamed))
+        };
+        moves
+            .iter()
+            .all(|action| moves.contains(&model.product(&model.product(&back, action), turn)))
+            && keeps(&puzzle.starts)
+            && (matches!(purpose, Purpose::Count) || keeps(&puzzle.goals))
+            && model.illegal.iter().all(forbids)
+    };
+    let candidates = rotations.into_iter().filter_map(|action| {
+        Some(Symmetry {
+            names: renaming(model, &model.apply(&puzzle.starts[0], &action), &puzzle.starts[0])?,
+            action,
+        })
+    });
+    Some(candidates.filter(holds).collect::<Vec<_>>())
+        .filter(|all| all.len() > 1)
+        .unwrap_or_default()
+}
+
+/// The renaming of the values that turns `from` into `to` and commutes with twisting, if any does.
+/// Both states hold every kind, so it is onto, and therefore one to one.
+fn renaming(model: &Model, from: &[Value], to: &[Value]) -> Option<Vec<Value>> {
+    let mut names = vec![None; model.values()];
+    let twists = |value| model.kinds[model.split(value).0].twists;
+    for (&from, &to) in from.iter().zip(to) {
+        if twists(from) != twists(to) {
+            return None;
+        }
+        for by in 0..twists(from) {
+            let name = model.twisted(to, by);
+            if *names[usize::from(model.twisted(from, by))].get_or_insert(name) != name {
+                return None;
+            }
+        }
+    }
+    names.into_iter().collect()
+}

@@ -1,0 +1,122 @@
+//! Additive pattern databases: for each group of tiles, the fewest moves *of those tiles* that bring
+//! them home. No move counts in two groups, so the distances add up to a lower bound.
+//!
+//! A tile is known by its cell in the goal, so the tables depend only on the board and on the
+//! blank's goal. An index is the cell of each tile of the group, at four bits each.
+
+use memmap2::Mmap;
+
+use crate::bits::ones;
+use crate::error::Result;
+use crate::puzzles::Tables;
+use crate::puzzles::grid::Grid;
+use crate::space::{Graph, Ranked};
+
+pub const MAX_CELLS: usize = 16;
+pub const GROUPS: usize = 3;
+
+/// Six tiles make a table of 16 MiB, which is built in a few seconds.
+const GROUP_TILES: usize = 6;
+pub const DISK: u64 = 2 << (4 * GROUP_TILES);
+
+/// The table, and two bit arrays with a bit for each of 16 blanks.
+pub const BUILD_MEMORY: u64 = 5 << (4 * GROUP_TILES);
+
+pub struct Database {
+    /// The goal cells of the group's tiles.
+    pub tiles: Vec<usize>,
+    pub distances: Mmap,
+}
+
+/// The databases for a goal with its blank in the cell `blank`.
+pub fn open(grid: Grid, blank: usize, tables: &dyn Tables) -> Result<Vec<Database>> {
+    let database = |tiles: &[usize]| {
+        let cells: String = tiles.iter().map(|cell| format!("{cell:x}")).collect();
+        let name = format!("tiles-{}x{}-{blank:x}-{cells}-1", grid.rows, grid.columns);
+        let distances = tables.distances(&name, 4, &|| Box::new(Group::new(grid, tiles, blank)))?;
+        Ok(Database { tiles: tiles.to_vec(), distances })
+    };
+    cells_by_group(grid, blank).chunks(GROUP_TILES).map(database).collect()
+}
+
+/// The cells other than `blank`, in an order that makes compact groups.
+fn cells_by_group(grid: Grid, blank: usize) -> Vec<usize> {
+    if (grid.rows, grid.columns) != (4, 4) {
+        let mut cells: Vec<usize> = (0..grid.cells()).filter(|&cell| cell != blank).collect();
+        cells.sort_by_key(
+            |&cell| if grid.columns > grid.rows { grid.transpose(cell) } else { cell },
+        );
+        return cells;
+    }
+    // The 6-6-3 division of Felner, Korf and Hanan, turned so that its free corner is the one
+    // nearest to the blank, which it then stands in for.
+    let flip = if blank / 4 < 2 { 12 } else { 0 } | if blank % 4 < 2 { 3 } else { 0 };
+    let division = [0, 4, 5, 8, 9, 12, 6, 7, 10, 11, 13, 14, 1, 2, 3];
+    division.map(|cell| if cell ^ flip == blank { 15 ^ flip } else { cell ^ flip }).to_vec()
+}
+
+/// The cells of a group's tiles, above the least cell that the blank reaches without moving them.
+/// Other tiles move for nothing, so the blank is anywhere in that region.
+struct Group {
+    grid: Grid,
+    tiles: Vec<usize>,
+    blank: usize,
+    board: u32,
+    first_column: u32,
+}
+
+impl Group {
+    fn new(grid: Grid, tiles: &[usize], blank: usize) -> Self {
+        let first_column = (0..grid.rows).map(|row| 1 << (row * grid.columns)).sum();
+        Self { grid, tiles: tiles.to_vec(), blank, board: (1 << grid.cells()) - 1, first_column }
+    }
+
+    fn neighbours(&self, cells: u32) -> u32 {
+        let sideways = (cells << 1 & !self.first_column) | (cells & !self.first_column) >> 1;
+        (sideways | cells << self.grid.columns | cells >> self.grid.columns) & self.board
+    }
+
+    fn region(&self, blank: u32, occupied: u32) -> u32 {
+        let mut region = 1 << blank;
+        loop {
+            let grown = region | self.neighbours(region) & !occupied;
+            if grown == std::mem::replace(&mut region, grown) {
+                return region;
+            }
+        }
+    }
+}
+
+impl Ranked for Group {
+    fn ranks(&self) -> u64 {
+        16 << (4 * self.tiles.len())
+    }
+
+    /// Most ranks are no state, and must not be asked for their neighbours.
+    fn graph(&self) -> Graph {
+        Graph::Directed
+    }
+
+    fn starts(&self) -> Vec<u64> {
+        let index = self.tiles.iter().rev().fold(0, |index, &cell| index << 4 | cell as u64);
+        let occupied = self.tiles.iter().map(|cell| 1 << cell).sum();
+        vec![index << 4 | u64::from(self.region(self.blank as u32, occupied).trailing_zeros())]
+    }
+
+    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
+        let cells =
+            || (1..=self.tiles.len()).map(|tile| (4 * tile, (rank >> (4 * tile) & 15) as u32));
+        let occupied = cells().map(|(_, cell)| 1 << cell).sum();
+        let region = self.region(rank as u32 & 15, occupied);
+        for (offset, from) in cells() {
+            for to in ones(self.neighbours(1 << from) & region) {
+                let blank = self.region(from, occupied ^ 1 << from ^ 1 << to).trailing_zeros();
+                out.push((rank & !15 ^ u64::from(from ^ to) << offset) | u64::from(blank));
+            }
+        }
+    }
+
+    fn describe(&self, rank: u64) -> String {
+        format!("{rank:x}")
+    }
+}

@@ -1,0 +1,418 @@
+//! Permutation puzzles: the built-in ones against published tables, and random ones, written in each
+//! format, against a plain search.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use common::*;
+use fastrand::Rng;
+use serde_json::json;
+
+#[test]
+fn built_in_puzzles_match_their_published_tables() {
+    let sandbox = Sandbox::new();
+    for ([arguments, complete, _], expected) in
+        rows(LAYERS).filter(|row| !row.0[0].starts_with("tiles"))
+    {
+        let states: u128 = expected.iter().map(|&layer| u128::from(layer)).sum();
+        if complete == "yes" {
+            assert_eq!(
+                sandbox.json(&format!("info {arguments} --engine sorted"))["states"],
+                states.to_string()
+            );
+        }
+        if complete == "yes" && states < 200_000_000 {
+            let result = sandbox.json(&format!("count {arguments}"));
+            assert!(layers(&result) == expected && result["engine"] == "dense", "{arguments}");
+        }
+        let depth = expected.iter().take_while(|&&layer| layer < 200_000).count();
+        let result =
+            sandbox.json(&format!("count {arguments} --engine sorted --max-depth {depth}"));
+        assert_eq!(layers(&result), expected[..expected.len().min(depth + 1)], "{arguments}");
+    }
+}
+
+#[test]
+fn other_peoples_files_match_what_twsearch_prints() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/groups");
+    let Ok(table) = fs::read_to_string(folder.join("layers.tsv")) else {
+        return eprintln!("skipped: there is no {}", folder.display());
+    };
+    let sandbox = Sandbox::new();
+    for ([arguments, complete, _], expected) in rows(table.leak()) {
+        let (file, options) = arguments.split_once(' ').unwrap_or((arguments, ""));
+        let depth = if complete == "yes" {
+            String::new()
+        } else {
+            format!("--max-depth {}", expected.len() - 1)
+        };
+        let result =
+            sandbox.json(&format!("count '{}' {options} {depth}", folder.join(file).display()));
+        assert_eq!(layers(&result), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn info_gives_the_order_of_large_groups() {
+    let sandbox = Sandbox::new();
+    let info = sandbox.json("info cube3");
+    assert!(info["states"] == "43252003274489856000" && info["group_order"] == info["states"]);
+    assert_eq!(sandbox.json("info cube3 --moves U,R")["states"], "73483200");
+    assert_eq!(sandbox.json("info cube3 --moves U2,D2,R2,L2,F2,B2")["states"], "663552");
+    let factorial: num_bigint::BigUint = (1..=300u32).product();
+    assert_eq!(sandbox.json("info lrx:300")["states"], factorial.to_string());
+
+    // The Mathieu group M24, from the generators in Carmichael's "Introduction to the Theory of Groups".
+    let cycle: Vec<String> = (1..=23).map(|point| point.to_string()).collect();
+    let generators = "(3,17,10,7,9)(4,13,14,19,5)(8,18,11,12,23)(15,20,22,21,16),\n\
+        (1,24)(2,23)(3,12)(4,16)(5,18)(6,10)(7,20)(8,14)(9,21)(11,17)(13,22)(15,19)";
+    fs::write(sandbox.path("m24.g"), format!("Group(({}), {generators});", cycle.join(",")))
+        .unwrap();
+    let info = sandbox.json("info m24.g");
+    assert!(info["states"] == "244823040" && info["engine"] == "sorted");
+}
+
+#[test]
+fn rotations_are_used_only_where_they_are_symmetries() {
+    let sandbox = Sandbox::new();
+    for (arguments, symmetric) in [
+        ("cube3", true),
+        ("cube3 --moves U,R", true),
+        ("cube3 --moves U,R2", false),
+        ("cube3 --after 'R U'", true),
+        ("cube3 --moves U,R,F --no-inverses", true),
+        ("skewb", true),
+    ] {
+        let count = format!("count {arguments} --engine sorted --max-depth 4");
+        let (auto, off) = (sandbox.json(&count), sandbox.json(&format!("{count} --symmetry off")));
+        assert_eq!(layers(&auto), layers(&off), "{arguments}");
+        assert_eq!(auto.get("classes").is_some(), symmetric, "{arguments}");
+    }
+}
+
+/// The label and the twist of the piece in each slot of each set.
+type State = Vec<Vec<(usize, usize)>>;
+
+/// For each slot of each set, where its piece comes from and how it is twisted on arrival.
+type Move = Vec<Vec<(usize, usize)>>;
+
+struct Random {
+    /// The orientations of each set, and how many of them each label shows.
+    sets: Vec<(usize, Vec<usize>)>,
+    solved: State,
+    moves: Vec<Move>,
+    /// A set, a slot and a label.
+    illegal: Vec<(usize, usize, usize)>,
+}
+
+fn numbers(values: impl Iterator<Item = impl ToString>, separator: &str) -> String {
+    values.map(|value| value.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+impl Random {
+    /// A puzzle that a file with this extension can hold.
+    fn new(random: &mut Rng, extension: &str) -> Self {
+        let shapes: &[&[(usize, usize)]] = match extension {
+            "g" => &[&[(7, 1)], &[(8, 1)]],
+            _ => &[
+                &[(7, 1)],
+                &[(4, 4)],
+                &[(5, 2)],
+                &[(4, 3), (3, 1)],
+                &[(3, 2), (1, 3), (4, 1)],
+                &[(2, 6), (3, 2)],
+            ],
+        };
+        let (mut sets, mut solved) = (Vec::new(), Vec::new());
+        for &(size, twists) in *random.choice(shapes).unwrap() {
+            let (alike, ignored) = (random.bool(), random.bool());
+            let shown = |random: &mut Rng| match random.usize(1..=twists) {
+                divisor
+                    if ignored
+                        && twists % divisor == 0
+                        && (divisor == 1 || extension == "json") =>
+                {
+                    divisor
+                }
+                _ => twists,
+            };
+            let moduli: Vec<usize> = (0..size).map(|_| shown(random)).collect();
+            let mut pieces: Vec<(usize, usize)> = Vec::new();
+            for slot in 0..size {
+                let label = if alike && slot > 0 && random.bool() {
+                    pieces[random.usize(..slot)].0
+                } else {
+                    slot
+                };
+                pieces.push((label, random.usize(..moduli[label])));
+            }
+            solved.push(pieces);
+            sets.push((twists, moduli));
+        }
+        let draw = |random: &mut Rng, (twists, moduli): &(usize, Vec<usize>)| {
+            let mut from: Vec<usize> = (0..moduli.len()).collect();
+            let (first, twisted) = (random.usize(..moduli.len()) / 2, random.bool());
+            random.shuffle(&mut from[first..]);
+            from.into_iter()
+                .map(|from| (from, if twisted { random.usize(..*twists) } else { 0 }))
+                .collect()
+        };
+        let moves = (0..random.usize(1..4))
+            .map(|_| sets.iter().map(|set| draw(random, set)).collect())
+            .collect();
+        let (slot, other) = (random.usize(..solved[0].len()), random.choice(&solved[0]).unwrap().0);
+        let forbids = extension == "tws" && random.bool() && solved[0][slot].0 != other;
+        Self { sets, solved, moves, illegal: Vec::from_iter(forbids.then_some((0, slot, other))) }
+    }
+
+    fn file(&self, extension: &str) -> String {
+        let sets = || self.sets.iter().zip(&self.solved).enumerate();
+        let moves = || self.moves.iter().zip('A'..);
+        match extension {
+            "tws" => {
+                let mut text: String = sets()
+                    .map(|(s, (set, pieces))| format!("Set S{s} {} {}\n", pieces.len(), set.0))
+                    .collect();
+                text += "Solved\n";
+                for (s, ((twists, moduli), pieces)) in sets() {
+                    let twist = |&(label, twist): &(usize, usize)| {
+                        if moduli[label] < *twists { "?".into() } else { twist.to_string() }
+                    };
+                    text += &format!(
+                        "S{s}\n{}\n{}\n",
+                        numbers(pieces.iter().map(|p| p.0 + 1), " "),
+                        numbers(pieces.iter().map(twist), " ")
+                    );
+                }
+                for (action, name) in moves() {
+                    // Every other move is in the classic form, with its twists at the source.
+                    let classic = name != 'B';
+                    text += &format!(
+                        "End\n{} {name}\n",
+                        if classic { "Move" } else { "MoveTransformation" }
+                    );
+                    for (s, slots) in action.iter().enumerate() {
+                        let mut listed = slots.clone();
+                        listed.sort_by_key(|slot| if classic { slot.0 } else { 0 });
+                        let from =
+                            numbers(slots.iter().map(|slot| slot.0 + usize::from(classic)), " ");
+                        text += &format!(
+                            "S{s}\n{from}\n{}\n",
+                            numbers(listed.iter().map(|slot| slot.1), " ")
+                        );
+                    }
+                }
+                let illegal = self
+                    .illegal
+                    .iter()
+                    .map(|(s, slot, label)| format!("Illegal S{s} {} {}\n", slot + 1, label + 1));
+                text + "End\n" + &illegal.collect::<String>()
+            }
+            "json" => {
+                let mut file = json!({ "orbits": [], "defaultPattern": {}, "moves": {} });
+                for (s, ((twists, moduli), pieces)) in sets() {
+                    let name = format!("S{s}");
+                    let orbit = json!({ "orbitName": name, "numPieces": pieces.len(), "numOrientations": twists });
+                    file["orbits"].as_array_mut().unwrap().push(orbit);
+                    let (labels, given): (Vec<usize>, Vec<usize>) =
+                        pieces.iter().map(|p| (p.0 + 1, p.1)).unzip();
+                    let moduli: Vec<usize> = pieces.iter().map(|p| moduli[p.0] % twists).collect();
+                    file["defaultPattern"][&name] =
+                        json!({ "pieces": labels, "orientation": given, "orientationMod": moduli });
+                    for (action, letter) in moves() {
+                        let (from, by): (Vec<usize>, Vec<usize>) =
+                            action[s].iter().copied().unzip();
+                        file["moves"][letter.to_string()][&name] =
+                            json!({ "permutation": from, "orientationDelta": by });
+                    }
+                }
+                serde_json::to_string_pretty(&file).unwrap()
+            }
+            _ => {
+                let mut text = String::new();
+                for (action, name) in moves() {
+                    let (mut left, mut cycles) =
+                        (BTreeSet::from_iter(0..action[0].len()), String::new());
+                    while let Some(&first) = left.first() {
+                        let goes_to =
+                            |&point: &usize| action[0].iter().position(|slot| slot.0 == point);
+                        let cycle: Vec<_> = std::iter::successors(Some(first), goes_to)
+                            .take_while(|p| left.remove(p))
+                            .collect();
+                        if cycle.len() > 1 {
+                            cycles += &format!(
+                                "({})\n",
+                                numbers(cycle.iter().map(|point| point + 1), ",")
+                            );
+                        }
+                    }
+                    text +=
+                        &format!("{name} := {};\n", if cycles.is_empty() { "()" } else { &cycles });
+                }
+                let points = |label| {
+                    (1..)
+                        .zip(&self.solved[0])
+                        .filter(move |(_, p)| p.0 == label)
+                        .map(|(point, _)| point)
+                };
+                let classes = (0..self.solved[0].len())
+                    .map(|label| format!("[{}]", numbers(points(label), ",")));
+                text + &format!(
+                    "Gen := [{}];\nip := [{}];\n",
+                    numbers(moves().map(|m| m.1), ","),
+                    numbers(classes, ",")
+                )
+            }
+        }
+    }
+
+    fn apply(&self, state: &State, action: &Move) -> State {
+        let set = |((pieces, slots), (_, moduli)): (
+            (&Vec<(usize, usize)>, &Vec<(usize, usize)>),
+            &(usize, Vec<usize>),
+        )| {
+            slots
+                .iter()
+                .map(|&(from, by)| (pieces[from].0, (pieces[from].1 + by) % moduli[pieces[from].0]))
+                .collect()
+        };
+        state.iter().zip(action).zip(&self.sets).map(set).collect()
+    }
+
+    fn is_legal(&self, state: &State) -> bool {
+        self.illegal.iter().all(|&(set, slot, label)| state[set][slot].0 != label)
+    }
+
+    fn successors(&self, state: &State, metric: &str) -> Vec<State> {
+        let mut all = Vec::new();
+        for action in &self.moves {
+            let mut powers = vec![self.apply(state, action)];
+            while metric != "--no-inverses" && powers[powers.len() - 1] != *state {
+                powers.push(self.apply(&powers[powers.len() - 1], action));
+            }
+            if metric == "--metric quarter" && powers.len() > 2 {
+                powers.drain(1..powers.len() - 2);
+            }
+            all.extend(powers.into_iter().filter(|next| self.is_legal(next)));
+        }
+        all
+    }
+
+    /// Any legal arrangement, reachable or not.
+    fn scrambled(&self, random: &mut Rng) -> State {
+        loop {
+            let mut state = self.solved.clone();
+            for (pieces, (_, moduli)) in state.iter_mut().zip(&self.sets) {
+                let first = random.usize(..pieces.len());
+                random.shuffle(&mut pieces[first..]);
+                pieces[0].1 = random.usize(..moduli[pieces[0].0]);
+            }
+            if self.is_legal(&state) {
+                return state;
+            }
+        }
+    }
+
+    fn text(&self, state: &State) -> String {
+        let signed = self.sets.len() == 1 && self.sets[0].0 == 2;
+        let piece = |&(label, twist): &(usize, usize)| match twist {
+            0 => format!("{}", label + 1),
+            _ if signed => format!("-{}", label + 1),
+            _ => format!("{}+{twist}", label + 1),
+        };
+        numbers(state.iter().map(|set| numbers(set.iter().map(piece), " ")), " / ")
+    }
+}
+
+fn check_random(extension: &str, seed: u64) {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(seed));
+    let (mut counted_by_theory, mut unsolvable) = (0, 0);
+    for _ in 0..60 {
+        let puzzle = Random::new(&mut random, extension);
+        let (name, file) = (format!("random.{extension}"), puzzle.file(extension));
+        fs::write(sandbox.path(&name), &file).unwrap();
+        let metric =
+            *random.choice(&["--metric half", "--metric quarter", "--no-inverses"]).unwrap();
+        let starts: Vec<State> =
+            (0..random.usize(1..3)).map(|_| puzzle.scrambled(&mut random)).collect();
+        let options: String =
+            starts.iter().map(|start| format!(" --start '{}'", puzzle.text(start))).collect();
+        let given = format!("{name} {metric}{options}");
+
+        let plain = plain_search(starts, usize::MAX, |state| puzzle.successors(state, metric));
+        let deepest: BTreeSet<String> =
+            plain[plain.len() - 1].iter().map(|state| puzzle.text(state)).collect();
+        for engine in ["dense", "sorted"] {
+            let result = sandbox.json(&format!("count {given} --engine {engine}"));
+            assert_eq!(layers(&result), sizes(&plain), "{given} {engine}\n{file}");
+            let found = BTreeSet::from_iter(antipodes(&result));
+            assert!(
+                found.is_subset(&deepest) && found.len() == deepest.len().min(1000),
+                "{given} {engine}\n{file}"
+            );
+        }
+        if let Some(states) = sandbox.json(&format!("info {given}"))["states"].as_str() {
+            assert_eq!(states, sizes(&plain).iter().sum::<u64>().to_string(), "{given}\n{file}");
+            counted_by_theory += 1;
+        }
+
+        let depth = random.usize(..plain.len());
+        let reachable = random.choice(&plain[depth]).unwrap().clone();
+        for goal in [reachable, puzzle.scrambled(&mut random)] {
+            let optimum = plain.iter().position(|layer| layer.contains(&goal));
+            let result = sandbox.json_with(
+                optimum.is_none().into(),
+                &format!("solve {given} --goal '{}'", puzzle.text(&goal)),
+            );
+            assert_eq!(
+                result["length"].as_u64().map(|length| length as usize),
+                optimum,
+                "{given}\n{file}"
+            );
+            unsolvable += usize::from(optimum.is_none());
+        }
+    }
+    assert!(counted_by_theory > 15 && unsolvable > 5);
+}
+
+#[test]
+fn random_twsearch_files_match_a_plain_search() {
+    check_random("tws", 1);
+}
+
+#[test]
+fn random_kpuzzle_files_match_a_plain_search() {
+    check_random("json", 2);
+}
+
+#[test]
+fn random_gap_files_match_a_plain_search() {
+    check_random("g", 3);
+}
+
+#[test]
+fn more_than_255_pieces_and_many_alike_take_only_the_room_of_their_states() {
+    let sandbox = Sandbox::new();
+    // Two marked points on a ring of 400, which can be turned and have two neighbours exchanged.
+    fs::write(
+        sandbox.path("ring.g"),
+        format!("a := ({});\nb := (1,2);\nip := [[1,2]];", numbers(1..=400, ",")),
+    )
+    .unwrap();
+    let successors = |marked: &[usize; 2]| {
+        let moves: [fn(usize) -> usize; 3] =
+            [|p| (p + 1) % 400, |p| (p + 399) % 400, |p| if p < 2 { 1 - p } else { p }];
+        moves.iter().map(|&go| marked.map(go)).map(|[a, b]| [a.min(b), a.max(b)]).collect()
+    };
+    let plain = plain_search(vec![[0, 1]], usize::MAX, successors);
+    assert_eq!(layers(&sandbox.json("count ring.g")), sizes(&plain));
+
+    let start = numbers((1..=300).rev(), " ");
+    assert_eq!(
+        layers(&sandbox.json(&format!("count pancake:300 --max-depth 2 --start '{start}'"))),
+        [1, 299, 299 * 298]
+    );
+}
