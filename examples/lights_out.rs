@@ -35,7 +35,7 @@ impl Puzzle for LightsOut {
 fn main() -> Result<(), strata::Error> {
     let table = Count::new(LightsOut).run()?;
     print!("{}", table.export(Format::Table));
-    // A quarter of all boards can be switched off (Anderson and Feil, 1998).
+    // A quarter of all boards can be switched off, since the 25 presses have rank 23.
     assert_eq!(table.states(), 1 << 23);
     Ok(())
 }

@@ -55,5 +55,11 @@ check "$(field layers.tsv tiles:2x7 4)" count tiles:2x7 --memory 256MiB
 check "$(field layers.tsv tiles:5x5 4 | cut -d ' ' -f 1-25)" count tiles:5x5 --max-depth 24 --memory 256MiB
 [ "$kibibytes" -le $((256 * 1024)) ] || fail "tiles:5x5 went over its memory"
 
+for puzzle in pancake:13 lrx:13 topspin:13; do
+  check "$(field layers.tsv $puzzle 4)" count $puzzle
+done
+check "$(field layers.tsv cube3 4 | cut -d ' ' -f 1-9)" count cube3 --max-depth 8
+check "$(field layers.tsv hanoi:4x17 4 | cut -d ' ' -f 1-101)" count hanoi:4x17 --max-depth 100
+
 check_proof 89
 STRATA_CACHE=$work/tables check_proof 93 --memory 2GiB

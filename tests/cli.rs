@@ -125,6 +125,7 @@ fn info_gives_the_size_and_the_engine() {
     assert!(info["states"] == "7755605021665492992000000" && info["engine"] == "sorted");
     assert!(info["memory_bytes"] == 1 << 30 && info["disk_bytes"].is_u64());
     assert_eq!(sandbox.json("info tiles:4x4 --max-depth 20")["engine"], "sorted");
+    assert_eq!(sandbox.json("info hanoi:4x17 --max-depth 30")["engine"], "sorted");
     assert_eq!(sandbox.json("info tiles:1x9")["states"], "9");
     assert!(sandbox.json("info crystal")["states"].is_null());
 }

@@ -62,10 +62,15 @@ fn info_gives_the_order_of_large_groups() {
     assert!(info["states"] == "43252003274489856000" && info["group_order"] == info["states"]);
     assert_eq!(sandbox.json("info cube3 --moves U,R")["states"], "73483200");
     assert_eq!(sandbox.json("info cube3 --moves U2,D2,R2,L2,F2,B2")["states"], "663552");
-    let factorial: num_bigint::BigUint = (1..=300u32).product();
-    assert_eq!(sandbox.json("info lrx:300")["states"], factorial.to_string());
+    let factorial = |n: u32| (1..=n).product::<num_bigint::BigUint>();
+    assert_eq!(sandbox.json("info pancake:900")["states"], factorial(900).to_string());
+    assert_eq!(sandbox.json("info topspin:301")["states"], (factorial(301) / 2u32).to_string());
+    assert_eq!(
+        sandbox.json("info burnt-pancake:200")["states"],
+        (factorial(200) << 200u32).to_string()
+    );
 
-    // The Mathieu group M24, from the generators in Carmichael's "Introduction to the Theory of Groups".
+    // The Mathieu group M24, from its usual three generators.
     let cycle: Vec<String> = (1..=23).map(|point| point.to_string()).collect();
     let generators = "(3,17,10,7,9)(4,13,14,19,5)(8,18,11,12,23)(15,20,22,21,16),\n\
         (1,24)(2,23)(3,12)(4,16)(5,18)(6,10)(7,20)(8,14)(9,21)(11,17)(13,22)(15,19)";
@@ -270,16 +275,13 @@ impl Random {
     }
 
     fn apply(&self, state: &State, action: &Move) -> State {
-        let set = |((pieces, slots), (_, moduli)): (
-            (&Vec<(usize, usize)>, &Vec<(usize, usize)>),
-            &(usize, Vec<usize>),
-        )| {
-            slots
-                .iter()
-                .map(|&(from, by)| (pieces[from].0, (pieces[from].1 + by) % moduli[pieces[from].0]))
-                .collect()
+        let arrive = |set: usize, (from, by): (usize, usize)| {
+            let (label, twist) = state[set][from];
+            (label, (twist + by) % self.sets[set].1[label])
         };
-        state.iter().zip(action).zip(&self.sets).map(set).collect()
+        (0..state.len())
+            .map(|set| action[set].iter().map(|&slot| arrive(set, slot)).collect())
+            .collect()
     }
 
     fn is_legal(&self, state: &State) -> bool {

@@ -122,7 +122,7 @@ fn theory_says_why_there_is_no_solution() {
 #[test]
 fn a_search_from_both_ends_survives_kills() {
     let sandbox = Sandbox::new();
-    // Frame and Stewart's number, which Korf and Felner proved optimal for so few discs.
+    // The optimum for 13 discs on four pegs is in OEIS A007664.
     let solve =
         "solve hanoi:4x13 --goal 4444444444444 --run run --checkpoint-every 0s --memory 32MiB";
     for _ in 0..4 {

@@ -34,7 +34,7 @@ pub struct Count {
 
 impl Count {
     pub fn run(self) -> Result<Answer> {
-        let puzzle = self.puzzle.open(GoalOptions::default(), None, &self.search)?;
+        let puzzle = self.puzzle.open(GoalOptions::default(), &self.search)?;
         let job = Job { distances: self.distances, ..self.search.job(&*puzzle, None)? };
         super::search(&self.run.order(job, &self.search, self.max_depth), &*puzzle, &self.output)
     }

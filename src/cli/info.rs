@@ -38,7 +38,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(self) -> Result<Answer> {
-        let puzzle = self.puzzle.open(GoalOptions::default(), None, &self.search)?;
+        let puzzle = self.puzzle.open(GoalOptions::default(), &self.search)?;
         let (job, resources) =
             (self.search.job(&*puzzle, self.bound)?, self.machine.settings().resources());
         let plan = Plan::new(&*puzzle, &job, self.search.engine(), self.max_depth, resources)?;

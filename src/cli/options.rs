@@ -45,6 +45,10 @@ pub struct GoalOptions {
     /// Aim for this instead of the solved state. Repeat it to give several
     #[arg(long, value_name = "STATE", allow_hyphen_values = true)]
     goal: Vec<String>,
+
+    /// The lower bound to prune with: `published` for crystal, `manhattan` for tiles, else `none`
+    #[arg(long, value_name = "NAME")]
+    heuristic: Option<String>,
 }
 
 #[derive(Args, Default)]
@@ -127,12 +131,7 @@ fn read_text(path: &str) -> Result<String> {
 }
 
 impl PuzzleOptions {
-    pub fn open(
-        self,
-        goals: GoalOptions,
-        heuristic: Option<String>,
-        search: &SearchOptions,
-    ) -> Result<Box<dyn Puzzle>> {
+    pub fn open(self, goals: GoalOptions, search: &SearchOptions) -> Result<Box<dyn Puzzle>> {
         let definition = Definition {
             text: puzzles::is_file(&self.puzzle).then(|| read_text(&self.puzzle)).transpose()?,
             name: self.puzzle,
@@ -142,7 +141,7 @@ impl PuzzleOptions {
             metric: self.metric,
             starts: self.start,
             goals: goals.goal,
-            heuristic,
+            heuristic: goals.heuristic,
             symmetry: search.symmetry == Symmetry::Auto,
         };
         match self.after {

@@ -23,10 +23,6 @@ pub struct Prove {
     #[arg(long, value_name = "B")]
     bound: u32,
 
-    /// The lower bound to prune with: `published` for crystal, `manhattan` for tiles, else `none`
-    #[arg(long, value_name = "NAME")]
-    heuristic: Option<String>,
-
     #[command(flatten)]
     search: SearchOptions,
 
@@ -39,7 +35,7 @@ pub struct Prove {
 
 impl Prove {
     pub fn run(self) -> Result<Answer> {
-        let puzzle = self.puzzle.open(self.goals, self.heuristic, &self.search)?;
+        let puzzle = self.puzzle.open(self.goals, &self.search)?;
         let job = self.search.job(&*puzzle, Some(self.bound))?;
         super::search(&self.run.order(job, &self.search, None), &*puzzle, &self.output)
     }

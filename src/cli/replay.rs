@@ -30,7 +30,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self) -> Result<Answer> {
-        let puzzle = self.puzzle.open(self.goals, None, &SearchOptions::default())?;
+        let puzzle = self.puzzle.open(self.goals, &SearchOptions::default())?;
         let [start] = &puzzle.definition().starts[..] else { refuse!("replay takes one --start") };
         let Some(moves) = self.moves.or_else(|| Some(puzzle.known_solution()?.moves)) else {
             refuse!("no solution is known from this start; give the moves to play");

@@ -37,7 +37,7 @@ pub struct Solve {
 
 impl Solve {
     pub fn run(self) -> Result<Answer> {
-        let puzzle = self.puzzle.open(self.goals, None, &self.search)?;
+        let puzzle = self.puzzle.open(self.goals, &self.search)?;
         let job = Job { solve: true, ..self.search.job(&*puzzle, None)? };
         deliver(&self.run.order(job, &self.search, None), &*puzzle, &self.output)
     }

@@ -24,6 +24,7 @@ impl Status {
     pub fn run(self) -> Result<Answer> {
         let status = job::Status::of(&self.run)?;
         let (state, meaning) = match &status.table.end {
+            Some(End::Solved(_)) if status.job.solve => ("finished", ": a solution is found"),
             Some(End::Solved(_)) => ("finished", ": the bound is refuted"),
             Some(End::Exhausted) => ("finished", ": the search is complete"),
             None if status.running => ("running", ""),

@@ -12,10 +12,11 @@ use super::Permutation;
 
 /// A chain gives up beyond this many stored images (64 MiB) or steps (a few seconds).
 const MAX_IMAGES: usize = 1 << 25;
-const MAX_STEPS: usize = 1 << 32;
+const MAX_STEPS: usize = 1 << 30;
 
-/// So many random elements in a row that teach nothing end the random phase.
-const PATIENCE: usize = 40;
+/// The random phase ends when so many elements for each point, in a row, have taught nothing. An
+/// orbit that lacks one point shows that only once in about as many elements as there are points.
+const PATIENCE: usize = 8;
 
 pub struct Chain {
     degree: usize,
@@ -71,7 +72,7 @@ impl Chain {
         let empty = || Self { degree, levels: levels(), images: 0, steps: 0 };
         if let (Some(at_most), false) = (at_most, generators.is_empty()) {
             let mut chain = empty();
-            chain.guess(generators)?;
+            chain.guess(generators, at_most)?;
             if chain.order() == *at_most {
                 return Some(chain);
             }
@@ -145,27 +146,19 @@ impl Chain {
         Some(())
     }
 
-    /// Sifts random elements, made by product replacement, until they stop being new.
-    fn guess(&mut self, generators: &[Permutation]) -> Option<()> {
-        let mut random = fastrand::Rng::with_seed(0);
-        let mut pool: Vec<_> =
-            generators.iter().cycle().take(generators.len().max(10)).cloned().collect();
-        let mut draw = || {
-            let (a, gap) = (random.usize(..pool.len()), random.usize(1..pool.len()));
-            let other = &pool[(a + gap) % pool.len()];
-            pool[a] = pool[a].iter().map(|&point| other[usize::from(point)]).collect();
-            pool[a].clone()
-        };
-        for _ in 0..20 * generators.len().max(10) {
-            draw();
-        }
+    /// Sifts random elements until they stop being new, or the order is `at_most`.
+    fn guess(&mut self, generators: &[Permutation], at_most: &BigUint) -> Option<()> {
         let mut idle = 0;
-        while idle < PATIENCE {
-            let mut element = draw();
+        for mut element in super::random_elements(generators) {
             idle += 1;
             if let Some(at) = self.sift(0, &mut element) {
                 self.extend(at, element)?;
                 idle = 0;
+            } else if idle > PATIENCE * self.degree
+                || self.steps > MAX_STEPS
+                || idle == 1 && self.order() == *at_most
+            {
+                break;
             }
         }
         Some(())

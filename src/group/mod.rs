@@ -28,3 +28,29 @@ pub fn cycles(image: &[usize]) -> Vec<Vec<usize>> {
 pub fn exchanges(image: &[usize]) -> usize {
     cycles(image).iter().map(|cycle| cycle.len() - 1).sum()
 }
+
+/// Elements of the group that at least one generator makes, by product replacement. They are the
+/// same every time.
+fn random_elements(generators: &[Permutation]) -> impl Iterator<Item = Permutation> {
+    let (mut random, size) = (fastrand::Rng::with_seed(0), generators.len().max(10));
+    let mut pool: Vec<_> = generators.iter().cycle().take(size).cloned().collect();
+    let draw = move || {
+        let (at, gap) = (random.usize(..size), random.usize(1..size));
+        let other = &pool[(at + gap) % size];
+        pool[at] = pool[at].iter().map(|&point| other[usize::from(point)]).collect();
+        pool[at].clone()
+    };
+    std::iter::repeat_with(draw).skip(20 * size)
+}
+
+/// Whether a group whose only orbit of more than one point has `points` points can be shown to
+/// hold all their even permutations. By Jordan's theorem it does if an element has a cycle of prime
+/// length p with points / 2 < p < points - 2, and then about one element in ten has one.
+pub fn shows_alternating(generators: &[Permutation], points: usize) -> bool {
+    let suits = |p: usize| 2 * p > points && p + 2 < points && (2..p).all(|d| !p.is_multiple_of(d));
+    random_elements(generators).take(300).any(|element| {
+        cycles(&element.into_iter().map(usize::from).collect::<Vec<_>>())
+            .iter()
+            .any(|cycle| suits(cycle.len()))
+    })
+}

@@ -114,18 +114,18 @@ impl Puzzle for Hanoi {
         Some(BigUint::from(self.pegs).pow(self.discs as u32))
     }
 
-    /// A disc moves only after all smaller ones have, so from one stack `depth` moves reach few.
+    /// From one stack, the nth disc first moves halfway through the best way to move n discs. Each
+    /// disc adds a power of two to the length of that way, as Frame and Stewart found.
     fn states_within(&self, depth: u32) -> Option<f64> {
+        let repeats = |level: usize| (1..=self.pegs - 3).fold(1, |ways, i| ways * (level + i) / i);
+        let costs =
+            (0..).flat_map(|level| std::iter::repeat_n(2f64.powi(level as i32), repeats(level)));
+        let lengths = costs.take(self.discs).scan(0.0, |length, cost| {
+            *length += cost;
+            Some(*length)
+        });
+        let discs = lengths.take_while(|&length| length < 2.0 * f64::from(depth)).count();
         let one_stack = |state: &State| state.iter().all(|&peg| peg == state[0]);
-        // The Frame–Stewart number of moves that clears the way for each further disc.
-        let (mut discs, mut moves, mut step, mut level, mut repeats) = (1, 0.0, 1.0, 0, 1.0);
-        while moves < f64::from(depth) && discs < self.discs {
-            for _ in 0..repeats as usize {
-                (discs, moves) = (discs + 1, moves + step / 2.0);
-            }
-            level += 1;
-            (step, repeats) = (2.0 * step, repeats * (level + self.pegs - 3) as f64 / level as f64);
-        }
         self.starts
             .iter()
             .all(one_stack)

@@ -3,6 +3,8 @@
 
 mod algorithm;
 mod builtin;
+mod division;
+mod fields;
 mod formats;
 mod metric;
 mod model;
@@ -23,10 +25,11 @@ use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
 use crate::space::{AnySpace, Dense, Graph, any_space};
 use algorithm::Turn;
+use fields::Fields;
 use formats::{Fault, Reader};
 use metric::Metric;
 use model::{Model, Move, State, Value};
-use packed::{Fields, Packed};
+use packed::Packed;
 use theory::Theory;
 
 /// A puzzle with its moves, starts and goals chosen.

@@ -1,4 +1,4 @@
-//! Permutation puzzles for the sorted engine: a field for each slot, slot 0 on top.
+//! Permutation puzzles for the sorted engine.
 //!
 //! A move, and a symmetry too, takes each slot's value to a field of its own in the result. So one
 //! table lookup a slot gives that slot's share of *all* images, and they are ORed together by
@@ -6,83 +6,13 @@
 
 use std::collections::BTreeSet;
 
+use super::fields::Fields;
 use super::model::{Model, Move, State, Value};
 use super::symmetry::Symmetry;
 use super::{Permutations, notation};
 use crate::space::{Graph, Key, Space, Tally};
 
 const MAX_TABLE_BYTES: usize = 1 << 20;
-
-/// Where each slot lies in a key. A field holds a *code*: the place of the slot's value among those
-/// that its orbit can have.
-#[derive(Clone)]
-pub struct Fields {
-    slots: Vec<Field>,
-    /// The values of each orbit, ascending.
-    alphabets: Vec<Vec<Value>>,
-    bits: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Field {
-    offset: u32,
-    mask: u64,
-    orbit: usize,
-}
-
-impl Fields {
-    pub fn new(puzzle: &Permutations) -> Self {
-        let model = &*puzzle.model;
-        let (mut slots, mut alphabets) = (vec![Field::default(); model.slots()], Vec::new());
-        for (at, orbit) in puzzle.orbits.iter().enumerate() {
-            let states = puzzle.starts.iter().chain(&puzzle.goals);
-            let kinds: BTreeSet<usize> =
-                states.flat_map(|s| orbit.iter().map(|&slot| model.split(s[slot]).0)).collect();
-            let kinds = kinds.into_iter().map(|kind| &model.kinds[kind]);
-            let alphabet: Vec<Value> =
-                kinds.flat_map(|kind| kind.first..kind.first + kind.twists).collect();
-            let mask = alphabet.len().next_power_of_two() as u64 - 1;
-            orbit.iter().for_each(|&slot| slots[slot] = Field { offset: 0, mask, orbit: at });
-            alphabets.push(alphabet);
-        }
-        let mut bits = 0;
-        for field in slots.iter_mut().rev().filter(|field| field.mask > 0) {
-            field.offset = bits;
-            bits += field.mask.count_ones();
-        }
-        Self { slots, alphabets, bits }
-    }
-
-    pub fn bits(&self) -> u32 {
-        self.bits
-    }
-
-    fn alphabet(&self, slot: usize) -> &[Value] {
-        &self.alphabets[self.slots[slot].orbit]
-    }
-
-    #[inline(always)]
-    fn code<K: Key>(&self, key: &K, slot: usize) -> usize {
-        let Field { offset, mask, .. } = self.slots[slot];
-        (key.bits_from(offset) & mask) as usize
-    }
-
-    fn put<K: Key>(&self, key: &mut K, slot: usize, value: Value) -> Option<()> {
-        let code = self.alphabet(slot).binary_search(&value).ok()?;
-        key.or_bits(code as u64, self.slots[slot].offset);
-        Some(())
-    }
-
-    fn pack<K: Key>(&self, state: &[Value]) -> Option<K> {
-        let mut key = K::zeroed();
-        state.iter().enumerate().try_for_each(|(slot, &value)| self.put(&mut key, slot, value))?;
-        Some(key)
-    }
-
-    fn unpack<K: Key>(&self, key: K) -> State {
-        (0..self.slots.len()).map(|slot| self.alphabet(slot)[self.code(&key, slot)]).collect()
-    }
-}
 
 /// Some maps of states that are applied all together.
 struct Maps<K> {

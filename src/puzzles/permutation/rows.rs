@@ -1,47 +1,25 @@
-//! Permutation puzzles for the dense engine.
-//!
-//! Up to three classes of distinct pieces that the rules treat alike are ordered within a row.
-//! Twists move with the slots, whichever pieces they belong to, so where there are any they pick the
-//! word in the place of class 2. All the rest of a state is its *pattern*, and only the patterns
-//! that the moves can reach get a row.
+//! Permutation puzzles for the dense engine: the reachable patterns, and the edges between them.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use num_traits::ToPrimitive;
-use rustc_hash::FxBuildHasher;
 
 use super::Permutations;
-use super::model::{Model, Move, State, Value};
+use super::division::{Division, Interned};
+use super::model::{Move, State, Value};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::puzzles::Puzzle;
 use crate::space::{Classes, Edge, Graph, Layout, Rows, Shuffle, Shuffles};
 
-/// The most words in a block that twists may pick, and in the maps of all moves together.
-const MAX_TWIST_WORDS: usize = 1 << 13;
-const MAX_MAP_WORDS: usize = 1 << 20;
+const MAX_ROWS: usize = 1 << 23;
 
-const MAX_ROWS: usize = 1 << 25;
+/// Finding an edge costs as much as moving this many states in the sorted engine, and more.
+const MIN_ROW_STATES: u32 = 256;
 
 /// Rows are used while they take at most so many bits a state, or so few in all.
 const MAX_BITS_PER_STATE: f64 = 96.0;
 const FEW_BITS: f64 = (1 << 25) as f64;
-
-type Interned<T> = IndexSet<T, FxBuildHasher>;
-
-/// How a state is divided into a pattern, orders and twists.
-struct Division {
-    /// The kinds of each class. In a pattern all its pieces are of its first kind.
-    classes: [Vec<usize>; 3],
-    /// The class and the place in it of each kind that has one.
-    class_of: Vec<Option<(usize, usize)>>,
-    /// For each slot, the number of its twists that pick the word, and not the row.
-    word_twists: Vec<u16>,
-    /// The twists of all slots that each word stands for.
-    words: Interned<Box<[u8]>>,
-}
 
 pub struct PatternRows {
     puzzle: Permutations,
@@ -51,132 +29,6 @@ pub struct PatternRows {
     /// The edges into all rows, and each row's part of them.
     edges: Vec<Edge>,
     spans: Vec<Range<u32>>,
-}
-
-impl Division {
-    fn new(puzzle: &Permutations, inverses: &[Move]) -> Self {
-        let (model, first) = (&*puzzle.model, &puzzle.starts[0]);
-        let mut this = Self {
-            classes: Default::default(),
-            class_of: vec![None; model.kinds.len()],
-            word_twists: vec![1; model.slots()],
-            words: Interned::default(),
-        };
-        this.words =
-            this.reachable_twists(puzzle, inverses).expect("without twists there is one word");
-        for (at, set) in model.sets.iter().enumerate() {
-            let mut twists =
-                model.kinds.iter().filter(|kind| kind.set == at).map(|kind| kind.twists);
-            let Some(shared) =
-                twists.next().filter(|&shared| shared > 1 && twists.all(|other| other == shared))
-            else {
-                continue;
-            };
-            this.word_twists[set.slots.clone()].fill(shared);
-            match this.reachable_twists(puzzle, inverses) {
-                Some(words) => this.words = words,
-                None => this.word_twists[set.slots.clone()].fill(1),
-            }
-        }
-
-        // Distinct pieces are treated alike if they share their orbit, twists and forbidden slots.
-        let mut copies = vec![0; model.kinds.len()];
-        first.iter().for_each(|&value| copies[model.split(value).0] += 1);
-        let mut peers: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (at, orbit) in puzzle.orbits.iter().enumerate() {
-            for kind in orbit
-                .iter()
-                .map(|&slot| model.split(first[slot]).0)
-                .filter(|&kind| copies[kind] == 1)
-            {
-                let forbidden: Vec<usize> =
-                    model.illegal.iter().filter(|rule| rule.1 == kind).map(|rule| rule.0).collect();
-                peers.entry((at, model.kinds[kind].twists, forbidden)).or_default().push(kind);
-            }
-        }
-        let sizes = [4, 4, if this.words.len() > 1 { 0 } else { Classes::MAX_WORD_PIECES }];
-        for (class, size) in sizes.into_iter().enumerate() {
-            let Some(largest) = peers.values_mut().max_by_key(|kinds| kinds.len()) else { break };
-            this.classes[class] = largest.drain(..size.min(largest.len())).collect();
-            for (place, &kind) in this.classes[class].iter().enumerate() {
-                this.class_of[kind] = Some((class, place));
-            }
-        }
-        this
-    }
-
-    fn twists_of(&self, model: &Model, state: &[Value]) -> Box<[u8]> {
-        state
-            .iter()
-            .zip(&self.word_twists)
-            .map(|(&value, twists)| (model.split(value).1 % twists) as u8)
-            .collect()
-    }
-
-    fn twisted(&self, twists: &[u8], action: &Move) -> Box<[u8]> {
-        let moved = action.from.iter().zip(&action.twist).zip(&self.word_twists);
-        moved
-            .map(|((&from, &by), most)| {
-                ((u16::from(twists[usize::from(from)]) + u16::from(by)) % most) as u8
-            })
-            .collect()
-    }
-
-    /// `None` if they are too many.
-    fn reachable_twists(
-        &self,
-        puzzle: &Permutations,
-        moves: &[Move],
-    ) -> Option<Interned<Box<[u8]>>> {
-        let mut words: Interned<_> =
-            puzzle.starts.iter().map(|start| self.twists_of(&puzzle.model, start)).collect();
-        let mut next = 0;
-        while let Some(twists) = words.get_index(next).cloned() {
-            words.extend(moves.iter().map(|action| self.twisted(&twists, action)));
-            if words.len() > MAX_TWIST_WORDS || words.len() * moves.len() > MAX_MAP_WORDS {
-                return None;
-            }
-            next += 1;
-        }
-        Some(words)
-    }
-
-    fn shuffles(&self, inverses: &[Move]) -> Shuffles {
-        let classes = Classes { sizes: self.classes.each_ref().map(Vec::len), twins: false };
-        if self.words.len() == 1 {
-            return Shuffles::new(classes);
-        }
-        let word = |twists: &[u8], action| {
-            self.words.get_index_of(&self.twisted(twists, action)).expect("closed") as u32
-        };
-        let maps = inverses
-            .iter()
-            .map(|action| self.words.iter().map(|twists| word(twists, action)).collect());
-        Shuffles::with_word_maps(classes, self.words.len(), maps.collect())
-    }
-
-    /// The pattern of a state, and the order of each class in it.
-    fn divide(&self, model: &Model, state: &[Value]) -> (Box<[Value]>, [Vec<usize>; 3]) {
-        let mut orders: [Vec<usize>; 3] = Default::default();
-        let blur = |(&value, &word_twists): (&Value, &u16)| {
-            let (mut kind, twist) = model.split(value);
-            if let Some((class, place)) = self.class_of[kind] {
-                orders[class].push(place);
-                kind = self.classes[class][0];
-            }
-            model.kinds[kind].first + if word_twists > 1 { 0 } else { twist }
-        };
-        (state.iter().zip(&self.word_twists).map(blur).collect(), orders)
-    }
-
-    /// A move without the twists that pick the word, so that it acts on patterns.
-    fn on_patterns(&self, action: &Move) -> Move {
-        let kept = |(&twist, &word_twists): (&u8, &u16)| if word_twists > 1 { 0 } else { twist };
-        Move {
-            from: action.from.clone(),
-            twist: action.twist.iter().zip(&self.word_twists).map(kept).collect(),
-        }
-    }
 }
 
 impl PatternRows {
@@ -190,8 +42,9 @@ impl PatternRows {
         let states =
             puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::INFINITY);
         let least_rows = states / f64::from(shuffles.row_states());
-        let most_rows =
-            (MAX_BITS_PER_STATE * states).max(FEW_BITS) / (64 * shuffles.row_words()) as f64;
+        let fair_bits =
+            if shuffles.row_states() < MIN_ROW_STATES { 0.0 } else { MAX_BITS_PER_STATE * states };
+        let most_rows = fair_bits.max(FEW_BITS) / (64 * shuffles.row_words()) as f64;
         let most_rows =
             (most_rows as usize).min(MAX_ROWS).min(u32::MAX as usize / inverses.len().max(1));
         if least_rows > most_rows as f64 {

@@ -1,0 +1,122 @@
+//! The parities and the sums of twists that moves keep, and how a goal can break them.
+
+use std::collections::BTreeMap;
+
+use super::{Theory, orbit_name};
+use crate::group::{self, Chain, Permutation};
+use crate::puzzles::permutation::Permutations;
+use crate::puzzles::permutation::model::State;
+
+/// The most parities that an explanation tries to combine.
+const MAX_COMBINED: usize = 12;
+
+/// The subgroup that `vectors` generate among all vectors of `moduli`, acting on a cycle for each.
+pub struct Span {
+    pub chain: Chain,
+    firsts: Vec<u16>,
+}
+
+impl Span {
+    pub fn new(moduli: &[usize], vectors: &[Vec<usize>]) -> Option<Self> {
+        let (mut firsts, mut degree) = (Vec::new(), 0);
+        for modulus in moduli {
+            firsts.push(u16::try_from(degree + modulus).ok()? - *modulus as u16);
+            degree += modulus;
+        }
+        let shift = |vector: &Vec<usize>| {
+            let cycle = |at: usize| (0..moduli[at]).map(move |i| (i + vector[at]) % moduli[at]);
+            (0..moduli.len())
+                .flat_map(|at| cycle(at).map(move |i| (at, i)))
+                .map(|(at, i)| firsts[at] + i as u16)
+                .collect()
+        };
+        let generators: Vec<Permutation> = vectors.iter().map(shift).collect();
+        // A coordinate with one value says nothing, and would only deepen the chain.
+        let base: Vec<u16> =
+            (0..moduli.len()).filter(|&at| moduli[at] > 1).map(|at| firsts[at]).collect();
+        Some(Self { chain: Chain::new(degree, &generators, &base, None)?, firsts })
+    }
+
+    fn contains(&self, moduli: &[usize], vector: &[usize]) -> bool {
+        let moving = (0..moduli.len()).filter(|&at| moduli[at] > 1);
+        self.chain
+            .places(&moving.map(|at| self.firsts[at] + vector[at] as u16).collect::<Vec<_>>())
+            .is_ok()
+    }
+}
+
+/// The parity of the permutation that takes the piece in each slot of `orbit` from `from(slot)`.
+pub fn parity(orbit: &[usize], from: impl Fn(usize) -> usize) -> usize {
+    let places: Vec<usize> =
+        orbit.iter().map(|&slot| orbit.binary_search(&from(slot)).expect("an orbit")).collect();
+    group::exchanges(&places) % 2
+}
+
+impl Theory {
+    pub(super) fn broken_invariant(
+        &self,
+        puzzle: &Permutations,
+        start: &State,
+        goal: &State,
+    ) -> Option<String> {
+        let model = &puzzle.model;
+        let mut needed = Vec::new();
+        for (orbit, moduli) in puzzle.orbits.iter().zip(self.moduli.chunks(2)) {
+            let [from, to] = [start, goal].map(|state| {
+                let mut slots = orbit.clone();
+                slots.sort_by_key(|&slot| model.split(state[slot]).0);
+                slots
+            });
+            let source: BTreeMap<usize, usize> = to.into_iter().zip(from).collect();
+            let sum = |state: &State| {
+                orbit.iter().map(|&slot| usize::from(model.split(state[slot]).1)).sum::<usize>()
+            };
+            let twist = (sum(goal) + (moduli[1] - 1) * sum(start)) % moduli[1];
+            needed.extend([parity(orbit, |slot| source[&slot]), twist]);
+        }
+        let unseen = self.unseen(puzzle, start);
+        if Span::new(&self.moduli, &unseen)?.contains(&self.moduli, &needed) {
+            return None;
+        }
+
+        let name = |at: usize| orbit_name(puzzle, &puzzle.orbits[at / 2]);
+        for (at, &twists) in self.moduli.iter().enumerate().skip(1).step_by(2) {
+            let kept = |&divisor: &usize| {
+                twists % divisor == 0 && unseen.iter().all(|vector| vector[at] % divisor == 0)
+            };
+            if let Some(divisor) =
+                (2..=twists).rev().find(kept).filter(|divisor| needed[at] % divisor != 0)
+            {
+                return Some(format!(
+                    "Add up the twists of {}. Every move changes that sum by a multiple of {divisor}, so no \
+                     sequence of moves can change its remainder. But the goal's remainder differs from the \
+                     start's by {}.",
+                    name(at),
+                    needed[at] % divisor
+                ));
+            }
+        }
+        let parities: Vec<usize> = (0..self.moduli.len())
+            .step_by(2)
+            .filter(|&at| self.moduli[at] == 2)
+            .take(MAX_COMBINED)
+            .collect();
+        let chosen = |subset: u32| crate::bits::ones(subset).map(|bit| parities[bit as usize]);
+        let is_odd =
+            |vector: &[usize], subset| chosen(subset).map(|at| vector[at]).sum::<usize>() % 2 == 1;
+        let breaks = |&subset: &u32| {
+            is_odd(&needed, subset) && unseen.iter().all(|vector| !is_odd(vector, subset))
+        };
+        Some(match (1..1 << parities.len()).filter(breaks).min_by_key(|subset| subset.count_ones()) {
+            Some(subset) => format!(
+                "Count the exchanges of two pieces that it takes to rearrange {}. Every move takes an even \
+                 number, so every sequence of moves is an even permutation. But from the start to the goal \
+                 takes an odd number, and no permutation is both even and odd.",
+                chosen(subset).map(name).collect::<Vec<_>>().join(" together with ")
+            ),
+            None => "Each move changes the parities of the permutations and the sums of the twists in a fixed \
+                     way. No combination of those changes adds up to the one from the start to the goal."
+                .into(),
+        })
+    }
+}
