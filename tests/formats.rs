@@ -148,3 +148,11 @@ fn a_run_outlives_its_puzzle_file() {
     fs::remove_file(sandbox.path("p.tws")).unwrap();
     assert_eq!(layers(&sandbox.json("resume run --max-depth 9")), published("pancake:4"));
 }
+
+#[test]
+fn a_power_is_not_mistaken_for_another_move() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("p.g"), "a := (1,2,3,4); a2 := (5,6,7,8);").unwrap();
+    assert_eq!(sandbox.json("solve p.g --metric half --after 'a a'")["moves"], "a^2");
+    assert_eq!(sandbox.json("solve p.g --metric half --after 'a2 a2'")["moves"], "a2^2");
+}

@@ -5,6 +5,7 @@ mod common;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use common::*;
@@ -39,7 +40,8 @@ fn built_in_puzzles_match_their_published_tables() {
 fn other_peoples_files_match_what_twsearch_prints() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/groups");
     let Ok(table) = fs::read_to_string(folder.join("layers.tsv")) else {
-        return eprintln!("skipped: there is no {}", folder.display());
+        // Unlike `eprintln!`, this shows although the test passes.
+        return writeln!(std::io::stderr(), "skipped: there is no {}", folder.display()).unwrap();
     };
     let sandbox = Sandbox::new();
     for ([arguments, complete, _], expected) in rows(table.leak()) {

@@ -105,6 +105,11 @@ fn a_default_run_is_named_and_deleted_only_after_success() {
     assert!(sandbox.run("count tiles:2x3").stderr.contains("default-runs"));
     assert!(runs().is_empty());
 
+    sandbox.json("count tiles:2x3 --run default-runs/mine");
+    sandbox.json("resume default-runs/mine");
+    fs::remove_dir_all(sandbox.path("default-runs/mine"))
+        .expect("a run with --run is kept anywhere");
+
     if cfg!(target_os = "linux") {
         sandbox.refuses(3, "count tiles:2x3 --output /dev/full", "cannot write /dev/full");
         let result = sandbox.json(&format!("resume '{}'", runs()[0].display()));

@@ -188,6 +188,7 @@ impl RunOptions {
             engine: search.engine(),
             settings: self.sitting.settings(max_depth),
             path: self.run,
+            leftover: false,
             quiet: false,
         }
     }

@@ -105,7 +105,7 @@ pub fn search(
         (Instant::now(), state.seconds, state.table.layers.len());
     let commit = |engine: &mut dyn Engine, state: &mut RunState, resumable: bool| {
         if state.table.layers.len() > layers_before {
-            state.table.deepest = engine.deepest();
+            state.table.deepest = engine.deepest()?;
             state.table.deepest.sort();
         }
         host.meter().begin("checkpoint", 0);

@@ -25,7 +25,7 @@ pub trait Engine {
     fn advance(&mut self, meter: &Meter) -> Result<Layer>;
 
     /// Up to [`MAX_ANTIPODES`] states of the last layer that `advance` found to hold any.
-    fn deepest(&self) -> Vec<String>;
+    fn deepest(&mut self) -> Result<Vec<String>>;
 
     /// What is needed to go on after the last layer, and the files that it refers to.
     fn checkpoint(&mut self) -> Result<(Checkpoint, Vec<DataFile>)>;

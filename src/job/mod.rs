@@ -126,5 +126,7 @@ struct Manifest<State = RunState> {
     job: Job,
     engine: EngineKind,
     settings: Settings,
+    /// Whether the run was started without a directory of the user's.
+    temporary: bool,
     state: State,
 }

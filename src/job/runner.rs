@@ -22,6 +22,8 @@ pub struct Order {
     pub settings: Settings,
     /// The run directory. Without one, a default one is used and later deleted.
     pub path: Option<PathBuf>,
+    /// Whether `path` is a default directory that an earlier command left behind.
+    pub leftover: bool,
     /// Whether progress goes to the log alone.
     pub quiet: bool,
 }
@@ -34,13 +36,21 @@ impl Order {
             refuse!("--max-depth applies only to a count");
         }
         let settings = settings.or(manifest.settings);
+        // A default run that the user has moved elsewhere is theirs to keep.
+        let leftover = manifest.temporary && store::is_default_run(path);
         Ok(Self {
             job: manifest.job,
             engine: None,
             settings,
             path: Some(path.to_owned()),
+            leftover,
             quiet: false,
         })
+    }
+
+    /// Whether the run is deleted once it has succeeded.
+    pub(super) fn is_temporary(&self) -> bool {
+        self.path.is_none() || self.leftover
     }
 
     /// The manifest that `view` has for this job, if any. That of another job is refused.
@@ -84,6 +94,7 @@ pub(super) fn lock_patiently(path: &Path) -> Result<RunDir> {
 pub struct Run {
     pub report: Report,
     directory: RunDir,
+    temporary: bool,
 }
 
 impl Run {
@@ -126,14 +137,18 @@ impl Run {
         if let Some(End::Solved(solution)) = &table.end {
             solve::check(puzzle, solution)?;
         }
-        Ok(Self { report: job.report(Some(puzzle), engine, table), directory })
+        Ok(Self {
+            report: job.report(Some(puzzle), engine, table),
+            directory,
+            temporary: order.is_temporary(),
+        })
     }
 
     /// Ends the run once its result is delivered. That deletes a default directory, unless it still
     /// holds the checkpoint of a deeper search that was stopped.
     pub fn close(self) -> Result<Report> {
         let spent = self.directory.committed_files().is_empty();
-        if spent && store::is_default_run(self.directory.view().path()) {
+        if spent && self.temporary {
             self.directory.delete()?;
         }
         Ok(self.report)

@@ -15,7 +15,7 @@ use crate::machine::Resources;
 use crate::machine::cpu::Isa;
 use crate::puzzles::{Purpose, Puzzle};
 use crate::space::{Key, Space, with_space};
-use crate::store::{self, DataFile, RunDir};
+use crate::store::{DataFile, RunDir};
 
 const DEFAULT_CHECKPOINT_EVERY: Duration = Duration::from_secs(5 * 60);
 
@@ -55,7 +55,7 @@ impl<'a> Sitting<'a> {
         let limits = Limits {
             max_depth: settings.max_depth,
             checkpoint_every: settings.checkpoint_every.unwrap_or(DEFAULT_CHECKPOINT_EVERY),
-            keep: !store::is_default_run(path),
+            keep: !self.order.is_temporary(),
             keep_ended: self.order.job.distances,
             known_states: total,
         };
@@ -151,8 +151,13 @@ impl<'a> Sitting<'a> {
 
     fn save(&self, state: &RunState, files: Vec<DataFile>) -> Result<()> {
         let Order { job, settings, .. } = self.order;
-        let manifest =
-            Manifest { job: job.clone(), engine: self.engine, settings: *settings, state };
+        let manifest = Manifest {
+            job: job.clone(),
+            engine: self.engine,
+            settings: *settings,
+            temporary: self.order.is_temporary(),
+            state,
+        };
         self.directory.commit(&manifest, files)
     }
 }

@@ -33,7 +33,7 @@ pub struct Status {
 impl Status {
     pub fn of(path: &Path) -> Result<Self> {
         let view = RunView::new(path);
-        let Manifest { job, engine, settings, state } = manifest(&view)?;
+        let Manifest { job, engine, settings, state, .. } = manifest(&view)?;
         let committed_layers = state.table.layers.len();
         let newer = view.progress().filter(|live: &Table| live.layers.len() > committed_layers);
         Ok(Self {

@@ -136,6 +136,7 @@ impl<P: Puzzle> Count<P> {
             engine: self.engine,
             settings: self.settings,
             path: self.directory,
+            leftover: false,
             quiet: !self.progress,
         };
         Ok(Table(Run::complete(&order, &puzzle)?.close()?))

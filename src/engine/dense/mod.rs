@@ -224,9 +224,9 @@ impl Engine for DenseEngine<'_> {
         Ok(Layer { tally: Tally { states, classes: states }, ..Layer::default() })
     }
 
-    fn deepest(&self) -> Vec<String> {
+    fn deepest(&mut self) -> Result<Vec<String>> {
         let (side, bits) = &self.deepest;
-        bits.iter().map(|&bit| self.sweep.describe(*side, bit)).collect()
+        Ok(bits.iter().map(|&bit| self.sweep.describe(*side, bit)).collect())
     }
 
     fn checkpoint(&mut self) -> Result<(super::Checkpoint, Vec<DataFile>)> {

@@ -8,8 +8,11 @@ use crate::engine::Meter;
 use crate::error::{Error, Result};
 use crate::space::{self, Key, Solution};
 
+/// The records that are turned into text at a time.
+const LISTED_RECORDS: usize = 64;
+
 impl<K: Key> SortedEngine<'_, K> {
-    /// Hands the states at `depth` to `take` in batches, until it returns `false`.
+    /// Hands the states of the kept layer number `depth` to `take` in batches, until it returns `false`.
     pub fn list(
         &mut self,
         depth: usize,
@@ -20,8 +23,11 @@ impl<K: Key> SortedEngine<'_, K> {
             (Source::Disk(&self.layers[depth]), KeyRange { from: K::zeroed(), to: None });
         let mut stream = Stream::new(self.context(&meter, &budget), &[layer], &[], everything);
         while let Some(batch) = stream.next(&mut self.codecs[0].decoder)? {
-            if !take(batch.iter().flat_map(|&record| self.space.describe(record)).collect())? {
-                break;
+            for records in batch.chunks(LISTED_RECORDS) {
+                if !take(records.iter().flat_map(|&record| self.space.describe(record)).collect())?
+                {
+                    return Ok(());
+                }
             }
         }
         Ok(())

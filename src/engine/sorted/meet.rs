@@ -72,8 +72,8 @@ impl<K: Key> Engine for MeetEngine<'_, K> {
         Ok(layer)
     }
 
-    fn deepest(&self) -> Vec<String> {
-        Vec::new()
+    fn deepest(&mut self) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     fn checkpoint(&mut self) -> Result<(engine::Checkpoint, Vec<DataFile>)> {

@@ -90,19 +90,17 @@ pub struct SortedEngine<'a, K: Key> {
     /// In a directed graph, every state so far that can be reached again within the bound. Each set
     /// is much smaller than the one before it.
     seen: Vec<Set<K>>,
-    deepest: Vec<K>,
 }
 
 /// What a worker notes about its range of a new layer.
 struct Findings<K> {
     tally: Tally,
-    first: Vec<K>,
     goal: Option<K>,
 }
 
 impl<K> Default for Findings<K> {
     fn default() -> Self {
-        Self { tally: Tally::default(), first: Vec::new(), goal: None }
+        Self { tally: Tally::default(), goal: None }
     }
 }
 
@@ -129,7 +127,6 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             depth,
             layers: load(layers)?,
             seen: load(seen)?,
-            deepest: Vec::new(),
         })
     }
 
@@ -164,7 +161,6 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             Pass { context, name: "removing duplicates", plus: &plus, minus: &on_disk(earlier) };
         pass.write(&mut self.codecs, Life::Layer, |batch, found: &mut Findings<K>| {
             found.tally += space.tally_all(batch);
-            found.first.extend(batch.iter().take(MAX_ANTIPODES - found.first.len()));
             if seeks_goal && found.goal.is_none() {
                 found.goal = space.goal_in_all(batch);
             }
@@ -238,10 +234,6 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         findings.iter().for_each(|found| tally += found.tally);
         let goal = findings.iter().find_map(|found| found.goal);
         let solution = goal.map(|goal| self.solution(context, goal)).transpose()?;
-        if tally.states > 0 {
-            let first = findings.into_iter().flat_map(|found| found.first);
-            self.deepest = first.take(MAX_ANTIPODES).collect();
-        }
         if self.space.graph() == Graph::Directed && solution.is_none() {
             self.remember(context, &layer)?;
         }
@@ -265,9 +257,16 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
         Ok(layer)
     }
 
-    fn deepest(&self) -> Vec<String> {
-        let states = self.deepest.iter().flat_map(|&record| self.space.describe(record));
-        states.take(MAX_ANTIPODES).collect()
+    fn deepest(&mut self) -> Result<Vec<String>> {
+        let mut states = Vec::new();
+        if let Some(last) = self.layers.iter().rposition(|layer| layer.records() > 0) {
+            self.list(last, &mut |more| {
+                states.extend(more);
+                Ok(states.len() < MAX_ANTIPODES)
+            })?;
+        }
+        states.truncate(MAX_ANTIPODES);
+        Ok(states)
     }
 
     fn checkpoint(&mut self) -> Result<(super::Checkpoint, Vec<DataFile>)> {

@@ -14,12 +14,16 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// `R`, `R2`, `R'` or `R2'`. After a name that ends in a digit or a prime: `f3^2`.
+    /// `R`, `R2`, `R'` or `R2'`. Where that would read as something else: `f3^2` or `a^-1`.
     pub fn name(self, model: &Model) -> String {
         let (name, times) = (&model.moves[self.named].name, self.power.unsigned_abs());
-        let caret = if needs_caret(name) { "^" } else { "" };
-        let count = if times == 1 { String::new() } else { format!("{caret}{times}") };
-        format!("{name}{count}{}", if self.power < 0 { "'" } else { "" })
+        let count = if times == 1 { String::new() } else { times.to_string() };
+        let usual = format!("{name}{count}{}", if self.power < 0 { "'" } else { "" });
+        if self.power == 1 || read(model, &usual) == Ok(vec![self]) {
+            usual
+        } else {
+            format!("{name}^{}", self.power)
+        }
     }
 
     pub fn action(self, model: &Model) -> Move {
