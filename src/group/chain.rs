@@ -8,7 +8,7 @@
 
 use num_bigint::BigUint;
 
-use super::Permutation;
+use super::{Numbering, Permutation};
 
 /// A chain gives up beyond this many stored images (64 MiB) or steps (a few seconds).
 const MAX_IMAGES: usize = 1 << 25;
@@ -89,6 +89,11 @@ impl Chain {
     /// In how many ways the group can place the first `count` base points.
     pub fn arrangements(&self, count: usize) -> BigUint {
         self.levels[..count].iter().map(|level| level.orbit.len()).product()
+    }
+
+    /// Ranks for those ways, if they fit 64 bits.
+    pub fn numbering(&self, count: usize) -> Option<Numbering> {
+        Numbering::new(self.degree, self.levels[..count].iter().map(|level| &level.orbit[..]))
     }
 
     /// Whether some element takes the first base points to `images`. If none does, the error says
@@ -223,6 +228,16 @@ mod tests {
                 let placings: BTreeSet<_> =
                     group.iter().map(|element| &element[..prefix]).collect();
                 assert_eq!(chain.arrangements(prefix), placings.len().into());
+                let numbering = chain.numbering(prefix).unwrap();
+                assert_eq!(numbering.count() as usize, placings.len());
+                for rank in 0..numbering.count() {
+                    let (mut points, mut again) = (identity[..prefix].to_vec(), [0]);
+                    numbering.apply(rank, &mut points);
+                    let mut images: Vec<_> =
+                        numbering.deciding().map(|(at, _)| points[at]).collect();
+                    numbering.rank_all(&mut images, &mut again);
+                    assert!(placings.contains(&points[..]) && again == [rank]);
+                }
                 let images = &draw(true)[..prefix];
                 assert_eq!(chain.places(images).is_ok(), placings.contains(images));
             }

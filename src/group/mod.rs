@@ -1,8 +1,10 @@
 //! Permutation groups: order, membership and parity.
 
 mod chain;
+mod numbering;
 
 pub use chain::Chain;
+pub use numbering::{MAX_DIGITS, Numbering};
 
 /// A permutation as the image of each point.
 pub type Permutation = Vec<u16>;
@@ -29,13 +31,17 @@ pub fn exchanges(image: &[usize]) -> usize {
     cycles(image).iter().map(|cycle| cycle.len() - 1).sum()
 }
 
-/// Elements of the group that at least one generator makes, by product replacement. They are the
-/// same every time.
+/// Elements of the group that at least one generator makes, by product replacement. The ranks of a
+/// [`Numbering`], and so stored runs, depend on them, which is why no crate's generator draws them.
 fn random_elements(generators: &[Permutation]) -> impl Iterator<Item = Permutation> {
-    let (mut random, size) = (fastrand::Rng::with_seed(0), generators.len().max(10));
+    let (mut seed, size) = (0u64, generators.len().max(10));
+    let mut below = move |limit: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 32) as usize % limit
+    };
     let mut pool: Vec<_> = generators.iter().cycle().take(size).cloned().collect();
     let draw = move || {
-        let (at, gap) = (random.usize(..size), random.usize(1..size));
+        let (at, gap) = (below(size), 1 + below(size - 1));
         let other = &pool[(at + gap) % size];
         pool[at] = pool[at].iter().map(|&point| other[usize::from(point)]).collect();
         pool[at].clone()

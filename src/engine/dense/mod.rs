@@ -69,6 +69,8 @@ pub struct Checkpoint {
     totals: [u64; 2],
     /// The preview of the next layer.
     preview: Vec<u64>,
+    /// A bit of the source and its state, to notice a puzzle that has come to rank differently.
+    witness: Option<(u64, String)>,
     source: StoredArray,
 }
 
@@ -140,12 +142,15 @@ impl<'a> DenseEngine<'a> {
         let empty = |side| Array::empty(layout.words(side), mapped.then_some(run));
         let (source, layers, totals, preview) = match saved {
             None => (empty(1)?, 0, [0; 2], Vec::new()),
-            Some(Checkpoint { layout: stored, layers, totals, preview, source }) => {
+            Some(Checkpoint { layout: stored, layers, totals, preview, witness, source }) => {
                 let side = 1 - layers as usize % 2;
                 if stored != layout {
                     return Err(run.bad_manifest("its layout is not that of its puzzle"));
                 }
                 let source = Array::load(&source, layout.words(side), run, mapped, threads)?;
+                if witness.is_some_and(|(bit, state)| sweep.describe(side, bit) != state) {
+                    return Err(run.bad_manifest("its ranks are not those of its puzzle"));
+                }
                 sweep.survey(side, &source, 0..source.len());
                 (source, layers, totals, preview)
             }
@@ -233,7 +238,9 @@ impl Engine for DenseEngine<'_> {
         let (source, file) = self.source.store(self.run, self.threads)?;
         let Self { layers, totals, .. } = *self;
         let (layout, preview) = (self.sweep.layout(), self.preview.clone());
-        let checkpoint = Checkpoint { layout, layers, totals, preview, source };
+        let (side, bits) = &self.deepest;
+        let witness = bits.last().map(|&bit| (bit, self.sweep.describe(*side, bit)));
+        let checkpoint = Checkpoint { layout, layers, totals, preview, witness, source };
         Ok((super::Checkpoint::Dense(checkpoint), vec![file]))
     }
 

@@ -30,7 +30,7 @@ use formats::{Fault, Reader};
 use metric::Metric;
 use model::{Model, Move, State, Value};
 use packed::Packed;
-use theory::Theory;
+use theory::{Placings, Theory};
 
 /// A puzzle with its moves, starts and goals chosen.
 #[derive(Clone)]
@@ -245,14 +245,18 @@ impl Puzzle for Permutations {
 
     fn dense(&self, resources: Resources, insist: bool) -> Result<Option<Dense>> {
         match rows::PatternRows::new(self, resources) {
-            Ok(Some(rows)) => Ok(Some(Dense::Rows(Box::new(rows)))),
-            Ok(None) if insist => {
-                Ok(ranked::Arrangements::new(self).map(|ranked| Dense::Ranked(Box::new(ranked))))
-            }
-            Err(error) if insist => Err(error),
-            // One state at a time, the sorted engine is the faster.
-            _ => Ok(None),
+            Ok(Some(rows)) => return Ok(Some(Dense::Rows(Box::new(rows)))),
+            Ok(None) => {}
+            Err(error) => return if insist { Err(error) } else { Ok(None) },
         }
+        // One state at a time, only a chain's ranks beat the sorted engine, and only where that has
+        // no symmetry to use.
+        if !insist && !symmetry::find(self, &Purpose::Count).is_empty() {
+            return Ok(None);
+        }
+        let ranked = Placings::new(self).map(|placings| Dense::Ranked(Box::new(placings)));
+        let arranged = || Some(Dense::Ranked(Box::new(ranked::Arrangements::new(self)?)));
+        Ok(ranked.or_else(|| insist.then(arranged)?))
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {

@@ -12,7 +12,7 @@ use crate::puzzles::permutation::model::{Model, Move, State, Value};
 /// A chain that follows the pieces of one state.
 pub struct Followed {
     pub chain: Chain,
-    points: Points,
+    pub points: Points,
     /// The slots of that state whose pieces have no like in their orbit.
     pub slots: Vec<usize>,
     /// Whether those pieces determine the state.
@@ -20,7 +20,7 @@ pub struct Followed {
 }
 
 /// The points on which the group acts: a slot with a twist, for each way of telling twists apart.
-struct Points {
+pub struct Points {
     /// The first point of each slot and number of twists.
     first: BTreeMap<(usize, u16), usize>,
     degree: usize,
@@ -50,7 +50,18 @@ impl Points {
         self.first[&(slot, model.kinds[kind].twists)] as u16 + twist
     }
 
-    fn permutation(&self, action: &Move) -> Permutation {
+    /// The slot and the twist of a point.
+    pub fn place(&self, point: u16) -> (usize, u16) {
+        let within = |(&(slot, modulus), &first): (&(usize, u16), &usize)| {
+            point
+                .checked_sub(first as u16)
+                .filter(|&twist| twist < modulus)
+                .map(|twist| (slot, twist))
+        };
+        self.first.iter().find_map(within).expect("a point below the degree")
+    }
+
+    pub fn permutation(&self, action: &Move) -> Permutation {
         let mut images = vec![0; self.degree];
         for (&(slot, modulus), &to) in &self.first {
             let from = self.first[&(action.from[slot].into(), modulus)];
@@ -64,6 +75,30 @@ impl Points {
 }
 
 impl Followed {
+    /// The slots and the points in `goal` of the pieces that are followed from `start`. None of them
+    /// may have left its orbit.
+    pub fn images(
+        &self,
+        puzzle: &Permutations,
+        start: &State,
+        goal: &State,
+    ) -> (Vec<usize>, Vec<u16>) {
+        let model = &puzzle.model;
+        let place = |&slot: &usize| {
+            let orbit = puzzle
+                .orbits
+                .iter()
+                .find(|orbit| orbit.binary_search(&slot).is_ok())
+                .expect("every slot");
+            let same = |&&to: &&usize| model.split(goal[to]).0 == model.split(start[slot]).0;
+            *orbit.iter().find(same).expect("no piece is stranded")
+        };
+        let places: Vec<usize> = self.slots.iter().map(place).collect();
+        let images: Vec<u16> =
+            places.iter().map(|&slot| self.points.of(model, slot, goal[slot])).collect();
+        (places, images)
+    }
+
     pub fn new(puzzle: &Permutations, state: &[Value], at_most: Option<&BigUint>) -> Option<Self> {
         let (model, points) = (&puzzle.model, Points::new(puzzle, state)?);
         let (mut slots, mut decisive) = (Vec::new(), true);
@@ -91,18 +126,7 @@ pub fn unplaceable(
     goal: &State,
 ) -> Option<String> {
     let model = &puzzle.model;
-    let place = |&slot: &usize| {
-        let orbit = puzzle
-            .orbits
-            .iter()
-            .find(|orbit| orbit.binary_search(&slot).is_ok())
-            .expect("every slot");
-        let same = |&&to: &&usize| model.split(goal[to]).0 == model.split(start[slot]).0;
-        *orbit.iter().find(same).expect("no piece is stranded")
-    };
-    let places: Vec<usize> = followed.slots.iter().map(place).collect();
-    let images: Vec<u16> =
-        places.iter().map(|&slot| followed.points.of(model, slot, goal[slot])).collect();
+    let (places, images) = followed.images(puzzle, start, goal);
     let placed = followed.chain.places(&images).err()?;
     let which = format!("the piece that belongs in {}", model.slot_name(places[placed]));
     let twisted =

@@ -8,6 +8,9 @@
 
 mod followed;
 mod invariants;
+mod placings;
+
+pub use placings::Placings;
 
 use std::collections::BTreeMap;
 
