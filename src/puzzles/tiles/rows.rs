@@ -22,6 +22,9 @@ pub struct TileRows {
     bipartite: bool,
     /// The number of each cell when the board is read along its short side.
     reading: Vec<usize>,
+    /// The tile that each piece is, in that reading of the first start. Each class then begins as a
+    /// compact block, so a row's states lie at similar depths and it is skipped in more layers.
+    tile_of: Vec<u16>,
     /// For each side, the cells in that numbering that its blank can have.
     blanks: [Vec<usize>; 2],
     /// For each side and each of its `blanks`, the moves from there.
@@ -64,6 +67,7 @@ impl TileRows {
             patterns: Patterns::new(classes, reorders, memory, resources.threads)?,
             pattern_count: Patterns::count(classes),
             components: tiles.components(),
+            tile_of: rules::order(&stood_up(&reading, &tiles.starts[0])),
             tiles,
             bipartite,
             reading,
@@ -90,6 +94,13 @@ impl TileRows {
     fn row_bits(&self) -> u64 {
         64 * self.layout().row_words
     }
+}
+
+/// A board with each tile in the cell that `reading` gives its own.
+fn stood_up(reading: &[usize], board: &Board) -> Board {
+    let mut upright = board.clone();
+    reading.iter().zip(board).for_each(|(&cell, &tile)| upright[cell] = tile);
+    upright
 }
 
 /// The moves of a blank in the cell `blank`. New ways to reorder the tiles are added to `reorders`.
@@ -132,10 +143,9 @@ impl Rows for TileRows {
 
     fn starts(&self) -> Vec<u64> {
         let bit = |start: &Board| {
-            let mut upright = start.clone();
-            self.reading.iter().zip(start).for_each(|(&cell, &tile)| upright[cell] = tile);
-            let pieces: Vec<_> =
-                rules::order(&upright).iter().map(|&t| usize::from(t) - 1).collect();
+            let upright = stood_up(&self.reading, start);
+            let piece = |tile: &u16| self.tile_of.iter().position(|other| other == tile);
+            let pieces: Vec<_> = upright.iter().filter_map(piece).collect();
             let (pattern, bit) = self.patterns.locate(&pieces);
             let component = self.components.binary_search(&self.tiles.rules.invariant(start));
             let blank = self.blanks[0].binary_search(&rules::blank(&upright));
@@ -161,13 +171,13 @@ impl Rows for TileRows {
     fn describe(&self, side: usize, bit: u64) -> String {
         let (component, pattern, blank) = self.split(side, (bit / self.row_bits()) as u32);
         let pieces = self.patterns.pieces(pattern, bit % self.row_bits());
-        let mut upright: Board = pieces.iter().map(|&piece| piece as u16 + 1).collect();
+        let mut upright: Board = pieces.iter().map(|&piece| self.tile_of[piece]).collect();
         upright.insert(self.blanks[side][blank], 0);
         let mut board: Board = self.reading.iter().map(|&cell| upright[cell]).collect();
         if self.tiles.rules.invariant(&board) != self.components[component as usize] {
-            let twin = self.patterns.first_pieces()[2] as u16 + 1;
-            for tile in board.iter_mut().filter(|tile| (twin..=twin + 1).contains(tile)) {
-                *tile = 2 * twin + 1 - *tile;
+            let twins = &self.tile_of[self.patterns.first_pieces()[2]..][..2];
+            for tile in board.iter_mut().filter(|tile| twins.contains(tile)) {
+                *tile = twins[0] + twins[1] - *tile;
             }
         }
         self.tiles.write(&board)
