@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::grid::{split_rows, split_words};
-use super::{Definition, Purpose, Puzzle, Replay, choose, read_size, read_states};
+use super::{Definition, Purpose, Puzzle, Replay, choose, read_size, read_state, read_states};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::space::{AnySpace, Dense, Graph, Key, Ranked, Space, any_space};
@@ -150,8 +150,7 @@ impl Puzzle for Hanoi {
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        let mut state =
-            read_states("--start", &[start.into()], Vec::new(), |text| self.read(text))?.remove(0);
+        let mut state = read_state("--start", start, |text| self.read(text))?;
         let pegs = match self.pegs_in(&moves.replace(['-', '>'], " ")) {
             Ok(pegs) if pegs.len() % 2 == 0 => pegs,
             Ok(_) => refuse!("the last move lacks its second peg; write moves as 1-3"),

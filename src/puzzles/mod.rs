@@ -213,6 +213,11 @@ fn obstacle<S>(
     })
 }
 
+/// Reads the state that was given for `option`.
+fn read_state<S>(option: &str, text: &str, read: impl Fn(&str) -> Result<S, String>) -> Result<S> {
+    read(text).or_else(|cause| refuse!("{option} {text:?}: {cause}"))
+}
+
 /// Reads each of `texts`, and returns the distinct states in order, or `default` if there is none.
 fn read_states<S: Ord>(
     option: &str,
@@ -220,13 +225,8 @@ fn read_states<S: Ord>(
     default: S,
     read: impl Fn(&str) -> Result<S, String>,
 ) -> Result<Vec<S>> {
-    let mut states = Vec::new();
-    for text in texts {
-        match read(text) {
-            Ok(state) => states.push(state),
-            Err(cause) => refuse!("{option} {text:?}: {cause}"),
-        }
-    }
+    let mut states: Vec<S> =
+        texts.iter().map(|text| read_state(option, text, &read)).collect::<Result<_>>()?;
     if states.is_empty() {
         states.push(default);
     }

@@ -9,7 +9,7 @@ mod packed;
 mod tests;
 
 use super::grid::read_strokes;
-use super::{Definition, Purpose, Puzzle, Replay, TableNeeds, choose, read_states};
+use super::{Definition, Purpose, Puzzle, Replay, TableNeeds, choose, read_state, read_states};
 use crate::error::{Error, Result, refuse};
 use crate::space::{AnySpace, Solution};
 use alpha::Alpha;
@@ -94,8 +94,7 @@ impl Puzzle for Crystal {
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
         let read = |text: &str| self.level.read_state(text);
-        let mut state =
-            read_states("--start", &[start.into()], self.level.start.clone(), read)?.remove(0);
+        let mut state = read_state("--start", start, read)?;
         let mut length = 0;
         for stroke in read_strokes(moves)? {
             for _ in 0..stroke.count {

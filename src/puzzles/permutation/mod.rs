@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 use num_bigint::BigUint;
 
-use super::{Definition, Purpose, Puzzle, Replay, choose, read_states};
+use super::{Definition, Purpose, Puzzle, Replay, choose, read_state, read_states};
 use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
 use crate::space::{AnySpace, Dense, Graph, any_space};
@@ -270,7 +270,7 @@ impl Puzzle for Permutations {
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
         let read = |text: &str| notation::read(&self.model, text);
-        let mut state = read_states("--start", &[start.into()], Vec::new(), read)?.remove(0);
+        let mut state = read_state("--start", start, read)?;
         let turns = algorithm::read(&self.model, moves)
             .map_err(|cause| Error::Input(format!("in the moves: {cause}")))?;
         let mut length = 0u32;

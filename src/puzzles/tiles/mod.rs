@@ -13,7 +13,8 @@ use num_bigint::BigUint;
 
 use super::grid::{Grid, read_strokes};
 use super::{
-    Definition, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, read_size, read_states,
+    Definition, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, read_size, read_state,
+    read_states,
 };
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
@@ -188,7 +189,7 @@ impl Puzzle for Tiles {
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
         let read = |text: &str| notation::read(self.rules.grid, text);
-        let mut board = read_states("--start", &[start.into()], Vec::new(), read)?.remove(0);
+        let mut board = read_state("--start", start, read)?;
         let mut length = 0;
         for stroke in read_strokes(moves)? {
             let Some(next) = self.rules.play(&board, stroke) else {
