@@ -55,13 +55,13 @@ impl Distances {
         if depth > last {
             refuse!("--layer {depth}: the run's last layer is {last}");
         }
-        let space = self.job().puzzle.clone().open()?.keyed(Purpose::Count)?;
+        let space = self.job().puzzle.clone().open()?.keyed(Purpose::Distances)?;
         with_space!(space, space => self.engine(space, Resources::new(None, None))?.list(depth, take))
     }
 
     /// A shortest way from any of `states` to the run's starts.
     pub fn way_home(&self, states: &[String], resources: Resources) -> Result<Option<Solution>> {
-        let space = self.job().puzzle.clone().open()?.keyed(Purpose::Count)?;
+        let space = self.job().puzzle.clone().open()?.keyed(Purpose::Distances)?;
         with_space!(space, space => {
             if space.graph() == Graph::Directed {
                 refuse!("a look-up needs moves that can be undone; solve without this --run");

@@ -47,7 +47,7 @@ pub struct Plan {
     pub states: Option<BigUint>,
     pub memory_bytes: u64,
     /// Whether the dense engine's arrays are files.
-    pub mapped: bool,
+    pub in_files: bool,
     /// Enough for the dense engine, and an estimate for the sorted one.
     pub disk_bytes: Option<u64>,
 }
@@ -80,12 +80,14 @@ impl Plan {
         let dense = (possible && worth(SORTED_SHARE)).then(|| puzzle.dense(resources, insist));
         if let Some(dense) = dense.transpose()?.flatten() {
             match Needs::of(&dense, resources) {
-                Ok(Needs { mapped, memory, disk }) if !mapped || worth(SORTED_SHARE_OF_FILES) => {
+                Ok(Needs { in_files, memory, disk, .. })
+                    if !in_files || worth(SORTED_SHARE_OF_FILES) =>
+                {
                     return Ok(Self {
                         dense: Some(dense),
                         states,
                         memory_bytes: memory + held,
-                        mapped,
+                        in_files,
                         disk_bytes: Some(disk),
                     });
                 }
@@ -97,7 +99,7 @@ impl Plan {
             refuse!("{} has no ranks that fit a bit array; use --engine sorted", job.puzzle.name);
         }
         let disk_bytes = (visited * SORTED_BYTES_PER_STATE).to_u64();
-        Ok(Self { dense: None, states, memory_bytes: limit, mapped: false, disk_bytes })
+        Ok(Self { dense: None, states, memory_bytes: limit, in_files: false, disk_bytes })
     }
 
     pub fn engine(&self) -> EngineKind {

@@ -46,7 +46,7 @@ pub fn check_states(order: &Order, puzzle: &dyn Puzzle, path: &Path) -> Result<(
 
 /// Refuses bit arrays that must be files and do not fit.
 pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
-    let Some(disk) = plan.disk_bytes.filter(|_| plan.mapped) else { return Ok(()) };
+    let Some(disk) = plan.disk_bytes.filter(|_| plan.in_files) else { return Ok(()) };
     let room = room(path)?;
     if disk <= room {
         return Ok(());

@@ -138,7 +138,11 @@ impl<'a> Sitting<'a> {
         let say = |text: &str| self.monitor.say(text);
         let tables =
             CachedTables { needs: puzzle.bound_needs(), resources: self.resources, say: &say };
-        let purpose = if job.is_count() { Purpose::Count } else { Purpose::Bound(&tables) };
+        let purpose = match job.question {
+            Question::Count if job.distances => Purpose::Distances,
+            Question::Count => Purpose::Count,
+            _ => Purpose::Bound(&tables),
+        };
         with_space!(puzzle.keyed(purpose)?, space => self.open_sorted(space, resources, saved))
     }
 

@@ -5,60 +5,105 @@ use std::sync::LazyLock;
 
 /// An instruction set that this processor has. Holding one is the proof of that.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Isa {
-    avx2: bool,
+pub struct Isa(Level);
+
+/// Each includes the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Portable,
+    Avx2,
+    Avx512,
 }
 
 impl Isa {
-    #[cfg(test)]
-    pub const PORTABLE: Self = Self { avx2: false };
+    /// All that the processor has, the plainest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let best = detect();
+        [Level::Portable, Level::Avx2, Level::Avx512]
+            .into_iter()
+            .filter(move |&level| level <= best)
+            .map(Self)
+    }
 
-    /// The best that the processor has, unless `STRATA_ISA=portable` is set.
+    /// The best that the processor has, unless `STRATA_ISA` names another of them.
+    #[inline]
     pub fn best() -> Self {
         static BEST: LazyLock<Isa> = LazyLock::new(|| {
-            let portable = std::env::var_os("STRATA_ISA").is_some_and(|name| name == "portable");
-            Isa { avx2: !portable && has_avx2() }
+            let wanted = std::env::var_os("STRATA_ISA").unwrap_or_default();
+            Isa::all().find(|isa| wanted == isa.name()).unwrap_or(Isa(detect()))
         });
         *BEST
     }
 
     /// Whether AVX2, BMI1, BMI2, LZCNT and POPCNT may be used.
     pub fn has_avx2(self) -> bool {
-        self.avx2
+        self.0 >= Level::Avx2
+    }
+
+    /// Whether AVX-512 with its F, BW and VPOPCNTDQ parts, and GFNI, may be used too.
+    pub fn has_avx512(self) -> bool {
+        self.0 >= Level::Avx512
     }
 
     pub fn name(self) -> &'static str {
-        if self.avx2 { "avx2" } else { "portable" }
+        ["portable", "avx2", "avx512"][self.0 as usize]
     }
 
-    /// Runs `work` compiled for this instruction set. That holds only for the code that is inlined
+    /// How many bits are set.
+    #[inline(always)]
+    pub fn population(self, words: &[u64]) -> u64 {
+        #[inline(always)]
+        fn count(words: &[u64]) -> u64 {
+            let mut sum = 0;
+            for word in words {
+                sum += u64::from(word.count_ones());
+            }
+            sum
+        }
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx512() {
+            #[target_feature(enable = "avx512f,avx512vpopcntdq,popcnt")]
+            fn with_avx512(words: &[u64]) -> u64 {
+                count(words)
+            }
+            // SAFETY: `detect` gives this level only after it found each of these features.
+            return unsafe { with_avx512(words) };
+        }
+        self.run(
+            #[inline(always)]
+            || count(words),
+        )
+    }
+
+    /// Runs `work` compiled for AVX2 if there is that; AVX-512 wins only in the row kernel. That holds only for the code that is inlined
     /// into it, so mark the closure and its hot callees `#[inline(always)]`.
     #[inline(always)]
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
+        if self.has_avx2() {
             #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
             fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
                 work()
             }
-            // SAFETY: `avx2` is set only after `has_avx2` found each of these features.
+            // SAFETY: `detect` gives this level only after it found each of these features.
             return unsafe { with_avx2(work) };
         }
         work()
     }
 }
 
-fn has_avx2() -> bool {
-    cfg_select! {
-        target_arch = "x86_64" => {
-            is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("bmi1")
-                && is_x86_feature_detected!("bmi2")
-                && is_x86_feature_detected!("lzcnt")
-                && is_x86_feature_detected!("popcnt")
+fn detect() -> Level {
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! has {
+            ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
         }
-        _ => false,
+        if has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt") {
+            let is_wide = has!("avx512f", "avx512bw", "avx512vpopcntdq", "gfni");
+            return if is_wide { Level::Avx512 } else { Level::Avx2 };
+        }
     }
+    Level::Portable
 }
 
 /// Asks for the cache line of `value`, ahead of its use.

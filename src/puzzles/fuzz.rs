@@ -23,7 +23,7 @@ fn exercise(puzzle: &dyn Puzzle) {
     let _ = (puzzle.states(), puzzle.obstacle(), puzzle.states_within(5));
     let again = puzzle.definition().clone().open().unwrap();
     assert_eq!(again.definition(), puzzle.definition());
-    for purpose in [Purpose::Count, Purpose::Meet] {
+    for purpose in [Purpose::Count, Purpose::Distances, Purpose::Meet] {
         let Ok(space) = puzzle.keyed(purpose) else { continue };
         with_space!(space, space => {
             let mut next = Vec::new();

@@ -215,12 +215,20 @@ pub trait Puzzle {
 /// What a space for the sorted engine is wanted for.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// The goals do not matter.
+    /// The goals do not matter, and no state is looked up, so records may have trails.
     Count,
+    /// A count whose states are looked up afterwards.
+    Distances,
     /// A search for the goals under a bound.
     Bound(&'a dyn Tables),
     /// A search from both ends, which uses no symmetry.
     Meet,
+}
+
+impl Purpose<'_> {
+    fn has_goals(self) -> bool {
+        !matches!(self, Self::Count | Self::Distances)
+    }
 }
 
 /// A puzzle in the terms of `docs/certificates.md`.

@@ -59,6 +59,9 @@ pub trait Rows: Sync {
     /// Appends an edge for every move that leads *into* `row` of `side`, from the other side.
     fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>);
 
+    /// The most edges that lead into one row.
+    fn most_edges(&self) -> usize;
+
     /// The state of a bit as users write it.
     fn describe(&self, side: usize, bit: u64) -> String;
 

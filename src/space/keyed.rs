@@ -3,6 +3,9 @@
 //! The engine handles *records*. Most often a record is the key of one state. A space may also
 //! set the low bits aside as a *payload*: a mask with one bit for each of several states that share
 //! the rest of the key. Records of one key then merge by OR, and are subtracted by AND NOT.
+//!
+//! Or the payload is a *trail*: a mask of the ways in which the one state was reached. Trails merge
+//! by OR too, and spare the moves that lead back (Korf's frontier search).
 
 use std::ops::AddAssign;
 
@@ -37,9 +40,15 @@ pub trait Space: Sync {
         64
     }
 
-    /// How many low bits of a record are payload: fewer than 64. A payload is never empty.
+    /// How many low bits of a record are payload: fewer than 64. Only a trail may be empty.
     fn payload_bits(&self) -> u32 {
         0
+    }
+
+    /// Whether the payload is a trail. The graph must then be reversible, and the successors of a
+    /// record must leave out *every* state of the layer before, which the engine no longer subtracts.
+    fn has_trails(&self) -> bool {
+        false
     }
 
     /// Whether keys stand for classes under a symmetry, whose number is worth reporting.
@@ -63,15 +72,6 @@ pub trait Space: Sync {
         Some(record)
     }
 
-    /// Appends the successors that are [`within`](Self::within) `moves` of a goal. Override it
-    /// where a move and the bound can share work.
-    #[inline(always)]
-    fn successors_within(&self, record: Self::Key, moves: u32, out: &mut Vec<Self::Key>) {
-        let first = out.len();
-        self.successors(record, out);
-        retain_within(self, out, first, moves);
-    }
-
     /// The space that leads from the goals to the starts by the inverse moves, with the same keys.
     fn reversed(&self) -> Option<Box<dyn Space<Key = Self::Key>>> {
         None
@@ -88,15 +88,17 @@ pub trait Space: Sync {
         Vec::new()
     }
 
-    /// The successors of all `records`, pruned if `moves` is given.
+    /// Appends the successors of all `records`, and if `moves` is given only those that are
+    /// [`within`](Self::within) that. It may leave out a state of the record that it comes from.
     fn expand_all(&self, records: &[Self::Key], moves: Option<u32>, out: &mut Vec<Self::Key>) {
         Isa::best().run(
             #[inline(always)]
             || {
                 for &record in records {
-                    match moves {
-                        Some(moves) => self.successors_within(record, moves, out),
-                        None => self.successors(record, out),
+                    let first = out.len();
+                    self.successors(record, out);
+                    if let Some(moves) = moves {
+                        retain_within(self, out, first, moves);
                     }
                 }
             },

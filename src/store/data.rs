@@ -60,6 +60,13 @@ impl DataFile {
         Mapped::file(&disk::allocate(self.path(), self.bytes)?).context("map", self.path())
     }
 
+    /// Opens the file to read and write anywhere, under the same rule.
+    pub fn open(self) -> Result<OpenFile> {
+        let file = disk::allocate(self.path(), self.bytes)?;
+        disk::forgo_read_ahead(&file);
+        Ok(OpenFile { file, data: self })
+    }
+
     /// Makes what was written through its `map` durable.
     pub fn flush(&self, map: &Mapped<u64>) -> Result<()> {
         disk::flush(map, self.path())
@@ -128,5 +135,30 @@ impl DataWriter {
     /// Closes the file. It is synced only if a checkpoint comes to need it.
     pub fn finish(self) -> DataFile {
         self.handle
+    }
+}
+
+/// A data file of 64-bit words, whose room is reserved. Places in it count words.
+pub struct OpenFile {
+    file: File,
+    data: DataFile,
+}
+
+impl OpenFile {
+    pub fn data(&self) -> &DataFile {
+        &self.data
+    }
+
+    pub fn read(&self, at: usize, into: &mut [u64]) -> Result<()> {
+        disk::read_from(&self.file, 8 * at as u64, bytemuck::cast_slice_mut(into), self.data.path())
+    }
+
+    pub fn write(&self, at: usize, words: &[u64]) -> Result<()> {
+        disk::write_at(&self.file, 8 * at as u64, bytemuck::cast_slice(words), self.data.path())
+    }
+
+    /// Makes what was written durable. A commit does that only for a file that is new to it.
+    pub fn sync(&self) -> Result<()> {
+        disk::sync(self.data.path())
     }
 }

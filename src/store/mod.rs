@@ -3,7 +3,7 @@
 //! Invariants:
 //!
 //! - What the manifest relies on is synced, and is not changed or deleted until a later manifest is
-//!   durable. That is every file that it names, but for the unfinished end of a mapped array.
+//!   durable. That is every file that it names, but for the unfinished end of an array in a file.
 //! - Every such byte is covered by a checksum that leads back to the manifest.
 //! - Every system call on a path goes through `disk.rs`.
 
@@ -18,7 +18,7 @@ mod places;
 mod run;
 
 pub use cache::TableCache;
-pub use data::{DataFile, DataWriter, Files};
+pub use data::{DataFile, DataWriter, Files, OpenFile};
 pub use disk::{create, folder_of, free_space, read_some};
 pub use draft::Draft;
 #[cfg(test)]

@@ -1,9 +1,11 @@
 //! A table of distances, found in memory and with no run directory: for tables of lower bounds.
 
 use super::states::StateSweep;
-use super::{Step, Sweep, new_bits};
+use super::whole::{Step, Sweep};
+use super::{new_bits, set_bit};
 use crate::engine::Meter;
 use crate::error::Result;
+use crate::machine::cpu::Isa;
 use crate::machine::memory::Mapped;
 use crate::space::Ranked;
 
@@ -16,15 +18,15 @@ pub fn distances(space: Box<dyn Ranked>, shift: u32, threads: usize) -> Result<M
     let array = || Mapped::<u64>::zeroed(sweep.layout().words(0) as usize);
     let (mut now, mut before) = (array()?, array()?);
     for start in sweep.starts() {
-        now[(start / 64) as usize] |= 1 << (start % 64);
+        set_bit(&mut now, start);
     }
 
-    let mut populations = [super::population(&now), 0];
+    let mut populations = [Isa::best().population(&now), 0];
     for distance in 0..u8::MAX {
         if populations[0] == populations[1] {
             break;
         }
-        for rank in new_bits(&now, &before) {
+        for rank in new_bits(0, &now, &before) {
             let entry = &mut table[(rank >> shift) as usize];
             *entry = distance.min(*entry);
         }

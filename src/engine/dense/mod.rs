@@ -9,13 +9,14 @@
 
 mod array;
 mod distances;
+mod needs;
+mod paged;
+mod pulls;
 mod rows;
 mod states;
+mod stored;
+mod whole;
 
-use std::ops::Range;
-
-use bitvec::prelude::*;
-use indicatif::BinaryBytes;
 use serde::{Deserialize, Serialize};
 
 use super::{Advance, Engine, Layer, MAX_ANTIPODES, Meter};
@@ -24,45 +25,48 @@ use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Dense, Layout, Tally};
 use crate::store::{self, DataFile, Files, RunDir};
-use array::{Array, StoredArray};
 pub use distances::distances;
+pub use needs::Needs;
+use paged::Paged;
 use rows::RowSweep;
 use states::StateSweep;
+use stored::StoredArray;
+use whole::Whole;
 
-/// One layer's work.
-struct Step<'a> {
-    /// The side of the destination.
-    side: usize,
-    source: &'a [u64],
-    destination: &'a mut [u64],
-    /// The population of the source, and of the destination after the layer before.
-    populations: [u64; 2],
-    /// The words of the destination that the sweep has passed.
-    done: &'a mut usize,
-}
-
-/// A way to fill the destination from the source.
-trait Sweep {
+/// The two arrays, wherever they are, and the way to fill one from the other. Both begin empty.
+trait Arrays {
     fn layout(&self) -> Layout;
-
-    fn starts(&self) -> Vec<u64>;
 
     fn describe(&self, side: usize, bit: u64) -> String;
 
-    /// Takes note of bits within `words` that no step of this sweep has set.
-    fn survey(&mut self, _side: usize, _array: &[u64], _words: Range<usize>) {}
+    fn population(&self, side: usize) -> u64;
 
-    /// Whether the words that a step has passed are final, and the others can be found anew.
-    fn is_in_order(&self) -> bool;
+    fn has(&self, side: usize, bit: u64) -> Result<bool>;
 
-    /// Fills the destination until that is done or a checkpoint is due. Returns the bits gained.
-    fn step(&mut self, step: Step, meter: &Meter) -> Result<u64>;
+    /// Puts the starts into side 0, and returns them in ascending order.
+    fn seed(&mut self) -> Result<Vec<u64>>;
 
-    /// The first [`MAX_ANTIPODES`] bits that `step` would set. Only a bipartite layout needs this,
+    /// Fills `side` from the word `done` on, until that is finished or a checkpoint is due. `before`
+    /// is its population after its last layer. Returns whether it is finished.
+    fn fill(&mut self, side: usize, before: u64, done: &mut usize, meter: &Meter) -> Result<bool>;
+
+    /// The first `count` bits that `side` has and the other lacks. The layout is not bipartite.
+    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>>;
+
+    /// The first [`MAX_ANTIPODES`] bits that `fill` would set. Only a bipartite layout needs this,
     /// since nothing tells its new bits from the old ones afterwards.
-    fn preview(&self, _step: Step) -> Vec<u64> {
-        Vec::new()
-    }
+    fn preview(&mut self, side: usize) -> Result<Vec<u64>>;
+
+    /// Brings a side into a file. If a layer has passed only some of its words, they are `done`.
+    fn store(&mut self, side: usize, done: Option<usize>) -> Result<(StoredArray, DataFile)>;
+
+    fn load(&mut self, side: usize, stored: &StoredArray, done: Option<usize>) -> Result<()>;
+
+    /// The file that the side lives in, if it is not in memory.
+    fn file(&self, side: usize) -> Option<&DataFile>;
+
+    /// Moves the destination to a new file, and leaves the old one as it is.
+    fn renew(&mut self, side: usize) -> Result<()>;
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -93,48 +97,10 @@ impl Checkpoint {
     }
 }
 
-/// The memory and the disk that a dense search takes.
-pub struct Needs {
-    /// Whether the arrays are files, because they do not fit in memory.
-    pub mapped: bool,
-    pub memory: u64,
-    /// The room with which the arrays and the checkpoints always get by.
-    pub disk: u64,
-}
-
-impl Needs {
-    pub fn of(space: &Dense, resources: Resources) -> Result<Self> {
-        let (layout, tables) = match space {
-            Dense::Rows(rows) => {
-                (rows.layout(), rows.table_bytes() + RowSweep::bytes(rows.layout()))
-            }
-            Dense::Ranked(ranked) => (Layout::flat(ranked.ranks()), 0),
-        };
-        if tables > resources.working_memory() {
-            let least = BinaryBytes(Resources::memory_for(tables));
-            return Err(Error::NoRoom(format!("the dense engine needs --memory {least} or more")));
-        }
-        let mapped = tables + layout.bytes() > resources.working_memory();
-        let memory = Resources::memory_for(tables + if mapped { 0 } else { layout.bytes() });
-        // Each copy of a half-done destination is written while the one before it is still needed.
-        let arrays = match (mapped, space) {
-            (true, Dense::Rows(_)) => 2,
-            (true, Dense::Ranked(_)) => 4,
-            (false, _) => 3,
-        };
-        Ok(Self { mapped, memory, disk: (layout.bytes() / 2).saturating_mul(arrays) })
-    }
-}
-
 pub struct DenseEngine<'a> {
     run: &'a RunDir,
-    sweep: Box<dyn Sweep>,
-    threads: usize,
-    source: Array,
-    destination: Array,
-    /// The population of `destination`, which after a resume is less than its total.
-    filled: u64,
-    /// The words of `destination` that the next layer has passed.
+    arrays: Box<dyn Arrays + 'a>,
+    /// The words of the destination that the next layer has passed.
     done: usize,
     /// The source as a checkpoint has it, and whether that checkpoint lacks the destination.
     stored: Option<(StoredArray, DataFile)>,
@@ -153,38 +119,24 @@ impl<'a> DenseEngine<'a> {
         resources: Resources,
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
-        let mapped = Needs::of(&space, resources)?.mapped;
-        let threads = resources.threads;
-        let sweep: Box<dyn Sweep> = match space {
-            Dense::Rows(rows) => Box::new(RowSweep::new(rows, threads)),
-            Dense::Ranked(ranked) => Box::new(StateSweep::new(ranked, threads)),
-        };
-        let (layout, files) = (sweep.layout(), run.files());
-        let place = |side: u32| (layout.words(side as usize % 2), mapped.then_some(run));
-        let empty = |(words, run)| Array::empty(words, run);
-        let (source, destination) = match &saved {
-            None => (empty(place(1))?, empty(place(0))?),
-            Some(saved) if saved.layout != layout => {
-                return Err(files.bad_manifest("its layout is not that of its puzzle"));
+        let (needs, threads) = (Needs::of(&space, resources)?, resources.threads);
+        let arrays: Box<dyn Arrays> = match space {
+            Dense::Rows(rows) if needs.in_files => {
+                Box::new(Paged::new(rows, run, needs.cached_rows, threads)?)
             }
-            Some(Checkpoint { layers, source, partial, .. }) => {
-                let load = |array, side, in_place| {
-                    Array::load(array, &files, place(side), in_place, threads)
-                };
-                let destination = match partial {
-                    Some((_, array)) => load(array, *layers, sweep.is_in_order())?,
-                    None => empty(place(*layers))?,
-                };
-                (load(source, layers ^ 1, true)?, destination)
+            Dense::Rows(rows) => {
+                Box::new(Whole::new(RowSweep::new(rows, threads), run, false, threads)?)
             }
+            Dense::Ranked(ranked) => Box::new(Whole::new(
+                StateSweep::new(ranked, threads),
+                run,
+                needs.in_files,
+                threads,
+            )?),
         };
         let mut engine = Self {
             run,
-            sweep,
-            threads,
-            source,
-            destination,
-            filled: 0,
+            arrays,
             done: 0,
             stored: None,
             owes_partial: false,
@@ -193,160 +145,147 @@ impl<'a> DenseEngine<'a> {
             preview: Vec::new(),
             deepest: (0, Vec::new()),
         };
-        saved.map_or(Ok(()), |saved| engine.restore(saved, &files))?;
+        saved.map_or(Ok(()), |saved| engine.restore(saved, &run.files()))?;
         Ok(engine)
     }
 
-    /// Takes up the rest of a checkpoint whose arrays are loaded.
     fn restore(&mut self, saved: Checkpoint, files: &Files) -> Result<()> {
         let Checkpoint { layout, layers, totals, preview, witness, source, partial } = saved;
+        if layout != self.arrays.layout() {
+            return Err(files.bad_manifest("its layout is not that of its puzzle"));
+        }
         let side = layers as usize % 2;
-        let is_true = |(bit, state): &(u64, String)| {
-            self.source.has(*bit) && self.sweep.describe(1 - side, *bit) == *state
+        self.arrays.load(1 - side, &source, None)?;
+        let is_true = match &witness {
+            Some((bit, state)) => {
+                self.arrays.has(1 - side, *bit)? && self.arrays.describe(1 - side, *bit) == *state
+            }
+            None => false,
         };
-        if !witness.as_ref().is_some_and(is_true) || source.population() != totals[1 - side] {
+        if !is_true || self.arrays.population(1 - side) != totals[1 - side] {
             return Err(files.bad_manifest("its ranks are not those of its puzzle"));
         }
         self.deepest = (1 - side, witness.into_iter().map(|(bit, _)| bit).collect());
-        self.sweep.survey(1 - side, &self.source, 0..self.source.len());
         if let Some((done, array)) = partial {
-            if done > array.words() || !(done as u64).is_multiple_of(layout.row_words) {
+            if done > array.words || !(done as u64).is_multiple_of(layout.row_words) {
                 return Err(files.bad_manifest("its layer has passed more than is stored"));
             }
-            (self.done, self.filled) = (done, array.population());
-            self.sweep.survey(side, &self.destination, 0..done);
+            self.arrays.load(side, &array, Some(done))?;
+            self.done = done;
         }
         if layout.bipartite && side == 0 {
-            self.seed();
+            self.arrays.seed()?;
         }
         (self.layers, self.totals, self.preview) = (layers, totals, preview);
         self.stored = Some((source.clone(), source.file(files)?));
         Ok(())
     }
 
-    /// Puts the starts into the destination, which is side 0.
-    fn seed(&mut self) -> Vec<u64> {
-        let mut starts = self.sweep.starts();
-        starts.sort_unstable();
-        starts.dedup();
-        for &start in &starts {
-            let bit = start as usize;
-            if !self.destination[bit / 64..].view_bits_mut::<Lsb0>().replace(bit % 64, true) {
-                self.sweep.survey(0, &self.destination, bit / 64..bit / 64 + 1);
-                self.filled += 1;
-            }
-        }
-        starts
+    /// The side of the destination.
+    fn side(&self) -> usize {
+        self.layers as usize % 2
     }
 
-    fn would_overwrite_checkpoint(&self) -> bool {
-        self.done == 0 && self.destination.is_committed()
-    }
-
-    fn next_step(&mut self) -> (&mut dyn Sweep, Step<'_>) {
-        let side = self.layers as usize % 2;
-        let populations = [self.totals[1 - side], self.totals[side]];
-        let (source, destination, done) = (&self.source, &mut self.destination, &mut self.done);
-        (&mut *self.sweep, Step { side, source, destination, populations, done })
+    /// The file of the last checkpoint that the next layer would write to, if there is one.
+    fn endangered(&self) -> Option<&DataFile> {
+        self.arrays.file(self.side()).filter(|file| self.done == 0 && file.is_committed())
     }
 }
 
 impl Engine for DenseEngine<'_> {
     fn advance(&mut self, meter: &Meter) -> Result<Advance> {
-        if self.would_overwrite_checkpoint() {
-            self.destination = self.destination.copy(self.run)?;
+        let (side, bipartite) = (self.side(), self.arrays.layout().bipartite);
+        if self.endangered().is_some() {
+            self.arrays.renew(side)?;
         }
-        let (side, bipartite) = (self.layers as usize % 2, self.sweep.layout().bipartite);
         let mut sample = if self.layers == 0 {
-            self.seed()
-        } else {
-            let (sweep, step) = self.next_step();
-            self.filled += sweep.step(step, meter)?;
-            if self.done < self.destination.len() {
-                return Err(Error::Paused);
-            }
+            self.arrays.seed()?
+        } else if self.arrays.fill(side, self.totals[side], &mut self.done, meter)? {
             std::mem::take(&mut self.preview)
+        } else {
+            return Err(Error::Paused);
         };
 
-        let before = self.totals[if bipartite { side } else { 1 - side }];
+        let (filled, before) =
+            (self.arrays.population(side), self.totals[if bipartite { side } else { 1 - side }]);
         let lost = || Error::Inconsistent("a bit array lost states".into());
-        let states = self.filled.checked_sub(before).ok_or_else(lost)?;
-        if !sample.iter().all(|&bit| self.destination.has(bit)) {
-            return Err(lost());
+        let states = filled.checked_sub(before).ok_or_else(lost)?;
+        for &bit in sample.first().into_iter().chain(sample.last()) {
+            self.arrays.has(side, bit)?.then_some(()).ok_or_else(lost)?;
         }
         if !bipartite && self.layers > 0 {
-            sample = new_bits(&self.destination, &self.source).take(sample_size(states)).collect();
+            sample = self.arrays.newest(side, states.min(MAX_ANTIPODES as u64) as usize)?;
         }
         if states > 0 {
             sample.truncate(MAX_ANTIPODES);
             self.deepest = (side, sample);
         }
 
-        std::mem::swap(&mut self.source, &mut self.destination);
-        (self.totals[side], self.filled) = (self.filled, self.totals[1 - side]);
+        self.totals[side] = filled;
         (self.layers, self.done, self.stored) = (self.layers + 1, 0, None);
         if bipartite && states > 0 {
-            let (sweep, step) = self.next_step();
-            self.preview = sweep.preview(step);
+            self.preview = self.arrays.preview(1 - side)?;
         }
         Ok(Advance::Layer(Layer { tally: Tally { states, classes: states }, ..Layer::default() }))
     }
 
     fn deepest(&mut self) -> Result<Vec<String>> {
         let (side, bits) = &self.deepest;
-        Ok(bits.iter().map(|&bit| self.sweep.describe(*side, bit)).collect())
+        Ok(bits.iter().map(|&bit| self.arrays.describe(*side, bit)).collect())
     }
 
     fn checkpoint(&mut self) -> Result<(super::Checkpoint, Vec<DataFile>)> {
         // A new source is committed alone, which frees the room of the old one for the destination.
         self.owes_partial = self.done > 0 && self.stored.is_none();
+        let side = self.side();
         let (source, file) = match self.stored.take() {
             Some(stored) => stored,
-            None => self.source.store(self.source.len(), true, self.run, self.threads)?,
+            None => self.arrays.store(1 - side, None)?,
         };
         self.stored = Some((source.clone(), file.clone()));
         let (mut files, mut partial) = (vec![file], None);
         if self.done > 0 && !self.owes_partial {
-            let in_order = self.sweep.is_in_order();
-            let words = if in_order { self.done } else { self.destination.len() };
-            let (array, file) = self.destination.store(words, in_order, self.run, self.threads)?;
+            let (array, file) = self.arrays.store(side, Some(self.done))?;
             partial = Some((self.done, array));
             files.push(file);
         }
         let Self { layers, totals, .. } = *self;
-        let (layout, preview) = (self.sweep.layout(), self.preview.clone());
+        let (layout, preview) = (self.arrays.layout(), self.preview.clone());
         let (side, bits) = &self.deepest;
-        let witness = bits.last().map(|&bit| (bit, self.sweep.describe(*side, bit)));
+        let witness = bits.last().map(|&bit| (bit, self.arrays.describe(*side, bit)));
         let checkpoint = Checkpoint { layout, layers, totals, preview, witness, source, partial };
         Ok((super::Checkpoint::Dense(Box::new(checkpoint)), files))
     }
 
     fn must_commit(&self) -> bool {
-        // Without ample room for a copy, every layer is committed before its source is overwritten.
-        let has_room = |free| free / 2 > size_of_val(&self.destination[..]) as u64;
-        self.owes_partial
-            || self.would_overwrite_checkpoint()
-                && !store::free_space(self.run.view().path()).is_ok_and(has_room)
+        // Without ample room for a third array, every layer is committed before its source is overwritten.
+        let has_room = |file: &DataFile| {
+            store::free_space(self.run.view().path()).is_ok_and(|free| free / 2 > file.bytes())
+        };
+        self.owes_partial || self.endangered().is_some_and(|file| !has_room(file))
     }
 }
 
-fn sample_size(states: u64) -> usize {
-    states.min(MAX_ANTIPODES as u64) as usize
-}
-
-/// The bits that are set in `now` and not in `before`, ascending.
-fn new_bits<'a>(now: &'a [u64], before: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
+/// The bits that are set in `now` and not in `before`, ascending. Both begin at the word `first`.
+fn new_bits<'a>(first: usize, now: &'a [u64], before: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
     let words = now.iter().zip(before).map(|(now, before)| now & !before);
-    (0..)
+    (first as u64..)
         .zip(words)
-        .flat_map(|(at, word): (u64, u64)| ones(word).map(move |bit| 64 * at + u64::from(bit)))
+        .flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + u64::from(bit)))
 }
 
-#[inline(always)]
-fn population(words: &[u64]) -> u64 {
-    let mut sum = 0;
-    for word in words {
-        sum += u64::from(word.count_ones());
-    }
-    sum
+/// Sets a bit, and returns whether it is new.
+fn set_bit(words: &mut [u64], bit: u64) -> bool {
+    use bitvec::prelude::*;
+    !words[(bit / 64) as usize].view_bits_mut::<Lsb0>().replace(bit as usize % 64, true)
+}
+
+fn has_bit(words: &[u64], bit: u64) -> bool {
+    words.get((bit / 64) as usize).is_some_and(|word| word >> (bit % 64) & 1 == 1)
+}
+
+fn ascending(mut bits: Vec<u64>) -> Vec<u64> {
+    bits.sort_unstable();
+    bits.dedup();
+    bits
 }

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Step, Sweep};
+use super::whole::{Step, Sweep};
 use crate::bits::ones;
 use crate::engine::Meter;
 use crate::error::Result;
@@ -87,6 +87,8 @@ impl StateSweep {
 }
 
 impl Sweep for StateSweep {
+    const IS_IN_ORDER: bool = false;
+
     fn layout(&self) -> Layout {
         Layout::flat(self.space.ranks())
     }
@@ -97,10 +99,6 @@ impl Sweep for StateSweep {
 
     fn describe(&self, _side: usize, bit: u64) -> String {
         self.space.describe(bit)
-    }
-
-    fn is_in_order(&self) -> bool {
-        false
     }
 
     fn step(&mut self, step: Step, meter: &Meter) -> Result<u64> {

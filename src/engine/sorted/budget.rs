@@ -45,6 +45,11 @@ impl Budget {
         ((64 << 10) / key_bytes.max(1)).max(128)
     }
 
+    /// What the sort needs for each record, beside the record.
+    pub fn scratch_bytes<K>() -> usize {
+        if size_of::<K>() == 8 { 8 } else { 0 }
+    }
+
     /// Uses fewer workers than threads if the memory is too small for more.
     pub fn new<K: Key>(space: &dyn Space<Key = K>, resources: Resources) -> Result<Self> {
         let (record, memory) = (size_of::<K>(), resources.working_memory() as usize);
@@ -74,8 +79,8 @@ impl Budget {
         let spare = spare(budget.workers);
         budget.fan_in = (spare / 3 / reader).clamp(FAN_IN.0, FAN_IN.1);
         let rest = spare - budget.fan_in * reader;
-        budget.buffer_records =
-            (rest - (rest / 4).min(MARGIN_BYTES)).min(MAX_BUFFER_BYTES) / record;
+        budget.buffer_records = (rest - (rest / 4).min(MARGIN_BYTES)).min(MAX_BUFFER_BYTES)
+            / (record + Self::scratch_bytes::<K>());
         Ok(budget)
     }
 }

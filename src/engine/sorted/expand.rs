@@ -1,12 +1,12 @@
 //! Gathers the successors of a layer as sorted *spills* on disk, and a last buffer per worker.
 
-use super::Context;
 use super::block::{Encoder, Life};
 use super::bucket::BucketWriter;
 use super::cursor::{Cursor, Harvest};
 use super::pass::{Codec, Pass};
 use super::records;
 use super::set::{Set, Source};
+use super::{Budget, Context};
 use crate::error::Result;
 use crate::machine::memory::Mapped;
 use crate::machine::threads;
@@ -18,6 +18,7 @@ const RANGES_PER_WORKER: usize = 32;
 /// One worker's successors, of which any may be repeats.
 pub struct Gatherer<K> {
     buffer: Mapped<K>,
+    scratch: Mapped<u64>,
     filled: usize,
     is_sorted: bool,
     pub spills: Vec<Set>,
@@ -27,6 +28,7 @@ impl<K: Key> Gatherer<K> {
     pub fn new(records: usize) -> Result<Self> {
         Ok(Self {
             buffer: Mapped::zeroed(records)?,
+            scratch: Mapped::zeroed(records * Budget::scratch_bytes::<K>() / 8)?,
             filled: 0,
             is_sorted: true,
             spills: Vec::new(),
@@ -56,7 +58,8 @@ impl<K: Key> Gatherer<K> {
 
     fn sort(&mut self, payload: K) -> &[K] {
         if !std::mem::replace(&mut self.is_sorted, true) {
-            self.filled = records::sort(&mut self.buffer[..self.filled], payload);
+            self.filled =
+                records::sort(&mut self.buffer[..self.filled], &mut self.scratch, payload);
         }
         &self.buffer[..self.filled]
     }

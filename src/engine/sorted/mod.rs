@@ -19,6 +19,7 @@ mod lookup;
 pub mod meet;
 mod pass;
 mod pile;
+mod radix;
 mod reader;
 mod records;
 mod rise;
@@ -52,6 +53,8 @@ struct Context<'a, K> {
     budget: &'a Budget,
     /// Has the payload bits set.
     payload: K,
+    /// The same if they stand for states, and none if they are a trail.
+    members: K,
 }
 
 /// What a search is for, beyond counting.
@@ -151,10 +154,11 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         };
         seen.reduce(context, &mut self.codecs, self.budget.fan_in / 2)?;
         let last = |back: usize| layers.len().saturating_sub(back);
+        let oldest = last(if self.space.has_trails() { 1 } else { 2 });
         let earlier = match self.space.graph() {
             Graph::Directed => &seen.sets[..],
-            Graph::Reversible => &layers[last(2)..],
-            Graph::Bipartite => &layers[last(2)..last(1)],
+            Graph::Reversible => &layers[oldest..],
+            Graph::Bipartite => &layers[oldest..last(1)],
         };
         spills.reduce(context, &mut self.codecs, self.budget.fan_in - earlier.len())?;
         let mut plus = expand::sorted(&mut self.gatherers, context.payload)?;
@@ -211,9 +215,10 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             trace.as_mut().map(|trace| trace.path(context, space, &mut self.codecs, layers, true));
         let (path, tally) = (path.transpose()?, *tally);
 
+        let needed = if space.has_trails() && tally.states > 0 { 1 } else { 2 };
         layers.push(std::mem::take(layer));
         if !self.aim.seeks_goal() && !self.aim.count_keys && !self.aim.keep_layers {
-            layers.drain(..layers.len().saturating_sub(2));
+            layers.drain(..layers.len().saturating_sub(needed));
         }
         (self.state.stage, self.state.depth) = (Stage::default(), self.state.depth + 1);
         Ok(Layer { tally, solution: path.map(|path| self.spell(&path)).transpose()?, record: None })
@@ -238,12 +243,9 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     where
         'a: 'c,
     {
-        Context {
-            run: self.run,
-            meter,
-            budget,
-            payload: K::placed((1 << self.space.payload_bits()) - 1, 0),
-        }
+        let payload = K::placed((1 << self.space.payload_bits()) - 1, 0);
+        let members = if self.space.has_trails() { K::zeroed() } else { payload };
+        Context { run: self.run, meter, budget, payload, members }
     }
 
     fn stored(&mut self) -> Result<(State, Vec<DataFile>)> {

@@ -4,14 +4,21 @@
 
 use std::hint::select_unpredictable as select;
 
+use super::radix;
 use crate::space::Key;
 
 /// How many records an operation took from its left and right inputs, and how many it put out.
 pub type Moved = (usize, usize, usize);
 
-/// Sorts `records`, merges those of one key, and returns how many are left at the front.
-pub fn sort<K: Key>(records: &mut [K], payload: K) -> usize {
-    records.sort_unstable();
+/// Sorts `records`, merges those of one key, and returns how many are left at the front. Records
+/// of one word need as much `scratch`.
+pub fn sort<K: Key>(records: &mut [K], scratch: &mut [u64], payload: K) -> usize {
+    if size_of::<K>() == 8 {
+        let (scratch, low) = (&mut scratch[..records.len()], K::BITS - payload.leading_zeros());
+        radix::sort(bytemuck::cast_slice_mut(records), scratch, low);
+    } else {
+        records.sort_unstable();
+    }
     let Some(mut merged) = records.first().copied() else { return 0 };
     let mut last = 0;
     for at in 1..records.len() {
@@ -37,14 +44,15 @@ pub fn union<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Move
 }
 
 /// Puts out `left` without the states of `right`, until an input is used up or `out` is full.
-pub fn minus<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Moved {
+/// `members` is `payload` unless that is a trail.
+pub fn minus<K: Key>(left: &[K], right: &[K], [payload, members]: [K; 2], out: &mut [K]) -> Moved {
     let (mut l, mut r, mut n) = (0, 0, 0);
     while l < left.len() && r < right.len() && n < out.len() {
         let (a, b) = (left[l], right[r]);
         let (keep_a, keep_b) = (b | payload < a | payload, a | payload < b | payload);
         let rest = a & !(b & payload);
         out[n] = select(keep_b, a, rest);
-        n += usize::from(keep_b | (!keep_a & (rest & payload != K::zeroed())));
+        n += usize::from(keep_b | (!keep_a & (rest & members != K::zeroed())));
         (l, r) = (l + usize::from(!keep_a), r + usize::from(!keep_b));
     }
     (l, r, n)

@@ -18,7 +18,7 @@ pub struct State {
     pub(super) rise: Option<Rise>,
     /// The depth of the next layer.
     pub(super) depth: u32,
-    /// The latest layers, oldest first: all of them if the aim needs that, and else two.
+    /// The latest layers, oldest first: all of them if the aim needs that, and else one or two.
     pub(super) layers: Vec<Set>,
     /// In a directed graph, every state so far that can be reached again within the bound. Each set
     /// is much smaller than the one before it.

@@ -130,7 +130,7 @@ fn fill<K: Key>(
     decoder: &mut Decoder,
     buffer: &mut [K],
 ) -> Result<usize> {
-    let (payload, mut filled) = (left.context.payload, 0);
+    let (context, mut filled) = (left.context, 0);
     while filled < buffer.len() {
         let a = left.peek(decoder)?;
         if a.is_empty() && operation == Operation::Minus {
@@ -140,7 +140,7 @@ fn fill<K: Key>(
         if a.is_empty() && b.is_empty() {
             break;
         }
-        let (l, r, n) = combine(operation, a, b, payload, out);
+        let (l, r, n) = combine(operation, a, b, &context, out);
         left.consume(l);
         right.consume(r);
         filled += n;
@@ -149,7 +149,14 @@ fn fill<K: Key>(
 }
 
 /// One step of a merge. Sets often cover different keys, so it first tries to move a whole stretch.
-fn combine<K: Key>(operation: Operation, a: &[K], b: &[K], payload: K, out: &mut [K]) -> Moved {
+fn combine<K: Key>(
+    operation: Operation,
+    a: &[K],
+    b: &[K],
+    context: &Context<K>,
+    out: &mut [K],
+) -> Moved {
+    let Context { payload, members, .. } = *context;
     // As many records of `low` as fit, if they all come before `high`.
     let room = out.len();
     let stretch = |low: &[K], high: &[K]| {
@@ -168,6 +175,6 @@ fn combine<K: Key>(operation: Operation, a: &[K], b: &[K], payload: K, out: &mut
         }
         (_, Some(n), Operation::Minus) => (0, n, 0),
         (.., Operation::Union) => records::union(a, b, payload, out),
-        (.., Operation::Minus) => records::minus(a, b, payload, out),
+        (.., Operation::Minus) => records::minus(a, b, [payload, members], out),
     }
 }

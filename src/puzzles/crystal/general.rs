@@ -114,8 +114,8 @@ impl<K: Key> Space for General<K> {
         self.expand(record, None, out);
     }
 
-    fn successors_within(&self, record: K, moves: u32, out: &mut Vec<K>) {
-        self.expand(record, Some(moves), out);
+    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) {
+        records.iter().for_each(|&record| self.expand(record, moves, out));
     }
 
     fn describe(&self, record: K) -> Vec<String> {

@@ -142,7 +142,7 @@ impl Puzzle for Crystal {
         }
         let bound = match purpose {
             Purpose::Bound(tables) => Some((Alpha::open(tables)?, Beta::new())),
-            Purpose::Count | Purpose::Meet => None,
+            Purpose::Count | Purpose::Distances | Purpose::Meet => None,
         };
         Ok(AnySpace::Words2(Box::new(Packed::new(self.clone(), bound))))
     }

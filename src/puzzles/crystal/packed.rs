@@ -14,11 +14,16 @@ use super::board::{self, BOARD, CELLS, EXIT, GATES, MASK_BITS, POINTS};
 use super::level::State;
 use super::{Alpha, Beta, Crystal};
 use crate::bits::ones;
+use crate::machine::cpu::Isa;
 use crate::puzzles::grid::Direction;
 use crate::space::{Space, Tally};
 
 const PAYLOAD: u128 = (1 << POINTS) - 1;
 const MASK_OFFSET: u32 = 128 - MASK_BITS;
+
+/// The records whose moves are tried together.
+const BATCH: usize = 16;
+const MAX_TRIALS: usize = BATCH * 4 * POINTS as usize + 1;
 
 pub struct Packed {
     crystal: Crystal,
@@ -83,6 +88,45 @@ struct Occupied {
     mask: u32,
     /// The signature for Hβ, if there is a bound.
     signature: u64,
+}
+
+/// A walk of the player of one record of a batch. An exchange is a walk of the point that it hits
+/// to its own cell.
+#[derive(Clone, Copy, Default)]
+struct Trial {
+    record: u8,
+    from: u8,
+    to: u8,
+}
+
+struct Trials {
+    all: [Trial; MAX_TRIALS],
+    passes: [bool; MAX_TRIALS],
+    count: usize,
+    /// The record that new trials belong to.
+    record: u8,
+}
+
+impl Trials {
+    fn new() -> Self {
+        Self {
+            all: [Trial::default(); MAX_TRIALS],
+            passes: [false; MAX_TRIALS],
+            count: 0,
+            record: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn push_if(&mut self, is_wanted: bool, from: u8, to: u8) {
+        self.all[self.count] = Trial { record: self.record, from, to };
+        self.count += usize::from(is_wanted);
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> &[Trial] {
+        &self.all[..std::mem::take(&mut self.count)]
+    }
 }
 
 fn set_of(cells: impl IntoIterator<Item = usize>) -> u128 {
@@ -219,45 +263,84 @@ impl Packed {
         alpha.get(set.mask, player, north_west) + beta.get(set.signature, player) <= moves
     }
 
-    /// Whether a command exchanges or walks, and whether it passes the bound, are coin tosses, so
-    /// neither is a branch. An exchange is taken as a walk of the point that it hits to its own cell.
+    /// Adds the walks of the players of a record to `walks`, and returns the cells with which they
+    /// exchange. Which of the two a command does is a coin toss, so that is no branch.
     ///
     /// No crystal can stand on a gate or the exit, so a closed gate never hides one from a ray.
     #[inline(always)]
-    fn expand(&self, record: u128, moves: Option<u32>, out: &mut Vec<u128>) {
-        let (set, points) = self.unpack(record);
-        let (is_symmetric, mut exchanged) = (self.is_symmetric(set), 0);
-        let (mut walks, mut walk_count) = ([[0u8; 2]; 4 * POINTS as usize + 1], 0);
+    fn commands(&self, record: u128, walks: &mut Trials) -> (Occupied, u128) {
+        let ((set, points), mut players, mut hit_cells) = (self.unpack(record), 0, 0);
         for point in ones((record & PAYLOAD) as u32) {
-            let player = usize::from(points[point as usize % 32]);
-            let cell = &self.cells[player];
-            let gates_shut = set.cells ^ cell.bit != self.targets;
-            if player == EXIT {
+            let player = points[point as usize % 32];
+            if usize::from(player) == EXIT {
                 continue;
             }
+            let cell = &self.cells[usize::from(player)];
+            let gates_shut = set.cells ^ cell.bit != self.targets;
+            players |= cell.bit;
             for direction in Direction::ALL {
-                let hit = set.cells & cell.rays[direction as usize];
-                let nearest = match direction {
-                    Direction::Down | Direction::Right => hit.trailing_zeros() as usize,
-                    Direction::Up | Direction::Left => (hit | 1).ilog2() as usize,
+                let (hit, to) =
+                    (set.cells & cell.rays[direction as usize], cell.steps[direction as usize]);
+                hit_cells |= match direction {
+                    Direction::Down | Direction::Right => hit & hit.wrapping_neg(),
+                    Direction::Up | Direction::Left => {
+                        hit & self.cells[(hit | 1).ilog2() as usize].bit
+                    }
                 };
-                let (exchange, step) = (hit != 0, usize::from(cell.steps[direction as usize]));
-                let (from, to) =
-                    (select(exchange, nearest, player), select(exchange, nearest, step));
-                let passes = self.is_within(self.with(self.without(set, from), to), to, moves);
-                let shut = (to == player) | self.cells[to].is_gate & gates_shut;
-                exchanged |=
-                    select(exchange & passes, self.player_bit(set.cells, to, is_symmetric), 0);
-                walks[walk_count] = [from as u8, to as u8];
-                walk_count += usize::from(!exchange & !shut & passes);
+                let shut = (to == player) | self.cells[usize::from(to)].is_gate & gates_shut;
+                walks.push_if((hit == 0) & !shut, player, to);
             }
         }
-        for [from, to] in walks[..walk_count].iter().map(|walk| walk.map(usize::from)) {
-            out.push(self.pack(self.with(self.without(set, from), to), to));
+        (set, hit_cells & !players)
+    }
+
+    /// The set after a trial, and its player.
+    #[inline(always)]
+    fn after(
+        &self,
+        sets: &[Occupied; BATCH],
+        Trial { record, from, to }: Trial,
+    ) -> (Occupied, usize) {
+        (
+            self.with(self.without(sets[usize::from(record) % BATCH], from.into()), to.into()),
+            to.into(),
+        )
+    }
+
+    /// Keeps the trials that pass the bound. Nothing waits for a look-up until all are under way,
+    /// so their cache misses overlap.
+    #[inline(always)]
+    fn prune(&self, sets: &[Occupied; BATCH], trials: &mut Trials, moves: Option<u32>) {
+        for (&trial, passes) in trials.all[..trials.count].iter().zip(&mut trials.passes) {
+            let (set, player) = self.after(sets, trial);
+            *passes = self.is_within(set, player, moves);
         }
-        if exchanged != 0 {
-            out.push(record & !PAYLOAD | exchanged);
+        for at in 0..std::mem::take(&mut trials.count) {
+            trials.all[trials.count] = trials.all[at];
+            trials.count += usize::from(trials.passes[at]);
         }
+    }
+
+    /// Appends each of `records` with the players of its `trials` alone, if it has any.
+    #[inline(always)]
+    fn with_players(
+        &self,
+        records: &[u128],
+        sets: &[Occupied; BATCH],
+        trials: &mut Trials,
+        out: &mut Vec<u128>,
+    ) {
+        let (mut players, mut end) = ([0; BATCH], out.len());
+        for &Trial { record, to, .. } in trials.take() {
+            let (at, set) = (usize::from(record) % BATCH, sets[usize::from(record) % BATCH]);
+            players[at] |= self.player_bit(set.cells, to.into(), self.is_symmetric(set)) as u32;
+        }
+        out.resize(end + records.len(), 0);
+        for (record, players) in records.iter().zip(players) {
+            out[end] = record & !PAYLOAD | u128::from(players);
+            end += usize::from(players != 0);
+        }
+        out.truncate(end);
     }
 }
 
@@ -268,14 +351,37 @@ impl Space for Packed {
         self.crystal.starts.iter().map(|start| self.key(start)).collect()
     }
 
-    #[inline(always)]
     fn successors(&self, record: u128, out: &mut Vec<u128>) {
-        self.expand(record, None, out);
+        for point in ones((record & PAYLOAD) as u32) {
+            self.expand_all(&[record & !PAYLOAD | 1 << point], None, out);
+        }
     }
 
-    #[inline(always)]
-    fn successors_within(&self, record: u128, moves: u32, out: &mut Vec<u128>) {
-        self.expand(record, Some(moves), out);
+    fn expand_all(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) {
+        let (mut sets, mut walks, mut exchanges) =
+            ([Occupied::default(); BATCH], Trials::new(), Trials::new());
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                for records in records.chunks(BATCH) {
+                    for ((at, &record), set) in (0..).zip(records).zip(&mut sets) {
+                        let hit_cells;
+                        (walks.record, exchanges.record) = (at, at);
+                        (*set, hit_cells) = self.commands(record, &mut walks);
+                        for cell in ones(hit_cells) {
+                            exchanges.push_if(true, cell as u8, cell as u8);
+                        }
+                    }
+                    self.prune(&sets, &mut exchanges, moves);
+                    self.prune(&sets, &mut walks, moves);
+                    self.with_players(records, &sets, &mut exchanges, out);
+                    for &walk in walks.take() {
+                        let (set, player) = self.after(&sets, walk);
+                        out.push(self.pack(set, player));
+                    }
+                }
+            },
+        );
     }
 
     fn describe(&self, record: u128) -> Vec<String> {

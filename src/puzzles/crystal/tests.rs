@@ -218,7 +218,7 @@ fn the_tables_have_the_published_figures_and_prune_alike_everywhere() {
     for state in &states {
         let (key, moves) = (packed.key(state), h(state).saturating_sub(1));
         let (mut fused, mut apart) = (Vec::new(), Vec::new());
-        packed.successors_within(key, moves, &mut fused);
+        packed.expand_all(&[key], Some(moves), &mut fused);
         packed.successors(key, &mut apart);
         packed.prune_all(&mut apart, moves);
         assert_eq!(fused, apart);

@@ -14,6 +14,7 @@ pub struct Fields {
     /// The values of each orbit, ascending.
     alphabets: Vec<Vec<Value>>,
     bits: u32,
+    codes: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -21,6 +22,7 @@ struct Field {
     offset: u32,
     mask: u64,
     orbit: usize,
+    first_code: usize,
 }
 
 impl Fields {
@@ -35,7 +37,9 @@ impl Fields {
             let alphabet: Vec<Value> =
                 kinds.flat_map(|kind| kind.first..kind.first + kind.twists).collect();
             let mask = alphabet.len().next_power_of_two() as u64 - 1;
-            orbit.iter().for_each(|&slot| slots[slot] = Field { offset: 0, mask, orbit: at });
+            orbit
+                .iter()
+                .for_each(|&slot| slots[slot] = Field { mask, orbit: at, ..Field::default() });
             alphabets.push(alphabet);
         }
         let mut bits = 0;
@@ -43,7 +47,32 @@ impl Fields {
             field.offset = bits;
             bits += field.mask.count_ones();
         }
-        Self { slots, alphabets, bits }
+        let mut codes = 0;
+        for field in &mut slots {
+            field.first_code = codes;
+            codes += alphabets[field.orbit].len();
+        }
+        Self { slots, alphabets, bits, codes }
+    }
+
+    /// The same fields above a payload.
+    pub fn above(mut self, payload_bits: u32) -> Self {
+        self.slots.iter_mut().for_each(|field| field.offset += payload_bits);
+        Self { bits: self.bits + payload_bits, ..self }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// How many codes all slots have together, and how many those before `slot` have.
+    pub fn codes(&self) -> usize {
+        self.codes
+    }
+
+    #[inline(always)]
+    pub fn first_code(&self, slot: usize) -> usize {
+        self.slots[slot].first_code
     }
 
     pub fn bits(&self) -> u32 {

@@ -7,6 +7,7 @@ mod division;
 mod evidence;
 mod fields;
 mod formats;
+mod maps;
 mod metric;
 mod model;
 mod notation;
@@ -15,6 +16,7 @@ mod ranked;
 mod rows;
 mod symmetry;
 mod theory;
+mod trails;
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
@@ -35,6 +37,7 @@ use metric::Metric;
 use model::{Model, Move, State, Value};
 use packed::Packed;
 use theory::{Placings, Theory};
+use trails::Trails;
 
 /// A puzzle with its moves, starts and goals chosen.
 #[derive(Clone)]
@@ -266,10 +269,18 @@ impl Puzzle for Permutations {
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         let symmetries = symmetry::find(self, &purpose);
         let fields = Fields::new(self);
-        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries)).ok_or_else(|| {
-            let name = &self.definition.name;
-            Error::Input(format!("a state of {name} takes more than {} bits", AnySpace::MAX_BITS))
-        })
+        let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
+        let trails = is_plain_count.then(|| Trails::new(self, &fields)).flatten();
+        let fields = fields.above(trails.as_ref().map_or(0, Trails::bits));
+        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries, trails)).ok_or_else(
+            || {
+                let name = &self.definition.name;
+                Error::Input(format!(
+                    "a state of {name} takes more than {} bits",
+                    AnySpace::MAX_BITS
+                ))
+            },
+        )
     }
 
     fn memory_held(&self) -> u64 {

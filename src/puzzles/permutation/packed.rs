@@ -1,103 +1,14 @@
 //! Permutation puzzles for the sorted engine.
-//!
-//! A move, and a symmetry too, takes each slot's value to a field of its own in the result. So one
-//! table lookup a slot gives that slot's share of *all* images, and they are ORed together by
-//! vectors. Where that table would outgrow the cache, each image is put together field by field.
 
 use std::collections::BTreeSet;
 
 use super::fields::Fields;
-use super::model::{Model, Move, State, Value};
+use super::maps::{Map, Maps, image};
+use super::model::{State, Value};
 use super::symmetry::Symmetry;
+use super::trails::Trails;
 use super::{Permutations, notation};
 use crate::space::{Graph, Key, Space, Tally};
-
-const MAX_TABLE_BYTES: usize = 1 << 20;
-
-/// Some maps of states that are applied all together.
-struct Maps<K> {
-    /// Each map's move, and the renaming after it.
-    maps: Vec<(Move, Option<Vec<Value>>)>,
-    /// For each slot and code, its share of each image; and where each slot's part begins.
-    table: Vec<K>,
-    firsts: Vec<usize>,
-}
-
-impl<K: Key> Maps<K> {
-    fn new(model: &Model, fields: &Fields, maps: Vec<(Move, Option<Vec<Value>>)>) -> Self {
-        let (mut firsts, mut entries) = (Vec::new(), 0);
-        for slot in 0..model.slots() {
-            firsts.push(entries);
-            entries += fields.alphabet(slot).len() * maps.len();
-        }
-        let mut table = vec![
-            K::zeroed();
-            if entries * size_of::<K>() <= MAX_TABLE_BYTES { entries } else { 0 }
-        ];
-        for (at, map) in
-            maps.iter().enumerate().filter(|_| entries * size_of::<K>() <= MAX_TABLE_BYTES)
-        {
-            for (slot, from) in map.0.from.iter().map(|&from| usize::from(from)).enumerate() {
-                for (code, &value) in fields.alphabet(from).iter().enumerate() {
-                    // A value that only a goal has may have no image, and then never occurs.
-                    let _ = fields.put(
-                        &mut table[firsts[from] + code * maps.len() + at],
-                        slot,
-                        image(model, map, slot, value),
-                    );
-                }
-            }
-        }
-        Self { maps, table, firsts }
-    }
-
-    /// Appends the image of `key` under each map.
-    #[inline(always)]
-    fn apply(&self, model: &Model, fields: &Fields, key: K, out: &mut Vec<K>) {
-        let (first, count) = (out.len(), self.maps.len());
-        out.resize(first + count, K::zeroed());
-        let images = &mut out[first..];
-        if self.table.is_empty() {
-            return self.apply_slowly(model, fields, key, images);
-        }
-        let images: &mut [u64] = bytemuck::cast_slice_mut(images);
-        let shares = |slot: usize| -> &[u64] {
-            bytemuck::cast_slice(
-                &self.table[self.firsts[slot] + fields.code(&key, slot) * count..][..count],
-            )
-        };
-        // Four slots at a time, to load and store the images less often.
-        let last = self.firsts.len() - 1;
-        for slot in (0..=last).step_by(4) {
-            let (a, b) = (shares(slot), shares(last.min(slot + 1)));
-            let (c, d) = (shares(last.min(slot + 2)), shares(last.min(slot + 3)));
-            for ((((word, a), b), c), d) in images.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-                *word |= a | b | c | d;
-            }
-        }
-    }
-
-    fn apply_slowly(&self, model: &Model, fields: &Fields, key: K, images: &mut [K]) {
-        let state = fields.unpack(key);
-        for (map, packed) in self.maps.iter().zip(images) {
-            for (slot, &from) in map.0.from.iter().enumerate() {
-                let value = image(model, map, slot, state[usize::from(from)]);
-                fields.put(packed, slot, value).expect("a move keeps pieces in their orbit");
-            }
-        }
-    }
-}
-
-/// What a map makes of the `value` that it brings to `slot`.
-fn image(
-    model: &Model,
-    (action, names): &(Move, Option<Vec<Value>>),
-    slot: usize,
-    value: Value,
-) -> Value {
-    let value = model.twisted(value, action.twist[slot].into());
-    names.as_ref().map_or(value, |names| names[usize::from(value)])
-}
 
 pub struct Packed<K> {
     puzzle: Permutations,
@@ -107,10 +18,17 @@ pub struct Packed<K> {
     /// The slots with forbidden pieces, and whether each code is one.
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
+    trails: Option<Trails>,
 }
 
 impl<K: Key> Packed<K> {
-    pub fn new(puzzle: Permutations, fields: Fields, symmetries: Vec<Symmetry>) -> Self {
+    /// `trails` go only with no symmetries, and with fields that lie above them.
+    pub fn new(
+        puzzle: Permutations,
+        fields: Fields,
+        symmetries: Vec<Symmetry>,
+        trails: Option<Trails>,
+    ) -> Self {
         let model = &*puzzle.model;
         let moves = puzzle.moves.iter().map(|action| (action.clone(), None)).collect();
         let symmetries = symmetries
@@ -130,6 +48,7 @@ impl<K: Key> Packed<K> {
             symmetries: Maps::new(model, &fields, symmetries),
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             goals: Vec::new(),
+            trails,
             fields,
             puzzle,
         };
@@ -140,7 +59,7 @@ impl<K: Key> Packed<K> {
 
     fn key(&self, state: &[Value]) -> Option<K> {
         let reachable = |(slot, value): (usize, &Value)| self.fields.alphabet(slot).contains(value);
-        let mirrors = |symmetry: &(Move, Option<Vec<Value>>)| {
+        let mirrors = |symmetry: &Map| {
             let turned = symmetry.0.from.iter().enumerate();
             let image: State = turned
                 .map(|(slot, &from)| {
@@ -177,6 +96,9 @@ impl<K: Key> Space for Packed<K> {
 
     #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
+        if let Some(trails) = &self.trails {
+            return trails.follow(&self.fields, &self.moves, key, out);
+        }
         let first = out.len();
         self.moves.apply(&self.puzzle.model, &self.fields, key, out);
         if !self.illegal.is_empty() {
@@ -211,6 +133,14 @@ impl<K: Key> Space for Packed<K> {
         self.puzzle.graph
     }
 
+    fn payload_bits(&self) -> u32 {
+        self.trails.as_ref().map_or(0, Trails::bits)
+    }
+
+    fn has_trails(&self) -> bool {
+        self.trails.is_some()
+    }
+
     fn has_classes(&self) -> bool {
         !self.symmetries.maps.is_empty()
     }
@@ -235,7 +165,7 @@ impl<K: Key> Space for Packed<K> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        Some(Box::new(Self::new(self.puzzle.reversed(), self.fields.clone(), Vec::new())))
+        Some(Box::new(Self::new(self.puzzle.reversed(), self.fields.clone(), Vec::new(), None)))
     }
 
     fn key_of(&self, state: &str) -> Option<K> {

@@ -166,6 +166,10 @@ impl Rows for PatternRows {
         out.extend_from_slice(&self.edges[start as usize..end as usize]);
     }
 
+    fn most_edges(&self) -> usize {
+        self.puzzle.moves.len()
+    }
+
     fn describe(&self, _side: usize, bit: u64) -> String {
         let (model, division) = (&*self.puzzle.model, &self.division);
         let (pattern, bit) =

@@ -62,7 +62,7 @@ pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
             .iter()
             .all(|action| moves.contains(&model.product(&model.product(&back, action), turn)))
             && keeps(&puzzle.starts)
-            && (matches!(purpose, Purpose::Count) || keeps(&puzzle.goals))
+            && (!purpose.has_goals() || keeps(&puzzle.goals))
             && model.illegal.iter().all(forbids)
     };
     let candidates = rotations.into_iter().filter_map(|action| {

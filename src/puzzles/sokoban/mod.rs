@@ -141,7 +141,7 @@ impl Puzzle for Sokoban {
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
-        let bound = (!matches!(purpose, Purpose::Count)).then(|| Bound::new(&self.level));
+        let bound = purpose.has_goals().then(|| Bound::new(&self.level));
         Ok(packed::space(self.clone(), bound))
     }
 

@@ -8,6 +8,7 @@ mod parity;
 mod patterns;
 mod rows;
 mod rules;
+mod sequence;
 
 use num_bigint::BigUint;
 
@@ -21,6 +22,7 @@ use crate::machine::Resources;
 use crate::space::{AnySpace, Dense, Graph, Solution, any_space};
 use packed::Packed;
 use rules::{Board, Metric, Rules};
+use sequence::Sequence;
 
 /// The largest board. Its key, at 10 bits a cell, is the widest that the sorted engine takes.
 const MAX_CELLS: usize = 1024;
@@ -170,6 +172,12 @@ impl Puzzle for Tiles {
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let cells = self.rules.grid.cells();
+        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
+            let names = packed::mirror(self, purpose);
+            let space = any_space!(sequence::key_bits(cells), Sequence::new(self.clone(), names));
+            return Ok(space.expect("so few cells fit a key"));
+        }
         let databases =
             self.databases(if let Purpose::Bound(tables) = purpose { Some(tables) } else { None })?;
         let space = any_space!(

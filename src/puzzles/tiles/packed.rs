@@ -160,7 +160,7 @@ impl<K: Key> Packed<K> {
 
 /// The renaming under which transposition fixes the first start, if it also maps the starts, and
 /// the goals if they matter, to themselves.
-fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
+pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
     let (grid, first) = (tiles.rules.grid, &tiles.starts[0]);
     if !tiles.definition.symmetry || matches!(purpose, Purpose::Meet) || grid.rows != grid.columns {
         return None;
@@ -173,10 +173,8 @@ fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
     };
     let closed =
         |boards: &[Board]| boards.iter().all(|board| boards.binary_search(&image(board)).is_ok());
-    (names[0] == 0
-        && closed(&tiles.starts)
-        && (matches!(purpose, Purpose::Count) || closed(&tiles.goals)))
-    .then_some(names)
+    (names[0] == 0 && closed(&tiles.starts) && (!purpose.has_goals() || closed(&tiles.goals)))
+        .then_some(names)
 }
 
 impl<K: Key> Space for Packed<K> {

@@ -8,7 +8,6 @@ use super::Tiles;
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
 use crate::machine::Resources;
-use crate::puzzles::grid::Grid;
 use crate::space::{Classes, Edge, Graph, Layout, Patterns, Rows, Shuffle, Shuffles};
 
 /// Beside longer rows than this, finding an edge takes too little time to be worth a table.
@@ -20,12 +19,10 @@ pub struct TileRows {
     pattern_count: u32,
     components: Vec<Vec<u16>>,
     bipartite: bool,
-    /// The number of each cell when the board is read along its short side.
-    reading: Vec<usize>,
-    /// The tile that each piece is, in that reading of the first start. Each class then begins as a
+    /// The tile that each piece is, on the upright board of the first start. Each class then begins as a
     /// compact block, so a row's states lie at similar depths and it is skipped in more layers.
     tile_of: Vec<u16>,
-    /// For each side, the cells in that numbering that its blank can have.
+    /// For each side, the cells of that board that its blank can have.
     blanks: [Vec<usize>; 2],
     /// For each side and each of its `blanks`, the moves from there.
     links: [Vec<Vec<Link>>; 2],
@@ -43,12 +40,7 @@ impl TileRows {
     pub fn new(tiles: Tiles, resources: Resources) -> Result<Option<Self>> {
         let grid = tiles.rules.grid;
         let Some(classes) = Classes::new(grid.cells() - 1, true) else { return Ok(None) };
-        let turn = |cell| if grid.columns > grid.rows { grid.transpose(cell) } else { cell };
-        let reading: Vec<usize> = (0..grid.cells()).map(turn).collect();
-        let upright =
-            Grid { rows: grid.rows.max(grid.columns), columns: grid.rows.min(grid.columns) };
-        let upright = Rules { grid: upright, ..tiles.rules };
-
+        let upright = tiles.rules.upright();
         let bipartite = tiles.graph() == Graph::Bipartite;
         let first_colour = tiles.rules.colour(rules::blank(&tiles.starts[0]));
         let blanks: [Vec<usize>; 2] = [0, 1].map(|side| {
@@ -67,10 +59,9 @@ impl TileRows {
             patterns: Patterns::new(classes, reorders, memory, resources.threads)?,
             pattern_count: Patterns::count(classes),
             components: tiles.components(),
-            tile_of: rules::order(&stood_up(&reading, &tiles.starts[0])),
+            tile_of: rules::order(&tiles.rules.stood_up(&tiles.starts[0])),
             tiles,
             bipartite,
-            reading,
             blanks,
             links,
         }))
@@ -94,13 +85,6 @@ impl TileRows {
     fn row_bits(&self) -> u64 {
         64 * self.layout().row_words
     }
-}
-
-/// A board with each tile in the cell that `reading` gives its own.
-fn stood_up(reading: &[usize], board: &Board) -> Board {
-    let mut upright = board.clone();
-    reading.iter().zip(board).for_each(|(&cell, &tile)| upright[cell] = tile);
-    upright
 }
 
 /// The moves of a blank in the cell `blank`. New ways to reorder the tiles are added to `reorders`.
@@ -143,7 +127,7 @@ impl Rows for TileRows {
 
     fn starts(&self) -> Vec<u64> {
         let bit = |start: &Board| {
-            let upright = stood_up(&self.reading, start);
+            let upright = self.tiles.rules.stood_up(start);
             let piece = |tile: &u16| self.tile_of.iter().position(|other| other == tile);
             let pieces: Vec<_> = upright.iter().filter_map(piece).collect();
             let (pattern, bit) = self.patterns.locate(&pieces);
@@ -168,12 +152,16 @@ impl Rows for TileRows {
         }));
     }
 
+    fn most_edges(&self) -> usize {
+        self.links.iter().flatten().map(Vec::len).max().unwrap_or(0)
+    }
+
     fn describe(&self, side: usize, bit: u64) -> String {
         let (component, pattern, blank) = self.split(side, (bit / self.row_bits()) as u32);
         let pieces = self.patterns.pieces(pattern, bit % self.row_bits());
         let mut upright: Board = pieces.iter().map(|&piece| self.tile_of[piece]).collect();
         upright.insert(self.blanks[side][blank], 0);
-        let mut board: Board = self.reading.iter().map(|&cell| upright[cell]).collect();
+        let mut board = self.tiles.rules.laid_down(&upright);
         if self.tiles.rules.invariant(&board) != self.components[component as usize] {
             let twins = &self.tile_of[self.patterns.first_pieces()[2]..][..2];
             for tile in board.iter_mut().filter(|tile| twins.contains(tile)) {

@@ -37,6 +37,28 @@ impl Rules {
         self.grid.rows == 1 || self.grid.columns == 1
     }
 
+    /// The rules of the board turned so that its short side is its width.
+    pub fn upright(&self) -> Self {
+        let Grid { rows, columns } = self.grid;
+        Self { grid: Grid { rows: rows.max(columns), columns: rows.min(columns) }, ..*self }
+    }
+
+    /// Where a cell lies on the upright board.
+    fn turned(&self, cell: usize) -> usize {
+        if self.grid.columns > self.grid.rows { self.grid.transpose(cell) } else { cell }
+    }
+
+    pub fn stood_up(&self, board: &[u16]) -> Board {
+        let mut upright = board.to_vec();
+        board.iter().enumerate().for_each(|(cell, &tile)| upright[self.turned(cell)] = tile);
+        upright
+    }
+
+    /// The inverse of [`stood_up`](Self::stood_up).
+    pub fn laid_down(&self, upright: &[u16]) -> Board {
+        (0..upright.len()).map(|cell| upright[self.turned(cell)]).collect()
+    }
+
     /// The colour of a cell on a chessboard.
     pub fn colour(&self, cell: usize) -> usize {
         let (row, column) = self.grid.place(cell);

@@ -1,4 +1,4 @@
-//! The row kernel in AVX2: 256 states per step.
+//! The row kernel in AVX2: 256 states per step. It avoids `array::map`, which is not inlined here.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
@@ -21,7 +21,7 @@ pub fn pull(isa: Isa, shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
 #[target_feature(enable = "avx2")]
 fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
     let Pull { source, shuffle, ahead } = pull;
-    let (row, ahead) = (row.as_chunks_mut().0, ahead.map(|row| row.as_chunks().0));
+    let (row, ahead) = (row.as_chunks_mut().0, [ahead[0].as_chunks().0, ahead[1].as_chunks().0]);
     if shuffle == Shuffle::default() {
         return or_into(row, ahead, source.as_chunks().0, |&vector: &Vector| cast(vector));
     }
@@ -30,11 +30,13 @@ fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
     let map: &[[u32; 4]] = shuffles.word_map(shuffle).as_chunks().0;
     if let ([map], Ok(row)) = (map, <&mut [Vector; BLOCKS]>::try_from(&mut *row)) {
         // A block is one vector, whose words one instruction reorders.
-        let halves: [u32; 8] = std::array::from_fn(|i| 2 * map[i / 2] + i as u32 % 2);
+        let lows = _mm256_slli_epi64::<1>(_mm256_cvtepu32_epi64(cast(*map)));
+        let halves =
+            _mm256_or_si256(_mm256_shuffle_epi32::<0xa0>(lows), _mm256_set1_epi64x(1 << 32));
         let source: &[Vector] = source.as_chunks().0;
         for (block, vector) in row.iter_mut().enumerate() {
             let (reorder, from) = block_source(shuffles, shuffle, block);
-            let moved = reorder(_mm256_permutevar8x32_epi32(cast(source[from]), cast(halves)));
+            let moved = reorder(_mm256_permutevar8x32_epi32(cast(source[from]), halves));
             *vector = cast(_mm256_or_si256(cast(*vector), moved));
         }
         return ahead[0].iter().step_by(2).for_each(prefetch);
@@ -44,10 +46,15 @@ fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
         let (reorder, from) = block_source(shuffles, shuffle, block);
         let source = &source[from * words..][..words];
         let row = &mut row[block * map.len()..][..map.len()];
-        let ahead = ahead.map(|row| &row[block * map.len()..][..map.len()]);
+        let ahead = [&ahead[0][block * map.len()..], &ahead[1][block * map.len()..]];
         let gather = |from: &[u32; 4]| -> __m256i {
             // SAFETY: every entry of a word map is below `block_words`, the length of `source`.
-            cast(from.map(|from| unsafe { *source.get_unchecked(from as usize) }))
+            let word = |at: usize| {
+                _mm256_set1_epi64x(unsafe { *source.get_unchecked(from[at] as usize) } as i64)
+            };
+            // Broadcasts and blends leave the shuffle unit to `reorder`.
+            let low = _mm256_blend_epi32::<0x0c>(word(0), word(1));
+            _mm256_blend_epi32::<0xf0>(low, _mm256_blend_epi32::<0xc0>(word(2), word(3)))
         };
         match shuffle {
             Shuffle { words: 0, .. } => {

@@ -17,6 +17,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod quad;
 
 use std::sync::OnceLock;
@@ -198,7 +200,9 @@ impl Shuffles {
     #[inline(always)]
     pub fn pull(&self, isa: Isa, row: &mut [u64], pull: Pull) {
         #[cfg(target_arch = "x86_64")]
-        if isa.has_avx2() {
+        if isa.has_avx512() && self.block_words >= avx512::LEAST_BLOCK_WORDS {
+            return avx512::pull(isa, self, row, pull);
+        } else if isa.has_avx2() {
             return avx2::pull(isa, self, row, pull);
         }
         let _ = isa;
@@ -283,7 +287,7 @@ mod tests {
                     assert_eq!(bit(&shuffles.orders(old as u64)), old);
                 }
                 let shuffle = shuffles.shuffle([&sigma[0], &sigma[1], &sigma[2]]);
-                for isa in [Isa::PORTABLE, Isa::best()] {
+                for isa in Isa::all() {
                     let mut row = before.clone();
                     shuffles.pull(
                         isa,

@@ -14,6 +14,8 @@ pub struct Quad {
     pub bytes: [u8; 16],
     /// The same reordering for the bits of a byte, by its low and by its high nibble.
     pub nibbles: [[u8; 16]; 2],
+    /// That again as a matrix for GFNI, whose last byte picks bit 0.
+    pub matrix: [u8; 8],
 }
 
 impl Quad {
@@ -67,7 +69,12 @@ pub fn tables() -> Vec<[Quad; 3]> {
             let bytes: [u8; 16] = std::array::from_fn(|i| (source(i % 8).1 + i / 8 * 8) as u8);
             let reorder = |byte: usize| (0..8).map(|i| (byte as u8 >> bytes[i] & 1) << i).sum();
             let nibbles = [0, 4].map(|shift| std::array::from_fn(|value| reorder(value << shift)));
-            Quad { coset: source(0).0, bytes, nibbles }
+            Quad {
+                coset: source(0).0,
+                bytes,
+                nibbles,
+                matrix: std::array::from_fn(|i| 1 << bytes[7 - i]),
+            }
         })
     };
     (0..sigmas.count()).map(quads).collect()

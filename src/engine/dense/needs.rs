@@ -1,0 +1,46 @@
+//! The memory and the disk that a dense search takes.
+
+use indicatif::BinaryBytes;
+
+use super::paged::Paged;
+use super::pulls::Notes;
+use crate::error::{Error, Result};
+use crate::machine::Resources;
+use crate::space::{Dense, Layout};
+
+pub struct Needs {
+    /// Whether the arrays are files, because they do not fit in memory.
+    pub in_files: bool,
+    /// How many rows of those files are in memory at a time.
+    pub(super) cached_rows: usize,
+    pub memory: u64,
+    /// The room with which the arrays and the checkpoints always get by.
+    pub disk: u64,
+}
+
+impl Needs {
+    pub fn of(space: &Dense, resources: Resources) -> Result<Self> {
+        let (layout, tables) = match space {
+            Dense::Rows(rows) => (rows.layout(), rows.table_bytes() + Notes::bytes(rows.layout())),
+            Dense::Ranked(ranked) => (Layout::flat(ranked.ranks()), 0),
+        };
+        let (room, whole) = (resources.working_memory(), tables + layout.bytes());
+        // Each copy of a half-done destination is written while the one before it is still needed.
+        let (memory, cached_rows, arrays) = match space {
+            _ if whole <= room => (whole, 0, 3),
+            Dense::Ranked(_) => (0, 0, 4),
+            Dense::Rows(rows) => {
+                let (bytes, cached_rows) =
+                    Paged::sizes(&**rows, room.saturating_sub(tables), resources.threads);
+                (whole.min(tables + bytes), cached_rows, 2)
+            }
+        };
+        if memory > room {
+            let least = BinaryBytes(Resources::memory_for(memory));
+            return Err(Error::NoRoom(format!("the dense engine needs --memory {least} or more")));
+        }
+        let (memory, disk) =
+            (Resources::memory_for(memory), (layout.bytes() / 2).saturating_mul(arrays));
+        Ok(Self { in_files: whole > room, cached_rows, memory, disk })
+    }
+}

@@ -1,0 +1,252 @@
+//! Rows that do not fit in memory. A layer goes through the destination in *chunks*: it reads the
+//! source rows that a chunk needs and the cache lacks, and finds each row from those alone. So the
+//! destination is never read, and a row is written only if it has gained a state.
+
+mod cache;
+mod file;
+
+use std::ops::Range;
+
+use super::pulls::{Batch, Puller, population};
+use super::stored::StoredArray;
+use super::{Arrays, ascending, has_bit, new_bits, set_bit};
+use crate::engine::{MAX_ANTIPODES, Meter};
+use crate::error::{Error, Result};
+use crate::machine::threads;
+use crate::space::{Layout, Rows};
+use crate::store::{DataFile, RunDir};
+use cache::Cache;
+use file::RowFile;
+
+/// A thread finds and writes about this many words at a time. Unit tests take far fewer, so that
+/// their small arrays have no room for it all.
+const TASK_WORDS: usize = if cfg!(test) { 1 << 6 } else { 1 << 16 };
+
+/// A disk is at its fastest with many requests at once, so this many threads read at least.
+const READERS: usize = 8;
+
+pub struct Paged<'a> {
+    space: Box<dyn Rows>,
+    run: &'a RunDir,
+    threads: usize,
+    row_words: usize,
+    sides: [RowFile; 2],
+    cache: Cache,
+    chunk: Batch,
+}
+
+impl<'a> Paged<'a> {
+    /// The memory that it takes if it has `room`, and the rows that its cache then holds. That is more
+    /// than `room` if the rows that lead to one row do not fit.
+    pub fn sizes(space: &dyn Rows, room: u64, threads: usize) -> (u64, usize) {
+        let Layout { rows, row_words, .. } = space.layout();
+        let (rows, slot) = (rows[0].max(rows[1]), 8 * row_words + Cache::SLOT_BYTES as u64);
+        // Two checksums and a slot's number for each row, and each thread's rows.
+        let fixed =
+            12 * rows + 8 * threads as u64 * (TASK_WORDS as u64).next_multiple_of(row_words);
+        let slots = (room.saturating_sub(fixed) / slot)
+            .max(space.most_edges() as u64 + 1)
+            .min(rows.max(space.most_edges() as u64 + 1));
+        (fixed + slots * slot, slots as usize)
+    }
+
+    pub fn new(
+        space: Box<dyn Rows>,
+        run: &'a RunDir,
+        slots: usize,
+        threads: usize,
+    ) -> Result<Self> {
+        let (rows, row_words) = (space.layout().rows, space.shuffles().row_words());
+        let side = |side: usize| RowFile::empty(run, rows[side], row_words);
+        let cache = Cache::new(slots, rows[0].max(rows[1]) as usize, row_words)?;
+        Ok(Self {
+            sides: [side(0)?, side(1)?],
+            cache,
+            chunk: Batch::default(),
+            space,
+            run,
+            threads,
+            row_words,
+        })
+    }
+
+    /// Takes the next chunk off the `rows` of `side`, and reads what it needs.
+    fn next_chunk(
+        &mut self,
+        side: usize,
+        rows: &mut Range<usize>,
+        most_missing: usize,
+    ) -> Result<()> {
+        let (own, source) = (&self.sides[side], &self.sides[1 - side]);
+        let puller = Puller::new(&*self.space, side, &source.notes, true);
+        self.cache.plan(puller, &own.notes.counts, rows, most_missing, &mut self.chunk);
+        let readers = if cfg!(test) { self.threads } else { self.threads.max(READERS) };
+        threads::map(readers, self.cache.requests(), |(first, room)| source.read(first, room))?;
+        Ok(())
+    }
+
+    /// Finds the chunk's `rows`, and writes those that have gained.
+    fn write_chunk(&mut self, side: usize, rows: Range<usize>) -> Result<()> {
+        let [own, source] = self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
+        let puller = Puller::new(&*self.space, side, &source.notes, true);
+        let (chunk, cached, row_words) = (&self.chunk, &self.cache.words[..], self.row_words);
+        let (file, step) = (&own.file, TASK_WORDS.div_ceil(row_words));
+        own.notes.changed[rows.clone()].fill(false);
+        let notes = own.notes.counts[rows.clone()]
+            .chunks_mut(step)
+            .zip(own.notes.changed[rows.clone()].chunks_mut(step));
+        let tasks = rows.clone().step_by(step).zip(notes.zip(own.checksums[rows].chunks_mut(step)));
+
+        threads::share(
+            &mut vec![Vec::new(); self.threads],
+            tasks,
+            |found, (first, ((counts, changed), checksums))| {
+                let listed = &chunk.rows[chunk.rows.partition_point(|(row, _)| *row < first)..];
+                let (mut gained, end) = (Vec::new(), first + counts.len());
+                found.resize(step * row_words, 0);
+                for (row, edges) in listed.iter().take_while(|(row, _)| *row < end) {
+                    let at = row - first;
+                    let bits = &mut found[at * row_words..][..row_words];
+                    bits.fill(0);
+                    puller.pull(cached, &chunk.edges, edges.clone(), bits, None);
+                    let count = puller.isa.population(bits) as u32;
+                    if count < counts[at] {
+                        return Err(Error::Inconsistent("a row lost states".into()));
+                    }
+                    changed[at] = puller.has_gained(*row, counts[at], count);
+                    if count > std::mem::replace(&mut counts[at], count) {
+                        checksums[at] = file::checksum(bits);
+                        gained.push(at);
+                    }
+                }
+                gained.chunk_by(|a, b| a + 1 == *b).try_for_each(|run| {
+                    file.write(
+                        (first + run[0]) * row_words,
+                        &found[run[0] * row_words..][..run.len() * row_words],
+                    )
+                })
+            },
+        )?;
+        Ok(())
+    }
+
+    /// The row of a bit, and its place there.
+    fn locate(&self, bit: u64) -> (usize, u64) {
+        let row_bits = 64 * self.row_words as u64;
+        ((bit / row_bits) as usize, bit % row_bits)
+    }
+
+    fn rows(&self, side: usize) -> usize {
+        self.sides[side].checksums.len()
+    }
+}
+
+impl Arrays for Paged<'_> {
+    fn layout(&self) -> Layout {
+        self.space.layout()
+    }
+
+    fn describe(&self, side: usize, bit: u64) -> String {
+        self.space.describe(side, bit)
+    }
+
+    fn population(&self, side: usize) -> u64 {
+        population(&self.sides[side].notes.counts)
+    }
+
+    fn has(&self, side: usize, bit: u64) -> Result<bool> {
+        let (row, bit) = self.locate(bit);
+        Ok(row < self.rows(side) && has_bit(&self.sides[side].row(row)?, bit))
+    }
+
+    fn seed(&mut self) -> Result<Vec<u64>> {
+        let starts = ascending(self.space.starts());
+        for &start in &starts {
+            let (row, bit) = self.locate(start);
+            let mut words = self.sides[0].row(row)?;
+            if set_bit(&mut words, bit) {
+                self.sides[0].put(row, &words)?;
+            }
+        }
+        Ok(starts)
+    }
+
+    fn fill(&mut self, side: usize, _before: u64, done: &mut usize, meter: &Meter) -> Result<bool> {
+        let mut rows = *done / self.row_words..self.rows(side);
+        meter.begin("pulling rows", rows.end as u64, rows.start as u64);
+        for () in meter.until_pause(std::iter::repeat(())) {
+            let first = rows.start;
+            self.next_chunk(side, &mut rows, usize::MAX)?;
+            self.write_chunk(side, first..rows.start)?;
+            meter.add(rows.start - first);
+            *done = rows.start * self.row_words;
+            if rows.is_empty() {
+                self.cache.clear();
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
+        let (mut found, mut rows) = (Vec::new(), self.sides[side].notes.changed_rows());
+        while found.len() < count
+            && let Some(row) = rows.next()
+        {
+            let (now, before) = (self.sides[side].row(row)?, self.sides[1 - side].row(row)?);
+            found.extend(new_bits(row * self.row_words, &now, &before).take(count - found.len()));
+        }
+        Ok(found)
+    }
+
+    fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
+        let (mut found, mut rows, mut most_missing) = (Vec::new(), 0..self.rows(side), 1);
+        while found.len() < MAX_ANTIPODES && !rows.is_empty() {
+            // Most often the first few rows are enough.
+            most_missing = usize::saturating_mul(most_missing, 4);
+            self.next_chunk(side, &mut rows, most_missing)?;
+            let (own, source) = (&self.sides[side], &self.sides[1 - side]);
+            let puller = Puller::new(&*self.space, side, &source.notes, true);
+            for (row, edges) in &self.chunk.rows {
+                let mut trial = vec![0; self.row_words];
+                puller.pull(&self.cache.words, &self.chunk.edges, edges.clone(), &mut trial, None);
+                if puller.isa.population(&trial) > own.notes.counts[*row].into() {
+                    let before = own.row(*row)?;
+                    found.extend(
+                        new_bits(row * self.row_words, &trial, &before)
+                            .take(MAX_ANTIPODES - found.len()),
+                    );
+                }
+                if found.len() == MAX_ANTIPODES {
+                    break;
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn store(&mut self, side: usize, done: Option<usize>) -> Result<(StoredArray, DataFile)> {
+        let rows = done.map_or(self.rows(side), |done| done / self.row_words);
+        Ok((self.sides[side].store(rows)?, self.sides[side].file.data().clone()))
+    }
+
+    fn load(&mut self, side: usize, stored: &StoredArray, _done: Option<usize>) -> Result<()> {
+        self.sides[side].load(stored, self.run)
+    }
+
+    fn file(&self, side: usize) -> Option<&DataFile> {
+        Some(self.sides[side].file.data())
+    }
+
+    /// The new file begins empty, so every row is found again.
+    fn renew(&mut self, side: usize) -> Result<()> {
+        self.sides[side] = RowFile::empty(self.run, self.rows(side) as u64, self.row_words)?;
+        let notes = &mut self.sides[1 - side].notes;
+        notes
+            .changed
+            .iter_mut()
+            .zip(&notes.counts)
+            .for_each(|(changed, &count)| *changed = count > 0);
+        Ok(())
+    }
+}

@@ -1,0 +1,316 @@
+//! Tiles for a count by the sorted engine, in fewer bits than a field for each cell would take.
+//!
+//! From the top, a record holds the blank's cell, a *digit* for each tile and a trail. The tiles are
+//! read along the short side of the board, and a tile's digit counts the smaller ones after it. A move
+//! along that side keeps all digits. A move across takes one tile past a few others, and changes
+//! only theirs.
+
+use std::hint::select_unpredictable as select;
+
+use super::Tiles;
+use super::rules::{self, Board, Metric};
+use crate::puzzles::grid::{Direction, Grid};
+use crate::space::{Graph, Key, Space, Tally};
+
+pub const MAX_CELLS: usize = 64;
+
+/// A bit for each direction in which the blank would go back.
+const TRAIL_BITS: u32 = 4;
+
+fn bits_for(values: usize) -> u32 {
+    values.next_power_of_two().ilog2()
+}
+
+pub fn key_bits(cells: usize) -> u32 {
+    TRAIL_BITS + (1..=cells).map(bits_for).sum::<u32>()
+}
+
+pub struct Sequence<K> {
+    tiles: Tiles,
+    /// The board with its short side as the width. Cells are numbered on this.
+    upright: Grid,
+    /// The tile that each piece is. The first start has them in order, so most digits are 0 near it.
+    tile_of: Vec<u16>,
+    digits: Vec<Field>,
+    blank_offset: u32,
+    /// For each cell of the blank, the ways in which it can go.
+    slides: Vec<Vec<Slide<K>>>,
+    mirror: Option<Mirror>,
+}
+
+#[derive(Clone, Copy)]
+struct Field {
+    offset: u32,
+    mask: u64,
+}
+
+struct Slide<K> {
+    /// The trail's bits that rule it out, and those that it leaves.
+    back: u64,
+    trail: u64,
+    steps: Vec<Step<K>>,
+}
+
+/// A step of the blank to the next cell.
+struct Step<K> {
+    to: usize,
+    /// What it does to the blank's field, by XOR.
+    blank: K,
+    /// Where the digits that change begin, and their fields from there: first that of the tile that
+    /// moves, and then those of the tiles that it passes. A move along the short side has only one.
+    offset: u32,
+    fields: Vec<Field>,
+    is_up: bool,
+}
+
+/// Transposition. A class is stored as the state whose blank is below the diagonal, or else as the lesser.
+struct Mirror {
+    /// What each piece is called on the transposed board, and where each cell goes.
+    names: [u8; MAX_CELLS],
+    cells: [u8; MAX_CELLS],
+}
+
+/// The piece in each place of the reading, and the blank's cell.
+type Reading = ([u8; MAX_CELLS], usize);
+
+impl Field {
+    #[inline(always)]
+    fn get(self, word: u64) -> u64 {
+        word >> self.offset & self.mask
+    }
+}
+
+impl<K: Key> Step<K> {
+    /// Where two neighbours change places, the first is the larger exactly if its digit is.
+    #[inline(always)]
+    fn apply(&self, key: K) -> K {
+        let (old, mut place) = (key.bits_from(self.offset), self.fields[0]);
+        let (mut moving, mut change) = (place.get(old), 0);
+        for &field in &self.fields[1..] {
+            let passed = field.get(old);
+            let digit;
+            (digit, moving) = if self.is_up {
+                (passed + u64::from(moving <= passed), moving - u64::from(moving > passed))
+            } else {
+                (passed - u64::from(passed > moving), moving + u64::from(passed <= moving))
+            };
+            change |= (digit ^ place.get(old)) << place.offset;
+            place = field;
+        }
+        key ^ self.blank
+            ^ K::placed(change | (moving ^ place.get(old)) << place.offset, self.offset)
+    }
+}
+
+/// Up and down become left and right.
+#[inline(always)]
+fn transposed_trail(trail: u64) -> u64 {
+    (trail << 2 | trail >> 2) % (1 << TRAIL_BITS)
+}
+
+impl<K: Key> Sequence<K> {
+    /// `names` says what each tile is called on the transposed board, if that symmetry is to be used.
+    pub fn new(tiles: Tiles, names: Option<Vec<u16>>) -> Self {
+        let (upright, mut blank_offset) = (tiles.rules.upright().grid, TRAIL_BITS);
+        let field = |values| {
+            let offset = blank_offset;
+            blank_offset += bits_for(values);
+            Field { offset, mask: (1 << bits_for(values)) - 1 }
+        };
+        let mut digits: Vec<Field> = (1..upright.cells()).map(field).collect();
+        digits.reverse();
+        let tile_of = rules::order(&tiles.rules.stood_up(&tiles.starts[0]));
+        let mut this = Self {
+            tiles,
+            upright,
+            tile_of,
+            digits,
+            blank_offset,
+            slides: Vec::new(),
+            mirror: None,
+        };
+        this.slides = (0..upright.cells()).map(|cell| this.slides_from(cell)).collect();
+        this.mirror = names.map(|names| {
+            let name = |piece| {
+                this.tile_of.get(piece).map_or(0, |&tile| this.piece_of(names[usize::from(tile)]))
+            };
+            Mirror {
+                names: std::array::from_fn(name),
+                cells: std::array::from_fn(|cell| upright.transpose(cell) as u8),
+            }
+        });
+        this
+    }
+
+    fn slides_from(&self, cell: usize) -> Vec<Slide<K>> {
+        let slide = |direction: Direction| {
+            let mut from = cell;
+            let ray = self.upright.ray(cell, direction).take(self.tiles.rules.reach());
+            let steps: Vec<_> =
+                ray.map(|to| self.step(std::mem::replace(&mut from, to), to)).collect();
+            let (own, opposite) = (1 << direction as u32, 1 << (direction as u32 ^ 1));
+            // After a move of any length, one more along its line leads to nothing new.
+            let trail =
+                if self.tiles.rules.metric == Metric::Multi { own | opposite } else { opposite };
+            (!steps.is_empty()).then_some(Slide { back: own, trail, steps })
+        };
+        Direction::ALL.into_iter().filter_map(slide).collect()
+    }
+
+    fn step(&self, from: usize, to: usize) -> Step<K> {
+        let mut fields = self.digits[from.min(to)..from.max(to)].to_vec();
+        let offset = fields[fields.len() - 1].offset;
+        fields.iter_mut().for_each(|field| field.offset -= offset);
+        if to > from {
+            fields.reverse();
+        }
+        Step {
+            to,
+            blank: K::placed((from ^ to) as u64, self.blank_offset),
+            offset,
+            fields,
+            is_up: to < from,
+        }
+    }
+
+    fn piece_of(&self, tile: u16) -> u8 {
+        self.tile_of.iter().position(|&other| other == tile).expect("a tile of the board") as u8
+    }
+
+    #[inline(always)]
+    fn blank(&self, record: K) -> usize {
+        record.bits_from(self.blank_offset) as usize
+    }
+
+    #[inline(always)]
+    fn pack(&self, (pieces, blank): Reading) -> K {
+        let (mut key, mut later) = (K::placed(blank as u64, self.blank_offset), u64::MAX);
+        for (&piece, field) in pieces.iter().zip(&self.digits) {
+            later ^= 1 << piece;
+            key.or_bits((later & ((1 << piece) - 1)).count_ones().into(), field.offset);
+        }
+        key
+    }
+
+    /// From the last digit back, each makes room for itself among those after it, all at once.
+    #[inline(always)]
+    fn unpack(&self, record: K) -> Reading {
+        const AFTER: [[u8; MAX_CELLS]; 2] = [[0; MAX_CELLS], [1; MAX_CELLS]];
+        let (mut pieces, mut digits) = ([0; MAX_CELLS], [0; MAX_CELLS]);
+        for (digit, field) in digits.iter_mut().zip(&self.digits) {
+            *digit = (record.bits_from(field.offset) & field.mask) as u8;
+        }
+        pieces.copy_from_slice(&digits);
+        for (at, &digit) in digits[..self.digits.len()].iter().enumerate().rev() {
+            let is_after = &AFTER.as_flattened()[MAX_CELLS - 1 - at..][..MAX_CELLS];
+            for (piece, is_after) in pieces.iter_mut().zip(is_after) {
+                *piece += u8::from(*piece >= digit) & is_after;
+            }
+        }
+        (pieces, self.blank(record))
+    }
+
+    /// The transposed state, without a trail.
+    #[inline(always)]
+    fn transposed(&self, record: K, Mirror { names, cells }: &Mirror) -> K {
+        let ((pieces, blank), mut image) = (self.unpack(record), [0; MAX_CELLS]);
+        let new_blank = usize::from(cells[blank]);
+        for (place, &piece) in pieces[..self.digits.len()].iter().enumerate() {
+            let cell = usize::from(cells[(place + usize::from(place >= blank)) % MAX_CELLS]);
+            image[(cell - usize::from(cell > new_blank)) % MAX_CELLS] =
+                names[usize::from(piece) % MAX_CELLS];
+        }
+        self.pack((image, new_blank))
+    }
+
+    /// The record of the class of `key`, whose blank is in the cell `blank`.
+    #[inline(always)]
+    fn record(&self, key: K, blank: usize, trail: u64) -> K {
+        let Some(mirror) =
+            self.mirror.as_ref().filter(|mirror| usize::from(mirror.cells[blank]) >= blank)
+        else {
+            return key | K::placed(trail, 0);
+        };
+        let image = self.transposed(key, mirror);
+        let turn = self.blank(image) > blank || image < key;
+        let (kept, turned) =
+            (select(turn, 0, trail), select(turn | (image == key), transposed_trail(trail), 0));
+        select(turn, image, key) | K::placed(kept | turned, 0)
+    }
+
+    #[inline(always)]
+    fn split(record: K) -> (K, u64) {
+        let trail = record.bits_from(0) % (1 << TRAIL_BITS);
+        (record ^ K::placed(trail, 0), trail)
+    }
+}
+
+impl<K: Key> Space for Sequence<K> {
+    type Key = K;
+
+    fn starts(&self) -> Vec<K> {
+        let record = |start: &Board| {
+            let (board, mut pieces) = (self.tiles.rules.stood_up(start), [0; MAX_CELLS]);
+            pieces
+                .iter_mut()
+                .zip(rules::order(&board))
+                .for_each(|(piece, tile)| *piece = self.piece_of(tile));
+            self.record(self.pack((pieces, rules::blank(&board))), rules::blank(&board), 0)
+        };
+        self.tiles.starts.iter().map(record).collect()
+    }
+
+    #[inline(always)]
+    fn successors(&self, record: K, out: &mut Vec<K>) {
+        let (key, trail) = Self::split(record);
+        for slide in self.slides[self.blank(key)].iter().filter(|slide| slide.back & trail == 0) {
+            let mut key = key;
+            for step in &slide.steps {
+                key = step.apply(key);
+                out.push(self.record(key, step.to, slide.trail));
+            }
+        }
+    }
+
+    fn describe(&self, record: K) -> Vec<String> {
+        let key = Self::split(record).0;
+        let image = self.mirror.as_ref().map(|mirror| self.transposed(key, mirror));
+        let write = |key| {
+            let (pieces, blank) = self.unpack(key);
+            let mut board: Board = pieces[..self.digits.len()]
+                .iter()
+                .map(|&piece| self.tile_of[usize::from(piece)])
+                .collect();
+            board.insert(blank, 0);
+            self.tiles.write(&self.tiles.rules.laid_down(&board))
+        };
+        [key].into_iter().chain(image.filter(|&image| image != key)).map(write).collect()
+    }
+
+    fn graph(&self) -> Graph {
+        self.tiles.graph()
+    }
+
+    fn payload_bits(&self) -> u32 {
+        TRAIL_BITS
+    }
+
+    fn has_trails(&self) -> bool {
+        true
+    }
+
+    fn has_classes(&self) -> bool {
+        self.mirror.is_some()
+    }
+
+    /// A state that is its own transpose has such a trail too, which few others have.
+    #[inline(always)]
+    fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
+        let Some(mirror) = &self.mirror else { return Tally { states: 1, classes: 1 } };
+        let ((key, trail), blank) = (Self::split(record), self.blank(record));
+        let is_symmetric = usize::from(mirror.cells[blank]) == blank
+            && transposed_trail(trail) == trail
+            && self.transposed(key, mirror) == key;
+        Tally { states: 2 - u64::from(is_symmetric), classes: 1 }
+    }
+}
