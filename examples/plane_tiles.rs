@@ -56,11 +56,19 @@ impl Puzzle for Plane {
         for &next in &self.neighbours[blank as usize] {
             let mut entries = entries;
             let listed = (1..ENTRIES).find(|&i| entries[i] == 0 || entries[i] >> 10 == next);
-            let at = listed.expect("the depth limit leaves room");
+            let mut at = listed.expect("the depth limit leaves room");
             let tile = if entries[at] == 0 { next } else { entries[at] % 1024 };
             entries[at] = if tile == blank { 0 } else { blank << 10 | tile };
             entries[0] = next;
-            entries[1..].sort_unstable_by(|a, b| b.cmp(a));
+            // Only that entry is out of order.
+            while at > 1 && entries[at - 1] < entries[at] {
+                entries.swap(at - 1, at);
+                at -= 1;
+            }
+            while at + 1 < ENTRIES && entries[at] < entries[at + 1] {
+                entries.swap(at, at + 1);
+                at += 1;
+            }
             out.push(std::array::from_fn(|word| {
                 (0..3).map(|i| u64::from(entries[3 * word + i]) << (21 * i)).sum()
             }));

@@ -52,6 +52,8 @@ impl Status {
             "checkpoint_depth": checkpoint,
             "checkpoint_seconds": status.seconds,
             "disk_bytes": status.disk_bytes,
+            "read_bytes": status.traffic.read,
+            "written_bytes": status.traffic.written,
         });
         let none = || "none yet".to_owned();
         let lines = [
@@ -68,7 +70,7 @@ impl Status {
                 checkpoint
                     .map_or_else(none, |d| format!("{}, after {:.1} s", name(d), status.seconds)),
             ),
-            ("disk", BinaryBytes(status.disk_bytes).to_string()),
+            ("disk", format!("{}; {}", BinaryBytes(status.disk_bytes), status.traffic)),
         ];
         self.output.facts(&object, &lines)?;
         Ok(Answer::YES)

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Advance, End, Engine, Layer, Meter, RunState, Table};
 use crate::error::{Error, Result};
+use crate::machine::usage::Traffic;
 use crate::store::DataFile;
 
 /// The time between checkpoints if the user names none: at least this, and at least so many times
@@ -29,8 +30,8 @@ pub trait Host {
     fn meter(&self) -> &Meter;
     /// The layers so far are void, after they have `proved` a bound or been given up.
     fn again(&self, proved: Option<u32>);
-    /// `table` has a new last layer.
-    fn layer(&self, table: &Table);
+    /// `table` has a new last layer, and so many `states` in all.
+    fn layer(&self, table: &Table, states: u64);
     /// The work on this checkpoint `began` then.
     fn commit(&self, state: &RunState, files: Vec<DataFile>, began: Instant) -> Result<()>;
 }
@@ -43,7 +44,11 @@ struct Search<'a> {
     /// When the last commit ended, and how long it took.
     committed: Instant,
     commit_time: Duration,
+    /// The disk traffic of the process at that commit.
+    traffic: Traffic,
     has_new_layer: bool,
+    /// The states in all layers.
+    found: u64,
 }
 
 /// Advances `engine`, which stands after the layers of `state`, to the end or to the depth limit.
@@ -54,15 +59,25 @@ pub fn search(
     host: &dyn Host,
 ) -> Result<()> {
     let (committed, commit_time) = (Instant::now(), Duration::ZERO);
-    let mut search =
-        Search { engine, state, limits, host, committed, commit_time, has_new_layer: false };
+    let (traffic, found) = (Traffic::so_far(), state.table.states());
+    let mut search = Search {
+        engine,
+        state,
+        limits,
+        host,
+        committed,
+        commit_time,
+        traffic,
+        has_new_layer: false,
+        found,
+    };
     while !search.state.table.reaches(limits.max_depth) {
         search.state.counting_keys = false;
         let began = Instant::now();
         match search.in_slices(|engine, meter| engine.advance(meter))? {
             Advance::Layer(layer) => search.add(layer)?,
             Advance::Again { proved } => {
-                search.state.table = Table::default();
+                (search.state.table, search.found) = (Table::default(), 0);
                 host.again(proved);
             }
         }
@@ -107,13 +122,14 @@ impl Search<'_> {
         } else {
             table.end = Some(End::Exhausted);
         }
-        let found = table.states();
+        let found = self.found.saturating_add(tally.states);
+        self.found = found;
         match self.limits.known_states {
             Some(known) if found > known || found < known && tally.states == 0 => {
                 let cause = format!("the search found {found} states, but the space has {known}");
                 return Err(Error::Inconsistent(cause));
             }
-            _ if tally.states > 0 => self.host.layer(table),
+            _ if tally.states > 0 => self.host.layer(table, found),
             _ => {}
         }
         Ok(())
@@ -140,6 +156,7 @@ impl Search<'_> {
         let (checkpoint, files) = resumable.then(|| self.engine.checkpoint()).transpose()?.unzip();
         self.state.checkpoint = checkpoint;
         self.state.seconds += self.committed.elapsed().as_secs_f64();
+        self.state.traffic.add_since(&mut self.traffic);
         let before = Instant::now();
         self.host.commit(self.state, files.unwrap_or_default(), began)?;
         // Its handles would keep files that the engine is done with.

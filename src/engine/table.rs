@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Checkpoint;
+use crate::machine::usage::Traffic;
 use crate::space::{Record, Solution};
 
 /// What a search has established.
@@ -72,6 +73,7 @@ pub struct RunState {
     pub checkpoint: Option<Checkpoint>,
     /// The time that the layers of the table took.
     pub seconds: f64,
+    pub traffic: Traffic,
     /// Whether the layers are done, and their keys are still being counted.
     pub counting_keys: bool,
 }

@@ -172,7 +172,7 @@ impl Host for Mortal<'_> {
         &self.meter
     }
     fn again(&self, _proved: Option<u32>) {}
-    fn layer(&self, _table: &Table) {}
+    fn layer(&self, _table: &Table, _states: u64) {}
     fn commit(&self, state: &RunState, files: Vec<DataFile>, _began: Instant) -> Result<()> {
         let left = self.commits_left.get().checked_sub(1).ok_or(Error::NoRoom("crash".into()))?;
         self.commits_left.set(left);

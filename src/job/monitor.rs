@@ -116,7 +116,7 @@ impl<'a> Monitor<'a> {
     }
 
     /// `found` has one layer more than before.
-    pub fn layer(&self, found: &Table) {
+    pub fn layer(&self, found: &Table, states: u64) {
         let (table, fresh) = &mut *self.table();
         let (depth, record) = (table.layers.len(), found.records.last());
         table.push(found.layers[depth], found.classes.last().copied(), record.cloned());
@@ -124,7 +124,7 @@ impl<'a> Monitor<'a> {
         let (name, count) = (self.layer_name(depth), HumanCount(found.layers[depth]));
         let sum = match record {
             Some(record) => format!("longest {}", record.longest),
-            None => format!("{} in all", HumanCount(table.states())),
+            None => format!("{} in all", HumanCount(states)),
         };
         let seconds = self.before.0 + self.began.elapsed().as_secs_f64();
         self.progress_line(&format!("{name}: {count} {}, {sum}, {seconds:.1} s", self.members()));

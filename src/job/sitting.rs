@@ -84,6 +84,7 @@ impl<'a> Sitting<'a> {
             known_states: total,
         };
         self.order.stop.heed(|| engine::search(&mut *engine, state, &limits, self))?;
+        self.monitor.say(&format!("the run has {}", state.traffic));
         self.order
             .proof_certificate()
             .map_or(Ok(()), |path| self.certify(path, puzzle, &mut *engine, state))
@@ -153,11 +154,13 @@ impl<'a> Sitting<'a> {
         saved: Option<Checkpoint>,
     ) -> Result<Box<dyn Engine + 'a>> {
         let job = &self.order.job;
+        let is_passing = self.order.is_temporary() && job.is_count() && !job.count_sets;
         let aim = Aim {
             bound: job.bound(),
             rising: job.question == Question::Solve,
             count_keys: job.count_sets,
             keep_layers: job.distances,
+            last_depth: self.order.settings.max_depth.filter(|_| is_passing),
             starts: job.puzzle.starts.clone(),
         };
         let (budget, saved) = (Budget::new(&*space, resources)?, own!(self, saved, Sorted));
@@ -209,8 +212,8 @@ impl Host for Sitting<'_> {
         self.monitor.again(proved);
     }
 
-    fn layer(&self, table: &Table) {
-        self.monitor.layer(table);
+    fn layer(&self, table: &Table, states: u64) {
+        self.monitor.layer(table, states);
     }
 
     fn commit(&self, state: &RunState, files: Vec<DataFile>, began: Instant) -> Result<()> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{EngineKind, Job, Manifest, Progress, Question};
 use crate::engine::Table;
 use crate::error::{Result, refuse};
+use crate::machine::usage::Traffic;
 use crate::puzzles::Definition;
 use crate::report::Report;
 use crate::store::RunView;
@@ -28,9 +29,10 @@ pub struct Status {
     pub finished: bool,
     /// All layers found, also since the last checkpoint.
     pub table: Table,
-    /// The layers of the last checkpoint, and the time that they took.
+    /// The layers of the last checkpoint, and the time and the traffic that they took.
     pub committed_layers: usize,
     pub seconds: f64,
+    pub traffic: Traffic,
     pub disk_bytes: u64,
 }
 
@@ -49,6 +51,7 @@ impl Status {
             table: newer.unwrap_or(state.table),
             committed_layers,
             seconds: state.seconds,
+            traffic: state.traffic,
             disk_bytes: view.disk_bytes()?,
         })
     }

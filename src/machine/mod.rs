@@ -4,8 +4,9 @@ pub mod cpu;
 pub mod memory;
 pub mod stop;
 pub mod threads;
+pub mod usage;
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 pub const MIB: u64 = 1 << 20;
 
@@ -52,12 +53,25 @@ impl Resources {
 
 /// The memory that the machine has free, or the limit of this process's cgroup if that is less.
 fn free_memory() -> Option<u64> {
-    let mut system = System::new().ok()?;
+    of_process(ProcessRefreshKind::nothing(), |system, process| {
+        // Only the process's own limits show the cgroup of a batch job.
+        system
+            .available_memory()
+            .min(process.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory))
+    })
+}
+
+/// What `read` makes of the system's memory and of some facts about this process.
+fn of_process<T>(
+    facts: ProcessRefreshKind,
+    read: impl FnOnce(&System, &Process) -> T,
+) -> Option<T> {
+    let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
     system.refresh_memory();
-    let pid = sysinfo::get_current_pid().ok()?;
-    let nothing = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
-    // Only the process's own limits show the cgroup of a batch job.
-    let cgroup = system.process(pid).and_then(|process| process.cgroup_limits());
-    Some(system.available_memory().min(cgroup.map_or(u64::MAX, |limits| limits.total_memory)))
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[pid]),
+        false,
+        facts.without_tasks(),
+    );
+    Some(read(&system, system.process(pid)?))
 }

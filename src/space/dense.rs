@@ -1,5 +1,7 @@
 //! Spaces whose states are the bits of an array.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Graph, Shuffle, Shuffles};
@@ -46,6 +48,31 @@ pub struct Edge {
     pub shuffle: Shuffle,
 }
 
+/// The edges into all rows of one side.
+#[derive(Clone, Default)]
+pub struct EdgeTable {
+    pub edges: Vec<Edge>,
+    /// Each row's part of them.
+    pub spans: Vec<Range<u32>>,
+}
+
+impl EdgeTable {
+    #[inline(always)]
+    pub fn of(&self, row: usize) -> &[Edge] {
+        let Range { start, end } = self.spans[row];
+        &self.edges[start as usize..end as usize]
+    }
+
+    /// Gives the next row the edges that were added since the last one.
+    pub fn end_row(&mut self) {
+        self.spans.push(self.spans.last().map_or(0, |span| span.end)..self.edges.len() as u32);
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(&*self.edges) + size_of_val(&*self.spans)) as u64
+    }
+}
+
 /// A space in which a move takes all states of a row to one other row.
 pub trait Rows: Sync {
     fn layout(&self) -> Layout;
@@ -58,6 +85,9 @@ pub trait Rows: Sync {
 
     /// Appends an edge for every move that leads *into* `row` of `side`, from the other side.
     fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>);
+
+    /// The same for all rows, if the space keeps a table of them.
+    fn edge_table(&self, side: usize) -> Option<&EdgeTable>;
 
     /// The most edges that lead into one row.
     fn most_edges(&self) -> usize;

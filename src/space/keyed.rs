@@ -24,8 +24,8 @@ pub trait Space: Sync {
     /// The records of depth 0, in any order.
     fn starts(&self) -> Vec<Self::Key>;
 
-    /// Appends every record one move away from `record`. Repeats only cost time. Under symmetry,
-    /// all states of a class must get one and the same key.
+    /// Appends every record one move away from `record`, whose own states may be left out. Repeats
+    /// only cost time. Under symmetry, all states of a class must get one and the same key.
     fn successors(&self, record: Self::Key, out: &mut Vec<Self::Key>);
 
     /// The states of a record as users write them.
@@ -89,7 +89,7 @@ pub trait Space: Sync {
     }
 
     /// Appends the successors of all `records`, and if `moves` is given only those that are
-    /// [`within`](Self::within) that. It may leave out a state of the record that it comes from.
+    /// [`within`](Self::within) that.
     fn expand_all(&self, records: &[Self::Key], moves: Option<u32>, out: &mut Vec<Self::Key>) {
         Isa::best().run(
             #[inline(always)]

@@ -17,7 +17,7 @@ mod path;
 mod patterns;
 mod shuffle;
 
-pub use dense::{Dense, Edge, Layout, Ranked, Rows};
+pub use dense::{Dense, Edge, EdgeTable, Layout, Ranked, Rows};
 pub use family::{Champion, Family, Finding, PartSearch, Record};
 pub use key::{Key, Wide};
 pub use keyed::{AnySpace, Space, Tally};

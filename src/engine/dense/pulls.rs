@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::machine::cpu::Isa;
-use crate::space::{Edge, Layout, Pull, Rows, Shuffle, Shuffles};
+use crate::space::{Edge, EdgeTable, Layout, Pull, Rows, Shuffle, Shuffles};
 
 /// Source rows are fetched about this many words, and at least two rows, before they are read.
 const AHEAD_WORDS: usize = 256;
@@ -49,6 +49,8 @@ pub struct Batch {
     pub edges: Vec<Edge>,
     /// Each row that needs any, ascending, and its part of `edges`.
     pub rows: Vec<(usize, Range<usize>)>,
+    /// The edges of one row, where there is no table of them.
+    found: Vec<Edge>,
 }
 
 impl Batch {
@@ -62,6 +64,7 @@ impl Batch {
 #[derive(Clone, Copy)]
 pub struct Puller<'a> {
     space: &'a dyn Rows,
+    table: Option<&'a EdgeTable>,
     shuffles: &'a Shuffles,
     pub isa: Isa,
     bipartite: bool,
@@ -69,7 +72,7 @@ pub struct Puller<'a> {
     side: usize,
     source: &'a Notes,
     /// Whether each row is found from nothing, and not from what it held before.
-    pub afresh: bool,
+    afresh: bool,
 }
 
 impl<'a> Puller<'a> {
@@ -78,6 +81,7 @@ impl<'a> Puller<'a> {
         let (shuffles, bipartite) = (space.shuffles(), space.layout().bipartite);
         Self {
             space,
+            table: space.edge_table(side),
             shuffles,
             isa: Isa::best(),
             bipartite,
@@ -90,33 +94,34 @@ impl<'a> Puller<'a> {
 
     /// Adds to `batch` the pulls of `row`, whose population is `count`.
     #[inline(always)]
-    pub fn list(&self, row: usize, count: u32, Batch { edges, rows }: &mut Batch) {
+    pub fn list(&self, row: usize, count: u32, Batch { edges, rows, found }: &mut Batch) {
         if count == self.full {
             return;
         }
         let (begin, Notes { counts, changed }) = (edges.len(), self.source);
-        if !self.bipartite {
+        let others = match self.table {
+            _ if !self.bipartite && counts[row] == self.full => &[],
+            Some(table) => table.of(row),
+            None => {
+                found.clear();
+                self.space.edges(self.side, row as u32, found);
+                &found[..]
+            }
+        };
+        // What the row held before lies in its own source row or, if it has none, in all the others.
+        let renews = self.afresh && others.iter().any(|edge| changed[edge.row as usize]);
+        if !self.bipartite && (changed[row] || renews && counts[row] > 0) {
             edges.push(Edge { row: row as u32, shuffle: Shuffle::default() });
         }
-        if self.bipartite || counts[row] != self.full {
-            self.space.edges(self.side, row as u32, edges);
+        for &edge in others {
+            if changed[edge.row as usize]
+                || renews && self.bipartite && counts[edge.row as usize] > 0
+            {
+                edges.push(edge);
+            }
         }
-        // What the row held before lies in its own source row or, if it has none, in all others.
-        let renewed =
-            match self.afresh && edges[begin..].iter().any(|edge| changed[edge.row as usize]) {
-                false => begin,
-                true if self.bipartite => edges.len(),
-                true => begin + 1,
-            };
-        let mut end = begin;
-        for at in begin..edges.len() {
-            let (edge, from) = (edges[at], edges[at].row as usize);
-            edges[end] = edge;
-            end += usize::from(if at < renewed { counts[from] > 0 } else { changed[from] });
-        }
-        edges.truncate(end);
-        if end > begin {
-            rows.push((row, begin..end));
+        if edges.len() > begin {
+            rows.push((row, begin..edges.len()));
         }
     }
 

@@ -11,7 +11,7 @@ use crate::space::Key;
 /// How long a block will be kept, which decides how hard it is worth compressing.
 #[derive(Debug, Clone, Copy)]
 pub enum Life {
-    /// Until the end of the layer.
+    /// For about one layer.
     Spill,
     Layer,
 }

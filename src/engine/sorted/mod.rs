@@ -67,6 +67,8 @@ pub struct Aim {
     pub count_keys: bool,
     /// Keep all layers, even if nothing above needs them.
     pub keep_layers: bool,
+    /// The depth after which the search ends for good. Its layer is only counted, and not kept.
+    pub last_depth: Option<u32>,
     /// The starts as users write them, from which a solution is spelled.
     pub starts: Vec<String>,
 }
@@ -95,11 +97,15 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         aim: Aim,
         saved: Option<State>,
     ) -> Result<Self> {
-        let (key_bytes, rise) = (size_of::<K>(), aim.rising.then(Rise::new));
-        let mut state = saved.unwrap_or(State { key_bytes, rise, ..State::default() });
-        let files = run.files();
-        if state.key_bytes != key_bytes {
+        let (key_bytes, keys_crc32) = (size_of::<K>(), keys_crc32(&*space));
+        let fresh =
+            State { key_bytes, keys_crc32, rise: aim.rising.then(Rise::new), ..State::default() };
+        let (mut state, files) = (saved.unwrap_or(fresh), run.files());
+        if (state.key_bytes, state.keys_crc32) != (key_bytes, keys_crc32) {
             return Err(files.bad_manifest("its keys are not those of its puzzle"));
+        }
+        if aim.last_depth != Some(state.depth) && std::mem::take(&mut state.is_sampling) {
+            state.stage = Stage::Sifting(Cursor::default());
         }
         state.buckets().try_for_each(|bucket| bucket.attach(&files))?;
         let codecs = (0..budget.workers).map(|_| Codec::new()).collect();
@@ -137,6 +143,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         }
         self.collect_spills();
         self.state.stage = Stage::Sifting(Cursor::default());
+        self.state.is_sampling = self.aim.last_depth == Some(self.state.depth);
         Ok(())
     }
 
@@ -148,6 +155,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
 
     /// Writes what was gathered and is new.
     fn sift(&mut self, context: Context<K>) -> Result<()> {
+        let is_sampling = self.state.is_sampling;
         let State { layers, seen, spills, stage: Stage::Sifting(cursor), .. } = &mut self.state
         else {
             return Ok(());
@@ -168,14 +176,18 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
         let Harvest { written: layer, tally, found } =
             pass.write(cursor, &mut self.codecs, Life::Layer, &|batch, harvest| {
+                let has_sample = is_sampling && harvest.tally.states >= MAX_ANTIPODES as u64;
                 harvest.tally += space.tally_all(batch);
+                if has_sample {
+                    batch.clear();
+                }
                 if seeks_goal && harvest.found.is_none() {
                     harvest.found = space.goal_in_all(batch).map(StoredKey::new);
                 }
             })?;
         *spills = Pile::default();
         self.gatherers.iter_mut().for_each(Gatherer::clear);
-        if self.space.graph() == Graph::Directed && found.is_none() {
+        if self.space.graph() == Graph::Directed && found.is_none() && !is_sampling {
             self.remember(&layer);
         }
         self.state.stage = Stage::Closing { layer, tally, trace: found.map(Trace::to) };
@@ -210,7 +222,9 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         };
         let expire =
             |batch: &mut Vec<K>| moves.into_iter().for_each(|moves| space.prune_all(batch, moves));
-        seen.merge(context, &mut self.codecs, Life::Layer, &expire)?;
+        // Under a bound it is merged again with the next layer.
+        let life = if moves.is_some() { Life::Spill } else { Life::Layer };
+        seen.merge(context, &mut self.codecs, life, &expire)?;
         let path =
             trace.as_mut().map(|trace| trace.path(context, space, &mut self.codecs, layers, true));
         let (path, tally) = (path.transpose()?, *tally);
@@ -257,6 +271,15 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     }
 }
 
+/// A checksum of the first start and its successors.
+fn keys_crc32<K: Key>(space: &dyn Space<Key = K>) -> u32 {
+    let mut records: Vec<K> = space.starts().into_iter().min().into_iter().collect();
+    space.expand_all(&records.clone(), None, &mut records);
+    records.sort_unstable();
+    records.dedup();
+    crc32fast::hash(bytemuck::cast_slice(&records))
+}
+
 impl<K: Key> Engine for SortedEngine<'_, K> {
     fn advance(&mut self, meter: &Meter) -> Result<Advance> {
         let layer = self.next_layer(meter)?;
@@ -264,8 +287,8 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
         let Some(proved) = rise.and_then(|rise| rise.after_layer(layer.tally.states)) else {
             return Ok(Advance::Layer(layer));
         };
-        let State { key_bytes, rise, .. } = std::mem::take(&mut self.state);
-        self.state = State { key_bytes, rise, ..State::default() };
+        let State { key_bytes, keys_crc32, rise, .. } = std::mem::take(&mut self.state);
+        self.state = State { key_bytes, keys_crc32, rise, ..State::default() };
         Ok(Advance::Again { proved })
     }
 

@@ -1,69 +1,92 @@
 //! A radix sort for records of one word, which is twice as fast as comparing them. On wider records
 //! it is not, since few of their bits tell neighbours apart.
 
+use crate::machine::cpu::Isa;
+
 /// A pass sorts by this many bits at most, so that its counts stay in the fastest cache.
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 
-/// So many records and their scratch fit a core's own cache.
-const CACHED_RECORDS: usize = 1 << 16;
+/// So many records, sorted digit by digit from the lowest, stay near enough to the core.
+const CACHED_RECORDS: usize = 1 << 17;
 
 /// With fewer records than this for each pass, comparing them is quicker.
 const RECORDS_PER_PASS: usize = 128;
 
-/// Sorts up to 2³² `records` by all but their `low` bits. `scratch` is as long.
-pub fn sort(records: &mut [u64], scratch: &mut [u64], low: u32) {
-    if sort_into_either(records, scratch, low) {
-        records.copy_from_slice(scratch);
-    }
-}
-
-/// Returns whether the result is in `scratch`.
-fn sort_into_either(records: &mut [u64], scratch: &mut [u64], low: u32) -> bool {
-    let Some(&first) = records.first() else { return false };
-    let differing = records.iter().fold(0, |all, record| all | (record ^ first)) >> low << low;
+/// Sorts up to 2³² `records` by all but their `low` bits, and returns how many are left at the front:
+/// while a sorted part is in the cache, `merge` may shorten it. `scratch` is as long as `records`.
+pub fn sort(
+    records: &mut [u64],
+    scratch: &mut [u64],
+    low: u32,
+    merge: &impl Fn(&mut [u64]) -> usize,
+) -> usize {
+    let Some(&first) = records.first() else { return 0 };
+    let differing = Isa::best().run(
+        #[inline(always)]
+        || records.iter().fold(0, |all, record| all | (record ^ first)) >> low << low,
+    );
     let (bottom, top) = (differing.trailing_zeros(), u64::BITS - differing.leading_zeros());
     let (bits, length) = (top.saturating_sub(bottom), records.len());
     let passes = bits.div_ceil(DIGIT_BITS);
 
-    if length > CACHED_RECORDS && passes > 1 {
-        let width = DIGIT_BITS.min((length / CACHED_RECORDS).ilog2() + 4);
-        let (ends, mut begin) = (scatter(records, scratch, top - width, width), 0);
+    if length > CACHED_RECORDS * if passes > 2 { 1 } else { 4 } && passes > 1 {
+        let width = DIGIT_BITS.min((length / CACHED_RECORDS).ilog2() + 7);
+        let (ends, mut begin, mut kept) = (scatter(records, scratch, top - width, width), 0, 0);
         for end in ends[..1 << width].iter().map(|&end| end as usize) {
-            let (part, home) = (&mut scratch[begin..end], &mut records[begin..end]);
-            if !sort_into_either(part, home, low) {
-                home.copy_from_slice(part);
-            }
-            begin = end;
+            let (part, home) = (&mut scratch[begin..end], &mut records[kept..][..end - begin]);
+            let left = sort(part, home, low, merge);
+            home[..left].copy_from_slice(&part[..left]);
+            (begin, kept) = (end, kept + left);
         }
-        return false;
+        return kept;
     }
     if length < (passes * passes) as usize * RECORDS_PER_PASS {
         records.sort_unstable();
-        return false;
+        return merge(records);
     }
     let (mut from, mut to, width) = (records, scratch, bits.div_ceil(passes.max(1)));
     for pass in 0..passes {
         scatter(from, to, bottom + pass * width, width);
         (from, to) = (to, from);
     }
-    passes % 2 == 1
+    let left = merge(from);
+    if passes % 2 == 1 {
+        to[..left].copy_from_slice(&from[..left]);
+    }
+    left
 }
 
 /// Copies the records in the order of one digit, and returns where those of each value end.
+/// Both halves go at once, since neighbours often share a digit and would wait for its count.
 fn scatter(from: &[u64], to: &mut [u64], offset: u32, width: u32) -> [u32; DIGITS] {
-    let digit = |record: u64| (record >> offset) as usize % (1 << width) % DIGITS;
-    let (mut places, mut sum) = ([0; DIGITS], 0);
-    from.iter().for_each(|&record| places[digit(record)] += 1);
-    for place in &mut places[..1 << width] {
-        (*place, sum) = (sum, sum + *place);
-    }
-    for &record in from {
-        let place = &mut places[digit(record)];
-        to[*place as usize] = record;
-        *place += 1;
-    }
-    places
+    let mask = (1 << width) - 1;
+    let digit = |record: u64| (record >> offset & mask) as usize % DIGITS;
+    let (front, back) = from.split_at(from.len() / 2);
+    let (last, [mut fronts, mut backs], mut sum) = (&back[front.len()..], [[0; DIGITS]; 2], 0);
+    Isa::best().run(
+        #[inline(always)]
+        || {
+            for (&a, &b) in front.iter().zip(back) {
+                fronts[digit(a)] += 1;
+                backs[digit(b)] += 1;
+            }
+            last.iter().for_each(|&record| backs[digit(record)] += 1);
+            for (front, back) in fronts.iter_mut().zip(&mut backs).take(1 << width) {
+                (*front, *back, sum) = (sum, sum + *front, sum + *front + *back);
+            }
+            for (&a, &b) in front.iter().zip(back) {
+                let places = (fronts[digit(a)], backs[digit(b)]);
+                (fronts[digit(a)], backs[digit(b)]) = (places.0 + 1, places.1 + 1);
+                (to[places.0 as usize], to[places.1 as usize]) = (a, b);
+            }
+            for &record in last {
+                to[backs[digit(record)] as usize] = record;
+                backs[digit(record)] += 1;
+            }
+        },
+    );
+    backs
 }
 
 #[cfg(test)]
@@ -84,7 +107,7 @@ mod tests {
                 (0..length).map(|_| (random.u64(..) & mask) >> random.u32(..skew)).collect();
             let mut expected = records.clone();
             expected.sort();
-            sort(&mut records, &mut vec![0; length], low);
+            assert_eq!(sort(&mut records, &mut vec![0; length], low, &|part| part.len()), length);
             assert!(records.is_sorted_by_key(|record| record >> low));
             records.sort();
             assert!(records == expected);

@@ -15,10 +15,14 @@ pub type Moved = (usize, usize, usize);
 pub fn sort<K: Key>(records: &mut [K], scratch: &mut [u64], payload: K) -> usize {
     if size_of::<K>() == 8 {
         let (scratch, low) = (&mut scratch[..records.len()], K::BITS - payload.leading_zeros());
-        radix::sort(bytemuck::cast_slice_mut(records), scratch, low);
-    } else {
-        records.sort_unstable();
+        let merge = |part: &mut [u64]| merge(part, payload.bits_from(0));
+        return radix::sort(bytemuck::cast_slice_mut(records), scratch, low, &merge);
     }
+    records.sort_unstable();
+    merge(records, payload)
+}
+
+fn merge<K: Key>(records: &mut [K], payload: K) -> usize {
     let Some(mut merged) = records.first().copied() else { return 0 };
     let mut last = 0;
     for at in 1..records.len() {

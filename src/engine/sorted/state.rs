@@ -15,6 +15,8 @@ use crate::store::Files;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct State {
     pub(super) key_bytes: usize,
+    /// To notice a puzzle that has come to pack its states differently.
+    pub(super) keys_crc32: u32,
     pub(super) rise: Option<Rise>,
     /// The depth of the next layer.
     pub(super) depth: u32,
@@ -26,6 +28,8 @@ pub struct State {
     /// Successors of the last layer.
     pub(super) spills: Pile,
     pub(super) stage: Stage,
+    /// Whether the layer that is being sifted is the last, so that only its first states are written.
+    pub(super) is_sampling: bool,
     /// The count of the keys of all layers, if it is under way.
     pub(super) census: Option<(Pile, Cursor)>,
 }

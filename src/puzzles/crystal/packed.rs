@@ -18,6 +18,7 @@ use crate::machine::cpu::Isa;
 use crate::puzzles::grid::Direction;
 use crate::space::{Space, Tally};
 
+const SIDE: u8 = BOARD.columns as u8;
 const PAYLOAD: u128 = (1 << POINTS) - 1;
 const MASK_OFFSET: u32 = 128 - MASK_BITS;
 
@@ -29,28 +30,27 @@ pub struct Packed {
     crystal: Crystal,
     bound: Option<(Alpha, Beta)>,
     symmetry: bool,
-    cells: [Cell; CELLS],
+    /// Padded, so that any seven bits pick one.
+    cells: [Cell; 128],
     /// What each value of a mask's diagonal, lower triangle and upper triangle stands for.
     parts: [Vec<Part>; 3],
     outside: u128,
-    north_west: u128,
     targets: u128,
     goal: u128,
 }
 
 #[derive(Clone, Copy)]
 struct Cell {
-    bit: u128,
-    transposed_bit: u128,
+    alone: Occupied,
     /// The cells whose points are numbered before this one's.
     earlier: u128,
-    rays: [u128; 4],
-    /// The next cell in each direction, or this one at the edge.
-    steps: [u8; 4],
-    mask: u32,
+    /// Whether the player may walk on in each direction, while the gates are shut and while they are open.
+    may_walk: [[bool; 4]; 2],
     transposed: u8,
-    is_gate: bool,
 }
+
+/// The cell of each point, and room to copy whole vectors.
+type Points = [u8; 48];
 
 /// Some points of the core.
 struct Part {
@@ -86,8 +86,18 @@ struct Occupied {
     cells: u128,
     transposed: u128,
     mask: u32,
-    /// The signature for Hβ, if there is a bound.
+    /// The signature for Hβ, and from [`NORTH_WEST`] up the points in the first three rows and columns.
     signature: u64,
+}
+
+const NORTH_WEST: u64 = 1 << 56;
+
+impl Occupied {
+    #[inline(always)]
+    fn toggled(self, point: &Self, signature: u64) -> Self {
+        let (cells, transposed) = (self.cells ^ point.cells, self.transposed ^ point.transposed);
+        Self { cells, transposed, mask: self.mask ^ point.mask, signature }
+    }
 }
 
 /// A walk of the player of one record of a batch. An exchange is a walk of the point that it hits
@@ -129,6 +139,13 @@ impl Trials {
     }
 }
 
+/// Hα + Hβ.
+#[inline(always)]
+fn distance((alpha, beta): &(Alpha, Beta), set: Occupied, player: usize) -> u32 {
+    alpha.get(set.mask, player, set.signature >= NORTH_WEST)
+        + beta.get(set.signature % NORTH_WEST, player)
+}
+
 fn set_of(cells: impl IntoIterator<Item = usize>) -> u128 {
     cells.into_iter().map(|cell| 1 << cell).sum()
 }
@@ -136,26 +153,33 @@ fn set_of(cells: impl IntoIterator<Item = usize>) -> u128 {
 impl Packed {
     pub fn new(crystal: Crystal, bound: Option<(Alpha, Beta)>) -> Self {
         let cell = |cell: usize| Cell {
-            bit: 1 << cell,
-            transposed_bit: 1 << BOARD.transpose(cell),
+            alone: Occupied {
+                cells: 1 << cell,
+                transposed: 1 << BOARD.transpose(cell),
+                mask: board::mask_of(cell),
+                signature: bound.as_ref().map_or(0, |(_, beta)| beta.weight(cell))
+                    + u64::from(cell / 11 < 3 && cell % 11 < 3) * NORTH_WEST,
+            },
             earlier: set_of(
                 (0..CELLS).filter(|&c| (board::mask_of(c), c) < (board::mask_of(cell), cell)),
             ),
-            rays: Direction::ALL.map(|direction| set_of(BOARD.ray(cell, direction))),
-            steps: Direction::ALL
-                .map(|direction| BOARD.ray(cell, direction).next().unwrap_or(cell) as u8),
-            mask: board::mask_of(cell),
+            may_walk: [false, true].map(|is_open| {
+                Direction::ALL.map(|direction| {
+                    BOARD
+                        .ray(cell, direction)
+                        .next()
+                        .is_some_and(|next| is_open || !GATES.contains(&next))
+                })
+            }),
             transposed: BOARD.transpose(cell) as u8,
-            is_gate: GATES.contains(&cell),
         };
         let mut this = Self {
             symmetry: crystal.definition.symmetry,
             crystal,
+            cells: from_fn(|at| cell(at % CELLS)),
             bound,
-            cells: from_fn(cell),
             parts: [Part::table(0, 5), Part::table(5, 10), Part::table(15, 10)],
             outside: set_of((0..CELLS).filter(|&cell| board::mask_of(cell) == 0)),
-            north_west: set_of((0..CELLS).filter(|cell| cell / 11 < 3 && cell % 11 < 3)),
             targets: set_of(board::targets()),
             goal: 0,
         };
@@ -170,25 +194,20 @@ impl Packed {
     }
 
     #[inline(always)]
-    fn weight(&self, cell: usize) -> u64 {
-        self.bound.as_ref().map_or(0, |(_, beta)| beta.weight(cell))
-    }
-
-    #[inline(always)]
-    fn toggled(&self, set: Occupied, cell: usize, signature: u64) -> Occupied {
-        let cell = &self.cells[cell];
-        let (cells, transposed) = (set.cells ^ cell.bit, set.transposed ^ cell.transposed_bit);
-        Occupied { cells, transposed, mask: set.mask ^ cell.mask, signature }
+    fn cell(&self, cell: usize) -> &Cell {
+        &self.cells[cell % 128]
     }
 
     #[inline(always)]
     fn with(&self, set: Occupied, cell: usize) -> Occupied {
-        self.toggled(set, cell, set.signature + self.weight(cell))
+        let point = &self.cell(cell).alone;
+        set.toggled(point, set.signature + point.signature)
     }
 
     #[inline(always)]
     fn without(&self, set: Occupied, cell: usize) -> Occupied {
-        self.toggled(set, cell, set.signature - self.weight(cell))
+        let point = &self.cell(cell).alone;
+        set.toggled(point, set.signature - point.signature)
     }
 
     /// The payload bit of `player`. In a set that is its own transpose, a player and its mirror
@@ -196,8 +215,8 @@ impl Packed {
     #[inline(always)]
     fn player_bit(&self, cells: u128, player: usize, is_symmetric: bool) -> u128 {
         let player =
-            if is_symmetric { player.min(self.cells[player].transposed.into()) } else { player };
-        u128::from(1u32 << (cells & self.cells[player].earlier).count_ones())
+            if is_symmetric { player.min(self.cell(player).transposed.into()) } else { player };
+        u128::from(1u32 << (cells & self.cell(player).earlier).count_ones())
     }
 
     #[inline(always)]
@@ -210,7 +229,7 @@ impl Packed {
     fn pack(&self, set: Occupied, player: usize) -> u128 {
         let plain = (set.mask, set.cells, player);
         let turned =
-            (board::transpose_mask(set.mask), set.transposed, self.cells[player].transposed.into());
+            (board::transpose_mask(set.mask), set.transposed, self.cell(player).transposed.into());
         let turn =
             self.symmetry & ((turned.0 > plain.0) | (turned.0 == plain.0) & (turned.1 > plain.1));
         let (mask, cells, player) = select(turn, turned, plain);
@@ -229,14 +248,14 @@ impl Packed {
             | self.player_bit(cells, player, self.is_symmetric(set))
     }
 
-    /// The occupied cells of a record, and the cell of each point.
+    /// The occupied cells of a record. It also fills in its `points`.
     #[inline(always)]
-    fn unpack(&self, record: u128) -> (Occupied, [u8; 48]) {
+    fn unpack(&self, record: u128, points: &mut Points) -> Occupied {
         let mask = (record >> MASK_OFFSET) as u32;
         let count = POINTS - mask.count_ones();
         let outside = record << MASK_BITS >> (MASK_BITS + POINTS);
         let (mut high, mut low) = ((outside >> (3 * count)) as u64, outside as u64);
-        let (mut set, mut points) = (Occupied::default(), [0; 48]);
+        let mut set = Occupied::default();
         for i in 0..count {
             let cell = 8 * (high.trailing_zeros() - i) as usize + low as usize % 8;
             (high, low) = (high & (high - 1), low >> 3);
@@ -252,46 +271,34 @@ impl Packed {
             listed += part.count;
         }
         set.mask = mask;
-        (set, points)
+        set
     }
 
-    /// Whether Hα + Hβ is at most `moves`.
-    #[inline(always)]
-    fn is_within(&self, set: Occupied, player: usize, moves: Option<u32>) -> bool {
-        let (Some((alpha, beta)), Some(moves)) = (&self.bound, moves) else { return true };
-        let north_west = set.cells & self.north_west != 0;
-        alpha.get(set.mask, player, north_west) + beta.get(set.signature, player) <= moves
-    }
-
-    /// Adds the walks of the players of a record to `walks`, and returns the cells with which they
-    /// exchange. Which of the two a command does is a coin toss, so that is no branch.
+    /// Adds the commands of one `player` to the trials. Whether a command exchanges or walks is a
+    /// coin toss, so that is no branch.
     ///
     /// No crystal can stand on a gate or the exit, so a closed gate never hides one from a ray.
     #[inline(always)]
-    fn commands(&self, record: u128, walks: &mut Trials) -> (Occupied, u128) {
-        let ((set, points), mut players, mut hit_cells) = (self.unpack(record), 0, 0);
-        for point in ones((record & PAYLOAD) as u32) {
-            let player = points[point as usize % 32];
-            if usize::from(player) == EXIT {
-                continue;
-            }
-            let cell = &self.cells[usize::from(player)];
-            let gates_shut = set.cells ^ cell.bit != self.targets;
-            players |= cell.bit;
-            for direction in Direction::ALL {
-                let (hit, to) =
-                    (set.cells & cell.rays[direction as usize], cell.steps[direction as usize]);
-                hit_cells |= match direction {
-                    Direction::Down | Direction::Right => hit & hit.wrapping_neg(),
-                    Direction::Up | Direction::Left => {
-                        hit & self.cells[(hit | 1).ilog2() as usize].bit
-                    }
-                };
-                let shut = (to == player) | self.cells[usize::from(to)].is_gate & gates_shut;
-                walks.push_if((hit == 0) & !shut, player, to);
-            }
+    fn commands(&self, set: &Occupied, player: u8, walks: &mut Trials, exchanges: &mut Trials) {
+        let cell = self.cell(player.into());
+        let may_walk = cell.may_walk[usize::from(set.cells ^ cell.alone.cells == self.targets)];
+        let (row, column) = (player / SIDE, player % SIDE);
+        for (axis, (cells, line, place, stride)) in
+            [(set.transposed, column, row, SIDE), (set.cells, row, column, 1)]
+                .into_iter()
+                .enumerate()
+        {
+            let line = (cells >> (line * SIDE % 128)) as u32 % (1 << SIDE);
+            let (before, after) = (line << (31 - place) << 1, line >> place >> 1);
+            let hits = [
+                player.wrapping_sub((before.leading_zeros() as u8 + 1).wrapping_mul(stride)),
+                player.wrapping_add((after.trailing_zeros() as u8 + 1).wrapping_mul(stride)),
+            ];
+            exchanges.push_if(before != 0, hits[0], hits[0]);
+            exchanges.push_if(after != 0, hits[1], hits[1]);
+            walks.push_if((before == 0) & may_walk[2 * axis], player, player.wrapping_sub(stride));
+            walks.push_if((after == 0) & may_walk[2 * axis + 1], player, player + stride);
         }
-        (set, hit_cells & !players)
     }
 
     /// The set after a trial, and its player.
@@ -310,10 +317,20 @@ impl Packed {
     /// Keeps the trials that pass the bound. Nothing waits for a look-up until all are under way,
     /// so their cache misses overlap.
     #[inline(always)]
-    fn prune(&self, sets: &[Occupied; BATCH], trials: &mut Trials, moves: Option<u32>) {
+    fn prune<const MOVES_POINT: bool>(
+        &self,
+        sets: &[Occupied; BATCH],
+        trials: &mut Trials,
+        moves: Option<u32>,
+    ) {
+        let (Some(bound), Some(moves)) = (&self.bound, moves) else { return };
         for (&trial, passes) in trials.all[..trials.count].iter().zip(&mut trials.passes) {
-            let (set, player) = self.after(sets, trial);
-            *passes = self.is_within(set, player, moves);
+            let set = if MOVES_POINT {
+                self.after(sets, trial).0
+            } else {
+                sets[usize::from(trial.record) % BATCH]
+            };
+            *passes = distance(bound, set, trial.to.into()) <= moves;
         }
         for at in 0..std::mem::take(&mut trials.count) {
             trials.all[trials.count] = trials.all[at];
@@ -321,7 +338,7 @@ impl Packed {
         }
     }
 
-    /// Appends each of `records` with the players of its `trials` alone, if it has any.
+    /// Appends each of `records` with the new players of its `trials` alone, if it has any.
     #[inline(always)]
     fn with_players(
         &self,
@@ -337,6 +354,7 @@ impl Packed {
         }
         out.resize(end + records.len(), 0);
         for (record, players) in records.iter().zip(players) {
+            let players = players & !(*record as u32);
             out[end] = record & !PAYLOAD | u128::from(players);
             end += usize::from(players != 0);
         }
@@ -352,9 +370,7 @@ impl Space for Packed {
     }
 
     fn successors(&self, record: u128, out: &mut Vec<u128>) {
-        for point in ones((record & PAYLOAD) as u32) {
-            self.expand_all(&[record & !PAYLOAD | 1 << point], None, out);
-        }
+        self.expand_all(&[record], None, out);
     }
 
     fn expand_all(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) {
@@ -363,17 +379,20 @@ impl Space for Packed {
         Isa::best().run(
             #[inline(always)]
             || {
+                let mut points = [0; 48];
                 for records in records.chunks(BATCH) {
                     for ((at, &record), set) in (0..).zip(records).zip(&mut sets) {
-                        let hit_cells;
                         (walks.record, exchanges.record) = (at, at);
-                        (*set, hit_cells) = self.commands(record, &mut walks);
-                        for cell in ones(hit_cells) {
-                            exchanges.push_if(true, cell as u8, cell as u8);
+                        *set = self.unpack(record, &mut points);
+                        for point in ones((record & PAYLOAD) as u32) {
+                            let player = points[point as usize % 32];
+                            if usize::from(player) != EXIT {
+                                self.commands(set, player, &mut walks, &mut exchanges);
+                            }
                         }
                     }
-                    self.prune(&sets, &mut exchanges, moves);
-                    self.prune(&sets, &mut walks, moves);
+                    self.prune::<false>(&sets, &mut exchanges, moves);
+                    self.prune::<true>(&sets, &mut walks, moves);
                     self.with_players(records, &sets, &mut exchanges, out);
                     for &walk in walks.take() {
                         let (set, player) = self.after(&sets, walk);
@@ -385,7 +404,8 @@ impl Space for Packed {
     }
 
     fn describe(&self, record: u128) -> Vec<String> {
-        let (set, points) = self.unpack(record);
+        let mut points = [0; 48];
+        let set = self.unpack(record, &mut points);
         let write = |point: u32| {
             let player = usize::from(points[point as usize]);
             let crystals =
@@ -413,10 +433,11 @@ impl Space for Packed {
 
     #[inline(always)]
     fn within(&self, record: u128, moves: u32) -> Option<u128> {
-        let (set, points) = self.unpack(record);
-        let mut kept = 0u32;
+        let Some(bound) = &self.bound else { return Some(record) };
+        let (mut points, mut kept) = ([0; 48], 0u32);
+        let set = self.unpack(record, &mut points);
         for point in ones((record & PAYLOAD) as u32) {
-            kept |= u32::from(self.is_within(set, points[point as usize % 32].into(), Some(moves)))
+            kept |= u32::from(distance(bound, set, points[point as usize % 32].into()) <= moves)
                 << point;
         }
         (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))

@@ -86,7 +86,13 @@ impl Fields {
     #[inline(always)]
     pub fn code<K: Key>(&self, key: &K, slot: usize) -> usize {
         let Field { offset, mask, .. } = self.slots[slot];
-        (key.bits_from(offset) & mask) as usize
+        let byte = (offset as usize / 8).min(size_of::<K>() - 8);
+        let word: u64 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(key)[byte..byte + 8]);
+        (word.wrapping_shr(offset - 8 * byte as u32) & mask) as usize
+    }
+
+    pub fn mask<K: Key>(&self, slot: usize) -> K {
+        K::placed(self.slots[slot].mask, self.slots[slot].offset)
     }
 
     pub fn put<K: Key>(&self, key: &mut K, slot: usize, value: Value) -> Option<()> {

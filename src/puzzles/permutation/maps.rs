@@ -91,13 +91,14 @@ impl<K: Key> Maps<K> {
         out.truncate(first + count);
     }
 
-    /// The image under one map of the state with these codes, as [`Fields::first_code`] numbers
-    /// them. There must be a table.
+    /// What some `slots` add to the image under one map. For each slot, `shares` has the number of
+    /// maps times its code, as [`Fields::first_code`] numbers them. There must be a table.
     #[inline(always)]
-    pub fn apply_one(&self, codes: &[u32], map: usize) -> K {
-        let (table, count, mut image) = (&self.table[map..], self.maps.len(), K::zeroed());
-        for &code in codes {
-            image = image | table[code as usize * count];
+    pub fn apply_one(&self, shares: &[u32; SLOTS_AT_ONCE], slots: &[[u8; 4]], map: usize) -> K {
+        let (table, mut image) = (&self.table[map..], K::zeroed());
+        let share = |slot: u8| table[shares[usize::from(slot) % SLOTS_AT_ONCE] as usize];
+        for &[a, b, c, d] in slots {
+            image = image | share(a) | share(b) | share(c) | share(d);
         }
         image
     }

@@ -256,9 +256,13 @@ impl Puzzle for Permutations {
             Ok(None) => {}
             Err(error) => return if insist { Err(error) } else { Ok(None) },
         }
-        // One state at a time, only a chain's ranks beat the sorted engine, and only where that has
-        // no symmetry to use.
-        if !insist && !symmetry::find(self, &Purpose::Count).is_empty() {
+        // One state at a time, only a chain's ranks can beat the sorted engine: where that has no
+        // symmetry to use, and either no trails or a space whose layers would fill a disk.
+        let is_small = self.states().is_some_and(|states| states.bits() <= 32);
+        let has_trails = || Trails::new(self, &Fields::new(self)).is_some();
+        if !insist
+            && (is_small && has_trails() || !symmetry::find(self, &Purpose::Count).is_empty())
+        {
             return Ok(None);
         }
         let ranked = Placings::new(self).map(|placings| Dense::Ranked(Box::new(placings)));

@@ -18,7 +18,8 @@ pub struct Packed<K> {
     /// The slots with forbidden pieces, and whether each code is one.
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
-    trails: Option<Trails>,
+    /// With what [`Trails::still`] gives.
+    trails: Option<(Trails, Vec<K>)>,
 }
 
 impl<K: Key> Packed<K> {
@@ -43,12 +44,13 @@ impl<K: Key> Packed<K> {
                 .collect()
         };
         let slots: BTreeSet<usize> = model.illegal.iter().map(|rule| rule.0).collect();
+        let still = trails.as_ref().map(|trails| trails.still(&fields));
         let mut this = Self {
             moves: Maps::new(model, &fields, moves),
             symmetries: Maps::new(model, &fields, symmetries),
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             goals: Vec::new(),
-            trails,
+            trails: trails.zip(still),
             fields,
             puzzle,
         };
@@ -96,8 +98,8 @@ impl<K: Key> Space for Packed<K> {
 
     #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
-        if let Some(trails) = &self.trails {
-            return trails.follow(&self.fields, &self.moves, key, out);
+        if let Some((trails, still)) = &self.trails {
+            return trails.follow(&self.fields, (&self.moves, still), key, out);
         }
         let first = out.len();
         self.moves.apply(&self.puzzle.model, &self.fields, key, out);
@@ -134,7 +136,7 @@ impl<K: Key> Space for Packed<K> {
     }
 
     fn payload_bits(&self) -> u32 {
-        self.trails.as_ref().map_or(0, Trails::bits)
+        self.trails.as_ref().map_or(0, |(trails, _)| trails.bits())
     }
 
     fn has_trails(&self) -> bool {

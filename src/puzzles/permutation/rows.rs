@@ -1,7 +1,5 @@
 //! Permutation puzzles for the dense engine: the reachable patterns, and the edges between them.
 
-use std::ops::Range;
-
 use num_traits::ToPrimitive;
 
 use super::Permutations;
@@ -10,7 +8,7 @@ use super::model::{Move, State, Value};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::puzzles::Puzzle;
-use crate::space::{Classes, Edge, Graph, Layout, Rows, Shuffle, Shuffles};
+use crate::space::{Classes, Edge, EdgeTable, Graph, Layout, Rows, Shuffle, Shuffles};
 
 const MAX_ROWS: usize = 1 << 23;
 
@@ -26,9 +24,7 @@ pub struct PatternRows {
     division: Division,
     shuffles: Shuffles,
     patterns: Interned<Box<[Value]>>,
-    /// The edges into all rows, and each row's part of them.
-    edges: Vec<Edge>,
-    spans: Vec<Range<u32>>,
+    table: EdgeTable,
 }
 
 impl PatternRows {
@@ -57,8 +53,7 @@ impl PatternRows {
             division,
             shuffles,
             patterns,
-            edges: Vec::new(),
-            spans: Vec::new(),
+            table: EdgeTable::default(),
         };
         let on_patterns =
             |moves: &[Move]| moves.iter().map(|action| this.division.on_patterns(action)).collect();
@@ -66,7 +61,7 @@ impl PatternRows {
         // Going backward finds every pattern, unless forbidden ones block the way back.
         let blocked = puzzle.graph == Graph::Directed && !model.illegal.is_empty();
         let forward: Vec<Move> = if blocked { on_patterns(&puzzle.moves) } else { Vec::new() };
-        while this.spans.len() < this.patterns.len() {
+        while this.table.spans.len() < this.patterns.len() {
             this.link_next(&inverses, &forward);
             if this.patterns.len() > most_rows {
                 return Ok(None);
@@ -83,7 +78,7 @@ impl PatternRows {
 
     /// Lists the edges into the first row that has none yet.
     fn link_next(&mut self, inverses: &[Move], forward: &[Move]) {
-        let (model, pattern) = (&*self.puzzle.model, self.patterns[self.spans.len()].clone());
+        let (model, pattern) = (&*self.puzzle.model, self.patterns[self.table.spans.len()].clone());
         let mut counts = [0; 3];
         let member = |&value: &Value| {
             let (class, _) = self.division.class_of[model.split(value).0]?;
@@ -92,7 +87,7 @@ impl PatternRows {
         };
         let members: Vec<Option<(usize, usize)>> = pattern.iter().map(member).collect();
 
-        let (first, mut moved) = (self.edges.len() as u32, State::new());
+        let mut moved = State::new();
         for (at, action) in inverses.iter().chain(forward).enumerate() {
             model.apply_into(&pattern, action, &mut moved);
             if model.illegal_slot(&moved).is_some() {
@@ -112,10 +107,10 @@ impl PatternRows {
                     self.shuffles.shuffle([0, 1, 2].map(|c| &sigmas[c][..lengths[c]]));
                 let shuffle =
                     if self.division.words.len() > 1 { shuffle.with_word_map(at) } else { shuffle };
-                self.edges.push(Edge { row, shuffle });
+                self.table.edges.push(Edge { row, shuffle });
             }
         }
-        self.spans.push(first..self.edges.len() as u32);
+        self.table.end_row();
     }
 
     /// Renumbers the rows by their last slots first. Many puzzles' moves disturb the first slots
@@ -126,8 +121,8 @@ impl PatternRows {
         order.sort_unstable_by(|&a, &b| compare(&self.patterns[a], &self.patterns[b]));
         let mut renumbered = vec![0; order.len()];
         (0..).zip(&order).for_each(|(new, &old)| renumbered[old] = new);
-        self.edges.iter_mut().for_each(|edge| edge.row = renumbered[edge.row as usize]);
-        self.spans = order.iter().map(|&old| self.spans[old].clone()).collect();
+        self.table.edges.iter_mut().for_each(|edge| edge.row = renumbered[edge.row as usize]);
+        self.table.spans = order.iter().map(|&old| self.table.spans[old].clone()).collect();
         self.patterns.sort_unstable_by(|a, b| compare(a, b));
     }
 
@@ -162,8 +157,11 @@ impl Rows for PatternRows {
     }
 
     fn edges(&self, _side: usize, row: u32, out: &mut Vec<Edge>) {
-        let Range { start, end } = self.spans[row as usize];
-        out.extend_from_slice(&self.edges[start as usize..end as usize]);
+        out.extend_from_slice(self.table.of(row as usize));
+    }
+
+    fn edge_table(&self, _side: usize) -> Option<&EdgeTable> {
+        Some(&self.table)
     }
 
     fn most_edges(&self) -> usize {
@@ -189,6 +187,6 @@ impl Rows for PatternRows {
     /// A pattern's own bytes, and about 80 for the hash table, the allocator and the sort.
     fn table_bytes(&self) -> u64 {
         let pattern = self.puzzle.model.slots() * size_of::<Value>() + 80;
-        (self.patterns.len() * pattern + size_of_val(&*self.edges)) as u64 + self.shuffles.bytes()
+        (self.patterns.len() * pattern) as u64 + self.table.bytes() + self.shuffles.bytes()
     }
 }

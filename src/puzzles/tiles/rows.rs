@@ -7,8 +7,8 @@
 use super::Tiles;
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
-use crate::machine::Resources;
-use crate::space::{Classes, Edge, Graph, Layout, Patterns, Rows, Shuffle, Shuffles};
+use crate::machine::{Resources, threads};
+use crate::space::{Classes, Edge, EdgeTable, Graph, Layout, Patterns, Rows, Shuffle, Shuffles};
 
 /// Beside longer rows than this, finding an edge takes too little time to be worth a table.
 const SHORT_ROW_WORDS: usize = 1024;
@@ -26,6 +26,8 @@ pub struct TileRows {
     blanks: [Vec<usize>; 2],
     /// For each side and each of its `blanks`, the moves from there.
     links: [Vec<Vec<Link>>; 2],
+    /// The edges of each side, or nothing if they are not worth their memory.
+    tables: Vec<EdgeTable>,
 }
 
 struct Link {
@@ -54,8 +56,8 @@ impl TileRows {
         });
 
         let short = classes.row_words() <= SHORT_ROW_WORDS;
-        let memory = if short { resources.working_memory() / 4 } else { 0 };
-        Ok(Some(Self {
+        let memory = if short { resources.working_memory() / 8 } else { 0 };
+        let mut this = Self {
             patterns: Patterns::new(classes, reorders, memory, resources.threads)?,
             pattern_count: Patterns::count(classes),
             components: tiles.components(),
@@ -64,7 +66,24 @@ impl TileRows {
             bipartite,
             blanks,
             links,
-        }))
+            tables: Vec::new(),
+        };
+        let entries = this.layout().rows.iter().sum::<u64>() * (this.most_edges() as u64 + 1);
+        if entries * size_of::<Edge>() as u64 <= memory {
+            this.tables = threads::map(resources.threads, [0, 1], |side| Ok(this.tabulate(side)))?;
+        }
+        Ok(Some(this))
+    }
+
+    fn tabulate(&self, side: usize) -> EdgeTable {
+        let (rows, mut table) = (self.layout().rows[side] as usize, EdgeTable::default());
+        table.edges.reserve_exact(rows * self.most_edges());
+        table.spans.reserve_exact(rows);
+        for row in 0..rows as u32 {
+            self.edges(side, row, &mut table.edges);
+            table.end_row();
+        }
+        table
     }
 
     /// The component, the pattern and the index of the blank.
@@ -152,6 +171,10 @@ impl Rows for TileRows {
         }));
     }
 
+    fn edge_table(&self, side: usize) -> Option<&EdgeTable> {
+        self.tables.get(side)
+    }
+
     fn most_edges(&self) -> usize {
         self.links.iter().flatten().map(Vec::len).max().unwrap_or(0)
     }
@@ -172,6 +195,6 @@ impl Rows for TileRows {
     }
 
     fn table_bytes(&self) -> u64 {
-        self.patterns.bytes()
+        self.patterns.bytes() + self.tables.iter().map(EdgeTable::bytes).sum::<u64>()
     }
 }

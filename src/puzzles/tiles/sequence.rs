@@ -9,6 +9,7 @@ use std::hint::select_unpredictable as select;
 
 use super::Tiles;
 use super::rules::{self, Board, Metric};
+use crate::machine::cpu::Isa;
 use crate::puzzles::grid::{Direction, Grid};
 use crate::space::{Graph, Key, Space, Tally};
 
@@ -16,6 +17,9 @@ pub const MAX_CELLS: usize = 64;
 
 /// A bit for each direction in which the blank would go back.
 const TRAIL_BITS: u32 = 4;
+
+/// The most records that move together.
+const BATCH: usize = 256;
 
 fn bits_for(values: usize) -> u32 {
     values.next_power_of_two().ilog2()
@@ -56,11 +60,10 @@ struct Step<K> {
     to: usize,
     /// What it does to the blank's field, by XOR.
     blank: K,
-    /// Where the digits that change begin, and their fields from there: first that of the tile that
-    /// moves, and then those of the tiles that it passes. A move along the short side has only one.
+    /// Where the digits that change begin, and from there the fields of each pair of neighbours that
+    /// change places. A move along the short side has none.
     offset: u32,
-    fields: Vec<Field>,
-    is_up: bool,
+    swaps: Vec<[Field; 2]>,
 }
 
 /// Transposition. A class is stored as the state whose blank is below the diagonal, or else as the lesser.
@@ -81,24 +84,28 @@ impl Field {
 }
 
 impl<K: Key> Step<K> {
-    /// Where two neighbours change places, the first is the larger exactly if its digit is.
+    /// The tile changes places with one neighbour after another, in all `keys` at once. Of two
+    /// neighbours the first is the larger exactly if its digit is.
     #[inline(always)]
-    fn apply(&self, key: K) -> K {
-        let (old, mut place) = (key.bits_from(self.offset), self.fields[0]);
-        let (mut moving, mut change) = (place.get(old), 0);
-        for &field in &self.fields[1..] {
-            let passed = field.get(old);
-            let digit;
-            (digit, moving) = if self.is_up {
-                (passed + u64::from(moving <= passed), moving - u64::from(moving > passed))
-            } else {
-                (passed - u64::from(passed > moving), moving + u64::from(passed <= moving))
-            };
-            change |= (digit ^ place.get(old)) << place.offset;
-            place = field;
+    fn apply(&self, keys: &mut [K], words: &mut [u64; BATCH]) {
+        let words = &mut words[..if self.swaps.is_empty() { 0 } else { keys.len() }];
+        for (word, key) in words.iter_mut().zip(&*keys) {
+            *word = key.bits_from(self.offset);
         }
-        key ^ self.blank
-            ^ K::placed(change | (moving ^ place.get(old)) << place.offset, self.offset)
+        for &[first, second] in &self.swaps {
+            for word in &mut *words {
+                let (a, b) = (first.get(*word), second.get(*word));
+                let is_larger = u64::from(a as i64 > b as i64);
+                *word ^= (a ^ (b + 1 - is_larger)) << first.offset
+                    | (b ^ (a - is_larger)) << second.offset;
+            }
+        }
+        for (word, key) in words.iter().zip(&mut *keys) {
+            *key = *key ^ K::placed(word ^ key.bits_from(self.offset), self.offset);
+        }
+        for key in keys {
+            *key = *key ^ self.blank;
+        }
     }
 }
 
@@ -161,16 +168,11 @@ impl<K: Key> Sequence<K> {
         let mut fields = self.digits[from.min(to)..from.max(to)].to_vec();
         let offset = fields[fields.len() - 1].offset;
         fields.iter_mut().for_each(|field| field.offset -= offset);
+        let mut swaps: Vec<[Field; 2]> = fields.array_windows().copied().collect();
         if to > from {
-            fields.reverse();
+            swaps.reverse();
         }
-        Step {
-            to,
-            blank: K::placed((from ^ to) as u64, self.blank_offset),
-            offset,
-            fields,
-            is_up: to < from,
-        }
+        Step { to, blank: K::placed((from ^ to) as u64, self.blank_offset), offset, swaps }
     }
 
     fn piece_of(&self, tile: u16) -> u8 {
@@ -223,19 +225,20 @@ impl<K: Key> Sequence<K> {
         self.pack((image, new_blank))
     }
 
-    /// The record of the class of `key`, whose blank is in the cell `blank`.
+    /// Turns keys whose blank is in the cell `blank` into the records of their classes.
     #[inline(always)]
-    fn record(&self, key: K, blank: usize, trail: u64) -> K {
-        let Some(mirror) =
-            self.mirror.as_ref().filter(|mirror| usize::from(mirror.cells[blank]) >= blank)
-        else {
-            return key | K::placed(trail, 0);
+    fn finish(&self, keys: &mut [K], blank: usize, trail: u64) {
+        let mirror =
+            self.mirror.as_ref().filter(|mirror| usize::from(mirror.cells[blank]) >= blank);
+        let Some(mirror) = mirror else {
+            return keys.iter_mut().for_each(|key| *key = *key | K::placed(trail, 0));
         };
-        let image = self.transposed(key, mirror);
-        let turn = self.blank(image) > blank || image < key;
-        let (kept, turned) =
-            (select(turn, 0, trail), select(turn | (image == key), transposed_trail(trail), 0));
-        select(turn, image, key) | K::placed(kept | turned, 0)
+        for key in keys {
+            let image = self.transposed(*key, mirror);
+            let turn = self.blank(image) > blank || image < *key;
+            let turned = select(turn | (image == *key), transposed_trail(trail), 0);
+            *key = select(turn, image, *key) | K::placed(select(turn, 0, trail) | turned, 0);
+        }
     }
 
     #[inline(always)]
@@ -255,21 +258,46 @@ impl<K: Key> Space for Sequence<K> {
                 .iter_mut()
                 .zip(rules::order(&board))
                 .for_each(|(piece, tile)| *piece = self.piece_of(tile));
-            self.record(self.pack((pieces, rules::blank(&board))), rules::blank(&board), 0)
+            let mut key = [self.pack((pieces, rules::blank(&board)))];
+            self.finish(&mut key, rules::blank(&board), 0);
+            key[0]
         };
         self.tiles.starts.iter().map(record).collect()
     }
 
-    #[inline(always)]
     fn successors(&self, record: K, out: &mut Vec<K>) {
-        let (key, trail) = Self::split(record);
-        for slide in self.slides[self.blank(key)].iter().filter(|slide| slide.back & trail == 0) {
-            let mut key = key;
-            for step in &slide.steps {
-                key = step.apply(key);
-                out.push(self.record(key, step.to, slide.trail));
-            }
-        }
+        self.expand_all(&[record], None, out);
+    }
+
+    /// Ascending records share their blank for long stretches. A count has no bound.
+    fn expand_all(&self, mut records: &[K], _moves: Option<u32>, out: &mut Vec<K>) {
+        let (mut keys, mut words) = (records[..records.len().min(BATCH)].to_vec(), [0; BATCH]);
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                while let Some(blank) = records.first().map(|&record| self.blank(record)) {
+                    let alike = records
+                        .iter()
+                        .take(BATCH)
+                        .take_while(|&&record| self.blank(record) == blank);
+                    let batch;
+                    (batch, records) = records.split_at(alike.count());
+                    for slide in &self.slides[blank] {
+                        let mut movers = 0;
+                        for (key, trail) in batch.iter().map(|&record| Self::split(record)) {
+                            keys[movers] = key;
+                            movers += usize::from(trail & slide.back == 0);
+                        }
+                        for step in &slide.steps {
+                            step.apply(&mut keys[..movers], &mut words);
+                            let first = out.len();
+                            out.extend_from_slice(&keys[..movers]);
+                            self.finish(&mut out[first..], step.to, slide.trail);
+                        }
+                    }
+                }
+            },
+        );
     }
 
     fn describe(&self, record: K) -> Vec<String> {
@@ -289,6 +317,14 @@ impl<K: Key> Space for Sequence<K> {
 
     fn graph(&self) -> Graph {
         self.tiles.graph()
+    }
+
+    fn branching(&self) -> usize {
+        self.slides
+            .iter()
+            .map(|slides| slides.iter().map(|slide| slide.steps.len()).sum())
+            .max()
+            .unwrap_or(1)
     }
 
     fn payload_bits(&self) -> u32 {
