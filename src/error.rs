@@ -23,6 +23,9 @@ pub enum Error {
     NoRoom(String),
     #[error("cannot {action} {}: {source}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
+    /// Another process of the run cannot be reached.
+    #[error("{0}")]
+    Lost(String),
     /// The user asked for a stop, and the work so far is saved.
     #[error("{0}")]
     Stopped(Cause),
@@ -40,7 +43,7 @@ impl Error {
         match self {
             Self::Damaged { .. } | Self::Inconsistent(_) => 1,
             Self::Input(_) => 2,
-            Self::NoRoom(_) | Self::Io { .. } | Self::Paused => 3,
+            Self::NoRoom(_) | Self::Io { .. } | Self::Lost(_) | Self::Paused => 3,
             Self::Stopped(cause) => cause.exit_status(),
         }
     }

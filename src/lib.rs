@@ -64,6 +64,7 @@ pub mod rank;
 mod bits;
 mod check;
 mod cli;
+mod cluster;
 mod engine;
 mod error;
 #[cfg(test)]

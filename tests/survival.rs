@@ -5,23 +5,13 @@ mod common;
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use common::sokoban::Board;
 use common::*;
 use fastrand::Rng;
-
-fn signal(child: &Child, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-}
 
 /// Starts a job, sends it `signals` once it has printed `line`, and returns how it ended.
 fn interrupt(sandbox: &Sandbox, job: &str, line: &str, signals: &[&str]) -> (i32, String) {
@@ -196,10 +186,7 @@ fn peak(sandbox: &Sandbox, job: &str) -> u64 {
     let (mut child, mut peak) =
         (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
     while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        if let Some(line) = status.lines().find(|line| line.starts_with("VmHWM")) {
-            peak = line.split_whitespace().nth(1).unwrap().parse().unwrap();
-        }
+        peak = resident_peak(&child).unwrap_or(peak);
         sleep(Duration::from_millis(5));
     }
     assert!(child.wait().unwrap().success(), "{job}");
@@ -292,7 +279,7 @@ fn the_stopped_runs_of_earlier_releases_resume() {
     };
     for (name, puzzle) in [
         ("dense-tiles", "tiles:2x3"),
-        ("dense-mapped", "pancake:8"),
+        ("dense-paged", "pancake:8"),
         ("sorted-count", "tiles:3x3"),
         ("sorted-distances", "lrx:7"),
     ] {

@@ -1,5 +1,6 @@
 //! `strata count`
 
+use super::cluster::ClusterOptions;
 use super::options::{RunOptions, SearchOptions};
 use super::puzzle::{GoalOptions, PuzzleOptions};
 use super::{Answer, Output};
@@ -32,17 +33,24 @@ pub struct Count {
 
     #[command(flatten)]
     output: Output,
+
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 impl Count {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         self.run.sitting.watch(stop)?;
         let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
-        self.output.check_for(&selection)?;
+        let cluster = self.cluster.read_for(&selection)?;
+        if cluster.as_ref().is_none_or(|cluster| cluster.hosts.part().index == 0) {
+            self.output.check_for(&selection)?;
+        }
         selection.each(stop, |puzzle| {
             let job =
                 Job { distances: self.distances, ..self.search.job(puzzle, Question::Count)? };
             let order = self.run.order(job, self.search.engine(), self.max_depth, stop);
+            let order = self.cluster.add_to(order, cluster.clone());
             super::search(&selection.place(order)?, puzzle, &self.output)
         })
     }

@@ -1,6 +1,7 @@
 //! The `strata` command: one file for each subcommand.
 
 mod check;
+mod cluster;
 mod count;
 mod export;
 mod info;
@@ -107,9 +108,14 @@ fn fail(place: &str, error: &Error, stop: &Stop) -> Answer {
 
 /// Takes a run to its end and delivers its result.
 fn search(order: &Order, puzzle: &dyn Puzzle, output: &Output) -> Result<Answer> {
-    output.destination.check()?;
+    let prints = order.part().index == 0;
+    if prints {
+        output.destination.check()?;
+    }
     let run = Run::complete(order, puzzle)?;
-    output.report(&run.report)?;
+    if prints {
+        output.report(&run.report)?;
+    }
     let answer = Answer::of(run.report.refutation().is_none());
     run.close()?;
     Ok(answer)

@@ -179,6 +179,7 @@ impl RunOptions {
             quiet: false,
             stop: stop.clone(),
             certificate: None,
+            cluster: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `strata prove`
 
+use super::cluster::ClusterOptions;
 use super::options::{CertificateOption, RunOptions, SearchOptions};
 use super::puzzle::{GoalOptions, PuzzleOptions};
 use super::{Answer, Output};
@@ -37,6 +38,9 @@ pub struct Prove {
 
     #[command(flatten)]
     output: Output,
+
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 impl Prove {
@@ -44,12 +48,16 @@ impl Prove {
         self.run.sitting.watch(stop)?;
         self.goals.certified = self.certificate.is_wanted();
         let selection = self.puzzle.select(self.goals, &self.search)?;
-        self.output.check_for(&selection)?;
+        let cluster = self.cluster.read_for(&selection)?;
+        if cluster.as_ref().is_none_or(|cluster| cluster.hosts.part().index == 0) {
+            self.output.check_for(&selection)?;
+        }
         self.certificate.check_for(&selection)?;
         selection.each(stop, |puzzle| {
             let job = self.search.job(puzzle, Question::Prove(self.bound))?;
             let order = self.run.order(job, self.search.engine(), None, stop);
             let order = self.certificate.add_to(order, puzzle)?;
+            let order = self.cluster.add_to(order, cluster.clone());
             super::search(&selection.place(order)?, puzzle, &self.output)
         })
     }

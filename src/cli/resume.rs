@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::cluster::ClusterOptions;
 use super::options::{CertificateOption, SittingOptions};
 use super::{Answer, Output};
 use crate::error::Result;
@@ -34,12 +35,18 @@ pub struct Resume {
 
     #[command(flatten)]
     output: Output,
+
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 impl Resume {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         self.sitting.watch(stop)?;
-        let order = Order::resume(&self.run, self.sitting.settings(self.max_depth), stop)?;
+        let cluster = self.cluster.read()?;
+        let run = self.cluster.folder(self.run, cluster.as_ref());
+        let order =
+            Order { cluster, ..Order::resume(&run, self.sitting.settings(self.max_depth), stop)? };
         let puzzle = order.job.puzzle.clone().open()?;
         let order = self.certificate.add_to(order, &*puzzle)?;
         if order.job.question == Question::Solve {

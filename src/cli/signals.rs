@@ -8,7 +8,7 @@ use signal_hook::iterator::Signals;
 
 use super::output::complain;
 use crate::error::{Context, Result};
-use crate::machine::stop::{Cause, Stop};
+use crate::machine::stop::{Cause, Resume, Stop};
 
 /// The stop begins this share of a time limit early, and at most this long, to leave time for it.
 const EARLY_SHARE: u32 = 20;
@@ -50,7 +50,11 @@ fn leave(stop: &Stop, cause: Cause) -> ! {
 }
 
 pub fn say_how_to_resume(stop: &Stop) {
-    let Some(path) = stop.run() else { return };
+    let path = match stop.run() {
+        Some(Resume::Run(path)) => path,
+        Some(Resume::AllProcesses) => return complain(super::cluster::HOW_TO_RESUME),
+        None => return,
+    };
     let dashed = path.as_os_str().as_encoded_bytes().starts_with(b"-");
     let path = if dashed { Path::new(".").join(path) } else { path };
     if let Ok(path) = shlex::try_quote(&path.to_string_lossy()) {

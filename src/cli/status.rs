@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Answer;
 use super::output::FactsOutput;
+use crate::cluster::Part;
 use crate::engine::End;
 use crate::error::Result;
 use crate::job::{self, Question};
@@ -54,10 +55,15 @@ impl Status {
             "disk_bytes": status.disk_bytes,
             "read_bytes": status.traffic.read,
             "written_bytes": status.traffic.written,
+            "sent_bytes": status.traffic.sent,
+            "process": status.part.index,
+            "processes": status.part.count,
         });
+        let Part { index, count } = status.part;
+        let part = (count > 1).then(|| format!(", process {index} of {count}"));
         let none = || "none yet".to_owned();
         let lines = [
-            ("job", status.job.title()),
+            ("job", status.job.title() + &part.unwrap_or_default()),
             ("engine", job::engine_name(status.engine).into()),
             ("state", format!("{state}{meaning}")),
             ("done", depth.map_or_else(none, name)),

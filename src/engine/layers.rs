@@ -1,8 +1,10 @@
 //! The layer loop, which all engines run under. It alone decides when to commit and when to stop.
+//! Several processes decide that together, and an engine pauses in all of them or in none.
 
 use std::time::{Duration, Instant};
 
-use super::{Advance, End, Engine, Layer, Meter, RunState, Table};
+use super::{Advance, End, Engine, Layer, MAX_ANTIPODES, Meter, RunState, Table};
+use crate::cluster::Peers;
 use crate::error::{Error, Result};
 use crate::machine::usage::Traffic;
 use crate::store::DataFile;
@@ -28,6 +30,7 @@ pub struct Limits {
 /// Where a search sends what it finds.
 pub trait Host {
     fn meter(&self) -> &Meter;
+    fn peers(&self) -> &Peers;
     /// The layers so far are void, after they have `proved` a bound or been given up.
     fn again(&self, proved: Option<u32>);
     /// `table` has a new last layer, and so many `states` in all.
@@ -59,7 +62,7 @@ pub fn search(
     host: &dyn Host,
 ) -> Result<()> {
     let (committed, commit_time) = (Instant::now(), Duration::ZERO);
-    let (traffic, found) = (Traffic::so_far(), state.table.states());
+    let (traffic, found) = (Traffic::so_far(host.peers().bytes_sent()), state.table.states());
     let mut search = Search {
         engine,
         state,
@@ -85,7 +88,7 @@ pub fn search(
         let is_due = search.committed.elapsed() + began.elapsed() >= search.interval()
             || search.engine.must_commit()
             || host.meter().stop.cause().is_some();
-        if is_due && !search.state.table.reaches(limits.max_depth) {
+        if host.peers().any(is_due)? && !search.state.table.reaches(limits.max_depth) {
             search.checkpoint()?;
         }
     }
@@ -139,24 +142,28 @@ impl Search<'_> {
     fn checkpoint(&mut self) -> Result<()> {
         let began = Instant::now();
         self.commit(true)?;
-        if self.engine.must_commit() {
+        if self.host.peers().any(self.engine.must_commit())? {
             self.commit(true)?;
         }
         self.commit_time = began.elapsed();
-        self.host.meter().stop.cause().map_or(Ok(()), |cause| Err(Error::Stopped(cause)))
+        let causes = self.host.peers().gather(self.host.meter().stop.cause())?;
+        causes.into_iter().flatten().next().map_or(Ok(()), |cause| Err(Error::Stopped(cause)))
     }
 
     fn commit(&mut self, resumable: bool) -> Result<()> {
         let began = Instant::now();
         if std::mem::take(&mut self.has_new_layer) {
-            self.state.table.deepest = self.engine.deepest()?;
+            self.state.table.deepest = self.host.peers().gather(self.engine.deepest()?)?.concat();
             self.state.table.deepest.sort();
+            self.state.table.deepest.truncate(MAX_ANTIPODES);
         }
         self.host.meter().begin("checkpoint", 0, 0);
         let (checkpoint, files) = resumable.then(|| self.engine.checkpoint()).transpose()?.unzip();
         self.state.checkpoint = checkpoint;
         self.state.seconds += self.committed.elapsed().as_secs_f64();
-        self.state.traffic.add_since(&mut self.traffic);
+        self.state
+            .traffic
+            .add_since(&mut self.traffic, Traffic::so_far(self.host.peers().bytes_sent()));
         let before = Instant::now();
         self.host.commit(self.state, files.unwrap_or_default(), began)?;
         // Its handles would keep files that the engine is done with.

@@ -16,12 +16,26 @@ pub use table::{End, RunState, Table};
 
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::{ALONE, Peers};
 use crate::error::{Error, Result};
 use crate::space::{Record, Solution, Tally};
-use crate::store::{DataFile, Files};
+use crate::store::{DataFile, Files, RunDir};
 
 /// The most states of the deepest layer that a result lists.
 pub const MAX_ANTIPODES: usize = 1000;
+
+/// Where an engine works.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub run: &'a RunDir,
+    pub peers: &'a Peers,
+}
+
+impl<'a> Site<'a> {
+    pub fn alone(run: &'a RunDir) -> Self {
+        Self { run, peers: &ALONE }
+    }
+}
 
 pub type Export<'a> = dyn FnMut(usize, &[u8]) -> Result<()> + 'a;
 
@@ -30,7 +44,8 @@ pub trait Engine {
     /// way, it returns [`Error::Paused`], and goes on from there when it is called again.
     fn advance(&mut self, meter: &Meter) -> Result<Advance>;
 
-    /// Up to [`MAX_ANTIPODES`] states of the last layer that `advance` found to hold any.
+    /// Up to [`MAX_ANTIPODES`] states of the last layer that `advance` found to hold any, as far as
+    /// this process has them.
     fn deepest(&mut self) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

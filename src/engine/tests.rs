@@ -171,6 +171,9 @@ impl Host for Mortal<'_> {
     fn meter(&self) -> &Meter {
         &self.meter
     }
+    fn peers(&self) -> &Peers {
+        &ALONE
+    }
     fn again(&self, _proved: Option<u32>) {}
     fn layer(&self, _table: &Table, _states: u64) {}
     fn commit(&self, state: &RunState, files: Vec<DataFile>, _began: Instant) -> Result<()> {
@@ -237,10 +240,10 @@ fn open_dense<'r>(
 ) -> Result<Box<dyn Engine + 'r>> {
     // With no room for the arrays they are files.
     let memory = Resources::memory_for(if random.bool() { 0 } else { 1 << 30 });
-    let resources = Resources { memory, threads: random.usize(1..4) };
+    let resources = Resources::new(Some(memory), Some(random.usize(1..4)));
     let saved =
         saved.map(|saved| if let Checkpoint::Dense(saved) = saved { *saved } else { panic!() });
-    Ok(Box::new(DenseEngine::open(space, run, resources, saved)?))
+    Ok(Box::new(DenseEngine::open(space, Site::alone(run), resources, saved)?))
 }
 
 fn open_sorted<'r, K: Key>(
@@ -263,7 +266,7 @@ fn open_sorted<'r, K: Key>(
     };
     let saved =
         saved.map(|saved| if let Checkpoint::Sorted(saved) = saved { *saved } else { panic!() });
-    Ok(Box::new(SortedEngine::open(Box::new(space), run, budget, aim, saved)?))
+    Ok(Box::new(SortedEngine::open(Box::new(space), Site::alone(run), budget, aim, saved)?))
 }
 
 fn check_sorted<K: Key>(seed: u64) {

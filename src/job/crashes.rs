@@ -18,27 +18,37 @@ fn order(job: Job, engine: Option<EngineKind>, max_depth: Option<u32>, path: &Pa
     let settings =
         Settings { max_depth, memory: Some(16 << 20), threads: Some(1), checkpoint_every };
     let (path, stop) = (Some(path.to_owned()), Stop::default());
-    Order { job, engine, settings, path, leftover: false, quiet: true, stop, certificate: None }
+    Order {
+        job,
+        engine,
+        settings,
+        path,
+        leftover: false,
+        quiet: true,
+        stop,
+        certificate: None,
+        cluster: None,
+    }
 }
 
-/// Sweeps a job. `mapped` says whether the first sitting keeps bit arrays in files; later ones toss
+/// Sweeps a job. `in_files` says whether the first sitting keeps bit arrays in files; later ones toss
 /// a coin for that, for their threads, and for whether they commit at every chance.
 fn sweep(
     given: Definition,
     question: Question,
     engine: Option<EngineKind>,
     depth: Option<u32>,
-    mapped: bool,
+    in_files: bool,
     check: impl Fn(&Table),
 ) {
     let puzzle = given.open().unwrap();
     let job = Job::new(&*puzzle, question).unwrap();
-    let roomy = Resources { memory: 16 << 20, threads: 1 };
+    let roomy = Resources::new(Some(16 << 20), Some(1));
     let plan = Plan::new(&*puzzle, &job, engine, depth, roomy).unwrap();
     let calls = fake::sweep(1, |path, random| {
         let mut order = order(job.clone(), engine, depth, path);
         let is_first = !path.exists();
-        if plan.dense.is_some() && if is_first { mapped } else { random.bool() } {
+        if plan.dense.is_some() && if is_first { in_files } else { random.bool() } {
             order.settings.memory = Some(plan.memory_bytes - 1);
         }
         order.settings.threads = Some(if is_first { 1 } else { random.usize(1..3) });
@@ -56,9 +66,9 @@ fn sweep(
     assert!(calls > 50, "{calls}");
 }
 
-fn sweep_count(given: Definition, engine: EngineKind, mapped: bool, layers: &[u64]) {
+fn sweep_count(given: Definition, engine: EngineKind, in_files: bool, layers: &[u64]) {
     let depth = Some(layers.len() as u32 - 1);
-    sweep(given, Question::Count, Some(engine), depth, mapped, |table| {
+    sweep(given, Question::Count, Some(engine), depth, in_files, |table| {
         assert_eq!(table.layers, layers);
         assert_eq!(table.deepest.len() as u64, layers[layers.len() - 1]);
     });
@@ -72,26 +82,26 @@ fn published(puzzle: &str, layers: usize) -> Vec<u64> {
 
 #[test]
 fn bipartite_rows() {
-    for mapped in [false, true] {
-        sweep_count(definition("tiles:2x3"), EngineKind::Dense, mapped, &published("tiles:2x3", 5));
+    for in_files in [false, true] {
+        sweep_count(definition("tiles:2x3"), EngineKind::Dense, in_files, &published("tiles:2x3", 5));
     }
 }
 
 #[test]
 fn rows_of_two_bits_a_state() {
-    for mapped in [false, true] {
-        sweep_count(definition("pancake:8"), EngineKind::Dense, mapped, &published("pancake:8", 4));
+    for in_files in [false, true] {
+        sweep_count(definition("pancake:8"), EngineKind::Dense, in_files, &published("pancake:8", 4));
     }
 }
 
 #[test]
 fn ranks_without_rows() {
-    for mapped in [false, true] {
+    for in_files in [false, true] {
         // Until the sixth disc moves, the others might as well not be there.
         sweep_count(
             definition("hanoi:4x6"),
             EngineKind::Dense,
-            mapped,
+            in_files,
             &published("hanoi:4x10", 4),
         );
     }

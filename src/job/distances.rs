@@ -5,7 +5,7 @@ use std::path::Path;
 use super::runner::lock_patiently;
 use super::{Job, Manifest, stored};
 use crate::engine::sorted::{self, Aim, Budget, SortedEngine};
-use crate::engine::{Checkpoint, Table};
+use crate::engine::{Checkpoint, Site, Table};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::puzzles::Purpose;
@@ -80,7 +80,7 @@ impl Distances {
         let budget = Budget::new(&*space, Resources { threads: 1, ..resources })?;
         SortedEngine::open(
             space,
-            &self.directory,
+            Site::alone(&self.directory),
             budget,
             Aim::default(),
             Some(self.checkpoint.clone()),

@@ -1,6 +1,7 @@
 //! A job from its description to its report: where puzzles, engines and the store are put together.
 
 mod certificate;
+mod common;
 #[cfg(test)]
 mod crashes;
 mod distances;
@@ -27,7 +28,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
+use crate::cluster::Part;
 use crate::engine::{RunState, Table};
 use crate::error::{Result, refuse};
 use crate::machine::{MAX_THREADS, Resources};
@@ -35,6 +38,7 @@ use crate::puzzles::{Definition, Puzzle};
 use crate::report::Report;
 use crate::space::Solution;
 use crate::store::RunView;
+use common::Stamp;
 
 /// Everything that decides a run's result. A run directory belongs to one job.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,26 +105,31 @@ impl Job {
         crc32fast::hash(&serde_json::to_vec(self).expect("plain data"))
     }
 
+    /// All that the job consists of, by the names that users know.
+    fn facets(&self) -> [(&'static str, Value); 14] {
+        let puzzle = &self.puzzle;
+        [
+            ("puzzle", json!([puzzle.name, puzzle.text])),
+            ("command or --bound", json!(self.question)),
+            ("set of moves", json!([puzzle.moves, puzzle.no_inverses])),
+            ("--certificate", json!(puzzle.certified)),
+            ("--metric", json!(puzzle.metric)),
+            ("--grid", json!(puzzle.grid)),
+            ("--boxes", json!(puzzle.boxes)),
+            ("start", json!(puzzle.starts)),
+            ("goal", json!(puzzle.goals)),
+            ("--symmetry", json!(puzzle.symmetry)),
+            ("--heuristic", json!(puzzle.heuristic)),
+            ("--count-sets", json!(self.count_sets)),
+            ("--distances", json!(self.distances)),
+            ("set of options", json!(self.fingerprint())),
+        ]
+    }
+
     /// The first thing in which `other` differs.
     fn difference(&self, other: &Self) -> Option<&'static str> {
-        let (a, b) = (&self.puzzle, &other.puzzle);
-        let differences = [
-            (a.name != b.name || a.text != b.text, "puzzle"),
-            (self.question != other.question, "command or --bound"),
-            (a.moves != b.moves || a.no_inverses != b.no_inverses, "set of moves"),
-            (a.certified != b.certified, "--certificate"),
-            (a.metric != b.metric, "--metric"),
-            (a.grid != b.grid, "--grid"),
-            (a.boxes != b.boxes, "--boxes"),
-            (a.starts != b.starts, "start"),
-            (a.goals != b.goals, "goal"),
-            (a.symmetry != b.symmetry, "--symmetry"),
-            (a.heuristic != b.heuristic, "--heuristic"),
-            (self.count_sets != other.count_sets, "--count-sets"),
-            (self.distances != other.distances, "--distances"),
-            (self != other, "set of options"),
-        ];
-        differences.into_iter().find_map(|(differs, name)| differs.then_some(name))
+        let mut pairs = self.facets().into_iter().zip(other.facets());
+        (self != other).then(|| pairs.find(|(a, b)| a != b).map_or("set of options", |(a, _)| a.0))
     }
 
     /// `puzzle` is missing for the run of another program.
@@ -186,17 +195,25 @@ struct Manifest<State = RunState> {
     temporary: bool,
     /// Where the certificate was last to go.
     certificate: Option<PathBuf>,
+    part: Part,
     state: State,
+    /// Among several processes: the stamp of `state`, and the checkpoint before it until all have this one.
+    stamp: Stamp,
+    earlier: Option<(Stamp, State)>,
 }
 
 impl Manifest {
     /// Refuses what no run can have written, although its checksum is right.
     fn checked(self, view: &RunView) -> Result<Self> {
-        let RunState { table, checkpoint, .. } = &self.state;
+        let is_sound = |RunState { table, checkpoint, .. }: &RunState| {
+            let is_in_step = checkpoint.as_ref().is_none_or(|saved| saved.follows(table));
+            is_in_step && (!table.layers.is_empty() || table.end.is_none() || !self.job.is_count())
+        };
         let has_threads = self.settings.threads.is_none_or(|n| (1..=MAX_THREADS).contains(&n));
-        let is_in_step = checkpoint.as_ref().is_none_or(|saved| saved.follows(table));
-        let has_layers = !table.layers.is_empty() || table.end.is_none() || !self.job.is_count();
-        if has_threads && is_in_step && has_layers {
+        if has_threads
+            && is_sound(&self.state)
+            && self.earlier.iter().all(|(_, state)| is_sound(state))
+        {
             return Ok(self);
         }
         Err(view.bad_manifest("it contradicts itself"))

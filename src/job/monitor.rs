@@ -48,7 +48,7 @@ impl<'a> Monitor<'a> {
             log: run.log()?,
             order,
             first_size: puzzle.family().map(|family| *family.sizes().start()),
-            bar: if order.quiet {
+            bar: if order.is_quiet() {
                 ProgressBar::hidden()
             } else {
                 ProgressBar::new(BAR_STEPS).with_style(style)
@@ -81,7 +81,7 @@ impl<'a> Monitor<'a> {
     /// A line for the user and the log.
     pub fn say(&self, text: &str) {
         self.note(text);
-        if self.order.quiet {
+        if self.order.is_quiet() {
             return;
         }
         // A closed standard error must not end a run of days.

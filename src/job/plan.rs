@@ -78,7 +78,15 @@ impl Plan {
             insist || engine.is_none() && (all <= SMALL_SPACE || visited >= all * share)
         };
         let dense = (possible && worth(SORTED_SHARE)).then(|| puzzle.dense(resources, insist));
-        if let Some(dense) = dense.transpose()?.flatten() {
+        let dense = dense.transpose()?.flatten();
+        let is_indivisible = resources.processes > 1 && matches!(dense, Some(Dense::Ranked(_)));
+        if is_indivisible && insist {
+            refuse!(
+                "{} has no rows to divide among processes; use --engine sorted",
+                job.puzzle.name
+            );
+        }
+        if let Some(dense) = dense.filter(|_| !is_indivisible) {
             match Needs::of(&dense, resources) {
                 Ok(Needs { in_files, memory, disk, .. })
                     if !in_files || worth(SORTED_SHARE_OF_FILES) =>
@@ -98,7 +106,7 @@ impl Plan {
         if insist {
             refuse!("{} has no ranks that fit a bit array; use --engine sorted", job.puzzle.name);
         }
-        let disk_bytes = (visited * SORTED_BYTES_PER_STATE).to_u64();
+        let disk_bytes = (visited * SORTED_BYTES_PER_STATE / resources.processes as f64).to_u64();
         Ok(Self { dense: None, states, memory_bytes: limit, in_files: false, disk_bytes })
     }
 

@@ -25,7 +25,7 @@ fn room(path: &Path) -> Result<u64> {
 pub fn check_states(order: &Order, puzzle: &dyn Puzzle, path: &Path) -> Result<()> {
     let is_endless = order.job.is_count() && order.settings.max_depth.is_none();
     let Some(states) = is_endless.then(|| puzzle.states()).flatten() else { return Ok(()) };
-    let (least, room) = (&states / MOST_STATES_PER_BYTE, room(path)?);
+    let (least, room) = (&states / MOST_STATES_PER_BYTE / order.part().count, room(path)?);
     if least <= room.into() {
         return Ok(());
     }

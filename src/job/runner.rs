@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::monitor::Monitor;
 use super::sitting::Sitting;
-use super::{EngineKind, Job, Manifest, Plan, Settings, room, solve, stored};
-use crate::engine::{End, RunState};
+use super::{EngineKind, Job, Manifest, Plan, Settings, common, room, solve, stored};
+use crate::cluster::{Cluster, Facet, Part, Peers};
+use crate::engine::{End, RunState, Site};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
-use crate::machine::stop::Stop;
+use crate::machine::stop::{Resume, Stop};
 use crate::puzzles::Puzzle;
 use crate::report::Report;
 use crate::store::{self, RunDir, RunView};
@@ -32,6 +33,8 @@ pub struct Order {
     pub stop: Stop,
     /// Where a proof or a solution puts its certificate.
     pub certificate: Option<PathBuf>,
+    /// The other processes that share the job, if there are any.
+    pub cluster: Option<Cluster>,
 }
 
 impl Order {
@@ -53,7 +56,33 @@ impl Order {
             quiet: false,
             stop: stop.clone(),
             certificate: manifest.certificate,
+            cluster: None,
         })
+    }
+
+    pub fn part(&self) -> Part {
+        self.cluster.as_ref().map_or(Part::default(), |cluster| cluster.hosts.part())
+    }
+
+    pub(super) fn is_quiet(&self) -> bool {
+        self.quiet || self.part().index > 0
+    }
+
+    pub(super) fn how_to_resume(&self, path: &Path) -> Resume {
+        if self.part().is_whole() { Resume::Run(path.to_owned()) } else { Resume::AllProcesses }
+    }
+
+    /// Waits for the other processes.
+    fn connect(&self) -> Result<Peers> {
+        let Some(cluster) = &self.cluster else { return Ok(Peers::alone()) };
+        let mut facets: Vec<_> =
+            self.job.facets().iter().map(|(name, value)| Facet::new(name, value)).collect();
+        facets.extend([
+            Facet::new("--max-depth", &self.settings.max_depth),
+            Facet::new("--run or none", &self.is_temporary()),
+        ]);
+        facets.push(Facet::new("--engine", &self.engine));
+        Peers::connect(cluster, facets, &self.stop)
     }
 
     /// Whether the run is deleted once it has succeeded.
@@ -77,6 +106,15 @@ impl Order {
                 "{path} holds a run of `{title}` with another {difference}; choose another --run"
             );
         }
+        if manifest.part != self.part() {
+            let (path, Part { index, count }) = (view.path().display(), manifest.part);
+            match count {
+                1 => refuse!("{path} holds a run of one process; choose another --run"),
+                _ => refuse!(
+                    "{path} holds the part of process {index} of {count}; start it as that, with --hosts and --process"
+                ),
+            }
+        }
         manifest.checked(view).map(Some)
     }
 
@@ -88,7 +126,9 @@ impl Order {
         let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
         let name: String = self.job.puzzle.label().chars().map(plain).take(60).collect();
         let engine = self.engine.map_or(String::new(), |engine| format!("-{}", engine.name()));
-        store::default_path(&format!("{name}{engine}-{:08x}", self.job.fingerprint()))
+        let Part { index, count } = self.part();
+        let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
+        store::default_path(&format!("{name}{engine}-{:08x}{part}", self.job.fingerprint()))
     }
 
     /// The plan for `engine`, or for the best one, if the job fits the disk at `path`.
@@ -126,37 +166,67 @@ pub struct Run {
 impl Run {
     /// Starts or resumes the run of `order`, and takes it to its end.
     pub fn complete(order: &Order, puzzle: &dyn Puzzle) -> Result<Self> {
-        let (job, settings, path) = (&order.job, order.settings, order.place()?);
-        let resources = settings.resources();
+        let (path, part) = (order.place()?, order.part());
+        if !part.is_whole() && (order.job.distances || order.job.puzzle.certified) {
+            refuse!("--distances and --certificate need all states in one process");
+        }
+        let resources =
+            Resources { processes: part.count, ..order.settings.resources().beside(part.memory()) };
         // A job that is refused leaves no directory behind, so a new one is planned before the lock.
         let is_new = order.stored_in(&RunView::new(&path))?.is_none();
         let early =
             is_new.then(|| order.plan(puzzle, order.engine, &path, resources)).transpose()?;
+        let peers = order.connect()?;
+        let run = Self::complete_with(order, puzzle, &path, (resources, &peers), early);
+        peers.part_with(run.as_ref().err());
+        run
+    }
+
+    fn complete_with(
+        order: &Order,
+        puzzle: &dyn Puzzle,
+        path: &Path,
+        (resources, peers): (Resources, &Peers),
+        early: Option<Plan>,
+    ) -> Result<Self> {
+        let (job, settings) = (&order.job, order.settings);
         let directory =
-            if order.path.is_some() { lock_patiently(&path)? } else { store::default_run(&path)? };
+            if order.path.is_some() { lock_patiently(path)? } else { store::default_run(path)? };
         let stored = order.stored_in(directory.view())?;
         directory.recover()?;
         // The certificate is written from the layers, so a proof that wants one is never quite done.
         let is_done = |state: &RunState| {
             state.is_done(settings.max_depth) && order.proof_certificate().is_none()
         };
-        let (mut state, mut engine) = (RunState::default(), order.engine);
-        let early = early.filter(|_| stored.is_none());
-        if let Some(manifest) = stored {
-            order.stop.set_run(Some(directory.view().path()));
-            engine = manifest.engine;
-            if manifest.state.checkpoint.is_some() || is_done(&manifest.state) {
-                state = manifest.state;
-            }
+        let (path, early) = (directory.view().path(), early.filter(|_| stored.is_none()));
+        let mut engine = stored.as_ref().map_or(order.engine, |manifest| manifest.engine);
+        if stored.is_some() {
+            order.stop.set_run(Some(order.how_to_resume(path)));
         }
+        let site = Site { run: &directory, peers };
+        let (stamp, mut state) = match common::settle(site, stored, |state| {
+            state.checkpoint.is_some() || is_done(state)
+        })? {
+            Some(common) => common,
+            None if order.is_temporary() => Default::default(),
+            None => refuse!(
+                "the processes have no checkpoint in common: one of their folders, such as {}, is new or of another run",
+                path.display()
+            ),
+        };
 
         if !is_done(&state) {
-            let path = directory.view().path();
             let plan = early.map_or_else(|| order.plan(puzzle, engine, path, resources), Ok)?;
             engine = puzzle.family().is_none().then(|| plan.engine());
+            if peers.gather(engine)?.iter().any(|&other| other != engine) {
+                refuse!(
+                    "the processes chose different engines; give all the same --engine or --memory"
+                );
+            }
             let exact = plan.disk_bytes.filter(|_| plan.dense.is_some());
             let result = Monitor::new(&directory, order, puzzle, &state).and_then(|monitor| {
-                let sitting = Sitting { order, engine, resources, directory: &directory, monitor };
+                let sitting =
+                    Sitting { order, engine, resources, site, stamp: stamp.into(), monitor };
                 sitting.monitor.watch(|| sitting.search(puzzle, plan, &mut state))
             });
             result.map_err(|error| room::explain(error, path, exact, &state.table))?;

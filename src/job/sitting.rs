@@ -1,25 +1,28 @@
 //! One process's work on a run: opens the engine that the job needs, and commits what it finds.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::BinaryBytes;
 use num_traits::ToPrimitive;
 
+use super::common::Stamp;
 use super::monitor::Monitor;
 use super::tables::CachedTables;
-use super::{EngineKind, Manifest, Order, Plan, Question, certificate, engine_name};
+use super::{EngineKind, Manifest, Order, Plan, Question, certificate, engine_name, stored};
+use crate::cluster::Peers;
 use crate::engine::dense::DenseEngine;
 use crate::engine::sorted::meet::MeetEngine;
 use crate::engine::sorted::{Aim, Budget, SortedEngine};
 use crate::engine::survey::SurveyEngine;
-use crate::engine::{self, Checkpoint, End, Engine, Host, Limits, Meter, RunState, Table};
+use crate::engine::{self, Checkpoint, End, Engine, Host, Limits, Meter, RunState, Site, Table};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::machine::cpu::Isa;
 use crate::puzzles::{Purpose, Puzzle};
 use crate::space::{Key, Space, with_space};
-use crate::store::{DataFile, RunDir};
+use crate::store::DataFile;
 
 /// The least work between checkpoints within a layer, each of which cuts the files smaller. Unit
 /// tests take every chance.
@@ -32,7 +35,7 @@ macro_rules! own {
             None => None,
             Some(Checkpoint::$kind(own)) => Some(own),
             Some(_) => {
-                return Err($sitting.directory.files().bad_manifest("it is of another engine"))
+                return Err($sitting.site.run.files().bad_manifest("it is of another engine"))
             }
         }
     };
@@ -42,14 +45,16 @@ pub struct Sitting<'a> {
     pub order: &'a Order,
     pub engine: Option<EngineKind>,
     pub resources: Resources,
-    pub directory: &'a RunDir,
+    pub site: Site<'a>,
+    /// That of the last commit.
+    pub stamp: Cell<Stamp>,
     pub monitor: Monitor<'a>,
 }
 
 impl<'a> Sitting<'a> {
     pub fn search(&self, puzzle: &'a dyn Puzzle, plan: Plan, state: &mut RunState) -> Result<()> {
-        let (settings, path) = (self.order.settings, self.directory.view().path());
-        let Resources { memory, threads } = self.resources;
+        let (settings, path) = (self.order.settings, self.site.run.view().path());
+        let Resources { memory, threads, processes } = self.resources;
         self.monitor.say(&format!(
             "{} in {}: {} engine, {threads} threads, {}, {} instructions",
             self.order.job.title(),
@@ -58,6 +63,9 @@ impl<'a> Sitting<'a> {
             BinaryBytes(memory),
             Isa::best().name(),
         ));
+        if processes > 1 {
+            self.monitor.say(&format!("all {processes} processes have joined"));
+        }
         if let Some(name) = self.order.job.puzzle.heuristic.as_ref().filter(|_| self.prunes(puzzle))
         {
             self.monitor.say(&format!("the lower bound is `{name}`"));
@@ -66,8 +74,8 @@ impl<'a> Sitting<'a> {
             self.monitor.say(&format!("resuming after {}", self.monitor.layer_name(depth)));
         }
         // From here on `resume` knows the job and its latest settings.
-        self.save(state, self.directory.files().all())?;
-        self.order.stop.set_run(Some(path));
+        self.save(state, None, self.site.run.files().all())?;
+        self.order.stop.set_run(Some(self.order.how_to_resume(path)));
 
         let total = plan
             .states
@@ -109,7 +117,7 @@ impl<'a> Sitting<'a> {
         } else {
             self.monitor.say("a bound that is refuted has no certificate");
         }
-        if self.order.is_temporary() { self.save(state, Vec::new()) } else { Ok(()) }
+        if self.order.is_temporary() { self.save(state, None, Vec::new()) } else { Ok(()) }
     }
 
     /// Whether the search has a bound.
@@ -130,7 +138,7 @@ impl<'a> Sitting<'a> {
         }
         if let Some(space) = plan.dense {
             let saved = own!(self, saved, Dense).map(|saved| *saved);
-            return Ok(Box::new(DenseEngine::open(space, self.directory, resources, saved)?));
+            return Ok(Box::new(DenseEngine::open(space, self.site, resources, saved)?));
         }
         if !job.is_count() && !self.prunes(puzzle) {
             let space = puzzle.keyed(Purpose::Meet)?;
@@ -154,7 +162,10 @@ impl<'a> Sitting<'a> {
         saved: Option<Checkpoint>,
     ) -> Result<Box<dyn Engine + 'a>> {
         let job = &self.order.job;
-        let is_passing = self.order.is_temporary() && job.is_count() && !job.count_sets;
+        let is_passing = self.order.is_temporary()
+            && job.is_count()
+            && !job.count_sets
+            && resources.processes == 1;
         let aim = Aim {
             bound: job.bound(),
             rising: job.question == Question::Solve,
@@ -164,13 +175,7 @@ impl<'a> Sitting<'a> {
             starts: job.puzzle.starts.clone(),
         };
         let (budget, saved) = (Budget::new(&*space, resources)?, own!(self, saved, Sorted));
-        Ok(Box::new(SortedEngine::open(
-            space,
-            self.directory,
-            budget,
-            aim,
-            saved.map(|saved| *saved),
-        )?))
+        Ok(Box::new(SortedEngine::open(space, self.site, budget, aim, saved.map(|saved| *saved))?))
     }
 
     fn open_meet<K: Key>(
@@ -186,10 +191,15 @@ impl<'a> Sitting<'a> {
         let half = resources.beside(resources.working_memory() / 2);
         let saved = own!(self, saved, Meet).map(|saved| *saved);
         let (budget, starts) = (Budget::new(&*space, half)?, puzzle.starts.clone());
-        Ok(Box::new(MeetEngine::open([space, reversed], self.directory, budget, starts, saved)?))
+        Ok(Box::new(MeetEngine::open([space, reversed], self.site.run, budget, starts, saved)?))
     }
 
-    fn save(&self, state: &RunState, files: Vec<DataFile>) -> Result<()> {
+    fn save(
+        &self,
+        state: &RunState,
+        earlier: Option<(Stamp, &RunState)>,
+        files: Vec<DataFile>,
+    ) -> Result<()> {
         let Order { job, settings, .. } = self.order;
         let manifest = Manifest {
             job: job.clone(),
@@ -197,15 +207,22 @@ impl<'a> Sitting<'a> {
             settings: *settings,
             temporary: self.order.is_temporary(),
             certificate: self.order.certificate.clone().filter(|path| path.to_str().is_some()),
+            part: self.site.peers.part,
             state,
+            stamp: self.stamp.get(),
+            earlier,
         };
-        self.directory.commit(&manifest, files)
+        self.site.run.commit(&manifest, files)
     }
 }
 
 impl Host for Sitting<'_> {
     fn meter(&self) -> &Meter {
         &self.monitor.meter
+    }
+
+    fn peers(&self) -> &Peers {
+        self.site.peers
     }
 
     fn again(&self, proved: Option<u32>) {
@@ -217,7 +234,14 @@ impl Host for Sitting<'_> {
     }
 
     fn commit(&self, state: &RunState, files: Vec<DataFile>, began: Instant) -> Result<()> {
-        self.save(state, files)?;
+        let Site { run, peers } = self.site;
+        if !peers.part.is_whole() {
+            let (earlier, stamp) =
+                (stored::manifest(run.view())?.state, self.stamp.replace(Stamp::agree(peers)?));
+            self.save(state, Some((stamp, &earlier)), [run.files().all(), files.clone()].concat())?;
+            peers.barrier()?;
+        }
+        self.save(state, None, files)?;
         let (layers, seconds) = (state.table.layers.len(), began.elapsed().as_secs_f64());
         self.monitor.note(&format!("checkpoint of {layers} layers, which took {seconds:.2} s"));
         Ok(())

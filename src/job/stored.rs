@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{EngineKind, Job, Manifest, Progress, Question};
+use crate::cluster::Part;
 use crate::engine::Table;
 use crate::error::{Result, refuse};
 use crate::machine::usage::Traffic;
@@ -24,6 +25,7 @@ pub(super) fn no_run(view: &RunView) -> String {
 pub struct Status {
     pub job: Job,
     pub engine: Option<EngineKind>,
+    pub part: Part,
     pub running: bool,
     /// Whether the run has come as far as it was asked to.
     pub finished: bool,
@@ -39,13 +41,14 @@ pub struct Status {
 impl Status {
     pub fn of(path: &Path) -> Result<Self> {
         let view = RunView::new(path);
-        let Manifest { job, engine, settings, state, .. } = manifest(&view)?;
+        let Manifest { job, engine, settings, part, state, .. } = manifest(&view)?;
         let committed_layers = state.table.layers.len();
         let live = view.progress().filter(|live: &Progress| live.job == job.fingerprint());
         let newer = live.map(|live| live.table).filter(|live| live.layers.len() > committed_layers);
         Ok(Self {
             job,
             engine,
+            part,
             running: view.is_running()?,
             finished: state.is_done(settings.max_depth),
             table: newer.unwrap_or(state.table),

@@ -142,6 +142,7 @@ impl<P: Puzzle> Count<P> {
             quiet: !self.progress,
             stop: Stop::default(),
             certificate: None,
+            cluster: None,
         };
         Ok(Table(Run::complete(&order, &puzzle)?.close()?))
     }

@@ -23,6 +23,8 @@ const PROCESS_BYTES: u64 = 8 * MIB;
 pub struct Resources {
     pub memory: u64,
     pub threads: usize,
+    /// How many processes share the job. The other figures are those of one.
+    pub processes: usize,
 }
 
 impl Resources {
@@ -32,6 +34,7 @@ impl Resources {
         Self {
             memory: memory.unwrap_or_else(|| (free_memory().unwrap_or(0) / 4 * 3).max(64 * MIB)),
             threads: threads.unwrap_or_else(processors),
+            processes: 1,
         }
     }
 

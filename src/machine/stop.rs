@@ -1,10 +1,12 @@
 //! A request to stop, on its way from a signal or a clock to the search.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
     Interrupt,
     Terminate,
@@ -27,6 +29,13 @@ impl fmt::Display for Cause {
     }
 }
 
+/// How work that has stopped goes on.
+#[derive(Clone)]
+pub enum Resume {
+    Run(PathBuf),
+    AllProcesses,
+}
+
 /// Clones share one request.
 #[derive(Clone, Default)]
 pub struct Stop(Arc<Shared>);
@@ -41,7 +50,7 @@ struct Shared {
 struct Work {
     /// Whether a search is under way, which will see a request and save what it has.
     heeded: bool,
-    run: Option<PathBuf>,
+    run: Option<Resume>,
 }
 
 impl Stop {
@@ -65,12 +74,12 @@ impl Stop {
     }
 
     /// The run that is left to resume, should the process end now.
-    pub fn run(&self) -> Option<PathBuf> {
+    pub fn run(&self) -> Option<Resume> {
         self.work().run.clone()
     }
 
-    pub fn set_run(&self, path: Option<&Path>) {
-        self.work().run = path.map(Path::to_owned);
+    pub fn set_run(&self, run: Option<Resume>) {
+        self.work().run = run;
     }
 
     fn work(&self) -> MutexGuard<'_, Work> {

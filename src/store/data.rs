@@ -118,18 +118,27 @@ impl Files {
 
 /// A data file that is being written from front to back.
 pub struct DataWriter {
-    file: File,
+    file: Option<File>,
     handle: DataFile,
 }
 
 impl DataWriter {
     pub(super) fn create(handle: DataFile) -> Result<Self> {
-        Ok(Self { file: disk::create(handle.path())?, handle })
+        Ok(Self { file: Some(disk::create(handle.path())?), handle })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.handle.bytes += bytes.len() as u64;
-        disk::write(&self.file, bytes, self.handle.path())
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(disk::open_to_append(self.handle.path())?),
+        };
+        disk::write(file, bytes, self.handle.path())
+    }
+
+    /// Closes the file until the next write.
+    pub fn rest(&mut self) {
+        self.file = None;
     }
 
     /// Closes the file. It is synced only if a checkpoint comes to need it.

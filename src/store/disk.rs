@@ -63,7 +63,9 @@ pub fn open_to_append(path: &Path) -> Result<File> {
 pub fn allocate(path: &Path, bytes: u64) -> Result<File> {
     let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
     let file = call("open", path, Effect::Entry, open)?;
-    call("reserve room for", path, Effect::Passing, || fs4::FileExt::allocate(&file, bytes))?;
+    if bytes > 0 {
+        call("reserve room for", path, Effect::Passing, || fs4::FileExt::allocate(&file, bytes))?;
+    }
     Ok(file)
 }
 

@@ -94,6 +94,28 @@ pub fn finish(command: &mut Command) -> Outcome {
     }
 }
 
+pub fn signal(child: &Child, name: &str) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+/// The most memory that a running process has had so far, in KiB. Only Linux tells.
+pub fn resident_peak(child: &Child) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
+}
+
 pub fn layers(result: &Value) -> Vec<u64> {
     serde_json::from_value(result["layers"].clone()).unwrap()
 }

@@ -19,12 +19,12 @@ mod whole;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Advance, Engine, Layer, MAX_ANTIPODES, Meter};
+use super::{Advance, Engine, Layer, MAX_ANTIPODES, Meter, Site};
 use crate::bits::ones;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Dense, Layout, Tally};
-use crate::store::{self, DataFile, Files, RunDir};
+use crate::store::{self, DataFile, Files};
 pub use distances::distances;
 pub use needs::Needs;
 use paged::Paged;
@@ -34,6 +34,7 @@ use stored::StoredArray;
 use whole::Whole;
 
 /// The two arrays, wherever they are, and the way to fill one from the other. Both begin empty.
+/// Among several processes, all that goes in and out is of this one's rows.
 trait Arrays {
     fn layout(&self) -> Layout;
 
@@ -49,6 +50,11 @@ trait Arrays {
     /// Fills `side` from the word `done` on, until that is finished or a checkpoint is due. `before`
     /// is its population after its last layer. Returns whether it is finished.
     fn fill(&mut self, side: usize, before: u64, done: &mut usize, meter: &Meter) -> Result<bool>;
+
+    /// The side has become the source.
+    fn publish(&mut self, _side: usize) -> Result<()> {
+        Ok(())
+    }
 
     /// The first `count` bits that `side` has and the other lacks. The layout is not bipartite.
     fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>>;
@@ -98,7 +104,7 @@ impl Checkpoint {
 }
 
 pub struct DenseEngine<'a> {
-    run: &'a RunDir,
+    site: Site<'a>,
     arrays: Box<dyn Arrays + 'a>,
     /// The words of the destination that the next layer has passed.
     done: usize,
@@ -115,14 +121,14 @@ pub struct DenseEngine<'a> {
 impl<'a> DenseEngine<'a> {
     pub fn open(
         space: Dense,
-        run: &'a RunDir,
+        site: Site<'a>,
         resources: Resources,
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
-        let (needs, threads) = (Needs::of(&space, resources)?, resources.threads);
+        let (needs, threads, run) = (Needs::of(&space, resources)?, resources.threads, site.run);
         let arrays: Box<dyn Arrays> = match space {
             Dense::Rows(rows) if needs.in_files => {
-                Box::new(Paged::new(rows, run, needs.cached_rows, threads)?)
+                Box::new(Paged::new(rows, site, needs.cached_rows, threads)?)
             }
             Dense::Rows(rows) => {
                 Box::new(Whole::new(RowSweep::new(rows, threads), run, false, threads)?)
@@ -135,7 +141,7 @@ impl<'a> DenseEngine<'a> {
             )?),
         };
         let mut engine = Self {
-            run,
+            site,
             arrays,
             done: 0,
             stored: None,
@@ -160,11 +166,12 @@ impl<'a> DenseEngine<'a> {
             Some((bit, state)) => {
                 self.arrays.has(1 - side, *bit)? && self.arrays.describe(1 - side, *bit) == *state
             }
-            None => false,
+            None => !self.site.peers.part.is_whole(),
         };
         if !is_true || self.arrays.population(1 - side) != totals[1 - side] {
             return Err(files.bad_manifest("its ranks are not those of its puzzle"));
         }
+        self.arrays.publish(1 - side)?;
         self.deepest = (1 - side, witness.into_iter().map(|(bit, _)| bit).collect());
         if let Some((done, array)) = partial {
             if done > array.words || !(done as u64).is_multiple_of(layout.row_words) {
@@ -216,12 +223,14 @@ impl Engine for DenseEngine<'_> {
         if !bipartite && self.layers > 0 {
             sample = self.arrays.newest(side, states.min(MAX_ANTIPODES as u64) as usize)?;
         }
+        let states = self.site.peers.sum(states)?;
         if states > 0 {
             sample.truncate(MAX_ANTIPODES);
             self.deepest = (side, sample);
         }
 
         self.totals[side] = filled;
+        self.arrays.publish(side)?;
         (self.layers, self.done, self.stored) = (self.layers + 1, 0, None);
         if bipartite && states > 0 {
             self.preview = self.arrays.preview(1 - side)?;
@@ -260,7 +269,7 @@ impl Engine for DenseEngine<'_> {
     fn must_commit(&self) -> bool {
         // Without ample room for a third array, every layer is committed before its source is overwritten.
         let has_room = |file: &DataFile| {
-            store::free_space(self.run.view().path()).is_ok_and(|free| free / 2 > file.bytes())
+            store::free_space(self.site.run.view().path()).is_ok_and(|free| free / 2 > file.bytes())
         };
         self.owes_partial || self.endangered().is_some_and(|file| !has_room(file))
     }

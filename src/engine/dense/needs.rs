@@ -9,7 +9,7 @@ use crate::machine::Resources;
 use crate::space::{Dense, Layout};
 
 pub struct Needs {
-    /// Whether the arrays are files, because they do not fit in memory.
+    /// Whether the arrays are files, because they do not fit in memory or are shared.
     pub in_files: bool,
     /// How many rows of those files are in memory at a time.
     pub(super) cached_rows: usize,
@@ -24,23 +24,26 @@ impl Needs {
             Dense::Rows(rows) => (rows.layout(), rows.table_bytes() + Notes::bytes(rows.layout())),
             Dense::Ranked(ranked) => (Layout::flat(ranked.ranks()), 0),
         };
+        let is_alone = resources.processes == 1;
         let (room, whole) = (resources.working_memory(), tables + layout.bytes());
         // Each copy of a half-done destination is written while the one before it is still needed.
         let (memory, cached_rows, arrays) = match space {
-            _ if whole <= room => (whole, 0, 3),
+            _ if whole <= room && is_alone => (whole, 0, 3),
             Dense::Ranked(_) => (0, 0, 4),
             Dense::Rows(rows) => {
                 let (bytes, cached_rows) =
                     Paged::sizes(&**rows, room.saturating_sub(tables), resources.threads);
-                (whole.min(tables + bytes), cached_rows, 2)
+                (if is_alone { whole.min(tables + bytes) } else { tables + bytes }, cached_rows, 2)
             }
         };
         if memory > room {
             let least = BinaryBytes(Resources::memory_for(memory));
             return Err(Error::NoRoom(format!("the dense engine needs --memory {least} or more")));
         }
-        let (memory, disk) =
-            (Resources::memory_for(memory), (layout.bytes() / 2).saturating_mul(arrays));
-        Ok(Self { in_files: whole > room, cached_rows, memory, disk })
+        let (memory, disk) = (
+            Resources::memory_for(memory),
+            (layout.bytes() / 2).div_ceil(resources.processes as u64).saturating_mul(arrays),
+        );
+        Ok(Self { in_files: whole > room || !is_alone, cached_rows, memory, disk })
     }
 }

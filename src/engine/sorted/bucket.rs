@@ -23,6 +23,18 @@ pub struct Entry<K> {
     pub crc32: u32,
 }
 
+impl<K: Key> Entry<K> {
+    pub fn of(records: &[K], packed: &[u8]) -> Self {
+        let first = records.first().copied().unwrap_or(K::zeroed());
+        Self {
+            first,
+            records: records.len() as u32,
+            bytes: packed.len() as u32,
+            crc32: crc32fast::hash(packed),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bucket {
     file: u64,
@@ -103,23 +115,20 @@ fn keyless(index: &[u8], key_bytes: usize) -> impl Iterator<Item = Entry<()>> {
 
 /// Writes ascending records with distinct keys to as many buckets as they need.
 pub struct BucketWriter<'a, K: Key> {
-    context: Context<'a, K>,
     encoder: &'a mut Encoder,
     life: Life,
     block: Vec<K>,
-    index: Vec<Entry<K>>,
-    file: Option<DataWriter>,
-    buckets: Vec<Bucket>,
+    files: BucketFiles<'a, K>,
 }
 
 impl<'a, K: Key> BucketWriter<'a, K> {
     pub fn new(context: Context<'a, K>, encoder: &'a mut Encoder, life: Life) -> Self {
         let block = Vec::with_capacity(context.budget.block_records);
-        Self { context, encoder, life, block, index: Vec::new(), file: None, buckets: Vec::new() }
+        Self { encoder, life, block, files: BucketFiles::new(context) }
     }
 
     pub fn write(&mut self, mut records: &[K]) -> Result<()> {
-        let full = self.context.budget.block_records;
+        let full = self.files.context.budget.block_records;
         while !records.is_empty() {
             let (now, later) = records.split_at(records.len().min(full - self.block.len()));
             self.block.extend_from_slice(now);
@@ -133,25 +142,53 @@ impl<'a, K: Key> BucketWriter<'a, K> {
 
     pub fn finish(mut self) -> Result<Set> {
         self.end_block()?;
-        self.end_bucket()?;
-        Ok(Set { buckets: self.buckets })
+        self.files.finish()
     }
 
     fn end_block(&mut self) -> Result<()> {
-        let Some(&first) = self.block.first() else { return Ok(()) };
+        if !self.block.is_empty() {
+            let packed = self.encoder.encode(&self.block, self.files.context.payload, self.life);
+            self.files.append(Entry::of(&self.block, packed), packed)?;
+            self.block.clear();
+        }
+        Ok(())
+    }
+}
+
+/// The same for blocks that are encoded already.
+pub struct BucketFiles<'a, K: Key> {
+    context: Context<'a, K>,
+    index: Vec<Entry<K>>,
+    file: Option<DataWriter>,
+    buckets: Vec<Bucket>,
+}
+
+impl<'a, K: Key> BucketFiles<'a, K> {
+    pub fn new(context: Context<'a, K>) -> Self {
+        Self { context, index: Vec::new(), file: None, buckets: Vec::new() }
+    }
+
+    pub fn append(&mut self, entry: Entry<K>, packed: &[u8]) -> Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(self.context.run.create_file()?),
         };
-        let packed = self.encoder.encode(&self.block, self.context.payload, self.life);
         file.write(packed)?;
-        let (records, bytes) = (self.block.len() as u32, packed.len() as u32);
-        self.index.push(Entry { first, records, bytes, crc32: crc32fast::hash(packed) });
-        self.block.clear();
+        self.index.push(entry);
         if self.index.len() == self.context.budget.bucket_blocks {
             self.end_bucket()?;
         }
         Ok(())
+    }
+
+    /// Keeps no file open until the next block.
+    pub fn rest(&mut self) {
+        self.file.iter_mut().for_each(DataWriter::rest);
+    }
+
+    pub fn finish(mut self) -> Result<Set> {
+        self.end_bucket()?;
+        Ok(Set { buckets: self.buckets })
     }
 
     fn end_bucket(&mut self) -> Result<()> {

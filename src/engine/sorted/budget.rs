@@ -1,6 +1,7 @@
 //! Divides the memory limit. Nothing else in the sorted engine chooses a size.
 
 use super::bucket::Entry;
+use super::share::QUEUED_BLOCKS;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Key, Space};
@@ -53,6 +54,7 @@ impl Budget {
     /// Uses fewer workers than threads if the memory is too small for more.
     pub fn new<K: Key>(space: &dyn Space<Key = K>, resources: Resources) -> Result<Self> {
         let (record, memory) = (size_of::<K>(), resources.working_memory() as usize);
+        let shares = if resources.processes > 1 { resources.processes } else { 0 };
         let mut budget = Self {
             workers: 1,
             buffer_records: 0,
@@ -69,6 +71,9 @@ impl Budget {
         let block = budget.block_records * record;
         let reader = budget.read_bytes.max(block) + block + merge;
         let reader = reader + budget.bucket_blocks * size_of::<Entry<K>>();
+        // A worker fills a block for each process, and a worker of each sends one stream here.
+        let worker = worker + shares * (block + budget.bucket_blocks * size_of::<Entry<K>>());
+        let memory = memory.saturating_sub(shares * QUEUED_BLOCKS * block);
 
         // Every worker also merges from the buffer of every other.
         let spare = |workers: usize| (memory / workers).saturating_sub(worker + workers * merge);

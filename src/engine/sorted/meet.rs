@@ -9,7 +9,7 @@ use super::pass::Pass;
 use super::set::{Set, Source};
 use super::trace::{self, Trace};
 use super::{Aim, Budget, SortedEngine, State};
-use crate::engine::{self, Advance, Engine, Layer, Meter};
+use crate::engine::{self, Advance, Engine, Layer, Meter, Site};
 use crate::error::Result;
 use crate::space::{Key, Solution, Space, Tally};
 use crate::store::{DataFile, RunDir};
@@ -55,7 +55,8 @@ impl<'a, K: Key> MeetEngine<'a, K> {
         let aim = Aim { keep_layers: true, starts, ..Aim::default() };
         let ([first, second], meeting) =
             saved.map_or(([None, None], None), |saved| (saved.sides.map(Some), saved.meeting));
-        let open = |space, saved| SortedEngine::open(space, run, budget, aim.clone(), saved);
+        let open =
+            |space, saved| SortedEngine::open(space, Site::alone(run), budget, aim.clone(), saved);
         Ok(Self { sides: [open(forward, first)?, open(backward, second)?], meeting })
     }
 

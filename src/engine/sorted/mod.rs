@@ -7,6 +7,9 @@
 //! 2. Each worker takes a range of keys, merges it from all spills and buffers, subtracts the
 //!    earlier states that can come again, and writes what is left.
 //!
+//! Among several processes each holds a share of every set, and between the two passes each successor
+//! goes to its owner.
+//!
 //! Every buffer has a size from the [`Budget`], so memory does not depend on the size of a layer.
 //! Every pass can pause, and all that is needed to go on lies in the [`State`] and the buffers.
 
@@ -24,6 +27,7 @@ mod reader;
 mod records;
 mod rise;
 mod set;
+mod share;
 mod state;
 mod stream;
 mod trace;
@@ -31,9 +35,10 @@ mod trace;
 pub use budget::Budget;
 pub use state::State;
 
-use super::{Advance, Checkpoint, Engine, Export, Layer, MAX_ANTIPODES, Meter};
+use super::{Advance, Checkpoint, Engine, Export, Layer, MAX_ANTIPODES, Meter, Site};
+use crate::cluster::Peers;
 use crate::error::{Error, Result};
-use crate::space::{self, Graph, Key, Solution, Space};
+use crate::space::{self, Graph, Key, Solution, Space, Tally};
 use crate::store::{DataFile, RunDir};
 use block::Life;
 use cursor::{Cursor, Harvest, StoredKey};
@@ -42,13 +47,14 @@ use pass::{Codec, Pass, on_disk};
 use pile::Pile;
 use rise::Rise;
 use set::Set;
-use state::Stage;
+use state::{Census, Stage};
 use trace::Trace;
 
 /// What every part of a pass needs.
 #[derive(Clone, Copy)]
 struct Context<'a, K> {
     run: &'a RunDir,
+    peers: &'a Peers,
     meter: &'a Meter,
     budget: &'a Budget,
     /// Has the payload bits set.
@@ -81,18 +87,20 @@ impl Aim {
 
 pub struct SortedEngine<'a, K: Key> {
     space: Box<dyn Space<Key = K>>,
-    run: &'a RunDir,
+    site: Site<'a>,
     budget: Budget,
     aim: Aim,
     codecs: Vec<Codec>,
     gatherers: Vec<Gatherer<K>>,
     state: State,
+    /// Whether the last layer is empty in all processes.
+    has_run_dry: bool,
 }
 
 impl<'a, K: Key> SortedEngine<'a, K> {
     pub fn open(
         space: Box<dyn Space<Key = K>>,
-        run: &'a RunDir,
+        site: Site<'a>,
         budget: Budget,
         aim: Aim,
         saved: Option<State>,
@@ -100,7 +108,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         let (key_bytes, keys_crc32) = (size_of::<K>(), keys_crc32(&*space));
         let fresh =
             State { key_bytes, keys_crc32, rise: aim.rising.then(Rise::new), ..State::default() };
-        let (mut state, files) = (saved.unwrap_or(fresh), run.files());
+        let (mut state, files) = (saved.unwrap_or(fresh), site.run.files());
         if (state.key_bytes, state.keys_crc32) != (key_bytes, keys_crc32) {
             return Err(files.bad_manifest("its keys are not those of its puzzle"));
         }
@@ -112,12 +120,13 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         let gatherers = (0..budget.workers).map(|_| Gatherer::new(budget.buffer_records));
         Ok(Self {
             space,
-            run,
+            site,
             budget,
             aim,
             codecs,
             gatherers: gatherers.collect::<Result<_>>()?,
             state,
+            has_run_dry: false,
         })
     }
 
@@ -142,8 +151,39 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             self.gatherers[0].add(&starts, context, &mut self.codecs[0].encoder)?;
         }
         self.collect_spills();
-        self.state.stage = Stage::Sifting(Cursor::default());
+        self.state.stage = match context.peers.part.count {
+            1 => Stage::Sifting(Cursor::default()),
+            count => {
+                Stage::Sharing { cursor: Cursor::default(), inbox: vec![Set::default(); count] }
+            }
+        };
         self.state.is_sampling = self.aim.last_depth == Some(self.state.depth);
+        Ok(())
+    }
+
+    /// Replaces what this process has gathered by what all have gathered for it.
+    fn share(&mut self, context: Context<K>) -> Result<()> {
+        let State { spills, stage: Stage::Sharing { cursor, inbox }, .. } = &mut self.state else {
+            return Ok(());
+        };
+        if inbox.len() != context.peers.part.count {
+            return Err(context.run.files().bad_manifest("it is of another number of processes"));
+        }
+        context
+            .peers
+            .together(&mut None, || spills.reduce(context, &mut self.codecs, self.budget.fan_in))?;
+        context.peers.together(&mut None, || {
+            let mut gathered = expand::sorted(&mut self.gatherers, context.payload)?;
+            gathered.extend(on_disk(&spills.sets));
+            share::share(context, &gathered, cursor, &mut self.codecs, inbox)?;
+            // Should another process pause, this one has nothing left to send.
+            *spills = Pile::default();
+            self.gatherers.iter_mut().for_each(Gatherer::clear);
+            Ok(())
+        })?;
+        inbox.iter_mut().for_each(Set::sort::<K>);
+        *spills = Pile::of(std::mem::take(inbox));
+        self.state.stage = Stage::Sifting(Cursor::default());
         Ok(())
     }
 
@@ -190,7 +230,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         if self.space.graph() == Graph::Directed && found.is_none() && !is_sampling {
             self.remember(&layer);
         }
-        self.state.stage = Stage::Closing { layer, tally, trace: found.map(Trace::to) };
+        self.state.stage = Stage::Closing { layer, tally, goal: found, trace: None };
         Ok(())
     }
 
@@ -215,7 +255,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     /// Does what is left once a layer is written, and makes it the last.
     fn close(&mut self, context: Context<K>) -> Result<Layer> {
         let (space, moves) = (&*self.space, self.moves_left(self.state.depth + 1).flatten());
-        let State { layers, seen, stage: Stage::Closing { layer, tally, trace }, .. } =
+        let State { layers, seen, stage: Stage::Closing { layer, tally, goal, trace }, .. } =
             &mut self.state
         else {
             unreachable!("the other stages lead to this one");
@@ -224,12 +264,22 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             |batch: &mut Vec<K>| moves.into_iter().for_each(|moves| space.prune_all(batch, moves));
         // Under a bound it is merged again with the next layer.
         let life = if moves.is_some() { Life::Spill } else { Life::Layer };
-        seen.merge(context, &mut self.codecs, life, &expire)?;
+        context
+            .peers
+            .together(&mut None, || seen.merge(context, &mut self.codecs, life, &expire))?;
+        let (tallies, goals): (Vec<_>, Vec<_>) =
+            context.peers.gather((*tally, goal.clone()))?.into_iter().unzip();
+        let mut tally = Tally::default();
+        tallies.into_iter().for_each(|part| tally += part);
+        if trace.is_none() {
+            *trace = goals.into_iter().flatten().min_by_key(StoredKey::get::<K>).map(Trace::to);
+        }
         let path =
             trace.as_mut().map(|trace| trace.path(context, space, &mut self.codecs, layers, true));
-        let (path, tally) = (path.transpose()?, *tally);
+        let path = path.transpose()?;
 
-        let needed = if space.has_trails() && tally.states > 0 { 1 } else { 2 };
+        self.has_run_dry = tally.states == 0;
+        let needed = if space.has_trails() && !self.has_run_dry { 1 } else { 2 };
         layers.push(std::mem::take(layer));
         if !self.aim.seeks_goal() && !self.aim.count_keys && !self.aim.keep_layers {
             layers.drain(..layers.len().saturating_sub(needed));
@@ -243,8 +293,9 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         let context = self.context(meter, &budget);
         self.state.census = None;
         let Some(moves) = self.moves_left(self.state.depth) else { return Ok(Layer::default()) };
-        self.gather(context, moves)?;
-        self.sift(context)?;
+        context.peers.together(&mut None, || self.gather(context, moves))?;
+        self.share(context)?;
+        context.peers.together(&mut None, || self.sift(context))?;
         self.close(context)
     }
 
@@ -259,7 +310,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     {
         let payload = K::placed((1 << self.space.payload_bits()) - 1, 0);
         let members = if self.space.has_trails() { K::zeroed() } else { payload };
-        Context { run: self.run, meter, budget, payload, members }
+        Context { run: self.site.run, peers: self.site.peers, meter, budget, payload, members }
     }
 
     fn stored(&mut self) -> Result<(State, Vec<DataFile>)> {
@@ -294,7 +345,7 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
 
     fn deepest(&mut self) -> Result<Vec<String>> {
         let mut states = Vec::new();
-        let last = self.state.layers.iter().rposition(|layer| layer.records() > 0);
+        let last = self.state.layers.len().checked_sub(1 + usize::from(self.has_run_dry));
         if let Some(last) = last.filter(|_| !self.aim.rising) {
             self.list(last, &mut |more| {
                 states.extend(more);
@@ -333,12 +384,14 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
         let budget = self.budget;
         let (context, State { layers, census, .. }) =
             (self.context(meter, &budget), &mut self.state);
-        let (pile, cursor) =
-            census.get_or_insert_with(|| (Pile::of(layers.clone()), Cursor::default()));
-        pile.reduce(context, &mut self.codecs, budget.fan_in)?;
-        let all = on_disk(&pile.sets);
-        let keys = Pass::new(context, "counting sets", &all).count(cursor, &mut self.codecs)?;
+        let Census { pile, cursor, keys } = census
+            .get_or_insert_with(|| Census { pile: Pile::of(layers.clone()), ..Census::default() });
+        let own = context.peers.together(keys, || {
+            pile.reduce(context, &mut self.codecs, budget.fan_in)?;
+            Pass::new(context, "counting sets", &on_disk(&pile.sets))
+                .count(cursor, &mut self.codecs)
+        })?;
         *census = None;
-        Ok(Some(keys))
+        context.peers.sum(own).map(Some)
     }
 }

@@ -80,7 +80,7 @@ impl<'a, K: Key> Pass<'a, K> {
             return Err(Error::Paused);
         }
         let mut harvest = std::mem::take(cursor).harvest;
-        harvest.written.buckets.sort_by_cached_key(|bucket| bucket.first.get::<K>());
+        harvest.written.sort::<K>();
         Ok(harvest)
     }
 

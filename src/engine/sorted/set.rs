@@ -18,6 +18,11 @@ impl Set {
     pub fn records(&self) -> u64 {
         self.buckets.iter().map(|bucket| bucket.records).sum()
     }
+
+    /// Orders buckets that were gathered from several ranges of keys.
+    pub fn sort<K: Key>(&mut self) {
+        self.buckets.sort_by_cached_key(|bucket| bucket.first.get::<K>());
+    }
 }
 
 /// Ascending records with distinct keys, wherever they are.

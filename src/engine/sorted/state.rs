@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::bucket::Bucket;
-use super::cursor::Cursor;
+use super::cursor::{Cursor, StoredKey};
 use super::pile::Pile;
 use super::rise::Rise;
 use super::set::Set;
@@ -31,7 +31,15 @@ pub struct State {
     /// Whether the layer that is being sifted is the last, so that only its first states are written.
     pub(super) is_sampling: bool,
     /// The count of the keys of all layers, if it is under way.
-    pub(super) census: Option<(Pile, Cursor)>,
+    pub(super) census: Option<Census>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Census {
+    pub pile: Pile,
+    pub cursor: Cursor,
+    /// This process's keys, while others still count theirs.
+    pub keys: Option<u64>,
 }
 
 /// How far the next layer is.
@@ -39,11 +47,19 @@ pub struct State {
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Gathering(Cursor),
+    /// Only among several processes.
+    Sharing {
+        cursor: Cursor,
+        /// What has come from each process.
+        inbox: Vec<Set>,
+    },
     Sifting(Cursor),
     /// It is written. What is left is the way to its goal, or else the merge into the seen sets.
     Closing {
         layer: Set,
+        /// Of this process's part.
         tally: Tally,
+        goal: Option<StoredKey>,
         trace: Option<Trace>,
     },
 }
@@ -62,13 +78,16 @@ impl State {
     /// Every bucket that the search relies on.
     pub fn buckets(&mut self) -> impl Iterator<Item = &mut Bucket> {
         let next = match &mut self.stage {
-            Stage::Gathering(cursor) | Stage::Sifting(cursor) => &mut cursor.harvest.written,
-            Stage::Closing { layer, .. } => layer,
+            Stage::Gathering(cursor) | Stage::Sifting(cursor) => {
+                std::slice::from_mut(&mut cursor.harvest.written)
+            }
+            Stage::Sharing { inbox, .. } => inbox,
+            Stage::Closing { layer, .. } => std::slice::from_mut(layer),
         };
-        let census = self.census.iter_mut().map(|(pile, _)| pile);
+        let census = self.census.iter_mut().map(|census| &mut census.pile);
         let piled =
             [&mut self.seen, &mut self.spills].into_iter().chain(census).flat_map(Pile::all_sets);
-        self.layers.iter_mut().chain([next]).chain(piled).flat_map(|set| &mut set.buckets)
+        self.layers.iter_mut().chain(next).chain(piled).flat_map(|set| &mut set.buckets)
     }
 
     /// An error for each bucket that is not as it was written.

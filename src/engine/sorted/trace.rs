@@ -17,11 +17,13 @@ pub struct Trace {
     /// A state of each layer that has been searched, from the last one back.
     way: Vec<StoredKey>,
     cursor: Cursor,
+    /// What this process has found in the next layer, while others still search.
+    found: Option<Vec<StoredKey>>,
 }
 
 impl Trace {
     pub fn to(end: StoredKey) -> Self {
-        Self { end, way: Vec::new(), cursor: Cursor::default() }
+        Self { end, way: Vec::new(), cursor: Cursor::default(), found: None }
     }
 
     /// A path of single states, one from each of `layers` and then the end. If that `is_goal` of the
@@ -50,8 +52,12 @@ impl Trace {
                 states.find(|&state| leads_there(&[state]))
             };
             let layer = [Source::Disk(layer)];
-            let found =
-                Pass::new(context, "tracing", &layer).find(&mut self.cursor, codecs, &pick)?;
+            let own = context.peers.together(&mut self.found, || {
+                let found =
+                    Pass::new(context, "tracing", &layer).find(&mut self.cursor, codecs, &pick)?;
+                Ok(found.map(StoredKey::new).into_iter().collect())
+            })?;
+            let found = context.peers.gather(own)?.concat().iter().map(StoredKey::get::<K>).min();
             let orphan =
                 || Error::Inconsistent("a state has no predecessor in the layer before".into());
             self.way.push(StoredKey::new(found.ok_or_else(orphan)?));

@@ -132,9 +132,12 @@ impl Cache {
     }
 
     /// What must be read for the last chunk: a first row, and the room for it and some that follow.
-    pub fn requests(&mut self) -> Vec<(usize, &mut [u64])> {
+    /// None reaches across an end of the `own` rows.
+    pub fn requests(&mut self, own: &Range<usize>) -> Vec<(usize, &mut [u64])> {
         let (mut rest, mut passed, row_words) = (&mut self.words[..], 0, self.row_words);
-        let runs = self.missing.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b);
+        let runs = self.missing.chunk_by(|a, b| {
+            (a.0 + 1, a.1 + 1) == *b && ![own.start, own.end].contains(&(b.0 as usize))
+        });
         let request = |run: &[(u32, u32)]| {
             let (row, slot) = (run[0].0 as usize, run[0].1 as usize);
             let (room, later) = std::mem::take(&mut rest)[(slot - passed) * row_words..]

@@ -1,16 +1,32 @@
 //! A bit array in a file that is read and written by rows, each under its own checksum.
+//! The file holds this process's rows, and the notes are on all.
+
+use std::ops::Range;
 
 use crate::engine::dense::pulls::{Notes, population};
 use crate::engine::dense::stored::{self, StoredArray};
 use crate::error::Result;
-use crate::store::{OpenFile, RunDir};
+use crate::store::{DataFile, OpenFile, RunDir};
 
 pub struct RowFile {
-    pub file: OpenFile,
-    row_words: usize,
+    file: OpenFile,
+    pub own: Range<usize>,
+    pub row_words: usize,
     pub notes: Notes,
     /// The CRC-32 of each row as it was written.
     pub checksums: Vec<u32>,
+}
+
+pub struct Writer<'a> {
+    file: &'a OpenFile,
+    first_row: usize,
+    row_words: usize,
+}
+
+impl Writer<'_> {
+    pub fn write(&self, first: usize, words: &[u64]) -> Result<()> {
+        self.file.write((first - self.first_row) * self.row_words, words)
+    }
 }
 
 pub fn checksum(words: &[u64]) -> u32 {
@@ -18,18 +34,37 @@ pub fn checksum(words: &[u64]) -> u32 {
 }
 
 impl RowFile {
-    pub fn empty(run: &RunDir, rows: u64, row_words: usize) -> Result<Self> {
-        let file = run.name_file(8 * rows * row_words as u64).open()?;
-        let checksums = vec![checksum(&vec![0; row_words]); rows as usize];
-        Ok(Self { file, row_words, notes: Notes::new(rows), checksums })
+    pub fn empty(run: &RunDir, rows: usize, own: Range<usize>, row_words: usize) -> Result<Self> {
+        let file = run.name_file(8 * (own.len() * row_words) as u64).open()?;
+        let checksums = vec![checksum(&vec![0; row_words]); rows];
+        Ok(Self { file, own, row_words, notes: Notes::new(rows as u64), checksums })
+    }
+
+    pub fn data(&self) -> &DataFile {
+        self.file.data()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.checksums.len()
+    }
+
+    /// Whether `words` are what was written to the rows from `first` on.
+    pub fn holds(&self, first: usize, words: &[u64]) -> bool {
+        let written = &self.checksums[first..][..words.len() / self.row_words];
+        words.chunks(self.row_words).map(checksum).eq(written.iter().copied())
     }
 
     /// Fills `into` with the rows from `first` on, and checks them.
     pub fn read(&self, first: usize, into: &mut [u64]) -> Result<()> {
-        self.file.read(first * self.row_words, into)?;
-        let written = &self.checksums[first..][..into.len() / self.row_words];
-        let is_whole = into.chunks(self.row_words).map(checksum).eq(written.iter().copied());
-        if is_whole { Ok(()) } else { Err(stored::mismatch(self.file.data())) }
+        self.file.read((first - self.own.start) * self.row_words, into)?;
+        if self.holds(first, into) { Ok(()) } else { Err(stored::mismatch(self.data())) }
+    }
+
+    /// A way for threads to write rows, beside the notes that they must keep up to date.
+    pub fn parts(&mut self) -> (Writer<'_>, &mut Notes, &mut [u32]) {
+        let writer =
+            Writer { file: &self.file, first_row: self.own.start, row_words: self.row_words };
+        (writer, &mut self.notes, &mut self.checksums)
     }
 
     pub fn row(&self, row: usize) -> Result<Vec<u64>> {
@@ -43,7 +78,7 @@ impl RowFile {
     /// Writes a row whose history is unknown.
     pub fn put(&mut self, row: usize, words: &[u64]) -> Result<()> {
         self.survey(row, words);
-        self.file.write(row * self.row_words, words)
+        self.parts().0.write(row, words)
     }
 
     fn survey(&mut self, row: usize, words: &[u64]) {
@@ -56,7 +91,7 @@ impl RowFile {
         self.file.sync()?;
         let (row_words, row_bytes) = (self.row_words, 8 * self.row_words as u64);
         let segment_rows =
-            StoredArray::segment_words(self.checksums.len() * row_words).div_ceil(row_words);
+            StoredArray::segment_words(self.own.len() * row_words).div_ceil(row_words);
         let segment = |(checksums, counts): (&[u32], &[u32])| {
             let mut whole = crc32fast::Hasher::new();
             for &row in checksums {
@@ -64,9 +99,9 @@ impl RowFile {
             }
             (whole.finalize(), population(counts))
         };
-        let segments = self.checksums[..rows]
+        let segments = self.checksums[self.own.start..][..rows]
             .chunks(segment_rows)
-            .zip(self.notes.counts[..rows].chunks(segment_rows));
+            .zip(self.notes.counts[self.own.start..][..rows].chunks(segment_rows));
         Ok(StoredArray {
             file: self.file.data().id(),
             words: rows * row_words,
@@ -78,7 +113,7 @@ impl RowFile {
     /// Turns an empty array into a stored one, with zeros after its finished rows. It becomes the
     /// very file of the checkpoint, unless that holds only the finished rows.
     pub fn load(&mut self, stored: &StoredArray, run: &RunDir) -> Result<()> {
-        let (files, rows, row_words) = (run.files(), self.checksums.len(), self.row_words);
+        let (files, rows, row_words) = (run.files(), self.own.len(), self.row_words);
         let file = stored.file(&files)?;
         if stored.words > rows * row_words || !stored.words.is_multiple_of(row_words) {
             return Err(stored::wrong_size(&files));
@@ -88,7 +123,7 @@ impl RowFile {
             self.file = file.open()?;
         }
         stored.read(&files, row_words, &mut |first, words| {
-            (first / row_words..)
+            (self.own.start + first / row_words..)
                 .zip(words.chunks(row_words))
                 .for_each(|(row, words)| self.survey(row, words));
             if in_place { Ok(()) } else { self.file.write(first, words) }

@@ -4,17 +4,18 @@
 
 mod cache;
 mod file;
+mod remote;
 
 use std::ops::Range;
 
 use super::pulls::{Batch, Puller, population};
 use super::stored::StoredArray;
 use super::{Arrays, ascending, has_bit, new_bits, set_bit};
-use crate::engine::{MAX_ANTIPODES, Meter};
+use crate::engine::{MAX_ANTIPODES, Meter, Site};
 use crate::error::{Error, Result};
 use crate::machine::threads;
 use crate::space::{Layout, Rows};
-use crate::store::{DataFile, RunDir};
+use crate::store::DataFile;
 use cache::Cache;
 use file::RowFile;
 
@@ -25,9 +26,12 @@ const TASK_WORDS: usize = if cfg!(test) { 1 << 6 } else { 1 << 16 };
 /// A disk is at its fastest with many requests at once, so this many threads read at least.
 const READERS: usize = 8;
 
+/// What those threads take, and the buffer through which a checkpoint is read.
+const STACK_BYTES: u64 = if cfg!(test) { 0 } else { 2 << 20 };
+
 pub struct Paged<'a> {
     space: Box<dyn Rows>,
-    run: &'a RunDir,
+    site: Site<'a>,
     threads: usize,
     row_words: usize,
     sides: [RowFile; 2],
@@ -42,35 +46,34 @@ impl<'a> Paged<'a> {
         let Layout { rows, row_words, .. } = space.layout();
         let (rows, slot) = (rows[0].max(rows[1]), 8 * row_words + Cache::SLOT_BYTES as u64);
         // Two checksums and a slot's number for each row, and each thread's rows.
-        let fixed =
-            12 * rows + 8 * threads as u64 * (TASK_WORDS as u64).next_multiple_of(row_words);
+        let fixed = STACK_BYTES
+            + 12 * rows
+            + 8 * threads as u64 * (TASK_WORDS as u64).next_multiple_of(row_words);
         let slots = (room.saturating_sub(fixed) / slot)
             .max(space.most_edges() as u64 + 1)
             .min(rows.max(space.most_edges() as u64 + 1));
         (fixed + slots * slot, slots as usize)
     }
 
-    pub fn new(
-        space: Box<dyn Rows>,
-        run: &'a RunDir,
-        slots: usize,
-        threads: usize,
-    ) -> Result<Self> {
+    pub fn new(space: Box<dyn Rows>, site: Site<'a>, slots: usize, threads: usize) -> Result<Self> {
         let (rows, row_words) = (space.layout().rows, space.shuffles().row_words());
-        let side = |side: usize| RowFile::empty(run, rows[side], row_words);
+        let side = |side: usize| {
+            let rows = rows[side] as usize;
+            RowFile::empty(site.run, rows, remote::rows_of(site.peers.part, rows), row_words)
+        };
         let cache = Cache::new(slots, rows[0].max(rows[1]) as usize, row_words)?;
         Ok(Self {
             sides: [side(0)?, side(1)?],
             cache,
             chunk: Batch::default(),
             space,
-            run,
+            site,
             threads,
             row_words,
         })
     }
 
-    /// Takes the next chunk off the `rows` of `side`, and reads what it needs.
+    /// Takes the next chunk off the `rows` of `side`, and reads what it needs. All processes do this together.
     fn next_chunk(
         &mut self,
         side: usize,
@@ -81,8 +84,13 @@ impl<'a> Paged<'a> {
         let puller = Puller::new(&*self.space, side, &source.notes, true);
         self.cache.plan(puller, &own.notes.counts, rows, most_missing, &mut self.chunk);
         let readers = if cfg!(test) { self.threads } else { self.threads.max(READERS) };
-        threads::map(readers, self.cache.requests(), |(first, room)| source.read(first, room))?;
-        Ok(())
+        let (near, far): (Vec<_>, Vec<_>) = self
+            .cache
+            .requests(&source.own)
+            .into_iter()
+            .partition(|(first, _)| source.own.contains(first));
+        threads::map(readers, near, |(first, room)| source.read(first, room))?;
+        remote::fetch(self.site.peers, source, far)
     }
 
     /// Finds the chunk's `rows`, and writes those that have gained.
@@ -90,12 +98,12 @@ impl<'a> Paged<'a> {
         let [own, source] = self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
         let puller = Puller::new(&*self.space, side, &source.notes, true);
         let (chunk, cached, row_words) = (&self.chunk, &self.cache.words[..], self.row_words);
-        let (file, step) = (&own.file, TASK_WORDS.div_ceil(row_words));
-        own.notes.changed[rows.clone()].fill(false);
-        let notes = own.notes.counts[rows.clone()]
+        let ((writer, notes, checksums), step) = (own.parts(), TASK_WORDS.div_ceil(row_words));
+        notes.changed[rows.clone()].fill(false);
+        let notes = notes.counts[rows.clone()]
             .chunks_mut(step)
-            .zip(own.notes.changed[rows.clone()].chunks_mut(step));
-        let tasks = rows.clone().step_by(step).zip(notes.zip(own.checksums[rows].chunks_mut(step)));
+            .zip(notes.changed[rows.clone()].chunks_mut(step));
+        let tasks = rows.clone().step_by(step).zip(notes.zip(checksums[rows].chunks_mut(step)));
 
         threads::share(
             &mut vec![Vec::new(); self.threads],
@@ -120,8 +128,8 @@ impl<'a> Paged<'a> {
                     }
                 }
                 gained.chunk_by(|a, b| a + 1 == *b).try_for_each(|run| {
-                    file.write(
-                        (first + run[0]) * row_words,
+                    writer.write(
+                        first + run[0],
                         &found[run[0] * row_words..][..run.len() * row_words],
                     )
                 })
@@ -135,10 +143,6 @@ impl<'a> Paged<'a> {
         let row_bits = 64 * self.row_words as u64;
         ((bit / row_bits) as usize, bit % row_bits)
     }
-
-    fn rows(&self, side: usize) -> usize {
-        self.sides[side].checksums.len()
-    }
 }
 
 impl Arrays for Paged<'_> {
@@ -151,16 +155,18 @@ impl Arrays for Paged<'_> {
     }
 
     fn population(&self, side: usize) -> u64 {
-        population(&self.sides[side].notes.counts)
+        let RowFile { notes, own, .. } = &self.sides[side];
+        population(&notes.counts[own.clone()])
     }
 
     fn has(&self, side: usize, bit: u64) -> Result<bool> {
         let (row, bit) = self.locate(bit);
-        Ok(row < self.rows(side) && has_bit(&self.sides[side].row(row)?, bit))
+        Ok(self.sides[side].own.contains(&row) && has_bit(&self.sides[side].row(row)?, bit))
     }
 
     fn seed(&mut self) -> Result<Vec<u64>> {
-        let starts = ascending(self.space.starts());
+        let mut starts = ascending(self.space.starts());
+        starts.retain(|&start| self.sides[0].own.contains(&self.locate(start).0));
         for &start in &starts {
             let (row, bit) = self.locate(start);
             let mut words = self.sides[0].row(row)?;
@@ -172,24 +178,33 @@ impl Arrays for Paged<'_> {
     }
 
     fn fill(&mut self, side: usize, _before: u64, done: &mut usize, meter: &Meter) -> Result<bool> {
-        let mut rows = *done / self.row_words..self.rows(side);
-        meter.begin("pulling rows", rows.end as u64, rows.start as u64);
-        for () in meter.until_pause(std::iter::repeat(())) {
+        let own = self.sides[side].own.clone();
+        let mut rows = own.start + *done / self.row_words..own.end;
+        meter.begin("pulling rows", own.len() as u64, (rows.start - own.start) as u64);
+        loop {
             let first = rows.start;
             self.next_chunk(side, &mut rows, usize::MAX)?;
             self.write_chunk(side, first..rows.start)?;
             meter.add(rows.start - first);
-            *done = rows.start * self.row_words;
-            if rows.is_empty() {
-                self.cache.clear();
-                return Ok(true);
+            *done = (rows.start - own.start) * self.row_words;
+            let all = self.site.peers.gather((rows.is_empty(), meter.is_due()))?;
+            let is_finished = all.iter().all(|&(is_finished, _)| is_finished);
+            if is_finished || all.iter().any(|&(_, is_due)| is_due) {
+                return Ok(is_finished);
             }
         }
-        Ok(false)
+    }
+
+    fn publish(&mut self, side: usize) -> Result<()> {
+        self.cache.clear();
+        remote::share_notes(self.site.peers, &mut self.sides[side])
     }
 
     fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
-        let (mut found, mut rows) = (Vec::new(), self.sides[side].notes.changed_rows());
+        let (mut found, mut rows) = (
+            Vec::new(),
+            self.sides[side].notes.changed_rows().filter(|row| self.sides[side].own.contains(row)),
+        );
         while found.len() < count
             && let Some(row) = rows.next()
         {
@@ -200,8 +215,8 @@ impl Arrays for Paged<'_> {
     }
 
     fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
-        let (mut found, mut rows, mut most_missing) = (Vec::new(), 0..self.rows(side), 1);
-        while found.len() < MAX_ANTIPODES && !rows.is_empty() {
+        let (mut found, mut rows, mut most_missing) = (Vec::new(), self.sides[side].own.clone(), 1);
+        while self.site.peers.any(!rows.is_empty())? {
             // Most often the first few rows are enough.
             most_missing = usize::saturating_mul(most_missing, 4);
             self.next_chunk(side, &mut rows, most_missing)?;
@@ -218,6 +233,7 @@ impl Arrays for Paged<'_> {
                     );
                 }
                 if found.len() == MAX_ANTIPODES {
+                    rows.start = rows.end;
                     break;
                 }
             }
@@ -226,21 +242,23 @@ impl Arrays for Paged<'_> {
     }
 
     fn store(&mut self, side: usize, done: Option<usize>) -> Result<(StoredArray, DataFile)> {
-        let rows = done.map_or(self.rows(side), |done| done / self.row_words);
-        Ok((self.sides[side].store(rows)?, self.sides[side].file.data().clone()))
+        let rows = done.map_or(self.sides[side].own.len(), |done| done / self.row_words);
+        Ok((self.sides[side].store(rows)?, self.sides[side].data().clone()))
     }
 
     fn load(&mut self, side: usize, stored: &StoredArray, _done: Option<usize>) -> Result<()> {
-        self.sides[side].load(stored, self.run)
+        self.sides[side].load(stored, self.site.run)
     }
 
     fn file(&self, side: usize) -> Option<&DataFile> {
-        Some(self.sides[side].file.data())
+        Some(self.sides[side].data())
     }
 
     /// The new file begins empty, so every row is found again.
     fn renew(&mut self, side: usize) -> Result<()> {
-        self.sides[side] = RowFile::empty(self.run, self.rows(side) as u64, self.row_words)?;
+        let old = &self.sides[side];
+        self.sides[side] =
+            RowFile::empty(self.site.run, old.rows(), old.own.clone(), self.row_words)?;
         let notes = &mut self.sides[1 - side].notes;
         notes
             .changed

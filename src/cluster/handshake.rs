@@ -1,0 +1,151 @@
+//! How two processes make sure that they belong to one run.
+//!
+//! Each sends a fresh random number. The caller then sends its greeting, and the listener its answer,
+//! each under a keyed hash of both numbers. So the secret never travels, a recording is of no use,
+//! and a stranger learns nothing of the run.
+
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The number is that of all that goes over a link. Whatever changes that must raise it.
+const PROTOCOL: u32 = 1;
+const MAGIC: &[u8; 16] = b"strata-handshake";
+
+const MOST_BYTES: usize = 1 << 16;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Secret([u8; 32]);
+
+impl Secret {
+    pub fn new(text: &[u8]) -> Self {
+        Self(blake3::derive_key("Strata 2026 handshake", text))
+    }
+}
+
+/// Something in which processes must agree: what users call it, and a hash of its value.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Facet(String, String);
+
+impl Facet {
+    pub fn new(name: &str, value: &impl Serialize) -> Self {
+        Self(name.into(), blake3::hash(&serde_json::to_vec(value).expect("plain data")).to_string())
+    }
+
+    pub(super) fn version() -> Self {
+        Self::new("version of Strata", &(PROTOCOL, env!("CARGO_PKG_VERSION")))
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Greeting {
+    pub from: usize,
+    pub to: usize,
+    pub facets: Vec<Facet>,
+}
+
+pub enum Verdict<T> {
+    Welcome(T),
+    /// The other lacks the secret.
+    Stranger,
+    /// It has the secret, and differs in this.
+    Differs(String),
+}
+
+struct Talk<'a> {
+    socket: &'a TcpStream,
+    secret: &'a Secret,
+    /// The caller's random number, and the listener's.
+    nonces: [[u8; 32]; 2],
+    is_listener: bool,
+}
+
+impl<'a> Talk<'a> {
+    fn begin(mut socket: &'a TcpStream, secret: &'a Secret, is_listener: bool) -> io::Result<Self> {
+        socket.set_nonblocking(false)?;
+        socket.set_nodelay(true)?;
+        socket.set_read_timeout(Some(PATIENCE))?;
+        let (mut own, mut magic, mut other) = ([0; 32], [0; 16], [0; 32]);
+        getrandom::fill(&mut own).map_err(|cause| io::Error::other(cause.to_string()))?;
+        socket.write_all(&[&MAGIC[..], &own].concat())?;
+        socket.read_exact(&mut magic)?;
+        if magic != *MAGIC {
+            return Err(io::Error::other("what answers there is not Strata"));
+        }
+        socket.read_exact(&mut other)?;
+        // A call to a free port of one's own machine can be connected to itself.
+        if other == own {
+            return Err(io::ErrorKind::ConnectionRefused.into());
+        }
+        Ok(Self {
+            socket,
+            secret,
+            nonces: if is_listener { [other, own] } else { [own, other] },
+            is_listener,
+        })
+    }
+
+    fn seal(&self, is_listener: bool, body: &[u8]) -> blake3::Hash {
+        blake3::keyed_hash(
+            &self.secret.0,
+            &[self.nonces.as_flattened(), &[is_listener.into()], body].concat(),
+        )
+    }
+
+    fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let body = serde_json::to_vec(message)?;
+        let seal = self.seal(self.is_listener, &body);
+        self.socket
+            .write_all(&[&(body.len() as u32).to_le_bytes()[..], seal.as_bytes(), &body].concat())
+    }
+
+    /// `None` if it is not sealed with the secret.
+    fn receive<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+        let (mut length, mut seal) = ([0; 4], [0; 32]);
+        self.socket.read_exact(&mut length)?;
+        self.socket.read_exact(&mut seal)?;
+        let mut body = vec![0; MOST_BYTES.min(u32::from_le_bytes(length) as usize)];
+        self.socket.read_exact(&mut body)?;
+        // Hashes are compared in constant time.
+        Ok((self.seal(!self.is_listener, &body) == seal)
+            .then(|| serde_json::from_slice(&body))
+            .transpose()?)
+    }
+}
+
+pub fn call(socket: &TcpStream, secret: &Secret, greeting: &Greeting) -> io::Result<Verdict<()>> {
+    let mut talk = Talk::begin(socket, secret, false)?;
+    talk.send(greeting)?;
+    Ok(match talk.receive::<Option<String>>()? {
+        None => Verdict::Stranger,
+        Some(Some(difference)) => Verdict::Differs(difference),
+        Some(None) => Verdict::Welcome(()),
+    })
+}
+
+/// Answers a call, and says which process it is from. `admit` takes that process's place if it is free.
+pub fn answer(
+    socket: &TcpStream,
+    secret: &Secret,
+    own: &Greeting,
+    admit: impl FnOnce(usize) -> bool,
+) -> io::Result<Verdict<usize>> {
+    let mut talk = Talk::begin(socket, secret, true)?;
+    let Some(Greeting { from, to, facets }) = talk.receive()? else {
+        // The caller cannot verify this either, and so learns why it is refused.
+        talk.socket.write_all(&[0; 36])?;
+        return Ok(Verdict::Stranger);
+    };
+    let difference = match own.facets.iter().find(|facet| !facets.contains(facet)) {
+        Some(Facet(name, _)) => Some(format!("another {name}")),
+        None if to != own.from => Some("another order of hosts".into()),
+        None if !admit(from) => Some("the --process of another".into()),
+        None => None,
+    };
+    talk.send(&difference)?;
+    Ok(difference.map_or(Verdict::Welcome(from), Verdict::Differs))
+}

@@ -1,0 +1,107 @@
+//! The addresses of a run's processes, and the file that lists them.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+
+use super::Part;
+use crate::error::{Error, Result, refuse};
+
+pub const MAX_PROCESSES: usize = 256;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hosts {
+    /// Each as `host:port`.
+    pub(super) addresses: Vec<String>,
+    pub(super) index: usize,
+}
+
+impl Hosts {
+    /// Reads the file `name`: a `host:port` on each line, but for blank lines and comments after `#`.
+    pub fn read(name: &str, bytes: &[u8], index: usize) -> Result<Self> {
+        let mut addresses: Vec<String> = Vec::new();
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
+        for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
+            let address = line.split('#').next().unwrap_or("").trim().to_lowercase();
+            let fault = match address.rsplit_once(':') {
+                _ if address.is_empty() => continue,
+                _ if addresses.contains(&address) => {
+                    "is there twice; give each process its own port"
+                }
+                _ if addresses.len() == MAX_PROCESSES => {
+                    &format!("is one more than the {MAX_PROCESSES} that a run may have")
+                }
+                _ if address
+                    .parse()
+                    .is_ok_and(|address: SocketAddr| address.ip().is_unspecified()) =>
+                {
+                    "stands for every address of a machine; name the one to listen on"
+                }
+                Some((host, port)) if is_host(host) && matches!(port.parse::<u16>(), Ok(1..)) => {
+                    addresses.push(address);
+                    continue;
+                }
+                _ => "is not one host and port, such as node1:7000 or [::1]:7000",
+            };
+            refuse!("{name}:{number}: {:?} {fault}", address.chars().take(100).collect::<String>());
+        }
+        match addresses.len() {
+            0 => refuse!("{name} has no line with a host and a port"),
+            count if index >= count => {
+                refuse!("--process {index}: {name} lists the processes 0 to {}", count - 1)
+            }
+            _ => Ok(Self { addresses, index }),
+        }
+    }
+
+    pub fn part(&self) -> Part {
+        Part { index: self.index, count: self.addresses.len() }
+    }
+
+    /// A process as messages name it.
+    pub(super) fn name(&self, process: usize) -> String {
+        format!("process {process} ({})", self.addresses[process])
+    }
+
+    pub(super) fn resolve(&self, process: usize) -> Result<Vec<SocketAddr>> {
+        let unknown = |cause| Error::Input(format!("cannot find {}: {cause}", self.name(process)));
+        Ok(self.addresses[process].to_socket_addrs().map_err(unknown)?.collect())
+    }
+}
+
+fn is_host(host: &str) -> bool {
+    let is_name =
+        !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    is_name || format!("{host}:1").parse::<SocketAddr>().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_read_as_people_save_it() {
+        let clean = Hosts::read("h", b"a.example:7000\n[::1]:7001\n", 1).unwrap();
+        let text = "\u{feff}# Our nodes\r\n\r\n A.example:7000\t# the first\r[::1]:7001";
+        let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), &wide] {
+            assert_eq!(Hosts::read("h", bytes, 1).unwrap(), clean);
+        }
+    }
+
+    #[test]
+    fn a_fault_names_its_line() {
+        for (text, message) in [
+            ("a:1\n\nb", "h:3: \"b\" is not one host and port"),
+            ("a:1 b:2", "h:1: \"a:1 b:2\" is not one"),
+            ("a:65536", "is not one"),
+            ("a:0", "is not one"),
+            ("::1:7000", "is not one"),
+            ("a:1\nA:1", "h:2: \"a:1\" is there twice"),
+            ("0.0.0.0:7000", "every address"),
+            ("# nothing", "has no line"),
+            ("a:1", "--process 1: h lists the processes 0 to 0"),
+        ] {
+            let error = Hosts::read("h", text.as_bytes(), 1).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The sockets under timely, which has no timeouts and panics on an error. Here its bytes travel in
+//! checksummed frames between a pulse and other news, and it never sees a failure.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Shutdown, TcpStream};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use timely::communication::allocator::zero_copy::stream::Stream;
+
+use super::{Cluster, PARCEL_BYTES};
+use crate::error::{Context, Error, Result};
+use crate::machine::stop::Stop;
+
+const PULSE: Duration = Duration::from_secs(2);
+const MOST_SILENCE: Duration = Duration::from_secs(40);
+
+/// How soon a request to stop is passed on, and how long last words have to get out.
+const MOMENT: Duration = Duration::from_millis(200);
+
+/// A frame is its kind, the length and the CRC-32 of its body, and the body.
+const HEAD_BYTES: usize = 9;
+const DATA: u8 = 0;
+const ALIVE: u8 = 1;
+/// With the cause of a request to stop.
+const STOP: u8 = 2;
+/// With the reason why the run cannot go on, so that all name the same process.
+const FAILED: u8 = 3;
+const GOODBYE: u8 = 4;
+
+pub struct Net {
+    wires: Vec<Option<Wire>>,
+    cluster: Cluster,
+    stop: Stop,
+    sent: AtomicU64,
+    has_failed: AtomicBool,
+}
+
+struct Wire {
+    socket: TcpStream,
+    /// Whether it has said goodbye. Holding this is the right to write.
+    is_closed: Mutex<bool>,
+}
+
+impl Net {
+    pub fn start(
+        sockets: Vec<Option<TcpStream>>,
+        cluster: &Cluster,
+        stop: &Stop,
+    ) -> Result<Arc<Self>> {
+        for socket in sockets.iter().flatten() {
+            socket.set_read_timeout(Some(MOST_SILENCE)).context("set up", "a socket".as_ref())?;
+        }
+        let wires = sockets
+            .into_iter()
+            .map(|socket| Some(Wire { socket: socket?, is_closed: false.into() }));
+        let (cluster, stop) = (cluster.clone(), stop.clone());
+        let net = Arc::new(Self {
+            wires: wires.collect(),
+            cluster,
+            stop,
+            sent: 0.into(),
+            has_failed: false.into(),
+        });
+        // A write to a silent peer can block, so each has a pulse of its own.
+        for link in net.links().into_iter().flatten() {
+            thread::Builder::new()
+                .spawn(move || link.pulse())
+                .context("start", "a thread".as_ref())?;
+        }
+        Ok(net)
+    }
+
+    pub fn links(self: &Arc<Self>) -> Vec<Option<Link>> {
+        let link = |peer: usize| self.wires[peer].is_some().then(|| Link::new(self, peer));
+        (0..self.wires.len()).map(link).collect()
+    }
+
+    pub fn bytes_sent(&self) -> u64 {
+        self.sent.load(Relaxed)
+    }
+
+    /// Tells the others that this process ends with `error`.
+    pub fn give_up(self: &Arc<Self>, error: &Error) {
+        let hosts = &self.cluster.hosts;
+        self.fail(&format!("{} has failed: {error}", hosts.name(hosts.index)));
+    }
+
+    /// Returns whether this is the first failure.
+    fn fail(self: &Arc<Self>, reason: &str) -> bool {
+        if self.has_failed.swap(true, Relaxed) {
+            return false;
+        }
+        for link in self.links().into_iter().flatten() {
+            let reason = reason.to_owned();
+            let _ = thread::Builder::new().spawn(move || link.send(FAILED, reason.as_bytes()));
+        }
+        thread::sleep(MOMENT);
+        true
+    }
+}
+
+/// One thread's end of the wire to one peer.
+pub struct Link {
+    net: Arc<Net>,
+    peer: usize,
+    /// The last frame's body, and how much of it has been read.
+    body: Vec<u8>,
+    used: usize,
+}
+
+impl Link {
+    fn new(net: &Arc<Net>, peer: usize) -> Self {
+        Self { net: Arc::clone(net), peer, body: Vec::new(), used: 0 }
+    }
+
+    fn wire(&self) -> &Wire {
+        self.net.wires[self.peer].as_ref().expect("a link is to another process")
+    }
+
+    /// Returns whether the wire is still open.
+    fn send(&self, kind: u8, body: &[u8]) -> bool {
+        let Wire { socket, is_closed } = self.wire();
+        let numbers = [body.len() as u32, crc32fast::hash(body)].map(u32::to_le_bytes);
+        let frame = [&[kind], numbers.as_flattened(), body].concat();
+        let mut is_closed = is_closed.lock().expect("nothing panics under the lock");
+        if !*is_closed && let Err(cause) = (&*socket).write_all(&frame) {
+            // The reader may be about to learn the real reason.
+            thread::sleep(PULSE);
+            self.lose(&cause);
+        }
+        self.net.sent.fetch_add(frame.len() as u64, Relaxed);
+        *is_closed |= kind == GOODBYE;
+        !*is_closed
+    }
+
+    fn pulse(&self) {
+        let (mut last, mut has_told, mut is_open) = (Instant::now(), false, true);
+        while is_open {
+            thread::sleep(MOMENT);
+            if let Some(cause) = self.net.stop.cause().filter(|_| !has_told) {
+                (has_told, is_open) =
+                    (true, self.send(STOP, &serde_json::to_vec(&cause).expect("plain data")));
+            } else if last.elapsed() >= PULSE {
+                (last, is_open) = (Instant::now(), self.send(ALIVE, &[]));
+            }
+        }
+    }
+
+    /// Reads a frame, and returns its kind.
+    fn receive(&mut self) -> io::Result<u8> {
+        let (mut body, mut head) = (std::mem::take(&mut self.body), [0; HEAD_BYTES]);
+        let mut socket = &self.wire().socket;
+        socket.read_exact(&mut head)?;
+        let [length, checksum]: [u32; 2] = bytemuck::pod_read_unaligned(&head[1..]);
+        body.resize(PARCEL_BYTES.min(length as usize), 0);
+        socket.read_exact(&mut body)?;
+        if crc32fast::hash(&body) != checksum || head[0] > GOODBYE {
+            return Err(io::Error::other("what it sent was damaged on the way"));
+        }
+        (self.used, self.body) = (if head[0] == DATA { 0 } else { body.len() }, body);
+        Ok(head[0])
+    }
+
+    fn lose(&self, cause: &io::Error) -> ! {
+        let cause = match cause.kind() {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+                format!("it has been silent for {} s", MOST_SILENCE.as_secs())
+            }
+            ErrorKind::UnexpectedEof => "it has closed its connection".into(),
+            _ => cause.to_string(),
+        };
+        self.end(&format!("lost {}: {cause}", self.net.cluster.hosts.name(self.peer)))
+    }
+
+    fn end(&self, reason: &str) -> ! {
+        if self.net.fail(reason) {
+            (self.net.cluster.leave)(reason);
+        }
+        // Another thread is ending the process.
+        loop {
+            thread::park();
+        }
+    }
+}
+
+impl Read for Link {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.used == self.body.len() {
+            match self.receive().unwrap_or_else(|cause| self.lose(&cause)) {
+                STOP => drop(
+                    serde_json::from_slice(&self.body).map(|cause| self.net.stop.request(cause)),
+                ),
+                FAILED => self.end(&String::from_utf8_lossy(&self.body)),
+                GOODBYE => return Ok(0),
+                _ => {}
+            }
+        }
+        let length = (&self.body[self.used..]).read(into)?;
+        self.used += length;
+        Ok(length)
+    }
+}
+
+impl Write for Link {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = bytes.len().min(PARCEL_BYTES);
+        self.send(DATA, &bytes[..length]);
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Stream for Link {
+    fn try_clone(&self) -> io::Result<Self> {
+        Ok(Self::new(&self.net, self.peer))
+    }
+
+    fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
+        self.wire().socket.set_nonblocking(nonblocking)
+    }
+
+    fn shutdown(&self, _how: Shutdown) -> io::Result<()> {
+        self.send(GOODBYE, &[]);
+        Ok(())
+    }
+}

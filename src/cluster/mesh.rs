@@ -1,0 +1,125 @@
+//! Connects every process to every other: each calls those before it, and answers those after it.
+
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crossbeam::channel;
+
+use super::handshake::{self, Facet, Greeting, Verdict};
+use super::hosts::MAX_PROCESSES;
+use super::{Cluster, Part};
+use crate::error::{Error, Result, refuse};
+
+const POLL: Duration = Duration::from_millis(5);
+const MOST_BETWEEN_CALLS: Duration = Duration::from_millis(200);
+const CALL_PATIENCE: Duration = Duration::from_secs(5);
+
+/// After a process with the secret and another job, the right one has only this long to come.
+const PATIENCE_AFTER_MISFIT: Duration = Duration::from_secs(15);
+
+/// The socket to each other process. Once all are there, nothing listens any more.
+pub fn connect(cluster: &Cluster, mut facets: Vec<Facet>) -> Result<Vec<Option<TcpStream>>> {
+    let (hosts, began) = (&cluster.hosts, Instant::now());
+    let Part { index, count } = hosts.part();
+    facets.splice(..0, [Facet::version(), Facet::new("number of processes", &count)]);
+    let listener = TcpListener::bind(&hosts.resolve(index)?[..])
+        .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
+        .map_err(|cause| {
+            Error::Lost(format!("{} cannot listen on its address: {cause}", hosts.name(index)))
+        })?;
+
+    let mut greeting = Greeting { from: index, to: index, facets };
+    let mut sockets = Vec::new();
+    for earlier in 0..index {
+        greeting.to = earlier;
+        sockets.push(Some(call(cluster, &greeting, began)?));
+    }
+    sockets.resize_with(count, || None);
+    answer_all(cluster, &listener, greeting, &mut sockets, began)?;
+    Ok(sockets)
+}
+
+fn call(cluster: &Cluster, greeting: &Greeting, began: Instant) -> Result<TcpStream> {
+    let (name, addresses) = (cluster.hosts.name(greeting.to), cluster.hosts.resolve(greeting.to)?);
+    for address in addresses.iter().cycle() {
+        let attempt = TcpStream::connect_timeout(address, CALL_PATIENCE)
+            .and_then(|socket| Ok((handshake::call(&socket, &cluster.secret, greeting)?, socket)));
+        match attempt {
+            Ok((Verdict::Welcome(()), socket)) => return Ok(socket),
+            Ok((Verdict::Stranger, _)) => {
+                refuse!("{name} refuses this process: it has another secret in STRATA_SECRET")
+            }
+            Ok((Verdict::Differs(what), _)) => {
+                refuse!("{name} refuses this process: it has {what}")
+            }
+            Err(cause) if began.elapsed() >= cluster.patience => {
+                return Err(Error::Lost(format!("cannot reach {name}: {cause}")));
+            }
+            Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(POLL, MOST_BETWEEN_CALLS)),
+        }
+    }
+    refuse!("{name} has no address")
+}
+
+/// Each call is answered on a thread of its own, so that a stray one holds up no other.
+fn answer_all(
+    cluster: &Cluster,
+    listener: &TcpListener,
+    greeting: Greeting,
+    sockets: &mut [Option<TcpStream>],
+    began: Instant,
+) -> Result<()> {
+    let later = greeting.from + 1..sockets.len();
+    let shared =
+        Arc::new((cluster.secret.clone(), greeting, Mutex::new(later.clone().collect::<Vec<_>>())));
+    let ((report, reports), mut patience, mut misfit) =
+        (channel::unbounded(), cluster.patience, None);
+    while let Some(absent) = later.clone().find(|&process| sockets[process].is_none()) {
+        if began.elapsed() >= patience {
+            let name = cluster.hosts.name(absent);
+            return Err(match misfit {
+                Some(what) => Error::Input(format!(
+                    "{name} has not joined; a process was refused, since it has {what}"
+                )),
+                None => Error::Lost(format!(
+                    "{name} has not joined in {}",
+                    humantime::format_duration(patience)
+                )),
+            });
+        }
+        while Arc::strong_count(&shared) <= 2 * MAX_PROCESSES
+            && let Ok((socket, from)) = listener.accept()
+        {
+            let (shared, report) = (Arc::clone(&shared), report.clone());
+            // Without a thread the call is dropped, and a real peer calls again.
+            let _ = std::thread::Builder::new().spawn(move || {
+                let (secret, greeting, free) = &*shared;
+                let admit = |process| {
+                    free.lock().is_ok_and(|mut free| {
+                        free.extract_if(.., |free| *free == process).count() > 0
+                    })
+                };
+                let _ = report.send((
+                    handshake::answer(&socket, secret, greeting, admit),
+                    socket,
+                    from,
+                ));
+            });
+        }
+        let Ok((verdict, socket, from)) = reports.recv_timeout(POLL) else { continue };
+        match verdict {
+            Ok(Verdict::Welcome(process)) => sockets[process] = Some(socket),
+            Ok(Verdict::Stranger) => {
+                (cluster.say)(&format!("refused a process at {}: it has another secret", from.ip()))
+            }
+            Ok(Verdict::Differs(what)) => {
+                (cluster.say)(&format!("refused a process at {}: it has {what}", from.ip()));
+                (patience, misfit) =
+                    (patience.min(began.elapsed() + PATIENCE_AFTER_MISFIT), Some(what));
+            }
+            Err(_stray) => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! One run on several machines. Engines see only [`Peers`]: a few operations that all processes
+//! make together and in the same order. A process that is alone makes them too, at no cost.
+//!
+//! Every exchange is one bounded round that ends for all or for none, so nobody can run ahead of a
+//! slow peer and fill its memory. A lost peer ends the process, which a run survives as it does a crash.
+
+mod dataflow;
+mod handshake;
+mod hosts;
+mod link;
+mod mesh;
+mod slurm;
+
+pub use handshake::{Facet, Secret};
+pub use hosts::Hosts;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::machine::stop::Stop;
+use dataflow::Dataflow;
+use link::Net;
+
+/// About the most that a process should send to another in one round.
+pub const PARCEL_BYTES: usize = 256 << 10;
+
+/// What each other process costs in memory: timely's buffers in both directions, and the parcels.
+const PEER_BYTES: u64 = 6 << 20;
+
+/// Which of how many processes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        ALONE.part
+    }
+}
+
+impl Part {
+    pub fn is_whole(self) -> bool {
+        self.count == 1
+    }
+
+    pub fn memory(self) -> u64 {
+        PEER_BYTES * (self.count as u64 - 1)
+    }
+}
+
+/// How a process finds the others.
+#[derive(Clone)]
+pub struct Cluster {
+    pub hosts: Hosts,
+    pub secret: Secret,
+    /// How long it waits for them.
+    pub patience: Duration,
+    /// Tells the user something.
+    pub say: fn(&str),
+    /// Ends the process, since the run cannot go on for this reason.
+    pub leave: fn(&str) -> !,
+}
+
+pub struct Peers {
+    pub part: Part,
+    others: Option<(Arc<Net>, Dataflow)>,
+}
+
+pub static ALONE: Peers = Peers::alone();
+
+impl Peers {
+    pub const fn alone() -> Self {
+        Self { part: Part { index: 0, count: 1 }, others: None }
+    }
+
+    /// Waits for all others, which must have the same `facets`. From then on a request to stop
+    /// reaches them all.
+    pub fn connect(cluster: &Cluster, facets: Vec<Facet>, stop: &Stop) -> Result<Self> {
+        let part = cluster.hosts.part();
+        if part.is_whole() {
+            return Ok(Self::alone());
+        }
+        let net = Net::start(mesh::connect(cluster, facets)?, cluster, stop)?;
+        Ok(Self { part, others: Some((Arc::clone(&net), Dataflow::start(&net, part)?)) })
+    }
+
+    /// Ends the work together, or else tells the others of the `error` that ends it here.
+    pub fn part_with(self, error: Option<&Error>) {
+        match (self.others, error) {
+            (Some((_, dataflow)), None | Some(Error::Stopped(_))) => dataflow.finish(),
+            (Some((net, _dataflow)), Some(error)) => net.give_up(error),
+            (None, _) => {}
+        }
+    }
+
+    pub fn bytes_sent(&self) -> u64 {
+        self.others.as_ref().map_or(0, |(net, _)| net.bytes_sent())
+    }
+
+    /// Sends each process its parcel, and returns the parcel from each.
+    pub fn exchange(&self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
+        assert_eq!(parcels.len(), self.part.count);
+        match &self.others {
+            Some((_, dataflow)) => dataflow.round(parcels),
+            None => Ok(parcels),
+        }
+    }
+
+    /// The small `value` of each process.
+    pub fn gather<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
+        if self.part.is_whole() {
+            return Ok(vec![value]);
+        }
+        let own = serde_json::to_vec(&value).expect("plain data");
+        let read = |parcel: Vec<u8>| serde_json::from_slice(&parcel).map_err(|_| out_of_step());
+        self.exchange(vec![own; self.part.count])?.into_iter().map(read).collect()
+    }
+
+    pub fn sum(&self, number: u64) -> Result<u64> {
+        Ok(self.gather(number)?.into_iter().sum())
+    }
+
+    pub fn any(&self, is_so: bool) -> Result<bool> {
+        Ok(self.gather(is_so)?.contains(&true))
+    }
+
+    pub fn barrier(&self) -> Result<()> {
+        self.gather(()).map(drop)
+    }
+
+    /// Does this process's own `work`, and pauses if any process does. `done` keeps the result over
+    /// that pause, and the work is then not done again.
+    pub fn together<T>(&self, done: &mut Option<T>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if done.is_none() {
+            *done = match work() {
+                Err(Error::Paused) => None,
+                result => Some(result?),
+            };
+        }
+        if self.any(done.is_none())? {
+            Err(Error::Paused)
+        } else {
+            done.take().ok_or(Error::Paused)
+        }
+    }
+}
+
+/// The error for a parcel that is not what its round is for.
+pub fn out_of_step() -> Error {
+    Error::Inconsistent("the processes are out of step".into())
+}
