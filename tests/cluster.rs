@@ -192,7 +192,7 @@ fn a_directed_space_is_counted_and_a_bound_refuted() {
 
 #[test]
 fn each_process_stores_its_share() {
-    for (job, most) in [(FIVE, 0.5), ("count pancake:11 --max-depth 9 --run run{}", 0.34)] {
+    for (job, most) in [(FIVE, 0.45), ("count pancake:11 --max-depth 9 --run run{}", 0.34)] {
         let cluster = Cluster::new(3);
         cluster.run(job);
         cluster.sandbox.json(&job.replace("{}", ""));
@@ -201,7 +201,7 @@ fn each_process_stores_its_share() {
         };
         for part in ["0", "1", "2"] {
             assert!(
-                (0.3..most).contains(&(disk(part) / disk(""))),
+                (0.25..most).contains(&(disk(part) / disk(""))),
                 "{job}: {} of {}",
                 disk(part),
                 disk("")

@@ -78,7 +78,7 @@ fn info_gives_the_order_of_large_groups() {
         (1,24)(2,23)(3,12)(4,16)(5,18)(6,10)(7,20)(8,14)(9,21)(11,17)(13,22)(15,19)";
     fs::write(sandbox.path("m24.g"), format!("Group(({}), {generators});", cycle.join(",")))
         .unwrap();
-    let info = sandbox.json("info m24.g");
+    let info = sandbox.json("info m24.g --engine dense");
     assert!(info["states"] == "244823040" && info["disk_bytes"] == 244_823_040 / 8 * 3);
 
     // Its ranks come from the stabiliser chain, here also with several starts, twists and pieces alike.

@@ -217,3 +217,18 @@ fn a_proof_under_symmetry_names_real_moves() {
     let result = Sandbox::new().json_with(1, symmetric);
     assert!(result["length"] == 31 && result.get("classes").is_some());
 }
+
+#[test]
+fn the_stored_b_files_go_on_from_the_published_terms() {
+    // The last terms that the OEIS has for the two planes.
+    for (file, depth, term, depths) in [
+        (include_str!("../data/oeis/b090032.txt"), 21, published("tiles:6x6")[21], 25),
+        (include_str!("../data/oeis/b090377.txt"), 17, 11_318_926, 22),
+        (include_str!("../data/oeis/b090378.txt"), 15, 5_017_901, 20),
+    ] {
+        assert_eq!(
+            (file.lines().nth(depth), file.lines().count()),
+            (Some(&*format!("{depth} {term}")), depths)
+        );
+    }
+}

@@ -29,6 +29,7 @@ use link::Net;
 pub const PARCEL_BYTES: usize = 256 << 10;
 
 /// What each other process costs in memory: timely's buffers in both directions, and the parcels.
+/// Half as much again goes to its code and its threads.
 const PEER_BYTES: u64 = 6 << 20;
 
 /// Which of how many processes.
@@ -50,7 +51,7 @@ impl Part {
     }
 
     pub fn memory(self) -> u64 {
-        PEER_BYTES * (self.count as u64 - 1)
+        if self.is_whole() { 0 } else { PEER_BYTES * self.count as u64 - PEER_BYTES / 2 }
     }
 }
 

@@ -83,14 +83,24 @@ fn published(puzzle: &str, layers: usize) -> Vec<u64> {
 #[test]
 fn bipartite_rows() {
     for in_files in [false, true] {
-        sweep_count(definition("tiles:2x3"), EngineKind::Dense, in_files, &published("tiles:2x3", 5));
+        sweep_count(
+            definition("tiles:2x3"),
+            EngineKind::Dense,
+            in_files,
+            &published("tiles:2x3", 5),
+        );
     }
 }
 
 #[test]
 fn rows_of_two_bits_a_state() {
     for in_files in [false, true] {
-        sweep_count(definition("pancake:8"), EngineKind::Dense, in_files, &published("pancake:8", 4));
+        sweep_count(
+            definition("pancake:8"),
+            EngineKind::Dense,
+            in_files,
+            &published("pancake:8", 4),
+        );
     }
 }
 

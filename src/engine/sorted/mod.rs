@@ -175,7 +175,13 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         context.peers.together(&mut None, || {
             let mut gathered = expand::sorted(&mut self.gatherers, context.payload)?;
             gathered.extend(on_disk(&spills.sets));
-            share::share(context, &gathered, cursor, &mut self.codecs, inbox)?;
+            share::share(
+                context,
+                (&gathered, share::telling(&*self.space)),
+                cursor,
+                &mut self.codecs,
+                inbox,
+            )?;
             // Should another process pause, this one has nothing left to send.
             *spills = Pile::default();
             self.gatherers.iter_mut().for_each(Gatherer::clear);

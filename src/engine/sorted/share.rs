@@ -18,13 +18,10 @@ use super::set::{Set, Source};
 use super::stream::Stream;
 use crate::cluster::{PARCEL_BYTES, out_of_step};
 use crate::error::{Context as _, Result};
-use crate::space::Key;
+use crate::space::{Key, Space};
 
 const SLOT_BITS: u32 = 16;
 const SLOTS: usize = 1 << SLOT_BITS;
-
-/// Keys that differ only in so many low bits stay together, which keeps their deltas short.
-const CLOSE_BITS: u32 = 8;
 
 /// The blocks that may wait for a round, for each process.
 pub const QUEUED_BLOCKS: usize = 8;
@@ -35,6 +32,16 @@ const MOST_WAIT: Duration = Duration::from_millis(10);
 /// The process that it is for, and its bytes: the number of its stream, an [`Entry`] and a block.
 /// A stream is ascending, and ends with a block of no records.
 type Message = (usize, Vec<u8>);
+
+/// The bits of a record that decide its owner: all but the payload and the lowest three tenths of
+/// the bits that the starts take. Neighbours then stay together, which keeps their deltas short.
+pub fn telling<K: Key>(space: &dyn Space<Key = K>) -> K {
+    let (low, bits) = (
+        space.payload_bits(),
+        K::BITS - space.starts().into_iter().max().map_or(K::BITS, K::leading_zeros),
+    );
+    K::zeroed().wrapping_sub(K::placed(1, low + bits.saturating_sub(low) * 3 / 10))
+}
 
 /// The slot of a key, by its bits that are set in `telling`. Stored runs rely on it.
 #[inline(always)]
@@ -49,7 +56,7 @@ fn slot<K: Key>(record: K, telling: K) -> usize {
 /// its set in `inbox`. It returns once no process has more to send, or all have paused.
 pub fn share<K: Key>(
     context: Context<K>,
-    sources: &[Source<K>],
+    (sources, telling): (&[Source<K>], K),
     cursor: &mut Cursor,
     codecs: &mut [Codec],
     inbox: &mut [Set],
@@ -59,7 +66,7 @@ pub fn share<K: Key>(
     std::thread::scope(|scope| {
         let send = move || {
             Pass::new(context, "sending", sources).run(cursor, codecs, &|codec, stream| {
-                divide(context, stream, codec, streams.fetch_add(1, Relaxed), &queue)
+                divide(context, telling, stream, codec, streams.fetch_add(1, Relaxed), &queue)
                     .map(|()| Harvest::default())
             })
         };
@@ -75,17 +82,13 @@ pub fn share<K: Key>(
 /// Turns one stream into blocks for each owner.
 fn divide<K: Key>(
     context: Context<K>,
+    telling: K,
     stream: &mut Stream<K>,
     Codec { encoder, decoder }: &mut Codec,
     number: u32,
     queue: &Sender<Message>,
 ) -> Result<()> {
     let Context { payload, budget, peers, .. } = context;
-    let telling = !(payload
-        | K::placed(
-            (1 << CLOSE_BITS) - 1,
-            (K::BITS - payload.leading_zeros()).min(64 - CLOSE_BITS),
-        ));
     let mut blocks: Vec<Vec<K>> =
         (0..peers.part.count).map(|_| Vec::with_capacity(budget.block_records)).collect();
     let mut send = |owner: usize, block: &mut Vec<K>| {

@@ -1,0 +1,192 @@
+#!/usr/bin/env python3
+"""Times Strata beside the baseline programs, the peer and itself, and prints the tables of docs/performance.md.
+
+Every figure is the median of whole processes, and the two sides of a ratio take turns. It needs a release build
+(or STRATA), 8 GiB of memory, 12 GB under $TMPDIR, an otherwise idle machine, and about half an hour.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
+
+Row = list[str]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mebibytes: float = 0
+
+
+Side = Callable[[], Cost]
+
+
+def run(*commands: list[str], until: str | None = None) -> Cost:
+    """Runs the commands at once, and returns their mean cost. One that has printed `until` has done its part."""
+    began, output = time.monotonic(), subprocess.PIPE if until else subprocess.DEVNULL
+    started = [subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, text=True) for command in commands]
+    for process in started:
+        if until and process.stdout and any(line.startswith(until) for line in process.stdout):
+            seconds = time.monotonic() - began
+            process.kill()
+            process.wait()
+            return Cost(seconds)
+    costs = []
+    for _ in started:
+        _, status, usage = os.wait4(-1, 0)
+        if status != 0 or until:
+            sys.exit(f"FAILED: {shlex.join(commands[0])}")
+        costs.append(Cost(time.monotonic() - began, usage.ru_maxrss / 1024))
+    return Cost(statistics.mean(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def strata(job: str, threads: int = 2) -> list[str]:
+    return [STRATA, *shlex.split(job), "--threads", str(threads)]
+
+
+def once(command: list[str], until: str | None = None) -> Side:
+    return lambda: run(command, until=until)
+
+
+def in_turn(runs: int, *sides: Side) -> list[Cost]:
+    rounds = [[side() for side in sides] for _ in range(runs)]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def shown(cost: Cost) -> str:
+    return f"{cost.seconds:.3g} s"
+
+
+def versus(job: str, other: str, runs: int, own_side: Side, other_side: Side) -> Row:
+    own, theirs = in_turn(runs, own_side, other_side)
+    memory = f"{own.mebibytes:.0f} and {theirs.mebibytes:.0f} MiB" if theirs.mebibytes else ""
+    return [f"`{job}`", other, str(runs), shown(own), shown(theirs), f"{theirs.seconds / own.seconds:.1f}", memory]
+
+
+def rows(options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
+    for puzzle, runs in [("tiles:3x4", 11), ("tiles:2x6", 11), ("pancake:12", 11), ("tiles:2x7", 2), ("pancake:13", 3)]:
+        other = [options.rows, *re.split("[:x]", puzzle), "2"]
+        yield versus(f"count {puzzle}", "rows", runs, once(strata(f"count {puzzle}")), once(other))
+
+
+def twsearch(options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
+    # Neither program uses the cube's rotations here, so twsearch gets the puzzle without them.
+    Path("corners.tws").write_text((ROOT / "data/cube-corners.tws").read_text().split("MoveTransformation x")[0])
+    for name in ["2x2x2", "tiles3x4", "squareone", "m24conway"]:
+        shutil.copy(Path(options.samples) / f"{name}.tws", ".")
+    for job, arguments, until, runs in [
+        ("count cube-corners", "corners.tws", None, 3),
+        ("count 2x2x2.tws", "2x2x2.tws", None, 3),
+        ("count squareone.tws --max-depth 12", "-F squareone.tws", "Dist 12 ", 3),
+        ("count m24conway.tws --max-depth 10", "-F m24conway.tws", "Dist 10 ", 3),
+        ("count tiles:3x4 --engine sorted", "-F -q tiles3x4.tws", None, 1),
+    ]:
+        other = [options.twsearch, "-g", "-t", "1", "-M", "4000", "--nowrite", *arguments.split()]
+        flags = " ".join(["-g", *arguments.split()[:-1]])
+        yield versus(job, f"twsearch `{flags}`", runs, once(strata(job, 1)), once(other, until))
+
+
+def crystal(options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
+    os.environ["STRATA_CACHE"] = str(Path("own-tables").resolve())
+    Path("their-tables").mkdir()
+    job = "prove crystal --bound 75"
+    yield versus(job, "crystal `tables`", 1, once(strata(job)), once([options.crystal, "tables", "their-tables"]))
+    sizes = [sum(file.stat().st_size for file in Path(tables).iterdir()) for tables in ["own-tables", "their-tables"]]
+    yield ["The tables", "", "", *(f"{size / 1e9:.2f} GB" for size in sizes), f"{sizes[1] / sizes[0]:.1f}", ""]
+    os.sync()
+    job, other = "prove crystal --bound 89 --heuristic published", [options.crystal, "search", "their-tables", "89", "30000000"]
+    yield versus(job, "crystal `search`", 3, once(strata(job)), once(other))
+
+
+def threads(_: argparse.Namespace) -> Iterator[Row]:
+    yield ["Job", "Two threads", "Two runs of one thread at once", "Share of their joint rate"]
+    for job in ["count tiles:2x7", "count hanoi:4x15", "count tiles:4x4 --max-depth 29"]:
+        job += " --memory 6GiB"
+        pair = [strata(job, 1)] * 2
+        together, apart = in_turn(1, once(strata(job)), lambda pair=pair: run(*pair))  # type: ignore[misc]
+        yield [f"`{job}`", shown(together), shown(apart), f"{apart.seconds / 2 / together.seconds:.0%}"]
+
+
+def instructions(_: argparse.Namespace) -> Iterator[Row]:
+    names = ["avx512", "avx2", "portable"]
+    yield ["Job", *names]
+    for job in ["count tiles:3x4", "count pancake:12", "count cube-corners", "count pancake:13", "count tiles:5x5 --max-depth 21", "prove crystal --bound 87"]:
+        costs = in_turn(3, *(once(["env", f"STRATA_ISA={name}", *strata(job)]) for name in names))
+        yield [f"`{job}`", *map(shown, costs)]
+
+
+def processes(_: argparse.Namespace) -> Iterator[Row]:
+    yield ["Job", "One process of two threads", "Two of one thread", "Ratio", "Bytes sent for each state, by 2, 4 and 8"]
+    for job in ["count tiles:3x4 --engine sorted", "prove crystal --bound 89", "count tiles:3x4", "count pancake:12"]:
+
+        def several(count: int, more: str = "", job: str = job) -> list[str]:
+            return [str(ROOT / "scripts/loopback.sh"), str(count), *strata(f"{job} --memory 2GiB {more}", 1)[1:]]
+
+        one, two = in_turn(3, once(strata(f"{job} --memory 4GiB")), once(several(2)))
+        sent = []
+        for count in [2, 4, 8]:
+            run(several(count, "--run parts"))
+            status = [json.loads(subprocess.check_output([STRATA, "status", part, "--format", "json"])) for part in Path("parts").iterdir()]
+            sent.append(f"{sum(part['sent_bytes'] for part in status) / status[0]['states']:.2f}")
+            shutil.rmtree("parts")
+        yield [f"`{job}`", shown(one), shown(two), f"{two.seconds / one.seconds:.2f}", ", ".join(sent)]
+
+
+def growth(_: argparse.Namespace) -> Iterator[Row]:
+    yield ["Job", "States", "Time", "Each state", "Stored for each state of the last layer"]
+    for job in ["count tiles:3x3", "count tiles:3x4 --engine sorted --max-depth 36", "count pancake:12", "count pancake:13"] + [
+        f"count tiles:4x4 --max-depth {depth} --memory 256MiB" for depth in [26, 30]
+    ]:
+        (cost,) = in_turn(21 if job.endswith("3x3") else 1, once(strata(job)))
+        table = json.loads(subprocess.check_output(strata(f"{job} --run kept --format json"), stderr=subprocess.DEVNULL))
+        stored = sum(file.stat().st_size for file in Path("kept/data").iterdir()) / table.get("classes", table["layers"])[-1]
+        shutil.rmtree("kept")
+        each = f"{1e9 * cost.seconds / table['states']:.3g} ns"
+        yield [f"`{job}`", f"{table['states']:,}", shown(cost), each, f"{stored:.2f} bytes" if stored else ""]
+
+
+TABLES = {table.__name__: table for table in [rows, twsearch, crystal, threads, instructions, processes, growth]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, meaning in [
+        ("rows", "the prototype of the row-parallel search"),
+        ("crystal", "the program of the paper's design"),
+        ("twsearch", "its binary"),
+        ("samples", "a folder with 2x2x2.tws, squareone.tws, m24conway.tws and tiles3x4.tws"),
+    ]:
+        parser.add_argument(name, type=os.path.abspath, help=meaning)
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.update(STRATA=STRATA, STRATA_RUNS=f"{folder}/runs")
+        for name in options.only:
+            for number, row in enumerate(TABLES[name](options)):
+                print(f"| {' | '.join(row)} |" + ("\n" + "|---" * len(row) + "|") * (number == 0), flush=True)
+            print()
+
+
+if __name__ == "__main__":
+    main()
