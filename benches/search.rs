@@ -1,4 +1,4 @@
-//! Whole runs of the binary, with the tuned and with the portable instructions.
+//! Whole runs of the binary, with each instruction set. One that the processor lacks means its best.
 
 use std::process::{Command, Stdio};
 
@@ -18,7 +18,7 @@ fn main() {
     let mut group = criterion.benchmark_group("strata");
     group.sampling_mode(SamplingMode::Flat);
     for job in JOBS {
-        for isa in ["best", "portable"] {
+        for isa in ["avx512", "avx2", "portable"] {
             let mut command = Command::new(env!("CARGO_BIN_EXE_strata"));
             command.args(job.split(' ')).env("STRATA_ISA", isa);
             command.stdout(Stdio::null()).stderr(Stdio::null());

@@ -62,6 +62,17 @@ check "$(field layers.tsv cube3 4 | cut -d ' ' -f 1-9)" count cube3 --max-depth 
 check "$(field layers.tsv hanoi:4x17 4 | cut -d ' ' -f 1-101)" count hanoi:4x17 --max-depth 100
 
 check_proof 89
+for count in 1 2 3 4; do
+  for job in {tiles:3x4,pancake:11}' --engine '{dense,sorted} 'crystal --bound 89'; do
+    case $job in
+      crystal*) command=prove layers=$(field crystal.tsv '--bound 89' 4) ;;
+      *) command=count layers=$(field layers.tsv "${job%% *}" 4) ;;
+    esac
+    STRATA=$strata "$root/scripts/loopback.sh" $count $command $job --memory 1GiB --format json >result 2>log || fail "$(tail -n 1 log)"
+    grep -qF "\"layers\":[${layers// /,}]" result || fail "$job in $count processes: other layers"
+  done
+  echo "ok: the same tables in $count processes"
+done
 STRATA_CACHE=$work/tables check_proof 93 --memory 2GiB
 
 check "$(field crystal.tsv '--bound 93' 4)" prove crystal --bound 93 --certificate 93.cert

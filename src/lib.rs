@@ -55,14 +55,20 @@
 //!
 //! # Further
 //!
+//! With `default-features = false` the crate leaves out the command line and all that it needs.
+//!
 //! The encoders of [`rank`] number permutations, combinations and the like without gaps, which
 //! makes good states for [`Puzzle::ranks`]. The `examples` folder has Lights Out, and sliding tiles
 //! on boards without end.
+
+// The command line is all that reaches the built-in puzzles and the solvers.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 pub mod rank;
 
 mod bits;
 mod check;
+#[cfg(feature = "cli")]
 mod cli;
 mod cluster;
 mod engine;
@@ -84,5 +90,6 @@ pub use report::Format;
 pub use space::Graph;
 
 /// The entry point of the `strata` binary, and no part of the library's interface.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as command_line;

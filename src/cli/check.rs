@@ -10,13 +10,14 @@ use super::options::MachineOptions;
 use super::output::{FactsOutput, complain};
 use crate::check::{self, Failure, Means, Verdict};
 use crate::error::{Context, Result, refuse};
+use crate::puzzles::tame;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "It prints the claim that it has established, and what is still taken on trust. If the
 certificate does not hold, it prints why, and the exit status is 1.
 
-Example:
+Examples:
   strata prove crystal --bound 85 --certificate 85.cert
   strata check 85.cert"
 )]
@@ -29,11 +30,6 @@ pub struct Check {
 
     #[command(flatten)]
     output: FactsOutput,
-}
-
-/// A certificate comes from a stranger, so its text must not steer the terminal or fake a line.
-fn tame(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 impl Check {

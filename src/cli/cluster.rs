@@ -1,16 +1,15 @@
 //! The options that make a process one of several.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::output::complain;
 use super::puzzle::Selection;
-use crate::cluster::{Cluster, Hosts, Secret};
+use crate::cluster::Cluster;
+use crate::cluster::net::{Hosts, Meeting, Secret};
 use crate::error::{Error, Result, refuse};
 use crate::job::Order;
-use crate::store;
-
-const MAX_HOSTS_BYTES: u64 = 1 << 20;
 
 pub const HOW_TO_RESUME: &str = "to go on: start all processes again";
 
@@ -36,15 +35,10 @@ pub struct ClusterOptions {
 }
 
 impl ClusterOptions {
-    pub fn read(&self) -> Result<Option<Cluster>> {
+    pub fn read(&self) -> Result<Option<Arc<dyn Cluster>>> {
         let hosts = match (&self.hosts, self.process) {
             (Some(path), Some(index)) => {
-                let bytes = store::read_some(path, MAX_HOSTS_BYTES + 1)
-                    .map_err(|error| Error::Input(error.to_string()))?;
-                if bytes.len() as u64 > MAX_HOSTS_BYTES {
-                    refuse!("{} is too large for a list of hosts", path.display());
-                }
-                Hosts::read(&path.to_string_lossy(), &bytes, index)?
+                Hosts::read(&path.to_string_lossy(), &super::read_input(path)?, index)?
             }
             _ if self.slurm => Hosts::of_slurm(|name| std::env::var(name).ok())?,
             _ => return Ok(None),
@@ -54,26 +48,32 @@ impl ClusterOptions {
             refuse!("set STRATA_SECRET to one long, random text for all processes");
         };
         let secret = Secret::new(secret.as_encoded_bytes());
-        Ok(Some(Cluster { hosts, secret, patience: self.join_within, say: complain, leave }))
+        Ok(Some(Arc::new(Meeting {
+            hosts,
+            secret,
+            patience: self.join_within,
+            say: complain,
+            leave,
+        })))
     }
 
     /// The same, for a command that may have been given several levels.
-    pub fn read_for(&self, selection: &Selection) -> Result<Option<Cluster>> {
+    pub fn read_for(&self, selection: &Selection) -> Result<Option<Arc<dyn Cluster>>> {
         self.read()?
             .map(|cluster| selection.require_one("several processes").map(|()| cluster))
             .transpose()
     }
 
     /// Under Slurm all processes get one command, and may share their disk.
-    pub fn folder(&self, run: PathBuf, cluster: Option<&Cluster>) -> PathBuf {
+    pub fn folder(&self, run: PathBuf, cluster: Option<&dyn Cluster>) -> PathBuf {
         match cluster.filter(|_| self.slurm) {
-            Some(cluster) => run.join(format!("process-{}", cluster.hosts.part().index)),
+            Some(cluster) => run.join(format!("process-{}", cluster.part().index)),
             None => run,
         }
     }
 
-    pub fn add_to(&self, order: Order, cluster: Option<Cluster>) -> Order {
-        let path = order.path.map(|run| self.folder(run, cluster.as_ref()));
+    pub fn add_to(&self, order: Order, cluster: Option<Arc<dyn Cluster>>) -> Order {
+        let path = order.path.map(|run| self.folder(run, cluster.as_deref()));
         Order { path, cluster, ..order }
     }
 }

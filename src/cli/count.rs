@@ -43,10 +43,10 @@ impl Count {
         self.run.sitting.watch(stop)?;
         let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
         let cluster = self.cluster.read_for(&selection)?;
-        if cluster.as_ref().is_none_or(|cluster| cluster.hosts.part().index == 0) {
+        if cluster.as_ref().is_none_or(|cluster| cluster.part().index == 0) {
             self.output.check_for(&selection)?;
         }
-        selection.each(stop, |puzzle| {
+        selection.each(stop, &self.output.destination, |puzzle| {
             let job =
                 Job { distances: self.distances, ..self.search.job(puzzle, Question::Count)? };
             let order = self.run.order(job, self.search.engine(), self.max_depth, stop);

@@ -1,22 +1,29 @@
 //! `strata info`
 
+use std::path::PathBuf;
+
 use indicatif::BinaryBytes;
 use serde_json::json;
 
-use super::Answer;
 use super::options::{MachineOptions, SearchOptions};
-use super::output::FactsOutput;
+use super::output::{FactsOutput, complain};
 use super::puzzle::{GoalOptions, PuzzleOptions};
+use super::{Answer, hidden};
 use crate::error::Result;
-use crate::job::{EngineKind, Job, Plan, Question};
+use crate::job::{self, EngineKind, Job, Plan, Question};
 use crate::machine::Resources;
 use crate::machine::stop::Stop;
 use crate::puzzles::Puzzle;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    mut_arg("count_sets", hidden),
+    after_help = "It warns of a job that will not fit this machine.
+
+Examples:
   strata info tiles:2x7 --memory 4GiB
-  strata info tiles:5x5 --max-depth 24")]
+  strata info tiles:5x5 --max-depth 24"
+)]
 pub struct Info {
     #[command(flatten)]
     puzzle: PuzzleOptions,
@@ -28,6 +35,10 @@ pub struct Info {
     /// Plan for a proof of this bound instead of a count
     #[arg(long, value_name = "B", conflicts_with = "max_depth")]
     bound: Option<u32>,
+
+    /// Plan for a run on the disk of this folder
+    #[arg(long, value_name = "DIR")]
+    run: Option<PathBuf>,
 
     #[command(flatten)]
     search: SearchOptions,
@@ -43,16 +54,25 @@ impl Info {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
         let resources = self.machine.settings().resources();
-        selection.each(stop, |puzzle| {
+        selection.each(stop, &self.output.destination, |puzzle| {
             let job =
                 self.search.job(puzzle, self.bound.map_or(Question::Count, Question::Prove))?;
             let plan = Plan::new(puzzle, &job, self.search.engine(), self.max_depth, resources)?;
-            show(puzzle, job, &plan, &self.output)
+            let warnings =
+                job::warnings(&job, self.max_depth, puzzle, &plan, self.run.as_deref(), resources)?;
+            warnings.iter().for_each(|warning| complain(&format!("warning: {warning}")));
+            show(puzzle, job, &plan, &warnings, &self.output)
         })
     }
 }
 
-fn show(puzzle: &dyn Puzzle, job: Job, plan: &Plan, output: &FactsOutput) -> Result<Answer> {
+fn show(
+    puzzle: &dyn Puzzle,
+    job: Job,
+    plan: &Plan,
+    warnings: &[String],
+    output: &FactsOutput,
+) -> Result<Answer> {
     let (states, tables) = (plan.states.as_ref().map(ToString::to_string), puzzle.bound_needs());
     let order = puzzle.group_order().map(|order| order.to_string());
     let object = json!({
@@ -63,6 +83,7 @@ fn show(puzzle: &dyn Puzzle, job: Job, plan: &Plan, output: &FactsOutput) -> Res
         "memory_bytes": plan.memory_bytes,
         "disk_bytes": plan.disk_bytes,
         "table_bytes": tables.disk,
+        "warnings": warnings,
     });
 
     let (memory, disk) = (BinaryBytes(plan.memory_bytes), plan.disk_bytes.map(BinaryBytes));

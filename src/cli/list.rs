@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::puzzles::CATALOGUE;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  strata list")]
 pub struct List {
     #[command(flatten)]
     output: FactsOutput,

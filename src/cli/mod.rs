@@ -1,11 +1,14 @@
 //! The `strata` command: one file for each subcommand.
 
+mod cache;
 mod check;
 mod cluster;
 mod count;
+mod destination;
 mod export;
 mod info;
 mod list;
+mod manual;
 mod options;
 mod output;
 mod prove;
@@ -18,19 +21,32 @@ mod solve;
 mod status;
 mod verify;
 
+use std::io::Read;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result, refuse};
 use crate::job::{Order, Run};
+use crate::machine::MIB;
 use crate::machine::stop::Stop;
-use crate::puzzles::Puzzle;
+use crate::puzzles::{Puzzle, STANDARD_INPUT};
+use crate::store;
 use output::{Output, complain};
+
+const MAX_FILE_BYTES: u64 = 16 * MIB;
 
 /// Counts the states of a puzzle at every distance, finds optimal solutions, and proves that none is shorter.
 #[derive(Parser)]
-#[command(name = "strata", version)]
+#[command(
+    name = "strata",
+    version,
+    after_help = "Examples:
+  strata count tiles:3x3
+  strata solve cube2 --after \"R U F'\"
+  strata help count"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -62,6 +78,12 @@ enum Command {
     Verify(verify::Verify),
     /// List the built-in puzzles and the kinds of puzzle file
     List(list::List),
+    /// List or remove the cached tables of lower bounds
+    Cache(cache::Cache),
+    /// Print the script with which a shell completes these commands
+    Completions(manual::Completions),
+    /// Print the man page
+    Man(manual::Man),
 }
 
 /// The exit status of a command.
@@ -92,8 +114,43 @@ pub fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::List(command) => command.run(),
+        Command::Cache(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     };
     ExitCode::from(answer.unwrap_or_else(|error| fail("", &error, stop)).0)
+}
+
+/// For an option that a command accepts as others do, and has no use for.
+fn hidden(option: clap::Arg) -> clap::Arg {
+    option.hide(true)
+}
+
+/// This process's command line, as a shell would take it.
+fn command_line() -> String {
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    format!("strata {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+}
+
+/// The contents of a file that the user names, or for `-` of standard input.
+fn read_input(path: &Path) -> Result<Vec<u8>> {
+    let bytes = if path == STANDARD_INPUT {
+        let mut bytes = Vec::new();
+        let read = std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+        read.map(|_| bytes).context("read", "standard input".as_ref())
+    } else {
+        store::read_some(path, MAX_FILE_BYTES + 1)
+    };
+    let bytes = bytes.map_err(|error| Error::Input(error.to_string()))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        refuse!(
+            "{} is larger than {} MiB, the limit for a file",
+            path.display(),
+            MAX_FILE_BYTES / MIB
+        );
+    }
+    Ok(bytes)
 }
 
 /// Tells the user of `error`, which arose at `place`, and of any run that can go on.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::puzzle::Selection;
-use super::{output, signals};
+use super::{destination, signals};
 use crate::error::{Context, Result, refuse};
 use crate::job::{EngineKind, Job, Order, Question, Settings};
 use crate::machine::stop::Stop;
@@ -102,7 +102,7 @@ impl CertificateOption {
         if order.job.question != Question::Solve && !order.job.puzzle.certified {
             refuse!("--certificate: this run was started without one");
         }
-        output::check_place("--certificate", path)?;
+        destination::check_place("--certificate", path)?;
         if path.exists() && !path.is_file() {
             refuse!("--certificate {}: that is no plain file", path.display());
         }
@@ -176,6 +176,7 @@ impl RunOptions {
             settings,
             path,
             leftover: false,
+            command: Some(super::command_line()),
             quiet: false,
             stop: stop.clone(),
             certificate: None,

@@ -1,110 +1,88 @@
-//! Where a result goes, and in which form.
+//! The forms in which commands give their results.
 
-use std::cell::RefCell;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::destination::Destination;
 use super::puzzle::Selection;
-use crate::error::{Context, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::puzzles::Definition;
-use crate::report::{Format, Report};
-use crate::store;
+use crate::report::{Format, Report, Scale};
 
-#[derive(Args)]
-pub struct Destination {
-    /// Write the result to this file instead of standard output
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
+/// Every command has the first two, and `solve` the third as well.
+const FORMATS: [(&str, Format); 8] = [
+    ("table", Format::Table),
+    ("json", Format::Json),
+    ("html", Format::Html),
+    ("csv", Format::Csv),
+    ("bfile", Format::Bfile),
+    ("markdown", Format::Markdown),
+    ("latex", Format::Latex),
+    ("svg", Format::Svg),
+];
+const FACT_FORMATS: usize = 2;
+pub const SOLUTION_FORMATS: usize = 3;
 
-    /// Open from the first result on, so that a collection fills one file.
-    #[arg(skip)]
-    sink: RefCell<Option<Box<dyn Write>>>,
+/// Reads the name of one of the first `count` formats.
+pub fn formats(count: usize) -> impl TypedValueParser<Value = Format> {
+    let names = PossibleValuesParser::new(FORMATS[..count].iter().map(|format| format.0));
+    names.map(|name| FORMATS.iter().find(|format| format.0 == name).expect("one of the names").1)
 }
 
-/// Refuses a mistyped path for a new file now, and not after days of work.
-pub fn check_place(option: &str, path: &Path) -> Result<()> {
-    if path.is_dir() {
-        refuse!("{option} {}: that is a folder", path.display());
+/// Refuses, before any work, what cannot be delivered.
+fn check(format: Format, destination: &Destination, selection: &Selection) -> Result<()> {
+    if matches!(format, Format::Csv | Format::Bfile | Format::Svg | Format::Html) {
+        selection.require_one("this --format")?;
     }
-    let folder = store::folder_of(path);
-    if !folder.is_dir() {
-        refuse!("{option} {}: there is no folder {}", path.display(), folder.display());
-    }
-    Ok(())
-}
-
-impl Destination {
-    pub fn check(&self) -> Result<()> {
-        self.output.as_ref().map_or(Ok(()), |path| check_place("--output", path))
-    }
-
-    /// Returns whether more is wanted.
-    pub fn write(&self, text: &str) -> Result<bool> {
-        let mut sink = self.sink.borrow_mut();
-        let sink = match (&mut *sink, &self.output) {
-            (Some(sink), _) => sink,
-            (none, Some(path)) => {
-                none.insert(Box::new(self.check().and_then(|()| store::create(path))?))
-            }
-            (none, None) => none.insert(Box::new(std::io::stdout())),
-        };
-        let name = self.output.as_deref().unwrap_or(Path::new("standard output"));
-        match sink.write_all(text.as_bytes()).and_then(|()| sink.flush()) {
-            // The reader has all that it wants, as with `| head`.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
-            result => result.context("write", name).map(|()| true),
-        }
-    }
-
-    /// Writes a result. One that is `for_reading` is set off from the one before it.
-    fn deliver(&self, text: &str, for_reading: bool) -> Result<()> {
-        let gap = if for_reading && self.sink.borrow().is_some() { "\n" } else { "" };
-        self.write(&format!("{gap}{text}")).map(drop)
-    }
+    destination.check()
 }
 
 /// The output of a command whose result is a table of layers.
 #[derive(Args)]
 pub struct Output {
     /// The form of the result
-    #[arg(long, default_value = "table")]
+    #[arg(long, default_value = "table", value_parser = formats(FORMATS.len()))]
     format: Format,
+
+    /// The scale of the chart in svg and html
+    #[arg(long, default_value = "linear")]
+    scale: Scale,
 
     #[command(flatten)]
     pub destination: Destination,
 }
 
 impl Output {
-    /// For a run that turns out to have a solution for its result.
-    pub fn into_facts(self) -> Result<FactsOutput> {
-        let format = match self.format {
-            Format::Table => FactsFormat::Table,
-            Format::Json => FactsFormat::Json,
-            _ => refuse!("a solution is written as --format table or json"),
-        };
-        Ok(FactsOutput { format, destination: self.destination })
+    /// For a command that turns out to have facts for its result, in the first `count` formats.
+    pub fn into_facts(self, count: usize) -> Result<FactsOutput> {
+        let (names, formats): (Vec<_>, Vec<_>) = FORMATS[..count].iter().copied().unzip();
+        if !formats.contains(&self.format) {
+            refuse!("this result is written as --format {}", names.join(" or "));
+        }
+        Ok(FactsOutput { format: self.format, destination: self.destination })
     }
 
-    /// Refuses, before any work, what cannot be delivered.
+    pub fn into_plain_facts(self) -> Result<FactsOutput> {
+        self.into_facts(FACT_FORMATS)
+    }
+
     pub fn check_for(&self, selection: &Selection) -> Result<()> {
-        if matches!(self.format, Format::Csv | Format::Bfile) {
-            selection.require_one("this --format")?;
-        }
-        self.destination.check()
+        check(self.format, &self.destination, selection)
     }
 
     pub fn report(&self, report: &Report) -> Result<()> {
-        if matches!(self.format, Format::Csv | Format::Bfile) && !report.is_records {
+        if matches!(self.format, Format::Csv | Format::Bfile | Format::Svg) && !report.is_records {
             // These forms have no room for what the layers mean.
             let partial =
                 || (!report.is_complete()).then(|| "The table is not complete.".to_owned());
             report.verdict().or_else(partial).inspect(|remark| complain(remark));
         }
-        self.destination.deliver(&report.render(self.format), self.format == Format::Table)
+        self.destination
+            .deliver(&report.render(self.format, self.scale), self.format != Format::Json)
     }
 }
 
@@ -112,29 +90,28 @@ impl Output {
 #[derive(Args)]
 pub struct FactsOutput {
     /// The form of the result
-    #[arg(long, default_value = "table")]
-    format: FactsFormat,
+    #[arg(long, default_value = "table", value_parser = formats(FACT_FORMATS))]
+    pub format: Format,
 
     #[command(flatten)]
     pub destination: Destination,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum FactsFormat {
-    Table,
-    Json,
-}
-
 impl FactsOutput {
+    pub fn check_for(&self, selection: &Selection) -> Result<()> {
+        check(self.format, &self.destination, selection)
+    }
+
     pub fn facts(&self, object: &impl Serialize, lines: &[(&str, String)]) -> Result<()> {
+        if self.format == Format::Json {
+            return self
+                .destination
+                .deliver(&(serde_json::to_string(object).expect("plain data") + "\n"), false);
+        }
         let width = lines.iter().map(|(name, _)| name.len() + 2).max().unwrap_or(0);
-        let text = match self.format {
-            FactsFormat::Json => serde_json::to_string(object).expect("plain data") + "\n",
-            FactsFormat::Table => {
-                lines.iter().map(|(name, value)| format!("{name:<width$}{value}\n")).collect()
-            }
-        };
-        self.destination.deliver(&text, matches!(self.format, FactsFormat::Table))
+        let text: String =
+            lines.iter().map(|(name, value)| format!("{name:<width$}{value}\n")).collect();
+        self.destination.deliver(&text, true)
     }
 
     /// [`facts`](Self::facts) about `puzzle`, which also say what level of a collection it is.

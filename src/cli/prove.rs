@@ -3,13 +3,14 @@
 use super::cluster::ClusterOptions;
 use super::options::{CertificateOption, RunOptions, SearchOptions};
 use super::puzzle::{GoalOptions, PuzzleOptions};
-use super::{Answer, Output};
+use super::{Answer, Output, hidden};
 use crate::error::Result;
 use crate::job::Question;
 use crate::machine::stop::Stop;
 
 #[derive(clap::Args)]
 #[command(
+    mut_arg("engine", hidden),
     after_help = "If there is a shorter solution, a shortest one is printed and the exit status is 1.
 
 Examples:
@@ -49,11 +50,11 @@ impl Prove {
         self.goals.certified = self.certificate.is_wanted();
         let selection = self.puzzle.select(self.goals, &self.search)?;
         let cluster = self.cluster.read_for(&selection)?;
-        if cluster.as_ref().is_none_or(|cluster| cluster.hosts.part().index == 0) {
+        if cluster.as_ref().is_none_or(|cluster| cluster.part().index == 0) {
             self.output.check_for(&selection)?;
         }
         self.certificate.check_for(&selection)?;
-        selection.each(stop, |puzzle| {
+        selection.each(stop, &self.output.destination, |puzzle| {
             let job = self.search.job(puzzle, Question::Prove(self.bound))?;
             let order = self.run.order(job, self.search.engine(), None, stop);
             let order = self.certificate.add_to(order, puzzle)?;

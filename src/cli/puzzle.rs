@@ -1,25 +1,22 @@
 //! The options that say which puzzle is meant, and the walk through the levels of a collection.
 
-use std::io::Read;
-
 use clap::Args;
 
 use super::Answer;
+use super::destination::Destination;
 use super::options::SearchOptions;
 use super::output::complain;
-use crate::error::{Context, Error, Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::job::Order;
-use crate::machine::MIB;
 use crate::machine::stop::Stop;
-use crate::puzzles::{self, Definition, Levels, Puzzle, STANDARD_INPUT};
+use crate::puzzles::{self, Definition, Levels, Puzzle};
 use crate::store;
-
-const MAX_FILE_BYTES: u64 = 16 * MIB;
 
 #[derive(Args)]
 pub struct PuzzleOptions {
     /// A name such as `tiles:3x4` or `cube2`, a puzzle file, or - for Sokoban levels on standard
     /// input; see `strata list`
+    #[arg(value_hint = clap::ValueHint::FilePath)]
     puzzle: String,
 
     /// One level of a Sokoban collection, from 1 [default: every level]
@@ -68,21 +65,6 @@ pub struct GoalOptions {
     pub certified: bool,
 }
 
-fn read_file(name: &str) -> Result<Vec<u8>> {
-    let bytes = if name == STANDARD_INPUT {
-        let mut bytes = Vec::new();
-        let read = std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-        read.map(|_| bytes).context("read", "standard input".as_ref())
-    } else {
-        store::read_some(name.as_ref(), MAX_FILE_BYTES + 1)
-    };
-    let bytes = bytes.map_err(|error| Error::Input(error.to_string()))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        refuse!("{name} is larger than {} MiB, the limit for a puzzle file", MAX_FILE_BYTES / MIB);
-    }
-    Ok(bytes)
-}
-
 /// The puzzles that a command is to work on.
 pub struct Selection {
     levels: Levels,
@@ -110,7 +92,7 @@ impl PuzzleOptions {
             ..Definition::default()
         };
         let levels = match puzzles::is_file(&name) {
-            true => puzzles::levels(&read_file(&name)?, given)?,
+            true => puzzles::levels(&super::read_input(name.as_ref())?, given)?,
             false => Levels::one(given),
         };
         let chosen = match self.level.map(|level| level as usize) {
@@ -164,13 +146,23 @@ impl Selection {
     pub fn each(
         &self,
         stop: &Stop,
+        destination: &Destination,
         work: impl Fn(&dyn Puzzle) -> Result<Answer>,
     ) -> Result<Answer> {
         if !self.is_several() {
             return work(&*self.open(self.chosen.start)?);
         }
+        destination.gather(|| self.each_level(stop, destination, work))
+    }
+
+    fn each_level(
+        &self,
+        stop: &Stop,
+        destination: &Destination,
+        work: impl Fn(&dyn Puzzle) -> Result<Answer>,
+    ) -> Result<Answer> {
         let mut worst = Answer::YES;
-        for at in self.chosen.clone() {
+        for at in self.chosen.clone().take_while(|_| !destination.is_closed()) {
             stop.set_run(None);
             let mut place = String::new();
             let go_on = stop.cause().map_or(Ok(()), |cause| Err(Error::Stopped(cause)));

@@ -2,20 +2,23 @@
 
 use serde_json::json;
 
-use super::Answer;
 use super::options::SearchOptions;
 use super::output::FactsOutput;
 use super::puzzle::{GoalOptions, PuzzleOptions};
+use super::{Answer, hidden};
 use crate::error::{Result, refuse};
 use crate::machine::stop::Stop;
 use crate::puzzles::Puzzle;
 
 #[derive(clap::Args)]
-#[command(after_help = "The exit status is 1 if the moves do not end at a goal.
+#[command(
+    mut_arg("heuristic", hidden),
+    after_help = "The exit status is 1 if the moves do not end at a goal.
 
 Examples:
   strata replay crystal
-  strata replay tiles:3x3 RR --start 123/456/-78")]
+  strata replay tiles:3x3 RR --start 123/456/-78"
+)]
 pub struct Replay {
     #[command(flatten)]
     puzzle: PuzzleOptions,
@@ -35,7 +38,9 @@ impl Replay {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         let selection = self.puzzle.select(self.goals, &SearchOptions::default())?;
         selection.require_one("replay")?;
-        selection.each(stop, |puzzle| replay(puzzle, self.moves.clone(), &self.output))
+        selection.each(stop, &self.output.destination, |puzzle| {
+            replay(puzzle, self.moves.clone(), &self.output)
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::cluster::ClusterOptions;
 use super::options::{CertificateOption, SittingOptions};
+use super::output::SOLUTION_FORMATS;
 use super::{Answer, Output};
 use crate::error::Result;
 use crate::job::{Order, Question};
@@ -44,9 +45,12 @@ impl Resume {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         self.sitting.watch(stop)?;
         let cluster = self.cluster.read()?;
-        let run = self.cluster.folder(self.run, cluster.as_ref());
-        let order =
-            Order { cluster, ..Order::resume(&run, self.sitting.settings(self.max_depth), stop)? };
+        let run = self.cluster.folder(self.run, cluster.as_deref());
+        let order = Order {
+            cluster,
+            command: Some(super::command_line()),
+            ..Order::resume(&run, self.sitting.settings(self.max_depth), stop)?
+        };
         let puzzle = order.job.puzzle.clone().open()?;
         let order = self.certificate.add_to(order, &*puzzle)?;
         if order.job.question == Question::Solve {
@@ -54,7 +58,7 @@ impl Resume {
                 &order,
                 &*puzzle,
                 self.boards,
-                &self.output.into_facts()?,
+                &self.output.into_facts(SOLUTION_FORMATS)?,
             );
         }
         super::search(&order, &*puzzle, &self.output)

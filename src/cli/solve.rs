@@ -1,17 +1,22 @@
 //! `strata solve`
 
-use super::Answer;
+use std::time::Instant;
+
 use super::options::{CertificateOption, RunOptions, SearchOptions};
-use super::output::{FactsOutput, complain};
+use super::output::{FactsOutput, SOLUTION_FORMATS, complain, formats};
 use super::puzzle::{GoalOptions, PuzzleOptions};
+use super::{Answer, hidden};
 use crate::error::Result;
 use crate::job::{self, Order, Question};
 use crate::machine::stop::Stop;
 use crate::puzzles::Puzzle;
-use crate::report::Outcome;
+use crate::report::{Format, Outcome};
 
 #[derive(clap::Args)]
 #[command(
+    mut_arg("engine", hidden),
+    mut_arg("count_sets", hidden),
+    mut_arg("format", |format| format.value_parser(formats(SOLUTION_FORMATS))),
     after_help = "If there is no solution, the reason is printed and the exit status is 1. If --run names a count
 that was made with --distances, the solution is looked up there.
 
@@ -49,9 +54,9 @@ impl Solve {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         self.run.sitting.watch(stop)?;
         let selection = self.puzzle.select(self.goals, &self.search)?;
-        self.output.destination.check()?;
+        self.output.check_for(&selection)?;
         self.certificate.check_for(&selection)?;
-        selection.each(stop, |puzzle| {
+        selection.each(stop, &self.output.destination, |puzzle| {
             let job = self.search.job(puzzle, Question::Solve)?;
             let order = self.run.order(job, self.search.engine(), None, stop);
             let order = self.certificate.add_to(order, puzzle)?;
@@ -67,20 +72,16 @@ pub fn deliver(
     output: &FactsOutput,
 ) -> Result<Answer> {
     output.destination.check()?;
+    let began = Instant::now();
     let (outcome, run) = job::solve(order, puzzle, &complain)?;
-    let (mut object, mut lines) = (outcome.json(), outcome.lines());
-    if let (Outcome::Solved(solution), true) = (&outcome, boards) {
-        let (mut states, mut state) = (Vec::new(), solution.start.clone());
-        for (name, number) in puzzle.split_moves(&solution.moves).iter().zip(1..) {
-            state = puzzle.replay(&state, name)?.end;
-            let rows: String =
-                state.split(['/', '|']).map(|row| format!("\n  {}", row.trim())).collect();
-            lines.push(("move", format!("{number}: {name}{rows}")));
-            states.push(state.clone());
-        }
-        object["boards"] = states.into();
+    if output.format == Format::Html {
+        output
+            .destination
+            .deliver(&outcome.page(puzzle, &job::making(order, run.as_ref(), began))?, false)?;
+    } else {
+        let (object, lines) = outcome.facts(boards.then_some(puzzle))?;
+        output.facts_of(puzzle.definition(), object, lines)?;
     }
-    output.facts_of(puzzle.definition(), object, lines)?;
     // The run that found the solution is kept until its certificate is written too.
     if let Some(path) = &order.certificate {
         job::certify(order, &outcome, path, &complain)?;

@@ -14,7 +14,7 @@ use crate::job::Verdict;
 #[command(
     after_help = "Every damaged file is named, and then the exit status is 1. The run is only read.
 
-Example:
+Examples:
   strata verify five"
 )]
 pub struct Verify {

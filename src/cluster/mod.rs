@@ -2,28 +2,16 @@
 //! make together and in the same order. A process that is alone makes them too, at no cost.
 //!
 //! Every exchange is one bounded round that ends for all or for none, so nobody can run ahead of a
-//! slow peer and fill its memory. A lost peer ends the process, which a run survives as it does a crash.
+//! slow peer and fill its memory.
 
-mod dataflow;
-mod handshake;
-mod hosts;
-mod link;
-mod mesh;
-mod slurm;
-
-pub use handshake::{Facet, Secret};
-pub use hosts::Hosts;
-
-use std::sync::Arc;
-use std::time::Duration;
+#[cfg(feature = "cli")]
+pub mod net;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::machine::stop::Stop;
-use dataflow::Dataflow;
-use link::Net;
 
 /// About the most that a process should send to another in one round.
 pub const PARCEL_BYTES: usize = 256 << 10;
@@ -55,22 +43,33 @@ impl Part {
     }
 }
 
-/// How a process finds the others.
-#[derive(Clone)]
-pub struct Cluster {
-    pub hosts: Hosts,
-    pub secret: Secret,
-    /// How long it waits for them.
-    pub patience: Duration,
-    /// Tells the user something.
-    pub say: fn(&str),
-    /// Ends the process, since the run cannot go on for this reason.
-    pub leave: fn(&str) -> !,
+/// A parcel for each process, or from each.
+pub type Parcels = Vec<Vec<u8>>;
+
+/// All that processes must agree in, by the names that users know.
+pub type Facets = Vec<(&'static str, serde_json::Value)>;
+
+/// The way to the other processes of a run.
+pub trait Cluster: Send + Sync {
+    fn part(&self) -> Part;
+
+    /// Waits for all others, which must have the same `facets`. From then on a request to stop
+    /// reaches them all.
+    fn connect(&self, facets: Facets, stop: &Stop) -> Result<Box<dyn Transport>>;
+}
+
+pub trait Transport: Send + Sync {
+    fn round(&self, parcels: Parcels) -> Result<Parcels>;
+
+    fn bytes_sent(&self) -> u64;
+
+    /// Ends the work together, or else tells the others of the `error` that ends it here.
+    fn end(self: Box<Self>, error: Option<&Error>);
 }
 
 pub struct Peers {
     pub part: Part,
-    others: Option<(Arc<Net>, Dataflow)>,
+    others: Option<Box<dyn Transport>>,
 }
 
 pub static ALONE: Peers = Peers::alone();
@@ -80,35 +79,28 @@ impl Peers {
         Self { part: Part { index: 0, count: 1 }, others: None }
     }
 
-    /// Waits for all others, which must have the same `facets`. From then on a request to stop
-    /// reaches them all.
-    pub fn connect(cluster: &Cluster, facets: Vec<Facet>, stop: &Stop) -> Result<Self> {
-        let part = cluster.hosts.part();
-        if part.is_whole() {
-            return Ok(Self::alone());
-        }
-        let net = Net::start(mesh::connect(cluster, facets)?, cluster, stop)?;
-        Ok(Self { part, others: Some((Arc::clone(&net), Dataflow::start(&net, part)?)) })
+    pub fn connect(cluster: &dyn Cluster, facets: Facets, stop: &Stop) -> Result<Self> {
+        let part = cluster.part();
+        Ok(Self {
+            part,
+            others: (!part.is_whole()).then(|| cluster.connect(facets, stop)).transpose()?,
+        })
     }
 
-    /// Ends the work together, or else tells the others of the `error` that ends it here.
-    pub fn part_with(self, error: Option<&Error>) {
-        match (self.others, error) {
-            (Some((_, dataflow)), None | Some(Error::Stopped(_))) => dataflow.finish(),
-            (Some((net, _dataflow)), Some(error)) => net.give_up(error),
-            (None, _) => {}
-        }
+    /// See [`Transport::end`].
+    pub fn end(self, error: Option<&Error>) {
+        self.others.into_iter().for_each(|others| others.end(error));
     }
 
     pub fn bytes_sent(&self) -> u64 {
-        self.others.as_ref().map_or(0, |(net, _)| net.bytes_sent())
+        self.others.as_ref().map_or(0, |others| others.bytes_sent())
     }
 
     /// Sends each process its parcel, and returns the parcel from each.
-    pub fn exchange(&self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
+    pub fn exchange(&self, parcels: Parcels) -> Result<Parcels> {
         assert_eq!(parcels.len(), self.part.count);
         match &self.others {
-            Some((_, dataflow)) => dataflow.round(parcels),
+            Some(others) => others.round(parcels),
             None => Ok(parcels),
         }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Advance, End, Engine, Layer, MAX_ANTIPODES, Meter, RunState, Table};
 use crate::cluster::Peers;
 use crate::error::{Error, Result};
-use crate::machine::usage::Traffic;
+use crate::machine::usage::Usage;
 use crate::store::DataFile;
 
 /// The time between checkpoints if the user names none: at least this, and at least so many times
@@ -31,6 +31,8 @@ pub struct Limits {
 pub trait Host {
     fn meter(&self) -> &Meter;
     fn peers(&self) -> &Peers;
+    /// What the run has taken up to now.
+    fn usage(&self) -> Usage;
     /// The layers so far are void, after they have `proved` a bound or been given up.
     fn again(&self, proved: Option<u32>);
     /// `table` has a new last layer, and so many `states` in all.
@@ -47,8 +49,6 @@ struct Search<'a> {
     /// When the last commit ended, and how long it took.
     committed: Instant,
     commit_time: Duration,
-    /// The disk traffic of the process at that commit.
-    traffic: Traffic,
     has_new_layer: bool,
     /// The states in all layers.
     found: u64,
@@ -62,18 +62,9 @@ pub fn search(
     host: &dyn Host,
 ) -> Result<()> {
     let (committed, commit_time) = (Instant::now(), Duration::ZERO);
-    let (traffic, found) = (Traffic::so_far(host.peers().bytes_sent()), state.table.states());
-    let mut search = Search {
-        engine,
-        state,
-        limits,
-        host,
-        committed,
-        commit_time,
-        traffic,
-        has_new_layer: false,
-        found,
-    };
+    let found = state.table.states();
+    let mut search =
+        Search { engine, state, limits, host, committed, commit_time, has_new_layer: false, found };
     while !search.state.table.reaches(limits.max_depth) {
         search.state.counting_keys = false;
         let began = Instant::now();
@@ -160,15 +151,10 @@ impl Search<'_> {
         self.host.meter().begin("checkpoint", 0, 0);
         let (checkpoint, files) = resumable.then(|| self.engine.checkpoint()).transpose()?.unzip();
         self.state.checkpoint = checkpoint;
-        self.state.seconds += self.committed.elapsed().as_secs_f64();
-        self.state
-            .traffic
-            .add_since(&mut self.traffic, Traffic::so_far(self.host.peers().bytes_sent()));
-        let before = Instant::now();
+        self.state.usage = self.host.usage();
         self.host.commit(self.state, files.unwrap_or_default(), began)?;
         // Its handles would keep files that the engine is done with.
         self.state.checkpoint = None;
-        self.state.seconds += before.elapsed().as_secs_f64();
         self.committed = Instant::now();
         Ok(())
     }

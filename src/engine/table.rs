@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Checkpoint;
-use crate::machine::usage::Traffic;
+use crate::machine::usage::Usage;
 use crate::space::{Record, Solution};
 
 /// What a search has established.
@@ -71,9 +71,7 @@ pub struct RunState {
     pub table: Table,
     /// The engine at some point after the table's last layer. Without it a search starts from depth 0.
     pub checkpoint: Option<Checkpoint>,
-    /// The time that the layers of the table took.
-    pub seconds: f64,
-    pub traffic: Traffic,
+    pub usage: Usage,
     /// Whether the layers are done, and their keys are still being counted.
     pub counting_keys: bool,
 }

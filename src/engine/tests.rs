@@ -15,6 +15,7 @@ use super::*;
 use crate::bits::ones;
 use crate::error::Error;
 use crate::machine::Resources;
+use crate::machine::usage::Usage;
 use crate::rank::{Encoder, MixedRadix};
 use crate::space::{Dense, Graph, Key, Ranked, Space, Wide};
 use crate::store::{RunDir, fake};
@@ -173,6 +174,9 @@ impl Host for Mortal<'_> {
     }
     fn peers(&self) -> &Peers {
         &ALONE
+    }
+    fn usage(&self) -> Usage {
+        Usage::default()
     }
     fn again(&self, _proved: Option<u32>) {}
     fn layer(&self, _table: &Table, _states: u64) {}

@@ -29,8 +29,7 @@ pub fn write(
     engine: Option<&mut dyn Engine>,
 ) -> Result<Draft> {
     let Evidence { rules, starts, tables } = puzzle.evidence(tables)?;
-    let known = job.solution.clone().or_else(|| puzzle.known_solution());
-    let solution = known.filter(|solution| Some(solution.length) == job.bound()).map(|solution| {
+    let solution = job.solution_at_bound(puzzle).map(|solution| {
         let start = job.puzzle.starts.iter().position(|start| *start == solution.start);
         (start, puzzle.split_moves(&solution.moves))
     });

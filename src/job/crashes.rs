@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::engine::End;
-use crate::machine::stop::Stop;
+use crate::machine::stop::{Cause, Stop};
 use crate::store::fake;
 
 fn definition(name: &str) -> Definition {
@@ -24,6 +24,7 @@ fn order(job: Job, engine: Option<EngineKind>, max_depth: Option<u32>, path: &Pa
         settings,
         path,
         leftover: false,
+        command: None,
         quiet: true,
         stop,
         certificate: None,
@@ -128,6 +129,32 @@ fn a_search_from_both_ends_in_a_default_run() {
     sweep(given, Question::Solve, None, None, false, |table| {
         assert!(matches!(&table.end, Some(End::Solved(solution)) if solution.moves == "RR"));
     });
+}
+
+#[test]
+fn a_last_layer_that_was_only_being_counted_is_written_once_the_depth_is_raised() {
+    let puzzle = Definition { symmetry: false, ..definition("tiles:3x3") }.open().unwrap();
+    let (job, folder) =
+        (Job::new(&*puzzle, Question::Count).unwrap(), tempfile::tempdir().unwrap());
+    let order = |depth| Order {
+        leftover: true,
+        ..order(job.clone(), Some(EngineKind::Sorted), Some(depth), folder.path())
+    };
+    let manifest =
+        || std::fs::read_to_string(folder.path().join("manifest.json")).unwrap_or_default();
+    // Each sitting takes one batch, and all but the first of the last layer are dropped.
+    for _ in 0..3 {
+        while {
+            let order = order(20);
+            order.stop.request(Cause::Interrupt);
+            assert!(Run::complete(&order, &*puzzle).is_err());
+            !manifest().contains("\"is_sampling\":true")
+        } {}
+    }
+    assert_eq!(
+        Run::complete(&order(23), &*puzzle).unwrap().report.table.layers,
+        published("tiles:3x3", 24)
+    );
 }
 
 #[test]

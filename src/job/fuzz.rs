@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::*;
 use crate::error::Error;
 use crate::machine::stop::{Cause, Stop};
+use crate::report::{Format, Scale};
 use crate::{check, fuzz, store};
 
 /// The files of each stopped run that the tests keep, by their paths within it.
@@ -40,8 +41,9 @@ fn open(files: &[(PathBuf, Vec<u8>)], changed: usize, contents: &[u8]) -> [bool;
         fs::write(path.join(name), if at == changed { contents } else { bytes }).unwrap();
     }
     let is_intact = Verdict::of(path).is_ok_and(|verdict| verdict.damaged.is_empty());
-    let _ =
-        Status::of(path).and_then(Status::report).map(|report| report.render(crate::Format::Table));
+    let _ = Status::of(path).and_then(Status::report).map(|report| {
+        [Format::Table, Format::Html].map(|format| report.render(format, Scale::Log))
+    });
     let stop = Stop::default();
     stop.request(Cause::Interrupt);
     let step = Order::resume(path, Settings::default(), &stop).and_then(|order| {

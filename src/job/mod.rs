@@ -5,9 +5,11 @@ mod common;
 #[cfg(test)]
 mod crashes;
 mod distances;
+mod forecast;
 #[cfg(test)]
 mod fuzz;
 mod monitor;
+mod order;
 mod plan;
 mod room;
 mod runner;
@@ -18,9 +20,12 @@ mod tables;
 mod verify;
 
 pub use distances::Distances;
+pub use monitor::Activity;
+pub use order::Order;
 pub use plan::{EngineKind, Plan};
-pub use runner::{Order, Run};
-pub use solve::{certify, solve};
+pub use room::warnings;
+pub use runner::Run;
+pub use solve::{certify, making, solve};
 pub use stored::Status;
 pub use verify::Verdict;
 
@@ -33,12 +38,15 @@ use serde_json::{Value, json};
 use crate::cluster::Part;
 use crate::engine::{RunState, Table};
 use crate::error::{Result, refuse};
+use crate::machine::usage::Usage;
 use crate::machine::{MAX_THREADS, Resources};
 use crate::puzzles::{Definition, Puzzle};
-use crate::report::Report;
+use crate::report::{Making, Report};
 use crate::space::Solution;
 use crate::store::RunView;
 use common::Stamp;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Everything that decides a run's result. A run directory belongs to one job.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,25 +140,32 @@ impl Job {
         (self != other).then(|| pairs.find(|(a, b)| a != b).map_or("set of options", |(a, _)| a.0))
     }
 
+    /// A solution that a proof of the bound makes optimal.
+    fn solution_at_bound(&self, puzzle: &dyn Puzzle) -> Option<Solution> {
+        let bound = self.bound()?;
+        self.solution
+            .clone()
+            .or_else(|| puzzle.known_solution())
+            .filter(|solution| solution.length == bound)
+    }
+
     /// `puzzle` is missing for the run of another program.
     fn report(
         &self,
         puzzle: Option<&dyn Puzzle>,
         engine: Option<EngineKind>,
         table: Table,
+        making: Making,
     ) -> Report {
-        let meets_bound = |solution: &Solution| Some(solution.length) == self.bound();
         Report {
             puzzle: self.puzzle.clone(),
             bound: self.bound(),
             is_records: self.question == Question::Records,
             engine: engine_name(engine),
             table,
+            making,
             up_to_transposition: puzzle.is_some_and(Puzzle::counts_up_to_transposition),
-            solution_at_bound: self
-                .bound()
-                .and_then(|_| puzzle?.known_solution())
-                .filter(meets_bound),
+            solution_at_bound: puzzle.and_then(|puzzle| self.solution_at_bound(puzzle)),
         }
     }
 }
@@ -195,6 +210,9 @@ struct Manifest<State = RunState> {
     temporary: bool,
     /// Where the certificate was last to go.
     certificate: Option<PathBuf>,
+    /// The command lines that have worked on it, and the version of the last.
+    commands: Vec<String>,
+    version: String,
     part: Part,
     state: State,
     /// Among several processes: the stamp of `state`, and the checkpoint before it until all have this one.
@@ -226,4 +244,6 @@ struct Progress {
     /// The job's fingerprint.
     job: u32,
     table: Table,
+    usage: Usage,
+    activity: Option<Activity>,
 }

@@ -6,48 +6,79 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, RecvTimeoutError};
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
 
+use super::forecast::Horizon;
 use super::{Order, Progress};
-use crate::engine::{Meter, RunState, Table};
+use crate::engine::{Meter, RunState, Site, Table};
 use crate::error::{Context, Result};
+use crate::machine::usage::Usage;
 use crate::puzzles::Puzzle;
-use crate::store::{Log, RunDir};
+use crate::store::Log;
 
 const TICK: Duration = Duration::from_millis(200);
 const LINE_EVERY: Duration = Duration::from_secs(60);
 const BAR_STEPS: u64 = 1000;
 
+/// A report for `status` is written this seldom at most, and after so many times as long as the last took.
+const REPORT_EVERY: Duration = Duration::from_secs(1);
+const WORK_PER_REPORT: u32 = 200;
+
+/// What a running search is doing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Activity {
+    pub phase: String,
+    /// How much of that is done, from 0 to 1, and how long the rest will take.
+    pub share: f64,
+    pub phase_seconds_left: Option<f64>,
+    pub seconds_left: Option<f64>,
+    pub states_per_second: u64,
+    pub memory_bytes: u64,
+}
+
 pub struct Monitor<'a> {
-    run: &'a RunDir,
+    site: Site<'a>,
     log: Log,
     order: &'a Order,
     /// The cells of the first layer, if the layers are of levels.
     first_size: Option<u32>,
+    horizon: Horizon,
     /// Hidden unless standard error is a terminal.
     bar: ProgressBar,
     pub meter: Meter,
     began: Instant,
     /// The seconds and the states of the run before this sitting.
     before: (f64, u64),
-    /// The layers so far, and whether they have changed since they were last published.
-    table: Mutex<(Table, bool)>,
+    found: Mutex<Found>,
+    /// That of the whole run, and the last reading of this process.
+    usage: Mutex<(Usage, Usage)>,
+}
+
+struct Found {
+    table: Table,
+    /// When the last layer ended, and how long it took if this sitting saw all of it.
+    ended: Option<Instant>,
+    took: Option<Duration>,
 }
 
 impl<'a> Monitor<'a> {
     pub fn new(
-        run: &'a RunDir,
+        site: Site<'a>,
         order: &'a Order,
         puzzle: &dyn Puzzle,
         state: &RunState,
+        horizon: Horizon,
     ) -> Result<Self> {
         let style = ProgressStyle::with_template("{prefix} [{bar:20}] {wide_msg}");
         let style = style.expect("a valid template").progress_chars("=> ");
         let Table { layers, classes, records, .. } = state.table.clone();
+        let table = Table { layers, classes, records, ..Table::default() };
         Ok(Self {
-            run,
-            log: run.log()?,
+            site,
+            log: site.run.log()?,
             order,
             first_size: puzzle.family().map(|family| *family.sizes().start()),
+            horizon,
             bar: if order.is_quiet() {
                 ProgressBar::hidden()
             } else {
@@ -55,8 +86,9 @@ impl<'a> Monitor<'a> {
             },
             meter: Meter::new(order.stop.clone()),
             began: Instant::now(),
-            before: (state.seconds, state.table.states()),
-            table: Mutex::new((Table { layers, classes, records, ..Table::default() }, false)),
+            before: (state.usage.seconds, state.table.states()),
+            found: Mutex::new(Found { table, ended: None, took: None }),
+            usage: Mutex::new((state.usage, Usage::of_process())),
         })
     }
 
@@ -65,9 +97,15 @@ impl<'a> Monitor<'a> {
         let result = std::thread::scope(|scope| {
             let (_working, done) = channel::bounded::<()>(0);
             let ticker = move || {
-                let mut last_line = Instant::now();
+                let (mut last_line, mut next_report) = (Instant::now(), Instant::now());
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    self.tick(&mut last_line);
+                    let (activity, now) = (self.activity(), Instant::now());
+                    activity.iter().for_each(|activity| self.show(activity, &mut last_line));
+                    if now >= next_report {
+                        self.report(activity);
+                        next_report =
+                            now + REPORT_EVERY.max(now.elapsed() * WORK_PER_REPORT).min(LINE_EVERY);
+                    }
                 }
             };
             let spawned = std::thread::Builder::new().spawn_scoped(scope, ticker);
@@ -98,36 +136,41 @@ impl<'a> Monitor<'a> {
             .map_or(format!("depth {depth}"), |first| format!("{} cells", first as usize + depth))
     }
 
-    fn members(&self) -> &'static str {
-        if self.first_size.is_some() { "shapes" } else { "states" }
-    }
-
     pub fn again(&self, proved: Option<u32>) {
-        *self.table() = (Table::default(), true);
+        *self.found() = Found { table: Table::default(), ended: None, took: None };
         match proved {
-            Some(bound) => {
-                self.say(&format!(
-                    "no solution is shorter than {bound} {}",
-                    self.order.job.puzzle.unit()
-                ));
-            }
+            Some(bound) => self.say(&format!(
+                "no solution is shorter than {bound} {}",
+                self.order.job.puzzle.unit()
+            )),
             None => self.progress_line("beginning again under a tighter bound"),
         }
     }
 
-    /// `found` has one layer more than before.
+    /// `found` has one layer more than before, and so many `states` in all.
     pub fn layer(&self, found: &Table, states: u64) {
-        let (table, fresh) = &mut *self.table();
+        let Found { table, ended, took } = &mut *self.found();
         let (depth, record) = (table.layers.len(), found.records.last());
         table.push(found.layers[depth], found.classes.last().copied(), record.cloned());
-        *fresh = true;
+        *took = ended.replace(Instant::now()).map(|before| before.elapsed());
         let (name, count) = (self.layer_name(depth), HumanCount(found.layers[depth]));
         let sum = match record {
-            Some(record) => format!("longest {}", record.longest),
-            None => format!("{} in all", HumanCount(states)),
+            Some(record) => format!("shapes, longest {}", record.longest),
+            None => format!("states, {} in all", HumanCount(states)),
         };
         let seconds = self.before.0 + self.began.elapsed().as_secs_f64();
-        self.progress_line(&format!("{name}: {count} {}, {sum}, {seconds:.1} s", self.members()));
+        self.progress_line(&format!("{name}: {count} {sum}, {seconds:.1} s"));
+    }
+
+    /// What the run has taken up to now.
+    pub fn usage(&self) -> Usage {
+        let (whole, last) = &mut *self.usage.lock().expect("nothing panics under the lock");
+        let (seconds, disk) =
+            (self.began.elapsed().as_secs_f64(), self.site.run.view().disk_bytes().unwrap_or(0));
+        let mut now = Usage { seconds, disk, ..Usage::of_process() };
+        now.traffic.sent = self.site.peers.bytes_sent();
+        whole.add(std::mem::replace(last, now), now);
+        *whole
     }
 
     /// A line that the bar stands in for, where there is one.
@@ -135,38 +178,62 @@ impl<'a> Monitor<'a> {
         if self.bar.is_hidden() { self.say(text) } else { self.note(text) }
     }
 
-    fn tick(&self, last_line: &mut Instant) {
-        let (depth, total, to_publish) = {
-            let (table, fresh) = &mut *self.table();
-            (table.layers.len(), table.states(), std::mem::take(fresh).then(|| table.clone()))
-        };
-        if let Some(table) = to_publish {
-            // Without this report `status` is only as new as the last checkpoint.
-            let _ = self.run.publish(&Progress { job: self.order.job.fingerprint(), table });
-        }
-        let Some(reading) = self.meter.read() else { return };
-        let rate = HumanCount(
-            (total.saturating_sub(self.before.1) as f64 / self.began.elapsed().as_secs_f64())
-                as u64,
+    fn activity(&self) -> Option<Activity> {
+        let (reading, Found { table, ended, took }) = (self.meter.read()?, &*self.found());
+        let after_layer =
+            took.and_then(|took| self.horizon.seconds_left(&table.layers, took.as_secs_f64()));
+        let phase_seconds_left = reading.time_left.map(|left| left.as_secs_f64());
+        let left =
+            after_layer.zip(*ended).map(|(seconds, ended)| seconds - ended.elapsed().as_secs_f64());
+        Some(Activity {
+            phase: reading.phase.into(),
+            share: reading.share,
+            phase_seconds_left,
+            seconds_left: left.map(|left| left.max(phase_seconds_left.unwrap_or(0.0))),
+            states_per_second: (table.states().saturating_sub(self.before.1) as f64
+                / self.began.elapsed().as_secs_f64()) as u64,
+            memory_bytes: 0,
+        })
+    }
+
+    /// Without this `status` is only as new as the last checkpoint, so a failure is no error.
+    fn report(&self, activity: Option<Activity>) {
+        let (usage, table) = (self.usage(), self.found().table.clone());
+        let activity = activity
+            .map(|activity| Activity { memory_bytes: Usage::of_process().memory, ..activity });
+        let _ = self.site.run.publish(&Progress {
+            job: self.order.job.fingerprint(),
+            table,
+            usage,
+            activity,
+        });
+    }
+
+    fn show(&self, activity: &Activity, last_line: &mut Instant) {
+        let time =
+            |seconds: Option<f64>| Duration::try_from_secs_f64(seconds?).ok().map(HumanDuration);
+        let mut message = activity.phase.clone();
+        message.extend(time(activity.phase_seconds_left).map(|left| format!(", {left:#} left")));
+        message.extend(
+            self.first_size
+                .is_none()
+                .then(|| format!("; {} states/s", HumanCount(activity.states_per_second))),
         );
-        let left = reading.time_left.map(|left| format!(", {:#} left", HumanDuration(left)));
-        let rate = self.first_size.is_none().then(|| format!("; {rate} states/s"));
-        let message =
-            format!("{}{}{}", reading.phase, left.unwrap_or_default(), rate.unwrap_or_default());
-        let name = self.layer_name(depth);
+        message.extend(time(activity.seconds_left).map(|left| format!("; about {left:#} in all")));
+        let name = self.layer_name(self.found().table.layers.len());
         if last_line.elapsed() >= LINE_EVERY {
             *last_line = Instant::now();
             self.progress_line(&format!(
                 "working on {name}: {:.0}% of {message}",
-                100.0 * reading.share
+                100.0 * activity.share
             ));
         }
         self.bar.set_prefix(name);
-        self.bar.set_position((reading.share * BAR_STEPS as f64) as u64);
+        self.bar.set_position((activity.share * BAR_STEPS as f64) as u64);
         self.bar.set_message(message);
     }
 
-    fn table(&self) -> MutexGuard<'_, (Table, bool)> {
-        self.table.lock().expect("nothing panics under the lock")
+    fn found(&self) -> MutexGuard<'_, Found> {
+        self.found.lock().expect("nothing panics under the lock")
     }
 }

@@ -6,9 +6,10 @@ use indicatif::{BinaryBytes, HumanCount};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::{Order, Plan};
+use super::{Job, Plan};
 use crate::engine::Table;
 use crate::error::{Error, Result};
+use crate::machine::{self, Resources};
 use crate::puzzles::Puzzle;
 use crate::store::{self, RunView};
 
@@ -22,10 +23,16 @@ fn room(path: &Path) -> Result<u64> {
 }
 
 /// Refuses a count to the end that theory shows to be too large, before anything is built for it.
-pub fn check_states(order: &Order, puzzle: &dyn Puzzle, path: &Path) -> Result<()> {
-    let is_endless = order.job.is_count() && order.settings.max_depth.is_none();
+pub fn check_states(
+    job: &Job,
+    max_depth: Option<u32>,
+    puzzle: &dyn Puzzle,
+    path: &Path,
+    processes: usize,
+) -> Result<()> {
+    let is_endless = job.is_count() && max_depth.is_none();
     let Some(states) = is_endless.then(|| puzzle.states()).flatten() else { return Ok(()) };
-    let (least, room) = (&states / MOST_STATES_PER_BYTE / order.part().count, room(path)?);
+    let (least, room) = (&states / MOST_STATES_PER_BYTE / processes, room(path)?);
     if least <= room.into() {
         return Ok(());
     }
@@ -38,7 +45,7 @@ pub fn check_states(order: &Order, puzzle: &dyn Puzzle, path: &Path) -> Result<(
         least.to_u64().map_or_else(|| power(&least) + " bytes", |n| BinaryBytes(n).to_string());
     Err(Error::NoRoom(format!(
         "{} has {count} states, which need more than {least} of disk, and {} has {}; give --max-depth",
-        order.job.puzzle.name,
+        job.puzzle.name,
         path.display(),
         BinaryBytes(room),
     )))
@@ -53,6 +60,46 @@ pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
     }
     let (disk, path, room) = (BinaryBytes(disk), path.display(), BinaryBytes(room));
     Err(Error::NoRoom(format!("this job needs {disk} of disk, and {path} has {room}")))
+}
+
+/// Why a job at `path`, or in the default folder, will not or may not fit this machine.
+pub fn warnings(
+    job: &Job,
+    max_depth: Option<u32>,
+    puzzle: &dyn Puzzle,
+    plan: &Plan,
+    path: Option<&Path>,
+    resources: Resources,
+) -> Result<Vec<String>> {
+    let path = path.map_or_else(|| store::default_path(""), |path| Ok(path.to_owned()))?;
+    let (room, mut all) = (store::free_space(&path)?, Vec::new());
+    match check_states(job, max_depth, puzzle, &path, 1).and_then(|()| check_plan(plan, &path)) {
+        Err(Error::NoRoom(refusal)) => all.push(refusal),
+        Err(error) => return Err(error),
+        Ok(()) => all.extend(plan.disk_bytes.filter(|&disk| disk > room).map(|disk| {
+            format!(
+                "this job may need {} of disk, and {} has {}",
+                BinaryBytes(disk),
+                path.display(),
+                BinaryBytes(room)
+            )
+        })),
+    }
+    if let Some(free) = machine::free_memory().filter(|&free| free < plan.memory_bytes) {
+        all.push(format!(
+            "this job may take {} of memory, and {} are free; lower --memory",
+            BinaryBytes(plan.memory_bytes),
+            BinaryBytes(free)
+        ));
+    }
+    let tables = Resources::memory_for(puzzle.bound_needs().build_memory);
+    if !job.is_count() && tables > resources.memory {
+        all.push(format!(
+            "unless they are cached, the tables need --memory {} to be built",
+            BinaryBytes(tables)
+        ));
+    }
+    Ok(all)
 }
 
 /// Adds to the `error` of a full disk how much the job needs. `exact` is that, if it is known.

@@ -5,12 +5,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::BinaryBytes;
-use num_traits::ToPrimitive;
 
 use super::common::Stamp;
 use super::monitor::Monitor;
 use super::tables::CachedTables;
-use super::{EngineKind, Manifest, Order, Plan, Question, certificate, engine_name, stored};
+use super::{
+    EngineKind, Manifest, Order, Plan, Question, VERSION, certificate, engine_name, stored,
+};
 use crate::cluster::Peers;
 use crate::engine::dense::DenseEngine;
 use crate::engine::sorted::meet::MeetEngine;
@@ -20,7 +21,8 @@ use crate::engine::{self, Checkpoint, End, Engine, Host, Limits, Meter, RunState
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::machine::cpu::Isa;
-use crate::puzzles::{Purpose, Puzzle};
+use crate::machine::usage::Usage;
+use crate::puzzles::{Purpose, Puzzle, Tables};
 use crate::space::{Key, Space, with_space};
 use crate::store::DataFile;
 
@@ -48,6 +50,9 @@ pub struct Sitting<'a> {
     pub site: Site<'a>,
     /// That of the last commit.
     pub stamp: Cell<Stamp>,
+    pub commands: &'a [String],
+    /// How many states a count must find, where theory gives that.
+    pub known_states: Option<u64>,
     pub monitor: Monitor<'a>,
 }
 
@@ -77,11 +82,6 @@ impl<'a> Sitting<'a> {
         self.save(state, None, self.site.run.files().all())?;
         self.order.stop.set_run(Some(self.order.how_to_resume(path)));
 
-        let total = plan
-            .states
-            .as_ref()
-            .filter(|_| self.order.job.is_count())
-            .and_then(ToPrimitive::to_u64);
         let mut engine = self.open_engine(puzzle, plan, state.checkpoint.take())?;
         let limits = Limits {
             max_depth: settings.max_depth,
@@ -89,10 +89,10 @@ impl<'a> Sitting<'a> {
             least_slice: LEAST_SLICE,
             keep: !self.order.is_temporary(),
             keep_ended: self.order.job.distances || self.order.proof_certificate().is_some(),
-            known_states: total,
+            known_states: self.known_states,
         };
         self.order.stop.heed(|| engine::search(&mut *engine, state, &limits, self))?;
-        self.monitor.say(&format!("the run has {}", state.traffic));
+        self.monitor.say(&format!("the run {}", state.usage.traffic));
         self.order
             .proof_certificate()
             .map_or(Ok(()), |path| self.certify(path, puzzle, &mut *engine, state))
@@ -108,16 +108,22 @@ impl<'a> Sitting<'a> {
     ) -> Result<()> {
         if state.table.end == Some(End::Exhausted) {
             self.monitor.meter.begin("writing the certificate", 0, 0);
-            let say = |text: &str| self.monitor.say(text);
-            let tables =
-                CachedTables { needs: puzzle.bound_needs(), resources: self.resources, say: &say };
+            let tables = self.tables(puzzle);
             certificate::write(path, &self.order.job, puzzle, Some(&tables), Some(engine))?
                 .publish()?;
-            say(&format!("the certificate is {}", path.display()));
+            self.monitor.say(&format!("the certificate is {}", path.display()));
         } else {
             self.monitor.say("a bound that is refuted has no certificate");
         }
         if self.order.is_temporary() { self.save(state, None, Vec::new()) } else { Ok(()) }
+    }
+
+    fn tables(&self, puzzle: &dyn Puzzle) -> impl Tables {
+        CachedTables {
+            needs: puzzle.bound_needs(),
+            resources: self.resources,
+            say: |text: &str| self.monitor.say(text),
+        }
     }
 
     /// Whether the search has a bound.
@@ -144,9 +150,7 @@ impl<'a> Sitting<'a> {
             let space = puzzle.keyed(Purpose::Meet)?;
             return with_space!(space, space => self.open_meet(space, resources, saved));
         }
-        let say = |text: &str| self.monitor.say(text);
-        let tables =
-            CachedTables { needs: puzzle.bound_needs(), resources: self.resources, say: &say };
+        let tables = self.tables(puzzle);
         let purpose = match job.question {
             Question::Count if job.distances => Purpose::Distances,
             Question::Count => Purpose::Count,
@@ -207,6 +211,8 @@ impl<'a> Sitting<'a> {
             settings: *settings,
             temporary: self.order.is_temporary(),
             certificate: self.order.certificate.clone().filter(|path| path.to_str().is_some()),
+            commands: self.commands.to_vec(),
+            version: VERSION.into(),
             part: self.site.peers.part,
             state,
             stamp: self.stamp.get(),
@@ -223,6 +229,10 @@ impl Host for Sitting<'_> {
 
     fn peers(&self) -> &Peers {
         self.site.peers
+    }
+
+    fn usage(&self) -> Usage {
+        self.monitor.usage()
     }
 
     fn again(&self, proved: Option<u32>) {

@@ -2,14 +2,16 @@
 //! a run of the sorted engine.
 
 use std::path::Path;
+use std::time::Instant;
 
 use super::tables::CachedTables;
-use super::{Distances, Job, Order, Question, Run, certificate};
+use super::{Distances, Job, Order, Question, Run, VERSION, certificate};
 use crate::check::{self, Means};
 use crate::engine::End;
 use crate::error::{Error, Result, refuse};
+use crate::machine::usage::Usage;
 use crate::puzzles::{Definition, Puzzle};
-use crate::report::Outcome;
+use crate::report::{Making, Outcome};
 use crate::space::Solution;
 
 /// The outcome, and the run that found it if one was needed.
@@ -38,6 +40,15 @@ pub fn solve(
         ),
     };
     Ok((outcome, Some(run)))
+}
+
+/// How a solution came about: by its `run`, or else since it `began`.
+pub fn making(order: &Order, run: Option<&Run>, began: Instant) -> Making {
+    let alone = || {
+        let usage = Usage { seconds: began.elapsed().as_secs_f64(), ..Usage::of_process() };
+        Making { commands: order.after(Vec::new()), version: VERSION.into(), usage }
+    };
+    run.map_or_else(alone, |run| run.report.making.clone())
 }
 
 /// Writes the certificate of an `outcome`, by a proof whose run lies within that of `order`.

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use super::{EngineKind, Job, Manifest, Progress, Question};
+use super::{Activity, EngineKind, Job, Manifest, Progress, Question};
 use crate::cluster::Part;
 use crate::engine::Table;
 use crate::error::{Result, refuse};
-use crate::machine::usage::Traffic;
 use crate::puzzles::Definition;
-use crate::report::Report;
+use crate::report::{Making, Report};
 use crate::store::RunView;
 
 pub(super) fn manifest(view: &RunView) -> Result<Manifest> {
@@ -31,31 +30,46 @@ pub struct Status {
     pub finished: bool,
     /// All layers found, also since the last checkpoint.
     pub table: Table,
-    /// The layers of the last checkpoint, and the time and the traffic that they took.
+    /// The layers of the last checkpoint, and the time that they took.
     pub committed_layers: usize,
-    pub seconds: f64,
-    pub traffic: Traffic,
+    pub committed_seconds: f64,
+    pub making: Making,
+    /// Only while it runs.
+    pub activity: Option<Activity>,
     pub disk_bytes: u64,
 }
 
 impl Status {
     pub fn of(path: &Path) -> Result<Self> {
         let view = RunView::new(path);
-        let Manifest { job, engine, settings, part, state, .. } = manifest(&view)?;
-        let committed_layers = state.table.layers.len();
-        let live = view.progress().filter(|live: &Progress| live.job == job.fingerprint());
-        let newer = live.map(|live| live.table).filter(|live| live.layers.len() > committed_layers);
+        let Manifest { job, engine, settings, commands, version, part, state, .. } =
+            manifest(&view)?;
+        let (committed_layers, committed_seconds) = (state.table.layers.len(), state.usage.seconds);
+        let (running, finished) = (view.is_running()?, state.is_done(settings.max_depth));
+        let (mut table, mut usage, mut activity) = (state.table, state.usage, None);
+        if let Some(live) = view.progress().filter(|live: &Progress| live.job == job.fingerprint())
+        {
+            if live.table.layers.len() > committed_layers {
+                table = live.table;
+            }
+            if live.usage.seconds > committed_seconds {
+                usage = live.usage;
+            }
+            activity = live.activity.filter(|_| running && !finished);
+        }
+        let (making, disk_bytes) = (Making { commands, version, usage }, view.disk_bytes()?);
         Ok(Self {
             job,
             engine,
             part,
-            running: view.is_running()?,
-            finished: state.is_done(settings.max_depth),
-            table: newer.unwrap_or(state.table),
+            running,
+            finished,
+            table,
             committed_layers,
-            seconds: state.seconds,
-            traffic: state.traffic,
-            disk_bytes: view.disk_bytes()?,
+            committed_seconds,
+            making,
+            activity,
+            disk_bytes,
         })
     }
 
@@ -68,6 +82,6 @@ impl Status {
         let definition =
             Some(self.job.puzzle.clone()).filter(|definition| !definition.from_library);
         let puzzle = definition.map(Definition::open).transpose()?;
-        Ok(self.job.report(puzzle.as_deref(), self.engine, self.table))
+        Ok(self.job.report(puzzle.as_deref(), self.engine, self.table, self.making))
     }
 }

@@ -11,14 +11,14 @@ use crate::puzzles::{TableNeeds, Tables};
 use crate::space::Ranked;
 use crate::store::TableCache;
 
-pub struct CachedTables<'a> {
+pub struct CachedTables<Say> {
     pub needs: TableNeeds,
     pub resources: Resources,
     /// Tells the user of a wait.
-    pub say: &'a dyn Fn(&str),
+    pub say: Say,
 }
 
-impl Tables for CachedTables<'_> {
+impl<Say: Fn(&str)> Tables for CachedTables<Say> {
     fn get(
         &self,
         name: &str,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::job::{EngineKind, Job, Order, Question, Run, Settings};
 use crate::machine::stop::Stop;
 use crate::machine::{MAX_THREADS, MIB, MIN_MEMORY};
-use crate::report::{Format, Report};
+use crate::report::{Format, Report, Scale};
 use crate::space::Graph;
 use adapter::Adapter;
 pub use adapter::State;
@@ -139,6 +139,7 @@ impl<P: Puzzle> Count<P> {
             settings: self.settings,
             path: self.directory,
             leftover: false,
+            command: None,
             quiet: !self.progress,
             stop: Stop::default(),
             certificate: None,
@@ -174,7 +175,7 @@ impl Table {
 
     /// The table as `strata count --format` prints it.
     pub fn export(&self, format: Format) -> String {
-        self.0.render(format)
+        self.0.render(format, Scale::Linear)
     }
 }
 

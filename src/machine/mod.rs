@@ -55,7 +55,7 @@ impl Resources {
 }
 
 /// The memory that the machine has free, or the limit of this process's cgroup if that is less.
-fn free_memory() -> Option<u64> {
+pub fn free_memory() -> Option<u64> {
     of_process(ProcessRefreshKind::nothing(), |system, process| {
         // Only the process's own limits show the cgroup of a batch job.
         system

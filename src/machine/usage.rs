@@ -1,4 +1,4 @@
-//! What this process has asked of the disk, as the system counts it, and of the network.
+//! What a job has taken of the machine.
 
 use std::fmt;
 
@@ -6,9 +6,18 @@ use indicatif::BinaryBytes;
 use serde::{Deserialize, Serialize};
 use sysinfo::ProcessRefreshKind;
 
-/// Reads that the page cache answers do not count. Writes count even if their file is deleted before
-/// they reach the disk.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Usage {
+    pub seconds: f64,
+    /// The most resident memory and the most data files, among the times that they were looked at.
+    pub memory: u64,
+    pub disk: u64,
+    pub traffic: Traffic,
+}
+
+/// Bytes as the system counts them: without the reads that the page cache answers, and with the
+/// writes to a file that is deleted before they reach the disk.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Traffic {
     pub read: u64,
     pub written: u64,
@@ -16,25 +25,29 @@ pub struct Traffic {
     pub sent: u64,
 }
 
-impl Traffic {
-    /// Since the process began. The disk's is none if the system does not tell.
-    pub fn so_far(sent: u64) -> Self {
-        let usage =
-            super::of_process(ProcessRefreshKind::nothing().with_disk_usage(), |_, process| {
-                process.disk_usage()
-            });
-        let (read, written) =
-            usage.map_or((0, 0), |usage| (usage.total_read_bytes, usage.total_written_bytes));
-        Self { read, written, sent }
+impl Usage {
+    /// The memory of this process now, and its disk traffic so far. What the system does not tell is 0.
+    pub fn of_process() -> Self {
+        let facts = ProcessRefreshKind::nothing().with_disk_usage().with_memory();
+        let usage = super::of_process(facts, |_, process| {
+            let disk = process.disk_usage();
+            let traffic =
+                Traffic { read: disk.total_read_bytes, written: disk.total_written_bytes, sent: 0 };
+            Self { memory: process.memory(), traffic, ..Self::default() }
+        });
+        usage.unwrap_or_default()
     }
 
-    /// Adds what has come since the `last` reading, and brings that up to date.
-    pub fn add_since(&mut self, last: &mut Self, now: Self) {
-        let add = |sum: u64, now: u64, last: u64| sum.saturating_add(now.saturating_sub(last));
-        self.read = add(self.read, now.read, last.read);
-        self.written = add(self.written, now.written, last.written);
-        self.sent = add(self.sent, now.sent, last.sent);
-        *last = now;
+    /// Adds what has happened between two readings.
+    pub fn add(&mut self, last: Self, now: Self) {
+        let add = |sum: &mut u64, last: u64, now: u64| {
+            *sum = sum.saturating_add(now.saturating_sub(last))
+        };
+        add(&mut self.traffic.read, last.traffic.read, now.traffic.read);
+        add(&mut self.traffic.written, last.traffic.written, now.traffic.written);
+        add(&mut self.traffic.sent, last.traffic.sent, now.traffic.sent);
+        self.seconds += now.seconds - last.seconds;
+        (self.memory, self.disk) = (self.memory.max(now.memory), self.disk.max(now.disk));
     }
 }
 
@@ -42,10 +55,8 @@ impl fmt::Display for Traffic {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let [read, written, sent] = [self.read, self.written, self.sent].map(BinaryBytes);
         match self.sent {
-            0 => write!(formatter, "read {read} and written {written}"),
-            _ => {
-                write!(formatter, "read {read}, written {written} and sent {sent} in this process")
-            }
+            0 => write!(formatter, "read {read} and wrote {written}"),
+            _ => write!(formatter, "read {read}, wrote {written} and sent {sent} in this process"),
         }
     }
 }

@@ -89,9 +89,40 @@ pub fn open(given: Definition) -> Result<Box<dyn Puzzle>> {
     let named = || CATALOGUE.iter().find(|entry| entry.example.split(':').next() == Some(family));
     match by_extension(&given.name).or_else(named) {
         Some(entry) => (entry.open)(argument, given),
-        None => refuse!(
-            "there is no puzzle {:?}; `strata list` shows the names and the kinds of file",
-            given.name
-        ),
+        None => {
+            let guess = suggestion(&name)
+                .map(|guess| format!("did you mean {guess:?}? "))
+                .unwrap_or_default();
+            refuse!(
+                "there is no puzzle {:?}; {guess}`strata list` shows the names and the kinds of file",
+                given.name
+            )
+        }
     }
+}
+
+/// What `name` may have been meant to be: a puzzle with the size that was typed, or a kind of file.
+fn suggestion(name: &str) -> Option<String> {
+    let (stem, size) = (
+        name.rsplit_once('.').map(|(stem, _)| stem),
+        &name[name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len())..],
+    );
+    let guess =
+        |entry: &Entry| match (entry.example.strip_prefix("FILE"), entry.example.split_once(':')) {
+            (Some(extension), _) => stem.map(|stem| (stem.len(), format!("{stem}{extension}"))),
+            (None, Some((family, _))) if !size.is_empty() => {
+                Some((size.len(), format!("{family}:{size}")))
+            }
+            (None, Some((family, _))) => Some((0, family.into())),
+            (None, None) => Some((0, entry.example.into())),
+        };
+    // Up to a third of what is not taken from the name itself may be wrong.
+    let near = |entry| {
+        let (taken, guess) = guess(entry).filter(|_| name.len() < 256)?;
+        let distance = strsim::damerau_levenshtein(name, &guess);
+        let is_family = entry.example.contains(':') && !guess.contains(':');
+        (3 * distance <= guess.len() - taken)
+            .then(|| (distance, if is_family { entry.example.into() } else { guess }))
+    };
+    CATALOGUE.iter().filter_map(near).min_by_key(|&(distance, _)| distance).map(|(_, guess)| guess)
 }

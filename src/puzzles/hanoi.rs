@@ -7,6 +7,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::grid::{split_rows, split_words};
+use super::picture::Picture;
 use super::{Definition, Purpose, Puzzle, Replay, choose, read_size, read_state, read_states};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
@@ -147,6 +148,15 @@ impl Puzzle for Hanoi {
             Fields { hanoi: self.clone(), bits, key: PhantomData }
         );
         Ok(space.expect("the limits on pegs and discs keep keys short"))
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let (pegs, mut rows) = (self.read(state).ok()?, vec![vec![None; self.pegs]; self.discs]);
+        for (disc, &peg) in pegs.iter().enumerate() {
+            let below = pegs[disc + 1..].iter().filter(|&&other| other == peg).count();
+            rows[self.discs - 1 - below][usize::from(peg)] = Some((disc + 1).to_string());
+        }
+        Some(Picture::of_tiles(rows))
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

@@ -9,6 +9,7 @@ mod grid;
 mod hanoi;
 mod packing;
 mod permutation;
+pub mod picture;
 mod sokoban;
 mod tiles;
 
@@ -21,6 +22,8 @@ use crate::machine::Resources;
 use crate::machine::memory::Mapped;
 use crate::space::{AnySpace, Dense, Family, Ranked, Solution};
 pub use catalogue::{CATALOGUE, STANDARD_INPUT, is_collection, is_file, levels};
+use picture::Picture;
+pub use sokoban::open_level;
 
 /// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
 /// a puzzle spells it out in one form, which is what a run stores and compares.
@@ -66,13 +69,23 @@ impl Definition {
     /// The name with the level, for messages and headings.
     pub fn label(&self) -> String {
         let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };
+        let name = tame(name);
         match (self.level, &self.title) {
             (Some(level), Some(title)) if *title != level.to_string() => {
                 format!("{name}, level {level} ({title})")
             }
             (Some(level), _) => format!("{name}, level {level}"),
-            (None, _) => name.into(),
+            (None, _) => name,
         }
+    }
+
+    /// The label with the options that choose the moves.
+    pub fn title_line(&self) -> String {
+        let mut line = self.label();
+        line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
+        line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
+        line.extend(self.no_inverses.then_some(", no inverses"));
+        tame(&line)
     }
 
     /// What a length is counted in.
@@ -114,6 +127,23 @@ impl Levels {
 /// The text of a puzzle file, with plain line ends.
 fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// A user's text without what would steer a terminal, fake a line, or be no XML.
+pub fn tame(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', " ")
+}
+
+/// Each move of a solution, and the state after it.
+pub fn steps<'a>(
+    puzzle: &'a dyn Puzzle,
+    solution: &Solution,
+) -> impl Iterator<Item = Result<(String, String)>> + use<'a> {
+    let mut state = solution.start.clone();
+    puzzle.split_moves(&solution.moves).into_iter().map(move |name| {
+        state = puzzle.replay(&state, &name)?.end;
+        Ok((name, state.clone()))
+    })
 }
 
 /// A file's name without its folders: a run belongs to the puzzle, wherever that lies.
@@ -189,6 +219,11 @@ pub trait Puzzle {
     /// The single moves of a solution that this puzzle has spelled.
     fn split_moves(&self, moves: &str) -> Vec<String> {
         moves.split_whitespace().map(String::from).collect()
+    }
+
+    /// A state that this puzzle has written, as things on a board.
+    fn picture(&self, _state: &str) -> Option<Picture> {
+        None
     }
 
     /// What a certificate holds of the puzzle. Without `tables`, it has no lower bound.

@@ -1,30 +1,54 @@
 //! A run's result in the formats that users publish.
 
+#[cfg(feature = "cli")]
+pub mod compare;
 mod json;
 mod outcome;
+mod page;
+mod plot;
 mod records;
+mod series;
 mod text;
 
 pub use outcome::Outcome;
+pub use plot::Scale;
 
-use std::fmt::Write;
+use indicatif::HumanCount;
 
 use crate::engine::{End, Table};
+use crate::machine::usage::Usage;
 use crate::puzzles::Definition;
 use crate::space::Solution;
+use series::Series;
 
 /// A form in which a table is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// For reading
+    /// For reading.
     Table,
-    /// The header `depth,states` and a row per depth
+    /// The header `depth,states` and a row for each depth.
     Csv,
-    /// One object
+    /// One object.
     Json,
-    /// An OEIS b-file: `depth states` per line
+    /// An OEIS b-file: `depth states` on each line.
     Bfile,
+    /// A table in the Markdown of GitHub.
+    Markdown,
+    /// A table with its caption, for LaTeX.
+    Latex,
+    /// A bar chart.
+    Svg,
+    /// One page with the chart, the table, and how it was made.
+    Html,
+}
+
+/// How a result came about.
+#[derive(Clone)]
+pub struct Making {
+    pub commands: Vec<String>,
+    pub version: String,
+    pub usage: Usage,
 }
 
 pub struct Report {
@@ -38,6 +62,7 @@ pub struct Report {
     pub up_to_transposition: bool,
     /// A replayed solution of exactly `bound` moves, which a proof makes optimal.
     pub solution_at_bound: Option<Solution>,
+    pub making: Making,
 }
 
 impl Report {
@@ -71,21 +96,60 @@ impl Report {
         })
     }
 
-    pub fn render(&self, format: Format) -> String {
-        match format {
-            _ if self.is_records => records::render(self, format),
-            Format::Table => text::render(self),
-            Format::Json => json::render(self),
-            Format::Csv => self.columns("depth,states\n", ','),
-            Format::Bfile => self.columns("", ' '),
+    fn title(&self) -> String {
+        if self.is_records { records::title(&self.puzzle) } else { self.puzzle.title_line() }
+    }
+
+    /// What the table amounts to. The verdict of a proof is its second line.
+    fn summary_lines(&self) -> Vec<String> {
+        if self.is_records {
+            return self.table.records.last().map(records::summary).into_iter().collect();
+        }
+        let mut total = format!("{} states", HumanCount(self.table.states()));
+        if let Some(sets) = self.table.keys {
+            total += &format!(" in {} occupied sets", HumanCount(sets));
+        }
+        if self.up_to_transposition {
+            total += ", counted up to transposition";
+        }
+        match (self.verdict(), self.table.layers.len().checked_sub(1)) {
+            (Some(verdict), _) => vec![format!("{total}."), verdict],
+            (None, Some(radius)) if self.is_complete() => {
+                vec![format!("{total}, radius {radius}.")]
+            }
+            (None, Some(depth)) => {
+                vec![format!("{total}. Not complete: the table stops at depth {depth}.")]
+            }
+            (None, None) => vec!["Not complete: no layer has been found yet.".into()],
         }
     }
 
-    fn columns(&self, header: &str, separator: char) -> String {
-        let mut text = header.to_owned();
-        for (depth, states) in self.table.layers.iter().enumerate() {
-            writeln!(text, "{depth}{separator}{states}").expect("a string takes any text");
+    fn summary(&self) -> String {
+        self.summary_lines().join(" ")
+    }
+
+    fn series(&self) -> Series {
+        if self.is_records {
+            return records::series(&self.table.records);
         }
-        text
+        Series { names: ["depth", "states"], first: 0, values: self.table.layers.clone() }
+    }
+
+    pub fn render(&self, format: Format, scale: Scale) -> String {
+        match (format, self.is_records) {
+            (Format::Table, false) => text::render(self),
+            (Format::Table, true) => records::text(self),
+            (Format::Json, false) => json::render(self),
+            (Format::Json, true) => records::json(self),
+            (Format::Html, false) => page::table(self, scale),
+            (Format::Html, true) => page::records(self, scale),
+            (Format::Csv, _) => self.series().csv(),
+            (Format::Bfile, _) => self.series().bfile(),
+            (Format::Markdown, _) => self.series().markdown(&self.title(), &self.summary()),
+            (Format::Latex, _) => self.series().latex(&self.title(), &self.summary()),
+            (Format::Svg, _) => {
+                plot::draw(&self.series(), &self.title(), scale).into_string() + "\n"
+            }
+        }
     }
 }

@@ -2,6 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::{Making, page};
+use crate::error::Result;
+use crate::puzzles::{self, Puzzle};
 use crate::space::Solution;
 
 pub enum Outcome {
@@ -11,25 +14,39 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub fn json(&self) -> Value {
-        match self {
-            Self::Solved(Solution { start, moves, length }) => {
-                json!({ "solvable": true, "start": start, "length": length, "moves": moves })
+    /// As an object and as lines. They have the board after each move if the puzzle is given.
+    pub fn facts(
+        &self,
+        puzzle: Option<&dyn Puzzle>,
+    ) -> Result<(Value, Vec<(&'static str, String)>)> {
+        let solution @ Solution { start, moves, length } = match self {
+            Self::Solved(solution) => solution,
+            Self::Unsolvable(reason) => {
+                let lines = vec![("solvable", "no".into()), ("reason", reason.clone())];
+                return Ok((json!({ "solvable": false, "reason": reason }), lines));
             }
-            Self::Unsolvable(reason) => json!({ "solvable": false, "reason": reason }),
+        };
+        let mut object =
+            json!({ "solvable": true, "start": start, "length": length, "moves": moves });
+        let mut lines = vec![
+            ("start", start.clone()),
+            ("length", format!("{length}, which is optimal")),
+            ("moves", moves.clone()),
+        ];
+        if let Some(puzzle) = puzzle {
+            let (names, states): (Vec<_>, Vec<_>) =
+                puzzles::steps(puzzle, solution).collect::<Result<_>>()?;
+            for ((name, state), number) in names.iter().zip(&states).zip(1..) {
+                let rows: String =
+                    state.split(['/', '|']).map(|row| format!("\n  {}", row.trim())).collect();
+                lines.push(("move", format!("{number}: {name}{rows}")));
+            }
+            object["boards"] = states.into();
         }
+        Ok((object, lines))
     }
 
-    pub fn lines(&self) -> Vec<(&'static str, String)> {
-        match self {
-            Self::Solved(Solution { start, moves, length }) => {
-                vec![
-                    ("start", start.clone()),
-                    ("length", format!("{length}, which is optimal")),
-                    ("moves", moves.clone()),
-                ]
-            }
-            Self::Unsolvable(reason) => vec![("solvable", "no".into()), ("reason", reason.clone())],
-        }
+    pub fn page(&self, puzzle: &dyn Puzzle, making: &Making) -> Result<String> {
+        page::outcome(puzzle, self, making)
     }
 }

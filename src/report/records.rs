@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Format, Report};
+use super::{Report, Series};
+use crate::puzzles::Definition;
 use crate::space::Record;
 
 #[derive(Serialize)]
@@ -16,44 +17,55 @@ struct Object<'a> {
     records: &'a [Record],
 }
 
-pub fn render(report: &Report, format: Format) -> String {
-    let (puzzle, records) = (&report.puzzle, &report.table.records[..]);
-    let rows = |row: fn(&Record) -> String| {
-        records.iter().map(|record| row(record) + "\n").collect::<String>()
+pub fn json(Report { puzzle, table, .. }: &Report) -> String {
+    let (grid, metric, records) =
+        (puzzle.grid.as_deref(), puzzle.metric.as_deref(), &table.records);
+    let object = Object {
+        puzzle: &puzzle.name,
+        grid,
+        metric,
+        boxes: puzzle.boxes,
+        last: records.last(),
+        records,
     };
-    match format {
-        Format::Table => text(report),
-        Format::Csv => {
-            "cells,longest\n".to_owned() + &rows(|r| format!("{},{}", r.cells, r.longest))
-        }
-        Format::Bfile => rows(|record| format!("{} {}", record.cells, record.longest)),
-        Format::Json => {
-            let (grid, metric) = (puzzle.grid.as_deref(), puzzle.metric.as_deref());
-            let (boxes, last) = (puzzle.boxes, records.last());
-            let object = Object { puzzle: &puzzle.name, grid, metric, boxes, last, records };
-            serde_json::to_string(&object).expect("plain data") + "\n"
-        }
-    }
+    serde_json::to_string(&object).expect("plain data") + "\n"
 }
 
-fn text(Report { puzzle, table, .. }: &Report) -> String {
-    let (unit, grid) = (puzzle.unit(), puzzle.grid.as_deref().unwrap_or_default());
+pub fn series(records: &[Record]) -> Series {
+    let (first, values) = (
+        records.first().map_or(0, |record| record.cells),
+        records.iter().map(|record| record.longest.into()),
+    );
+    Series { names: ["cells", "longest"], first: first.into(), values: values.collect() }
+}
+
+pub fn title(puzzle: &Definition) -> String {
     let boxes = match puzzle.boxes {
         None => "any number of boxes".to_owned(),
         Some(1) => "one box".to_owned(),
         Some(boxes) => format!("at most {boxes} boxes"),
     };
-    let mut text = format!("{}, {grid} grid, metric {unit}, {boxes}\n\n", puzzle.name);
-    text += "cells  longest        shapes\n";
+    format!(
+        "{}, {} grid, metric {}, {boxes}",
+        puzzle.name,
+        puzzle.grid.as_deref().unwrap_or_default(),
+        puzzle.unit()
+    )
+}
+
+pub fn summary(Record { cells, fewest_moves, fewest_pushes, .. }: &Record) -> String {
+    format!(
+        "A hardest level on {cells} cells. Fewest moves: {fewest_moves}. Fewest pushes: {fewest_pushes}."
+    )
+}
+
+pub fn text(Report { puzzle, table, .. }: &Report) -> String {
+    let mut text = format!("{}\n\ncells  longest        shapes\n", title(puzzle));
     for Record { cells, longest, shapes, .. } in &table.records {
         text += &format!("{cells:>5}  {longest:>7}  {shapes:>12}\n");
     }
-    if let Some(Record { cells, level, moves, fewest_moves, fewest_pushes, .. }) =
-        table.records.last()
-    {
-        text += &format!(
-            "\nA hardest level on {cells} cells. Fewest moves: {fewest_moves}. Fewest pushes: {fewest_pushes}.\n\n{level}\n\n{moves}\n"
-        );
+    if let Some(record) = table.records.last() {
+        text += &format!("\n{}\n\n{}\n\n{}\n", summary(record), record.level, record.moves);
     }
     text
 }

@@ -9,14 +9,7 @@ const SHOWN_ANTIPODES: usize = 20;
 
 pub fn render(report: &Report) -> String {
     let (puzzle, table) = (&report.puzzle, &report.table);
-    let metric = puzzle.metric.as_ref().map(|metric| format!(", metric {metric}"));
-    let mut lines = vec![format!("{}{}", puzzle.label(), metric.unwrap_or_default())];
-    if !puzzle.moves.is_empty() {
-        lines[0] += &format!(", moves {}", puzzle.moves.join(","));
-    }
-    if puzzle.no_inverses {
-        lines[0] += ", no inverses";
-    }
+    let mut lines = vec![report.title()];
     lines.extend(puzzle.starts.iter().map(|start| format!("start {start}")));
     if report.bound.is_some() {
         lines.extend(puzzle.goals.iter().map(|goal| format!("goal  {goal}")));
@@ -26,24 +19,9 @@ pub fn render(report: &Report) -> String {
     lines.extend(layers(report));
     lines.push(String::new());
 
-    let mut total = format!("{} states", HumanCount(table.states()));
-    if let Some(sets) = table.keys {
-        total += &format!(" in {} occupied sets", HumanCount(sets));
-    }
-    if report.up_to_transposition {
-        total += ", counted up to transposition";
-    }
-    let depth = table.layers.len().checked_sub(1);
-    match (report.verdict(), depth) {
-        (Some(verdict), _) => lines.extend([format!("{total}."), verdict]),
-        (None, Some(radius)) if report.is_complete() => {
-            lines.push(format!("{total}, radius {radius}."));
-            lines.extend(antipodes(&table.deepest, table.layers[radius]));
-        }
-        (None, Some(depth)) => {
-            lines.push(format!("{total}. Not complete: the table stops at depth {depth}."))
-        }
-        (None, None) => lines.push("Not complete: no layer has been found yet.".into()),
+    lines.extend(report.summary_lines());
+    if let (None, true, Some(&count)) = (report.bound, report.is_complete(), table.layers.last()) {
+        lines.extend(antipodes(&table.deepest, count));
     }
     if let (Some(solution), 2..) = (report.refutation(), puzzle.starts.len()) {
         lines.push(format!("It starts from {}", solution.start));

@@ -3,6 +3,7 @@
 //! A file is the table's bytes, a CRC-32 for each chunk of them, its name, and a tag with the
 //! format version.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
@@ -10,13 +11,17 @@ use indicatif::BinaryBytes;
 use memmap2::Mmap;
 
 use super::{disk, places};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Result, refuse};
 use crate::machine::{memory, threads};
 
 const TAG: &[u8; 16] = b"strata-table v1\n";
 
 /// The bytes under one checksum: enough pieces for all threads to check a table together.
 const CHUNK: usize = 4 << 20;
+
+fn draft(table: &Path) -> PathBuf {
+    table.with_added_extension("strata-part")
+}
 
 pub struct TableCache {
     folder: PathBuf,
@@ -46,7 +51,7 @@ impl TableCache {
             return Ok(table);
         }
 
-        let draft = path.with_added_extension("new");
+        let draft = draft(&path);
         disk::remove(&path)?;
         disk::remove(&draft)?;
         let free = disk::free_space(&self.folder)?;
@@ -66,6 +71,43 @@ impl TableCache {
         disk::write(&file, &self.trailer(&path, &table)?, &draft)?;
         disk::rename(&draft, &path)?;
         self.load(&path, bytes)?.ok_or_else(|| Error::damaged(&path, "it does not read back"))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The size of each table by its name, with any half-written one. Other files are not listed.
+    pub fn list(&self) -> Result<BTreeMap<String, u64>> {
+        let mut tables = BTreeMap::new();
+        for name in disk::list(&self.folder)? {
+            let Some(name) = name.to_str().map(|name| name.trim_end_matches(".strata-part")) else {
+                continue;
+            };
+            let (path, mut tag) = (self.folder.join(name), [0; TAG.len()]);
+            let whole = disk::length(&path)?.filter(|&bytes| {
+                disk::read_at(&path, bytes.saturating_sub(TAG.len() as u64), &mut tag).is_ok()
+                    && tag == *TAG
+            });
+            let draft = disk::length(&draft(&path))?;
+            tables.extend(
+                whole
+                    .into_iter()
+                    .chain(draft)
+                    .reduce(u64::saturating_add)
+                    .map(|bytes| (name.to_owned(), bytes)),
+            );
+        }
+        Ok(tables)
+    }
+
+    /// Deletes a table that [`list`](Self::list) names. A job that has it open keeps it until it ends.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let path = self.folder.join(name);
+        let Some(_lock) = disk::try_lock(&path.with_added_extension("lock"))? else {
+            refuse!("{} is being built by another process", path.display());
+        };
+        disk::remove(&draft(&path)).and_then(|()| disk::remove(&path))
     }
 
     fn load(&self, path: &Path, bytes: usize) -> Result<Option<Mmap>> {

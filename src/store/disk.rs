@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::machine::memory::Mapped;
@@ -135,6 +135,19 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 
 pub fn remove(path: &Path) -> Result<()> {
     call("remove", path, Effect::Entry, || found(fs::remove_file(path))).map(drop)
+}
+
+/// Where the links in the path of a file lead, if it exists.
+pub fn follow(path: &Path) -> PathBuf {
+    fs::canonicalize(path).ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned())
+}
+
+/// Does nothing if there is no file at `from`.
+pub fn copy_permissions(from: &Path, to: &Path) -> Result<()> {
+    let copy = || {
+        found(fs::metadata(from))?.map_or(Ok(()), |old| fs::set_permissions(to, old.permissions()))
+    };
+    call("protect", to, Effect::Passing, copy)
 }
 
 pub fn folder_of(path: &Path) -> &Path {

@@ -16,8 +16,11 @@ pub struct Draft {
 
 impl Draft {
     pub fn create(place: &Path) -> Result<Self> {
+        // It replaces what a link leads to, and takes on that file's permissions.
+        let place = disk::follow(place);
         let path = place.with_added_extension("strata-part");
-        Ok(Self { file: disk::create(&path)?, path, place: place.to_owned() })
+        let draft = Self { file: disk::create(&path)?, path, place };
+        disk::copy_permissions(&draft.place, &draft.path).map(|()| draft)
     }
 
     pub fn path(&self) -> &Path {

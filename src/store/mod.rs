@@ -19,7 +19,7 @@ mod run;
 
 pub use cache::TableCache;
 pub use data::{DataFile, DataWriter, Files, OpenFile};
-pub use disk::{create, folder_of, free_space, read_some};
+pub use disk::{folder_of, free_space, open_to_append, read_some};
 pub use draft::Draft;
 #[cfg(test)]
 pub use envelope::seal;

@@ -11,6 +11,7 @@ mod tests;
 
 use super::grid::read_strokes;
 use super::packing::MAX_STRETCH;
+use super::picture::{Ground, Picture, Piece};
 use super::{
     Definition, Evidence, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, file_name,
     read_state, read_states,
@@ -156,6 +157,20 @@ impl Puzzle for Crystal {
             return TableNeeds::default();
         }
         TableNeeds { disk: Alpha::DISK, build_memory: Alpha::BUILD_MEMORY }
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let Level { grid, targets, gates, exit, .. } = &self.level;
+        Some(Picture::of_marks(state.split('/'), |(row, column), mark| {
+            let ground = match row * grid.columns + column {
+                cell if targets.contains(&cell) => Ground::Goal,
+                cell if gates.contains(&cell) => Ground::Gate,
+                cell if cell == *exit => Ground::Exit,
+                _ => Ground::Floor,
+            };
+            let piece = "@&".contains(mark).then_some(Piece::Player);
+            Some((ground, piece.or("*O".contains(mark).then_some(Piece::Crystal))))
+        }))
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

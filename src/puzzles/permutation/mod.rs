@@ -23,6 +23,7 @@ use std::sync::{Arc, OnceLock};
 
 use num_bigint::BigUint;
 
+use super::picture::Picture;
 use super::{
     Definition, Evidence, Purpose, Puzzle, Replay, Tables, choose, file_name, read_state,
     read_states,
@@ -56,6 +57,9 @@ struct Permutations {
     generators: Vec<Move>,
     theory: Arc<OnceLock<Theory>>,
 }
+
+/// More would not fit across a page.
+const MOST_DRAWN_SLOTS: usize = 32;
 
 const HALF: [&str; 2] = ["half", "quarter"];
 const QUARTER: [&str; 2] = ["quarter", "half"];
@@ -297,6 +301,12 @@ impl Puzzle for Permutations {
             starts: self.starts.clone(),
             tables: Vec::new(),
         })
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let sets =
+            state.split('/').map(|set| set.split_whitespace().map(|piece| Some(piece.into())));
+        (self.model.slots() <= MOST_DRAWN_SLOTS).then(|| Picture::of_tiles(sets))
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

@@ -15,12 +15,15 @@ mod tests;
 
 pub use records::open_records;
 
-use super::{
-    Definition, Evidence, Levels, Purpose, Puzzle, Replay, Tables, choose, file_name, read_state,
-    read_states,
-};
+use std::collections::HashSet;
+
 use serde_json::json;
 
+use super::picture::{Ground, Picture, Piece};
+use super::{
+    Definition, Evidence, Levels, Purpose, Puzzle, Replay, Tables, choose, file_name, read_state,
+    read_states, tame,
+};
 use crate::error::{Error, Result, refuse};
 use crate::space::AnySpace;
 use bound::Bound;
@@ -54,9 +57,9 @@ pub fn levels(bytes: &[u8], given: Definition) -> Result<Levels> {
     let count = entries.len();
     let define = move |at: usize| {
         let formats::Entry { title, rows } = &entries[at];
-        let visible = |c: char| if c.is_control() { ' ' } else { c };
         let title = title.as_deref().filter(|title| !title.is_empty());
-        let title = title.map(|title| title.chars().take(TITLE_CHARACTERS).map(visible).collect());
+        let title =
+            title.map(|title| tame(&title.chars().take(TITLE_CHARACTERS).collect::<String>()));
         let mut definition = Definition { level: Some(at as u32 + 1), title, ..given.clone() };
         let checked = Drawing::read(rows.iter().map(|(row, line)| (row.as_str(), *line)))
             .and_then(|drawing| Level::new(&drawing, lattice(&given, &drawing)).map(|_| drawing));
@@ -93,6 +96,14 @@ fn lattice(given: &Definition, drawing: &Drawing) -> Lattice {
 
 pub fn open(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
     Ok(Box::new(Sokoban::new(given)?))
+}
+
+/// A level that is given as its drawing.
+pub fn open_level(text: &str, grid: Option<String>) -> Result<Box<dyn Puzzle>> {
+    open(
+        None,
+        Definition { name: "level".into(), text: Some(text.into()), grid, ..Definition::default() },
+    )
 }
 
 impl Sokoban {
@@ -173,6 +184,22 @@ impl Puzzle for Sokoban {
 
     fn split_moves(&self, moves: &str) -> Vec<String> {
         moves.chars().map(String::from).collect()
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let level = &self.level;
+        let inside: HashSet<_> = (0..level.wall()).map(|cell| level.point(cell)).collect();
+        let picture = Picture::of_marks(state.split('|'), |(row, column), mark| {
+            let ground = match mark {
+                '#' => Ground::Wall,
+                '.' | '*' | '+' => Ground::Goal,
+                '$' => Ground::Floor,
+                _ => inside.contains(&(row as i32, column as i32)).then_some(Ground::Floor)?,
+            };
+            let piece = "@+".contains(mark).then_some(Piece::Player);
+            Some((ground, piece.or("$*".contains(mark).then_some(Piece::Box))))
+        });
+        Some(Picture { is_hex: level.lattice == Lattice::Hex, ..picture })
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

@@ -13,6 +13,7 @@ mod sequence;
 use num_bigint::BigUint;
 
 use super::grid::{Grid, read_strokes};
+use super::picture::Picture;
 use super::{
     Definition, Evidence, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, read_size,
     read_state, read_states,
@@ -238,6 +239,13 @@ impl Puzzle for Tiles {
         }});
         let tables = databases.into_iter().map(|database| database.distances).collect();
         Ok(Evidence { rules, starts: self.starts.clone(), tables })
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let (grid, label) = (self.rules.grid, |&tile: &u16| (tile != 0).then(|| tile.to_string()));
+        Some(Picture::of_tiles(
+            notation::read(grid, state).ok()?.chunks(grid.columns).map(|row| row.iter().map(label)),
+        ))
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

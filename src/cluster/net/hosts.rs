@@ -2,7 +2,7 @@
 
 use std::net::{SocketAddr, ToSocketAddrs};
 
-use super::Part;
+use crate::cluster::Part;
 use crate::error::{Error, Result, refuse};
 
 pub const MAX_PROCESSES: usize = 256;

@@ -17,11 +17,8 @@ use timely::dataflow::{InputHandle, ProbeHandle};
 use timely::worker::Worker;
 
 use super::link::Net;
-use super::{Part, out_of_step};
+use crate::cluster::{Parcels, Part, out_of_step};
 use crate::error::{Context, Error, Result};
-
-/// A parcel for each process, or from each.
-type Parcels = Vec<Vec<u8>>;
 
 /// The round, the sender, the receiver and the bytes.
 type Message = (u64, usize, usize, ByteBuf);

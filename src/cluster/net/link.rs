@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 use timely::communication::allocator::zero_copy::stream::Stream;
 
-use super::{Cluster, PARCEL_BYTES};
+use super::Meeting;
+use crate::cluster::PARCEL_BYTES;
 use crate::error::{Context, Error, Result};
 use crate::machine::stop::Stop;
 
@@ -32,7 +33,7 @@ const GOODBYE: u8 = 4;
 
 pub struct Net {
     wires: Vec<Option<Wire>>,
-    cluster: Cluster,
+    meeting: Meeting,
     stop: Stop,
     sent: AtomicU64,
     has_failed: AtomicBool,
@@ -47,7 +48,7 @@ struct Wire {
 impl Net {
     pub fn start(
         sockets: Vec<Option<TcpStream>>,
-        cluster: &Cluster,
+        meeting: &Meeting,
         stop: &Stop,
     ) -> Result<Arc<Self>> {
         for socket in sockets.iter().flatten() {
@@ -56,10 +57,10 @@ impl Net {
         let wires = sockets
             .into_iter()
             .map(|socket| Some(Wire { socket: socket?, is_closed: false.into() }));
-        let (cluster, stop) = (cluster.clone(), stop.clone());
+        let (meeting, stop) = (meeting.clone(), stop.clone());
         let net = Arc::new(Self {
             wires: wires.collect(),
-            cluster,
+            meeting,
             stop,
             sent: 0.into(),
             has_failed: false.into(),
@@ -84,7 +85,7 @@ impl Net {
 
     /// Tells the others that this process ends with `error`.
     pub fn give_up(self: &Arc<Self>, error: &Error) {
-        let hosts = &self.cluster.hosts;
+        let hosts = &self.meeting.hosts;
         self.fail(&format!("{} has failed: {error}", hosts.name(hosts.index)));
     }
 
@@ -172,12 +173,12 @@ impl Link {
             ErrorKind::UnexpectedEof => "it has closed its connection".into(),
             _ => cause.to_string(),
         };
-        self.end(&format!("lost {}: {cause}", self.net.cluster.hosts.name(self.peer)))
+        self.end(&format!("lost {}: {cause}", self.net.meeting.hosts.name(self.peer)))
     }
 
     fn end(&self, reason: &str) -> ! {
         if self.net.fail(reason) {
-            (self.net.cluster.leave)(reason);
+            (self.net.meeting.leave)(reason);
         }
         // Another thread is ending the process.
         loop {

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel;
 
+use super::Meeting;
 use super::handshake::{self, Facet, Greeting, Verdict};
 use super::hosts::MAX_PROCESSES;
-use super::{Cluster, Part};
+use crate::cluster::{Facets, Part};
 use crate::error::{Error, Result, refuse};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -19,10 +20,12 @@ const CALL_PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_AFTER_MISFIT: Duration = Duration::from_secs(15);
 
 /// The socket to each other process. Once all are there, nothing listens any more.
-pub fn connect(cluster: &Cluster, mut facets: Vec<Facet>) -> Result<Vec<Option<TcpStream>>> {
-    let (hosts, began) = (&cluster.hosts, Instant::now());
+pub fn connect(meeting: &Meeting, facets: Facets) -> Result<Vec<Option<TcpStream>>> {
+    let (hosts, began) = (&meeting.hosts, Instant::now());
     let Part { index, count } = hosts.part();
-    facets.splice(..0, [Facet::version(), Facet::new("number of processes", &count)]);
+    let own = [Facet::version(), Facet::new("number of processes", &count)];
+    let facets =
+        own.into_iter().chain(facets.iter().map(|(name, value)| Facet::new(name, value))).collect();
     let listener = TcpListener::bind(&hosts.resolve(index)?[..])
         .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
         .map_err(|cause| {
@@ -33,18 +36,18 @@ pub fn connect(cluster: &Cluster, mut facets: Vec<Facet>) -> Result<Vec<Option<T
     let mut sockets = Vec::new();
     for earlier in 0..index {
         greeting.to = earlier;
-        sockets.push(Some(call(cluster, &greeting, began)?));
+        sockets.push(Some(call(meeting, &greeting, began)?));
     }
     sockets.resize_with(count, || None);
-    answer_all(cluster, &listener, greeting, &mut sockets, began)?;
+    answer_all(meeting, &listener, greeting, &mut sockets, began)?;
     Ok(sockets)
 }
 
-fn call(cluster: &Cluster, greeting: &Greeting, began: Instant) -> Result<TcpStream> {
-    let (name, addresses) = (cluster.hosts.name(greeting.to), cluster.hosts.resolve(greeting.to)?);
+fn call(meeting: &Meeting, greeting: &Greeting, began: Instant) -> Result<TcpStream> {
+    let (name, addresses) = (meeting.hosts.name(greeting.to), meeting.hosts.resolve(greeting.to)?);
     for address in addresses.iter().cycle() {
         let attempt = TcpStream::connect_timeout(address, CALL_PATIENCE)
-            .and_then(|socket| Ok((handshake::call(&socket, &cluster.secret, greeting)?, socket)));
+            .and_then(|socket| Ok((handshake::call(&socket, &meeting.secret, greeting)?, socket)));
         match attempt {
             Ok((Verdict::Welcome(()), socket)) => return Ok(socket),
             Ok((Verdict::Stranger, _)) => {
@@ -53,7 +56,7 @@ fn call(cluster: &Cluster, greeting: &Greeting, began: Instant) -> Result<TcpStr
             Ok((Verdict::Differs(what), _)) => {
                 refuse!("{name} refuses this process: it has {what}")
             }
-            Err(cause) if began.elapsed() >= cluster.patience => {
+            Err(cause) if began.elapsed() >= meeting.patience => {
                 return Err(Error::Lost(format!("cannot reach {name}: {cause}")));
             }
             Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(POLL, MOST_BETWEEN_CALLS)),
@@ -64,7 +67,7 @@ fn call(cluster: &Cluster, greeting: &Greeting, began: Instant) -> Result<TcpStr
 
 /// Each call is answered on a thread of its own, so that a stray one holds up no other.
 fn answer_all(
-    cluster: &Cluster,
+    meeting: &Meeting,
     listener: &TcpListener,
     greeting: Greeting,
     sockets: &mut [Option<TcpStream>],
@@ -72,12 +75,12 @@ fn answer_all(
 ) -> Result<()> {
     let later = greeting.from + 1..sockets.len();
     let shared =
-        Arc::new((cluster.secret.clone(), greeting, Mutex::new(later.clone().collect::<Vec<_>>())));
+        Arc::new((meeting.secret.clone(), greeting, Mutex::new(later.clone().collect::<Vec<_>>())));
     let ((report, reports), mut patience, mut misfit) =
-        (channel::unbounded(), cluster.patience, None);
+        (channel::unbounded(), meeting.patience, None);
     while let Some(absent) = later.clone().find(|&process| sockets[process].is_none()) {
         if began.elapsed() >= patience {
-            let name = cluster.hosts.name(absent);
+            let name = meeting.hosts.name(absent);
             return Err(match misfit {
                 Some(what) => Error::Input(format!(
                     "{name} has not joined; a process was refused, since it has {what}"
@@ -111,10 +114,10 @@ fn answer_all(
         match verdict {
             Ok(Verdict::Welcome(process)) => sockets[process] = Some(socket),
             Ok(Verdict::Stranger) => {
-                (cluster.say)(&format!("refused a process at {}: it has another secret", from.ip()))
+                (meeting.say)(&format!("refused a process at {}: it has another secret", from.ip()))
             }
             Ok(Verdict::Differs(what)) => {
-                (cluster.say)(&format!("refused a process at {}: it has {what}", from.ip()));
+                (meeting.say)(&format!("refused a process at {}: it has {what}", from.ip()));
                 (patience, misfit) =
                     (patience.min(began.elapsed() + PATIENCE_AFTER_MISFIT), Some(what));
             }

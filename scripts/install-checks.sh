@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Installs the last commit from a git URL and from its package, runs every built-in puzzle from another folder,
+# builds a crate that uses the library alone, and type-checks for the other targets that are installed.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$work/target} STRATA_RUNS=$work/runs
+cd "$work"
+
+run_all() {
+  local count=0
+  for puzzle in $("$1/bin/strata" list | cut -d ' ' -f 1 | grep -v -e '^FILE' -e '^-' -e '^sokoban'); do
+    "$1/bin/strata" count "$puzzle" --max-depth 3 --format bfile 2>/dev/null | grep -q '^3 [1-9]'
+    count=$((count + 1))
+  done
+  "$1/bin/strata" replay crystal >/dev/null
+  "$1/bin/strata" records sokoban --cells 7 --format bfile 2>/dev/null | grep -q '^7 9$'
+  echo "ok: $count puzzles, installed from $1"
+}
+
+cargo install --quiet --locked --git "file://$root" --root git strata-bfs
+run_all git
+
+cargo package --quiet --locked --no-verify --manifest-path "$root/Cargo.toml"
+mkdir source
+tar -xzf "$CARGO_TARGET_DIR"/package/strata-bfs-*.crate -C source --strip-components 1
+cargo install --quiet --locked --path source --root package
+mv source moved
+run_all package
+
+cargo new --quiet --vcs none user
+echo 'strata-bfs = { path = "../moved", default-features = false }' >>user/Cargo.toml
+cp moved/examples/plane_tiles.rs user/src/main.rs
+cargo run --quiet --manifest-path user/Cargo.toml -- quarter 6 2>/dev/null | grep -q '^6 173$'
+if cargo tree --manifest-path user/Cargo.toml | grep -E 'clap|timely|signal-hook'; then exit 1; fi
+echo "ok: a crate of its own uses the library without the command line"
+
+for target in $(rustup target list --installed | grep -E 'aarch64|darwin'); do
+  # A type check links nothing, so the C parts of zstd and BLAKE3 need no compiler for the target.
+  CC=true AR=true cargo clippy --quiet --locked --manifest-path moved/Cargo.toml --target "$target" -- -D warnings
+  echo "ok: it type-checks for $target"
+done

@@ -1,0 +1,64 @@
+//! Processes that meet over TCP, and exchange their parcels by timely dataflow. A lost peer ends the
+//! process, which a run survives as it does a crash.
+
+mod dataflow;
+mod handshake;
+mod hosts;
+mod link;
+mod mesh;
+mod slurm;
+
+pub use handshake::Secret;
+pub use hosts::Hosts;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Cluster, Facets, Parcels, Part, Transport};
+use crate::error::{Error, Result};
+use crate::machine::stop::Stop;
+use dataflow::Dataflow;
+use link::Net;
+
+/// How a process finds the others.
+#[derive(Clone)]
+pub struct Meeting {
+    pub hosts: Hosts,
+    pub secret: Secret,
+    /// How long it waits for them.
+    pub patience: Duration,
+    /// Tells the user something.
+    pub say: fn(&str),
+    /// Ends the process, since the run cannot go on for this reason.
+    pub leave: fn(&str) -> !,
+}
+
+struct Connected(Arc<Net>, Dataflow);
+
+impl Cluster for Meeting {
+    fn part(&self) -> Part {
+        self.hosts.part()
+    }
+
+    fn connect(&self, facets: Facets, stop: &Stop) -> Result<Box<dyn Transport>> {
+        let net = Net::start(mesh::connect(self, facets)?, self, stop)?;
+        Ok(Box::new(Connected(Arc::clone(&net), Dataflow::start(&net, self.part())?)))
+    }
+}
+
+impl Transport for Connected {
+    fn round(&self, parcels: Parcels) -> Result<Parcels> {
+        self.1.round(parcels)
+    }
+
+    fn bytes_sent(&self) -> u64 {
+        self.0.bytes_sent()
+    }
+
+    fn end(self: Box<Self>, error: Option<&Error>) {
+        match error {
+            None | Some(Error::Stopped(_)) => self.1.finish(),
+            Some(error) => self.0.give_up(error),
+        }
+    }
+}

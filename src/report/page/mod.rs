@@ -1,0 +1,178 @@
+//! A result as one page that needs no other file. All text goes through maud, which escapes it.
+
+mod board;
+
+use indicatif::{BinaryBytes, HumanCount};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::plot::{self, Scale};
+use super::{Making, Outcome, Report};
+use crate::error::Result;
+use crate::puzzles::{self, Definition, Puzzle};
+use crate::space::Solution;
+
+/// The most antipodes that are drawn, and the most cells in all of them.
+const MOST_BOARDS: usize = 100;
+const MOST_CELLS: usize = 20_000;
+
+/// The page loads nothing, whatever it may hold.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+fn frame(title: &str, making: &Making, body: &Markup) -> String {
+    let usage = making.usage;
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (title) }
+                (body)
+                h2 { "How it was made" }
+                dl {
+                    @for command in &making.commands { dt { "Command" } dd { code { (command) } } }
+                    dt { "Version" } dd { "Strata " (making.version) }
+                    dt { "Time" } dd { (format!("{:.2} s", usage.seconds)) }
+                    dt { "Memory" } dd { (BinaryBytes(usage.memory)) " at the most" }
+                    dt { "Disk" } dd { (BinaryBytes(usage.disk)) " at the most; " (usage.traffic) }
+                }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+fn solution(puzzle: &dyn Puzzle, solution: &Solution) -> Result<Markup> {
+    let stepper = board::stepper(puzzle, solution)?;
+    let has_steps = stepper.0.starts_with("<div");
+    Ok(html! { (stepper) @if has_steps { script { (PreEscaped(include_str!("stepper.js"))) } } })
+}
+
+fn states(puzzle: Option<&dyn Puzzle>, states: &[String]) -> (usize, Markup) {
+    let cells = states
+        .first()
+        .and_then(|state| puzzle?.picture(state))
+        .map_or(1, |picture| picture.ground.len().max(1));
+    let shown = &states[..states.len().min((MOST_CELLS / cells).clamp(1, MOST_BOARDS))];
+    let boards = html! {
+        div.states {
+            @for state in shown {
+                @match puzzle.and_then(|puzzle| puzzle.picture(state)) {
+                    Some(picture) => (board::draw(&picture, state, if cells > 40 { 20 } else { 30 })),
+                    None => code { (state) },
+                }
+            }
+        }
+    };
+    (shown.len(), boards)
+}
+
+fn plots(report: &Report, scale: Scale) -> Markup {
+    let (series, title) = (report.series(), report.title());
+    let scales = [(Scale::Linear, "linear", "Linear"), (Scale::Log, "log", "Logarithmic")];
+    html! {
+        div {
+            @for (own, id, name) in scales {
+                input type="radio" name="scale" id=(id) checked[own == scale];
+                label for=(id) { (name) }
+            }
+            @for (own, id, _) in scales { div class=(id) { (plot::draw(&series, &title, own)) } }
+        }
+    }
+}
+
+fn layers(report: &Report) -> Markup {
+    let (layers, classes) = (&report.table.layers, &report.table.classes);
+    let totals = layers.iter().scan(0u64, |total, &states| {
+        *total = total.saturating_add(states);
+        Some(*total)
+    });
+    html! {
+        div.table { table {
+            thead { tr { th { "Depth" } th { "States" } th { "Total" } th { "Growth" } @if !classes.is_empty() { th { "Classes" } } } }
+            tbody {
+                @for (depth, total) in totals.enumerate() {
+                    tr {
+                        td { (depth) } td { (HumanCount(layers[depth])) } td { (HumanCount(total)) }
+                        td { @if depth > 0 { (format!("{:.3}", layers[depth] as f64 / layers[depth - 1] as f64)) } }
+                        @if let Some(&classes) = classes.get(depth) { td { (HumanCount(classes)) } }
+                    }
+                }
+            }
+        } }
+    }
+}
+
+pub fn table(report: &Report, scale: Scale) -> String {
+    let (table, puzzle) = (&report.table, report.puzzle.clone().open().ok());
+    let (puzzle, is_whole) = (puzzle.as_deref(), report.is_complete() && report.bound.is_none());
+    let moment: f64 =
+        table.layers.iter().enumerate().map(|(depth, &states)| depth as f64 * states as f64).sum();
+    let shown = report.refutation().or(report.optimal_solution());
+    let stepper = puzzle.zip(shown).and_then(|(puzzle, shown)| solution(puzzle, shown).ok());
+    let body = html! {
+        p { (report.summary()) }
+        @if is_whole {
+            dl {
+                dt { "Radius" } dd { (table.layers.len() - 1) }
+                dt { "Mean distance" } dd { (format!("{:.4}", moment / table.states() as f64)) }
+            }
+        }
+        (plots(report, scale))
+        @if let Some(stepper) = stepper {
+            h2 { "A shortest solution" } (stepper)
+        } @else {
+            h2 { "Start" } (states(puzzle, &report.puzzle.starts).1)
+        }
+        @if let (None, Some(&all), [_, ..]) = (report.bound, table.layers.last(), &table.deepest[..]) {
+            @let (count, boards) = states(puzzle, &table.deepest);
+            h2 { @if is_whole { "Antipodes" } @else { "The deepest states found" } }
+            @if (count as u64) < all { p { (count) " of " (HumanCount(all)) ":" } }
+            (boards)
+        }
+        h2 { "Layers" }
+        (layers(report))
+    };
+    frame(&report.title(), &report.making, &body)
+}
+
+pub fn records(report: &Report, scale: Scale) -> String {
+    let records = &report.table.records;
+    let stepper = records.last().and_then(|record| {
+        let level = puzzles::open_level(&record.level, report.puzzle.grid.clone()).ok()?;
+        let start = level.definition().starts.first()?.clone();
+        solution(&*level, &Solution { start, moves: record.moves.clone(), length: record.longest })
+            .ok()
+    });
+    let body = html! {
+        p { (report.summary()) }
+        @if let Some(stepper) = stepper { (stepper) }
+        h2 { "All sizes" }
+        (plots(report, scale))
+        div.table { table {
+            thead { tr { th { "Cells" } th { "Longest" } th { "Shapes" } } }
+            tbody { @for record in records { tr { td { (record.cells) } td { (record.longest) } td { (HumanCount(record.shapes)) } } } }
+        } }
+    };
+    frame(&report.title(), &report.making, &body)
+}
+
+pub fn outcome(puzzle: &dyn Puzzle, outcome: &Outcome, making: &Making) -> Result<String> {
+    let definition: &Definition = puzzle.definition();
+    let body = match outcome {
+        Outcome::Solved(found) => html! {
+            p { "The shortest solution has " (found.length) " " (definition.unit()) "." }
+            (solution(puzzle, found)?)
+        },
+        Outcome::Unsolvable(reason) => html! {
+            p { "There is no solution. " (reason) }
+            (states(Some(puzzle), &definition.starts).1)
+        },
+    };
+    Ok(frame(&definition.title_line(), making, &body))
+}

@@ -1,0 +1,191 @@
+//! The help, the man page and the completions; and every command that the docs and the help show.
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use common::*;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn subcommands(sandbox: &Sandbox) -> Vec<String> {
+    let help = sandbox.run("--help").stdout;
+    let lines =
+        help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
+    let names = lines.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.filter(|name| !["", "help"].contains(name)).map(String::from).collect()
+}
+
+/// A folder with the files that the examples name.
+fn furnished() -> Sandbox {
+    let sandbox = Sandbox::new();
+    fs::copy(Path::new(ROOT).join("data/cube2.tws"), sandbox.path("my.tws")).unwrap();
+    let level = "######\n#@$ .#\n######\n";
+    sandbox.write("levels.xsb", [level; 3].join("\n"));
+    let level: String = level.lines().map(|row| format!("<L>{row}</L>")).collect();
+    let levels = format!("<Level Id='a'>{level}</Level>").repeat(12);
+    sandbox.write(
+        "levels.slc",
+        format!("<SokobanLevels><LevelCollection>{levels}</LevelCollection></SokobanLevels>"),
+    );
+    sandbox.json("count tiles:5x5 --max-depth 5 --run five");
+    sandbox
+}
+
+/// Runs a line in a shell. It must succeed, or exit with 1 if its comment says "no". A job of more
+/// than a few seconds is stopped, once it has shown that it is well-formed.
+fn try_out(sandbox: &Sandbox, line: &str, place: &str) {
+    let wrapper = r#"strata() {
+        case "$1 $*" in
+            *--help*) "$STRATA" "$@" ;;
+            count*|prove*|solve*|records*|resume*) "$STRATA" "$@" --time-limit 3s ;;
+            cache*) STRATA_CACHE=own-cache "$STRATA" "$@" ;;
+            *) "$STRATA" "$@" ;;
+        esac
+    }"#;
+    let mut shell = Command::new("sh");
+    shell.args([
+        "-c",
+        &format!("{wrapper}\n{}", line.replace("scripts/", &format!("'{ROOT}'/scripts/"))),
+    ]);
+    shell.envs(sandbox.command("").get_envs().map(|(name, value)| (name, value.unwrap())));
+    let outcome = finish(
+        shell
+            .env("HOME", sandbox.path(""))
+            .env("STRATA", env!("CARGO_BIN_EXE_strata"))
+            .current_dir(sandbox.path("")),
+    );
+    let expected = i32::from(line.contains("# no"));
+    assert!([expected, 143].contains(&outcome.status), "{place}: {line}\n{}", outcome.stderr);
+}
+
+#[test]
+fn the_commands_of_the_docs_work() {
+    let docs =
+        fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for page in docs
+        .chain([Path::new(ROOT).join("README.md")])
+        .filter(|path| path.extension().unwrap() == "md")
+    {
+        let (sandbox, text) = (furnished(), fs::read_to_string(&page).unwrap());
+        let is_ours = |line: &&str| {
+            line.starts_with("strata ")
+                || line.contains("| strata ")
+                || line.contains("&& strata ")
+                || line.starts_with("scripts/loopback")
+        };
+        for block in text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+            for line in block.lines().filter(is_ours) {
+                try_out(&sandbox, line, &page.to_string_lossy());
+                count += 1;
+            }
+        }
+        for link in text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
+            assert!(
+                link.starts_with("https:") || page.with_file_name(link).exists(),
+                "{}: {link}",
+                page.display()
+            );
+        }
+    }
+    assert!(count > 25, "{count}");
+}
+
+#[test]
+fn every_command_has_examples_that_work() {
+    let sandbox = furnished();
+    let names = subcommands(&sandbox);
+    assert!(names.len() >= 15);
+    for name in names.iter().map(String::as_str).chain(["", "cache list", "cache remove"]) {
+        let help = sandbox.run(&format!("{name} --help")).stdout;
+        let examples = help.split_once("Examples:\n").expect(name).1;
+        assert!(examples.contains(&format!("strata {name}")));
+        examples.lines().for_each(|line| try_out(&sandbox, line, name));
+    }
+}
+
+#[test]
+fn help_shows_only_what_applies() {
+    let sandbox = Sandbox::new();
+    for (command, absent) in [
+        ("count", &["--goal", "--bound", "--certificate", "--heuristic"][..]),
+        ("solve", &["--engine", "--count-sets", "--max-depth", "--hosts", "csv"]),
+        ("prove", &["--engine", "--max-depth"]),
+        ("replay", &["--heuristic", "--memory", "html"]),
+        ("info", &["--count-sets", "--time-limit"]),
+        ("status", &["--threads", "--scale"]),
+    ] {
+        let help = sandbox.run(&format!("{command} --help")).stdout;
+        assert!(
+            help.contains("--format") && !absent.iter().any(|option| help.contains(option)),
+            "{help}"
+        );
+    }
+}
+
+#[test]
+fn a_mistyped_puzzle_gets_a_suggestion() {
+    let sandbox = Sandbox::new();
+    for (typed, meant) in [
+        ("tlies:3x3", "tiles:3x3"),
+        ("tiles3x5", "tiles:3x5"),
+        ("pancakes:9", "pancake:9"),
+        ("pancakes", "pancake:12"),
+        ("burnt_pancake:5", "burnt-pancake:5"),
+        ("Pyraminks", "pyraminx"),
+        ("cube_corners", "cube-corners"),
+        ("levels.xbs", "levels.xsb"),
+    ] {
+        sandbox.refuses(2, &format!("count {typed}"), &format!("did you mean {meant:?}?"));
+    }
+    assert!(!sandbox.run("count chess").stderr.contains("did you mean"));
+}
+
+#[test]
+fn the_man_page_and_the_completions_have_every_command() {
+    let sandbox = Sandbox::new();
+    let page = sandbox.run("man").stdout;
+    assert!(page.contains(".TH strata 1") && page.contains(r"\-\-max\-depth"));
+    for name in subcommands(&sandbox) {
+        assert!(page.contains(&format!(".SH \"STRATA {}\"", name.to_uppercase())), "{name}");
+    }
+    for shell in ["zsh", "fish"] {
+        assert!(sandbox.run(&format!("completions {shell}")).stdout.contains("checkpoint-every"));
+    }
+    sandbox.run("completions bash --output script");
+    let complete = "source script; COMP_WORDS=(strata count --max); COMP_CWORD=2; _strata strata --max count; echo $COMPREPLY";
+    assert_eq!(
+        finish(Command::new("bash").args(["-c", complete]).current_dir(sandbox.path(""))).stdout,
+        "--max-depth\n"
+    );
+}
+
+#[test]
+fn colour_is_left_out_on_request() {
+    let sandbox = Sandbox::new();
+    let is_coloured = |no_color| {
+        finish(sandbox.command("--help").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color))
+            .stdout
+            .contains('\u{1b}')
+    };
+    assert!(is_coloured("") && !is_coloured("1"));
+}
+
+#[test]
+fn a_closed_pipe_ends_a_collection_quietly() {
+    let sandbox = furnished();
+    for command in ["solve levels.slc", "man", "completions bash", "--help"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let outcome = finish(sandbox.command(command).stdout(Stdio::from(writer)));
+        assert!(
+            outcome.status == 0
+                && !outcome.stderr.contains("error")
+                && !outcome.stderr.contains("--level 9"),
+            "{}",
+            outcome.stderr
+        );
+    }
+}
