@@ -156,7 +156,7 @@ fn the_man_page_and_the_completions_have_every_command() {
         assert!(sandbox.run(&format!("completions {shell}")).stdout.contains("checkpoint-every"));
     }
     sandbox.run("completions bash --output script");
-    let complete = "source script; COMP_WORDS=(strata count --max); COMP_CWORD=2; _strata strata --max count; echo $COMPREPLY";
+    let complete = "source ./script; COMP_WORDS=(strata count --max); COMP_CWORD=2; _strata strata --max count; echo $COMPREPLY";
     assert_eq!(
         finish(Command::new("bash").args(["-c", complete]).current_dir(sandbox.path(""))).stdout,
         "--max-depth\n"

@@ -74,11 +74,19 @@ fn a_page_has_the_table_its_figures_and_its_making() {
     sandbox.json("count tiles:3x3 --run 'my run' --max-depth 9");
     sandbox.json("resume 'my run' --max-depth 40");
     let page = print(&sandbox, "export 'my run' --format html");
-    // The mean is that of OEIS A089473.
+    let layers = published("tiles:3x3");
+    let mean =
+        (0..).zip(&layers).map(|(depth, states)| depth * states).sum::<u64>() as f64 / 181_440.0;
+    let (total, growth) =
+        (layers[..=24].iter().sum::<u64>(), layers[24] as f64 / layers[23] as f64);
     for part in [
         "<dt>Radius</dt><dd>31</dd>",
-        "<dd>21.9724</dd>",
-        "<td>24</td><td>24,047</td><td>140,135</td><td>1.401</td>",
+        &format!("<dd>{mean:.4}</dd>"),
+        &format!(
+            "<td>24</td><td>24,047</td><td>{},{:03}</td><td>{growth:.3}</td>",
+            total / 1000,
+            total % 1000
+        ),
         "<title>647/85-/321</title>",
         "<title>867/254/3-1</title>",
         "strata count tiles:3x3 --run 'my run' --max-depth 9",

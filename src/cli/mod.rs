@@ -31,7 +31,7 @@ use crate::error::{Context, Error, Result, refuse};
 use crate::job::{Order, Run};
 use crate::machine::MIB;
 use crate::machine::stop::Stop;
-use crate::puzzles::{Puzzle, STANDARD_INPUT};
+use crate::puzzles::{Puzzle, STANDARD_INPUT, tame};
 use crate::store;
 use output::{Output, complain};
 
@@ -129,7 +129,7 @@ fn hidden(option: clap::Arg) -> clap::Arg {
 /// This process's command line, as a shell would take it.
 fn command_line() -> String {
     let words: Vec<_> =
-        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        std::env::args_os().skip(1).map(|word| tame(&word.to_string_lossy())).collect();
     format!("strata {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
 }
 

@@ -21,7 +21,7 @@ use crate::report::{Format, Outcome};
 that was made with --distances, the solution is looked up there.
 
 Examples:
-  strata solve tiles:4x4 --start '14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3'
+  strata solve tiles:4x4 --start '8 4 14 2/1 15 - 9/12 3 7 11/5 10 13 6'
   strata solve cube2 --after \"R U F' U2 R'\"
   strata solve hanoi:4x8 --goal 44444444
   strata solve levels.xsb --level 3 --metric pushes"

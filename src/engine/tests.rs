@@ -133,6 +133,15 @@ impl<K: Key> Space for Keyed<K> {
         let next = self.nodes(record).flat_map(|node| &self.random.next[node as usize]);
         out.extend(next.map(|&node| self.record(node)));
     }
+    /// It claims that its few least successors are a run, which is true only now and then.
+    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
+        let mut next = Vec::new();
+        records.iter().for_each(|&record| self.successors(record, &mut next));
+        moves.into_iter().for_each(|moves| self.prune_all(&mut next, moves));
+        next.sort();
+        out.extend(&next);
+        next.len() % 4
+    }
     fn describe(&self, record: K) -> Vec<String> {
         self.nodes(record).map(|node| node.to_string()).collect()
     }

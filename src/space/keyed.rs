@@ -89,8 +89,14 @@ pub trait Space: Sync {
     }
 
     /// Appends the successors of all `records`, and if `moves` is given only those that are
-    /// [`within`](Self::within) that.
-    fn expand_all(&self, records: &[Self::Key], moves: Option<u32>, out: &mut Vec<Self::Key>) {
+    /// [`within`](Self::within) that. Returns how many of them, from the first on, have ascending
+    /// keys of `records` and so need no sorting. A wrong number only costs time.
+    fn expand_all(
+        &self,
+        records: &[Self::Key],
+        moves: Option<u32>,
+        out: &mut Vec<Self::Key>,
+    ) -> usize {
         Isa::best().run(
             #[inline(always)]
             || {
@@ -103,6 +109,7 @@ pub trait Space: Sync {
                 }
             },
         );
+        0
     }
 
     /// Cuts `records` down to what is within `moves` of a goal.

@@ -60,6 +60,8 @@ impl Encoder {
 
         let plain = &self.plain[..records.len() + end];
         let level = match life {
+            // Short deltas have few repeats, and looking for those takes a fifth of the time.
+            Life::Spill if plain.len() <= 4 * records.len() => -50,
             // Level -1 skips the Huffman stage, which makes a job that spills much a tenth faster.
             Life::Spill => -1,
             Life::Layer => 1,

@@ -1,5 +1,7 @@
 //! Gathers the successors of a layer as sorted *spills* on disk, and a last buffer per worker.
 
+use std::ops::Range;
+
 use super::block::{Encoder, Life};
 use super::bucket::BucketWriter;
 use super::cursor::{Cursor, Harvest};
@@ -17,22 +19,36 @@ const RANGES_PER_WORKER: usize = 32;
 
 /// One worker's successors, of which any may be repeats.
 pub struct Gatherer<K> {
+    /// It has `loose` records at its front. At its back, from the end down, it has an ascending `run`,
+    /// which counts twice towards its size, so that the two can be merged in place.
     buffer: Mapped<K>,
+    loose: usize,
+    run: usize,
     scratch: Mapped<u64>,
-    filled: usize,
-    is_sorted: bool,
+    /// Where the records are once they have been sorted. None is added after that.
+    sorted: Option<Range<usize>>,
     pub spills: Vec<Set>,
 }
 
 impl<K: Key> Gatherer<K> {
     pub fn new(records: usize) -> Result<Self> {
+        let scratch = Mapped::zeroed(records * Budget::scratch_bytes::<K>() / 8)?;
         Ok(Self {
             buffer: Mapped::zeroed(records)?,
-            scratch: Mapped::zeroed(records * Budget::scratch_bytes::<K>() / 8)?,
-            filled: 0,
-            is_sorted: true,
+            loose: 0,
+            run: 0,
+            scratch,
+            sorted: None,
             spills: Vec::new(),
         })
+    }
+
+    fn room(&self) -> usize {
+        self.buffer.len() - self.loose - 2 * self.run
+    }
+
+    fn is_empty(&self) -> bool {
+        self.loose + self.run == 0
     }
 
     pub fn add(
@@ -41,27 +57,46 @@ impl<K: Key> Gatherer<K> {
         context: Context<K>,
         encoder: &mut Encoder,
     ) -> Result<()> {
+        assert!(self.sorted.is_none());
         while !records.is_empty() {
-            if self.filled == self.buffer.len() {
+            if self.room() == 0 {
                 self.spill(context, encoder)?;
             }
-            let (now, later) = records.split_at(records.len().min(self.buffer.len() - self.filled));
-            self.buffer[self.filled..][..now.len()].copy_from_slice(now);
-            (self.filled, self.is_sorted, records) = (self.filled + now.len(), false, later);
+            let (now, later) = records.split_at(records.len().min(self.room()));
+            self.buffer[self.loose..][..now.len()].copy_from_slice(now);
+            (self.loose, records) = (self.loose + now.len(), later);
         }
         Ok(())
     }
 
+    /// Adds records to the run, and returns whether they fit there.
+    fn extend_run(&mut self, records: &[K], payload: K) -> bool {
+        let end = self.buffer.len() - self.run;
+        let keys = self.buffer.get(end).into_iter().chain(records).map(|&record| record | payload);
+        let fits = 2 * records.len() <= self.room() && keys.is_sorted_by(|a, b| a < b);
+        if fits {
+            self.buffer[..end]
+                .iter_mut()
+                .rev()
+                .zip(records)
+                .for_each(|(slot, &record)| *slot = record);
+            self.run += records.len();
+        }
+        fits
+    }
+
     pub fn clear(&mut self) {
-        self.filled = 0;
+        (self.loose, self.run, self.sorted) = (0, 0, None);
     }
 
     fn sort(&mut self, payload: K) -> &[K] {
-        if !std::mem::replace(&mut self.is_sorted, true) {
-            self.filled =
-                records::sort(&mut self.buffer[..self.filled], &mut self.scratch, payload);
-        }
-        &self.buffer[..self.filled]
+        let sorted = self.sorted.get_or_insert_with(|| {
+            let end = self.buffer.len() - self.run;
+            let (front, run) = self.buffer.split_at_mut(end);
+            let loose = records::sort(&mut front[..self.loose], &mut self.scratch, payload);
+            records::unite_in_place(front, loose, run, payload)
+        });
+        &self.buffer[sorted.clone()]
     }
 
     fn spill(&mut self, context: Context<K>, encoder: &mut Encoder) -> Result<()> {
@@ -91,8 +126,11 @@ pub fn expand<K: Key>(
         while let Some(batch) = stream.next(&mut codec.decoder)? {
             for states in batch.chunks(context.budget.step_records) {
                 successors.clear();
-                space.expand_all(states, moves, &mut successors);
-                gatherer.add(&successors, context, &mut codec.encoder)?;
+                let ascending = space.expand_all(states, moves, &mut successors);
+                let (run, others) = successors.split_at(ascending);
+                let loose =
+                    if gatherer.extend_run(run, context.payload) { others } else { &successors };
+                gatherer.add(loose, context, &mut codec.encoder)?;
             }
         }
         Ok(Harvest::default())
@@ -102,7 +140,7 @@ pub fn expand<K: Key>(
 
 /// The buffers that hold anything, in order.
 pub fn sorted<K: Key>(gatherers: &mut [Gatherer<K>], payload: K) -> Result<Vec<Source<'_, K>>> {
-    let busy: Vec<_> = gatherers.iter_mut().filter(|gatherer| gatherer.filled > 0).collect();
+    let busy: Vec<_> = gatherers.iter_mut().filter(|gatherer| !gatherer.is_empty()).collect();
     threads::map(busy.len().max(1), busy, |gatherer| Ok(Source::Memory(gatherer.sort(payload))))
 }
 
@@ -112,7 +150,7 @@ pub fn spill_all<K: Key>(
     codecs: &mut [Codec],
     gatherers: &mut [Gatherer<K>],
 ) -> Result<()> {
-    let busy: Vec<_> = gatherers.iter_mut().filter(|gatherer| gatherer.filled > 0).collect();
+    let busy: Vec<_> = gatherers.iter_mut().filter(|gatherer| !gatherer.is_empty()).collect();
     threads::share(codecs, busy, |codec, gatherer| gatherer.spill(context, &mut codec.encoder))?;
     Ok(())
 }

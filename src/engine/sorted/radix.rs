@@ -21,11 +21,23 @@ pub fn sort(
     low: u32,
     merge: &impl Fn(&mut [u64]) -> usize,
 ) -> usize {
+    sort_by(records, scratch, u64::MAX << low, merge)
+}
+
+/// Only the bits of `differing` matter.
+fn sort_by(
+    records: &mut [u64],
+    scratch: &mut [u64],
+    mut differing: u64,
+    merge: &impl Fn(&mut [u64]) -> usize,
+) -> usize {
     let Some(&first) = records.first() else { return 0 };
-    let differing = Isa::best().run(
-        #[inline(always)]
-        || records.iter().fold(0, |all, record| all | (record ^ first)) >> low << low,
-    );
+    if differing.unbounded_shr(differing.trailing_zeros()) >> (2 * DIGIT_BITS) != 0 {
+        differing &= Isa::best().run(
+            #[inline(always)]
+            || records.iter().fold(0, |all, record| all | (record ^ first)),
+        );
+    }
     let (bottom, top) = (differing.trailing_zeros(), u64::BITS - differing.leading_zeros());
     let (bits, length) = (top.saturating_sub(bottom), records.len());
     let passes = bits.div_ceil(DIGIT_BITS);
@@ -35,7 +47,7 @@ pub fn sort(
         let (ends, mut begin, mut kept) = (scatter(records, scratch, top - width, width), 0, 0);
         for end in ends[..1 << width].iter().map(|&end| end as usize) {
             let (part, home) = (&mut scratch[begin..end], &mut records[kept..][..end - begin]);
-            let left = sort(part, home, low, merge);
+            let left = sort_by(part, home, differing % (1 << (top - width)), merge);
             home[..left].copy_from_slice(&part[..left]);
             (begin, kept) = (end, kept + left);
         }

@@ -3,6 +3,7 @@
 //! The loops are free of unpredictable branches: which of two keys is lower is a coin toss.
 
 use std::hint::select_unpredictable as select;
+use std::ops::Range;
 
 use super::radix;
 use crate::space::Key;
@@ -33,6 +34,35 @@ fn merge<K: Key>(records: &mut [K], payload: K) -> usize {
         records[last] = merged;
     }
     last + 1
+}
+
+/// Unites the first `length` of `records` with a `descending` run, for which there is room after them.
+/// Returns where the result is.
+pub fn unite_in_place<K: Key>(
+    records: &mut [K],
+    mut length: usize,
+    descending: &[K],
+    payload: K,
+) -> Range<usize> {
+    let end = length + descending.len();
+    let (mut taken, mut begin) = (0, end);
+    while length > 0
+        && let Some(&b) = descending.get(taken)
+    {
+        let a = records[length - 1];
+        let (keep_a, keep_b) = (a | payload < b | payload, b | payload < a | payload);
+        records[begin - 1] = select(keep_a, K::zeroed(), a) | select(keep_b, K::zeroed(), b);
+        (length, taken, begin) =
+            (length - usize::from(!keep_a), taken + usize::from(!keep_b), begin - 1);
+    }
+    for &record in &descending[taken..] {
+        begin -= 1;
+        records[begin] = record;
+    }
+    if begin > length {
+        records.copy_within(..length, begin - length);
+    }
+    begin - length..end
 }
 
 /// Merges until an input is used up or `out` is full.

@@ -68,8 +68,8 @@ impl<K: Key> Source<'_, K> {
     }
 }
 
-/// Cuts all keys into at most `parts` ranges that hold about equally many records of `sources`.
-/// The cuts come from the records themselves, so it does not matter how skewed the keys are.
+/// Cuts all keys into at most `parts` ranges that hold ever fewer records of `sources`, so that workers
+/// end together. The cuts come from the records themselves, so it does not matter how skewed the keys are.
 pub fn partition<K: Key>(
     sources: &[Source<K>],
     parts: usize,
@@ -77,15 +77,16 @@ pub fn partition<K: Key>(
 ) -> Result<Vec<KeyRange<K>>> {
     let mut samples = Vec::new();
     if parts > 1 {
-        sources.iter().try_for_each(|source| source.sample(4 * parts, &mut samples))?;
+        sources.iter().try_for_each(|source| source.sample(8 * parts, &mut samples))?;
     }
     samples.sort_unstable();
-    let share = samples.iter().map(|&(_, weight)| weight).sum::<u64>().div_ceil(parts as u64);
+    let total = samples.iter().map(|&(_, weight)| weight).sum::<u64>() as f64;
+    let after = |ranges: usize| total * (1.0 - (1.0 - ranges as f64 / parts as f64).powi(2));
 
     let (mut ranges, mut from, mut passed) = (Vec::new(), K::zeroed(), 0);
     for (record, weight) in samples {
         let key = record & !payload;
-        if passed >= share * (ranges.len() as u64 + 1) && key > from {
+        if passed as f64 >= after(ranges.len() + 1) && key > from {
             ranges.push(KeyRange { from, to: Some(key) });
             from = key;
         }

@@ -114,8 +114,9 @@ impl<K: Key> Space for General<K> {
         self.expand(record, None, out);
     }
 
-    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) {
+    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
         records.iter().for_each(|&record| self.expand(record, moves, out));
+        0
     }
 
     fn describe(&self, record: K) -> Vec<String> {

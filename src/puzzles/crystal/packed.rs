@@ -10,6 +10,7 @@
 use std::array::from_fn;
 use std::hint::select_unpredictable as select;
 
+use super::alpha::Distances;
 use super::board::{self, BOARD, CELLS, EXIT, GATES, MASK_BITS, POINTS};
 use super::level::State;
 use super::{Alpha, Beta, Crystal};
@@ -24,7 +25,7 @@ const MASK_OFFSET: u32 = 128 - MASK_BITS;
 
 /// The records whose moves are tried together.
 const BATCH: usize = 16;
-const MAX_TRIALS: usize = BATCH * 4 * POINTS as usize + 1;
+const MAX_TRIALS: usize = BATCH * 4 * POINTS as usize;
 
 pub struct Packed {
     crystal: Crystal,
@@ -44,8 +45,12 @@ struct Cell {
     alone: Occupied,
     /// The cells whose points are numbered before this one's.
     earlier: u128,
-    /// Whether the player may walk on in each direction, while the gates are shut and while they are open.
-    may_walk: [[bool; 4]; 2],
+    /// For its column on the transposed board and for its row: where that begins, and its place there.
+    lines: [[u8; 2]; 2],
+    /// The next cell in each direction, and a bit for each that the player may walk to while the gates
+    /// are shut, and while they are open.
+    steps: [u8; 4],
+    may_walk: [u8; 2],
     transposed: u8,
 }
 
@@ -100,9 +105,9 @@ impl Occupied {
     }
 }
 
-/// A walk of the player of one record of a batch. An exchange is a walk of the point that it hits
-/// to its own cell.
+/// A walk of the player of one record of a batch. An exchange has only its `to`.
 #[derive(Clone, Copy, Default)]
+#[repr(align(4))]
 struct Trial {
     record: u8,
     from: u8,
@@ -113,24 +118,36 @@ struct Trials {
     all: [Trial; MAX_TRIALS],
     passes: [bool; MAX_TRIALS],
     count: usize,
-    /// The record that new trials belong to.
-    record: u8,
 }
 
 impl Trials {
     fn new() -> Self {
-        Self {
-            all: [Trial::default(); MAX_TRIALS],
-            passes: [false; MAX_TRIALS],
-            count: 0,
-            record: 0,
-        }
+        Self { all: [Trial::default(); MAX_TRIALS], passes: [false; MAX_TRIALS], count: 0 }
     }
 
+    /// Adds each of `trials` whose bit is `wanted`.
     #[inline(always)]
-    fn push_if(&mut self, is_wanted: bool, from: u8, to: u8) {
-        self.all[self.count] = Trial { record: self.record, from, to };
-        self.count += usize::from(is_wanted);
+    fn push_some(&mut self, trials: [Trial; 4], wanted: u8) {
+        let (room, mut added) = (&mut self.all[self.count..][..4], 0);
+        for (bit, trial) in trials.into_iter().enumerate() {
+            room[added] = trial;
+            added += usize::from(wanted >> bit & 1);
+        }
+        self.count += added;
+    }
+
+    /// Nothing waits for a look-up until all are under way, so their cache misses overlap.
+    #[inline(always)]
+    fn retain(&mut self, is_kept: impl Fn(Trial) -> bool) {
+        for (&trial, passes) in self.all[..self.count].iter().zip(&mut self.passes) {
+            *passes = is_kept(trial);
+        }
+        let mut kept = 0;
+        for at in 0..self.count {
+            self.all[kept] = self.all[at];
+            kept += usize::from(self.passes[at]);
+        }
+        self.count = kept;
     }
 
     #[inline(always)]
@@ -139,11 +156,28 @@ impl Trials {
     }
 }
 
-/// Hα + Hβ.
-#[inline(always)]
-fn distance((alpha, beta): &(Alpha, Beta), set: Occupied, player: usize) -> u32 {
-    alpha.get(set.mask, player, set.signature >= NORTH_WEST)
-        + beta.get(set.signature % NORTH_WEST, player)
+/// Hα + Hβ for the players of one set.
+#[derive(Clone, Copy)]
+struct Bound<'a> {
+    alpha: Distances<'a>,
+    beta: &'a Beta,
+    signature: u64,
+}
+
+impl<'a> Bound<'a> {
+    #[inline(always)]
+    fn of((alpha, beta): &'a (Alpha, Beta), set: Occupied) -> Self {
+        Self {
+            alpha: alpha.of(set.mask, set.signature >= NORTH_WEST),
+            beta,
+            signature: set.signature % NORTH_WEST,
+        }
+    }
+
+    #[inline(always)]
+    fn get(&self, player: u8) -> u32 {
+        self.alpha.get(player.into()) + self.beta.get(self.signature, player.into())
+    }
 }
 
 fn set_of(cells: impl IntoIterator<Item = usize>) -> u128 {
@@ -163,13 +197,18 @@ impl Packed {
             earlier: set_of(
                 (0..CELLS).filter(|&c| (board::mask_of(c), c) < (board::mask_of(cell), cell)),
             ),
+            lines: [BOARD.transpose(cell) as u8, cell as u8]
+                .map(|cell| [cell - cell % SIDE, cell % SIDE]),
+            steps: Direction::ALL
+                .map(|direction| BOARD.ray(cell, direction).next().unwrap_or(cell) as u8),
             may_walk: [false, true].map(|is_open| {
-                Direction::ALL.map(|direction| {
+                let may = |way| {
                     BOARD
-                        .ray(cell, direction)
+                        .ray(cell, way)
                         .next()
                         .is_some_and(|next| is_open || !GATES.contains(&next))
-                })
+                };
+                Direction::ALL.into_iter().map(|way| u8::from(may(way)) << way as u8).sum()
             }),
             transposed: BOARD.transpose(cell) as u8,
         };
@@ -274,31 +313,45 @@ impl Packed {
         set
     }
 
-    /// Adds the commands of one `player` to the trials. Whether a command exchanges or walks is a
-    /// coin toss, so that is no branch.
+    /// Adds the commands of one `player` of a `record` to the trials. Whether a command exchanges or
+    /// walks is a coin toss, so that is no branch.
     ///
     /// No crystal can stand on a gate or the exit, so a closed gate never hides one from a ray.
     #[inline(always)]
-    fn commands(&self, set: &Occupied, player: u8, walks: &mut Trials, exchanges: &mut Trials) {
+    fn commands(
+        &self,
+        set: &Occupied,
+        record: u8,
+        player: u8,
+        walks: &mut Trials,
+        exchanges: &mut Trials,
+    ) {
         let cell = self.cell(player.into());
-        let may_walk = cell.may_walk[usize::from(set.cells ^ cell.alone.cells == self.targets)];
-        let (row, column) = (player / SIDE, player % SIDE);
-        for (axis, (cells, line, place, stride)) in
-            [(set.transposed, column, row, SIDE), (set.cells, row, column, 1)]
-                .into_iter()
-                .enumerate()
+        let (is_open, mut hits, mut is_hit) =
+            (set.cells ^ cell.alone.cells == self.targets, [0; 4], 0);
+        for (axis, (cells, stride)) in
+            [(set.transposed, SIDE), (set.cells, 1)].into_iter().enumerate()
         {
-            let line = (cells >> (line * SIDE % 128)) as u32 % (1 << SIDE);
+            let [first, place] = cell.lines[axis];
+            let line = (cells >> (first % 128)) as u32 % (1 << SIDE);
             let (before, after) = (line << (31 - place) << 1, line >> place >> 1);
-            let hits = [
+            let ahead = [
                 player.wrapping_sub((before.leading_zeros() as u8 + 1).wrapping_mul(stride)),
                 player.wrapping_add((after.trailing_zeros() as u8 + 1).wrapping_mul(stride)),
             ];
-            exchanges.push_if(before != 0, hits[0], hits[0]);
-            exchanges.push_if(after != 0, hits[1], hits[1]);
-            walks.push_if((before == 0) & may_walk[2 * axis], player, player.wrapping_sub(stride));
-            walks.push_if((after == 0) & may_walk[2 * axis + 1], player, player + stride);
+            (hits[2 * axis], hits[2 * axis + 1]) = (ahead[0], ahead[1]);
+            is_hit |= (u8::from(before != 0) | u8::from(after != 0) << 1) << (2 * axis);
         }
+        let (trial, steps) = (|from, to| Trial { record, from, to }, cell.steps);
+        exchanges.push_some(
+            [trial(0, hits[0]), trial(0, hits[1]), trial(0, hits[2]), trial(0, hits[3])],
+            is_hit,
+        );
+        let walk = |direction: usize| trial(player, steps[direction]);
+        walks.push_some(
+            [walk(0), walk(1), walk(2), walk(3)],
+            cell.may_walk[usize::from(is_open)] & !is_hit,
+        );
     }
 
     /// The set after a trial, and its player.
@@ -312,30 +365,6 @@ impl Packed {
             self.with(self.without(sets[usize::from(record) % BATCH], from.into()), to.into()),
             to.into(),
         )
-    }
-
-    /// Keeps the trials that pass the bound. Nothing waits for a look-up until all are under way,
-    /// so their cache misses overlap.
-    #[inline(always)]
-    fn prune<const MOVES_POINT: bool>(
-        &self,
-        sets: &[Occupied; BATCH],
-        trials: &mut Trials,
-        moves: Option<u32>,
-    ) {
-        let (Some(bound), Some(moves)) = (&self.bound, moves) else { return };
-        for (&trial, passes) in trials.all[..trials.count].iter().zip(&mut trials.passes) {
-            let set = if MOVES_POINT {
-                self.after(sets, trial).0
-            } else {
-                sets[usize::from(trial.record) % BATCH]
-            };
-            *passes = distance(bound, set, trial.to.into()) <= moves;
-        }
-        for at in 0..std::mem::take(&mut trials.count) {
-            trials.all[trials.count] = trials.all[at];
-            trials.count += usize::from(trials.passes[at]);
-        }
     }
 
     /// Appends each of `records` with the new players of its `trials` alone, if it has any.
@@ -373,7 +402,8 @@ impl Space for Packed {
         self.expand_all(&[record], None, out);
     }
 
-    fn expand_all(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) {
+    fn expand_all(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) -> usize {
+        let (first, mut walked) = (out.len(), Vec::with_capacity(2 * records.len()));
         let (mut sets, mut walks, mut exchanges) =
             ([Occupied::default(); BATCH], Trials::new(), Trials::new());
         Isa::best().run(
@@ -382,25 +412,42 @@ impl Space for Packed {
                 let mut points = [0; 48];
                 for records in records.chunks(BATCH) {
                     for ((at, &record), set) in (0..).zip(records).zip(&mut sets) {
-                        (walks.record, exchanges.record) = (at, at);
                         *set = self.unpack(record, &mut points);
                         for point in ones((record & PAYLOAD) as u32) {
                             let player = points[point as usize % 32];
                             if usize::from(player) != EXIT {
-                                self.commands(set, player, &mut walks, &mut exchanges);
+                                self.commands(set, at, player, &mut walks, &mut exchanges);
                             }
                         }
                     }
-                    self.prune::<false>(&sets, &mut exchanges, moves);
-                    self.prune::<true>(&sets, &mut walks, moves);
+                    if let (Some(tables), Some(moves)) = (&self.bound, moves) {
+                        let mut bounds = [Bound::of(tables, sets[0]); BATCH];
+                        for (bound, &set) in bounds.iter_mut().zip(&sets) {
+                            *bound = Bound::of(tables, set);
+                        }
+                        exchanges.retain(
+                            #[inline(always)]
+                            |trial| {
+                                bounds[usize::from(trial.record) % BATCH].get(trial.to) <= moves
+                            },
+                        );
+                        walks.retain(
+                            #[inline(always)]
+                            |trial| {
+                                Bound::of(tables, self.after(&sets, trial).0).get(trial.to) <= moves
+                            },
+                        );
+                    }
                     self.with_players(records, &sets, &mut exchanges, out);
                     for &walk in walks.take() {
                         let (set, player) = self.after(&sets, walk);
-                        out.push(self.pack(set, player));
+                        walked.push(self.pack(set, player));
                     }
                 }
             },
         );
+        out.extend_from_slice(&walked);
+        out.len() - first - walked.len()
     }
 
     fn describe(&self, record: u128) -> Vec<String> {
@@ -433,12 +480,11 @@ impl Space for Packed {
 
     #[inline(always)]
     fn within(&self, record: u128, moves: u32) -> Option<u128> {
-        let Some(bound) = &self.bound else { return Some(record) };
+        let Some(tables) = &self.bound else { return Some(record) };
         let (mut points, mut kept) = ([0; 48], 0u32);
-        let set = self.unpack(record, &mut points);
+        let bound = Bound::of(tables, self.unpack(record, &mut points));
         for point in ones((record & PAYLOAD) as u32) {
-            kept |= u32::from(distance(bound, set, points[point as usize % 32].into()) <= moves)
-                << point;
+            kept |= u32::from(bound.get(points[point as usize % 32]) <= moves) << point;
         }
         (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))
     }

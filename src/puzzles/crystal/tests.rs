@@ -155,7 +155,7 @@ fn the_arguments_for_the_bound_hold_on_real_moves(crystal: &Crystal, alpha: &Alp
         state.crystals.iter().copied().chain([state.player]).collect::<BTreeSet<_>>()
     };
     let table = |state: &State, by_corner| {
-        alpha.get(points(state).into_iter().map(board::mask_of).sum(), state.player, by_corner)
+        alpha.of(points(state).into_iter().map(board::mask_of).sum(), by_corner).get(state.player)
     };
     let is_north_west = |cell: usize| cell / 11 < 3 && cell % 11 < 3;
     for state in states(crystal, 20_000) {

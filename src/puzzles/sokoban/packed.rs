@@ -136,7 +136,7 @@ impl<K: Key> Space for Packed<K> {
         moves.into_iter().flatten().map(|(name, next)| (name, level.write(&next))).collect()
     }
 
-    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) {
+    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
         let Shared { puzzle, packing, .. } = &*self.shared;
         let (mut mover, mut place, mut found) = (self.mover(), self.placer(), Vec::new());
         let bit = |cell| packing.bit_of::<K>(cell).expect("no box goes to a dead cell");
@@ -156,6 +156,7 @@ impl<K: Key> Space for Packed<K> {
             }
             out.extend((walked & payload != K::zeroed()).then_some(walked));
         }
+        0
     }
 
     fn prune_all(&self, records: &mut Vec<K>, moves: u32) {

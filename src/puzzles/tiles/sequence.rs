@@ -270,7 +270,7 @@ impl<K: Key> Space for Sequence<K> {
     }
 
     /// Ascending records share their blank for long stretches. A count has no bound.
-    fn expand_all(&self, mut records: &[K], _moves: Option<u32>, out: &mut Vec<K>) {
+    fn expand_all(&self, mut records: &[K], _moves: Option<u32>, out: &mut Vec<K>) -> usize {
         let (mut keys, mut words) = (records[..records.len().min(BATCH)].to_vec(), [0; BATCH]);
         Isa::best().run(
             #[inline(always)]
@@ -298,6 +298,7 @@ impl<K: Key> Space for Sequence<K> {
                 }
             },
         );
+        0
     }
 
     fn describe(&self, record: K) -> Vec<String> {

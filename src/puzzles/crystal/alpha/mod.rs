@@ -6,6 +6,8 @@
 
 mod build;
 
+use std::array::from_fn;
+
 use memmap2::Mmap;
 
 use super::board::{self, BOARD, CELLS, POINTS, core_bit};
@@ -45,9 +47,33 @@ impl Slot {
     /// Its byte in a table. The upper triangle of `mask` must be at least its lower one.
     #[inline(always)]
     fn entry(self, mask: u32) -> usize {
-        let upper = mask as usize >> 15;
-        let slot = self.first + (mask & self.earlier).count_ones();
-        first_entry(upper) + (mask as usize & 0x7fff) * SLOTS + slot as usize
+        first_slot(mask) + self.among(mask)
+    }
+
+    #[inline(always)]
+    fn among(self, mask: u32) -> usize {
+        (self.first + (mask & self.earlier).count_ones()) as usize
+    }
+}
+
+#[inline(always)]
+fn first_slot(mask: u32) -> usize {
+    first_entry(mask as usize >> 15) + (mask as usize & 0x7fff) * SLOTS
+}
+
+/// What one table has for one mask, wherever the player is.
+#[derive(Clone, Copy)]
+pub struct Distances<'a> {
+    /// From its first slot on.
+    entries: &'a [u8],
+    mask: u32,
+    slots: &'a [Slot; 128],
+}
+
+impl Distances<'_> {
+    #[inline(always)]
+    pub fn get(&self, player: usize) -> u32 {
+        self.entries[self.slots[player % 128].among(self.mask)].into()
     }
 }
 
@@ -62,8 +88,8 @@ fn interior_bit(cell: usize) -> u32 {
 pub struct Alpha {
     /// The distances to the goal, and those by way of the north-west corner.
     pub tables: [Mmap; 2],
-    /// For each cell of the board, its slot and the slot of its transpose.
-    slots: [[Slot; 2]; CELLS],
+    /// The slot of each cell of the board, and that of its transpose. Any seven bits pick a cell.
+    slots: [[Slot; 128]; 2],
 }
 
 impl Alpha {
@@ -78,16 +104,23 @@ impl Alpha {
             let (row, column) = BOARD.place(cell);
             Slot::of((row.clamp(2, 8) - 2) * ABSTRACT.columns + column.clamp(2, 8) - 2)
         };
-        let slots = std::array::from_fn(|cell| [slot(cell), slot(BOARD.transpose(cell))]);
+        let slots = [
+            from_fn(|cell| slot(cell % CELLS)),
+            from_fn(|cell| slot(BOARD.transpose(cell % CELLS))),
+        ];
         Ok(Self { tables: [direct, by_corner], slots })
     }
 
     /// `north_west` says whether a point lies in the first three rows and columns.
     #[inline(always)]
-    pub fn get(&self, mask: u32, player: usize, north_west: bool) -> u32 {
+    pub fn of(&self, mask: u32, north_west: bool) -> Distances<'_> {
         let transposed = board::transpose_mask(mask);
-        let slot = self.slots[player][usize::from(transposed > mask)];
-        self.tables[usize::from(north_west)][slot.entry(mask.max(transposed))].into()
+        let (mask, slots) = (mask.max(transposed), &self.slots[usize::from(transposed > mask)]);
+        Distances {
+            entries: &self.tables[usize::from(north_west)][first_slot(mask)..],
+            mask,
+            slots,
+        }
     }
 
     /// For each table: how many entries are finite, counted up to transposition, and the largest.
