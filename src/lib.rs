@@ -9,6 +9,8 @@
 //! and a move switches one lamp:
 //!
 //! ```
+//! use std::time::Duration;
+//!
 //! use strata::{Count, Engine, Format, Graph, Puzzle};
 //!
 //! struct Lamps(u32);
@@ -45,11 +47,16 @@
 //! let table = Count::new(Lamps(10)).directory(folder.join("all")).run()?;
 //! assert_eq!(table.layers(), [1, 10, 45, 120, 210, 252, 210, 120, 45, 10, 1]);
 //! assert_eq!(table.antipodes(), ["1023"]);
+//! assert!(table.is_complete() && table.states() == 1024);
 //!
 //! // A run checkpoints by itself. The same count resumes it after a crash, or takes it deeper.
 //! let count = || Count::new(Lamps(40)).engine(Engine::Sorted).directory(folder.join("deep"));
 //! assert_eq!(count().max_depth(1).run()?.export(Format::Bfile), "0 1\n1 40\n");
 //! assert_eq!(count().max_depth(3).run()?.layers(), [1, 40, 780, 9880]);
+//!
+//! // It takes what the machine has, unless it is told less.
+//! let modest = count().memory(64 << 20).threads(2).checkpoint_every(Duration::from_secs(60));
+//! assert_eq!(modest.max_depth(4).run()?.layers()[4], 91_390);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -417,3 +417,24 @@ fn the_script_starts_processes_on_loopback() {
     );
     assert_eq!(sandbox.json("status run/process-2")["processes"], 3);
 }
+
+#[test]
+fn the_parts_that_an_earlier_release_stored_go_on() {
+    let cluster = Cluster::new(2);
+    let kept = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/parts");
+    assert!(
+        Command::new("cp")
+            .args(["-R", kept])
+            .arg(cluster.sandbox.path("parts"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    for (run, puzzle) in [("sorted", "tiles:3x3"), ("dense", "tiles:2x3")] {
+        assert_eq!(
+            layers(&cluster.run(&format!("resume parts/{run}/process-{{}} --max-depth 99"))),
+            published(puzzle)
+        );
+        assert!(cluster.read("0.err").contains("resuming after depth 12"));
+    }
+}

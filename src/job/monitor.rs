@@ -20,8 +20,9 @@ const TICK: Duration = Duration::from_millis(200);
 const LINE_EVERY: Duration = Duration::from_secs(60);
 const BAR_STEPS: u64 = 1000;
 
-/// A report for `status` is written this seldom at most, and after so many times as long as the last took.
-const REPORT_EVERY: Duration = Duration::from_secs(1);
+/// Reports for `status` are at least a second apart, and up to ten once the run is old. A large one
+/// waits so many times as long as it took.
+const REPORT_EVERY: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)];
 const WORK_PER_REPORT: u32 = 200;
 
 /// What a running search is doing.
@@ -103,8 +104,10 @@ impl<'a> Monitor<'a> {
                     activity.iter().for_each(|activity| self.show(activity, &mut last_line));
                     if now >= next_report {
                         self.report(activity);
+                        let pause =
+                            (self.began.elapsed() / 100).clamp(REPORT_EVERY[0], REPORT_EVERY[1]);
                         next_report =
-                            now + REPORT_EVERY.max(now.elapsed() * WORK_PER_REPORT).min(LINE_EVERY);
+                            now + pause.max(now.elapsed() * WORK_PER_REPORT).min(LINE_EVERY);
                     }
                 }
             };

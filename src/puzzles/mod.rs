@@ -3,10 +3,12 @@
 
 mod catalogue;
 mod crystal;
+mod definition;
 #[cfg(test)]
 mod fuzz;
 mod grid;
 mod hanoi;
+mod options;
 mod packing;
 mod permutation;
 pub mod picture;
@@ -15,141 +17,17 @@ mod tiles;
 
 use memmap2::Mmap;
 use num_bigint::BigUint;
-use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::memory::Mapped;
 use crate::space::{AnySpace, Dense, Family, Ranked, Solution};
 pub use catalogue::{CATALOGUE, STANDARD_INPUT, is_collection, is_file, levels};
+pub use definition::{Definition, Levels, tame};
+use definition::{decode, file_name};
+use options::{choose, read_size, read_state, read_states};
 use picture::Picture;
 pub use sokoban::open_level;
-
-/// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
-/// a puzzle spells it out in one form, which is what a run stores and compares.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Definition {
-    pub name: String,
-    /// The contents of the puzzle's file, if it has one, or its own level of that.
-    pub text: Option<String>,
-    /// The number and the title of a level in its collection.
-    pub level: Option<u32>,
-    pub title: Option<String>,
-    /// The lattice, and for records the most boxes.
-    pub grid: Option<String>,
-    pub boxes: Option<u32>,
-    /// Whether the puzzle is a program's own, which only that program can open.
-    pub from_library: bool,
-    pub metric: Option<String>,
-    /// The generators to use, if not all.
-    pub moves: Vec<String>,
-    pub no_inverses: bool,
-    pub starts: Vec<String>,
-    pub goals: Vec<String>,
-    /// The lower bound with which a proof prunes.
-    pub heuristic: Option<String>,
-    /// Whether symmetry may be used.
-    pub symmetry: bool,
-    /// Whether a proof must keep to what the checker of certificates knows.
-    pub certified: bool,
-}
-
-impl Definition {
-    pub fn open(self) -> Result<Box<dyn Puzzle>> {
-        if self.from_library {
-            refuse!(
-                "{} is the puzzle of another program, which alone can go on with it",
-                self.name
-            );
-        }
-        catalogue::open(self)
-    }
-
-    /// The name with the level, for messages and headings.
-    pub fn label(&self) -> String {
-        let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };
-        let name = tame(name);
-        match (self.level, &self.title) {
-            (Some(level), Some(title)) if *title != level.to_string() => {
-                format!("{name}, level {level} ({title})")
-            }
-            (Some(level), _) => format!("{name}, level {level}"),
-            (None, _) => name,
-        }
-    }
-
-    /// The label with the options that choose the moves.
-    pub fn title_line(&self) -> String {
-        let mut line = self.label();
-        line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
-        line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
-        line.extend(self.no_inverses.then_some(", no inverses"));
-        tame(&line)
-    }
-
-    /// What a length is counted in.
-    pub fn unit(&self) -> &'static str {
-        if self.metric.as_deref() == Some("pushes") { "pushes" } else { "moves" }
-    }
-
-    /// For a puzzle that is no group: refuses the options that choose generators.
-    fn refuse_generators(&self) -> Result<()> {
-        if self.no_inverses || !self.moves.is_empty() {
-            refuse!("--moves and --no-inverses apply to permutation puzzles, not to {}", self.name);
-        }
-        Ok(())
-    }
-
-    /// Opens the puzzle with each start replaced by the state that `moves` lead to.
-    pub fn open_after(self, moves: &str) -> Result<Box<dyn Puzzle>> {
-        let puzzle = self.open()?;
-        let mut moved = puzzle.definition().clone();
-        for start in &mut moved.starts {
-            *start = puzzle.replay(start, moves)?.end;
-        }
-        moved.open()
-    }
-}
-
-/// The puzzles of a file: one, or a collection of which each level is read when it is wanted.
-pub struct Levels {
-    pub count: usize,
-    pub define: Box<dyn Fn(usize) -> Result<Definition>>,
-}
-
-impl Levels {
-    pub fn one(definition: Definition) -> Self {
-        Self { count: 1, define: Box::new(move |_| Ok(definition.clone())) }
-    }
-}
-
-/// The text of a puzzle file, with plain line ends.
-fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// A user's text without what would steer a terminal, fake a line, or be no XML.
-pub fn tame(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', " ")
-}
-
-/// Each move of a solution, and the state after it.
-pub fn steps<'a>(
-    puzzle: &'a dyn Puzzle,
-    solution: &Solution,
-) -> impl Iterator<Item = Result<(String, String)>> + use<'a> {
-    let mut state = solution.start.clone();
-    puzzle.split_moves(&solution.moves).into_iter().map(move |name| {
-        state = puzzle.replay(&state, &name)?.end;
-        Ok((name, state.clone()))
-    })
-}
-
-/// A file's name without its folders: a run belongs to the puzzle, wherever that lies.
-fn file_name(path: &str) -> String {
-    path.rsplit('/').next().unwrap_or_default().into()
-}
 
 pub trait Puzzle {
     /// The definition in full, from which the same puzzle opens again.
@@ -309,10 +187,16 @@ pub trait Tables {
     ) -> Result<Mmap>;
 }
 
-/// The two numbers of a size such as `3x4`.
-fn read_size(size: Option<&str>) -> Option<(usize, usize)> {
-    let (first, second) = size?.split_once(['x', '×'])?;
-    Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
+/// Each move of a solution, and the state after it.
+pub fn steps<'a>(
+    puzzle: &'a dyn Puzzle,
+    solution: &Solution,
+) -> impl Iterator<Item = Result<(String, String)>> + use<'a> {
+    let mut state = solution.start.clone();
+    puzzle.split_moves(&solution.moves).into_iter().map(move |name| {
+        state = puzzle.replay(&state, &name)?.end;
+        Ok((name, state.clone()))
+    })
 }
 
 /// The obstacle between the first start and the first goal, if there is one for every pair.
@@ -330,38 +214,4 @@ fn obstacle<S>(
     } else {
         format!("No start leads to any goal. For the first of each: {first}")
     })
-}
-
-/// Reads the state that was given for `option`.
-fn read_state<S>(option: &str, text: &str, read: impl Fn(&str) -> Result<S, String>) -> Result<S> {
-    read(text).or_else(|cause| refuse!("{option} {text:?}: {cause}"))
-}
-
-/// Reads each of `texts`, and returns the distinct states in order, or `default` if there is none.
-fn read_states<S: Ord>(
-    option: &str,
-    texts: &[String],
-    default: S,
-    read: impl Fn(&str) -> Result<S, String>,
-) -> Result<Vec<S>> {
-    let mut states: Vec<S> =
-        texts.iter().map(|text| read_state(option, text, &read)).collect::<Result<_>>()?;
-    if states.is_empty() {
-        states.push(default);
-    }
-    states.sort();
-    states.dedup();
-    Ok(states)
-}
-
-/// The one of `choices` that the user gave for `option`, or else the first.
-fn choose(option: &str, given: Option<&str>, choices: &[&'static str]) -> Result<&'static str> {
-    let Some(given) = given else { return Ok(choices[0]) };
-    match choices.iter().find(|choice| choice.eq_ignore_ascii_case(given)) {
-        Some(choice) => Ok(choice),
-        None => refuse!(
-            "{option} {given:?} does not apply to this puzzle; use {}",
-            choices.join(" or ")
-        ),
-    }
 }

@@ -186,7 +186,7 @@ impl RunDir {
         DataWriter::create(self.name_file(0))
     }
 
-    /// A new file of `bytes` zeros, which comes into being when it is mapped.
+    /// A new file of `bytes` zeros, which comes into being when it is mapped or opened.
     pub fn name_file(&self, bytes: u64) -> DataFile {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         DataFile::new(id, self.view.data_path(id), bytes, false)

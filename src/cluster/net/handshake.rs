@@ -149,3 +149,37 @@ pub fn answer(
     talk.send(&difference)?;
     Ok(difference.map_or(Verdict::Welcome(from), Verdict::Differs))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn another_version_or_place_is_refused() {
+        let (secret, listener) = (Secret::new(b"x"), TcpListener::bind("127.0.0.1:0").unwrap());
+        let greeting = |from, to, facet| Greeting { from, to, facets: vec![facet] };
+        let newer = Facet::new("version of Strata", &(PROTOCOL + 1, env!("CARGO_PKG_VERSION")));
+        for (caller, expected) in [
+            (greeting(1, 0, newer), Some("another version of Strata")),
+            (greeting(1, 2, Facet::version()), Some("another order of hosts")),
+            (greeting(7, 0, Facet::version()), Some("the --process of another")),
+            (greeting(1, 0, Facet::version()), None),
+        ] {
+            let socket = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+            let own = greeting(0, 0, Facet::version());
+            let verdict = std::thread::scope(|scope| {
+                scope.spawn(|| {
+                    answer(&listener.accept().unwrap().0, &secret, &own, |from| from == 1).unwrap()
+                });
+                call(&socket, &secret, &caller).unwrap()
+            });
+            match verdict {
+                Verdict::Welcome(()) => assert_eq!(expected, None),
+                Verdict::Differs(what) => assert_eq!(Some(&*what), expected),
+                Verdict::Stranger => panic!("the secret is the same"),
+            }
+        }
+    }
+}

@@ -11,8 +11,10 @@ use crate::space::Key;
 /// How long a block will be kept, which decides how hard it is worth compressing.
 #[derive(Debug, Clone, Copy)]
 pub enum Life {
-    /// For about one layer.
+    /// Until the end of the layer.
     Spill,
+    /// A seen set that the next layer rewrites. It is small beside that layer.
+    Seen,
     Layer,
 }
 
@@ -60,8 +62,9 @@ impl Encoder {
 
         let plain = &self.plain[..records.len() + end];
         let level = match life {
-            // Short deltas have few repeats, and looking for those takes a fifth of the time.
+            // Short deltas have few repeats, and looking for those takes a tenth of the time.
             Life::Spill if plain.len() <= 4 * records.len() => -50,
+            Life::Seen => -50,
             // Level -1 skips the Huffman stage, which makes a job that spills much a tenth faster.
             Life::Spill => -1,
             Life::Layer => 1,

@@ -4,10 +4,12 @@ mod alpha;
 mod beta;
 mod board;
 mod general;
+mod keys;
 mod level;
 mod packed;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 use super::grid::read_strokes;
 use super::packing::MAX_STRETCH;

@@ -54,12 +54,12 @@ fn packed_moves_are_the_plain_ones() {
         let crystal = crystal(symmetry);
         let (level, packed) = (&crystal.level, Packed::new(crystal.clone(), None));
         for state in states(&crystal, 5000) {
-            let key = packed.key(&state);
+            let key = packed.keys.key(&state);
             let [text] = &packed.describe(key)[..] else { panic!("one state") };
             let read = crystal.read_state(text).unwrap();
             assert!(read == state || symmetry && read == transposed(&state));
             assert_eq!(
-                packed.key(&transposed(&state)) == key,
+                packed.keys.key(&transposed(&state)) == key,
                 symmetry || transposed(&state) == state
             );
             assert_eq!(packed.goal_in(key).is_some(), level.is_solved(&state));
@@ -69,7 +69,8 @@ fn packed_moves_are_the_plain_ones() {
             let apart =
                 |&record: &u128| ones(record % (1 << 17)).map(move |p| record >> 17 << 17 | 1 << p);
             let found: BTreeSet<u128> = records.iter().flat_map(apart).collect();
-            let expected = level.moves(&state).iter().map(|(_, next)| packed.key(next)).collect();
+            let expected =
+                level.moves(&state).iter().map(|(_, next)| packed.keys.key(next)).collect();
             assert_eq!(found, expected, "{text}");
         }
     }
@@ -211,12 +212,14 @@ fn the_tables_have_the_published_figures_and_prune_alike_everywhere() {
     the_arguments_for_the_bound_hold_on_real_moves(&crystal, &alpha);
 
     let packed = Packed::new(crystal.clone(), Some((alpha, Beta::new())));
-    let h = |state: &State| (0..).find(|&h| packed.within(packed.key(state), h).is_some()).unwrap();
+    let h = |state: &State| {
+        (0..).find(|&h| packed.within(packed.keys.key(state), h).is_some()).unwrap()
+    };
     let states = states(&crystal, 3000);
     assert_eq!(h(&states[0]), 65 + 10);
     assert!((0..=93).all(|played| played + h(&states[played as usize]) <= 93));
     for state in &states {
-        let (key, moves) = (packed.key(state), h(state).saturating_sub(1));
+        let (key, moves) = (packed.keys.key(state), h(state).saturating_sub(1));
         let (mut fused, mut apart) = (Vec::new(), Vec::new());
         packed.expand_all(&[key], Some(moves), &mut fused);
         packed.successors(key, &mut apart);

@@ -1,4 +1,5 @@
-//! Tiles for the sorted engine: the tile of each cell in a field of its own, cell 0 on top.
+//! Tiles for the sorted engine, where states are looked up or bounded, or the board is too large for
+//! `sequence.rs`: the tile of each cell in a field of its own, cell 0 on top.
 
 use super::patterns::{Database, MAX_CELLS};
 use super::rules::{Board, Metric};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 
 use crate::error::Result;
 use crate::puzzles::picture::{Ground, Picture, Piece, Place};
@@ -115,5 +115,6 @@ pub fn stepper(puzzle: &dyn Puzzle, solution: &Solution) -> Result<Markup> {
             }
             p.moves { @for name in &names { span { (name) } } }
         }
+        script { (PreEscaped(include_str!("stepper.js"))) }
     })
 }

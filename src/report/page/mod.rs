@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::plot::{self, Scale};
 use super::{Making, Outcome, Report};
 use crate::error::Result;
-use crate::puzzles::{self, Definition, Puzzle};
+use crate::puzzles::{self, Puzzle};
 use crate::space::Solution;
 
 /// The most antipodes that are drawn, and the most cells in all of them.
@@ -45,12 +45,6 @@ fn frame(title: &str, making: &Making, body: &Markup) -> String {
         }
     };
     page.into_string() + "\n"
-}
-
-fn solution(puzzle: &dyn Puzzle, solution: &Solution) -> Result<Markup> {
-    let stepper = board::stepper(puzzle, solution)?;
-    let has_steps = stepper.0.starts_with("<div");
-    Ok(html! { (stepper) @if has_steps { script { (PreEscaped(include_str!("stepper.js"))) } } })
 }
 
 fn states(puzzle: Option<&dyn Puzzle>, states: &[String]) -> (usize, Markup) {
@@ -114,7 +108,7 @@ pub fn table(report: &Report, scale: Scale) -> String {
     let moment: f64 =
         table.layers.iter().enumerate().map(|(depth, &states)| depth as f64 * states as f64).sum();
     let shown = report.refutation().or(report.optimal_solution());
-    let stepper = puzzle.zip(shown).and_then(|(puzzle, shown)| solution(puzzle, shown).ok());
+    let stepper = puzzle.zip(shown).and_then(|(puzzle, shown)| board::stepper(puzzle, shown).ok());
     let body = html! {
         p { (report.summary()) }
         @if is_whole {
@@ -146,8 +140,11 @@ pub fn records(report: &Report, scale: Scale) -> String {
     let stepper = records.last().and_then(|record| {
         let level = puzzles::open_level(&record.level, report.puzzle.grid.clone()).ok()?;
         let start = level.definition().starts.first()?.clone();
-        solution(&*level, &Solution { start, moves: record.moves.clone(), length: record.longest })
-            .ok()
+        board::stepper(
+            &*level,
+            &Solution { start, moves: record.moves.clone(), length: record.longest },
+        )
+        .ok()
     });
     let body = html! {
         p { (report.summary()) }
@@ -163,11 +160,11 @@ pub fn records(report: &Report, scale: Scale) -> String {
 }
 
 pub fn outcome(puzzle: &dyn Puzzle, outcome: &Outcome, making: &Making) -> Result<String> {
-    let definition: &Definition = puzzle.definition();
+    let definition = puzzle.definition();
     let body = match outcome {
         Outcome::Solved(found) => html! {
             p { "The shortest solution has " (found.length) " " (definition.unit()) "." }
-            (solution(puzzle, found)?)
+            (board::stepper(puzzle, found)?)
         },
         Outcome::Unsolvable(reason) => html! {
             p { "There is no solution. " (reason) }

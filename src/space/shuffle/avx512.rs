@@ -10,8 +10,9 @@ use crate::machine::cpu::{Isa, prefetch};
 
 type Vector = [u64; 8];
 
-/// Shorter blocks are as quick in AVX2.
-pub const LEAST_BLOCK_WORDS: usize = 24;
+/// The one length of a block that it takes, that of four pieces: three vectors, whose words are reordered
+/// within the registers. Longer blocks need gathers, and then take twice as long as in AVX2.
+pub const BLOCK_WORDS: usize = 24;
 
 #[inline(always)]
 pub fn pull(isa: Isa, shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
@@ -21,38 +22,10 @@ pub fn pull(isa: Isa, shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
 }
 
 #[target_feature(enable = "avx512f,avx512bw,gfni")]
-fn pull_row(shuffles: &Shuffles, row: &mut [u64], Pull { source, shuffle, ahead }: Pull) {
-    let (words, map) = (shuffles.block_words, shuffles.word_map(shuffle));
-    if let Ok(&map) = <&[u32; 24]>::try_from(map) {
-        return pull_short_blocks(shuffles, row, Pull { source, shuffle, ahead }, cast(map));
-    }
-
-    for block in 0..BLOCKS {
-        let (reorder, from) = block_source(shuffles, shuffle, block);
-        let source = &source[from * words..][..words];
-        let row = &mut row[block * words..][..words];
-        let ahead = [&ahead[0][block * words..][..words], &ahead[1][block * words..][..words]];
-        // The last vector may overlap the one before it, which does no harm to an OR.
-        for at in (0..words).step_by(8).map(|at| at.min(words - 8)) {
-            prefetch(&ahead[0][at]);
-            prefetch(&ahead[1][at]);
-            let found = if shuffle.words == 0 {
-                cast(*eight(source, at))
-            } else {
-                // SAFETY: every entry of a word map is below `block_words`, the length of `source`.
-                unsafe {
-                    _mm512_i32gather_epi64::<8>(cast(*eight(map, at)), source.as_ptr().cast())
-                }
-            };
-            or_into(row[at..].first_chunk_mut().expect("a whole vector"), reorder(found));
-        }
-    }
-}
-
-/// Blocks of three vectors, whose words are reordered within the registers.
-#[inline]
-#[target_feature(enable = "avx512f,avx512bw,gfni")]
-fn pull_short_blocks(shuffles: &Shuffles, row: &mut [u64], pull: Pull, map: [__m256i; 3]) {
+fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
+    let map: [u32; BLOCK_WORDS] =
+        shuffles.word_map(pull.shuffle).try_into().expect("a block of that length");
+    let map: [__m256i; 3] = cast(map);
     type Row = [[Vector; 3]; BLOCKS];
     let whole = |row| bytemuck::from_bytes::<Row>(bytemuck::cast_slice::<u64, u8>(row));
     let (source, ahead) = (whole(pull.source), [whole(pull.ahead[0]), whole(pull.ahead[1])]);
@@ -90,11 +63,6 @@ fn block_source(
         move |vector| _mm512_gf2p8affine_epi64_epi8::<0>(_mm512_shuffle_epi8(vector, bytes), bits),
         from,
     )
-}
-
-#[inline(always)]
-fn eight<T>(items: &[T], at: usize) -> &[T; 8] {
-    items[at..].first_chunk().expect("a whole vector")
 }
 
 #[inline]

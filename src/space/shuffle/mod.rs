@@ -200,7 +200,7 @@ impl Shuffles {
     #[inline(always)]
     pub fn pull(&self, isa: Isa, row: &mut [u64], pull: Pull) {
         #[cfg(target_arch = "x86_64")]
-        if isa.has_avx512() && self.block_words >= avx512::LEAST_BLOCK_WORDS {
+        if isa.has_avx512() && self.block_words == avx512::BLOCK_WORDS {
             return avx512::pull(isa, self, row, pull);
         } else if isa.has_avx2() {
             return avx2::pull(isa, self, row, pull);

@@ -1,0 +1,120 @@
+//! A puzzle as users give it and as a run stores it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Puzzle, STANDARD_INPUT, catalogue};
+use crate::error::{Result, refuse};
+
+/// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
+/// a puzzle spells it out in one form, which is what a run stores and compares.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Definition {
+    pub name: String,
+    /// The contents of the puzzle's file, if it has one, or its own level of that.
+    pub text: Option<String>,
+    /// The number and the title of a level in its collection.
+    pub level: Option<u32>,
+    pub title: Option<String>,
+    /// The lattice, and for records the most boxes.
+    pub grid: Option<String>,
+    pub boxes: Option<u32>,
+    /// Whether the puzzle is a program's own, which only that program can open.
+    pub from_library: bool,
+    pub metric: Option<String>,
+    /// The generators to use, if not all.
+    pub moves: Vec<String>,
+    pub no_inverses: bool,
+    pub starts: Vec<String>,
+    pub goals: Vec<String>,
+    /// The lower bound with which a proof prunes.
+    pub heuristic: Option<String>,
+    /// Whether symmetry may be used.
+    pub symmetry: bool,
+    /// Whether a proof must keep to what the checker of certificates knows.
+    pub certified: bool,
+}
+
+impl Definition {
+    pub fn open(self) -> Result<Box<dyn Puzzle>> {
+        if self.from_library {
+            refuse!(
+                "{} is the puzzle of another program, which alone can go on with it",
+                self.name
+            );
+        }
+        catalogue::open(self)
+    }
+
+    /// The name with the level, for messages and headings.
+    pub fn label(&self) -> String {
+        let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };
+        let name = tame(name);
+        match (self.level, &self.title) {
+            (Some(level), Some(title)) if *title != level.to_string() => {
+                format!("{name}, level {level} ({title})")
+            }
+            (Some(level), _) => format!("{name}, level {level}"),
+            (None, _) => name,
+        }
+    }
+
+    /// The label with the options that choose the moves.
+    pub fn title_line(&self) -> String {
+        let mut line = self.label();
+        line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
+        line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
+        line.extend(self.no_inverses.then_some(", no inverses"));
+        tame(&line)
+    }
+
+    /// What a length is counted in.
+    pub fn unit(&self) -> &'static str {
+        if self.metric.as_deref() == Some("pushes") { "pushes" } else { "moves" }
+    }
+
+    /// For a puzzle that is no group: refuses the options that choose generators.
+    pub(super) fn refuse_generators(&self) -> Result<()> {
+        if self.no_inverses || !self.moves.is_empty() {
+            refuse!("--moves and --no-inverses apply to permutation puzzles, not to {}", self.name);
+        }
+        Ok(())
+    }
+
+    /// Opens the puzzle with each start replaced by the state that `moves` lead to.
+    pub fn open_after(self, moves: &str) -> Result<Box<dyn Puzzle>> {
+        let puzzle = self.open()?;
+        let mut moved = puzzle.definition().clone();
+        for start in &mut moved.starts {
+            *start = puzzle.replay(start, moves)?.end;
+        }
+        moved.open()
+    }
+}
+
+/// The puzzles of a file: one, or a collection of which each level is read when it is wanted.
+pub struct Levels {
+    pub count: usize,
+    pub define: Box<dyn Fn(usize) -> Result<Definition>>,
+}
+
+impl Levels {
+    pub fn one(definition: Definition) -> Self {
+        Self { count: 1, define: Box::new(move |_| Ok(definition.clone())) }
+    }
+}
+
+/// The text of a puzzle file, with plain line ends.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// A user's text without what would steer a terminal, fake a line, or be no XML.
+pub fn tame(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', " ")
+}
+
+/// A file's name without its folders: a run belongs to the puzzle, wherever that lies.
+pub fn file_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or_default().into()
+}

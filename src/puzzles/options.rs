@@ -1,0 +1,47 @@
+//! Reads the options that all puzzles take alike.
+
+use crate::error::{Result, refuse};
+
+/// The two numbers of a size such as `3x4`.
+pub fn read_size(size: Option<&str>) -> Option<(usize, usize)> {
+    let (first, second) = size?.split_once(['x', '×'])?;
+    Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
+}
+
+/// Reads the state that was given for `option`.
+pub fn read_state<S>(
+    option: &str,
+    text: &str,
+    read: impl Fn(&str) -> Result<S, String>,
+) -> Result<S> {
+    read(text).or_else(|cause| refuse!("{option} {text:?}: {cause}"))
+}
+
+/// Reads each of `texts`, and returns the distinct states in order, or `default` if there is none.
+pub fn read_states<S: Ord>(
+    option: &str,
+    texts: &[String],
+    default: S,
+    read: impl Fn(&str) -> Result<S, String>,
+) -> Result<Vec<S>> {
+    let mut states: Vec<S> =
+        texts.iter().map(|text| read_state(option, text, &read)).collect::<Result<_>>()?;
+    if states.is_empty() {
+        states.push(default);
+    }
+    states.sort();
+    states.dedup();
+    Ok(states)
+}
+
+/// The one of `choices` that the user gave for `option`, or else the first.
+pub fn choose(option: &str, given: Option<&str>, choices: &[&'static str]) -> Result<&'static str> {
+    let Some(given) = given else { return Ok(choices[0]) };
+    match choices.iter().find(|choice| choice.eq_ignore_ascii_case(given)) {
+        Some(choice) => Ok(choice),
+        None => refuse!(
+            "{option} {given:?} does not apply to this puzzle; use {}",
+            choices.join(" or ")
+        ),
+    }
+}
