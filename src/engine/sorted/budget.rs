@@ -63,7 +63,7 @@ impl Budget {
             bucket_blocks: ((32 << 10) / size_of::<Entry<K>>()).max(128),
             read_bytes: 128 << 10,
             batch_records: ((16 << 10) / record).max(16),
-            step_records: (4096 / record).min(STEP_BYTES / (space.branching() * record)).max(1),
+            step_records: (8192 / record).min(STEP_BYTES / (space.branching() * record)).max(1),
         };
         // A vector may have twice the room that it uses.
         let worker = WORKER_BYTES + 2 * budget.step_records * space.branching() * record;

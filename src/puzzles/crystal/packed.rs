@@ -232,6 +232,11 @@ impl Space for Packed {
         ones((record & PAYLOAD) as u32).map(write).collect()
     }
 
+    /// Few records have more than three players.
+    fn branching(&self) -> usize {
+        16
+    }
+
     fn payload_bits(&self) -> u32 {
         POINTS
     }

@@ -3,7 +3,7 @@
 use super::board::POINTS;
 
 /// The records whose commands are tried together.
-pub const BATCH: usize = 16;
+pub const BATCH: usize = 32;
 const MAX_TRIALS: usize = BATCH * 4 * POINTS as usize;
 
 /// A walk of the player of one record of a batch. An exchange has only its `to`.

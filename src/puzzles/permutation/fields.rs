@@ -25,6 +25,16 @@ struct Field {
     first_code: usize,
 }
 
+impl Field {
+    #[inline(always)]
+    fn code(&self, words: &[u64]) -> usize {
+        let (bytes, offset): (&[u8], _) = (bytemuck::cast_slice(words), self.offset as usize);
+        let byte = (offset / 8).min(bytes.len() - 8);
+        let word: u64 = bytemuck::pod_read_unaligned(&bytes[byte..byte + 8]);
+        (word.wrapping_shr((offset - 8 * byte) as u32) & self.mask) as usize
+    }
+}
+
 impl Fields {
     pub fn new(puzzle: &Permutations) -> Self {
         let model = &*puzzle.model;
@@ -85,14 +95,25 @@ impl Fields {
 
     #[inline(always)]
     pub fn code<K: Key>(&self, key: &K, slot: usize) -> usize {
-        let Field { offset, mask, .. } = self.slots[slot];
-        let byte = (offset as usize / 8).min(size_of::<K>() - 8);
-        let word: u64 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(key)[byte..byte + 8]);
-        (word.wrapping_shr(offset - 8 * byte as u32) & mask) as usize
+        self.slots[slot].code(bytemuck::cast_slice(std::slice::from_ref(key)))
     }
 
-    pub fn mask<K: Key>(&self, slot: usize) -> K {
-        K::placed(self.slots[slot].mask, self.slots[slot].offset)
+    /// The code of each slot, as [`first_code`](Self::first_code) numbers them.
+    #[inline(always)]
+    pub fn all_codes<K: Key>(&self, key: &K) -> impl Iterator<Item = usize> {
+        let words: &[u64] = bytemuck::cast_slice(std::slice::from_ref(key));
+        self.slots.iter().map(
+            #[inline(always)]
+            move |field| field.first_code + field.code(words),
+        )
+    }
+
+    pub fn offset(&self, slot: usize) -> u32 {
+        self.slots[slot].offset
+    }
+
+    pub fn width(&self, slot: usize) -> u32 {
+        self.slots[slot].mask.count_ones()
     }
 
     pub fn put<K: Key>(&self, key: &mut K, slot: usize, value: Value) -> Option<()> {

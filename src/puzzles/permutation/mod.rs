@@ -13,6 +13,7 @@ mod model;
 mod notation;
 mod packed;
 mod ranked;
+mod recipe;
 mod rows;
 mod symmetry;
 mod theory;

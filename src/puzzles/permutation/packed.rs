@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::fields::Fields;
 use super::maps::{Map, Maps, image};
 use super::model::{State, Value};
+use super::recipe::Recipe;
 use super::symmetry::Symmetry;
 use super::trails::Trails;
 use super::{Permutations, notation};
@@ -18,8 +19,8 @@ pub struct Packed<K> {
     /// The slots with forbidden pieces, and whether each code is one.
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
-    /// With what [`Trails::still`] gives.
-    trails: Option<(Trails, Vec<K>)>,
+    /// With a recipe for each move.
+    trails: Option<(Trails, Vec<Recipe<K>>)>,
 }
 
 impl<K: Key> Packed<K> {
@@ -44,13 +45,18 @@ impl<K: Key> Packed<K> {
                 .collect()
         };
         let slots: BTreeSet<usize> = model.illegal.iter().map(|rule| rule.0).collect();
-        let still = trails.as_ref().map(|trails| trails.still(&fields));
+        let recipes = || {
+            (0..)
+                .zip(&puzzle.moves)
+                .map(|(map, action)| Recipe::new(&fields, action, map))
+                .collect()
+        };
         let mut this = Self {
             moves: Maps::new(model, &fields, moves),
             symmetries: Maps::new(model, &fields, symmetries),
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             goals: Vec::new(),
-            trails: trails.zip(still),
+            trails: trails.map(|trails| (trails, recipes())),
             fields,
             puzzle,
         };
@@ -98,8 +104,8 @@ impl<K: Key> Space for Packed<K> {
 
     #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
-        if let Some((trails, still)) = &self.trails {
-            return trails.follow(&self.fields, (&self.moves, still), key, out);
+        if let Some((trails, recipes)) = &self.trails {
+            return trails.follow(&self.fields, (&self.moves, recipes), key, out);
         }
         let first = out.len();
         self.moves.apply(&self.puzzle.model, &self.fields, key, out);

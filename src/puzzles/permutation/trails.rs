@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::Permutations;
 use super::fields::Fields;
 use super::maps::{self, Maps, SLOTS_AT_ONCE};
-use super::model::Move;
+use super::recipe::Recipe;
 use crate::bits::ones;
 use crate::space::{Graph, Key};
 
@@ -24,8 +24,6 @@ pub struct Trails {
     left_by: Vec<u64>,
     /// For each code of each slot, the moves that take it where it is forbidden.
     illegal: Vec<Moves>,
-    /// The slots that each move changes, with the last repeated to make fours.
-    moved: Vec<Vec<[u8; 4]>>,
 }
 
 impl Trails {
@@ -70,35 +68,11 @@ impl Trails {
         };
         let illegal = (0..model.slots())
             .flat_map(|slot| fields.alphabet(slot).iter().map(move |&value| forbids(slot, value)));
-        let moved = |action: &Move| {
-            let changes =
-                |&slot: &usize| usize::from(action.from[slot]) != slot || action.twist[slot] != 0;
-            let slots: Vec<usize> = (0..model.slots()).filter(changes).collect();
-            slots
-                .chunks(4)
-                .map(|four| std::array::from_fn(|at| four[at.min(four.len() - 1)] as u8))
-                .collect()
-        };
-        Some(Self {
-            useless,
-            left_by,
-            illegal: illegal.collect(),
-            moved: moves.iter().map(moved).collect(),
-        })
+        Some(Self { useless, left_by, illegal: illegal.collect() })
     }
 
     pub fn bits(&self) -> u32 {
         self.useless.len() as u32
-    }
-
-    /// For each move, the fields that it leaves alone.
-    pub fn still<K: Key>(&self, fields: &Fields) -> Vec<K> {
-        let still = |moved: &Vec<[u8; 4]>| {
-            let slots =
-                (0..fields.slots()).filter(|&slot| !moved.as_flattened().contains(&(slot as u8)));
-            slots.fold(K::zeroed(), |all, slot| all | fields.mask(slot))
-        };
-        self.moved.iter().map(still).collect()
     }
 
     /// Appends the results of the legal moves that the trail of `record` allows.
@@ -106,7 +80,7 @@ impl Trails {
     pub fn follow<K: Key>(
         &self,
         fields: &Fields,
-        (moves, still): (&Maps<K>, &[K]),
+        (moves, recipes): (&Maps<K>, &[Recipe<K>]),
         record: K,
         out: &mut Vec<K>,
     ) {
@@ -115,16 +89,11 @@ impl Trails {
             banned |= (trail >> bit & 1) * useless;
         }
         let mut shares = [0; SLOTS_AT_ONCE];
-        for (slot, share) in shares[..fields.slots()].iter_mut().enumerate() {
-            let code = fields.first_code(slot) + fields.code(&record, slot);
-            (*share, banned) = ((code * still.len()) as u32, banned | self.illegal[code]);
+        for (code, share) in fields.all_codes(&record).zip(&mut shares) {
+            (*share, banned) = ((code * recipes.len()) as u32, banned | self.illegal[code]);
         }
-        for by in ones(!banned & Moves::MAX >> (64 - still.len())).map(|by| by as usize) {
-            out.push(
-                record & still[by]
-                    | moves.apply_one(&shares, &self.moved[by], by)
-                    | K::placed(self.left_by[by], 0),
-            );
+        for by in ones(!banned & Moves::MAX >> (64 - recipes.len())).map(|by| by as usize) {
+            out.push(recipes[by].apply(moves, &shares, record) | K::placed(self.left_by[by], 0));
         }
     }
 }
