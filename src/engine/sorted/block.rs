@@ -8,13 +8,13 @@ use zstd::bulk::{Compressor, Decompressor};
 use crate::machine::cpu::Isa;
 use crate::space::Key;
 
-/// How long a block will be kept, which decides how hard it is worth compressing.
+/// What a block is part of, which decides how hard it is worth compressing.
 #[derive(Debug, Clone, Copy)]
 pub enum Life {
     /// Until the end of the layer.
     Spill,
-    /// A seen set that the next layer rewrites. It is small beside that layer.
-    Seen,
+    /// Too little to matter on disk: a seen set that the next layer rewrites, or a small layer of a proof.
+    Slight,
     Layer,
 }
 
@@ -64,7 +64,7 @@ impl Encoder {
         let level = match life {
             // Short deltas have few repeats, and looking for those takes a tenth of the time.
             Life::Spill if plain.len() <= 4 * records.len() => -50,
-            Life::Seen => -50,
+            Life::Slight => -50,
             // Level -1 skips the Huffman stage, which makes a job that spills much a tenth faster.
             Life::Spill => -1,
             Life::Layer => 1,

@@ -6,13 +6,17 @@ use super::expand::{self, Gatherer};
 use super::pass::{Pass, on_disk};
 use super::pile::Pile;
 use super::rise::Rise;
-use super::set::Set;
+use super::set::{Set, Source};
 use super::state::Stage;
 use super::trace::Trace;
 use super::{Context, SortedEngine, State, share};
 use crate::engine::{Layer, MAX_ANTIPODES, Meter};
 use crate::error::Result;
 use crate::space::{Graph, Key, Tally};
+
+/// A layer of a proof is read three times, so compressing it well takes a tenth of the time. That is worth
+/// it only if its records take more than this in memory.
+const SMALL_LAYER_BYTES: u64 = 128 << 20;
 
 impl<K: Key> SortedEngine<'_, K> {
     pub(super) fn next_layer(&mut self, meter: &Meter) -> Result<Layer> {
@@ -115,9 +119,12 @@ impl<K: Key> SortedEngine<'_, K> {
         plus.extend(on_disk(&spills.sets));
 
         let (space, seeks_goal, minus) = (&*self.space, self.aim.seeks_goal(), on_disk(earlier));
+        let gathered = plus.iter().map(Source::records).sum::<u64>() * size_of::<K>() as u64;
+        let life =
+            if seeks_goal && gathered <= SMALL_LAYER_BYTES { Life::Slight } else { Life::Layer };
         let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
         let Harvest { written: layer, tally, found } =
-            pass.write(cursor, &mut self.codecs, Life::Layer, &|batch, harvest| {
+            pass.write(cursor, &mut self.codecs, life, &|batch, harvest| {
                 let has_sample = is_sampling && harvest.tally.states >= MAX_ANTIPODES as u64;
                 harvest.tally += space.tally_all(batch);
                 if has_sample {
@@ -164,7 +171,7 @@ impl<K: Key> SortedEngine<'_, K> {
         };
         let expire =
             |batch: &mut Vec<K>| moves.into_iter().for_each(|moves| space.prune_all(batch, moves));
-        let life = if moves.is_some() { Life::Seen } else { Life::Layer };
+        let life = if moves.is_some() { Life::Slight } else { Life::Layer };
         context
             .peers
             .together(&mut None, || seen.merge(context, &mut self.codecs, life, &expire))?;
