@@ -7,6 +7,8 @@
 #[cfg(feature = "cli")]
 pub mod net;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -70,13 +72,14 @@ pub trait Transport: Send + Sync {
 pub struct Peers {
     pub part: Part,
     others: Option<Box<dyn Transport>>,
+    all_refuse: AtomicBool,
 }
 
 pub static ALONE: Peers = Peers::alone();
 
 impl Peers {
     pub const fn alone() -> Self {
-        Self { part: Part { index: 0, count: 1 }, others: None }
+        Self { part: Part { index: 0, count: 1 }, others: None, all_refuse: AtomicBool::new(false) }
     }
 
     pub fn connect(cluster: &dyn Cluster, facets: Facets, stop: &Stop) -> Result<Self> {
@@ -84,11 +87,20 @@ impl Peers {
         Ok(Self {
             part,
             others: (!part.is_whole()).then(|| cluster.connect(facets, stop)).transpose()?,
+            all_refuse: false.into(),
         })
+    }
+
+    /// A refusal that every process makes after the same round. None then needs to tell the others,
+    /// who might otherwise hear of it first and take it for a failure.
+    pub fn refusal(&self, message: String) -> Error {
+        self.all_refuse.store(true, Relaxed);
+        Error::Input(message)
     }
 
     /// See [`Transport::end`].
     pub fn end(self, error: Option<&Error>) {
+        let error = error.filter(|_| !self.all_refuse.load(Relaxed));
         self.others.into_iter().for_each(|others| others.end(error));
     }
 

@@ -86,20 +86,20 @@ impl Run {
             state.checkpoint.is_some() || is_done(state)
         })? {
             Some(common) => common,
-            None if order.is_temporary() => Default::default(),
-            None => refuse!(
+            None if !peers.any(!order.is_temporary())? => Default::default(),
+            None => return Err(peers.refusal(format!(
                 "the processes have no checkpoint in common: one of their folders, such as {}, is new or of another run",
                 path.display()
-            ),
+            ))),
         };
 
         if !is_done(&state) {
             let plan = early.map_or_else(|| order.plan(puzzle, engine, path, resources), Ok)?;
             engine = puzzle.family().is_none().then(|| plan.engine());
             if peers.gather(engine)?.iter().any(|&other| other != engine) {
-                refuse!(
-                    "the processes chose different engines; give all the same --engine or --memory"
-                );
+                let message =
+                    "the processes chose different engines; give all the same --engine or --memory";
+                return Err(peers.refusal(message.into()));
             }
             let exact = plan.disk_bytes.filter(|_| plan.dense.is_some());
             (commands, version) = (order.after(commands), VERSION.into());
