@@ -22,7 +22,7 @@ pub struct Comparison {
 /// The error names the line and the cause.
 pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
     let series = report.series();
-    let rows = read(&encoding_rs::UTF_8.decode(bytes).0, series.names[1])?;
+    let rows = read(&encoding_rs::UTF_8.decode(bytes).0, series.names)?;
     let (mut compared, mut difference) = (0, None);
     for (&number, value) in &rows {
         let found =
@@ -43,9 +43,9 @@ pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
     Ok(Comparison { name: series.names[0], compared, unchecked: rows.len() - compared, difference })
 }
 
-/// The first column, and the second or else the one whose heading is `wanted`.
-fn read(text: &str, wanted: &str) -> Result<BTreeMap<u64, BigUint>, String> {
-    let (mut rows, mut heading, mut width) = (BTreeMap::new(), Vec::new(), None);
+/// The columns whose headings are `index` and `wanted`, or else the first and the second.
+fn read(text: &str, [index, wanted]: [&str; 2]) -> Result<BTreeMap<u64, BigUint>, String> {
+    let (mut rows, mut heading, mut width) = (BTreeMap::new(), Vec::<String>::new(), None);
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         let fields = fields(line.split('#').next().unwrap_or("").trim());
         let fault = |cause: &str| Err(format!("line {number}: {cause}"));
@@ -54,15 +54,24 @@ fn read(text: &str, wanted: &str) -> Result<BTreeMap<u64, BigUint>, String> {
         let is_text = |field: &String| {
             !field.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
         };
-        if rows.is_empty() && fields.iter().take(2).any(is_text) {
+        let column = |name: &str| heading.iter().position(|head| head.eq_ignore_ascii_case(name));
+        // Under both headings, a line with any number is a row, if perhaps a damaged one.
+        let headed = column(index).zip(column(wanted)).filter(|_| heading.len() == fields.len());
+        let is_heading = match headed {
+            Some(_) => fields.iter().all(is_text),
+            None => fields.iter().take(2).any(is_text),
+        };
+        if rows.is_empty() && is_heading {
             heading = fields;
             continue;
         }
         if first.eq_ignore_ascii_case("total") {
             continue;
         }
-        let named = heading.iter().position(|name| name.eq_ignore_ascii_case(wanted));
-        let named = named.filter(|&column| column > 0 && heading.len() >= fields.len());
+        let (first, named) = match headed {
+            Some((index, wanted)) => (&fields[index], Some(wanted)),
+            None => (first, column(wanted).filter(|&at| at > 0 && heading.len() >= fields.len())),
+        };
         let (Ok(row), Some(value)) = (first.parse::<u64>(), fields.get(named.unwrap_or(1))) else {
             return fault("a row needs two whole numbers, such as `5 26` or `5,26`");
         };
@@ -125,11 +134,13 @@ mod tests {
             "# A000001\n\n0\t1\r\n1   1234 # the last",
             "15 puzzle, single moves\r\ndepth,states\r0,1\r1,\"1,234\"\r,\rTotal,1235",
             "sep=;\n\"Depth\";\"Classes\";\"States\"\n\"0\";\"7\";\"1\"\n\"1\";\"7\";\"1 234\"",
+            "states,depth\n1,0\n1234,1",
+            "depth,,states\n0,,1\n1,,1234",
             "n a(n)\n1 1,234\n0 1",
             "depth, count, total\n0, 1, 1\n1, 1234, 1235,,",
         ] {
             assert_eq!(
-                read(text, "states"),
+                read(text, ["depth", "states"]),
                 Ok([(0, 1u8.into()), (1, 1234u32.into())].into()),
                 "{text}"
             );
@@ -147,10 +158,12 @@ mod tests {
             ("0 1\n1 -2", "\"-2\" is not"),
             ("0 1\n\n1", "line 3: a row needs two"),
             ("0 1\nl 2", "line 2: a row needs two"),
+            ("depth,states\nn/a,1\n1,2", "line 2: a row needs two"),
+            ("depth,states\n0,n/a\n1,2", "line 2: \"n/a\" is not"),
             ("0 1\n0 1", "0 has a row already"),
             ("depth,states", "no row"),
         ] {
-            let error = read(text, "states").unwrap_err();
+            let error = read(text, ["depth", "states"]).unwrap_err();
             assert!(error.contains(message), "{text}: {error}");
         }
     }
@@ -161,7 +174,7 @@ mod tests {
         fuzz::run(
             3000,
             |random| fuzz::mutate(sample, random),
-            |bytes| read(&String::from_utf8_lossy(bytes), "states").is_ok(),
+            |bytes| read(&String::from_utf8_lossy(bytes), ["depth", "states"]).is_ok(),
         );
     }
 }
