@@ -36,11 +36,13 @@ impl Isa {
     }
 
     /// Whether AVX2, BMI1, BMI2, LZCNT and POPCNT may be used.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn has_avx2(self) -> bool {
         self.0 >= Level::Avx2
     }
 
     /// Whether AVX-512 with its F, BW and VPOPCNTDQ parts, and GFNI, may be used too.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn has_avx512(self) -> bool {
         self.0 >= Level::Avx512
     }

@@ -95,6 +95,7 @@ pub struct Pull<'a> {
     /// The state with the orders `s` takes the source's bit of the orders `s∘σ`.
     pub shuffle: Shuffle,
     /// Rows of the same length that are needed soon, and are fetched into the cache meanwhile.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub ahead: [&'a [u64]; 2],
 }
 

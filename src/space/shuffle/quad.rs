@@ -13,8 +13,10 @@ pub struct Quad {
     /// The element that each one comes from, and that again plus 8: a shuffle of two words.
     pub bytes: [u8; 16],
     /// The same reordering for the bits of a byte, by its low and by its high nibble.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub nibbles: [[u8; 16]; 2],
     /// That again as a matrix for GFNI, whose last byte picks bit 0.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub matrix: [u8; 8],
 }
 
