@@ -18,8 +18,8 @@ use crate::puzzles::tame;
 certificate does not hold, it prints why, and the exit status is 1.
 
 Examples:
-  strata prove crystal --bound 85 --certificate 85.cert
-  strata check 85.cert"
+  strata solve levels.xsb --level 1 --certificate level.cert
+  strata check level.cert"
 )]
 pub struct Check {
     /// A file from `prove --certificate` or `solve --certificate`
