@@ -83,12 +83,7 @@ impl Definition {
 
     /// Opens the puzzle with each start replaced by the state that `moves` lead to.
     pub fn open_after(self, moves: &str) -> Result<Box<dyn Puzzle>> {
-        let puzzle = self.open()?;
-        let mut moved = puzzle.definition().clone();
-        for start in &mut moved.starts {
-            *start = puzzle.replay(start, moves)?.end;
-        }
-        moved.open()
+        self.open()?.after(moves)?.open()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The puzzles. Each turns a [`Definition`] into the spaces that the engines search, and none knows
 //! of the disk. A new one implements [`Puzzle`] and adds an entry to the [`CATALOGUE`].
 
+mod batch;
 mod catalogue;
 mod crystal;
 mod definition;
@@ -22,6 +23,8 @@ use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::memory::Mapped;
 use crate::space::{AnySpace, Dense, Family, Ranked, Solution};
+#[allow(unused_imports)]
+pub use batch::batch;
 pub use catalogue::{CATALOGUE, STANDARD_INPUT, is_collection, is_file, levels};
 pub use definition::{Definition, Levels, tame};
 use definition::{decode, file_name};
@@ -93,6 +96,15 @@ pub trait Puzzle {
 
     /// Plays `moves` by the plain rules, which share no code with the spaces.
     fn replay(&self, start: &str, moves: &str) -> Result<Replay>;
+
+    /// The definition with each start replaced by the state that the scramble `moves` leads to.
+    fn after(&self, moves: &str) -> Result<Definition> {
+        let mut moved = self.definition().clone();
+        for start in &mut moved.starts {
+            *start = self.replay(start, moves)?.end;
+        }
+        Ok(moved)
+    }
 
     /// The single moves of a solution that this puzzle has spelled.
     fn split_moves(&self, moves: &str) -> Vec<String> {
