@@ -121,6 +121,10 @@ def puzzles() -> dict[str, str]:
         "cube2": ([corners], [face for face in faces if face.name in "URF"] + [diagonal]),
         "cube-corners": ([corners], faces + whole),
         "cube3": ([corners, Pieces("EDGES", EDGES, on_cube)], faces + whole),
+        "cube3-centres": (
+            [corners, Pieces("EDGES", EDGES, on_cube), Pieces("CENTRES", CENTRES, on_cube)],
+            faces + whole,
+        ),
         "pyraminx": (pyraminx, vertices + tetrahedral),
         "skewb": ([corners, Pieces("CENTRES", CENTRES, on_cube)], vertices + tetrahedral),
     }

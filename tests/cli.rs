@@ -88,7 +88,7 @@ fn bad_input_names_the_place_and_the_cause() {
         ("count hanoi:2x3", "3 to 9 pegs"),
         ("count hanoi:3x2 --after '1-2 1-2'", "move 2 (1-2) has no disc"),
         ("count cube2:3", "takes nothing"),
-        ("count cube2 --moves U,D", "--moves: there is no move \"D\""),
+        ("count cube2 --moves U,M", "--moves: there is no move \"M\""),
         ("count cube2 --metric half --no-inverses", "use quarter"),
         ("count tiles:3x3 --moves U", "apply to permutation puzzles"),
         ("count pancake:3 --start '1 2'", "there are 2 pieces"),

@@ -22,6 +22,12 @@ pub struct Puzzle {
     goals: Vec<Vec<u16>>,
     /// The slots and the values that no move may leave there.
     illegal: Vec<(usize, u16)>,
+    /// Bandaged pieces, each as its values. A move must move all pieces of a block, or none.
+    #[serde(default)]
+    blocks: Vec<Vec<Vec<u16>>>,
+    /// If there are blocks: for each move, the slots whose pieces it moves.
+    #[serde(default)]
+    moved_slots: Vec<Vec<usize>>,
     /// Lists of values, and the list of each slot. A key has the place in it for each slot.
     alphabets: Vec<Vec<u16>>,
     alphabet_of: Vec<usize>,
@@ -35,7 +41,9 @@ impl Puzzle {
                 && self.values.iter().all(|value| usize::from(value.1) < self.values.len())
                 && self.alphabet_of.len() == slots
                 && self.alphabet_of.iter().all(|&list| list < self.alphabets.len())
-                && self.illegal.iter().all(|&(slot, _)| slot < slots);
+                && self.illegal.iter().all(|&(slot, _)| slot < slots)
+                && (self.blocks.is_empty() || self.moved_slots.len() == self.moves.len())
+                && self.moved_slots.iter().flatten().all(|&slot| slot < slots);
         require(
             is_sound && self.goals.iter().all(|goal| self.is_valid(goal)),
             "its puzzle is malformed",
@@ -53,6 +61,14 @@ impl Puzzle {
 
     fn twisted(&self, value: u16, times: usize) -> u16 {
         (0..times).fold(value, |value, _| self.values[usize::from(value)].1)
+    }
+
+    /// Whether move number `at` would split a block.
+    fn is_blocked(&self, state: &[u16], at: usize) -> bool {
+        let is_moved = |piece: &Vec<u16>| {
+            self.moved_slots[at].iter().any(|&slot| piece.contains(&state[slot]))
+        };
+        self.blocks.iter().any(|block| block.iter().any(is_moved) && !block.iter().all(is_moved))
     }
 
     /// The list of each slot, from the lowest field of a key up.
@@ -162,7 +178,10 @@ impl Rules for Puzzle {
 
     fn moves(&self, state: &[u16], visit: &mut dyn FnMut(&str, &[u16])) {
         let mut next = state.to_vec();
-        for (name, from, twist) in &self.moves {
+        for (at, (name, from, twist)) in self.moves.iter().enumerate() {
+            if self.is_blocked(state, at) {
+                continue;
+            }
             for (slot, value) in next.iter_mut().enumerate() {
                 *value = self.twisted(state[usize::from(from[slot])], twist[slot].into());
             }
@@ -209,7 +228,13 @@ impl Rules for Puzzle {
         let names: Vec<_> = self.moves.iter().map(|(name, ..)| name.as_str()).collect();
         let goals: Vec<_> = self.goals.iter().map(|goal| self.draw(goal)).collect();
         let (slots, names, goals) = (self.sets.len(), names.join(" "), goals.join(" or "));
-        (format!("A permutation puzzle of {slots} pieces. Moves: {names}. Goal: {goals}"), "moves")
+        let bandaged = if self.blocks.is_empty() { "" } else { ", some of them bandaged" };
+        (
+            format!(
+                "A permutation puzzle of {slots} pieces{bandaged}. Moves: {names}. Goal: {goals}"
+            ),
+            "moves",
+        )
     }
 
     fn draw(&self, state: &[u16]) -> String {

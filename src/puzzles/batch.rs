@@ -1,5 +1,6 @@
 //! Files of positions: one on each line, or the scrambles of ksolve and twsearch.
 
+use super::permutation::is_scramble_file;
 use super::{Definition, Levels, Puzzle, decode, tame};
 use crate::error::{Error, Result, refuse};
 
@@ -7,10 +8,12 @@ use crate::error::{Error, Result, refuse};
 ///
 /// `given` is the puzzle as the user gave it, with its text if it is a file. A position that cannot
 /// be read is an error of its own, so that the others can still be solved.
-#[allow(dead_code)]
 pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels> {
     let (file_name, text) = (tame(file_name), decode(bytes));
     let puzzle = given.clone().open()?;
+    if file_name.to_lowercase().ends_with(".scr") || is_scramble_file(&text) {
+        return puzzle.scrambles(&file_name, &text, given);
+    }
     // In Sokoban a state may begin with a wall, so there `#` begins no comment.
     let has_walls = puzzle.definition().starts.iter().any(|start| start.contains('#'));
     let is_comment = |line: &str| line.starts_with("//") || line.starts_with('#') && !has_walls;
@@ -45,5 +48,80 @@ fn position(puzzle: &dyn Puzzle, given: &Definition, line: &str) -> Result<Defin
         (Err(as_state), Err(as_moves)) => Err(format!(
             "the line is neither a state nor a move sequence\n  as a state: {as_state}\n  as moves: {as_moves}"
         )),
+    }
+}
+
+/// Replaces each start or goal that is the text of a scramble file by its one position.
+pub(super) fn resolve_scrambles(mut given: Definition) -> Result<Definition> {
+    if !given.starts.iter().chain(&given.goals).any(|text| is_scramble_file(text)) {
+        return Ok(given);
+    }
+    let plain = Definition { starts: Vec::new(), goals: Vec::new(), ..given.clone() };
+    let usual = plain.clone().open()?.definition().clone();
+    let resolve = |option: &str, text: &mut String| {
+        if is_scramble_file(text) {
+            let mut read = only_scramble(option, text, plain.clone())?;
+            if (&read.metric, &read.moves, &read.goals)
+                != (&usual.metric, &usual.moves, &usual.goals)
+            {
+                refuse!("{option}: only a single --start may have ?, QTM, HTM or MoveLimits");
+            }
+            *text = read.starts.remove(0);
+        }
+        Ok(())
+    };
+    given.goals.iter_mut().try_for_each(|goal| resolve("--goal", goal))?;
+    if let [start] = &given.starts[..]
+        && is_scramble_file(start)
+    {
+        let read = only_scramble("--start", start, Definition { goals: given.goals, ..plain })?;
+        return Ok(Definition { level: given.level, title: given.title, ..read });
+    }
+    given.starts.iter_mut().try_for_each(|start| resolve("--start", start))?;
+    Ok(given)
+}
+
+fn only_scramble(option: &str, text: &str, given: Definition) -> Result<Definition> {
+    let Levels { count, define } = batch(option, text.as_bytes(), given)?;
+    if count > 1 {
+        refuse!(
+            "{option} takes one scramble, and this file has {count}; use solve --batch for all"
+        );
+    }
+    define(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each position's title and start, or its error.
+    fn read(puzzle: &str, file_name: &str, text: &str) -> Vec<String> {
+        let given = Definition { name: puzzle.into(), ..Definition::default() };
+        let Levels { count, define } = batch(file_name, text.as_bytes(), given).unwrap();
+        let describe = |at: usize| match define(at) {
+            Ok(position) => {
+                assert_eq!(position.level, Some(at as u32 + 1));
+                format!("{}: {}", position.title.unwrap(), position.starts[0])
+            }
+            Err(error) => error.to_string().lines().next().unwrap().into(),
+        };
+        (0..count).map(describe).collect()
+    }
+
+    #[test]
+    fn a_bad_line_does_not_stop_the_others() {
+        let text = "\u{feff}# pancakes\r\n2 1 3\r\n\r\nf4\r\nf3\r\n0 2 1";
+        let error = "a.txt:4: the line is neither a state nor a move sequence";
+        let expected = ["line 2: 2 1 3", error, "line 5: 3 2 1", "line 6: 1 3 2"];
+        assert_eq!(read("pancake:3", "a.txt", text), expected);
+    }
+
+    #[test]
+    fn a_bad_scramble_does_not_stop_the_others() {
+        let text =
+            "ScrambleAlg first one\nf2\nScramble\nPIECES\n3 2 1\nEnd\nScrambleAlg last\nf2 End";
+        let expected = ["a.txt:1: this scramble has no End", "line 3: 3 2 1", "last: 2 1 3"];
+        assert_eq!(read("pancake:3", "a.txt", text), expected);
     }
 }

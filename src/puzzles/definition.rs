@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Puzzle, STANDARD_INPUT, catalogue};
+use super::{Puzzle, STANDARD_INPUT, batch, catalogue};
 use crate::error::{Result, refuse};
 
 /// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
@@ -43,7 +43,7 @@ impl Definition {
                 self.name
             );
         }
-        catalogue::open(self)
+        catalogue::open(batch::resolve_scrambles(self)?)
     }
 
     /// The name with the level, for messages and headings.

@@ -106,6 +106,13 @@ pub trait Puzzle {
         Ok(moved)
     }
 
+    /// One definition for each scramble in the `text` of a `.scr` file. This puzzle is what `given`
+    /// opens as.
+    fn scrambles(&self, file_name: &str, _text: &str, _given: Definition) -> Result<Levels> {
+        let name = &self.definition().name;
+        refuse!("{file_name} holds scrambles, which apply to permutation puzzles, not to {name}")
+    }
+
     /// The single moves of a solution that this puzzle has spelled.
     fn split_moves(&self, moves: &str) -> Vec<String> {
         moves.split_whitespace().map(String::from).collect()

@@ -1,4 +1,5 @@
-//! Sequences of moves as cubers write them: `R U2 F'`, `(R U)3`, `[A: B]` and `[A, B]`.
+//! Sequences of moves as cubers write them: `R U2 F'`, `(R U)3`, `[A: B]` and `[A, B]`, with
+//! pauses (`.`) and comments.
 
 use super::model::{Model, Move};
 
@@ -6,26 +7,18 @@ use super::model::{Model, Move};
 const MAX_TURNS: usize = 100_000;
 const MAX_NESTING: usize = 64;
 
-/// A power of one of the model's named moves.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The apostrophe, and what word processors and keyboards put in its place.
+const PRIMES: [char; 8] = ['\'', '’', '‘', '′', 'ʹ', 'ʼ', '´', '`'];
+
+/// A power of a named move.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Turn {
     pub named: usize,
     pub power: i32,
 }
 
 impl Turn {
-    /// `R`, `R2`, `R'` or `R2'`. Where that would read as something else: `f3^2` or `a^-1`.
-    pub fn name(self, model: &Model) -> String {
-        let (name, times) = (&model.moves[self.named].name, self.power.unsigned_abs());
-        let count = if times == 1 { String::new() } else { times.to_string() };
-        let usual = format!("{name}{count}{}", if self.power < 0 { "'" } else { "" });
-        if self.power == 1 || read(model, &usual) == Ok(vec![self]) {
-            usual
-        } else {
-            format!("{name}^{}", self.power)
-        }
-    }
-
+    /// The turn must be of one of the model's own moves.
     pub fn action(self, model: &Model) -> Move {
         model.power(&model.moves[self.named].action, self.power)
     }
@@ -44,17 +37,50 @@ pub fn read(model: &Model, text: &str) -> Result<Vec<Turn>, String> {
 pub fn read_with(names: &[&str], text: &str) -> Result<Vec<Turn>, String> {
     let mut reader = Reader { names, rest: text.trim_start_matches('\u{feff}') };
     let turns = reader.sequence(0, false)?;
-    match reader.rest.chars().next() {
-        None => Ok(turns),
-        Some(stray) => Err(format!("{stray:?} has no opening bracket")),
+    reader.finish().map(|()| turns)
+}
+
+/// Reads a value of `--moves`. If it has commas, they alone separate the generators, and each is a
+/// sequence. Otherwise every move is a generator.
+pub fn read_generators(names: &[&str], text: &str) -> Result<Vec<Vec<Turn>>, String> {
+    if !text.contains(',') {
+        return Ok(read_with(names, text)?.into_iter().map(|turn| vec![turn]).collect());
     }
+    let mut reader = Reader { names, rest: text.trim_start_matches('\u{feff}') };
+    let mut sequences = vec![reader.sequence(0, true)?];
+    let mut length = sequences[0].len();
+    while reader.eat(&[',']).is_some() {
+        sequences.push(reader.sequence(0, true)?);
+        length += sequences[sequences.len() - 1].len();
+        if length > MAX_TURNS {
+            return Err(format!("the generators are longer than {MAX_TURNS} moves together"));
+        }
+    }
+    reader.finish()?;
+    if sequences.len() == 1 {
+        return Err("all commas are inside brackets; leave the brackets out for several \
+                    generators, or add a comma at the end for a single one"
+            .into());
+    }
+    sequences.retain(|sequence| !sequence.is_empty());
+    Ok(sequences)
+}
+
+/// The moves of a solution, of which each is a name or a bracketed sequence, with its power.
+pub fn split(moves: &str) -> Vec<String> {
+    let mut is_inside = false;
+    let ends_move = |c: char| {
+        is_inside = c == '(' || is_inside && c != ')';
+        c.is_whitespace() && !is_inside
+    };
+    moves.split(ends_move).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
 pub fn product(model: &Model, turns: &[Turn]) -> Move {
     turns.iter().fold(model.identity(), |so_far, turn| model.product(&so_far, &turn.action(model)))
 }
 
-fn inverted(turns: &[Turn]) -> Vec<Turn> {
+pub fn inverted(turns: &[Turn]) -> Vec<Turn> {
     turns.iter().rev().map(|turn| Turn { power: -turn.power, ..*turn }).collect()
 }
 
@@ -70,8 +96,30 @@ impl Reader<'_> {
         Some(mark)
     }
 
-    /// Reads up to a closing mark. A comma is one `in_brackets`, and elsewhere only parts moves.
-    fn sequence(&mut self, depth: usize, in_brackets: bool) -> Result<Vec<Turn>, String> {
+    fn finish(&self) -> Result<(), String> {
+        match self.rest.chars().next() {
+            None => Ok(()),
+            Some(stray) => Err(format!("{stray:?} has no opening bracket")),
+        }
+    }
+
+    /// Skips one comment or pause, if that comes next. A move's name may begin with `.` or `#`.
+    fn skip_remark(&mut self) -> Result<bool, String> {
+        let is_remark = |mark: char| self.rest.starts_with(mark) && self.name().is_none();
+        if self.rest.starts_with("//") || is_remark('#') {
+            self.rest = self.rest.split_once('\n').map_or("", |(_, after)| after);
+        } else if is_remark('.') {
+            self.rest = &self.rest[1..];
+        } else if let Some(comment) = self.rest.strip_prefix("/*") {
+            self.rest = comment.split_once("*/").ok_or("a /* is not closed")?.1;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Reads up to a closing mark. A comma is one if `comma_ends`, and otherwise separates moves.
+    fn sequence(&mut self, depth: usize, comma_ends: bool) -> Result<Vec<Turn>, String> {
         if depth > MAX_NESTING {
             return Err(format!("brackets nest more than {MAX_NESTING} deep"));
         }
@@ -79,9 +127,8 @@ impl Reader<'_> {
         loop {
             self.rest = self
                 .rest
-                .trim_start_matches(|c: char| c.is_whitespace() || c == ',' && !in_brackets);
-            if self.rest.starts_with("//") {
-                self.rest = self.rest.split_once('\n').map_or("", |(_, after)| after);
+                .trim_start_matches(|c: char| c.is_whitespace() || c == ',' && !comma_ends);
+            if self.skip_remark()? {
                 continue;
             }
             if self.rest.is_empty() || self.rest.starts_with([')', ']', ',', ':']) {
@@ -101,6 +148,10 @@ impl Reader<'_> {
     }
 
     fn group(&mut self, depth: usize) -> Result<Option<Vec<Turn>>, String> {
+        // A generator that is a sequence has a name in round brackets.
+        if self.rest.starts_with('(') && self.name().is_some() {
+            return Ok(None);
+        }
         let Some(opening) = self.eat(&['(', '[']) else { return Ok(None) };
         let first = self.sequence(depth + 1, opening == '[')?;
         if opening == '(' {
@@ -114,7 +165,7 @@ impl Reader<'_> {
     }
 
     /// The longest name that fits, so that moves need no spaces between them.
-    fn turn(&mut self) -> Result<Turn, String> {
+    fn name(&self) -> Option<usize> {
         let fits = |name: &str| {
             let digit = |c: char| c.is_ascii_digit();
             self.rest
@@ -123,7 +174,11 @@ impl Reader<'_> {
         };
         let candidates =
             self.names.iter().enumerate().filter(|(_, name)| !name.is_empty() && fits(name));
-        let Some((named, name)) = candidates.max_by_key(|(_, name)| name.len()) else {
+        candidates.max_by_key(|(_, name)| name.len()).map(|(named, _)| named)
+    }
+
+    fn turn(&mut self) -> Result<Turn, String> {
+        let Some(named) = self.name() else {
             let word = self.rest.split(|c: char| c.is_whitespace() || "()[],:".contains(c)).next();
             let more = if self.names.len() > 24 { " …" } else { "" };
             let known = self.names[..self.names.len().min(24)].join(" ");
@@ -132,6 +187,7 @@ impl Reader<'_> {
                 word.unwrap_or("")
             ));
         };
+        let name = self.names[named];
         self.rest = &self.rest[name.len()..];
         Ok(Turn { named, power: self.power(needs_caret(name))? })
     }
@@ -147,6 +203,6 @@ impl Reader<'_> {
             power = count.ok_or(format!("a power must be a number up to {MAX_TURNS}"))?;
             self.rest = rest;
         }
-        Ok(if negative != self.eat(&['\'', '’', '′']).is_some() { -power } else { power })
+        Ok(if negative != self.eat(&PRIMES).is_some() { -power } else { power })
     }
 }

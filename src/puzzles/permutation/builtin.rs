@@ -41,12 +41,17 @@ pub fn ring(pieces: usize, reversed: usize) -> Result<Model, String> {
     Ok(model)
 }
 
+pub const CUBE2: &str = include_str!("../../../data/cube2.tws");
+pub const CUBE_CORNERS: &str = include_str!("../../../data/cube-corners.tws");
+pub const CUBE3: &str = include_str!("../../../data/cube3.tws");
+pub const CUBE3_WITH_CENTRES: &str = include_str!("../../../data/cube3-centres.tws");
+
 /// The file of a twisty puzzle, which `scripts/twisty.py` derives from its geometry.
 pub fn twisty(name: &str) -> Option<&'static str> {
     Some(match name {
-        "cube2" => include_str!("../../../data/cube2.tws"),
-        "cube-corners" => include_str!("../../../data/cube-corners.tws"),
-        "cube3" => include_str!("../../../data/cube3.tws"),
+        "cube2" => CUBE2,
+        "cube-corners" => CUBE_CORNERS,
+        "cube3" => CUBE3,
         "pyraminx" => include_str!("../../../data/pyraminx.tws"),
         "skewb" => include_str!("../../../data/skewb.tws"),
         _ => return None,

@@ -59,6 +59,7 @@ impl Division {
         }
 
         // Distinct pieces are treated alike if they share their orbit, twists and forbidden slots.
+        // Bandaged pieces stay in the pattern, which then decides which moves are blocked.
         let mut copies = vec![0; model.kinds.len()];
         first.iter().for_each(|&value| copies[model.split(value).0] += 1);
         let mut peers: BTreeMap<_, Vec<usize>> = BTreeMap::new();
@@ -66,7 +67,7 @@ impl Division {
             for kind in orbit
                 .iter()
                 .map(|&slot| model.split(first[slot]).0)
-                .filter(|&kind| copies[kind] == 1)
+                .filter(|&kind| copies[kind] == 1 && !model.bandaging.contains(kind))
             {
                 let forbidden: Vec<usize> =
                     model.illegal.iter().filter(|rule| rule.1 == kind).map(|rule| rule.0).collect();

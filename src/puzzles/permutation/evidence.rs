@@ -25,7 +25,7 @@ pub fn rules(puzzle: &Permutations) -> serde_json::Value {
         (kind.first..kind.first + kind.twists).map(move |value| (slot, value))
     });
     let orbit_of = |slot| puzzle.orbits.iter().position(|orbit| orbit.binary_search(&slot).is_ok());
-    json!({ "permutation": {
+    let mut rules = json!({ "permutation": {
         "sets": sets.collect::<Vec<_>>(),
         "twists": model.sets.iter().map(|set| set.twists).collect::<Vec<_>>(),
         "values": values.collect::<Vec<_>>(),
@@ -34,5 +34,15 @@ pub fn rules(puzzle: &Permutations) -> serde_json::Value {
         "illegal": illegal.collect::<Vec<_>>(),
         "alphabets": puzzle.orbits.iter().map(|orbit| fields.alphabet(orbit[0])).collect::<Vec<_>>(),
         "alphabet_of": (0..model.slots()).map(orbit_of).collect::<Vec<_>>(),
-    }})
+    }});
+    if !model.bandaging.is_empty() {
+        let values = |&kind: &usize| {
+            let kind = &model.kinds[kind];
+            (kind.first..kind.first + kind.twists).collect::<Vec<_>>()
+        };
+        let blocks = model.bandaging.blocks.iter().map(|block| block.iter().map(values).collect());
+        rules["permutation"]["blocks"] = json!(blocks.collect::<Vec<Vec<_>>>());
+        rules["permutation"]["moved_slots"] = json!(puzzle.moved_slots);
+    }
+    rules
 }

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::algorithm::{self, Turn};
+use super::bandaging::moved_slots;
 use super::model::{Model, Move, Role};
+use super::vocabulary::Vocabulary;
 use crate::error::{Result, refuse};
 
 /// The most moves from one state.
@@ -19,28 +21,71 @@ pub enum Metric {
     Forward,
 }
 
-/// The generators that `--moves` names, or else the puzzle's own.
-pub fn generators(model: &Model, chosen: &[String]) -> Result<Vec<Turn>> {
+/// The generators that the values of `--moves` name, or else the puzzle's own. A generator that is
+/// a sequence is added to `vocabulary`.
+pub fn generators(
+    model: &Model,
+    vocabulary: &mut Vocabulary,
+    chosen: &[String],
+) -> Result<Vec<Turn>> {
     if chosen.is_empty() {
         let own =
             (0..model.moves.len()).filter(|&named| model.moves[named].role == Role::Generator);
         return Ok(own.map(|named| Turn { named, power: 1 }).collect());
     }
-    let mut turns = match algorithm::read(model, &chosen.join(" ")) {
-        Ok(turns) if turns.is_empty() => refuse!("--moves names no move"),
-        Ok(turns) => turns,
-        Err(cause) => refuse!("--moves: {cause}"),
-    };
-    turns.sort_by_key(|turn| (turn.named, turn.power));
-    turns.dedup();
+    let (names, mut sequences) = (vocabulary.names(), Vec::new());
+    for value in chosen {
+        match algorithm::read_generators(&names, value) {
+            Ok(more) => sequences.extend(more),
+            Err(cause) => refuse!("--moves: {cause}"),
+        }
+    }
+    if sequences.is_empty() {
+        refuse!("--moves names no move");
+    }
+    sequences.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+    sequences.dedup();
+    let mut turns = Vec::new();
+    for sequence in sequences {
+        turns.push(match sequence[..] {
+            [turn] => turn,
+            _ if !model.bandaging.is_empty() => refuse!(
+                "--moves: {} is a sequence, and a puzzle with a Block takes only single moves",
+                vocabulary.write(&sequence)
+            ),
+            _ => Turn { named: vocabulary.add_sequence(model, sequence), power: 1 },
+        });
+    }
     Ok(turns)
 }
 
-/// The distinct elements, other than the identity, that cost 1.
-pub fn moves(model: &Model, generators: &[Turn], metric: Metric) -> Result<Vec<(Turn, Move)>> {
-    let (mut seen, mut moves) = (HashSet::from([model.identity()]), Vec::new());
+/// The values of `--moves` that give `generators`, in one canonical form.
+pub fn write_generators(vocabulary: &Vocabulary, generators: &[Turn]) -> Vec<String> {
+    let sequence = |turn: Turn| &vocabulary.entry(turn).sequence[..];
+    let write = |&turn: &Turn| match sequence(turn) {
+        [] => vocabulary.name(turn),
+        turns => vocabulary.write(turns),
+    };
+    let names: Vec<String> = generators.iter().map(write).collect();
+    // Only a value with a comma can hold a sequence.
+    match generators {
+        _ if generators.iter().all(|&turn| sequence(turn).is_empty()) => names,
+        [_] => vec![format!("{},", names[0])],
+        _ => vec![names.join(",")],
+    }
+}
+
+/// The distinct elements, other than the identity, that cost 1. Equal elements are distinct if
+/// bandaging treats them differently.
+pub fn moves(
+    model: &Model,
+    vocabulary: &Vocabulary,
+    generators: &[Turn],
+    metric: Metric,
+) -> Result<Vec<(Turn, Move)>> {
+    let (mut seen, mut moves) = (HashSet::new(), Vec::new());
     for &generator in generators {
-        let (action, identity) = (generator.action(model), model.identity());
+        let (action, identity) = (vocabulary.action(model, generator), model.identity());
         let mut power = action.clone();
         for times in 1.. {
             let inverse = model.inverse(&power);
@@ -53,8 +98,9 @@ pub fn moves(model: &Model, generators: &[Turn], metric: Metric) -> Result<Vec<(
             for (times, action) in
                 both.into_iter().take(if metric == Metric::Forward { 1 } else { 2 })
             {
-                if seen.insert(action.clone()) {
-                    moves.push((Turn { power: generator.power * times, ..generator }, action));
+                let turn = Turn { power: generator.power * times, ..generator };
+                if seen.insert((action.clone(), moved_slots(model, turn))) {
+                    moves.push((turn, action));
                 }
             }
             if moves.len() > MAX_MOVES {
@@ -66,4 +112,25 @@ pub fn moves(model: &Model, generators: &[Turn], metric: Metric) -> Result<Vec<(
         }
     }
     Ok(moves)
+}
+
+/// ksolve's quarter metric allows `R2` at a cost of 2 even where `R` is blocked. That can only
+/// happen if a power moves fewer slots than its generator, and then the counts here would differ.
+pub fn check_bandaged_powers(
+    model: &Model,
+    vocabulary: &Vocabulary,
+    generators: &[Turn],
+) -> Result<()> {
+    for (power, _) in moves(model, vocabulary, generators, Metric::Half).unwrap_or_default() {
+        let base = Turn { power: 1, ..power };
+        if moved_slots(model, power) != moved_slots(model, base) {
+            let (power, base) = (vocabulary.name(power), vocabulary.name(base));
+            refuse!(
+                "--metric quarter: {power} moves fewer pieces than {base}, so a Block may allow it \
+                 where {base} is blocked, and Strata has no moves that cost more than 1; use \
+                 --metric half, or name the moves that cost 1 with --moves"
+            );
+        }
+    }
+    Ok(())
 }

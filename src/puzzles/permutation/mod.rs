@@ -2,44 +2,51 @@
 //! the same paths from there.
 
 mod algorithm;
+mod bandaging;
 mod builtin;
+mod cube;
 mod division;
 mod evidence;
 mod fields;
+mod forbidden;
 mod formats;
 mod maps;
 mod metric;
 mod model;
 mod notation;
+mod open;
+mod orientation;
 mod packed;
 mod ranked;
 mod recipe;
+mod replay;
 mod rows;
+mod scrambles;
 mod symmetry;
 mod theory;
 mod trails;
+mod vocabulary;
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use num_bigint::BigUint;
 
 use super::picture::Picture;
-use super::{
-    Definition, Evidence, Purpose, Puzzle, Replay, Tables, choose, file_name, read_state,
-    read_states,
-};
-use crate::error::{Error, Result, refuse};
+use super::{Definition, Evidence, Levels, Purpose, Puzzle, Replay, Tables};
+use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{AnySpace, Dense, Graph, any_space};
 use algorithm::Turn;
+use cube::Cube;
 use fields::Fields;
-use formats::{Fault, Reader};
-use metric::Metric;
+pub use formats::scr::is_scramble_file;
 use model::{Model, Move, State, Value};
+pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, open_tws};
+use orientation::Orientation;
 use packed::Packed;
 use theory::{Placings, Theory};
 use trails::Trails;
+use vocabulary::Vocabulary;
 
 /// A puzzle with its moves, starts and goals chosen.
 #[derive(Clone)]
@@ -49,6 +56,8 @@ struct Permutations {
     /// The elements that cost 1, and their names.
     moves: Vec<Move>,
     names: Vec<String>,
+    /// For each move, the slots that bandaging counts as moved. Empty without blocks.
+    moved_slots: Vec<Vec<usize>>,
     graph: Graph,
     starts: Vec<State>,
     goals: Vec<State>,
@@ -56,133 +65,18 @@ struct Permutations {
     orbits: Vec<Vec<usize>>,
     /// Elements that generate the same group as the moves.
     generators: Vec<Move>,
+    /// The same generators by name.
+    chosen: Vec<Turn>,
+    vocabulary: Arc<Vocabulary>,
+    orientation: Arc<Orientation>,
+    cube: Option<Cube>,
     theory: Arc<OnceLock<Theory>>,
 }
 
 /// More would not fit across a page.
 const MOST_DRAWN_SLOTS: usize = 32;
 
-const HALF: [&str; 2] = ["half", "quarter"];
-const QUARTER: [&str; 2] = ["quarter", "half"];
-
-/// Opens `pancake:N`, `burnt-pancake:N`, `lrx:N` or `topspin:N`.
-pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Puzzle>> {
-    let family = given.name.split(':').next().unwrap_or("").trim().to_lowercase();
-    let most = builtin::MAX_PIECES;
-    let Some(pieces) =
-        size.and_then(|size| size.trim().parse().ok()).filter(|n| (1..=most).contains(n))
-    else {
-        refuse!("{:?} needs 1 to {most} pieces, such as {family}:8", given.name);
-    };
-    let model = match &*family {
-        "lrx" => builtin::ring(pieces, 2),
-        "topspin" => builtin::ring(pieces, 4),
-        _ => builtin::pancake(pieces, family == "burnt-pancake"),
-    };
-    given.name = format!("{family}:{pieces}");
-    let model = model.map_err(|cause| Error::Input(format!("{}: {cause}", given.name)))?;
-    Permutations::open(model, given, QUARTER)
-}
-
-pub fn open_twisty(argument: Option<&str>, mut given: Definition) -> Result<Box<dyn Puzzle>> {
-    given.name = given.name.trim().to_lowercase();
-    let Some(text) = builtin::twisty(&given.name).filter(|_| argument.is_none()) else {
-        refuse!("{:?} takes nothing after its name", given.name);
-    };
-    given.text.get_or_insert_with(|| text.into());
-    open_tws(None, given)
-}
-
-pub fn open_tws(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
-    open_file(formats::tws::read, given, HALF)
-}
-
-pub fn open_kpuzzle(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
-    open_file(formats::kpuzzle::read, given, HALF)
-}
-
-/// In a Cayley graph a generator and its inverse cost 1, so `quarter` is the default.
-pub fn open_gap(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
-    open_file(formats::gap::read, given, QUARTER)
-}
-
-fn open_file(
-    read: Reader,
-    mut given: Definition,
-    metrics: [&'static str; 2],
-) -> Result<Box<dyn Puzzle>> {
-    let text = given.text.as_deref().unwrap_or("");
-    let model = read(text).map_err(|Fault { line, cause }| {
-        let shown: String =
-            text.lines().nth(line - 1).unwrap_or("").trim().chars().take(100).collect();
-        Error::Input(format!(
-            "{}:{line}: {cause}\n  {line} | {}",
-            given.name,
-            shown.replace(char::is_control, " ")
-        ))
-    })?;
-    given.name = file_name(&given.name);
-    Permutations::open(model, given, metrics)
-}
-
 impl Permutations {
-    fn open(
-        model: Model,
-        given: Definition,
-        metrics: [&'static str; 2],
-    ) -> Result<Box<dyn Puzzle>> {
-        let name = choose(
-            "--metric",
-            given.metric.as_deref(),
-            if given.no_inverses { &["quarter"] } else { &metrics },
-        )?;
-        let metric = match name {
-            _ if given.no_inverses => Metric::Forward,
-            "half" => Metric::Half,
-            _ => Metric::Quarter,
-        };
-        choose("--heuristic", given.heuristic.as_deref(), &["none"])?;
-        let turns = metric::generators(&model, &given.moves)?;
-        let (powers, moves): (Vec<Turn>, Vec<Move>) =
-            metric::moves(&model, &turns, metric)?.into_iter().unzip();
-        let known: HashSet<&Move> = moves.iter().collect();
-        let reversible = moves.iter().all(|action| known.contains(&model.inverse(action)));
-
-        // The solved state goes the same way as any other, since the puzzle may forbid it.
-        let solved = [notation::write(&model, &model.solved)];
-        let read = |option, texts: &[String]| {
-            let (option, texts) =
-                if texts.is_empty() { ("the solved state", &solved[..]) } else { (option, texts) };
-            read_states(option, texts, Vec::new(), |text| notation::read(&model, text))
-        };
-        let (starts, goals) = (read("--start", &given.starts)?, read("--goal", &given.goals)?);
-        let write =
-            |states: &[State]| states.iter().map(|state| notation::write(&model, state)).collect();
-        let chosen = turns.iter().filter(|_| !given.moves.is_empty());
-        let definition = Definition {
-            metric: Some(name.into()),
-            moves: chosen.map(|turn| turn.name(&model)).collect(),
-            starts: write(&starts),
-            goals: write(&goals),
-            heuristic: None,
-            symmetry: given.symmetry && !given.certified,
-            ..given
-        };
-        let generators: Vec<Move> = turns.iter().map(|turn| turn.action(&model)).collect();
-        Ok(Box::new(Self {
-            definition,
-            names: powers.iter().map(|turn| turn.name(&model)).collect(),
-            moves,
-            graph: if reversible { Graph::Reversible } else { Graph::Directed },
-            starts,
-            goals,
-            orbits: orbits(model.slots(), &generators),
-            generators,
-            model: Arc::new(model),
-            theory: Arc::default(),
-        }))
-    }
-
     fn theory(&self) -> &Theory {
         self.theory.get_or_init(|| Theory::new(self))
     }
@@ -191,9 +85,16 @@ impl Permutations {
         notation::write(&self.model, state)
     }
 
-    /// The state after a move, unless the puzzle forbids it.
-    fn play(&self, state: &[Value], action: &Move) -> Option<State> {
-        Some(self.model.apply(state, action)).filter(|next| self.model.illegal_slot(next).is_none())
+    /// Whether bandaging forbids move number `at`, and so its inverse too, in `state`.
+    #[inline]
+    fn is_blocked(&self, state: &[Value], at: usize) -> bool {
+        self.model.bandaging.split_block(state, &self.moved_slots[at]).is_some()
+    }
+
+    /// The state after move number `at`, unless the puzzle forbids it.
+    fn play(&self, state: &[Value], at: usize) -> Option<State> {
+        let next = self.model.apply(state, &self.moves[at]);
+        (!self.is_blocked(state, at) && self.model.illegal_slot(&next).is_none()).then_some(next)
     }
 
     /// The puzzle that leads from the goals back to the starts.
@@ -276,6 +177,9 @@ impl Puzzle for Permutations {
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        if !matches!(purpose, Purpose::Count) {
+            forbidden::check(self)?;
+        }
         let symmetries = symmetry::find(self, &purpose);
         let fields = Fields::new(self);
         let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
@@ -311,26 +215,18 @@ impl Puzzle for Permutations {
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        let read = |text: &str| notation::read(&self.model, text);
-        let mut state = read_state("--start", start, read)?;
-        let turns = algorithm::read(&self.model, moves)
-            .map_err(|cause| Error::Input(format!("in the moves: {cause}")))?;
-        let mut length = 0u32;
-        for (number, turn) in (1..).zip(turns) {
-            let action = turn.action(&self.model);
-            let Some(next) = self.play(&state, &action) else {
-                refuse!(
-                    "move {number} ({}) leads to a state that the puzzle forbids",
-                    turn.name(&self.model)
-                );
-            };
-            state = next;
-            length = length.saturating_add(if self.moves.contains(&action) {
-                1
-            } else {
-                turn.power.unsigned_abs()
-            });
-        }
-        Ok(Replay { end: self.write(&state), length, solved: self.goals.contains(&state) })
+        self.replayed(self.read_state("--start", start)?, moves)
+    }
+
+    fn after(&self, moves: &str) -> Result<Definition> {
+        self.scrambled(moves)
+    }
+
+    fn scrambles(&self, file_name: &str, text: &str, given: Definition) -> Result<Levels> {
+        scrambles::read(self.clone(), file_name, text, given)
+    }
+
+    fn split_moves(&self, moves: &str) -> Vec<String> {
+        algorithm::split(moves)
     }
 }

@@ -6,6 +6,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::algorithm::Turn;
+use super::bandaging::Bandaging;
+
 /// The most slots, orientations of a set, and named moves that a puzzle may have.
 pub const MAX_SLOTS: usize = 4096;
 pub const MAX_TWISTS: usize = 255;
@@ -64,6 +67,9 @@ pub struct Model {
     pub moves: Vec<Named>,
     /// The slots, and the kinds that no move may leave there.
     pub illegal: BTreeSet<(usize, usize)>,
+    pub bandaging: Bandaging,
+    /// The moves that may not follow one another in a solution.
+    pub forbidden_pairs: Vec<[Turn; 2]>,
     /// The set of each slot, and the kind of each value.
     set_of: Vec<u16>,
     kind_of: Vec<u16>,
@@ -204,6 +210,16 @@ impl Model {
 
     pub fn slots(&self) -> usize {
         self.set_of.len()
+    }
+
+    /// Whether some moves are not allowed in some states, so that group theory cannot count them.
+    pub fn is_restricted(&self) -> bool {
+        !self.illegal.is_empty() || !self.bandaging.is_empty()
+    }
+
+    /// Whether the pieces are numbered from 0 or from 1.
+    pub fn first_label(&self) -> u32 {
+        u32::from(self.kinds.iter().all(|kind| kind.label > 0))
     }
 
     pub fn values(&self) -> usize {

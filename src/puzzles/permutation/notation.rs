@@ -1,4 +1,5 @@
-//! States as text: `3 1 2`, with `/` between sets and `3+1` for a twisted piece.
+//! States as text: `3 1 2`, with `/` between sets and `3+1` for a twisted piece. Users may
+//! also give cycles, or number the pieces from 0.
 
 use super::model::{Model, Set, State, Value};
 use crate::puzzles::grid::{split_rows, split_words};
@@ -19,9 +20,72 @@ pub fn write(model: &Model, state: &[Value]) -> String {
     model.sets.iter().map(set).collect::<Vec<_>>().join(" / ")
 }
 
+/// Reads a state as [`write`] writes it.
 pub fn read(model: &Model, text: &str) -> Result<State, String> {
+    read_shifted(model, text, 0)
+}
+
+/// Reads a state as users type it.
+pub fn read_typed(model: &Model, text: &str) -> Result<State, String> {
+    if is_cycles(text) {
+        return read_cycles(model, text);
+    }
+    // With the right number of each piece, at most one numbering can fit.
+    let shift = if model.first_label() == 1 { 1 } else { -1 };
+    read(model, text).or_else(|cause| read_shifted(model, text, shift).or(Err(cause)))
+}
+
+pub fn is_cycles(text: &str) -> bool {
+    text.contains('(')
+}
+
+/// The solved state after a permutation of its slots, which is written as in GAP: `(1,2,3)` takes
+/// the piece in position 1 to position 2.
+fn read_cycles(model: &Model, text: &str) -> Result<State, String> {
+    const HINT: &str = "round brackets mean cycles of positions, so list pieces without them";
+    let parts: Vec<&str> = text.trim_start_matches('\u{feff}').split(['/', '|']).collect();
+    if parts.len() != model.sets.len() {
+        let names: Vec<&str> = model.sets.iter().map(|set| &*set.name).collect();
+        return Err(format!(
+            "expected the cycles of {}, with () for a set that is solved",
+            names.join(" / ")
+        ));
+    }
+    let (mut state, mut is_used) = (model.solved.clone(), vec![false; model.slots()]);
+    for (set, part) in model.sets.iter().zip(parts) {
+        let mut rest = part.trim().trim_end_matches(';').trim_end();
+        while !rest.is_empty() {
+            let Some((cycle, after)) = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'))
+            else {
+                return Err(format!("expected a cycle such as (1,2,3), found {rest:?}"));
+            };
+            let mut slots = Vec::new();
+            for word in
+                cycle.split(|c: char| c == ',' || c.is_whitespace()).filter(|w| !w.is_empty())
+            {
+                let position = word.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+                let Some(slot) = position.and_then(|at| set.slots.clone().nth(at)) else {
+                    let (size, of) = (set.slots.len(), model.of_set(set));
+                    return Err(format!("the positions{of} are 1 to {size}, not {word}; {HINT}"));
+                };
+                if std::mem::replace(&mut is_used[slot], true) {
+                    return Err(format!("{} occurs twice; {HINT}", model.slot_name(slot)));
+                }
+                slots.push(slot);
+            }
+            for (&from, &to) in slots.iter().zip(slots.iter().cycle().skip(1)) {
+                state[to] = model.solved[from];
+            }
+            rest = after.trim_start();
+        }
+    }
+    Ok(state)
+}
+
+/// `shift` is added to each piece's number.
+fn read_shifted(model: &Model, text: &str, shift: i32) -> Result<State, String> {
     let mut words: Vec<&str> = split_rows(text).flat_map(split_words).collect();
-    let one_digit = model.kinds.iter().all(|kind| kind.label < 10);
+    let one_digit = model.kinds.iter().all(|kind| i64::from(kind.label) - i64::from(shift) < 10);
     if words.len() != model.slots() && one_digit && !text.contains(['+', '-']) {
         words = words.iter().flat_map(|word| word.split_inclusive(|_| true)).collect();
     }
@@ -37,9 +101,14 @@ pub fn read(model: &Model, text: &str) -> Result<State, String> {
     for (set, Set { slots, .. }) in model.sets.iter().enumerate() {
         for slot in slots.clone() {
             let cause = |cause| format!("{} is {:?}, {cause}", model.slot_name(slot), words[slot]);
-            state.push(piece(model, set, words[slot]).map_err(cause)?);
+            state.push(piece(model, set, words[slot], shift).map_err(cause)?);
         }
     }
+    check(model, &state).map(|()| state)
+}
+
+/// Checks that `state` has the puzzle's pieces, and none where it is forbidden.
+pub fn check(model: &Model, state: &[Value]) -> Result<(), String> {
     let mut surplus = vec![0; model.kinds.len()];
     for (&value, &solved) in state.iter().zip(&model.solved) {
         surplus[model.split(value).0] += 1;
@@ -57,15 +126,16 @@ pub fn read(model: &Model, text: &str) -> Result<State, String> {
             extra.label, missing.label
         ));
     }
-    match model.illegal_slot(&state) {
+    match model.illegal_slot(state) {
         Some(slot) => {
-            Err(format!("the puzzle forbids {} in {}", words[slot], model.slot_name(slot)))
+            let piece = write_piece(model, state[slot]);
+            Err(format!("the puzzle forbids {piece} in {}", model.slot_name(slot)))
         }
-        None => Ok(state),
+        None => Ok(()),
     }
 }
 
-fn piece(model: &Model, set: usize, word: &str) -> Result<Value, String> {
+fn piece(model: &Model, set: usize, word: &str, shift: i32) -> Result<Value, String> {
     let twists = model.sets[set].twists;
     let (label, twist) = match word.strip_prefix('-') {
         Some(label) if twists == 2 => (label, "1"),
@@ -74,7 +144,7 @@ fn piece(model: &Model, set: usize, word: &str) -> Result<Value, String> {
     let kind = label
         .parse()
         .ok()
-        .and_then(|label| model.kind(set, label))
+        .and_then(|label: u32| model.kind(set, label.checked_add_signed(shift)?))
         .ok_or("which is no piece there")?;
     let twist = twist.parse().ok().filter(|&twist| twist < twists);
     Ok(model.twisted(

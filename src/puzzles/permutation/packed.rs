@@ -80,6 +80,16 @@ impl<K: Key> Packed<K> {
         self.symmetries.maps.iter().map(mirrors).chain([self.fields.pack(state)]).min()?
     }
 
+    /// `out` has one successor of `key` for each move, from `first` on. Removes the blocked ones.
+    fn drop_blocked(&self, key: K, first: usize, out: &mut Vec<K>) {
+        let (state, mut kept) = (self.fields.unpack(key), first);
+        for at in (0..self.puzzle.moves.len()).filter(|&at| !self.puzzle.is_blocked(&state, at)) {
+            out[kept] = out[first + at];
+            kept += 1;
+        }
+        out.truncate(kept);
+    }
+
     /// The images of `key` under the symmetries, which are put into `scratch` for the while.
     #[inline(always)]
     fn with_images<R>(&self, key: K, scratch: &mut Vec<K>, work: impl FnOnce(&[K]) -> R) -> R {
@@ -109,6 +119,9 @@ impl<K: Key> Space for Packed<K> {
         }
         let first = out.len();
         self.moves.apply(&self.puzzle.model, &self.fields, key, out);
+        if !self.puzzle.model.bandaging.is_empty() {
+            self.drop_blocked(key, first, out);
+        }
         if !self.illegal.is_empty() {
             let mut kept = first;
             for at in first..out.len() {
@@ -182,9 +195,9 @@ impl<K: Key> Space for Packed<K> {
 
     fn named_moves(&self, state: &str) -> Vec<(String, String)> {
         let Ok(state) = notation::read(&self.puzzle.model, state) else { return Vec::new() };
-        let play = |(name, action)| {
-            Some((format!("{name} "), self.puzzle.write(&self.puzzle.play(&state, action)?)))
+        let play = |(at, name)| {
+            Some((format!("{name} "), self.puzzle.write(&self.puzzle.play(&state, at)?)))
         };
-        self.puzzle.names.iter().zip(&self.puzzle.moves).filter_map(play).collect()
+        self.puzzle.names.iter().enumerate().filter_map(play).collect()
     }
 }

@@ -131,7 +131,10 @@ impl Ranked for Arrangements {
             if model.illegal_slot(state).is_some() {
                 return;
             }
-            for action in &self.puzzle.moves {
+            for (at, action) in self.puzzle.moves.iter().enumerate() {
+                if self.puzzle.is_blocked(state, at) {
+                    continue;
+                }
                 model.apply_into(state, action, next);
                 if model.illegal_slot(next).is_none() {
                     out.push(

@@ -90,7 +90,8 @@ impl PatternRows {
         let mut moved = State::new();
         for (at, action) in inverses.iter().chain(forward).enumerate() {
             model.apply_into(&pattern, action, &mut moved);
-            if model.illegal_slot(&moved).is_some() {
+            let is_blocked = self.puzzle.is_blocked(&pattern, at % inverses.len());
+            if is_blocked || model.illegal_slot(&moved).is_some() {
                 continue;
             }
             let known = self.patterns.get_index_of(&moved[..]);

@@ -32,21 +32,29 @@ impl Symmetry {
     }
 }
 
-/// All symmetries, which form a group, or none if the identity is the only one.
-pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
-    if !puzzle.definition.symmetry || matches!(purpose, Purpose::Meet) {
-        return Vec::new();
-    }
-    let model = &*puzzle.model;
-    let named: Vec<_> = model.moves.iter().filter(|named| is_rotation(&named.name)).collect();
+/// The group that `generators` generate, unless it is too large to be that of a solid.
+pub fn rotation_group(model: &Model, generators: &[&Move]) -> Option<IndexSet<Move>> {
     let (mut rotations, mut next) = (IndexSet::from([model.identity()]), 0);
     while let Some(rotation) = rotations.get_index(next).cloned() {
-        rotations.extend(named.iter().map(|named| model.product(&rotation, &named.action)));
+        rotations.extend(generators.iter().map(|generator| model.product(&rotation, generator)));
         if rotations.len() > MAX_ROTATIONS {
-            return Vec::new();
+            return None;
         }
         next += 1;
     }
+    Some(rotations)
+}
+
+/// All symmetries, which form a group, or none if the identity is the only one.
+pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
+    let is_bandaged = !puzzle.model.bandaging.is_empty();
+    if !puzzle.definition.symmetry || matches!(purpose, Purpose::Meet) || is_bandaged {
+        return Vec::new();
+    }
+    let model = &*puzzle.model;
+    let named = model.moves.iter().filter(|named| is_rotation(&named.name));
+    let generators: Vec<&Move> = named.map(|named| &named.action).collect();
+    let Some(rotations) = rotation_group(model, &generators) else { return Vec::new() };
 
     let moves: HashSet<&Move> = puzzle.moves.iter().collect();
     let holds = |symmetry: &Symmetry| {
@@ -78,7 +86,7 @@ pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
 
 /// The renaming of the values that turns `from` into `to` and commutes with twisting, if any does.
 /// Both states hold every kind, so it is onto, and therefore one to one.
-fn renaming(model: &Model, from: &[Value], to: &[Value]) -> Option<Vec<Value>> {
+pub fn renaming(model: &Model, from: &[Value], to: &[Value]) -> Option<Vec<Value>> {
     let mut names = vec![None; model.values()];
     let twists = |value| model.kinds[model.split(value).0].twists;
     for (&from, &to) in from.iter().zip(to) {

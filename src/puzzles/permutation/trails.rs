@@ -27,11 +27,12 @@ pub struct Trails {
 }
 
 impl Trails {
-    /// `None` if the puzzle is directed or too large, or trails would make its keys wider.
+    /// `None` if the puzzle is directed, bandaged or too large, or trails would make its keys wider.
     pub fn new(puzzle: &Permutations, fields: &Fields) -> Option<Self> {
         let (model, moves) = (&*puzzle.model, &puzzle.moves);
         if puzzle.graph == Graph::Directed
             || !(1..=64).contains(&moves.len())
+            || !model.bandaging.is_empty()
             || model.slots() > SLOTS_AT_ONCE
         {
             return None;

@@ -1,7 +1,11 @@
 //! The files in which users bring permutation puzzles. `docs/permutations.md` describes them.
 
+pub mod blocks;
 pub mod gap;
+pub mod kpattern;
 pub mod kpuzzle;
+pub mod ksolve;
+pub mod scr;
 pub mod tws;
 
 use super::algorithm;
@@ -17,7 +21,7 @@ pub struct Fault {
 pub type Reader = fn(&str) -> Result<Model, Fault>;
 
 /// Adds the line to a cause.
-trait At<T> {
+pub trait At<T> {
     fn at(self, line: usize) -> Result<T, Fault>;
 }
 

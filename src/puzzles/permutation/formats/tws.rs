@@ -1,34 +1,34 @@
-//! The format of twsearch and ksolve.
+//! The definition files of twsearch, and the part of ksolve's that is the same.
 
-use std::iter::Peekable;
-
+use super::blocks::{self, Section, number, sections};
+use super::ksolve::Command;
 use super::{At, Derived, Fault, add_derived};
 use crate::puzzles::permutation::model::{Model, Move, Piece, Role, is_rotation};
 
-/// A line's number and its words.
-type Line<'a> = (usize, Vec<&'a str>);
-
-/// What a block says of one set.
-struct Section<'a> {
-    set: usize,
-    pieces: Line<'a>,
-    twists: Option<Line<'a>>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Twsearch,
+    /// It has more commands, a freer order, and no rotations.
+    Ksolve,
 }
 
 pub fn read(text: &str) -> Result<Model, Fault> {
-    let words = text
-        .lines()
-        .map(|line| line.split_whitespace().take_while(|word| !word.starts_with('#')).collect());
-    let mut lines = (1..).zip(words).filter(|(_, words): &Line| !words.is_empty()).peekable();
-    let (mut model, mut derived) = (Model::default(), Vec::new());
+    read_dialect(text, Dialect::Twsearch)
+}
+
+pub fn read_dialect(text: &str, dialect: Dialect) -> Result<Model, Fault> {
+    let (mut lines, is_ksolve) = (blocks::lines(text, 1), dialect == Dialect::Ksolve);
+    let (mut model, mut derived, mut commands) = (Model::default(), Vec::new(), Vec::new());
     // The number of the first piece, once the solved state is known.
     let mut first_label = None;
 
     while let Some((line, words)) = lines.next() {
-        let role = |name: &str, usual| if is_rotation(name) { Role::Rotation } else { usual };
+        let role = |name: &str, usual| {
+            if is_rotation(name) && !is_ksolve { Role::Rotation } else { usual }
+        };
         match (words[0].to_ascii_lowercase().as_str(), &words[1..], first_label) {
-            ("name", _, None) => {}
-            ("set", &[name, size, twists], None) => {
+            ("name", ..) if first_label.is_none() || is_ksolve => {}
+            ("set", &[name, size, twists], None) if model.moves.is_empty() => {
                 model
                     .add_set(
                         name,
@@ -39,12 +39,18 @@ pub fn read(text: &str) -> Result<Model, Fault> {
             }
             (keyword @ ("solved" | "startstate"), [], None) if !model.sets.is_empty() => {
                 let origin = u32::from(keyword == "solved");
-                let sections = block(&model, &mut lines, line)?;
+                let sections = sections(&model, &mut lines, line, dialect)?;
                 solved(&mut model, &sections, origin, line)?;
                 first_label = Some(origin);
             }
-            (keyword @ ("move" | "movetransformation"), &[name], Some(_)) => {
-                let action = action(&model, &block(&model, &mut lines, line)?, keyword == "move")?;
+            (keyword @ ("move" | "movetransformation"), &[name], _)
+                if first_label.is_some() || is_ksolve && !model.sets.is_empty() =>
+            {
+                let mut sections = sections(&model, &mut lines, line, dialect)?;
+                if is_ksolve {
+                    note_turns_in_place(&mut model, &mut sections)?;
+                }
+                let action = action(&model, &sections, keyword == "move")?;
                 model.add_move(name, role(name, Role::Generator), action).at(line)?;
             }
             ("movesequence", &[name, _, ..], Some(_)) | ("movealias", &[name, _], Some(_)) => {
@@ -60,7 +66,10 @@ pub fn read(text: &str) -> Result<Model, Fault> {
             ("illegal", &[set, slot, _, ..], Some(origin)) => {
                 forbid(&mut model, set, slot, &words[3..], origin).at(line)?;
             }
-            (keyword, ..) => return Err(misplaced(keyword, words[0])).at(line),
+            (keyword, [], _) if is_ksolve && Command::is_keyword(keyword) => {
+                commands.push(Command::read(keyword, line, &mut lines)?);
+            }
+            (keyword, ..) => return Err(misplaced(keyword, words[0], dialect)).at(line),
         }
     }
     let last = text.lines().count().max(1);
@@ -68,10 +77,16 @@ pub fn read(text: &str) -> Result<Model, Fault> {
         return Err("the file ends without a Set and a Solved block").at(last);
     }
     add_derived(&mut model, &derived)?;
+    commands.into_iter().try_for_each(|command| command.apply(&mut model))?;
+    if let Some(Derived { line, name, .. }) = derived.first()
+        && !model.bandaging.is_empty()
+    {
+        return Err(format!("a puzzle with a Block must define {name} as a Move")).at(*line);
+    }
     if model.moves.is_empty() { Err("the file ends without a Move").at(last) } else { Ok(model) }
 }
 
-fn misplaced(keyword: &str, word: &str) -> String {
+fn misplaced(keyword: &str, word: &str, dialect: Dialect) -> String {
     let form = match keyword {
         "name" => "Name comes before Solved",
         "set" => "write `Set NAME PIECES ORIENTATIONS`, before Solved",
@@ -80,54 +95,30 @@ fn misplaced(keyword: &str, word: &str) -> String {
         "movesequence" => "write `MoveSequence NAME MOVES…`, after Solved",
         "movealias" => "write `MoveAlias NEW OLD`, after Solved",
         "illegal" => "write `Illegal SET SLOT PIECES…`, after Solved",
+        _ if Command::is_keyword(keyword) => match dialect {
+            Dialect::Ksolve => "it stands alone on its line",
+            Dialect::Twsearch => "it is a command of ksolve, so give the file the extension .def",
+        },
+        _ if dialect == Dialect::Ksolve => {
+            "expected Name, Set, Solved, Move, Ignore, Block, ForbiddenPairs or ForbiddenGroups"
+        }
         _ => "expected Name, Set, Solved, Move, MoveSequence, MoveAlias or Illegal",
     };
     format!("{word:?} cannot stand here: {form}")
 }
 
-fn number(word: &str) -> Result<u32, String> {
-    word.parse().map_err(|_| format!("expected a whole number, found {word:?}"))
-}
-
-/// Reads up to `End`. The block began on the line `opened`.
-fn block<'a>(
-    model: &Model,
-    lines: &mut Peekable<impl Iterator<Item = Line<'a>>>,
-    opened: usize,
-) -> Result<Vec<Section<'a>>, Fault> {
-    let mut sections: Vec<Section> = Vec::new();
-    loop {
-        let (line, words) = lines.next().ok_or("this block has no End").at(opened)?;
-        let set = match (&words[..], model.set(words[0])) {
-            ([_], Ok(set)) => set,
-            ([end], _) if end.eq_ignore_ascii_case("end") => return Ok(sections),
-            _ => {
-                let found = words[0];
-                return Err(format!(
-                    "expected the name of a set, or End for line {opened}, found {found:?}"
-                ))
-                .at(line);
-            }
-        };
-        let (name, size) = (words[0], model.sets[set].slots.len());
-        if sections.iter().any(|section| section.set == set) {
-            return Err(format!("{name} is listed twice in this block")).at(line);
-        }
-        let is_numbers = |(_, words): &Line| {
-            words[0].starts_with(|c: char| c.is_ascii_digit() || c == '?' || c == '-')
-                && (words.len() > 1 || model.set(words[0]).is_err())
-        };
-        let pieces =
-            lines.next_if(is_numbers).ok_or(format!("{name} needs a line of pieces")).at(line)?;
-        let twists = lines.next_if(is_numbers);
-        for (line, words) in [&pieces].into_iter().chain(&twists) {
-            if words.len() != size {
-                return Err(format!("{name} has {size} pieces, and this line has {}", words.len()))
-                    .at(*line);
+/// In ksolve a move may twist a piece that has only one orientation. That changes no state, but
+/// the piece counts as moved for a `Block`. Takes such twists out of the next move's `sections`.
+fn note_turns_in_place(model: &mut Model, sections: &mut [Section]) -> Result<(), Fault> {
+    for section in sections.iter_mut().filter(|section| model.sets[section.set].twists == 1) {
+        let Some((line, words)) = section.twists.take() else { continue };
+        for (slot, word) in model.sets[section.set].slots.clone().zip(words) {
+            if number(word).at(line)? != 0 {
+                model.bandaging.turned_in_place.entry(model.moves.len()).or_default().insert(slot);
             }
         }
-        sections.push(Section { set, pieces, twists });
     }
+    Ok(())
 }
 
 impl Section<'_> {

@@ -4,7 +4,7 @@
 //! its permutation, and the sum of its twists. Most puzzles are *full*: they can do everything that
 //! these allow. Then the invariants decide all, even with pieces that are alike. Otherwise a
 //! stabiliser chain decides, as long as the pieces that it does not follow are all alike within
-//! each orbit. `Illegal` is beyond theory, which then only ever says no.
+//! each orbit. `Illegal` and `Block` are beyond theory, which then only ever says no.
 
 mod followed;
 mod invariants;
@@ -154,7 +154,7 @@ impl Theory {
     }
 
     pub fn states(&self, puzzle: &Permutations) -> Option<BigUint> {
-        if !puzzle.model.illegal.is_empty() {
+        if puzzle.model.is_restricted() {
             return None;
         }
         // Wherever a component's size is known, so is whether a state lies in it.

@@ -40,7 +40,7 @@ impl Placings {
             .any(|start| puzzle.theory().obstacle(puzzle, first, start).is_some());
         let numbering = followed.chain.numbering(followed.slots.len())?;
         if apart
-            || !puzzle.model.illegal.is_empty()
+            || puzzle.model.is_restricted()
             || puzzle.moves.is_empty()
             || numbering.count() > MAX_RANKS
         {

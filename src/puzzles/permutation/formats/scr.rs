@@ -1,0 +1,113 @@
+//! The scramble files of ksolve and twsearch, divided into scrambles. What a scramble means for a
+//! puzzle is in [`scrambles`](crate::puzzles::permutation::scrambles).
+
+use std::rc::Rc;
+
+use super::blocks::{number, words};
+use super::{At, Fault};
+
+/// In lower case: the commands that begin a scramble, and those that apply to all later scrambles.
+const SCRAMBLES: [&str; 6] =
+    ["scramble", "scramblestate", "startstate", "scramblealg", "randomscramble", "cpos"];
+const SETTINGS: [&str; 5] = ["maxdepth", "slack", "qtm", "htm", "movelimits"];
+
+pub struct Scramble {
+    /// In lower case.
+    pub keyword: String,
+    pub line: usize,
+    pub name: String,
+    /// The lines between the first and `End`.
+    pub body: String,
+    pub has_end: bool,
+    pub settings: Settings,
+}
+
+/// The commands in force, each with its line.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub metric: Option<(usize, &'static str)>,
+    pub max_depth: Option<(usize, u32)>,
+    pub slack: Option<(usize, u32)>,
+    pub move_limits: Rc<[MoveLimit]>,
+}
+
+pub struct MoveLimit {
+    pub line: usize,
+    /// A move, or with `*` after it all its powers.
+    pub name: String,
+    pub most: u32,
+}
+
+fn begins_with(keywords: &[&str], line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or("");
+    keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(first))
+}
+
+fn is_command(line: &str) -> bool {
+    begins_with(&SCRAMBLES, line) || begins_with(&SETTINGS, line)
+}
+
+/// Whether `text` begins as a scramble file does.
+pub fn is_scramble_file(text: &str) -> bool {
+    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    lines.find(|line| !words(line).is_empty()).is_some_and(is_command)
+}
+
+/// A mistake within a scramble is found only when that is used. One between scrambles is an error
+/// of the whole file, since it may be a command that was meant to apply to the others.
+pub fn read(text: &str) -> Result<Vec<Scramble>, Fault> {
+    let mut lines = (1..).zip(text.lines()).peekable();
+    let (mut scrambles, mut settings) = (Vec::new(), Settings::default());
+    while let Some((line, whole)) = lines.next() {
+        let all = words(whole);
+        let Some((first, arguments)) = all.split_first() else { continue };
+        let keyword = first.to_ascii_lowercase();
+        let mut block = || {
+            let mut body = String::new();
+            while let Some((_, text)) = lines.next_if(|(_, text)| !is_command(text)) {
+                let mut words = words(text);
+                let has_end = words.pop_if(|last| last.eq_ignore_ascii_case("end")).is_some();
+                body += &words.join(" ");
+                body.push('\n');
+                if has_end {
+                    return (body, true);
+                }
+            }
+            (body, false)
+        };
+        match (&*keyword, arguments) {
+            ("qtm", []) => settings.metric = Some((line, "quarter")),
+            ("htm", []) => settings.metric = Some((line, "half")),
+            ("maxdepth", [depth]) => settings.max_depth = Some((line, number(depth).at(line)?)),
+            ("slack", [slack]) => settings.slack = Some((line, number(slack).at(line)?)),
+            ("movelimits", []) => match block() {
+                (body, true) => settings.move_limits = move_limits(&body, line + 1)?,
+                _ => return Err("this block has no End").at(line),
+            },
+            _ if SCRAMBLES.contains(&&*keyword) => {
+                let (body, has_end) =
+                    if keyword == "cpos" { (String::new(), true) } else { block() };
+                let name = whole.trim_start()[first.len()..].trim().to_owned();
+                let settings = settings.clone();
+                scrambles.push(Scramble { keyword, line, name, body, has_end, settings });
+            }
+            _ => {
+                return Err(format!(
+                    "expected Scramble, ScrambleState, ScrambleAlg, QTM, HTM, MoveLimits, \
+                     `MaxDepth N` or `Slack N`, found {:?}",
+                    all[..all.len().min(4)].join(" ")
+                ))
+                .at(line);
+            }
+        }
+    }
+    Ok(scrambles)
+}
+
+fn move_limits(body: &str, first: usize) -> Result<Rc<[MoveLimit]>, Fault> {
+    let limit = |(line, words): (usize, Vec<&str>)| match words[..] {
+        [name, most] => Ok(MoveLimit { line, name: name.into(), most: number(most).at(line)? }),
+        _ => Err("MoveLimits takes a move and a number on each line").at(line),
+    };
+    super::blocks::lines(body, first).map(limit).collect()
+}

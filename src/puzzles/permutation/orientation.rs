@@ -1,0 +1,103 @@
+//! Rotations of the whole puzzle, which change how it is held and not how far it is from a goal.
+//!
+//! A state always describes the puzzle as it is held, so that a solution can be played as printed.
+//! After a rotation the goals are rotated too. Then the pieces are renamed so that the rotated
+//! solved state reads as the solved state again, as if the faces were named after their new places.
+
+use indexmap::IndexSet;
+
+use super::model::{Model, Move, State, Value};
+use super::symmetry;
+use crate::error::{Result, refuse};
+
+#[derive(Clone)]
+pub struct Orientation {
+    /// Generators of the group of rotations.
+    rotations: Vec<Move>,
+    /// Slots that no move disturbs, so that their pieces show which way a goal must be held.
+    anchor: Vec<usize>,
+    /// True on a cube whose anchor takes the place of fixed centres. There a scramble without any
+    /// rotation can change the orientation too, as `L` does on the 2x2x2.
+    pub follows_anchor: bool,
+}
+
+/// The slots that none of `actions` moves or twists.
+pub fn fixed_slots(model: &Model, actions: &[Move]) -> Vec<usize> {
+    let fixes = |action: &Move, slot: usize| {
+        usize::from(action.from[slot]) == slot && action.twist[slot] == 0
+    };
+    (0..model.slots()).filter(|&slot| actions.iter().all(|action| fixes(action, slot))).collect()
+}
+
+impl Orientation {
+    pub fn new<'a>(
+        rotations: impl Iterator<Item = &'a Move>,
+        anchor: Vec<usize>,
+        follows_anchor: bool,
+    ) -> Self {
+        let distinct: IndexSet<&Move> = rotations.collect();
+        Self { rotations: distinct.into_iter().cloned().collect(), anchor, follows_anchor }
+    }
+
+    pub fn agree_on_anchor(&self, first: &[Value], second: &[Value]) -> bool {
+        self.anchor.iter().all(|&slot| first[slot] == second[slot])
+    }
+
+    /// `state` and `goals` as the puzzle is held, when the moves that led to `state` included the
+    /// net `rotation`. The goals are sorted.
+    pub fn align(
+        &self,
+        model: &Model,
+        state: State,
+        rotation: &Move,
+        goals: &[State],
+    ) -> (State, Vec<State>) {
+        let group = std::cell::LazyCell::new(|| {
+            symmetry::rotation_group(model, &self.rotations.iter().collect::<Vec<_>>())
+        });
+        let rotate = |target: &State| {
+            let rotated = model.apply(target, rotation);
+            if self.agree_on_anchor(&rotated, &state) {
+                return rotated;
+            }
+            let mut others = group.iter().flatten().map(|other| model.apply(target, other));
+            others.find(|other| self.agree_on_anchor(other, &state)).unwrap_or(rotated)
+        };
+        // `Illegal` refers to pieces by name, so there they keep their names.
+        let names = if model.illegal.is_empty() {
+            symmetry::renaming(model, &rotate(&model.solved), &model.solved)
+        } else {
+            None
+        };
+        let rename = |state: State| match &names {
+            Some(names) => state.iter().map(|&value| names[usize::from(value)]).collect(),
+            None => state,
+        };
+        let mut goals: Vec<State> = goals.iter().map(|goal| rename(rotate(goal))).collect();
+        goals.sort();
+        goals.dedup();
+        (rename(state), goals)
+    }
+
+    /// The same for several starts, which must agree on the goals. Both results are sorted.
+    pub fn align_all(
+        &self,
+        model: &Model,
+        starts: Vec<State>,
+        rotation: &Move,
+        goals: &[State],
+    ) -> Result<(Vec<State>, Vec<State>)> {
+        let (mut starts, mut goals): (Vec<State>, Vec<Vec<State>>) =
+            starts.into_iter().map(|start| self.align(model, start, rotation, goals)).unzip();
+        goals.dedup();
+        if goals.len() > 1 {
+            refuse!(
+                "the starts are held in different orientations, so the goal differs between them; \
+                 give one --start at a time"
+            );
+        }
+        starts.sort();
+        starts.dedup();
+        Ok((starts, goals.remove(0)))
+    }
+}

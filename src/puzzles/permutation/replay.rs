@@ -1,0 +1,180 @@
+//! Plays move sequences. A scramble may use every named move. A replay may use only the chosen
+//! generators, and measures its length in the chosen metric.
+
+use super::algorithm::{self, Turn};
+use super::model::{Move, State};
+use super::{Permutations, bandaging};
+use crate::error::{Error, Result, refuse};
+use crate::puzzles::{Definition, Replay};
+
+/// A puzzle in the middle of a sequence.
+struct Play<'a> {
+    puzzle: &'a Permutations,
+    state: State,
+    /// The product of the rotations so far, if there have been any.
+    rotation: Option<Move>,
+}
+
+impl<'a> Play<'a> {
+    fn new(puzzle: &'a Permutations, state: State) -> Self {
+        let rotation = puzzle.orientation.follows_anchor.then(|| puzzle.model.identity());
+        Self { puzzle, state, rotation }
+    }
+
+    /// Makes `turn` so many `times` in a row. The error says why the puzzle does not allow that.
+    fn turn(&mut self, turn: Turn, times: u32) -> Result<(), String> {
+        let (model, vocabulary) = (&*self.puzzle.model, &self.puzzle.vocabulary);
+        let moved = bandaging::moved_slots(model, turn);
+        if let Some(block) = model.bandaging.split_block(&self.state, &moved) {
+            let pieces = model.bandaging.blocks[block].iter().map(|&kind| {
+                let kind = &model.kinds[kind];
+                format!("piece {}{}", kind.label, model.of_set(&model.sets[kind.set]))
+            });
+            let pieces = pieces.collect::<Vec<_>>().join(" and ");
+            return Err(format!("would split the block of {pieces}"));
+        }
+        let action = vocabulary.action(model, turn);
+        if !model.illegal.is_empty() {
+            let mut state = self.state.clone();
+            for _ in 0..times {
+                state = model.apply(&state, &action);
+                if model.illegal_slot(&state).is_some() {
+                    return Err("leads to a state that the puzzle forbids".into());
+                }
+                if state == self.state {
+                    break;
+                }
+            }
+        }
+        self.state = model.apply(&self.state, &model.power(&action, times as i32));
+        if let Some(rotation) = vocabulary.rotation(model, turn) {
+            let before = self.rotation.take().unwrap_or_else(|| model.identity());
+            self.rotation = Some(model.product(&before, &model.power(&rotation, times as i32)));
+        }
+        Ok(())
+    }
+}
+
+impl Permutations {
+    fn read_moves(&self, moves: &str) -> Result<Vec<Turn>> {
+        self.vocabulary.read(moves).map_err(|cause| Error::Input(format!("in the moves: {cause}")))
+    }
+
+    fn refusal(&self, at: usize, turn: Turn, cause: &str) -> Error {
+        Error::Input(format!("move {} ({}) {cause}", at + 1, self.vocabulary.name(turn)))
+    }
+
+    pub(super) fn scrambled(&self, moves: &str) -> Result<Definition> {
+        let turns = self.read_moves(moves)?;
+        let (mut starts, mut rotation) = (Vec::new(), None);
+        for start in &self.starts {
+            let mut play = Play::new(self, start.clone());
+            for (at, &turn) in turns.iter().enumerate() {
+                play.turn(turn, 1).map_err(|cause| self.refusal(at, turn, &cause))?;
+            }
+            starts.push(play.state);
+            rotation = play.rotation;
+        }
+        let (starts, goals) = match rotation {
+            Some(rotation) => {
+                self.orientation.align_all(&self.model, starts, &rotation, &self.goals)?
+            }
+            None => (starts, self.goals.clone()),
+        };
+        let write = |states: Vec<State>| states.iter().map(|state| self.write(state)).collect();
+        Ok(Definition { starts: write(starts), goals: write(goals), ..self.definition.clone() })
+    }
+
+    pub(super) fn replayed(&self, start: State, moves: &str) -> Result<Replay> {
+        let turns = self.read_moves(moves)?;
+        let (mut play, mut length, mut at) = (Play::new(self, start), 0u32, 0);
+        while at < turns.len() {
+            let (turn, used) = self.next_generator(&turns[at..]);
+            let Some((step, times, cost)) = self.measure(turn) else {
+                let shown = self.names[..self.names.len().min(24)].join(" ");
+                let more = if self.names.len() > 24 { " …" } else { "" };
+                refuse!(
+                    "move {} ({}) is not made of the moves in use, which are {shown}{more}",
+                    at + 1,
+                    self.vocabulary.name(turn)
+                );
+            };
+            play.turn(step, times).map_err(|cause| self.refusal(at, turn, &cause))?;
+            length = length.saturating_add(cost);
+            at += used;
+        }
+        let (end, goals) = match play.rotation {
+            Some(rotation) => {
+                self.orientation.align(&self.model, play.state, &rotation, &self.goals)
+            }
+            None => (play.state, self.goals.clone()),
+        };
+        Ok(Replay { end: self.write(&end), length, solved: goals.contains(&end) })
+    }
+
+    /// The longest generator that `turns` begin by spelling out, or else their first turn; and how
+    /// many turns that takes.
+    fn next_generator(&self, turns: &[Turn]) -> (Turn, usize) {
+        let mut longest = (turns[0], 1);
+        for &generator in &self.chosen {
+            let sequence = &self.vocabulary.entry(generator).sequence;
+            if sequence.len() <= longest.1 {
+                continue;
+            }
+            let inverse = Turn { power: -1, ..generator };
+            if turns.starts_with(sequence) {
+                longest = (generator, sequence.len());
+            } else if turns.starts_with(&algorithm::inverted(sequence))
+                && self.steps(inverse).is_some()
+            {
+                longest = (inverse, sequence.len());
+            }
+        }
+        longest
+    }
+
+    /// How to play `turn`: a step, how often to make it, and the cost of it all. `None` if the
+    /// moves in use cannot make it.
+    fn measure(&self, turn: Turn) -> Option<(Turn, u32, u32)> {
+        let model = &*self.model;
+        let rotation = self.vocabulary.rotation(model, turn);
+        let rotation = rotation.filter(|rotation| *rotation != model.identity());
+        if (rotation.is_none() || self.orientation.follows_anchor)
+            && let Some((step, times)) = self.steps(turn)
+        {
+            return Some((step, times, times));
+        }
+        // A rotation is free, unless it would bring other faces within reach of the chosen moves.
+        let rotation = rotation?;
+        let back = model.inverse(&rotation);
+        let is_kept = |action: &Move| {
+            self.moves.contains(&model.product(&model.product(&back, action), &rotation))
+        };
+        if !self.definition.moves.is_empty() && !self.moves.iter().all(is_kept) {
+            return None;
+        }
+        let entry = self.vocabulary.entry(turn);
+        let cost =
+            |face: &Turn| Some(self.steps(Turn { power: face.power * turn.power, ..*face })?.1);
+        Some((turn, 1, entry.face_turns.iter().map(cost).sum::<Option<u32>>()?))
+    }
+
+    /// `turn` as repeats of a move that costs 1. A turn that does nothing needs none.
+    fn steps(&self, turn: Turn) -> Option<(Turn, u32)> {
+        let model = &*self.model;
+        if self.vocabulary.action(model, turn) == model.identity() {
+            return Some((Turn { power: 0, ..turn }, 0));
+        }
+        let same = self.chosen.iter().filter(|generator| generator.named == turn.named);
+        let mut sizes: Vec<i32> = same.map(|generator| generator.power.abs()).collect();
+        sizes.extend([turn.power.abs(), 1]);
+        sizes.sort_unstable();
+        sizes.into_iter().rev().filter(|&size| size > 0 && turn.power % size == 0).find_map(
+            |size| {
+                let step = Turn { power: size * turn.power.signum(), ..turn };
+                let is_move = self.moves.contains(&self.vocabulary.action(model, step));
+                is_move.then_some((step, (turn.power / step.power).unsigned_abs()))
+            },
+        )
+    }
+}
