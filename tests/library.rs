@@ -45,3 +45,43 @@ fn one_trait_gives_both_engines_checkpoints_and_export() {
         assert!(count(100_003).threads(0).run().is_err());
     }
 }
+
+/// A ring of 1,000 states under one name, in which the state `jump` also leads to 999.
+struct Edited {
+    jump: Option<u64>,
+    is_reordered: bool,
+}
+
+impl Puzzle for Edited {
+    type State = u64;
+
+    fn name(&self) -> String {
+        "edited".into()
+    }
+    fn starts(&self) -> Vec<u64> {
+        vec![0]
+    }
+    fn successors(&self, n: u64, out: &mut Vec<u64>) {
+        assert!(n < 600 || n == 999, "this state lies beyond the depth that is asked for");
+        out.extend(self.is_reordered.then_some([n, (n + 1) % 1000]).into_iter().flatten());
+        out.push((n + 1) % 1000);
+        out.extend((self.jump == Some(n)).then_some(999));
+    }
+}
+
+#[test]
+fn a_run_is_refused_once_its_puzzle_behaves_differently() {
+    let sandbox = Sandbox::new();
+    let count = |jump, is_reordered, depth| {
+        Count::new(Edited { jump, is_reordered })
+            .directory(sandbox.path("run"))
+            .max_depth(depth)
+            .run()
+    };
+    assert_eq!(count(None, false, 500).unwrap().states(), 501);
+    for jump in [0, 499] {
+        let error = count(Some(jump), false, 500).err().unwrap().to_string();
+        assert!(error.contains("successors have changed"), "{error}");
+    }
+    assert_eq!(count(None, true, 600).unwrap().states(), 601);
+}

@@ -197,7 +197,7 @@ fn a_newer_format_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.json("count tiles:2x2 --run run");
     let path = sandbox.path("run/manifest.json");
-    fs::write(&path, fs::read_to_string(&path).unwrap().replace("\"format\":1", "\"format\":2"))
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("\"format\":2", "\"format\":3"))
         .unwrap();
-    sandbox.refuses(2, "resume run", "has format 2");
+    sandbox.refuses(2, "resume run", "has format 3");
 }

@@ -1,82 +1,14 @@
-//! What a run must live through: signals, limits, damage, other processes and later releases.
+//! What a run must live through: limits, damage, other processes and later releases.
 
 mod common;
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::process::Stdio;
+use std::time::Instant;
 
 use common::sokoban::Board;
 use common::*;
 use fastrand::Rng;
-
-/// Starts a job, sends it `signals` once it has printed `line`, and returns how it ended.
-fn interrupt(sandbox: &Sandbox, job: &str, line: &str, signals: &[&str]) -> (i32, String) {
-    let mut child =
-        sandbox.command(job).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut stderr, mut text) = (BufReader::new(child.stderr.take().unwrap()), String::new());
-    while !text.contains(line) {
-        assert!(stderr.read_line(&mut text).unwrap() > 0, "{text}");
-    }
-    // All signals arrive before the process can answer any.
-    ["STOP"].iter().chain(signals).chain(&["CONT"]).for_each(|name| signal(&child, name));
-    stderr.read_to_string(&mut text).unwrap();
-    (child.wait().unwrap().code().unwrap(), text)
-}
-
-#[test]
-fn a_signal_keeps_the_work_and_says_how_to_go_on() {
-    for (job, line, name, status) in [
-        ("count tiles:3x4 --metric multi --threads 1", "depth 5:", "INT", 130),
-        ("count tiles:4x4 --max-depth 23 --threads 1", "depth 17:", "TERM", 143),
-        ("records sokoban --cells 12 --threads 1", "10 cells:", "INT", 130),
-    ] {
-        let sandbox = Sandbox::new();
-        let (found, text) =
-            interrupt(&sandbox, &format!("{job} --run \"it's a run\""), line, &[name]);
-        assert_eq!(found, status, "{text}");
-        let command = text.lines().last().unwrap().strip_prefix("to go on: strata ").unwrap();
-        let resumed = sandbox.run(&format!("{command} --format json"));
-        assert!(!resumed.stderr.contains(line), "{}", resumed.stderr);
-        assert_eq!(resumed.stdout, sandbox.run(&format!("{job} --format json")).stdout);
-    }
-}
-
-#[test]
-fn a_second_signal_stops_at_once() {
-    let sandbox = Sandbox::new();
-    let (status, text) = interrupt(
-        &sandbox,
-        "count tiles:5x5 --max-depth 30 --run run",
-        "depth 19:",
-        &["INT", "TERM"],
-    );
-    assert!([130, 143].contains(&status) && text.contains("strata resume run"), "{text}");
-    assert!(sandbox.json("status run")["checkpoint_depth"].is_null());
-}
-
-#[test]
-fn time_limits_carry_a_job_to_its_end_from_within_its_layers() {
-    let sandbox = Sandbox::new();
-    let (mut command, mut depths) =
-        ("count tiles:5x5 --max-depth 21 --threads 1 --run run", Vec::new());
-    loop {
-        let outcome = sandbox.run(&format!("{command} --time-limit 200ms --memory 32MiB"));
-        if outcome.status == 0 {
-            break;
-        }
-        assert!(outcome.status == 143 && outcome.stdout.is_empty(), "{}", outcome.stderr);
-        if sandbox.path("run/manifest.json").exists() {
-            depths.push(sandbox.json("status run")["checkpoint_depth"].clone());
-            command = "resume run";
-        }
-    }
-    assert!(depths.windows(2).any(|pair| pair[0] == pair[1] && pair[0].is_u64()), "{depths:?}");
-    assert_eq!(layers(&sandbox.json("export run")), published("tiles:5x5")[..=21]);
-}
 
 #[test]
 fn a_job_that_cannot_fit_is_refused_at_once() {
@@ -179,20 +111,6 @@ fn a_run_resumes_without_its_file_and_with_other_instructions() {
     }
 }
 
-/// The most KiB that a job held, with 256 open files at most.
-#[cfg(target_os = "linux")]
-fn peak(sandbox: &Sandbox, job: &str) -> u64 {
-    let mut command = sandbox.limited("ulimit -n 256", &format!("{job} --run run"));
-    let (mut child, mut peak) =
-        (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
-    while child.try_wait().unwrap().is_none() {
-        peak = resident_peak(&child).unwrap_or(peak);
-        sleep(Duration::from_millis(5));
-    }
-    assert!(child.wait().unwrap().success(), "{job}");
-    peak
-}
-
 #[test]
 #[cfg(target_os = "linux")]
 fn memory_stays_within_its_limit() {
@@ -218,8 +136,8 @@ fn memory_stays_within_its_limit() {
         let sandbox = Sandbox::new();
         sandbox.write("narrow.gap", &narrow);
         sandbox.write("wide.gap", &wide);
-        let peak =
-            peak(&sandbox, &format!("count {job} --memory {mebibytes}MiB --threads {threads}"));
+        let count = format!("count {job} --memory {mebibytes}MiB --threads {threads} --run run");
+        let peak = peak_memory(&mut sandbox.limited("ulimit -n 256", &count));
         assert!((mebibytes << 8..=mebibytes << 10).contains(&peak), "{job}: {peak} KiB");
         assert_eq!(layers(&sandbox.json("export run")), expected);
     }
@@ -262,11 +180,8 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
 /// These were stopped by the release that brought their format. Never make them anew.
 #[test]
 fn the_stopped_runs_of_earlier_releases_resume() {
-    let (sandbox, kept) =
-        (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/runs"));
-    assert!(
-        Command::new("cp").arg("-R").args([kept, sandbox.path("runs")]).status().unwrap().success()
-    );
+    let sandbox = Sandbox::new();
+    sandbox.copy("runs", "runs");
     let resume = |name: &str| {
         assert_eq!(sandbox.json(&format!("verify runs/{name}"))["intact"], true);
         let outcome = sandbox.run(&format!("resume runs/{name} --format json"));

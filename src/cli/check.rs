@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use super::Answer;
-use super::options::MachineOptions;
-use super::output::{FactsOutput, complain};
+use super::options::{MachineOptions, ProgressOption, narrator};
+use super::output::FactsOutput;
+use super::{Answer, paths};
 use crate::check::{self, Failure, Means, Verdict};
 use crate::error::{Context, Result, refuse};
 use crate::puzzles::tame;
@@ -29,6 +29,9 @@ pub struct Check {
     machine: MachineOptions,
 
     #[command(flatten)]
+    progress: ProgressOption,
+
+    #[command(flatten)]
     output: FactsOutput,
 }
 
@@ -38,11 +41,13 @@ impl Check {
         if !path.is_file() {
             refuse!("there is no file {}", path.display());
         }
+        let output = ("--output", self.output.destination.path());
+        paths::check_distinct(&[output], &[("the certificate", Some(path))], None)?;
         self.output.destination.check()?;
         let memory = resources.working_memory() as usize;
         let verdict = match check::check(
             path,
-            Means { memory, threads: resources.threads, say: &complain },
+            Means { memory, threads: resources.threads, say: &narrator(self.progress.verbosity()) },
         ) {
             Ok(verdict) => verdict,
             Err(Failure::Io(error)) => return Err(error).context("read", path),

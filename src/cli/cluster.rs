@@ -1,6 +1,6 @@
 //! The options that make a process one of several.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,9 +29,9 @@ pub struct ClusterOptions {
     #[arg(long, conflicts_with_all = ["hosts", "process"])]
     slurm: bool,
 
-    /// How long to wait for the others
-    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
-    join_within: Duration,
+    /// How long to wait for the others [default: 2m]
+    #[arg(long, value_name = "TIME", value_parser = super::duration::read)]
+    join_within: Option<Duration>,
 }
 
 impl ClusterOptions {
@@ -41,6 +41,7 @@ impl ClusterOptions {
                 Hosts::read(&path.to_string_lossy(), &super::read_input(path)?, index)?
             }
             _ if self.slurm => Hosts::of_slurm(|name| std::env::var(name).ok())?,
+            _ if self.join_within.is_some() => refuse!("--join-within needs --hosts or --slurm"),
             _ => return Ok(None),
         };
         let Some(secret) = std::env::var_os("STRATA_SECRET").filter(|secret| !secret.is_empty())
@@ -51,7 +52,7 @@ impl ClusterOptions {
         Ok(Some(Arc::new(Meeting {
             hosts,
             secret,
-            patience: self.join_within,
+            patience: self.join_within.unwrap_or(Duration::from_secs(120)),
             say: complain,
             leave,
         })))
@@ -62,6 +63,10 @@ impl ClusterOptions {
         self.read()?
             .map(|cluster| selection.require_one("several processes").map(|()| cluster))
             .transpose()
+    }
+
+    pub fn hosts_file(&self) -> Option<&Path> {
+        self.hosts.as_deref()
     }
 
     /// Under Slurm all processes get one command, and may share their disk.

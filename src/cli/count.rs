@@ -1,15 +1,15 @@
 //! `strata count`
 
 use super::cluster::ClusterOptions;
-use super::options::{RunOptions, SearchOptions};
+use super::options::{EachLimitOption, RunOptions, SearchOptions};
 use super::puzzle::{GoalOptions, PuzzleOptions};
-use super::{Answer, Output};
+use super::{Answer, Failures, Output};
 use crate::error::Result;
-use crate::job::{Job, Question};
+use crate::job::{Job, Order, Question};
 use crate::machine::stop::Stop;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(mut_arg("each_limit", |limit| limit.conflicts_with_all(["hosts", "slurm"])), after_help = "Examples:
   strata count tiles:3x3
   strata count tiles:3x3 --start '1 2 3/4 - 5/6 7 8' --format bfile
   strata count tiles:5x5 --max-depth 20 --memory 256MiB --run five")]
@@ -32,6 +32,9 @@ pub struct Count {
     run: RunOptions,
 
     #[command(flatten)]
+    limit: EachLimitOption,
+
+    #[command(flatten)]
     output: Output,
 
     #[command(flatten)]
@@ -46,12 +49,16 @@ impl Count {
         if cluster.as_ref().is_none_or(|cluster| cluster.part().index == 0) {
             self.output.check_for(&selection)?;
         }
-        selection.each(stop, &self.output.destination, |puzzle| {
+        self.output.check_scale()?;
+        let outputs = [("--output", self.output.destination.path())];
+        selection.check_paths(&outputs, self.cluster.hosts_file(), self.run.path())?;
+        selection.each(stop, &self.output.destination, Failures::ExitOne, |puzzle| {
             let job =
                 Job { distances: self.distances, ..self.search.job(puzzle, Question::Count)? };
             let order = self.run.order(job, self.search.engine(), self.max_depth, stop);
+            let order = Order { give_up_after: self.limit.each_limit, ..order };
             let order = self.cluster.add_to(order, cluster.clone());
-            super::search(&selection.place(order)?, puzzle, &self.output)
+            super::search(&selection.place(order), puzzle, &self.output)
         })
     }
 }

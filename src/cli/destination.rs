@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use super::output::complain;
 use crate::error::{Context, Result, refuse};
 use crate::store::{self, Draft};
 
@@ -13,9 +14,9 @@ pub struct Destination {
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     output: Option<PathBuf>,
 
-    /// The results of a collection so far, while they are being gathered for one file.
+    /// The unfinished file, while the results of a collection are being written to it.
     #[arg(skip)]
-    gathered: RefCell<Option<String>>,
+    draft: RefCell<Option<Draft>>,
 
     #[arg(skip)]
     has_begun: Cell<bool>,
@@ -45,7 +46,7 @@ pub fn check_place(option: &str, path: &Path) -> Result<()> {
 }
 
 /// Whether it is something like a pipe or `/dev/stdout`, which a file must not replace.
-fn is_device(path: &Path) -> bool {
+pub fn is_device(path: &Path) -> bool {
     path.exists() && !path.is_file()
         || path.starts_with("/dev/fd")
         || path == "/dev/stdout"
@@ -53,7 +54,14 @@ fn is_device(path: &Path) -> bool {
 }
 
 impl Destination {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
     pub fn check(&self) -> Result<()> {
+        if self.draft.borrow().is_some() {
+            return Ok(());
+        }
         self.output.as_ref().map_or(Ok(()), |path| check_place("--output", path))
     }
 
@@ -85,21 +93,26 @@ impl Destination {
     /// Writes a result. One that is `for_reading` is set off from the one before it.
     pub fn deliver(&self, text: &str, for_reading: bool) -> Result<()> {
         let gap = if self.has_begun.replace(true) && for_reading { "\n" } else { "" };
-        if let Some(gathered) = &mut *self.gathered.borrow_mut() {
-            gathered.extend([gap, text]);
-            return Ok(());
+        let text = format!("{gap}{text}");
+        if let Some(draft) = &mut *self.draft.borrow_mut() {
+            return draft.write(text.as_bytes());
         }
-        self.stream(|sink| sink(&format!("{gap}{text}")).map(drop))
+        self.stream(|sink| sink(&text).map(drop))
     }
 
-    /// Runs `work`, whose results all go to one file once it has succeeded.
+    /// Runs `work`, whose results all go to one file. That takes its name once `work` has succeeded.
     pub fn gather<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.gathered.replace(self.output.is_some().then(String::new));
-        let result = work()?;
-        self.gathered
-            .take()
-            .filter(|text| !text.is_empty())
-            .map_or(Ok(()), |text| self.deliver(&text, false))?;
-        Ok(result)
+        let Some(path) = self.path().filter(|path| !is_device(path)) else { return work() };
+        self.check()?;
+        self.draft.replace(Some(Draft::create(path)?));
+        let result = work();
+        match self.draft.take().filter(|_| self.has_begun.get()) {
+            Some(draft) if result.is_ok() => draft.publish()?,
+            Some(draft) => {
+                complain(&format!("the results so far are in {}", draft.abandon().display()))
+            }
+            None => {}
+        }
+        result
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::output::FactsOutput;
-use super::{Answer, Output};
+use super::{Answer, Output, paths};
 use crate::error::{Result, refuse};
 use crate::job::{Distances, Status};
 use crate::report::Report;
@@ -21,7 +21,7 @@ pub struct Export {
     run: PathBuf,
 
     /// List the states at this depth, or `last`, one on each line. The run needs --distances
-    #[arg(long, value_name = "D", value_parser = read_layer, conflicts_with_all = ["format", "compare"])]
+    #[arg(long, value_name = "D", value_parser = read_layer, conflicts_with_all = ["format", "scale", "compare"])]
     layer: Option<Depth>,
 
     /// Check the run against this b-file or CSV file. If a depth differs, the exit status is 1
@@ -44,7 +44,18 @@ fn read_layer(text: &str) -> Result<Depth, &'static str> {
 }
 
 impl Export {
+    pub fn compares(&self) -> bool {
+        self.compare.is_some()
+    }
+
     pub fn run(self) -> Result<Answer> {
+        self.output.check_scale()?;
+        let output = ("--output", self.output.destination.path());
+        paths::check_distinct(
+            &[output],
+            &[("--compare", self.compare.as_deref())],
+            Some(&self.run),
+        )?;
         if let Some(depth) = self.layer {
             let distances = Distances::open(&self.run)?;
             self.output.destination.stream(|sink| {

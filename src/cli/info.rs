@@ -8,12 +8,13 @@ use serde_json::json;
 use super::options::{MachineOptions, SearchOptions};
 use super::output::{FactsOutput, complain};
 use super::puzzle::{GoalOptions, PuzzleOptions};
-use super::{Answer, hidden};
+use super::{Answer, Failures, hidden};
 use crate::error::Result;
-use crate::job::{self, EngineKind, Job, Plan, Question};
+use crate::job::{self, EngineKind, Job, Plan, Planner, Question};
 use crate::machine::Resources;
 use crate::machine::stop::Stop;
 use crate::puzzles::Puzzle;
+use crate::store;
 
 #[derive(clap::Args)]
 #[command(
@@ -54,12 +55,16 @@ impl Info {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
         let resources = self.machine.settings().resources();
-        selection.each(stop, &self.output.destination, |puzzle| {
+        selection.check_paths(&[("--output", self.output.destination.path())], None, None)?;
+        let place = self.run.clone().map_or_else(|| store::default_path(""), Ok)?;
+        let (engine, max_depth, disk) =
+            (self.search.engine(), self.max_depth, job::available_disk(&place)?);
+        selection.each(stop, &self.output.destination, Failures::ExitOne, |puzzle| {
             let job =
                 self.search.job(puzzle, self.bound.map_or(Question::Count, Question::Prove))?;
-            let plan = Plan::new(puzzle, &job, self.search.engine(), self.max_depth, resources)?;
-            let warnings =
-                job::warnings(&job, self.max_depth, puzzle, &plan, self.run.as_deref(), resources)?;
+            let plan =
+                Planner { puzzle, job: &job, engine, max_depth, resources, disk }.estimate()?;
+            let warnings = job::warnings(&job, self.max_depth, puzzle, &plan, &place, resources)?;
             warnings.iter().for_each(|warning| complain(&format!("warning: {warning}")));
             show(puzzle, job, &plan, &warnings, &self.output)
         })
@@ -79,7 +84,7 @@ fn show(
         "puzzle": job.puzzle.name,
         "states": states,
         "group_order": order,
-        "engine": plan.engine(),
+        "engine": plan.engine,
         "memory_bytes": plan.memory_bytes,
         "disk_bytes": plan.disk_bytes,
         "table_bytes": tables.disk,
@@ -87,7 +92,7 @@ fn show(
     });
 
     let (memory, disk) = (BinaryBytes(plan.memory_bytes), plan.disk_bytes.map(BinaryBytes));
-    let (memory, disk) = match (plan.engine(), disk) {
+    let (memory, disk) = match (plan.engine, disk) {
         (EngineKind::Dense, Some(disk)) => (memory.to_string(), format!("up to {disk}")),
         (_, disk) => {
             let unknown = if states.is_some() { "more than any disk holds" } else { "unknown" };
@@ -98,7 +103,7 @@ fn show(
     let mut lines = vec![
         ("puzzle", job.puzzle.name),
         ("states", states.unwrap_or("unknown".into())),
-        ("engine", plan.engine().name().into()),
+        ("engine", plan.engine.name().into()),
         ("memory", memory),
         ("disk", disk),
     ];

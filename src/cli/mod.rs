@@ -5,17 +5,21 @@ mod check;
 mod cluster;
 mod count;
 mod destination;
+mod duration;
 mod export;
 mod info;
+mod level_list;
 mod list;
 mod manual;
 mod options;
 mod output;
+mod paths;
 mod prove;
 mod puzzle;
 mod records;
 mod replay;
 mod resume;
+mod runs;
 mod signals;
 mod solve;
 mod status;
@@ -32,7 +36,7 @@ use crate::job::{Order, Run};
 use crate::machine::MIB;
 use crate::machine::stop::Stop;
 use crate::puzzles::{Puzzle, STANDARD_INPUT, tame};
-use crate::store;
+use crate::store::{self, RunView};
 use output::{Output, complain};
 
 const MAX_FILE_BYTES: u64 = 16 * MIB;
@@ -78,6 +82,8 @@ enum Command {
     Verify(verify::Verify),
     /// List the built-in puzzles and the kinds of puzzle file
     List(list::List),
+    /// List or remove the runs in the default folder
+    Runs(runs::Runs),
     /// List or remove the cached tables of lower bounds
     Cache(cache::Cache),
     /// Print the script with which a shell completes these commands
@@ -92,16 +98,32 @@ struct Answer(u8);
 
 impl Answer {
     const YES: Self = Self(0);
+    const GIVEN_UP: Self = Self(143);
 
     fn of(yes: bool) -> Self {
         Self(u8::from(!yes))
     }
 }
 
+/// The exit status after a damaged file or a failed cross-check.
+#[derive(Clone, Copy)]
+enum Failures {
+    ExitOne,
+    /// For a command whose status 1 means "no solution", "refuted" or "differs".
+    ExitThree,
+}
+
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let stop = &Stop::default();
-    let answer = match Cli::parse().command {
+    let command = Cli::parse().command;
+    let failures = match &command {
+        Command::Solve(_) | Command::Prove(_) => Failures::ExitThree,
+        Command::Export(export) if export.compares() => Failures::ExitThree,
+        Command::Resume(resume) if !resume.is_of_a_count() => Failures::ExitThree,
+        _ => Failures::ExitOne,
+    };
+    let answer = match command {
         Command::Count(command) => command.run(stop),
         Command::Solve(command) => command.run(stop),
         Command::Prove(command) => command.run(stop),
@@ -114,11 +136,15 @@ pub fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::List(command) => command.run(),
+        Command::Runs(command) => command.run(),
         Command::Cache(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
     };
-    ExitCode::from(answer.unwrap_or_else(|error| fail("", &error, stop)).0)
+    for warning in store::take_warnings() {
+        complain(&format!("warning: {warning}"));
+    }
+    ExitCode::from(answer.unwrap_or_else(|error| fail("", &error, stop, failures)).0)
 }
 
 /// For an option that a command accepts as others do, and has no use for.
@@ -154,13 +180,24 @@ fn read_input(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Tells the user of `error`, which arose at `place`, and of any run that can go on.
-fn fail(place: &str, error: &Error, stop: &Stop) -> Answer {
+fn fail(place: &str, error: &Error, stop: &Stop, failures: Failures) -> Answer {
     let kind = if matches!(error, Error::Stopped(_)) { "" } else { "error: " };
     complain(&format!("{kind}{place}{error}"));
     if error.is_resumable() {
         signals::say_how_to_resume(stop);
     }
-    Answer(error.exit_status())
+    if let Error::Damaged { path, .. } = error
+        && let Some(run) = path.ancestors().find(|folder| RunView::new(folder).is_run())
+    {
+        let run = run.display();
+        complain(&format!(
+            "`strata verify` lists the damaged files of {run}. Restore them from a copy, or delete that folder and start the job again"
+        ));
+    }
+    match (error.exit_status(), failures) {
+        (1, Failures::ExitThree) => Answer(3),
+        (status, _) => Answer(status),
+    }
 }
 
 /// Takes a run to its end and delivers its result.
@@ -173,7 +210,19 @@ fn search(order: &Order, puzzle: &dyn Puzzle, output: &Output) -> Result<Answer>
     if prints {
         output.report(&run.report)?;
     }
+    if run.is_given_up {
+        complain(&format!("{}: given up at --each-limit", puzzle.definition().label()));
+        return close(order, Some(run), Answer::GIVEN_UP);
+    }
     let answer = Answer::of(run.report.refutation().is_none());
-    run.close()?;
+    close(order, Some(run), answer)
+}
+
+/// Cleans up after a result has been delivered. A stop from now on leaves the `answer` as it is.
+fn close(order: &Order, run: Option<Run>, answer: Answer) -> Result<Answer> {
+    if !order.in_collection {
+        order.stop.set_answer(answer.0);
+    }
+    run.map(Run::close).transpose()?;
     Ok(answer)
 }

@@ -1,14 +1,15 @@
 //! The options that several subcommands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
+use super::output::complain;
 use super::puzzle::Selection;
-use super::{destination, signals};
+use super::{destination, duration, signals};
 use crate::error::{Context, Result, refuse};
-use crate::job::{EngineKind, Job, Order, Question, Settings};
+use crate::job::{EngineKind, Job, Order, Question, Settings, Verbosity};
 use crate::machine::stop::Stop;
 use crate::machine::{MAX_THREADS, MIB, MIN_MEMORY};
 use crate::puzzles::Puzzle;
@@ -19,7 +20,8 @@ pub struct SearchOptions {
     #[arg(long, default_value = "auto")]
     engine: Engine,
 
-    /// Whether the engine may use symmetry
+    /// Whether the engine may use symmetry. Only the counts of crystal depend on it: with `auto`, a
+    /// state and its transpose count as one
     #[arg(long, default_value = "auto")]
     symmetry: Symmetry,
 
@@ -61,12 +63,40 @@ pub struct SittingOptions {
 
     /// The most work that a crash may cost; 0s commits at every chance [default: 5m, or more if
     /// checkpoints are slow]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = duration::read)]
     checkpoint_every: Option<Duration>,
 
-    /// Save the work and stop by then, as on SIGTERM
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    /// Save the work and stop within this time, such as 90m, 12h or 47:00:00
+    #[arg(long, value_name = "TIME", value_parser = duration::read)]
     time_limit: Option<Duration>,
+
+    #[command(flatten)]
+    pub progress: ProgressOption,
+}
+
+#[derive(Args)]
+pub struct ProgressOption {
+    /// Show no progress, only warnings and errors
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+impl ProgressOption {
+    pub fn verbosity(&self) -> Verbosity {
+        if self.quiet { Verbosity::Warnings } else { Verbosity::Progress }
+    }
+}
+
+/// What tells the user of progress at this verbosity.
+pub fn narrator(verbosity: Verbosity) -> fn(&str) {
+    if verbosity == Verbosity::Progress { complain } else { |_| {} }
+}
+
+#[derive(Args)]
+pub struct EachLimitOption {
+    /// Give up on a level or a position after searching this long, report it, and go on
+    #[arg(long, value_name = "TIME", value_parser = duration::read)]
+    pub each_limit: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -87,6 +117,10 @@ pub struct CertificateOption {
 }
 
 impl CertificateOption {
+    pub fn path(&self) -> Option<&Path> {
+        self.certificate.as_deref()
+    }
+
     pub fn is_wanted(&self) -> bool {
         self.certificate.is_some()
     }
@@ -136,6 +170,9 @@ impl SearchOptions {
         if self.count_sets && !puzzle.has_sets() {
             refuse!("--count-sets does not apply to {}", puzzle.definition().name);
         }
+        if self.count_sets && question == Question::Solve {
+            refuse!("--count-sets applies to count and prove, not to solve");
+        }
         Ok(Job { count_sets: self.count_sets, ..Job::new(puzzle, question)? })
     }
 }
@@ -162,6 +199,10 @@ impl SittingOptions {
 }
 
 impl RunOptions {
+    pub fn path(&self) -> Option<&Path> {
+        self.run.as_deref()
+    }
+
     pub fn order(
         &self,
         job: Job,
@@ -169,18 +210,13 @@ impl RunOptions {
         max_depth: Option<u32>,
         stop: &Stop,
     ) -> Order {
-        let (settings, path) = (self.sitting.settings(max_depth), self.run.clone());
         Order {
-            job,
             engine,
-            settings,
-            path,
-            leftover: false,
+            settings: self.sitting.settings(max_depth),
+            path: self.run.clone(),
             command: Some(super::command_line()),
-            quiet: false,
-            stop: stop.clone(),
-            certificate: None,
-            cluster: None,
+            verbosity: self.sitting.progress.verbosity(),
+            ..Order::new(job, stop)
         }
     }
 }

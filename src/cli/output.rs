@@ -11,7 +11,7 @@ use super::destination::Destination;
 use super::puzzle::Selection;
 use crate::error::{Result, refuse};
 use crate::puzzles::Definition;
-use crate::report::{Format, Report, Scale};
+use crate::report::{Format, Report, Scale, TRANSPOSITION_NOTE};
 
 /// Every command has the first two, and `solve` the third as well.
 const FORMATS: [(&str, Format); 8] = [
@@ -48,9 +48,9 @@ pub struct Output {
     #[arg(long, default_value = "table", value_parser = formats(FORMATS.len()))]
     format: Format,
 
-    /// The scale of the chart in svg and html
-    #[arg(long, default_value = "linear")]
-    scale: Scale,
+    /// The scale of the chart in svg and html [default: linear]
+    #[arg(long)]
+    scale: Option<Scale>,
 
     #[command(flatten)]
     pub destination: Destination,
@@ -63,11 +63,21 @@ impl Output {
         if !formats.contains(&self.format) {
             refuse!("this result is written as --format {}", names.join(" or "));
         }
+        if self.scale.is_some() {
+            refuse!("--scale applies to a chart of layers, which this result is not");
+        }
         Ok(FactsOutput { format: self.format, destination: self.destination })
     }
 
     pub fn into_plain_facts(self) -> Result<FactsOutput> {
         self.into_facts(FACT_FORMATS)
+    }
+
+    pub fn check_scale(&self) -> Result<()> {
+        if self.scale.is_some() && !matches!(self.format, Format::Svg | Format::Html) {
+            refuse!("--scale applies only to --format svg and --format html");
+        }
+        Ok(())
     }
 
     pub fn check_for(&self, selection: &Selection) -> Result<()> {
@@ -80,9 +90,14 @@ impl Output {
             let partial =
                 || (!report.is_complete()).then(|| "The table is not complete.".to_owned());
             report.verdict().or_else(partial).inspect(|remark| complain(remark));
+            if report.up_to_transposition {
+                complain(TRANSPOSITION_NOTE);
+            }
         }
-        self.destination
-            .deliver(&report.render(self.format, self.scale), self.format != Format::Json)
+        self.destination.deliver(
+            &report.render(self.format, self.scale.unwrap_or(Scale::Linear)),
+            self.format != Format::Json,
+        )
     }
 }
 

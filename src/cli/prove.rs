@@ -1,16 +1,17 @@
 //! `strata prove`
 
 use super::cluster::ClusterOptions;
-use super::options::{CertificateOption, RunOptions, SearchOptions};
+use super::options::{CertificateOption, EachLimitOption, RunOptions, SearchOptions};
 use super::puzzle::{GoalOptions, PuzzleOptions};
-use super::{Answer, Output, hidden};
+use super::{Answer, Failures, Output, hidden};
 use crate::error::Result;
-use crate::job::Question;
+use crate::job::{Order, Question};
 use crate::machine::stop::Stop;
 
 #[derive(clap::Args)]
 #[command(
     mut_arg("engine", hidden),
+    mut_arg("each_limit", |limit| limit.conflicts_with_all(["hosts", "slurm"])),
     after_help = "If there is a shorter solution, a shortest one is printed and the exit status is 1.
 
 Examples:
@@ -38,6 +39,9 @@ pub struct Prove {
     run: RunOptions,
 
     #[command(flatten)]
+    limit: EachLimitOption,
+
+    #[command(flatten)]
     output: Output,
 
     #[command(flatten)]
@@ -54,12 +58,19 @@ impl Prove {
             self.output.check_for(&selection)?;
         }
         self.certificate.check_for(&selection)?;
-        selection.each(stop, &self.output.destination, |puzzle| {
+        self.output.check_scale()?;
+        let outputs = [
+            ("--certificate", self.certificate.path()),
+            ("--output", self.output.destination.path()),
+        ];
+        selection.check_paths(&outputs, self.cluster.hosts_file(), self.run.path())?;
+        selection.each(stop, &self.output.destination, Failures::ExitThree, |puzzle| {
             let job = self.search.job(puzzle, Question::Prove(self.bound))?;
             let order = self.run.order(job, self.search.engine(), None, stop);
             let order = self.certificate.add_to(order, puzzle)?;
+            let order = Order { give_up_after: self.limit.each_limit, ..order };
             let order = self.cluster.add_to(order, cluster.clone());
-            super::search(&selection.place(order)?, puzzle, &self.output)
+            super::search(&selection.place(order), puzzle, &self.output)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! `strata records`
 
 use super::options::RunOptions;
-use super::{Answer, Output};
+use super::{Answer, Output, paths};
 use crate::error::{Result, refuse};
 use crate::job::{Job, Question};
 use crate::machine::stop::Stop;
@@ -43,6 +43,12 @@ pub struct Records {
 impl Records {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         self.run.sitting.watch(stop)?;
+        self.output.check_scale()?;
+        paths::check_distinct(
+            &[("--output", self.output.destination.path())],
+            &[],
+            self.run.path(),
+        )?;
         let Self { family: name, boxes, metric, grid, cells, .. } = self;
         let puzzle = Definition { name, boxes, metric, grid, ..Definition::default() }.open()?;
         let sizes = puzzle.family().expect("the argument names a family").sizes();

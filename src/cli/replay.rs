@@ -5,7 +5,7 @@ use serde_json::json;
 use super::options::SearchOptions;
 use super::output::FactsOutput;
 use super::puzzle::{GoalOptions, PuzzleOptions};
-use super::{Answer, hidden};
+use super::{Answer, Failures, hidden};
 use crate::error::{Result, refuse};
 use crate::machine::stop::Stop;
 use crate::puzzles::Puzzle;
@@ -36,9 +36,13 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self, stop: &Stop) -> Result<Answer> {
+        if self.goals.heuristic.is_some() {
+            refuse!("--heuristic does not apply to replay, which searches nothing");
+        }
         let selection = self.puzzle.select(self.goals, &SearchOptions::default())?;
         selection.require_one("replay")?;
-        selection.each(stop, &self.output.destination, |puzzle| {
+        selection.check_paths(&[("--output", self.output.destination.path())], None, None)?;
+        selection.each(stop, &self.output.destination, Failures::ExitThree, |puzzle| {
             replay(puzzle, self.moves.clone(), &self.output)
         })
     }

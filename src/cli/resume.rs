@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use super::cluster::ClusterOptions;
 use super::options::{CertificateOption, SittingOptions};
 use super::output::SOLUTION_FORMATS;
-use super::{Answer, Output};
-use crate::error::Result;
-use crate::job::{Order, Question};
+use super::{Answer, Output, paths};
+use crate::error::{Result, refuse};
+use crate::job::{Order, Question, Status};
 use crate::machine::stop::Stop;
+use crate::store::RunView;
 
 #[derive(clap::Args)]
 #[command(after_help = "An option that is left out keeps the value that the run last had.
@@ -42,6 +43,15 @@ pub struct Resume {
 }
 
 impl Resume {
+    /// True if the run counts states or levels. Its log says so even if its manifest is damaged.
+    pub fn is_of_a_count(&self) -> bool {
+        let log = RunView::new(&self.run).log_head();
+        match Status::of(&self.run) {
+            Ok(status) => matches!(status.job.question, Question::Count | Question::Records),
+            Err(_) => matches!(log.split(' ').nth(1), Some("count" | "records")),
+        }
+    }
+
     pub fn run(self, stop: &Stop) -> Result<Answer> {
         self.sitting.watch(stop)?;
         let cluster = self.cluster.read()?;
@@ -49,10 +59,16 @@ impl Resume {
         let order = Order {
             cluster,
             command: Some(super::command_line()),
+            verbosity: self.sitting.progress.verbosity(),
             ..Order::resume(&run, self.sitting.settings(self.max_depth), stop)?
         };
         let puzzle = order.job.puzzle.clone().open()?;
         let order = self.certificate.add_to(order, &*puzzle)?;
+        let outputs = [
+            ("the certificate", order.certificate.as_deref()),
+            ("--output", self.output.destination.path()),
+        ];
+        paths::check_distinct(&outputs, &[("--hosts", self.cluster.hosts_file())], Some(&run))?;
         if order.job.question == Question::Solve {
             return super::solve::deliver(
                 &order,
@@ -61,6 +77,10 @@ impl Resume {
                 &self.output.into_facts(SOLUTION_FORMATS)?,
             );
         }
+        if self.boards {
+            refuse!("--boards applies only to the run of a solve");
+        }
+        self.output.check_scale()?;
         super::search(&order, &*puzzle, &self.output)
     }
 }

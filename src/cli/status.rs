@@ -6,8 +6,8 @@ use std::time::Duration;
 use indicatif::{BinaryBytes, HumanCount, HumanDuration};
 use serde_json::json;
 
-use super::Answer;
 use super::output::FactsOutput;
+use super::{Answer, paths};
 use crate::cluster::Part;
 use crate::engine::End;
 use crate::error::Result;
@@ -27,6 +27,11 @@ pub struct Status {
 
 impl Status {
     pub fn run(self) -> Result<Answer> {
+        paths::check_distinct(
+            &[("--output", self.output.destination.path())],
+            &[],
+            Some(&self.run),
+        )?;
         let status = job::Status::of(&self.run)?;
         let (state, meaning) = state_of(&status);
         let [depth, checkpoint] =
@@ -39,7 +44,9 @@ impl Status {
         let object = json!({
             "puzzle": status.job.puzzle.name,
             "bound": status.job.bound(),
-            "engine": job::engine_name(status.engine),
+            "engine": job::engine_name(status.engine, status.job.question),
+            "method": status.method.map(job::Method::name),
+            "lower_bound": status.lower_bound(),
             "state": state,
             "complete": status.table.end == Some(End::Exhausted),
             "depth": depth,
@@ -65,7 +72,7 @@ impl Status {
         let part = (count > 1).then(|| format!(", process {index} of {count}"));
         let mut lines = vec![
             ("job", status.job.title() + &part.unwrap_or_default()),
-            ("engine", job::engine_name(status.engine).into()),
+            ("engine", job::engine_name(status.engine, status.job.question).into()),
             ("state", format!("{state}{meaning}")),
             ("done", depth.map_or_else(none, name)),
             (members, HumanCount(status.table.states()).to_string()),
@@ -77,6 +84,10 @@ impl Status {
             ),
             ("disk", format!("{}; {traffic}", BinaryBytes(status.disk_bytes))),
         ];
+        if let Some(bound) = status.lower_bound() {
+            let unit = status.job.puzzle.unit();
+            lines.insert(3, ("lower bound", format!("no solution is shorter than {bound} {unit}")));
+        }
         lines.extend(activity.into_iter().flat_map(|now| lines_of(now, members)));
         self.output.facts(&object, &lines)?;
         Ok(Answer::YES)
@@ -84,7 +95,7 @@ impl Status {
 }
 
 /// One word, and what follows it for a reader.
-fn state_of(status: &job::Status) -> (&'static str, &'static str) {
+pub fn state_of(status: &job::Status) -> (&'static str, &'static str) {
     match (&status.table.end, status.job.question) {
         _ if status.running && !status.finished => ("running", ""),
         _ if !status.finished => ("stopped", "; `strata resume` goes on"),

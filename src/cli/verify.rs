@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use indicatif::BinaryBytes;
 use serde_json::json;
 
-use super::Answer;
 use super::output::{FactsOutput, complain};
+use super::{Answer, paths};
 use crate::error::Result;
 use crate::job::Verdict;
 
@@ -27,6 +27,11 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<Answer> {
+        paths::check_distinct(
+            &[("--output", self.output.destination.path())],
+            &[],
+            Some(&self.run),
+        )?;
         let Verdict { files, bytes, damaged } = Verdict::of(&self.run)?;
         for (path, cause) in &damaged {
             complain(&format!("error: {path} is damaged: {cause}"));

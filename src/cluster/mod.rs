@@ -55,6 +55,9 @@ pub type Facets = Vec<(&'static str, serde_json::Value)>;
 pub trait Cluster: Send + Sync {
     fn part(&self) -> Part;
 
+    /// How many of the processes run on this machine, this one included.
+    fn local_processes(&self) -> usize;
+
     /// Waits for all others, which must have the same `facets`. From then on a request to stop
     /// reaches them all.
     fn connect(&self, facets: Facets, stop: &Stop) -> Result<Box<dyn Transport>>;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Advance, End, Engine, Layer, MAX_ANTIPODES, Meter, RunState, Table};
 use crate::cluster::Peers;
 use crate::error::{Error, Result};
+use crate::machine::stop::Cause;
 use crate::machine::usage::Usage;
 use crate::store::DataFile;
 
@@ -13,6 +14,11 @@ use crate::store::DataFile;
 /// as long as the last one took, which keeps their cost to 5% even if each is twice the last.
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(5 * 60);
 const DEFAULT_WORK_PER_COMMIT: u32 = 40;
+
+/// Before a deadline, a checkpoint is due after this share of the time that is left, though never
+/// sooner than a second. So little is unsaved at the end, and the cost of saving it is known.
+const DEADLINE_SHARE: u32 = 3;
+const MIN_DEADLINE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Limits {
     pub max_depth: Option<u32>,
@@ -25,6 +31,10 @@ pub struct Limits {
     pub keep_ended: bool,
     /// The number of reachable states, where theory gives it.
     pub known_states: Option<u64>,
+    /// How long the search may take before it is given up.
+    pub give_up_after: Option<Duration>,
+    /// Whether a search that is given up leaves a checkpoint, even if it has made none so far.
+    pub keep_given_up: bool,
 }
 
 /// Where a search sends what it finds.
@@ -49,6 +59,8 @@ struct Search<'a> {
     /// When the last commit ended, and how long it took.
     committed: Instant,
     commit_time: Duration,
+    has_committed: bool,
+    began: Instant,
     has_new_layer: bool,
     /// The states in all layers.
     found: u64,
@@ -61,23 +73,35 @@ pub fn search(
     limits: &Limits,
     host: &dyn Host,
 ) -> Result<()> {
-    let (committed, commit_time) = (Instant::now(), Duration::ZERO);
-    let found = state.table.states();
-    let mut search =
-        Search { engine, state, limits, host, committed, commit_time, has_new_layer: false, found };
+    let mut search = Search {
+        found: state.table.states(),
+        engine,
+        state,
+        limits,
+        host,
+        committed: Instant::now(),
+        commit_time: Duration::ZERO,
+        has_committed: false,
+        began: Instant::now(),
+        has_new_layer: false,
+    };
     while !search.state.table.reaches(limits.max_depth) {
         search.state.counting_keys = false;
         let began = Instant::now();
         match search.in_slices(|engine, meter| engine.advance(meter))? {
             Advance::Layer(layer) => search.add(layer)?,
             Advance::Again { proved } => {
-                (search.state.table, search.found) = (Table::default(), 0);
-                host.again(proved);
+                let lower_bound = search.state.table.lower_bound().max(proved.unwrap_or(0));
+                search.state.table = Table { proved: lower_bound, ..Table::default() };
+                search.found = 0;
+                host.again(proved.map(|_| lower_bound));
             }
+            Advance::Solved(solution) => search.state.table.end = Some(End::Solved(solution)),
         }
         // The next layer takes about as long as this one, and between layers a commit is cheapest.
         let is_due = search.committed.elapsed() + began.elapsed() >= search.interval()
             || search.engine.must_commit()
+            || search.time_to_give_up().is_zero()
             || host.meter().stop.cause().is_some();
         if host.peers().any(is_due)? && !search.state.table.reaches(limits.max_depth) {
             search.checkpoint()?;
@@ -92,14 +116,23 @@ pub fn search(
 impl Search<'_> {
     fn interval(&self) -> Duration {
         let default = || DEFAULT_INTERVAL.max(self.commit_time * DEFAULT_WORK_PER_COMMIT);
-        self.limits.checkpoint_every.unwrap_or_else(default)
+        let interval = self.limits.checkpoint_every.unwrap_or_else(default);
+        let Some(left) = self.host.meter().stop.time_left() else { return interval };
+        let left_at_commit = left + self.committed.elapsed();
+        interval.min((left_at_commit / DEADLINE_SHARE).max(MIN_DEADLINE_INTERVAL))
+    }
+
+    fn time_to_give_up(&self) -> Duration {
+        self.limits.give_up_after.unwrap_or(Duration::MAX).saturating_sub(self.began.elapsed())
     }
 
     /// Calls `work` until it is done, with a checkpoint at each pause.
     fn in_slices<R>(&mut self, work: fn(&mut dyn Engine, &Meter) -> Result<R>) -> Result<R> {
         loop {
             let left = self.interval().saturating_sub(self.committed.elapsed());
-            self.host.meter().set_due_in(left.max(self.limits.least_slice));
+            self.host
+                .meter()
+                .set_due_in(left.max(self.limits.least_slice).min(self.time_to_give_up()));
             match work(self.engine, self.host.meter()) {
                 Err(Error::Paused) => self.checkpoint()?,
                 result => return result,
@@ -131,14 +164,24 @@ impl Search<'_> {
 
     /// Commits all work so far, and then stops if that is wanted.
     fn checkpoint(&mut self) -> Result<()> {
-        let began = Instant::now();
+        let (began, stop) = (Instant::now(), &self.host.meter().stop);
+        let gives_up = self.time_to_give_up().is_zero() && stop.cause().is_none();
+        if gives_up && !self.limits.keep_given_up && !self.has_committed {
+            self.commit(false)?;
+            return Err(Error::Stopped(Cause::ItemLimit));
+        }
         self.commit(true)?;
         if self.host.peers().any(self.engine.must_commit())? {
             self.commit(true)?;
         }
-        self.commit_time = began.elapsed();
-        let causes = self.host.peers().gather(self.host.meter().stop.cause())?;
-        causes.into_iter().flatten().next().map_or(Ok(()), |cause| Err(Error::Stopped(cause)))
+        (self.commit_time, self.has_committed) = (began.elapsed(), true);
+        if stop.time_left().is_some_and(|left| left < 2 * self.commit_time) {
+            // More work could not be saved in time.
+            stop.request(Cause::TimeLimit);
+        }
+        let causes = self.host.peers().gather(stop.cause())?;
+        let cause = causes.into_iter().flatten().next().or(gives_up.then_some(Cause::ItemLimit));
+        cause.map_or(Ok(()), |cause| Err(Error::Stopped(cause)))
     }
 
     fn commit(&mut self, resumable: bool) -> Result<()> {

@@ -2,6 +2,7 @@
 //! `layers.rs` decides when to checkpoint and when to stop.
 
 pub mod dense;
+pub mod ida_star;
 mod layers;
 mod meter;
 pub mod sorted;
@@ -87,6 +88,8 @@ pub enum Advance {
     Again {
         proved: Option<u32>,
     },
+    /// A search that has no layers has found a shortest solution.
+    Solved(Solution),
 }
 
 #[derive(Default)]
@@ -106,6 +109,7 @@ pub enum Checkpoint {
     Sorted(Box<sorted::State>),
     Meet(Box<sorted::meet::Checkpoint>),
     Survey(survey::Checkpoint),
+    IdaStar(ida_star::Checkpoint),
 }
 
 impl Checkpoint {
@@ -117,6 +121,7 @@ impl Checkpoint {
             Self::Meet(both) => both.layers_found(),
             Self::Survey(sizes) if !sizes.agrees_with(&table.records) => return false,
             Self::Survey(sizes) => sizes.layers_found(),
+            Self::IdaStar(_) => 0,
         };
         // An engine may have counted the empty layer, and the table has not.
         found == table.layers.len() as u64
@@ -129,7 +134,7 @@ impl Checkpoint {
             Self::Dense(arrays) => arrays.verify(files),
             Self::Sorted(state) => state.verify(files),
             Self::Meet(both) => both.sides.iter_mut().flat_map(|side| side.verify(files)).collect(),
-            Self::Survey(_) => Vec::new(),
+            Self::Survey(_) | Self::IdaStar(_) => Vec::new(),
         }
     }
 }

@@ -21,6 +21,9 @@ pub struct Table {
     pub records: Vec<Record>,
     /// Why no layer follows, once that is known.
     pub end: Option<End>,
+    /// No solution is shorter than this, by the iterations before the one that has these layers.
+    #[serde(default)]
+    pub proved: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +38,14 @@ pub enum End {
 impl Table {
     pub fn states(&self) -> u64 {
         self.layers.iter().fold(0, |sum, &states| sum.saturating_add(states))
+    }
+
+    /// The length below which a search for a goal has ruled out every solution.
+    pub fn lower_bound(&self) -> u32 {
+        match &self.end {
+            Some(End::Solved(solution)) => solution.length,
+            _ => self.proved.max(self.layers.len() as u32),
+        }
     }
 
     /// Whether it has all the layers of a search that stops after `max_depth`.

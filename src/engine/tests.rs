@@ -18,7 +18,7 @@ use crate::machine::Resources;
 use crate::machine::usage::Usage;
 use crate::rank::{Encoder, MixedRadix};
 use crate::space::{Dense, Graph, Key, Ranked, Space, Wide};
-use crate::store::{RunDir, fake};
+use crate::store::{RunDir, RunView, fake};
 
 const GRAPHS: [Graph; 3] = [Graph::Directed, Graph::Reversible, Graph::Bipartite];
 
@@ -201,7 +201,7 @@ type Open<'a> =
 
 /// Goes on with the run at `path`, and crashes at the commit after `commits`.
 fn sit(path: &Path, commits: usize, known_states: Option<u64>, open: &mut Open) -> Result<Table> {
-    let run = RunDir::lock(path)?.unwrap();
+    let run = RunDir::lock(RunView::new(path))?.unwrap();
     run.recover()?;
     let mut state: RunState = run.view().manifest()?.unwrap_or_default();
     run.commit(&state, run.files().all())?;
@@ -217,6 +217,8 @@ fn sit(path: &Path, commits: usize, known_states: Option<u64>, open: &mut Open) 
         keep: true,
         keep_ended: false,
         known_states,
+        give_up_after: None,
+        keep_given_up: true,
     };
     let host = Mortal { run: &run, meter: Meter::default(), commits_left: commits.into() };
     search(&mut *open(&run, state.checkpoint.take())?, &mut state, &limits, &host)?;

@@ -17,19 +17,7 @@ fn order(job: Job, engine: Option<EngineKind>, max_depth: Option<u32>, path: &Pa
     let checkpoint_every = Some(Duration::ZERO);
     let settings =
         Settings { max_depth, memory: Some(16 << 20), threads: Some(1), checkpoint_every };
-    let (path, stop) = (Some(path.to_owned()), Stop::default());
-    Order {
-        job,
-        engine,
-        settings,
-        path,
-        leftover: false,
-        command: None,
-        quiet: true,
-        stop,
-        certificate: None,
-        cluster: None,
-    }
+    Order { engine, settings, path: Some(path.to_owned()), ..Order::new(job, &Stop::default()) }
 }
 
 /// Sweeps a job. `in_files` says whether the first sitting keeps bit arrays in files; later ones toss
@@ -45,7 +33,15 @@ fn sweep(
     let puzzle = given.open().unwrap();
     let job = Job::new(&*puzzle, question).unwrap();
     let roomy = Resources::new(Some(16 << 20), Some(1));
-    let plan = Plan::new(&*puzzle, &job, engine, depth, roomy).unwrap();
+    let planner = Planner {
+        puzzle: &*puzzle,
+        job: &job,
+        engine,
+        max_depth: depth,
+        resources: roomy,
+        disk: u64::MAX,
+    };
+    let plan = planner.build(planner.estimate().unwrap()).unwrap();
     let calls = fake::sweep(1, |path, random| {
         let mut order = order(job.clone(), engine, depth, path);
         let is_first = !path.exists();
@@ -58,7 +54,8 @@ fn sweep(
         }
         // A run that is deleted at its end must leave a folder in which the job can run again.
         order.leftover = question == Question::Solve;
-        if !fake::has_fault(path) && path.join("manifest.json").exists() {
+        // Its first manifest is not synced, and may be torn.
+        if !order.leftover && !fake::has_fault(path) && path.join("manifest.json").exists() {
             assert_eq!(Verdict::of(path)?.damaged, [].into());
         }
         check(&Run::complete(&order, &*puzzle)?.close()?.table);

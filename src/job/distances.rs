@@ -27,7 +27,7 @@ impl Distances {
         if !stored::manifest(&RunView::new(path))?.job.distances {
             refuse!("{} does not keep its states; count with --distances", path.display());
         }
-        let directory = lock_patiently(path)?;
+        let directory = lock_patiently(RunView::new(path))?;
         directory.recover()?;
         let mut manifest = stored::manifest(directory.view())?;
         let Some(Checkpoint::Sorted(checkpoint)) = manifest.state.checkpoint.take() else {

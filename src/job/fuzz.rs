@@ -47,7 +47,7 @@ fn open(files: &[(PathBuf, Vec<u8>)], changed: usize, contents: &[u8]) -> [bool;
     let stop = Stop::default();
     stop.request(Cause::Interrupt);
     let step = Order::resume(path, Settings::default(), &stop).and_then(|order| {
-        let order = Order { quiet: true, certificate: None, ..order };
+        let order = Order { certificate: None, ..order };
         Run::complete(&order, &*order.job.puzzle.clone().open()?)
     });
     [is_intact, matches!(step, Ok(_) | Err(Error::Stopped(_)))]

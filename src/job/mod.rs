@@ -1,13 +1,17 @@
 //! A job from its description to its report: where puzzles, engines and the store are put together.
 
+mod banner;
 mod certificate;
 mod common;
+mod cost;
 #[cfg(test)]
 mod crashes;
 mod distances;
 mod forecast;
 #[cfg(test)]
 mod fuzz;
+mod growth;
+mod method;
 mod monitor;
 mod order;
 mod plan;
@@ -20,10 +24,11 @@ mod tables;
 mod verify;
 
 pub use distances::Distances;
+pub use method::Method;
 pub use monitor::Activity;
-pub use order::Order;
-pub use plan::{EngineKind, Plan};
-pub use room::warnings;
+pub use order::{Order, Verbosity};
+pub use plan::{EngineKind, Plan, Planner};
+pub use room::{available_disk, warnings};
 pub use runner::Run;
 pub use solve::{certify, making, solve};
 pub use stored::Status;
@@ -149,6 +154,11 @@ impl Job {
             .filter(|solution| solution.length == bound)
     }
 
+    /// The order of the symmetry group that the search uses.
+    fn symmetry_order(&self, puzzle: &dyn Puzzle, engine: Option<EngineKind>) -> usize {
+        if engine == Some(EngineKind::Sorted) { puzzle.symmetry_order(!self.is_count()) } else { 1 }
+    }
+
     /// `puzzle` is missing for the run of another program.
     fn report(
         &self,
@@ -161,7 +171,9 @@ impl Job {
             puzzle: self.puzzle.clone(),
             bound: self.bound(),
             is_records: self.question == Question::Records,
-            engine: engine_name(engine),
+            engine: engine_name(engine, self.question),
+            generators: puzzle.map(Puzzle::generators).unwrap_or_default(),
+            symmetry_order: puzzle.map_or(1, |puzzle| self.symmetry_order(puzzle, engine)),
             table,
             making,
             up_to_transposition: puzzle.is_some_and(Puzzle::counts_up_to_transposition),
@@ -170,9 +182,13 @@ impl Job {
     }
 }
 
-/// `records` uses neither of the engines that users choose between.
-pub fn engine_name(engine: Option<EngineKind>) -> &'static str {
-    engine.map_or("survey", EngineKind::name)
+/// IDA* and `records` use neither of the engines that users choose between.
+pub fn engine_name(engine: Option<EngineKind>, question: Question) -> &'static str {
+    match engine {
+        Some(engine) => engine.name(),
+        None if question == Question::Solve => "depth-first",
+        None => "survey",
+    }
 }
 
 /// What may change between the sittings of a run. `None` is the default.
@@ -205,6 +221,12 @@ impl Settings {
 struct Manifest<State = RunState> {
     job: Job,
     engine: Option<EngineKind>,
+    /// How a solve searches.
+    #[serde(default)]
+    method: Option<Method>,
+    /// For a puzzle that is a program's own: a number of layers, and its behaviour checksum on them.
+    #[serde(default)]
+    behaviour: Option<(usize, u32)>,
     settings: Settings,
     /// Whether the run was started without a directory of the user's.
     temporary: bool,
@@ -221,6 +243,12 @@ struct Manifest<State = RunState> {
 }
 
 impl Manifest {
+    /// True if the puzzle's code has changed since this run used it.
+    fn behaves_differently(&self, puzzle: &dyn Puzzle) -> bool {
+        self.behaviour
+            .is_some_and(|(layers, stored)| puzzle.behaviour_checksum(layers) != Some(stored))
+    }
+
     /// Refuses what no run can have written, although its checksum is right.
     fn checked(self, view: &RunView) -> Result<Self> {
         let is_sound = |RunState { table, checkpoint, .. }: &RunState| {

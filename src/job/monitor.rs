@@ -9,15 +9,18 @@ use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
 
 use super::forecast::Horizon;
-use super::{Order, Progress};
+use super::{Order, Progress, Verbosity};
 use crate::engine::{Meter, RunState, Site, Table};
 use crate::error::{Context, Result};
 use crate::machine::usage::Usage;
 use crate::puzzles::Puzzle;
-use crate::store::Log;
+use crate::store::{self, Log};
 
 const TICK: Duration = Duration::from_millis(200);
 const LINE_EVERY: Duration = Duration::from_secs(60);
+
+/// Past this depth, layers get a line at most once a second.
+const MAX_DEPTH_WITH_LINE: usize = 1000;
 const BAR_STEPS: u64 = 1000;
 
 /// Reports for `status` are at least a second apart, and up to ten once the run is old. A large one
@@ -55,11 +58,13 @@ pub struct Monitor<'a> {
     usage: Mutex<(Usage, Usage)>,
 }
 
+#[derive(Default)]
 struct Found {
     table: Table,
     /// When the last layer ended, and how long it took if this sitting saw all of it.
     ended: Option<Instant>,
     took: Option<Duration>,
+    last_line: Option<Instant>,
 }
 
 impl<'a> Monitor<'a> {
@@ -72,8 +77,8 @@ impl<'a> Monitor<'a> {
     ) -> Result<Self> {
         let style = ProgressStyle::with_template("{prefix} [{bar:20}] {wide_msg}");
         let style = style.expect("a valid template").progress_chars("=> ");
-        let Table { layers, classes, records, .. } = state.table.clone();
-        let table = Table { layers, classes, records, ..Table::default() };
+        let Table { layers, classes, records, proved, .. } = state.table.clone();
+        let table = Table { layers, classes, records, proved, ..Table::default() };
         Ok(Self {
             site,
             log: site.run.log()?,
@@ -88,7 +93,7 @@ impl<'a> Monitor<'a> {
             meter: Meter::new(order.stop.clone()),
             began: Instant::now(),
             before: (state.usage.seconds, state.table.states()),
-            found: Mutex::new(Found { table, ended: None, took: None }),
+            found: Mutex::new(Found { table, ..Found::default() }),
             usage: Mutex::new((state.usage, Usage::of_process())),
         })
     }
@@ -99,16 +104,22 @@ impl<'a> Monitor<'a> {
             let (_working, done) = channel::bounded::<()>(0);
             let ticker = move || {
                 let (mut last_line, mut next_report) = (Instant::now(), Instant::now());
+                let mut has_reported = false;
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     let (activity, now) = (self.activity(), Instant::now());
                     activity.iter().for_each(|activity| self.show(activity, &mut last_line));
                     if now >= next_report {
                         self.report(activity);
+                        has_reported = true;
                         let pause =
                             (self.began.elapsed() / 100).clamp(REPORT_EVERY[0], REPORT_EVERY[1]);
                         next_report =
                             now + pause.max(now.elapsed() * WORK_PER_REPORT).min(LINE_EVERY);
                     }
+                }
+                if has_reported {
+                    // Without file locks, this is how `status` knows that the search has stopped.
+                    self.report(None);
                 }
             };
             let spawned = std::thread::Builder::new().spawn_scoped(scope, ticker);
@@ -122,9 +133,22 @@ impl<'a> Monitor<'a> {
     /// A line for the user and the log.
     pub fn say(&self, text: &str) {
         self.note(text);
-        if self.order.is_quiet() {
-            return;
+        if !self.order.is_quiet() {
+            self.print(text);
         }
+    }
+
+    /// Tells the user of each protection that a file system has turned out to lack.
+    pub fn warn_of_file_systems(&self) {
+        for warning in store::take_warnings().iter().map(|text| format!("warning: {text}")) {
+            self.note(&warning);
+            if self.order.verbosity >= Verbosity::Warnings {
+                self.print(&warning);
+            }
+        }
+    }
+
+    fn print(&self, text: &str) {
         // A closed standard error must not end a run of days.
         let _ = self.bar.suspend(|| std::io::stderr().write_all(format!("{text}\n").as_bytes()));
     }
@@ -140,7 +164,9 @@ impl<'a> Monitor<'a> {
     }
 
     pub fn again(&self, proved: Option<u32>) {
-        *self.found() = Found { table: Table::default(), ended: None, took: None };
+        let lower_bound = self.found().table.lower_bound().max(proved.unwrap_or(0));
+        let table = Table { proved: lower_bound, ..Table::default() };
+        *self.found() = Found { table, ..Found::default() };
         match proved {
             Some(bound) => self.say(&format!(
                 "no solution is shorter than {bound} {}",
@@ -152,10 +178,16 @@ impl<'a> Monitor<'a> {
 
     /// `found` has one layer more than before, and so many `states` in all.
     pub fn layer(&self, found: &Table, states: u64) {
-        let Found { table, ended, took } = &mut *self.found();
+        let Found { table, ended, took, last_line } = &mut *self.found();
         let (depth, record) = (table.layers.len(), found.records.last());
         table.push(found.layers[depth], found.classes.last().copied(), record.cloned());
         *took = ended.replace(Instant::now()).map(|before| before.elapsed());
+        if depth > MAX_DEPTH_WITH_LINE
+            && last_line.is_some_and(|time| time.elapsed().as_secs() == 0)
+        {
+            return;
+        }
+        *last_line = *ended;
         let (name, count) = (self.layer_name(depth), HumanCount(found.layers[depth]));
         let sum = match record {
             Some(record) => format!("shapes, longest {}", record.longest),
@@ -182,7 +214,7 @@ impl<'a> Monitor<'a> {
     }
 
     fn activity(&self) -> Option<Activity> {
-        let (reading, Found { table, ended, took }) = (self.meter.read()?, &*self.found());
+        let (reading, Found { table, ended, took, .. }) = (self.meter.read()?, &*self.found());
         let after_layer =
             took.and_then(|took| self.horizon.seconds_left(&table.layers, took.as_secs_f64()));
         let phase_seconds_left = reading.time_left.map(|left| left.as_secs_f64());

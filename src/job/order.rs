@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 
-use super::{EngineKind, Job, Manifest, Plan, Settings, room, stored};
+use super::{EngineKind, Job, Manifest, Method, Plan, Planner, Question, Settings, room, stored};
 use crate::cluster::{Cluster, Part, Peers};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
@@ -15,19 +16,32 @@ use crate::store::{self, RunView};
 
 const MOST_COMMANDS: usize = 8;
 
+/// What goes to standard error. The run's log gets everything.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verbosity {
+    Silent,
+    Warnings,
+    Progress,
+}
+
 #[derive(Clone)]
 pub struct Order {
     pub job: Job,
     pub engine: Option<EngineKind>,
+    /// Whether the user named the job's heuristic, so that a solve must use it.
+    pub insists_on_heuristic: bool,
     pub settings: Settings,
+    /// How long the search may take before it is given up.
+    pub give_up_after: Option<Duration>,
     /// The run directory. Without one, a default one is used and later deleted.
     pub path: Option<PathBuf>,
     /// Whether `path` is a default directory that an earlier command left behind.
     pub leftover: bool,
+    /// Whether the job is one of several levels or positions.
+    pub in_collection: bool,
     /// The command line that asks for it, if one does.
     pub command: Option<String>,
-    /// Whether progress goes to the log alone.
-    pub quiet: bool,
+    pub verbosity: Verbosity,
     pub stop: Stop,
     /// Where a proof or a solution puts its certificate.
     pub certificate: Option<PathBuf>,
@@ -36,26 +50,61 @@ pub struct Order {
 }
 
 impl Order {
+    /// The job with default settings, in a default directory, and silent.
+    pub fn new(job: Job, stop: &Stop) -> Self {
+        Self {
+            job,
+            engine: None,
+            insists_on_heuristic: false,
+            settings: Settings::default(),
+            give_up_after: None,
+            path: None,
+            leftover: false,
+            in_collection: false,
+            command: None,
+            verbosity: Verbosity::Silent,
+            stop: stop.clone(),
+            certificate: None,
+            cluster: None,
+        }
+    }
+
     /// The job of the run at `path`, with any new `settings`.
     pub fn resume(path: &Path, settings: Settings, stop: &Stop) -> Result<Self> {
         let manifest = stored::manifest(&RunView::new(path))?;
         if settings.max_depth.is_some() && !manifest.job.is_count() {
             refuse!("--max-depth applies only to a count");
         }
-        let settings = settings.or(manifest.settings);
-        // A default run that the user has moved elsewhere is theirs to keep.
-        let leftover = manifest.temporary && store::is_default_run(path);
         Ok(Self {
-            job: manifest.job,
-            engine: None,
-            settings,
+            settings: settings.or(manifest.settings),
             path: Some(path.to_owned()),
-            leftover,
-            command: None,
-            quiet: false,
-            stop: stop.clone(),
+            // A default run that the user has moved elsewhere is theirs to keep.
+            leftover: manifest.temporary && store::is_default_run(path),
             certificate: manifest.certificate,
-            cluster: None,
+            ..Self::new(manifest.job, stop)
+        })
+    }
+
+    pub(super) fn resources(&self) -> Resources {
+        let (part, Settings { memory, threads, .. }) = (self.part(), self.settings);
+        let sharers = self.cluster.as_ref().map_or(1, |cluster| cluster.local_processes());
+        let own = Resources::shared(memory, threads, sharers).beside(part.memory());
+        Resources { processes: part.count, ..own }
+    }
+
+    pub(super) fn view(&self, path: &Path) -> RunView {
+        if self.part().is_whole() && (self.is_temporary() || self.in_collection) {
+            RunView::lazily_synced(path)
+        } else {
+            RunView::new(path)
+        }
+    }
+
+    /// How a solve is to search, given the manifest of the run that it resumes.
+    pub(super) fn method(&self, puzzle: &dyn Puzzle, stored: Option<&Manifest>) -> Option<Method> {
+        (self.job.question == Question::Solve).then(|| match stored {
+            Some(manifest) => manifest.method.unwrap_or_else(|| Method::breadth_first(puzzle)),
+            None => Method::required(self, puzzle).unwrap_or_else(|| Method::best(puzzle)),
         })
     }
 
@@ -73,7 +122,7 @@ impl Order {
     }
 
     pub(super) fn is_quiet(&self) -> bool {
-        self.quiet || self.part().index > 0
+        self.verbosity < Verbosity::Progress || self.part().index > 0
     }
 
     pub(super) fn how_to_resume(&self, path: &Path) -> Resume {
@@ -101,15 +150,29 @@ impl Order {
     }
 
     /// The manifest that `view` has for this job, if any. That of another job is refused.
-    pub(super) fn stored_in(&self, view: &RunView) -> Result<Option<Manifest>> {
+    pub(super) fn stored_in(
+        &self,
+        view: &RunView,
+        puzzle: &dyn Puzzle,
+    ) -> Result<Option<Manifest>> {
         let Some(manifest) = view.manifest::<Manifest>()? else { return Ok(None) };
         let other_engine = self.engine.is_some_and(|engine| Some(engine) != manifest.engine);
-        if let Some(difference) =
-            self.job.difference(&manifest.job).or(other_engine.then_some("--engine"))
-        {
+        let methods = manifest.method.zip(Method::required(self, puzzle));
+        let other_method = methods.is_some_and(|(stored, required)| stored != required);
+        let difference = (self.job.difference(&manifest.job))
+            .or(other_engine.then_some("--engine"))
+            .or(other_method.then_some("--heuristic"));
+        if let Some(difference) = difference {
             let (path, title) = (view.path().display(), manifest.job.title());
             refuse!(
                 "{path} holds a run of `{title}` with another {difference}; choose another --run"
+            );
+        }
+        if manifest.behaves_differently(puzzle) {
+            refuse!(
+                "{} holds a run of another puzzle named {:?}: the starts or the successors have changed since; choose another directory",
+                view.path().display(),
+                self.job.puzzle.name
             );
         }
         if manifest.part != self.part() {
@@ -125,7 +188,7 @@ impl Order {
     }
 
     /// Where the run is to be, unless that is a default directory which another process has.
-    pub(super) fn place(&self) -> Result<PathBuf> {
+    pub(super) fn place(&self, puzzle: &dyn Puzzle) -> Result<PathBuf> {
         if let Some(path) = &self.path {
             return Ok(path.clone());
         }
@@ -134,7 +197,20 @@ impl Order {
         let engine = self.engine.map_or(String::new(), |engine| format!("-{}", engine.name()));
         let Part { index, count } = self.part();
         let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
-        store::default_path(&format!("{name}{engine}-{:08x}{part}", self.job.fingerprint()))
+        let is_solve = self.job.question == Question::Solve;
+        let method = if is_solve && self.insists_on_heuristic { "-heuristic" } else { "" };
+        let name = format!("{name}{engine}{method}-{:08x}{part}", self.job.fingerprint());
+        // The stopped run of an earlier version of a program's puzzle is passed over.
+        let (mut path, mut version) = (store::default_path(&name)?, 1);
+        while self
+            .view(&path)
+            .manifest()?
+            .is_some_and(|run: Manifest| run.behaves_differently(puzzle))
+        {
+            version += 1;
+            path = store::default_path(&format!("{name}-{version}"))?;
+        }
+        Ok(path)
     }
 
     /// The plan for `engine`, or for the best one, if the job fits the disk at `path`.
@@ -145,8 +221,16 @@ impl Order {
         path: &Path,
         resources: Resources,
     ) -> Result<Plan> {
-        room::check_states(&self.job, self.settings.max_depth, puzzle, path, resources.processes)?;
-        let plan = Plan::new(puzzle, &self.job, engine, self.settings.max_depth, resources)?;
+        let (job, max_depth) = (&self.job, self.settings.max_depth);
+        room::check_states(job, max_depth, puzzle, path, resources.processes)?;
+        let disk = if job.is_count() { room::available_disk(path)? } else { u64::MAX };
+        let planner = Planner { puzzle, job, engine, max_depth, resources, disk };
+        let estimate = planner.estimate()?;
+        // A job that is far too large is refused before anything is built for it.
+        if estimate.disk_bytes.is_some_and(|bytes| bytes / 2 > disk) {
+            room::check_plan(&estimate, path)?;
+        }
+        let plan = planner.build(estimate)?;
         room::check_plan(&plan, path).map(|()| plan)
     }
 }

@@ -5,17 +5,17 @@ use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
+use super::cost::Prediction;
+use super::growth::Growth;
 use crate::engine::dense::Needs;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
-use crate::puzzles::Puzzle;
-use crate::space::Dense;
+use crate::puzzles::{Purpose, Puzzle};
+use crate::space::{Dense, DenseKind, DenseShape, with_space};
 
-/// The dense engine sweeps a whole space in about the time that the sorted one takes for this share
-/// of it, or for the larger share if the arrays are files. Up to `SMALL_SPACE` states, either is quick, and the dense one goes deeper faster.
-const SORTED_SHARE: f64 = 1.0 / 256.0;
-const SORTED_SHARE_OF_FILES: f64 = 1.0 / 16.0;
-const SMALL_SPACE: f64 = 3e8;
+/// The dense engine is preferred unless it is this many nanoseconds slower, since a run that is
+/// later taken deeper keeps its engine.
+const DENSE_PREFERENCE: f64 = 3e6;
 
 /// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
 const SORTED_BYTES_PER_STATE: f64 = 4.0;
@@ -41,7 +41,8 @@ impl EngineKind {
 }
 
 pub struct Plan {
-    /// The space for the dense engine, if that is the one to use.
+    pub engine: EngineKind,
+    /// The space for the dense engine, once it has been built.
     pub dense: Option<Dense>,
     /// The number of reachable states, if it is known.
     pub states: Option<BigUint>,
@@ -52,65 +53,127 @@ pub struct Plan {
     pub disk_bytes: Option<u64>,
 }
 
-impl Plan {
-    /// `engine` is the one that the user or the run insists on.
-    pub fn new(
-        puzzle: &dyn Puzzle,
-        job: &Job,
-        engine: Option<EngineKind>,
-        max_depth: Option<u32>,
-        resources: Resources,
-    ) -> Result<Self> {
-        let (states, held) = (puzzle.states(), puzzle.memory_held());
-        let (limit, resources) = (resources.memory, resources.beside(held));
-        let all = puzzle.states_at_most().and_then(|most| most.to_f64()).unwrap_or(f64::INFINITY);
-        let depth = max_depth.or(job.bound());
-        let visited = depth.and_then(|depth| puzzle.states_within(depth)).unwrap_or(all).min(all);
+pub struct Planner<'a> {
+    pub puzzle: &'a dyn Puzzle,
+    pub job: &'a Job,
+    /// The engine that the user or the run insists on.
+    pub engine: Option<EngineKind>,
+    pub max_depth: Option<u32>,
+    pub resources: Resources,
+    /// The bytes of disk that the run may use.
+    pub disk: u64,
+}
 
-        let (insist, possible) =
-            (engine == Some(EngineKind::Dense), job.is_count() && !job.distances);
-        if insist && !possible {
+impl Planner<'_> {
+    /// A plan that builds nothing large, and so takes well under a second.
+    pub fn estimate(&self) -> Result<Plan> {
+        if !self.may_be_dense()? {
+            return Ok(self.sorted());
+        }
+        let shape = self.puzzle.dense_shape(self.beside_puzzle());
+        self.or_sorted(shape.and_then(|shape| self.dense(shape)))
+    }
+
+    /// Builds the dense space, if the `estimate` wants one, and plans again with its true shape.
+    pub fn build(&self, estimate: Plan) -> Result<Plan> {
+        if estimate.engine == EngineKind::Sorted {
+            return Ok(estimate);
+        }
+        let plan = self.puzzle.dense(self.beside_puzzle()).and_then(|space| {
+            let plan = self.dense(space.as_ref().map(Dense::shape))?;
+            Ok(plan.map(|plan| Plan { dense: space, ..plan }))
+        });
+        self.or_sorted(plan)
+    }
+
+    fn insists_on_dense(&self) -> bool {
+        self.engine == Some(EngineKind::Dense)
+    }
+
+    fn may_be_dense(&self) -> Result<bool> {
+        let is_plain_count = self.job.is_count() && !self.job.distances;
+        if self.insists_on_dense() && !is_plain_count {
             refuse!(
                 "the dense engine only counts: it cannot prune, solve or keep distances; use --engine sorted"
             );
         }
-        let worth = |share: f64| {
-            insist || engine.is_none() && (all <= SMALL_SPACE || visited >= all * share)
-        };
-        let dense = (possible && worth(SORTED_SHARE)).then(|| puzzle.dense(resources, insist));
-        let dense = dense.transpose()?.flatten();
-        let is_indivisible = resources.processes > 1 && matches!(dense, Some(Dense::Ranked(_)));
-        if is_indivisible && insist {
-            refuse!(
-                "{} has no rows to divide among processes; use --engine sorted",
-                job.puzzle.name
-            );
-        }
-        if let Some(dense) = dense.filter(|_| !is_indivisible) {
-            match Needs::of(&dense, resources) {
-                Ok(Needs { in_files, memory, disk, .. })
-                    if !in_files || worth(SORTED_SHARE_OF_FILES) =>
-                {
-                    return Ok(Self {
-                        dense: Some(dense),
-                        states,
-                        memory_bytes: memory + held,
-                        in_files,
-                        disk_bytes: Some(disk),
-                    });
-                }
-                Err(error) if insist => return Err(error),
-                _ => {}
-            }
-        }
-        if insist {
-            refuse!("{} has no ranks that fit a bit array; use --engine sorted", job.puzzle.name);
-        }
-        let disk_bytes = (visited * SORTED_BYTES_PER_STATE / resources.processes as f64).to_u64();
-        Ok(Self { dense: None, states, memory_bytes: limit, in_files: false, disk_bytes })
+        Ok(is_plain_count && self.engine != Some(EngineKind::Sorted))
     }
 
-    pub fn engine(&self) -> EngineKind {
-        if self.dense.is_some() { EngineKind::Dense } else { EngineKind::Sorted }
+    fn beside_puzzle(&self) -> Resources {
+        self.resources.beside(self.puzzle.memory_held())
+    }
+
+    /// The `dense` plan, or the sorted one if there is none and the choice is free.
+    fn or_sorted(&self, dense: Result<Option<Plan>>) -> Result<Plan> {
+        match dense {
+            Ok(Some(plan)) => Ok(plan),
+            Ok(None) | Err(Error::NoRoom(_)) if !self.insists_on_dense() => Ok(self.sorted()),
+            Ok(None) => {
+                let name = &self.job.puzzle.name;
+                refuse!("{name} has no ranks that fit a bit array; use --engine sorted")
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The plan for a dense space of this shape, unless the sorted engine is the better choice.
+    fn dense(&self, shape: Option<DenseShape>) -> Result<Option<Plan>> {
+        let Some(shape) = shape else { return Ok(None) };
+        if self.resources.processes > 1 && matches!(shape.kind, DenseKind::Ranked { .. }) {
+            if self.insists_on_dense() {
+                let name = &self.job.puzzle.name;
+                refuse!("{name} has no rows to divide among processes; use --engine sorted");
+            }
+            return Ok(None);
+        }
+        let needs = Needs::of(shape, self.beside_puzzle())?;
+        if !self.insists_on_dense() && self.prefers_sorted(shape, &needs)? {
+            return Ok(None);
+        }
+        Ok(Some(Plan {
+            engine: EngineKind::Dense,
+            dense: None,
+            states: self.puzzle.states(),
+            memory_bytes: needs.memory + self.puzzle.memory_held(),
+            in_files: needs.in_files,
+            disk_bytes: Some(needs.disk),
+        }))
+    }
+
+    fn prefers_sorted(&self, shape: DenseShape, needs: &Needs) -> Result<bool> {
+        // Processes must all choose alike, whatever their disks and threads.
+        let is_alone = self.resources.processes == 1;
+        if is_alone && self.max_depth.is_some() && needs.in_files && needs.disk > self.disk {
+            return Ok(true);
+        }
+        // This space has no used-operator bits, which only the sorted engine can keep.
+        let space = self.puzzle.keyed(Purpose::Distances)?;
+        let growth = with_space!(space, space => Growth::sample(&*space, self.max_depth));
+        let bits = 8.0 * shape.layout.bytes() as f64;
+        let prediction = Prediction::new(growth, self.most_states().min(bits), self.max_depth);
+        let threads = if is_alone { self.resources.threads } else { 1 };
+        Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE
+            < prediction.dense_nanos(shape, needs.in_files, threads))
+    }
+
+    /// The most states that the job can visit, by theory.
+    fn most_states(&self) -> f64 {
+        let all =
+            self.puzzle.states_at_most().and_then(|most| most.to_f64()).unwrap_or(f64::INFINITY);
+        let depth = self.max_depth.or(self.job.bound());
+        depth.and_then(|depth| self.puzzle.states_within(depth)).unwrap_or(all).min(all)
+    }
+
+    fn sorted(&self) -> Plan {
+        let bytes = self.most_states() * SORTED_BYTES_PER_STATE / self.resources.processes as f64;
+        Plan {
+            engine: EngineKind::Sorted,
+            dense: None,
+            states: self.puzzle.states(),
+            memory_bytes: self.resources.memory,
+            in_files: false,
+            disk_bytes: bytes.to_u64(),
+        }
     }
 }

@@ -6,7 +6,7 @@ use indicatif::{BinaryBytes, HumanCount};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::{Job, Plan};
+use super::{Job, Order, Plan};
 use crate::engine::Table;
 use crate::error::{Error, Result};
 use crate::machine::{self, Resources};
@@ -18,7 +18,7 @@ use crate::store::{self, RunView};
 const MOST_STATES_PER_BYTE: u32 = 64;
 
 /// The disk that a run at `path` may use: what is free, and what it has.
-fn room(path: &Path) -> Result<u64> {
+pub fn available_disk(path: &Path) -> Result<u64> {
     Ok(store::free_space(path)? + RunView::new(path).disk_bytes()?)
 }
 
@@ -32,7 +32,7 @@ pub fn check_states(
 ) -> Result<()> {
     let is_endless = job.is_count() && max_depth.is_none();
     let Some(states) = is_endless.then(|| puzzle.states()).flatten() else { return Ok(()) };
-    let (least, room) = (&states / MOST_STATES_PER_BYTE / processes, room(path)?);
+    let (least, room) = (&states / MOST_STATES_PER_BYTE / processes, available_disk(path)?);
     if least <= room.into() {
         return Ok(());
     }
@@ -54,7 +54,7 @@ pub fn check_states(
 /// Refuses bit arrays that must be files and do not fit.
 pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
     let Some(disk) = plan.disk_bytes.filter(|_| plan.in_files) else { return Ok(()) };
-    let room = room(path)?;
+    let room = available_disk(path)?;
     if disk <= room {
         return Ok(());
     }
@@ -62,18 +62,17 @@ pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
     Err(Error::NoRoom(format!("this job needs {disk} of disk, and {path} has {room}")))
 }
 
-/// Why a job at `path`, or in the default folder, will not or may not fit this machine.
+/// Why a job at `path` will not or may not fit this machine.
 pub fn warnings(
     job: &Job,
     max_depth: Option<u32>,
     puzzle: &dyn Puzzle,
     plan: &Plan,
-    path: Option<&Path>,
+    path: &Path,
     resources: Resources,
 ) -> Result<Vec<String>> {
-    let path = path.map_or_else(|| store::default_path(""), |path| Ok(path.to_owned()))?;
-    let (room, mut all) = (store::free_space(&path)?, Vec::new());
-    match check_states(job, max_depth, puzzle, &path, 1).and_then(|()| check_plan(plan, &path)) {
+    let (room, mut all) = (store::free_space(path)?, Vec::new());
+    match check_states(job, max_depth, puzzle, path, 1).and_then(|()| check_plan(plan, path)) {
         Err(Error::NoRoom(refusal)) => all.push(refusal),
         Err(error) => return Err(error),
         Ok(()) => all.extend(plan.disk_bytes.filter(|&disk| disk > room).map(|disk| {
@@ -102,9 +101,29 @@ pub fn warnings(
     Ok(all)
 }
 
-/// Adds to the `error` of a full disk how much the job needs. `exact` is that, if it is known.
-pub fn explain(error: Error, path: &Path, exact: Option<u64>, table: &Table) -> Error {
-    let Some(Ok(room)) = error.is_disk_full().then(|| room(path)) else { return error };
+/// Adds to the `error` of a full disk which disk it is, and how much the job needs. `exact` is that,
+/// if it is known.
+pub fn explain(
+    error: Error,
+    order: &Order,
+    path: &Path,
+    exact: Option<u64>,
+    table: &Table,
+) -> Error {
+    let Error::Io { path: file, .. } = &error else { return error };
+    if !error.is_disk_full() {
+        return error;
+    }
+    let first_name = file.strip_prefix(path).ok().map(|within| within.iter().next());
+    if !first_name.is_some_and(|name| name.is_none_or(RunView::is_reserved)) {
+        if order.proof_certificate().is_none() || table.end.is_none() {
+            return error;
+        }
+        return Error::NoRoom(format!(
+            "{error}; the disk of the certificate is full, and the proof is kept. Free some of that disk, or resume with another --certificate"
+        ));
+    }
+    let Ok(room) = available_disk(path) else { return error };
     let need = match (exact, &table.layers[..]) {
         (Some(bytes), _) => format!("the job needs up to {}", BinaryBytes(bytes)),
         (None, layers) => {

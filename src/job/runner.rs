@@ -8,11 +8,12 @@ use num_traits::ToPrimitive;
 use super::forecast::Horizon;
 use super::monitor::Monitor;
 use super::sitting::Sitting;
-use super::{Order, Plan, VERSION, common, room, solve};
+use super::{Method, Order, Plan, VERSION, common, room, solve};
 use crate::cluster::Peers;
 use crate::engine::{End, RunState, Site};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
+use crate::machine::stop::Cause;
 use crate::puzzles::Puzzle;
 use crate::report::{Making, Report};
 use crate::store::{self, RunDir, RunView};
@@ -20,13 +21,13 @@ use crate::store::{self, RunDir, RunView};
 /// A process that was just killed holds its lock until its memory has been freed.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) fn lock_patiently(path: &Path) -> Result<RunDir> {
+pub(super) fn lock_patiently(view: RunView) -> Result<RunDir> {
     let began = Instant::now();
     loop {
-        match RunDir::lock(path)? {
+        match RunDir::lock(view.clone())? {
             Some(run) => return Ok(run),
             None if began.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
-            None => refuse!("{} is in use by another process", path.display()),
+            None => refuse!("{} is in use by another process", view.path().display()),
         }
     }
 }
@@ -34,6 +35,10 @@ pub(super) fn lock_patiently(path: &Path) -> Result<RunDir> {
 /// A run that has come as far as it was asked to.
 pub struct Run {
     pub report: Report,
+    /// How a solve has searched.
+    pub method: Option<Method>,
+    /// Whether it ended at its own time limit instead.
+    pub is_given_up: bool,
     directory: RunDir,
     temporary: bool,
 }
@@ -41,14 +46,13 @@ pub struct Run {
 impl Run {
     /// Starts or resumes the run of `order`, and takes it to its end.
     pub fn complete(order: &Order, puzzle: &dyn Puzzle) -> Result<Self> {
-        let (path, part) = (order.place()?, order.part());
+        let (path, part) = (order.place(puzzle)?, order.part());
         if !part.is_whole() && (order.job.distances || order.job.puzzle.certified) {
             refuse!("--distances and --certificate need all states in one process");
         }
-        let resources =
-            Resources { processes: part.count, ..order.settings.resources().beside(part.memory()) };
+        let resources = order.resources();
         // A job that is refused leaves no directory behind, so a new one is planned before the lock.
-        let is_new = order.stored_in(&RunView::new(&path))?.is_none();
+        let is_new = order.stored_in(&order.view(&path), puzzle)?.is_none();
         let early =
             is_new.then(|| order.plan(puzzle, order.engine, &path, resources)).transpose()?;
         let peers = order.connect()?;
@@ -65,9 +69,12 @@ impl Run {
         early: Option<Plan>,
     ) -> Result<Self> {
         let (job, settings) = (&order.job, order.settings);
-        let directory =
-            if order.path.is_some() { lock_patiently(path)? } else { store::default_run(path)? };
-        let stored = order.stored_in(directory.view())?;
+        let directory = match order.path {
+            Some(_) => lock_patiently(order.view(path))?,
+            None => store::default_run(path, |path| order.view(path))?,
+        };
+        let stored = order.stored_in(directory.view(), puzzle)?;
+        let method = order.method(puzzle, stored.as_ref());
         directory.recover()?;
         // The certificate is written from the layers, so a proof that wants one is never quite done.
         let is_done = |state: &RunState| {
@@ -86,16 +93,18 @@ impl Run {
             state.checkpoint.is_some() || is_done(state)
         })? {
             Some(common) => common,
-            None if !peers.any(!order.is_temporary())? => Default::default(),
+            None if order.is_temporary() => Default::default(),
             None => return Err(peers.refusal(format!(
                 "the processes have no checkpoint in common: one of their folders, such as {}, is new or of another run",
                 path.display()
             ))),
         };
 
+        let (mut has_checkpoint, mut is_given_up) = (state.checkpoint.is_some(), false);
         if !is_done(&state) {
             let plan = early.map_or_else(|| order.plan(puzzle, engine, path, resources), Ok)?;
-            engine = puzzle.family().is_none().then(|| plan.engine());
+            let is_breadth_first = puzzle.family().is_none() && method != Some(Method::IdaStar);
+            engine = is_breadth_first.then_some(plan.engine);
             if peers.gather(engine)?.iter().any(|&other| other != engine) {
                 let message =
                     "the processes chose different engines; give all the same --engine or --memory";
@@ -112,6 +121,9 @@ impl Run {
                 let sitting = Sitting {
                     order,
                     engine,
+                    method,
+                    puzzle,
+                    has_checkpoint: has_checkpoint.into(),
                     resources,
                     site,
                     stamp: stamp.into(),
@@ -119,9 +131,15 @@ impl Run {
                     known_states: states,
                     monitor,
                 };
-                sitting.monitor.watch(|| sitting.search(puzzle, plan, &mut state))
+                let result = sitting.monitor.watch(|| sitting.search(plan, &mut state));
+                has_checkpoint = sitting.has_checkpoint.get();
+                result
             });
-            result.map_err(|error| room::explain(error, path, exact, &state.table))?;
+            match result {
+                Err(Error::Stopped(Cause::ItemLimit)) => is_given_up = true,
+                result => result
+                    .map_err(|error| room::explain(error, order, path, exact, &state.table))?,
+            }
         }
 
         let table = state.table.up_to(settings.max_depth);
@@ -135,16 +153,25 @@ impl Run {
                 table,
                 Making { commands, version, usage: state.usage },
             ),
+            method,
+            is_given_up,
             directory,
-            temporary: order.is_temporary() && state.checkpoint.is_none(),
+            temporary: order.is_temporary() && !has_checkpoint,
         })
     }
 
+    /// Deletes the files that the search no longer needs. Deliver the result first: this may be slow.
+    pub fn clean_up(&self) -> Result<()> {
+        self.directory.sweep()
+    }
+
     /// Ends the run once its result is delivered. That deletes a default directory, unless it still
-    /// holds the checkpoint of a deeper search that was stopped.
+    /// holds the checkpoint of a search that was stopped.
     pub fn close(self) -> Result<Report> {
         if self.temporary {
             self.directory.delete()?;
+        } else {
+            self.clean_up()?;
         }
         Ok(self.report)
     }

@@ -1,11 +1,11 @@
-//! Finds a shortest solution in the cheapest way there is: by theory, by look-up, in memory, or by
-//! a run of the sorted engine.
+//! Finds a shortest solution in the cheapest way there is: by theory, by look-up, or by a run.
 
 use std::path::Path;
 use std::time::Instant;
 
-use super::tables::CachedTables;
-use super::{Distances, Job, Order, Question, Run, VERSION, certificate};
+use super::{
+    Distances, EngineKind, Job, Method, Order, Question, Run, VERSION, banner, certificate,
+};
 use crate::check::{self, Means};
 use crate::engine::End;
 use crate::error::{Error, Result, refuse};
@@ -20,22 +20,21 @@ pub fn solve(
     puzzle: &dyn Puzzle,
     say: &dyn Fn(&str),
 ) -> Result<(Outcome, Option<Run>)> {
+    if order.engine == Some(EngineKind::Dense) {
+        refuse!("the dense engine only counts, and cannot solve; leave --engine out");
+    }
     if let Some(reason) = puzzle.obstacle() {
+        banner::input_lines(&order.job, puzzle).iter().for_each(|line| say(line));
         return Ok((Outcome::Unsolvable(reason), None));
     }
     if let Some(path) = order.path.as_deref().filter(|path| Distances::are_in(path)) {
         return Ok((look_up(order, puzzle, path)?, None));
     }
-    let tables =
-        CachedTables { needs: puzzle.bound_needs(), resources: order.settings.resources(), say };
-    if let Some(solution) = puzzle.solve_in_memory(&tables)? {
-        check(puzzle, &solution)?;
-        return Ok((Outcome::Solved(solution), None));
-    }
     let run = Run::complete(order, puzzle)?;
     let outcome = match run.report.table.end.clone() {
         Some(End::Solved(solution)) => Outcome::Solved(solution),
-        _ => Outcome::Unsolvable(
+        None => Outcome::GivenUp { lower_bound: run.report.table.lower_bound() },
+        Some(End::Exhausted) => Outcome::Unsolvable(
             "A complete search, which left out only what is provably useless, found no way from the start to a goal.".into(),
         ),
     };
@@ -52,9 +51,18 @@ pub fn making(order: &Order, run: Option<&Run>, began: Instant) -> Making {
 }
 
 /// Writes the certificate of an `outcome`, by a proof whose run lies within that of `order`.
-pub fn certify(order: &Order, outcome: &Outcome, path: &Path, say: &dyn Fn(&str)) -> Result<()> {
-    let puzzle =
-        Definition { certified: true, heuristic: None, ..order.job.puzzle.clone() }.open()?;
+pub fn certify(
+    order: &Order,
+    outcome: &Outcome,
+    method: Option<Method>,
+    path: &Path,
+    say: &dyn Fn(&str),
+) -> Result<()> {
+    let mut definition = Definition { certified: true, ..order.job.puzzle.clone() };
+    if method != Some(Method::IterativeDeepening) {
+        definition.heuristic = None;
+    }
+    let puzzle = definition.open()?;
     let solution =
         if let Outcome::Solved(solution) = outcome { Some(solution.clone()) } else { None };
     let bound = solution.as_ref().map_or(u32::MAX, |solution| solution.length);
@@ -69,7 +77,8 @@ pub fn certify(order: &Order, outcome: &Outcome, path: &Path, say: &dyn Fn(&str)
         }
     }
     let path = order.path.as_ref().filter(|_| !order.leftover).map(|path| path.join("proof"));
-    let proof = Order { job, path, leftover: false, engine: None, ..order.clone() };
+    let proof =
+        Order { job, path, leftover: false, engine: None, give_up_after: None, ..order.clone() };
     match Run::complete(&proof, &*puzzle)?.close()?.refutation() {
         None => Ok(()),
         Some(_) => Err(Error::Inconsistent("the proof has found a better solution".into())),
@@ -86,12 +95,16 @@ pub(super) fn check(puzzle: &dyn Puzzle, solution: &Solution) -> Result<()> {
 
 /// The distances from a run's starts are those to them, where moves can be undone.
 fn look_up(order: &Order, puzzle: &dyn Puzzle, path: &Path) -> Result<Outcome> {
+    if order.insists_on_heuristic {
+        refuse!("--heuristic does not apply to a look-up in {}", path.display());
+    }
     let (distances, wanted) = (Distances::open(path)?, puzzle.definition());
     let mut needed = distances.job().clone();
     needed.puzzle = wanted.clone();
     let stored = &distances.job().puzzle;
     (needed.puzzle.starts, needed.puzzle.goals) = (wanted.goals.clone(), stored.goals.clone());
     (needed.puzzle.symmetry, needed.puzzle.heuristic) = (stored.symmetry, stored.heuristic.clone());
+    (needed.puzzle.level, needed.puzzle.title) = (stored.level, stored.title.clone());
     if let Some(difference) = needed.difference(distances.job()) {
         let difference = if difference == "start" { "goal" } else { difference };
         refuse!("{} holds the distances for another {difference}", path.display());

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Activity, EngineKind, Job, Manifest, Progress, Question};
+use super::{Activity, EngineKind, Job, Manifest, Method, Progress, Question};
 use crate::cluster::Part;
-use crate::engine::Table;
+use crate::engine::{End, Table};
 use crate::error::{Result, refuse};
 use crate::puzzles::Definition;
 use crate::report::{Making, Report};
@@ -24,6 +24,7 @@ pub(super) fn no_run(view: &RunView) -> String {
 pub struct Status {
     pub job: Job,
     pub engine: Option<EngineKind>,
+    pub method: Option<Method>,
     pub part: Part,
     pub running: bool,
     /// Whether the run has come as far as it was asked to.
@@ -42,14 +43,15 @@ pub struct Status {
 impl Status {
     pub fn of(path: &Path) -> Result<Self> {
         let view = RunView::new(path);
-        let Manifest { job, engine, settings, commands, version, part, state, .. } =
+        let Manifest { job, engine, method, settings, commands, version, part, state, .. } =
             manifest(&view)?;
         let (committed_layers, committed_seconds) = (state.table.layers.len(), state.usage.seconds);
         let (running, finished) = (view.is_running()?, state.is_done(settings.max_depth));
         let (mut table, mut usage, mut activity) = (state.table, state.usage, None);
         if let Some(live) = view.progress().filter(|live: &Progress| live.job == job.fingerprint())
         {
-            if live.table.layers.len() > committed_layers {
+            let extent = |table: &Table| (table.proved, table.layers.len());
+            if extent(&live.table) > extent(&table) && !finished {
                 table = live.table;
             }
             if live.usage.seconds > committed_seconds {
@@ -61,6 +63,7 @@ impl Status {
         Ok(Self {
             job,
             engine,
+            method,
             part,
             running,
             finished,
@@ -71,6 +74,17 @@ impl Status {
             activity,
             disk_bytes,
         })
+    }
+
+    /// The length below which a solve or a proof has ruled out every solution so far.
+    pub fn lower_bound(&self) -> Option<u32> {
+        match (self.job.question, &self.table.end) {
+            (Question::Count | Question::Records, _) | (Question::Solve, Some(End::Exhausted)) => {
+                None
+            }
+            (Question::Prove(bound), Some(End::Exhausted)) => Some(bound),
+            _ => Some(self.table.lower_bound()),
+        }
     }
 
     pub fn report(self) -> Result<Report> {

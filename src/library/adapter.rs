@@ -1,5 +1,6 @@
 //! Presents a user's [`Puzzle`] to the engines.
 
+use std::collections::HashSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -12,8 +13,9 @@ use crate::machine::Resources;
 use crate::puzzles::{self, Definition, Purpose, Replay};
 use crate::space::{AnySpace, Dense, Graph, Key, Ranked, Space, any_space};
 
-/// Unless the dense engine is asked for, it gets no more ranks than this: 4 TiB of arrays.
-const MAX_RANKS: u64 = 1 << 44;
+/// A sample of a puzzle's behaviour expands at most so many states of a layer, and so many in all.
+const SAMPLE_WIDTH: usize = 128;
+const SAMPLE_STATES: usize = 1 << 13;
 
 /// The types that a [`Puzzle`] may pack its states into.
 pub trait State: sealed::Sealed + Pod + Debug + Send + Sync {}
@@ -63,12 +65,11 @@ impl<P: Puzzle> puzzles::Puzzle for Adapter<P> {
         self.puzzle.ranks().map(BigUint::from)
     }
 
-    fn dense(&self, _resources: Resources, insist: bool) -> Result<Option<Dense>> {
+    fn dense(&self, _resources: Resources) -> Result<Option<Dense>> {
         if self.puzzle.ranks().is_some() && size_of::<P::State>() != size_of::<u64>() {
             refuse!("{} has ranks, so its states must be u64", self.definition.name);
         }
-        let ranks =
-            self.puzzle.ranks().filter(|&ranks| ranks > 0 && (insist || ranks <= MAX_RANKS));
+        let ranks = self.puzzle.ranks().filter(|&ranks| ranks > 0);
         Ok(ranks.map(|ranks| {
             Dense::Ranked(Box::new(Numbered { keys: Keys::new(&self.puzzle), ranks }))
         }))
@@ -80,6 +81,30 @@ impl<P: Puzzle> puzzles::Puzzle for Adapter<P> {
         }
         let space = any_space!(8 * size_of::<P::State>() as u32, Keys::new(&self.puzzle));
         Ok(space.expect("every type of state has a key of its width"))
+    }
+
+    /// A beam search, which expands no state that a search of so many layers would not. A puzzle
+    /// may well panic beyond the depth that it is counted to.
+    fn behaviour_checksum(&self, layers: usize) -> Option<u32> {
+        let hash = |state: &P::State| crc32fast::hash(bytemuck::bytes_of(state));
+        let (mut checksum, mut seen) = (0u32, HashSet::new());
+        let (mut beam, mut successors) = (self.puzzle.starts(), Vec::new());
+        for depth in 0..layers {
+            // The order and the repeats of successors do not change a count, nor the sum of hashes.
+            beam.sort_by_cached_key(|state| (hash(state), bytemuck::bytes_of(state).to_vec()));
+            beam.dedup_by_key(|state| hash(state));
+            beam.retain(|state| !seen.contains(&hash(state)));
+            let sum = beam.iter().map(hash).fold(0, u32::wrapping_add);
+            checksum = crc32fast::hash(&[checksum, sum].map(u32::to_le_bytes).concat());
+            beam.truncate(SAMPLE_WIDTH);
+            seen.extend(beam.iter().map(hash));
+            if depth + 1 == layers || beam.is_empty() || seen.len() >= SAMPLE_STATES {
+                break;
+            }
+            beam.drain(..).for_each(|state| self.puzzle.successors(state, &mut successors));
+            std::mem::swap(&mut beam, &mut successors);
+        }
+        Some(checksum)
     }
 
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {

@@ -5,7 +5,7 @@ mod adapter;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::job::{EngineKind, Job, Order, Question, Run, Settings};
+use crate::job::{EngineKind, Job, Order, Question, Run, Settings, Verbosity};
 use crate::machine::stop::Stop;
 use crate::machine::{MAX_THREADS, MIB, MIN_MEMORY};
 use crate::report::{Format, Report, Scale};
@@ -22,7 +22,8 @@ pub trait Puzzle: Send + Sync + 'static {
     type State: State;
 
     /// The puzzle and all its parameters, such as `"hanoi 4x12"`. A run directory refuses another
-    /// name, so a name that leaves a parameter out lets two puzzles mix in one run.
+    /// name, and also a puzzle whose successors differ on a sample of the run's states. A sample can
+    /// miss a rare difference, so leave no parameter out.
     fn name(&self) -> String;
 
     /// The states at depth 0.
@@ -134,16 +135,11 @@ impl<P: Puzzle> Count<P> {
         let puzzle = Adapter::new(self.puzzle);
         let job = Job::new(&puzzle, Question::Count)?;
         let order = Order {
-            job,
             engine: self.engine,
             settings: self.settings,
             path: self.directory,
-            leftover: false,
-            command: None,
-            quiet: !self.progress,
-            stop: Stop::default(),
-            certificate: None,
-            cluster: None,
+            verbosity: if self.progress { Verbosity::Progress } else { Verbosity::Silent },
+            ..Order::new(job, &Stop::default())
         };
         Ok(Table(Run::complete(&order, &puzzle)?.close()?))
     }

@@ -13,6 +13,10 @@ use memmap2::{Mmap, MmapMut, MmapOptions};
 
 use crate::error::{Error, Result};
 
+/// The bytes at each end of an array that get small pages.
+#[cfg(target_os = "linux")]
+const SMALL_PAGE_BYTES: usize = 256 << 10;
+
 /// A slice that has its own mapping. Dropping it returns the memory to the system.
 pub struct Mapped<T> {
     map: MmapMut,
@@ -27,9 +31,12 @@ impl<T: Pod> Mapped<T> {
             let size = BinaryBytes(bytes as u64);
             Error::NoRoom(format!("cannot allocate {size}: {cause}; try a lower --memory"))
         })?;
-        // Huge pages only save time, so a kernel without them is no error.
+        // Huge pages only save time, so a kernel without them is no error. The ends do without, so
+        // that a buffer which holds little takes little memory and little time to clear.
         #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
+        if let Some(middle) = bytes.checked_sub(2 * SMALL_PAGE_BYTES) {
+            let _ = map.advise_range(memmap2::Advice::HugePage, SMALL_PAGE_BYTES, middle);
+        }
         Ok(Self { map, element: PhantomData })
     }
 

@@ -2,6 +2,7 @@
 
 pub mod cpu;
 pub mod memory;
+pub mod signal;
 pub mod stop;
 pub mod threads;
 pub mod usage;
@@ -30,9 +31,15 @@ pub struct Resources {
 impl Resources {
     /// Fills in what the user left open: every processor, and three quarters of the free memory.
     pub fn new(memory: Option<u64>, threads: Option<usize>) -> Self {
+        Self::shared(memory, threads, 1)
+    }
+
+    /// The same for one of `sharers` processes on this machine, which divide the default memory.
+    pub fn shared(memory: Option<u64>, threads: Option<usize>, sharers: usize) -> Self {
         let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+        let share = || (free_memory().unwrap_or(0) / 4 * 3 / sharers as u64).max(64 * MIB);
         Self {
-            memory: memory.unwrap_or_else(|| (free_memory().unwrap_or(0) / 4 * 3).max(64 * MIB)),
+            memory: memory.unwrap_or_else(share),
             threads: threads.unwrap_or_else(processors),
             processes: 1,
         }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,11 @@ use serde::{Deserialize, Serialize};
 pub enum Cause {
     Interrupt,
     Terminate,
+    Hangup,
+    UserSignal,
     TimeLimit,
+    /// The time for one item of a collection is up. This stops that item alone.
+    ItemLimit,
 }
 
 impl Cause {
@@ -24,7 +29,10 @@ impl fmt::Display for Cause {
         formatter.write_str(match self {
             Self::Interrupt => "stopped by SIGINT",
             Self::Terminate => "stopped by SIGTERM",
+            Self::Hangup => "stopped by SIGHUP",
+            Self::UserSignal => "stopped by SIGUSR1 or SIGUSR2",
             Self::TimeLimit => "stopped at the time limit",
+            Self::ItemLimit => "given up at its own time limit",
         })
     }
 }
@@ -43,6 +51,7 @@ pub struct Stop(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     cause: OnceLock<Cause>,
+    deadline: OnceLock<Instant>,
     work: Mutex<Work>,
 }
 
@@ -51,6 +60,8 @@ struct Work {
     /// Whether a search is under way, which will see a request and save what it has.
     heeded: bool,
     run: Option<Resume>,
+    /// The exit status, once the whole result has been delivered and only cleaning up is left.
+    answer: Option<u8>,
 }
 
 impl Stop {
@@ -63,6 +74,23 @@ impl Stop {
 
     pub fn cause(&self) -> Option<Cause> {
         self.0.cause.get().copied()
+    }
+
+    /// Tells searches when the process must have ended, so that they can checkpoint in time.
+    pub fn set_deadline(&self, deadline: Instant) {
+        self.0.deadline.get_or_init(|| deadline);
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.0.deadline.get().map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn answer(&self) -> Option<u8> {
+        self.work().answer
+    }
+
+    pub fn set_answer(&self, exit_status: u8) {
+        self.work().answer = Some(exit_status);
     }
 
     /// Runs a `search` that watches for a request.

@@ -127,13 +127,21 @@ impl Puzzle for Hanoi {
         });
         let discs = lengths.take_while(|&length| length < 2.0 * f64::from(depth)).count();
         let one_stack = |state: &State| state.iter().all(|&peg| peg == state[0]);
-        self.starts
-            .iter()
-            .all(one_stack)
-            .then(|| self.starts.len() as f64 * (self.pegs as f64).powi(discs as i32))
+        let from_each_start = if self.starts.iter().all(one_stack) {
+            (self.pegs as f64).powi(discs as i32)
+        } else {
+            // Each pair of pegs allows one move at most.
+            ((self.pegs * (self.pegs - 1) / 2) as f64).powf(depth.into()) + 1.0
+        };
+        Some(self.starts.len() as f64 * from_each_start)
     }
 
-    fn dense(&self, _resources: Resources, _insist: bool) -> Result<Option<Dense>> {
+    fn generators(&self) -> Vec<String> {
+        let pairs = (1..=self.pegs).flat_map(|from| (1..=self.pegs).map(move |to| (from, to)));
+        pairs.filter(|(from, to)| from != to).map(|(from, to)| format!("{from}-{to}")).collect()
+    }
+
+    fn dense(&self, _resources: Resources) -> Result<Option<Dense>> {
         let fits =
             self.states().and_then(|states| states.to_u64()).is_some_and(|states| states < 1 << 50);
         let weights = || (0..=self.discs as u32).map(|disc| (self.pegs as u64).pow(disc)).collect();

@@ -22,12 +22,12 @@ use num_bigint::BigUint;
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::memory::Mapped;
-use crate::space::{AnySpace, Dense, Family, Ranked, Solution};
-#[allow(unused_imports)]
+use crate::space::tree::DepthFirst;
+use crate::space::{AnySpace, Dense, DenseShape, Family, Ranked, Solution};
 pub use batch::batch;
 pub use catalogue::{CATALOGUE, STANDARD_INPUT, is_collection, is_file, levels};
-pub use definition::{Definition, Levels, tame};
-use definition::{decode, file_name};
+use definition::file_name;
+pub use definition::{Definition, Levels, decode, tame};
 use options::{choose, read_size, read_state, read_states};
 use picture::Picture;
 pub use sokoban::open_level;
@@ -61,9 +61,14 @@ pub trait Puzzle {
         None
     }
 
-    /// The space for the dense engine, if there is a good one or, if the user should `insist`, any.
-    fn dense(&self, _resources: Resources, _insist: bool) -> Result<Option<Dense>> {
+    /// The space for the dense engine, if there is one. Stored runs rely on which that is.
+    fn dense(&self, _resources: Resources) -> Result<Option<Dense>> {
         Ok(None)
+    }
+
+    /// The shape of that space. A puzzle whose space is slow to build must estimate it instead.
+    fn dense_shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
+        Ok(self.dense(resources)?.map(|dense| dense.shape()))
     }
 
     /// The space for the sorted engine.
@@ -79,9 +84,35 @@ pub trait Puzzle {
         false
     }
 
-    /// A shortest solution, if the puzzle has a quick way of its own. There is no obstacle.
-    fn solve_in_memory(&self, _tables: &dyn Tables) -> Result<Option<Solution>> {
-        Ok(None)
+    /// The name of the heuristic of its search trees, if it has any.
+    fn tree_heuristic(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// A tree for IDA* from each start to each goal that it can reach.
+    fn search_trees(&self, _tables: &dyn Tables) -> Result<Vec<Box<dyn DepthFirst>>> {
+        Ok(Vec::new())
+    }
+
+    /// The length of every solution modulo 2, if they all agree in that.
+    fn solution_parity(&self) -> Option<u32> {
+        None
+    }
+
+    /// The names of the moves, without their powers and inverses.
+    fn generators(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The order of the symmetry group that the sorted engine uses, in a search that `has_goals` or not.
+    fn symmetry_order(&self, _has_goals: bool) -> usize {
+        1
+    }
+
+    /// A checksum of what the moves do in the first `layers` layers. It is for a puzzle whose
+    /// definition does not hold its rules.
+    fn behaviour_checksum(&self, _layers: usize) -> Option<u32> {
+        None
     }
 
     /// The memory that the puzzle and its spaces hold during a search.

@@ -14,7 +14,9 @@ struct Object<'a> {
     title: Option<&'a str>,
     metric: Option<&'a str>,
     starts: &'a [String],
+    generators: &'a [String],
     engine: &'a str,
+    symmetry_order: usize,
     #[serde(flatten)]
     proof: Option<Proof<'a>>,
     complete: bool,
@@ -23,6 +25,7 @@ struct Object<'a> {
     sets: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     radius: Option<usize>,
+    mean_distance: Option<f64>,
     up_to_transposition: bool,
     layers: &'a [u64],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -50,7 +53,9 @@ pub fn render(report: &Report) -> String {
         title: puzzle.title.as_deref(),
         metric: puzzle.metric.as_deref(),
         starts: &puzzle.starts,
+        generators: &report.generators,
         engine: report.engine,
+        symmetry_order: report.symmetry_order,
         proof: report.bound.map(|bound| Proof {
             bound,
             heuristic: puzzle.heuristic.as_deref(),
@@ -62,6 +67,7 @@ pub fn render(report: &Report) -> String {
         states: table.states(),
         sets: table.keys,
         radius: (complete && report.bound.is_none()).then(|| table.layers.len() - 1),
+        mean_distance: report.mean_distance(),
         up_to_transposition: report.up_to_transposition,
         layers: &table.layers,
         classes: &table.classes,

@@ -21,6 +21,10 @@ use crate::puzzles::Definition;
 use crate::space::Solution;
 use series::Series;
 
+/// What the counts of a crystal level mean where symmetry is used.
+pub const TRANSPOSITION_NOTE: &str =
+    "A state and its transpose count as one; --symmetry off counts both.";
+
 /// A form in which a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -58,6 +62,9 @@ pub struct Report {
     /// Whether the layers are of levels, and not of states.
     pub is_records: bool,
     pub engine: &'static str,
+    pub generators: Vec<String>,
+    /// The order of the symmetry group that the search has used.
+    pub symmetry_order: usize,
     pub table: Table,
     pub up_to_transposition: bool,
     /// A replayed solution of exactly `bound` moves, which a proof makes optimal.
@@ -74,6 +81,14 @@ impl Report {
     /// The solution that refutes the bound.
     pub fn refutation(&self) -> Option<&Solution> {
         if let Some(End::Solved(solution)) = &self.table.end { Some(solution) } else { None }
+    }
+
+    /// The mean distance of all states from the starts, once a count has found them all.
+    fn mean_distance(&self) -> Option<f64> {
+        let weighted =
+            (0u128..).zip(&self.table.layers).map(|(depth, &states)| depth * u128::from(states));
+        (self.is_complete() && self.bound.is_none())
+            .then(|| weighted.sum::<u128>() as f64 / self.table.states() as f64)
     }
 
     fn optimal_solution(&self) -> Option<&Solution> {
@@ -97,7 +112,11 @@ impl Report {
     }
 
     fn title(&self) -> String {
-        if self.is_records { records::title(&self.puzzle) } else { self.puzzle.title_line() }
+        if self.is_records {
+            return records::title(&self.puzzle);
+        }
+        self.puzzle.title_line()
+            + if self.up_to_transposition { ", up to transposition" } else { "" }
     }
 
     /// What the table amounts to. The verdict of a proof is its second line.
@@ -112,7 +131,7 @@ impl Report {
         if self.up_to_transposition {
             total += ", counted up to transposition";
         }
-        match (self.verdict(), self.table.layers.len().checked_sub(1)) {
+        let mut lines = match (self.verdict(), self.table.layers.len().checked_sub(1)) {
             (Some(verdict), _) => vec![format!("{total}."), verdict],
             (None, Some(radius)) if self.is_complete() => {
                 vec![format!("{total}, radius {radius}.")]
@@ -121,7 +140,9 @@ impl Report {
                 vec![format!("{total}. Not complete: the table stops at depth {depth}.")]
             }
             (None, None) => vec!["Not complete: no layer has been found yet.".into()],
-        }
+        };
+        lines.extend(self.up_to_transposition.then(|| TRANSPOSITION_NOTE.into()));
+        lines
     }
 
     fn summary(&self) -> String {

@@ -11,6 +11,10 @@ pub enum Outcome {
     Solved(Solution),
     /// With the reason.
     Unsolvable(String),
+    /// At its own time limit. No solution is shorter than the bound.
+    GivenUp {
+        lower_bound: u32,
+    },
 }
 
 impl Outcome {
@@ -21,6 +25,13 @@ impl Outcome {
     ) -> Result<(Value, Vec<(&'static str, String)>)> {
         let solution @ Solution { start, moves, length } = match self {
             Self::Solved(solution) => solution,
+            Self::GivenUp { lower_bound } => {
+                let lines = vec![
+                    ("solvable", "unknown: given up at the time limit".into()),
+                    ("lower bound", lower_bound.to_string()),
+                ];
+                return Ok((json!({ "solvable": null, "lower_bound": lower_bound }), lines));
+            }
             Self::Unsolvable(reason) => {
                 let lines = vec![("solvable", "no".into()), ("reason", reason.clone())];
                 return Ok((json!({ "solvable": false, "reason": reason }), lines));

@@ -12,6 +12,43 @@ pub enum Dense {
     Ranked(Box<dyn Ranked>),
 }
 
+impl Dense {
+    /// Its shape, now that it has been built.
+    pub fn shape(&self) -> DenseShape {
+        match self {
+            Self::Rows(rows) => DenseShape {
+                layout: rows.layout(),
+                table_bytes: rows.table_bytes(),
+                kind: DenseKind::Rows { most_edges: rows.most_edges() },
+                build_nanos: 0.0,
+            },
+            Self::Ranked(ranked) => DenseShape {
+                layout: Layout::flat(ranked.ranks()),
+                table_bytes: 0,
+                kind: DenseKind::Ranked { successor_nanos: ranked.successor_nanos() },
+                build_nanos: 0.0,
+            },
+        }
+    }
+}
+
+/// What planning needs to know of a [`Dense`] space. Before that is built, it may be an estimate.
+#[derive(Debug, Clone, Copy)]
+pub struct DenseShape {
+    pub layout: Layout,
+    /// The memory that the space itself holds.
+    pub table_bytes: u64,
+    pub kind: DenseKind,
+    /// About how long it will take to build.
+    pub build_nanos: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum DenseKind {
+    Rows { most_edges: usize },
+    Ranked { successor_nanos: f64 },
+}
+
 /// The shape of the two bit arrays. Layers of even depth are added to *side* 0, and layers of odd
 /// depth to side 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,6 +150,12 @@ pub trait Ranked: Sync {
 
     /// The state of a rank as users write it.
     fn describe(&self, rank: u64) -> String;
+
+    /// About how long it takes to find and visit one successor, for the choice of engine. The
+    /// default is that of the Tower of Hanoi.
+    fn successor_nanos(&self) -> f64 {
+        10.0
+    }
 
     /// Appends the successors of each of `ranks` to `out`, and where they end to `ends`.
     fn expand_all(&self, ranks: &[u64], out: &mut Vec<u64>, ends: &mut Vec<usize>) {

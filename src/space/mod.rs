@@ -16,8 +16,9 @@ mod keyed;
 mod path;
 mod patterns;
 mod shuffle;
+pub mod tree;
 
-pub use dense::{Dense, Edge, EdgeTable, Layout, Ranked, Rows};
+pub use dense::{Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, Ranked, Rows};
 pub use family::{Champion, Family, Finding, PartSearch, Record};
 pub use key::{Key, Wide};
 pub use keyed::{AnySpace, Space, Tally};

@@ -27,30 +27,31 @@ impl Patterns {
         Multisets::new(&classes.sizes).expect("classes are small").count()
     }
 
-    /// Keeps a table of the edges if that takes at most `memory` bytes.
-    pub fn new(
-        classes: Classes,
-        moves: Vec<Vec<usize>>,
-        memory: u64,
-        threads: usize,
-    ) -> Result<Self> {
+    pub fn new(classes: Classes, moves: Vec<Vec<usize>>) -> Self {
         let mut packed = Vec::with_capacity(Self::count(classes) as usize);
         list(classes.sizes, 0, &mut packed);
-        let mut this = Self { shuffles: Shuffles::new(classes), moves, packed, edges: Vec::new() };
+        Self { shuffles: Shuffles::new(classes), moves, packed, edges: Vec::new() }
+    }
 
-        let (entries, moves) = (this.packed.len() * this.moves.len(), this.moves.len());
-        if (entries * size_of::<Edge>()) as u64 <= memory {
-            const TASK: usize = 1 << 13;
-            let mut edges = vec![Edge { row: 0, shuffle: Default::default() }; entries];
-            threads::map(threads, edges.chunks_mut(TASK).enumerate(), |(task, edges)| {
-                for (at, edge) in (task * TASK..).zip(edges) {
-                    *edge = this.find_edge(at / moves, at % moves);
-                }
-                Ok(())
-            })?;
-            this.edges = edges;
-        }
-        Ok(this)
+    /// The memory that [`tabulate`](Self::tabulate) takes.
+    pub fn table_bytes(&self) -> u64 {
+        (self.packed.len() * self.moves.len() * size_of::<Edge>()) as u64
+    }
+
+    /// Finds all edges once, and keeps a table of them.
+    pub fn tabulate(&mut self, threads: usize) -> Result<()> {
+        const TASK: usize = 1 << 13;
+        let moves = self.moves.len();
+        let mut edges =
+            vec![Edge { row: 0, shuffle: Default::default() }; self.packed.len() * moves];
+        threads::map(threads, edges.chunks_mut(TASK).enumerate(), |(task, edges)| {
+            for (at, edge) in (task * TASK..).zip(edges) {
+                *edge = self.find_edge(at / moves, at % moves);
+            }
+            Ok(())
+        })?;
+        self.edges = edges;
+        Ok(())
     }
 
     pub fn shuffles(&self) -> &Shuffles {

@@ -4,6 +4,7 @@
 //! format version.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
@@ -46,13 +47,19 @@ impl TableCache {
             return Ok(table);
         }
         disk::create_folder(&self.folder)?;
-        let _lock = disk::lock(&path.with_added_extension("lock"))?;
+        let lock = disk::lock(&path.with_added_extension("lock"))?;
         if let Some(table) = self.load(&path, bytes)? {
             return Ok(table);
         }
 
-        let draft = draft(&path);
-        disk::remove(&path)?;
+        let draft = if lock.is_enforced {
+            disk::remove(&path)?;
+            draft(&path)
+        } else {
+            // Others may be building the same table, so each needs a draft of its own.
+            let unique = RandomState::new().hash_one(std::process::id());
+            draft(&path.with_added_extension(format!("{unique:016x}")))
+        };
         disk::remove(&draft)?;
         let free = disk::free_space(&self.folder)?;
         if free < bytes as u64 {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::disk;
+use super::folder::Folder;
 use crate::error::{Context, Error, Result};
 use crate::machine::memory::Mapped;
 
@@ -15,6 +16,8 @@ use crate::machine::memory::Mapped;
 #[derive(Debug, Clone)]
 pub struct DataFile {
     shared: Arc<Shared>,
+    /// Where its bytes begin in the file: 0, unless it is a [`slice`](Self::slice).
+    start: u64,
     bytes: u64,
 }
 
@@ -23,11 +26,12 @@ struct Shared {
     id: u64,
     path: PathBuf,
     committed: AtomicBool,
+    folder: Arc<Folder>,
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if !*self.committed.get_mut() {
+        if !*self.committed.get_mut() && !self.folder.postpones_deletion() {
             // A file that stays behind is swept away when the run is next opened.
             let _ = disk::remove(&self.path);
         }
@@ -35,8 +39,22 @@ impl Drop for Shared {
 }
 
 impl DataFile {
-    pub(super) fn new(id: u64, path: PathBuf, bytes: u64, committed: bool) -> Self {
-        Self { shared: Arc::new(Shared { id, path, committed: committed.into() }), bytes }
+    pub(super) fn new(id: u64, path: PathBuf, bytes: u64, folder: Arc<Folder>) -> Self {
+        Self {
+            shared: Arc::new(Shared { id, path, committed: false.into(), folder }),
+            start: 0,
+            bytes,
+        }
+    }
+
+    /// A range of this file, to be read as if it were a file itself. `None` if it is out of bounds.
+    pub fn slice(&self, start: u64, bytes: u64) -> Option<Self> {
+        let shared = Arc::clone(&self.shared);
+        (start.checked_add(bytes)? <= self.bytes).then(|| Self {
+            shared,
+            start: self.start + start,
+            bytes,
+        })
     }
 
     pub fn id(&self) -> u64 {
@@ -52,17 +70,22 @@ impl DataFile {
     }
 
     pub fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
-        disk::read_at(self.path(), offset, into)
+        disk::read_at(self.path(), self.start + offset, into)
     }
 
     /// Maps the file for writing. The caller must not change a word that the manifest relies on.
     pub fn map(&self) -> Result<Mapped<u64>> {
-        Mapped::file(&disk::allocate(self.path(), self.bytes)?).context("map", self.path())
+        Mapped::file(&self.allocate()?).context("map", self.path())
+    }
+
+    fn allocate(&self) -> Result<File> {
+        self.shared.folder.before_writing(self.bytes)?;
+        disk::allocate(self.path(), self.bytes)
     }
 
     /// Opens the file to read and write anywhere, under the same rule.
     pub fn open(self) -> Result<OpenFile> {
-        let file = disk::allocate(self.path(), self.bytes)?;
+        let file = self.allocate()?;
         disk::forgo_read_ahead(&file);
         Ok(OpenFile { file, data: self })
     }
@@ -128,6 +151,7 @@ impl DataWriter {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.handle.shared.folder.before_writing(bytes.len() as u64)?;
         self.handle.bytes += bytes.len() as u64;
         let file = match &mut self.file {
             Some(file) => file,

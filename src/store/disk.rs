@@ -5,7 +5,9 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use super::support::{self, Feature};
 use crate::error::{Context, Result};
 use crate::machine::memory::Mapped;
 
@@ -59,12 +61,20 @@ pub fn open_to_append(path: &Path) -> Result<File> {
     call("open", path, Effect::Entry, || OpenOptions::new().append(true).create(true).open(path))
 }
 
-/// Opens or creates a file, and reserves the blocks of its first `bytes` bytes.
+/// Opens or creates a file of at least `bytes` bytes, and reserves its blocks if the file system can.
 pub fn allocate(path: &Path, bytes: u64) -> Result<File> {
     let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
     let file = call("open", path, Effect::Entry, open)?;
+    let reserve = || {
+        let reserved =
+            support::attempt(Feature::Reserving, path, fs4::FileExt::allocate(&file, bytes))?;
+        if reserved.is_none() && file.metadata()?.len() < bytes {
+            file.set_len(bytes)?;
+        }
+        Ok(())
+    };
     if bytes > 0 {
-        call("reserve room for", path, Effect::Passing, || fs4::FileExt::allocate(&file, bytes))?;
+        call("reserve room for", path, Effect::Passing, reserve)?;
     }
     Ok(file)
 }
@@ -120,7 +130,11 @@ pub fn sync(path: &Path) -> Result<()> {
         if super::fake::is_active() {
             return Ok(());
         }
-        File::open(path)?.sync_all()
+        let synced = File::open(path)?.sync_all();
+        if synced.is_err() && path.is_dir() {
+            return support::attempt(Feature::SyncingFolders, path, synced).map(drop);
+        }
+        synced
     })
 }
 
@@ -159,10 +173,17 @@ pub fn create_folder(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Ok(());
     }
-    let above = folder_of(path);
-    create_folder(above)?;
-    call("create", path, Effect::Entry, || fs::create_dir_all(path))?;
-    sync(above)
+    create_unsynced_folder(path)?;
+    sync(folder_of(path))
+}
+
+/// The same, except that the folder's own entry is not durable until its parent is synced.
+pub fn create_unsynced_folder(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    create_folder(folder_of(path))?;
+    call("create", path, Effect::Entry, || fs::create_dir_all(path))
 }
 
 pub fn remove_folder(path: &Path) -> Result<()> {
@@ -171,6 +192,11 @@ pub fn remove_folder(path: &Path) -> Result<()> {
 
 pub fn is_file(path: &Path) -> bool {
     path.is_file()
+}
+
+/// How long ago the file was last written, if it exists.
+pub fn age(path: &Path) -> Option<Duration> {
+    Some(fs::metadata(path).ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 pub fn same_file(a: &Path, b: &Path) -> bool {
@@ -192,35 +218,49 @@ pub fn free_space(path: &Path) -> Result<u64> {
     look("examine", path, || fs4::available_space(path))
 }
 
-/// Whether a lock was free.
-fn is_taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
-    match attempt {
-        Ok(()) => Ok(true),
-        Err(TryLockError::WouldBlock) => Ok(false),
-        Err(TryLockError::Error(error)) => Err(error),
-    }
+/// A lock on a file, which is released when this is dropped.
+pub struct Lock {
+    _file: File,
+    /// False on a file system that has no locks, where this keeps nobody out.
+    pub is_enforced: bool,
 }
 
-/// Locks the file at `path` until the result is dropped, unless another process holds it.
-pub fn try_lock(path: &Path) -> Result<Option<File>> {
+/// The lock that `attempt` took on `file`, or `None` if another process holds it.
+fn lock_of(file: File, path: &Path, attempt: Result<(), TryLockError>) -> io::Result<Option<Lock>> {
+    let result = match attempt {
+        Ok(()) => Ok(()),
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
+    };
+    let is_enforced = support::attempt(Feature::Locking, path, result)?.is_some();
+    Ok(Some(Lock { _file: file, is_enforced }))
+}
+
+/// Locks the file at `path`, unless another process holds it.
+pub fn try_lock(path: &Path) -> Result<Option<Lock>> {
     let file = open_to_append(path)?;
-    // The last holder may have deleted the file between our opening and our locking it.
-    let locked =
-        look("lock", path, || Ok(is_taken(file.try_lock())? && file.metadata()?.nlink() > 0))?;
-    Ok(locked.then_some(file))
+    look("lock", path, || {
+        let attempt = file.try_lock();
+        // The last holder may have deleted the file between our opening and our locking it.
+        if file.metadata()?.nlink() == 0 {
+            return Ok(None);
+        }
+        lock_of(file, path, attempt)
+    })
 }
 
 /// Waits for the lock of the file at `path`.
-pub fn lock(path: &Path) -> Result<File> {
+pub fn lock(path: &Path) -> Result<Lock> {
     let file = open_to_append(path)?;
-    look("lock", path, || file.lock())?;
-    Ok(file)
+    let locked = look("lock", path, || support::attempt(Feature::Locking, path, file.lock()))?;
+    Ok(Lock { _file: file, is_enforced: locked.is_some() })
 }
 
 /// Locks the file at `path` together with other readers, unless a process has it to itself.
-pub fn share(path: &Path) -> Result<Option<File>> {
+pub fn share(path: &Path) -> Result<Option<Lock>> {
     look("lock", path, || {
         let file = File::open(path)?;
-        Ok(is_taken(file.try_lock_shared())?.then_some(file))
+        let attempt = file.try_lock_shared();
+        lock_of(file, path, attempt)
     })
 }

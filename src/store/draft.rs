@@ -12,6 +12,7 @@ pub struct Draft {
     file: File,
     path: PathBuf,
     place: PathBuf,
+    is_abandoned: bool,
 }
 
 impl Draft {
@@ -19,7 +20,7 @@ impl Draft {
         // It replaces what a link leads to, and takes on that file's permissions.
         let place = disk::follow(place);
         let path = place.with_added_extension("strata-part");
-        let draft = Self { file: disk::create(&path)?, path, place };
+        let draft = Self { file: disk::create(&path)?, path, place, is_abandoned: false };
         disk::copy_permissions(&draft.place, &draft.path).map(|()| draft)
     }
 
@@ -31,6 +32,12 @@ impl Draft {
         disk::write(&self.file, bytes, &self.path)
     }
 
+    /// Leaves the unfinished file where it is, and returns its path.
+    pub fn abandon(mut self) -> PathBuf {
+        self.is_abandoned = true;
+        self.path.clone()
+    }
+
     pub fn publish(self) -> Result<()> {
         disk::sync(&self.path)?;
         disk::rename(&self.path, &self.place)?;
@@ -40,6 +47,8 @@ impl Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        let _ = disk::remove(&self.path);
+        if !self.is_abandoned {
+            let _ = disk::remove(&self.path);
+        }
     }
 }

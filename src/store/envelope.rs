@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, Result, refuse};
 
-/// The version of everything in a run directory.
-const FORMAT: u32 = 1;
+/// The version of everything in a run directory. Format 2 only adds to format 1, so both are read alike.
+const FORMAT: u32 = 2;
 
 #[derive(Deserialize)]
 struct Version {
@@ -34,10 +34,10 @@ pub fn seal(body: &impl Serialize) -> Vec<u8> {
 pub fn unseal<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     let damaged = |cause: serde_json::Error| Error::damaged(path, cause);
     let Version { format } = serde_json::from_slice(bytes).map_err(damaged)?;
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         let path = path.display();
         refuse!(
-            "{path} has format {format}, and this Strata reads format {FORMAT}; upgrade Strata"
+            "{path} has format {format}, and this Strata reads formats 1 to {FORMAT}; upgrade Strata"
         );
     }
     let Envelope { crc32, body, .. } = serde_json::from_slice(bytes).map_err(damaged)?;

@@ -14,14 +14,19 @@ mod draft;
 mod envelope;
 #[cfg(test)]
 pub mod fake;
+mod folder;
 mod places;
 mod run;
+mod support;
+mod view;
 
 pub use cache::TableCache;
 pub use data::{DataFile, DataWriter, Files, OpenFile};
-pub use disk::{folder_of, free_space, open_to_append, read_some};
+pub use disk::{folder_of, free_space, open_to_append, read_some, same_file};
 pub use draft::Draft;
 #[cfg(test)]
 pub use envelope::seal;
-pub use places::{default_path, default_run, is_default_run, level_run};
-pub use run::{Log, RunDir, RunView};
+pub use places::{check_collection, default_path, default_run, default_runs, is_default_run};
+pub use run::{Log, RunDir};
+pub use support::take_warnings;
+pub use view::RunView;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{RunDir, disk};
+use super::{RunDir, RunView, disk};
 use crate::error::{Result, refuse};
 
 /// The folder in `variable`, or else `strata/NAME` under the user's `standard` one.
@@ -28,10 +28,10 @@ pub fn default_path(name: &str) -> Result<PathBuf> {
 }
 
 /// Locks a default directory, or a numbered one beside it if that is in use.
-pub fn default_run(first: &Path) -> Result<RunDir> {
+pub fn default_run(first: &Path, view: impl Fn(&Path) -> RunView) -> Result<RunDir> {
     let (mut path, mut copy) = (first.to_owned(), 1);
     loop {
-        if let Some(run) = RunDir::lock(&path)? {
+        if let Some(run) = RunDir::lock(view(&path))? {
             return Ok(run);
         }
         copy += 1;
@@ -44,8 +44,17 @@ pub fn is_default_run(path: &Path) -> bool {
     runs().is_ok_and(|runs| disk::same_file(&path.join(".."), &runs))
 }
 
-/// The run of one level within the `--run` folder of a collection, which must hold nothing else.
-pub fn level_run(folder: &Path, level: u32) -> Result<PathBuf> {
+/// The paths of the runs in the default folder, in order.
+pub fn default_runs() -> Result<Vec<PathBuf>> {
+    let folder = runs()?;
+    let paths = disk::list(&folder)?.into_iter().map(|name| folder.join(name));
+    let mut paths: Vec<_> = paths.filter(|path| RunView::new(path).is_run()).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// Refuses a folder for the runs of a collection if it holds anything else.
+pub fn check_collection(folder: &Path) -> Result<()> {
     let is_level = |name: &std::ffi::OsString| name.to_string_lossy().starts_with("level-");
     if disk::is_file(folder) || !disk::list(folder)?.iter().all(is_level) {
         refuse!(
@@ -53,5 +62,5 @@ pub fn level_run(folder: &Path, level: u32) -> Result<PathBuf> {
             folder.display()
         );
     }
-    Ok(folder.join(format!("level-{level}")))
+    Ok(())
 }

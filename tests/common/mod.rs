@@ -55,6 +55,29 @@ impl Sandbox {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Copies the files of a folder of `tests/data` to `name`.
+    pub fn copy(&self, folder: &str, name: &str) {
+        let source =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(folder).join(".");
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .args([source, self.path(name)])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// The names in a folder, which need not exist.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     /// The results of a command on a collection, and how it ended.
     pub fn json_lines(&self, arguments: &str) -> (Vec<Value>, Outcome) {
         let outcome = self.run(&format!("{arguments} --format json"));
@@ -159,4 +182,16 @@ pub fn plain_search<S: Clone + Eq + std::hash::Hash>(
 
 pub fn sizes<S>(layers: &[Vec<S>]) -> Vec<u64> {
     layers.iter().map(|layer| layer.len() as u64).collect()
+}
+
+/// Waits for a job to succeed, and returns the most memory that it was seen to hold, in KiB.
+pub fn peak_memory(command: &mut Command) -> u64 {
+    let (mut child, mut peak) =
+        (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
+    while child.try_wait().unwrap().is_none() {
+        peak = resident_peak(&child).unwrap_or(peak);
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    assert!(child.wait().unwrap().success(), "{command:?}");
+    peak
 }

@@ -56,6 +56,18 @@ impl Hosts {
         Part { index: self.index, count: self.addresses.len() }
     }
 
+    /// How many processes have the same host as this one. All loopback addresses are one host.
+    pub fn local_processes(&self) -> usize {
+        fn host(address: &str) -> &str {
+            match address.parse::<SocketAddr>() {
+                Ok(address) if address.ip().is_loopback() => "localhost",
+                _ => address.rsplit_once(':').map_or(address, |(host, _)| host),
+            }
+        }
+        let own = host(&self.addresses[self.index]);
+        self.addresses.iter().filter(|address| host(address) == own).count()
+    }
+
     /// A process as messages name it.
     pub(super) fn name(&self, process: usize) -> String {
         format!("process {process} ({})", self.addresses[process])
@@ -85,6 +97,13 @@ mod tests {
         for bytes in [text.as_bytes(), &wide] {
             assert_eq!(Hosts::read("h", bytes, 1).unwrap(), clean);
         }
+    }
+
+    #[test]
+    fn processes_on_one_host_are_counted() {
+        let hosts = b"a:1\nb:1\na:2\n127.0.0.1:1\n[::1]:2\nlocalhost:3";
+        let counts = (0..6).map(|index| Hosts::read("h", hosts, index).unwrap().local_processes());
+        assert!(counts.eq([2, 1, 2, 3, 3, 3]));
     }
 
     #[test]

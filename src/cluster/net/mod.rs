@@ -40,6 +40,10 @@ impl Cluster for Meeting {
         self.hosts.part()
     }
 
+    fn local_processes(&self) -> usize {
+        self.hosts.local_processes()
+    }
+
     fn connect(&self, facets: Facets, stop: &Stop) -> Result<Box<dyn Transport>> {
         let net = Net::start(mesh::connect(self, facets)?, self, stop)?;
         Ok(Box::new(Connected(Arc::clone(&net), Dataflow::start(&net, self.part())?)))

@@ -26,10 +26,7 @@ impl Hosts {
                 .and_then(|found| found.1.trim().parse::<usize>().map_err(|_| unreadable(&found)))
         };
 
-        let (index, list) = (
-            number("SLURM_PROCID")?,
-            text(&["SLURM_STEP_NODELIST", "SLURM_JOB_NODELIST", "SLURM_NODELIST"])?,
-        );
+        let list = text(&["SLURM_STEP_NODELIST", "SLURM_JOB_NODELIST", "SLURM_NODELIST"])?;
         let nodes = nodes(&list.1).ok_or_else(|| unreadable(&list))?;
         let tasks = match text(&["SLURM_STEP_TASKS_PER_NODE", "SLURM_TASKS_PER_NODE"]) {
             Ok(list) => tasks(&list.1)
@@ -48,14 +45,23 @@ impl Hosts {
         if places.len() > MAX_PROCESSES {
             refuse!("--slurm: a run may have {MAX_PROCESSES} processes; start one for each node");
         }
-        let agrees = |name, value: usize| number(name).map_or(true, |found| found == value);
-        if !places.get(index).is_some_and(|&(node, _)| {
-            agrees("SLURM_NODEID", node) && agrees("SLURM_NTASKS", places.len())
-        }) {
+        // SLURM_PROCID follows the list of nodes only under the block distribution.
+        let index = if variable("SLURM_NODEID").is_some() && variable("SLURM_LOCALID").is_some() {
+            let own = (number("SLURM_NODEID")?, number("SLURM_LOCALID")?);
+            places.iter().position(|&place| place == own)
+        } else {
+            let index = number("SLURM_PROCID")?;
+            let is_on = |node| number("SLURM_NODEID").map_or(true, |own| own == node);
+            places.get(index).is_some_and(|&(node, _)| is_on(node)).then_some(index)
+        };
+        let has_all_tasks = number("SLURM_NTASKS").map_or(true, |tasks| tasks == places.len());
+        let Some(index) = index.filter(|_| has_all_tasks) else {
             refuse!(
-                "--slurm: the tasks do not fill the nodes in order; use srun --distribution=block"
+                "--slurm: SLURM_NODEID, SLURM_LOCALID and SLURM_NTASKS do not fit {} tasks on {}; start Strata by srun",
+                places.len(),
+                list.1
             );
-        }
+        };
         let line = |&(node, local): &(usize, usize)| {
             format!("{}:{}\n", nodes[node], first_port.saturating_add(local))
         };
@@ -135,14 +141,32 @@ mod tests {
     }
 
     #[test]
+    fn the_rank_follows_the_node_and_the_local_number() {
+        // Under the cyclic distribution, tasks 0 to 4 go to the nodes a, b, c, a and b.
+        for (task, (node, local, rank)) in
+            [(0, 0, 0), (1, 0, 2), (2, 0, 4), (0, 1, 1), (1, 1, 3)].into_iter().enumerate()
+        {
+            let step = format!(
+                "SLURM_PROCID={task} SLURM_NODEID={node} SLURM_LOCALID={local} SLURM_NTASKS=5 \
+                 SLURM_STEP_NODELIST=a,b,c SLURM_STEP_TASKS_PER_NODE=2(x2),1"
+            );
+            let hosts = hosts(&step).unwrap();
+            assert_eq!(hosts.part().index, rank);
+            assert_eq!(hosts.local_processes(), if node == 2 { 1 } else { 2 });
+        }
+    }
+
+    #[test]
     fn what_cannot_be_followed_is_refused() {
         for (variables, message) in [
-            ("", "SLURM_PROCID is not set"),
+            ("", "SLURM_STEP_NODELIST is not set"),
+            ("SLURM_NODELIST=a", "SLURM_PROCID is not set"),
+            ("SLURM_NODELIST=a,b SLURM_NODEID=1 SLURM_LOCALID=1", "do not fit 2 tasks"),
             ("SLURM_PROCID=0 SLURM_NODELIST=n[1-", "cannot read SLURM_NODELIST=n[1-"),
             ("SLURM_PROCID=0 SLURM_NODELIST=n[1-99999999999]", "may have 256"),
             (
                 "SLURM_PROCID=1 SLURM_NODELIST=a,b SLURM_NTASKS=4 SLURM_NODEID=1",
-                "--distribution=block",
+                "do not fit 4 tasks",
             ),
             ("SLURM_PROCID=0 SLURM_NODELIST=a STRATA_PORT=70000", "not one host and port"),
         ] {

@@ -125,7 +125,8 @@ impl<'a> DenseEngine<'a> {
         resources: Resources,
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
-        let (needs, threads, run) = (Needs::of(&space, resources)?, resources.threads, site.run);
+        let (needs, threads, run) =
+            (Needs::of(space.shape(), resources)?, resources.threads, site.run);
         let arrays: Box<dyn Arrays> = match space {
             Dense::Rows(rows) if needs.in_files => {
                 Box::new(Paged::new(rows, site, needs.cached_rows, threads)?)

@@ -6,7 +6,7 @@ use super::paged::Paged;
 use super::pulls::Notes;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
-use crate::space::{Dense, Layout};
+use crate::space::{DenseKind, DenseShape};
 
 pub struct Needs {
     /// Whether the arrays are files, because they do not fit in memory or are shared.
@@ -19,20 +19,25 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of(space: &Dense, resources: Resources) -> Result<Self> {
-        let (layout, tables) = match space {
-            Dense::Rows(rows) => (rows.layout(), rows.table_bytes() + Notes::bytes(rows.layout())),
-            Dense::Ranked(ranked) => (Layout::flat(ranked.ranks()), 0),
+    pub fn of(shape: DenseShape, resources: Resources) -> Result<Self> {
+        let DenseShape { layout, table_bytes, kind, .. } = shape;
+        let tables = match kind {
+            DenseKind::Rows { .. } => table_bytes + Notes::bytes(layout),
+            DenseKind::Ranked { .. } => table_bytes,
         };
         let is_alone = resources.processes == 1;
         let (room, whole) = (resources.working_memory(), tables + layout.bytes());
         // Each copy of a half-done destination is written while the one before it is still needed.
-        let (memory, cached_rows, arrays) = match space {
+        let (memory, cached_rows, arrays) = match kind {
             _ if whole <= room && is_alone => (whole, 0, 3),
-            Dense::Ranked(_) => (0, 0, 4),
-            Dense::Rows(rows) => {
-                let (bytes, cached_rows) =
-                    Paged::sizes(&**rows, room.saturating_sub(tables), resources.threads);
+            DenseKind::Ranked { .. } => (0, 0, 4),
+            DenseKind::Rows { most_edges } => {
+                let (bytes, cached_rows) = Paged::sizes(
+                    layout,
+                    most_edges,
+                    room.saturating_sub(tables),
+                    resources.threads,
+                );
                 (if is_alone { whole.min(tables + bytes) } else { tables + bytes }, cached_rows, 2)
             }
         };

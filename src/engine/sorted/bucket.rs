@@ -53,6 +53,11 @@ impl Bucket {
         Ok(())
     }
 
+    /// This bucket with its bytes in `slice`, which is a part of a larger file.
+    pub fn within(self, slice: DataFile) -> Self {
+        Self { handle: Some(slice), ..self }
+    }
+
     pub fn file(&self) -> &DataFile {
         self.handle.as_ref().expect("an engine attaches its buckets when it opens")
     }

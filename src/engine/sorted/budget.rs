@@ -1,5 +1,7 @@
 //! Divides the memory limit. Nothing else in the sorted engine chooses a size.
 
+use std::time::Duration;
+
 use super::bucket::Entry;
 use super::share::QUEUED_BLOCKS;
 use crate::error::{Error, Result};
@@ -18,6 +20,9 @@ const MARGIN_BYTES: usize = 3 << 19;
 
 /// Larger sort buffers save no time, since a spill is cheap beside the sort before it.
 const MAX_BUFFER_BYTES: usize = 1 << 30;
+
+/// A sort cannot pause. These bytes take about a twentieth of a second to sort and spill.
+const BUFFER_BYTES_PER_SECOND: usize = 8 << 20;
 
 /// The limits on [`Budget::fan_in`]. The lower leaves room for two runs beside the earlier layers.
 const FAN_IN: (usize, usize) = (6, 128);
@@ -87,5 +92,12 @@ impl Budget {
         budget.buffer_records = (rest - (rest / 4).min(MARGIN_BYTES)).min(MAX_BUFFER_BYTES)
             / (record + Self::scratch_bytes::<K>());
         Ok(budget)
+    }
+
+    /// Shrinks the sort buffers, so that sorting them holds up a stop by a small share of `time`.
+    pub fn within<K>(self, time: Option<Duration>) -> Self {
+        let Some(time) = time else { return self };
+        let bytes = (time.as_secs() as usize).max(2).saturating_mul(BUFFER_BYTES_PER_SECOND);
+        Self { buffer_records: self.buffer_records.min(bytes / size_of::<K>()), ..self }
     }
 }

@@ -33,8 +33,8 @@ impl<K: Key> SortedEngine<'_, K> {
     /// The same with records.
     pub(super) fn read_layer(&mut self, depth: usize, take: &mut Take<K>) -> Result<()> {
         let (meter, budget) = (Meter::default(), self.budget);
-        let (layer, everything) =
-            (Source::Disk(&self.state.layers[depth]), KeyRange { from: K::zeroed(), to: None });
+        let layer = self.state.kept().get(depth)?;
+        let (layer, everything) = (Source::Disk(&layer), KeyRange { from: K::zeroed(), to: None });
         let mut stream = Stream::new(self.context(&meter, &budget), &[layer], &[], everything);
         while let Some(batch) = stream.next(&mut self.codecs[0].decoder)?
             && take(&*self.space, batch)?
@@ -48,7 +48,7 @@ impl<K: Key> SortedEngine<'_, K> {
         let Some(key) = self.space.key_of(state) else { return Ok(None) };
         let mut path = Vec::new();
         let mut candidates = vec![key];
-        for depth in (0..self.state.layers.len()).rev() {
+        for depth in (0..self.state.kept().count()).rev() {
             if let Some(key) = self.first_in(depth, &candidates)? {
                 path.push(key);
                 candidates.clear();
@@ -64,8 +64,8 @@ impl<K: Key> SortedEngine<'_, K> {
     /// The first of `keys` that the layer at `depth` holds. Each costs the reading of one block.
     fn first_in(&mut self, depth: usize, keys: &[K]) -> Result<Option<K>> {
         let (meter, budget) = (Meter::default(), self.budget);
-        let (context, layer) =
-            (self.context(&meter, &budget), Source::Disk(&self.state.layers[depth]));
+        let layer = self.state.kept().get(depth)?;
+        let (context, layer) = (self.context(&meter, &budget), Source::Disk(&layer));
         for &key in keys {
             let mut stream = Stream::new(context, &[layer], &[], KeyRange { from: key, to: None });
             if stream.next(&mut self.codecs[0].decoder)?.is_some_and(|batch| batch[0] == key) {

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::archive::KeptLayers;
 use super::cursor::{Cursor, StoredKey};
 use super::pass::Pass;
 use super::set::{Set, Source};
@@ -78,7 +79,8 @@ impl<'a, K: Key> MeetEngine<'a, K> {
         }
         let Some([first, second]) = &mut meeting.traces else { return Ok(None) };
         let half = |trace: &mut Trace, side: &mut SortedEngine<K>| {
-            let earlier = side.state.layers.split_last().map_or(&[][..], |(_, earlier)| earlier);
+            let recent = side.state.layers.split_last().map_or(&[][..], |(_, earlier)| earlier);
+            let earlier = KeptLayers { archive: &side.state.archive, recent };
             trace.path(context, &*side.space, &mut side.codecs, earlier, false)
         };
         let mut path = half(first, forward)?;

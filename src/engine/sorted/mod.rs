@@ -13,6 +13,7 @@
 //! Every buffer has a size from the [`Budget`], so memory does not depend on the size of a layer.
 //! Every pass can pause, and all that is needed to go on lies in the [`State`] and the buffers.
 
+mod archive;
 mod block;
 mod bucket;
 mod budget;
@@ -68,6 +69,8 @@ pub struct Aim {
     pub bound: Option<u32>,
     /// Look for a goal at any depth, under bounds that [`Rise`] chooses.
     pub rising: bool,
+    /// The length of every solution modulo 2, if that is known.
+    pub parity: Option<u32>,
     pub count_keys: bool,
     /// Keep all layers, even if nothing above needs them.
     pub keep_layers: bool,
@@ -104,8 +107,12 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         saved: Option<State>,
     ) -> Result<Self> {
         let (key_bytes, keys_crc32) = (size_of::<K>(), keys_crc32(&*space));
-        let fresh =
-            State { key_bytes, keys_crc32, rise: aim.rising.then(Rise::new), ..State::default() };
+        let fresh = State {
+            key_bytes,
+            keys_crc32,
+            rise: aim.rising.then(|| Rise::new(aim.parity)),
+            ..State::default()
+        };
         let (mut state, files) = (saved.unwrap_or(fresh), site.run.files());
         if (state.key_bytes, state.keys_crc32) != (key_bytes, keys_crc32) {
             return Err(files.bad_manifest("its keys are not those of its puzzle"));
@@ -114,6 +121,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             state.stage = Stage::Sifting(Cursor::default());
         }
         state.buckets().try_for_each(|bucket| bucket.attach(&files))?;
+        state.archive.attach(&files)?;
         let codecs = (0..budget.workers).map(|_| Codec::new()).collect();
         let gatherers = (0..budget.workers).map(|_| Gatherer::new(budget.buffer_records));
         Ok(Self {
@@ -146,7 +154,8 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         let (meter, budget) = (Meter::default(), self.budget);
         expand::spill_all(self.context(&meter, &budget), &mut self.codecs, &mut self.gatherers)?;
         self.collect_spills();
-        let files = self.state.buckets().map(|bucket| bucket.file().clone()).collect();
+        let mut files: Vec<_> = self.state.buckets().map(|bucket| bucket.file().clone()).collect();
+        files.extend(self.state.archive.files());
         Ok((self.state.clone(), files))
     }
 }
@@ -174,7 +183,7 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
 
     fn deepest(&mut self) -> Result<Vec<String>> {
         let mut states = Vec::new();
-        let last = self.state.layers.len().checked_sub(1 + usize::from(self.has_run_dry));
+        let last = self.state.kept().count().checked_sub(1 + usize::from(self.has_run_dry));
         if let Some(last) = last.filter(|_| !self.aim.rising) {
             self.list(last, &mut |more| {
                 states.extend(more);
@@ -195,7 +204,7 @@ impl<K: Key> Engine for SortedEngine<'_, K> {
     }
 
     fn export(&mut self, take: &mut Export) -> Result<()> {
-        (0..self.state.layers.len()).try_for_each(|depth| {
+        (0..self.state.kept().count()).try_for_each(|depth| {
             self.read_layer(depth, &mut |_, batch| {
                 take(depth, bytemuck::cast_slice(batch)).map(|()| true)
             })

@@ -23,17 +23,31 @@ pub struct Rise {
     unbounded: bool,
     /// The states of this round so far.
     states: u64,
+    /// The length of every solution modulo 2, if that is known. A step is then two moves.
+    #[serde(default)]
+    parity: Option<u32>,
 }
 
 impl Rise {
-    pub fn new() -> Self {
-        Self { proved: 0, proof_states: 0, step: 1, unbounded: true, states: 0 }
+    pub fn new(parity: Option<u32>) -> Self {
+        Self { proved: 0, proof_states: 0, step: 1, unbounded: true, states: 0, parity }
     }
 
     pub fn bound(&self) -> Option<u32> {
         // The highest bound still prunes what leads to no goal at all.
         let step = if self.unbounded { u32::MAX } else { self.step };
-        (!self.unbounded || self.proved > 0).then(|| self.proved.saturating_add(step))
+        let moves = if self.parity.is_some() {
+            step.saturating_sub(1).saturating_mul(2).saturating_add(1)
+        } else {
+            step
+        };
+        let least = self.least_length(self.proved);
+        (!self.unbounded || self.proved > 0).then(|| least.saturating_add(moves))
+    }
+
+    /// The least length from `bound` on that a solution can have.
+    fn least_length(&self, bound: u32) -> u32 {
+        bound.saturating_add(self.parity.map_or(0, |parity| (bound ^ parity) & 1))
     }
 
     /// Takes note of a layer without a goal. Returns whether a new round begins, and with it any
@@ -52,7 +66,7 @@ impl Rise {
             self.states = 0;
             return Some(None);
         }
-        self.proved = self.bound().filter(|&bound| bound < u32::MAX)?;
+        self.proved = self.least_length(self.bound().filter(|&bound| bound < u32::MAX)?);
         let (now, before) = (std::mem::take(&mut self.states), self.proof_states);
         // A long step that gains nothing suggests that the bound no longer prunes.
         self.unbounded = now > 0 && now == before && self.step >= 4;

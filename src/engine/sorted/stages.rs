@@ -1,5 +1,6 @@
 //! The stages of one layer. Each may pause, and does nothing if it has been passed.
 
+use super::archive::{KeptLayers, PACK_LAYERS};
 use super::block::Life;
 use super::cursor::{Cursor, Harvest, StoredKey};
 use super::expand::{self, Gatherer};
@@ -164,8 +165,13 @@ impl<K: Key> SortedEngine<'_, K> {
     /// Does what is left once a layer is written, and makes it the last.
     fn close(&mut self, context: Context<K>) -> Result<Layer> {
         let (space, moves) = (&*self.space, self.moves_left(self.state.depth + 1).flatten());
-        let State { layers, seen, stage: Stage::Closing { layer, tally, goal, trace }, .. } =
-            &mut self.state
+        let State {
+            archive,
+            layers,
+            seen,
+            stage: Stage::Closing { layer, tally, goal, trace },
+            ..
+        } = &mut self.state
         else {
             unreachable!("the other stages lead to this one");
         };
@@ -182,8 +188,9 @@ impl<K: Key> SortedEngine<'_, K> {
         if trace.is_none() {
             *trace = goals.into_iter().flatten().min_by_key(StoredKey::get::<K>).map(Trace::to);
         }
+        let earlier = KeptLayers { archive, recent: layers };
         let path =
-            trace.as_mut().map(|trace| trace.path(context, space, &mut self.codecs, layers, true));
+            trace.as_mut().map(|trace| trace.path(context, space, &mut self.codecs, earlier, true));
         let path = path.transpose()?;
 
         self.has_run_dry = tally.states == 0;
@@ -191,6 +198,11 @@ impl<K: Key> SortedEngine<'_, K> {
         layers.push(std::mem::take(layer));
         if !self.aim.seeks_goal() && !self.aim.count_keys && !self.aim.keep_layers {
             layers.drain(..layers.len().saturating_sub(needed));
+        }
+        // The last two layers are still read by the next, and a count of keys reads all at once.
+        while layers.len() >= PACK_LAYERS + 2 && !self.aim.count_keys {
+            archive.push(&layers[..PACK_LAYERS], context.run)?;
+            layers.drain(..PACK_LAYERS);
         }
         (self.state.stage, self.state.depth) = (Stage::default(), self.state.depth + 1);
         Ok(Layer { tally, solution: path.map(|path| self.spell(&path)).transpose()?, record: None })

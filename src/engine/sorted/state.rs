@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::archive::{Archive, KeptLayers};
 use super::bucket::Bucket;
 use super::cursor::{Cursor, StoredKey};
 use super::pile::Pile;
@@ -20,7 +21,10 @@ pub struct State {
     pub(super) rise: Option<Rise>,
     /// The depth of the next layer.
     pub(super) depth: u32,
-    /// The latest layers, oldest first: all of them if the aim needs that, and else one or two.
+    /// The oldest layers of a deep search that keeps them all.
+    #[serde(default)]
+    pub(super) archive: Archive,
+    /// The latest layers, oldest first: all the others if the aim needs them, and else one or two.
     pub(super) layers: Vec<Set>,
     /// In a directed graph, every state so far that can be reached again within the bound. Each set
     /// is much smaller than the one before it.
@@ -75,7 +79,11 @@ impl State {
         self.depth.into()
     }
 
-    /// Every bucket that the search relies on.
+    pub(super) fn kept(&self) -> KeptLayers<'_> {
+        KeptLayers { archive: &self.archive, recent: &self.layers }
+    }
+
+    /// Every bucket that the search relies on, apart from the archive's.
     pub fn buckets(&mut self) -> impl Iterator<Item = &mut Bucket> {
         let next = match &mut self.stage {
             Stage::Gathering(cursor) | Stage::Sifting(cursor) => {
@@ -95,6 +103,7 @@ impl State {
         let key_bytes = self.key_bytes;
         let verify =
             |bucket: &mut Bucket| bucket.attach(files).and_then(|()| bucket.verify(key_bytes));
-        self.buckets().map(verify).filter_map(Result::err).collect()
+        let archived = self.archive.verify(files, key_bytes);
+        self.buckets().map(verify).filter_map(Result::err).chain(archived).collect()
     }
 }

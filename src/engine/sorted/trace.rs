@@ -4,9 +4,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Context;
-use super::cursor::{Cursor, StoredKey};
+use super::archive::KeptLayers;
+use super::cursor::{Cursor, StoredKey, StoredKeys};
 use super::pass::{Codec, Pass};
-use super::set::{Set, Source};
+use super::set::Source;
 use crate::bits::ones;
 use crate::error::{Error, Result};
 use crate::space::{Key, Space};
@@ -15,7 +16,7 @@ use crate::space::{Key, Space};
 pub struct Trace {
     end: StoredKey,
     /// A state of each layer that has been searched, from the last one back.
-    way: Vec<StoredKey>,
+    way: StoredKeys,
     cursor: Cursor,
     /// What this process has found in the next layer, while others still search.
     found: Option<Vec<StoredKey>>,
@@ -23,7 +24,7 @@ pub struct Trace {
 
 impl Trace {
     pub fn to(end: StoredKey) -> Self {
-        Self { end, way: Vec::new(), cursor: Cursor::default(), found: None }
+        Self { end, way: StoredKeys::default(), cursor: Cursor::default(), found: None }
     }
 
     /// A path of single states, one from each of `layers` and then the end. If that `is_goal` of the
@@ -33,12 +34,18 @@ impl Trace {
         context: Context<K>,
         space: &dyn Space<Key = K>,
         codecs: &mut [Codec],
-        layers: &[Set],
+        layers: KeptLayers,
         is_goal: bool,
     ) -> Result<Vec<K>> {
         let payload = context.payload;
-        for (moves, layer) in (0..).zip(layers.iter().rev()).skip(self.way.len()) {
-            let target: K = self.way.last().unwrap_or(&self.end).get();
+        let resumed_at = self.way.iter::<K>().len();
+        for moves in resumed_at..layers.count() {
+            // Thin layers never pause by themselves.
+            if moves > resumed_at && context.peers.any(context.meter.is_due())? {
+                return Err(Error::Paused);
+            }
+            let (layer, moves) = (layers.get(layers.count() - 1 - moves)?, moves as u32);
+            let target: K = self.way.iter().next_back().unwrap_or(self.end.get());
             let leads_there = |records: &[K]| {
                 let mut successors = Vec::new();
                 // The target is `moves` away from the goal, so a true bound never prunes it.
@@ -51,7 +58,7 @@ impl Trace {
                 let mut states = step.iter().flat_map(|&record| states_of(record, payload));
                 states.find(|&state| leads_there(&[state]))
             };
-            let layer = [Source::Disk(layer)];
+            let layer = [Source::Disk(&layer)];
             let own = context.peers.together(&mut self.found, || {
                 let found =
                     Pass::new(context, "tracing", &layer).find(&mut self.cursor, codecs, &pick)?;
@@ -60,9 +67,9 @@ impl Trace {
             let found = context.peers.gather(own)?.concat().iter().map(StoredKey::get::<K>).min();
             let orphan =
                 || Error::Inconsistent("a state has no predecessor in the layer before".into());
-            self.way.push(StoredKey::new(found.ok_or_else(orphan)?));
+            self.way.push(found.ok_or_else(orphan)?);
         }
-        Ok(self.way.iter().rev().chain([&self.end]).map(StoredKey::get).collect())
+        Ok(self.way.iter().rev().chain([self.end.get()]).collect())
     }
 }
 

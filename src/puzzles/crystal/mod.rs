@@ -11,7 +11,7 @@ mod packed;
 mod tests;
 mod trials;
 
-use super::grid::read_strokes;
+use super::grid::{Direction, read_strokes};
 use super::packing::MAX_STRETCH;
 use super::picture::{Ground, Picture, Piece};
 use super::{
@@ -213,6 +213,14 @@ impl Puzzle for Crystal {
 
     fn has_sets(&self) -> bool {
         self.level.start.crystals.len() < MAX_STRETCH as usize
+    }
+
+    fn generators(&self) -> Vec<String> {
+        Direction::ALL.map(|direction| direction.letter().to_string()).into()
+    }
+
+    fn symmetry_order(&self, _has_goals: bool) -> usize {
+        if self.definition.symmetry { 2 } else { 1 }
     }
 
     fn counts_up_to_transposition(&self) -> bool {

@@ -20,6 +20,7 @@ mod packed;
 mod ranked;
 mod recipe;
 mod replay;
+mod row_count;
 mod rows;
 mod scrambles;
 mod symmetry;
@@ -35,7 +36,7 @@ use super::picture::Picture;
 use super::{Definition, Evidence, Levels, Purpose, Puzzle, Replay, Tables};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
-use crate::space::{AnySpace, Dense, Graph, any_space};
+use crate::space::{AnySpace, Dense, DenseShape, Graph, any_space};
 use algorithm::Turn;
 use cube::Cube;
 use fields::Fields;
@@ -77,6 +78,14 @@ struct Permutations {
 const MOST_DRAWN_SLOTS: usize = 32;
 
 impl Permutations {
+    /// The space for the dense engine where rows would be mostly empty.
+    fn ranked(&self) -> Option<Dense> {
+        Some(Dense::Ranked(match Placings::new(self) {
+            Some(placings) => Box::new(placings),
+            None => Box::new(ranked::Arrangements::new(self)?),
+        }))
+    }
+
     fn theory(&self) -> &Theory {
         self.theory.get_or_init(|| Theory::new(self))
     }
@@ -156,24 +165,27 @@ impl Puzzle for Permutations {
         })
     }
 
-    fn dense(&self, resources: Resources, insist: bool) -> Result<Option<Dense>> {
-        match rows::PatternRows::new(self, resources) {
-            Ok(Some(rows)) => return Ok(Some(Dense::Rows(Box::new(rows)))),
-            Ok(None) => {}
-            Err(error) => return if insist { Err(error) } else { Ok(None) },
+    fn dense(&self, resources: Resources) -> Result<Option<Dense>> {
+        if let Some(rows) = rows::PatternRows::new(self, resources)? {
+            return Ok(Some(Dense::Rows(Box::new(rows))));
         }
-        // One state at a time, only a chain's ranks can beat the sorted engine: where that has no
-        // symmetry to use, and either no trails or a space whose layers would fill a disk.
-        let is_small = self.states().is_some_and(|states| states.bits() <= 32);
-        let has_trails = || Trails::new(self, &Fields::new(self)).is_some();
-        if !insist
-            && (is_small && has_trails() || !symmetry::find(self, &Purpose::Count).is_empty())
-        {
-            return Ok(None);
-        }
-        let ranked = Placings::new(self).map(|placings| Dense::Ranked(Box::new(placings)));
-        let arranged = || Some(Dense::Ranked(Box::new(ranked::Arrangements::new(self)?)));
-        Ok(ranked.or_else(|| insist.then(arranged)?))
+        Ok(self.ranked())
+    }
+
+    fn dense_shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
+        Ok(rows::PatternRows::shape(self).or_else(|| Some(self.ranked()?.shape())))
+    }
+
+    fn generators(&self) -> Vec<String> {
+        let name = |&turn: &Turn| match &self.vocabulary.entry(turn).sequence[..] {
+            [] => self.vocabulary.name(turn),
+            sequence => self.vocabulary.write(sequence),
+        };
+        self.chosen.iter().map(name).collect()
+    }
+
+    fn symmetry_order(&self, has_goals: bool) -> usize {
+        symmetry::group(self, has_goals).len().max(1)
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {

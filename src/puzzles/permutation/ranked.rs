@@ -117,6 +117,10 @@ impl Ranked for Arrangements {
         self.puzzle.graph
     }
 
+    fn successor_nanos(&self) -> f64 {
+        20.0 * self.puzzle.model.slots() as f64
+    }
+
     fn starts(&self) -> Vec<u64> {
         let rank = |start: &State| {
             self.components.iter().find_map(|c| self.rank(c, start, &mut Vec::new()))

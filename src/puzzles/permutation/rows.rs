@@ -1,14 +1,18 @@
 //! Permutation puzzles for the dense engine: the reachable patterns, and the edges between them.
 
+use std::ops::{Range, RangeInclusive};
+
 use num_traits::ToPrimitive;
 
-use super::Permutations;
 use super::division::{Division, Interned};
 use super::model::{Move, State, Value};
+use super::{Permutations, row_count};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::puzzles::Puzzle;
-use crate::space::{Classes, Edge, EdgeTable, Graph, Layout, Rows, Shuffle, Shuffles};
+use crate::space::{
+    Classes, DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows, Shuffle, Shuffles,
+};
 
 const MAX_ROWS: usize = 1 << 23;
 
@@ -19,6 +23,10 @@ const MIN_ROW_STATES: u32 = 256;
 const MAX_BITS_PER_STATE: f64 = 96.0;
 const FEW_BITS: f64 = (1 << 25) as f64;
 
+/// The time to find one edge, and what each slot adds to it. Measured on pancakes and cubes.
+const EDGE_NANOS: f64 = 150.0;
+const SLOT_NANOS: f64 = 8.0;
+
 pub struct PatternRows {
     puzzle: Permutations,
     division: Division,
@@ -27,7 +35,49 @@ pub struct PatternRows {
     table: EdgeTable,
 }
 
+/// The fewest rows that can hold the states, and the most that are worth having. `None` if no
+/// number is both.
+fn row_range(puzzle: &Permutations, shuffles: &Shuffles) -> Option<RangeInclusive<usize>> {
+    let states =
+        puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::INFINITY);
+    let least_rows = states / f64::from(shuffles.row_states());
+    let fair_bits =
+        if shuffles.row_states() < MIN_ROW_STATES { 0.0 } else { MAX_BITS_PER_STATE * states };
+    let most_rows = fair_bits.max(FEW_BITS) / (64 * shuffles.row_words()) as f64;
+    let most_rows =
+        (most_rows as usize).min(MAX_ROWS).min(u32::MAX as usize / puzzle.moves.len().max(1));
+    (least_rows <= most_rows as f64).then(|| least_rows.ceil() as usize..=most_rows)
+}
+
+/// The memory that so many patterns take: their own bytes, and about 80 each for the hash table, the
+/// allocator and the sort.
+fn pattern_bytes(puzzle: &Permutations, patterns: usize) -> u64 {
+    (patterns * (puzzle.model.slots() * size_of::<Value>() + 80)) as u64
+}
+
 impl PatternRows {
+    /// The shape of what [`new`](Self::new) builds, from an estimate of the number of rows. Listing
+    /// them can take a minute.
+    pub fn shape(puzzle: &Permutations) -> Option<DenseShape> {
+        let model = &*puzzle.model;
+        let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
+        let division = Division::new(puzzle, &inverses);
+        let shuffles = division.shuffles(&inverses);
+        let rows = row_count::estimate(puzzle, &division, row_range(puzzle, &shuffles)?)?;
+        let edges = rows * puzzle.moves.len();
+        let edge_table = edges * size_of::<Edge>() + rows * size_of::<Range<u32>>();
+        Some(DenseShape {
+            layout: Layout {
+                rows: [rows as u64; 2],
+                row_words: shuffles.row_words() as u64,
+                bipartite: false,
+            },
+            table_bytes: pattern_bytes(puzzle, rows) + edge_table as u64 + shuffles.bytes(),
+            kind: DenseKind::Rows { most_edges: puzzle.moves.len() },
+            build_nanos: edges as f64 * (EDGE_NANOS + SLOT_NANOS * model.slots() as f64),
+        })
+    }
+
     /// `None` if rows would be mostly empty. That depends on the puzzle alone, and not on `resources`.
     pub fn new(puzzle: &Permutations, resources: Resources) -> Result<Option<Self>> {
         let model = &*puzzle.model;
@@ -35,17 +85,9 @@ impl PatternRows {
         let division = Division::new(puzzle, &inverses);
         let shuffles = division.shuffles(&inverses);
 
-        let states =
-            puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::INFINITY);
-        let least_rows = states / f64::from(shuffles.row_states());
-        let fair_bits =
-            if shuffles.row_states() < MIN_ROW_STATES { 0.0 } else { MAX_BITS_PER_STATE * states };
-        let most_rows = fair_bits.max(FEW_BITS) / (64 * shuffles.row_words()) as f64;
-        let most_rows =
-            (most_rows as usize).min(MAX_ROWS).min(u32::MAX as usize / inverses.len().max(1));
-        if least_rows > most_rows as f64 {
+        let Some(most_rows) = row_range(puzzle, &shuffles).map(|rows| *rows.end()) else {
             return Ok(None);
-        }
+        };
 
         let patterns = puzzle.starts.iter().map(|start| division.divide(model, start).0).collect();
         let mut this = Self {
@@ -185,9 +227,9 @@ impl Rows for PatternRows {
             .write(&pattern.iter().zip(&division.words[word]).map(restore).collect::<State>())
     }
 
-    /// A pattern's own bytes, and about 80 for the hash table, the allocator and the sort.
     fn table_bytes(&self) -> u64 {
-        let pattern = self.puzzle.model.slots() * size_of::<Value>() + 80;
-        (self.patterns.len() * pattern) as u64 + self.table.bytes() + self.shuffles.bytes()
+        pattern_bytes(&self.puzzle, self.patterns.len())
+            + self.table.bytes()
+            + self.shuffles.bytes()
     }
 }

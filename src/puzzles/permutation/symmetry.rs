@@ -45,10 +45,14 @@ pub fn rotation_group(model: &Model, generators: &[&Move]) -> Option<IndexSet<Mo
     Some(rotations)
 }
 
-/// All symmetries, which form a group, or none if the identity is the only one.
+/// The [`group`] that a search for `purpose` may use.
 pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
-    let is_bandaged = !puzzle.model.bandaging.is_empty();
-    if !puzzle.definition.symmetry || matches!(purpose, Purpose::Meet) || is_bandaged {
+    if matches!(purpose, Purpose::Meet) { Vec::new() } else { group(puzzle, purpose.has_goals()) }
+}
+
+/// All symmetries, which form a group, or none if the identity is the only one.
+pub fn group(puzzle: &Permutations, has_goals: bool) -> Vec<Symmetry> {
+    if !puzzle.definition.symmetry || !puzzle.model.bandaging.is_empty() {
         return Vec::new();
     }
     let model = &*puzzle.model;
@@ -70,7 +74,7 @@ pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
             .iter()
             .all(|action| moves.contains(&model.product(&model.product(&back, action), turn)))
             && keeps(&puzzle.starts)
-            && (!purpose.has_goals() || keeps(&puzzle.goals))
+            && (!has_goals || keeps(&puzzle.goals))
             && model.illegal.iter().all(forbids)
     };
     let candidates = rotations.into_iter().filter_map(|action| {

@@ -1,6 +1,5 @@
 //! Sliding tiles. A move is named by the way that the blank goes.
 
-mod deepening;
 mod line;
 mod notation;
 mod packed;
@@ -9,10 +8,11 @@ mod patterns;
 mod rows;
 mod rules;
 mod sequence;
+mod tree;
 
 use num_bigint::BigUint;
 
-use super::grid::{Grid, read_strokes};
+use super::grid::{Direction, Grid, read_strokes};
 use super::picture::Picture;
 use super::{
     Definition, Evidence, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, read_size,
@@ -20,7 +20,8 @@ use super::{
 };
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
-use crate::space::{AnySpace, Dense, Graph, Solution, any_space};
+use crate::space::tree::DepthFirst;
+use crate::space::{AnySpace, Dense, DenseShape, Graph, any_space};
 use packed::Packed;
 use rules::{Board, Metric, Rules};
 use sequence::Sequence;
@@ -165,11 +166,18 @@ impl Puzzle for Tiles {
         (depth as usize <= MAX_CELLS).then_some(total)
     }
 
-    fn dense(&self, resources: Resources, _insist: bool) -> Result<Option<Dense>> {
+    fn dense(&self, resources: Resources) -> Result<Option<Dense>> {
         if self.rules.is_line() {
             return Ok(Some(Dense::Ranked(Box::new(line::Line::new(self.clone())))));
         }
         Ok(rows::TileRows::new(self.clone(), resources)?.map(|rows| Dense::Rows(Box::new(rows))))
+    }
+
+    fn dense_shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
+        if self.rules.is_line() {
+            return Ok(self.dense(resources)?.map(|dense| dense.shape()));
+        }
+        Ok(rows::TileRows::shape(self.clone(), resources))
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
@@ -204,22 +212,40 @@ impl Puzzle for Tiles {
         if self.has_databases() || self.uses_patterns() { needs } else { TableNeeds::default() }
     }
 
-    fn solve_in_memory(&self, tables: &dyn Tables) -> Result<Option<Solution>> {
-        let mut best: Option<Solution> = None;
-        let pairs =
-            self.starts.iter().flat_map(|start| self.goals.iter().map(move |goal| (start, goal)));
-        let connected = |&(start, goal): &(&Board, &Board)| {
-            self.rules.invariant(start) == self.rules.invariant(goal)
-        };
-        for (start, goal) in pairs.filter(|_| self.has_databases()).filter(connected) {
-            let below = best.as_ref().map_or(usize::MAX, |best| best.length as usize);
-            if let Some(path) = deepening::solve(self.rules, start, goal, below, tables)? {
-                let moves = path.iter().map(|direction| direction.letter()).collect();
-                best =
-                    Some(Solution { start: self.write(start), moves, length: path.len() as u32 });
+    fn tree_heuristic(&self) -> Option<&'static str> {
+        self.has_databases().then_some("patterns")
+    }
+
+    fn search_trees(&self, tables: &dyn Tables) -> Result<Vec<Box<dyn DepthFirst>>> {
+        let mut trees: Vec<Box<dyn DepthFirst>> = Vec::new();
+        for start in &self.starts {
+            for goal in &self.goals {
+                if self.rules.invariant(start) == self.rules.invariant(goal) {
+                    trees.push(Box::new(tree::Tree::new(self.rules, start, goal, tables)?));
+                }
             }
         }
-        Ok(best)
+        Ok(trees)
+    }
+
+    /// Every single move changes the colour of the blank's cell.
+    fn solution_parity(&self) -> Option<u32> {
+        let colour = |board: &Board| self.rules.colour(rules::blank(board));
+        let goal = colour(&self.goals[0]);
+        let is_fixed = self.graph() == Graph::Bipartite
+            && self.goals.iter().all(|other| colour(other) == goal);
+        is_fixed.then(|| u32::from(colour(&self.starts[0]) != goal))
+    }
+
+    fn generators(&self) -> Vec<String> {
+        let strokes = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.strokes(cell));
+        let used: Vec<Direction> = strokes.map(|(stroke, _)| stroke.direction).collect();
+        let directions = Direction::ALL.into_iter().filter(|direction| used.contains(direction));
+        directions.map(|direction| direction.letter().to_string()).collect()
+    }
+
+    fn symmetry_order(&self, has_goals: bool) -> usize {
+        if packed::transposition(self, has_goals).is_some() { 2 } else { 1 }
     }
 
     fn split_moves(&self, moves: &str) -> Vec<String> {

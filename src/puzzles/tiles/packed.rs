@@ -159,11 +159,16 @@ impl<K: Key> Packed<K> {
     }
 }
 
+/// The [`transposition`] that a search for `purpose` may use.
+pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
+    if matches!(purpose, Purpose::Meet) { None } else { transposition(tiles, purpose.has_goals()) }
+}
+
 /// The renaming under which transposition fixes the first start, if it also maps the starts, and
 /// the goals if they matter, to themselves.
-pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
+pub fn transposition(tiles: &Tiles, has_goals: bool) -> Option<Vec<u16>> {
     let (grid, first) = (tiles.rules.grid, &tiles.starts[0]);
-    if !tiles.definition.symmetry || matches!(purpose, Purpose::Meet) || grid.rows != grid.columns {
+    if !tiles.definition.symmetry || grid.rows != grid.columns {
         return None;
     }
     let mut names = vec![0; grid.cells()];
@@ -174,7 +179,7 @@ pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
     };
     let closed =
         |boards: &[Board]| boards.iter().all(|board| boards.binary_search(&image(board)).is_ok());
-    (names[0] == 0 && closed(&tiles.starts) && (!purpose.has_goals() || closed(&tiles.goals)))
+    (names[0] == 0 && closed(&tiles.starts) && (!has_goals || closed(&tiles.goals)))
         .then_some(names)
 }
 

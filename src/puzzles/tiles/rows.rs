@@ -8,10 +8,16 @@ use super::Tiles;
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
-use crate::space::{Classes, Edge, EdgeTable, Graph, Layout, Patterns, Rows, Shuffle, Shuffles};
+use crate::space::{
+    Classes, DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Patterns, Rows, Shuffle,
+    Shuffles,
+};
 
 /// Beside longer rows than this, finding an edge takes too little time to be worth a table.
 const SHORT_ROW_WORDS: usize = 1024;
+
+/// Measured on `tiles:3x4`.
+const BUILD_NANOS_PER_TABLE_BYTE: f64 = 2.5;
 
 pub struct TileRows {
     tiles: Tiles,
@@ -40,8 +46,42 @@ struct Link {
 impl TileRows {
     /// `None` if the board has too many cells.
     pub fn new(tiles: Tiles, resources: Resources) -> Result<Option<Self>> {
+        let Some(mut this) = Self::without_tables(tiles) else { return Ok(None) };
+        let [pattern_table, edge_tables] = this.table_sizes(resources);
+        if pattern_table > 0 {
+            this.patterns.tabulate(resources.threads)?;
+        }
+        if edge_tables > 0 {
+            this.tables = threads::map(resources.threads, [0, 1], |side| Ok(this.tabulate(side)))?;
+        }
+        Ok(Some(this))
+    }
+
+    /// The shape of what [`new`](Self::new) builds, without its tables of edges.
+    pub fn shape(tiles: Tiles, resources: Resources) -> Option<DenseShape> {
+        let this = Self::without_tables(tiles)?;
+        let tables: u64 = this.table_sizes(resources).iter().sum();
+        Some(DenseShape {
+            layout: this.layout(),
+            table_bytes: this.table_bytes() + tables,
+            kind: DenseKind::Rows { most_edges: this.most_edges() },
+            build_nanos: tables as f64 * BUILD_NANOS_PER_TABLE_BYTE,
+        })
+    }
+
+    /// The bytes of the table of the patterns' edges, and of the rows' edges. Each is 0 if it is not
+    /// worth its memory.
+    fn table_sizes(&self, resources: Resources) -> [u64; 2] {
+        let is_short = self.shuffles().row_words() <= SHORT_ROW_WORDS;
+        let memory = if is_short { resources.working_memory() / 8 } else { 0 };
+        let entries = self.layout().rows.iter().sum::<u64>() * (self.most_edges() as u64 + 1);
+        [self.patterns.table_bytes(), entries * size_of::<Edge>() as u64]
+            .map(|bytes| if bytes <= memory { bytes } else { 0 })
+    }
+
+    fn without_tables(tiles: Tiles) -> Option<Self> {
         let grid = tiles.rules.grid;
-        let Some(classes) = Classes::new(grid.cells() - 1, true) else { return Ok(None) };
+        let classes = Classes::new(grid.cells() - 1, true)?;
         let upright = tiles.rules.upright();
         let bipartite = tiles.graph() == Graph::Bipartite;
         let first_colour = tiles.rules.colour(rules::blank(&tiles.starts[0]));
@@ -55,10 +95,8 @@ impl TileRows {
             blanks[side].iter().map(from).collect()
         });
 
-        let short = classes.row_words() <= SHORT_ROW_WORDS;
-        let memory = if short { resources.working_memory() / 8 } else { 0 };
-        let mut this = Self {
-            patterns: Patterns::new(classes, reorders, memory, resources.threads)?,
+        Some(Self {
+            patterns: Patterns::new(classes, reorders),
             pattern_count: Patterns::count(classes),
             components: tiles.components(),
             tile_of: rules::order(&tiles.rules.stood_up(&tiles.starts[0])),
@@ -67,12 +105,7 @@ impl TileRows {
             blanks,
             links,
             tables: Vec::new(),
-        };
-        let entries = this.layout().rows.iter().sum::<u64>() * (this.most_edges() as u64 + 1);
-        if entries * size_of::<Edge>() as u64 <= memory {
-            this.tables = threads::map(resources.threads, [0, 1], |side| Ok(this.tabulate(side)))?;
-        }
-        Ok(Some(this))
+        })
     }
 
     fn tabulate(&self, side: usize) -> EdgeTable {

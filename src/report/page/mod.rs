@@ -105,16 +105,14 @@ fn layers(report: &Report) -> Markup {
 pub fn table(report: &Report, scale: Scale) -> String {
     let (table, puzzle) = (&report.table, report.puzzle.clone().open().ok());
     let (puzzle, is_whole) = (puzzle.as_deref(), report.is_complete() && report.bound.is_none());
-    let moment: f64 =
-        table.layers.iter().enumerate().map(|(depth, &states)| depth as f64 * states as f64).sum();
     let shown = report.refutation().or(report.optimal_solution());
     let stepper = puzzle.zip(shown).and_then(|(puzzle, shown)| board::stepper(puzzle, shown).ok());
     let body = html! {
         p { (report.summary()) }
-        @if is_whole {
+        @if let Some(mean) = report.mean_distance() {
             dl {
                 dt { "Radius" } dd { (table.layers.len() - 1) }
-                dt { "Mean distance" } dd { (format!("{:.4}", moment / table.states() as f64)) }
+                dt { "Mean distance" } dd { (format!("{mean:.4}")) }
             }
         }
         (plots(report, scale))
@@ -165,6 +163,10 @@ pub fn outcome(puzzle: &dyn Puzzle, outcome: &Outcome, making: &Making) -> Resul
         Outcome::Solved(found) => html! {
             p { "The shortest solution has " (found.length) " " (definition.unit()) "." }
             (board::stepper(puzzle, found)?)
+        },
+        Outcome::GivenUp { lower_bound } => html! {
+            p { "The search was given up. No solution is shorter than " (lower_bound) " " (definition.unit()) "." }
+            (states(Some(puzzle), &definition.starts).1)
         },
         Outcome::Unsolvable(reason) => html! {
             p { "There is no solution. " (reason) }

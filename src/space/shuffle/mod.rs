@@ -55,10 +55,6 @@ impl Classes {
         self.sizes.iter().sum()
     }
 
-    pub fn row_words(&self) -> usize {
-        BLOCKS * self.block_words()
-    }
-
     /// Blocks are padded to whole 256-bit vectors.
     fn block_words(&self) -> usize {
         (self.word_orders().count() as usize).next_multiple_of(4)
@@ -276,7 +272,7 @@ mod tests {
             let bit = |o: &[Vec<usize>; 3]| shuffles.bit([&o[0], &o[1], &o[2]]) as usize;
             for _ in 0..40 {
                 let sigma = draw(false);
-                let mut source = vec![0u64; classes.row_words()];
+                let mut source = vec![0u64; shuffles.row_words()];
                 let (mut before, mut expected) = (source.clone(), source.clone());
                 for _ in 0..50 {
                     let (state, old) = (draw(true), bit(&draw(true)));

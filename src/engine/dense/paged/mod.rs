@@ -42,16 +42,16 @@ pub struct Paged<'a> {
 impl<'a> Paged<'a> {
     /// The memory that it takes if it has `room`, and the rows that its cache then holds. That is more
     /// than `room` if the rows that lead to one row do not fit.
-    pub fn sizes(space: &dyn Rows, room: u64, threads: usize) -> (u64, usize) {
-        let Layout { rows, row_words, .. } = space.layout();
+    pub fn sizes(layout: Layout, most_edges: usize, room: u64, threads: usize) -> (u64, usize) {
+        let Layout { rows, row_words, .. } = layout;
         let (rows, slot) = (rows[0].max(rows[1]), 8 * row_words + Cache::SLOT_BYTES as u64);
         // Two checksums and a slot's number for each row, and each thread's rows.
         let fixed = STACK_BYTES
             + 12 * rows
             + 8 * threads as u64 * (TASK_WORDS as u64).next_multiple_of(row_words);
         let slots = (room.saturating_sub(fixed) / slot)
-            .max(space.most_edges() as u64 + 1)
-            .min(rows.max(space.most_edges() as u64 + 1));
+            .max(most_edges as u64 + 1)
+            .min(rows.max(most_edges as u64 + 1));
         (fixed + slots * slot, slots as usize)
     }
 

@@ -77,6 +77,11 @@ impl Ranked for Placings {
         self.puzzle.graph
     }
 
+    /// Ranking sifts each base point through the levels before its own.
+    fn successor_nanos(&self) -> f64 {
+        15.0 + 0.7 * self.bases.len().pow(2) as f64
+    }
+
     fn starts(&self) -> Vec<u64> {
         self.starts.clone()
     }

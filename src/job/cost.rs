@@ -1,0 +1,101 @@
+//! Estimates how long a count takes on each engine. The constants are nanoseconds of one thread, and
+//! `scripts/engine_choice.py` shows how well they choose.
+
+use super::growth::Growth;
+use crate::space::{DenseKind, DenseShape, Graph};
+
+/// The sorted engine generates, sorts and merges a successor in this time. It takes longer to find
+/// a key under symmetry, and to subtract all earlier layers of a directed graph.
+const SORTED_SUCCESSOR: f64 = 28.0;
+const SYMMETRY_FACTOR: f64 = 3.0;
+const DIRECTED_FACTOR: f64 = 3.0;
+
+/// Writing, reading and deleting the file of a layer.
+const SORTED_LAYER: f64 = 100_000.0;
+
+/// The first touch of a byte of the bit arrays, and each sweep over it if they are files.
+const TOUCH_BYTE: f64 = 0.4;
+const FILE_BYTE: f64 = 2.0;
+
+/// In every layer: scanning one word of an array without rows, or looking at one edge between rows.
+const SCAN_WORD: f64 = 3.0;
+const SCAN_EDGE: f64 = 3.0;
+
+/// Pulling one row into another, and what each of its words adds.
+const PULL_ROW: f64 = 10.0;
+const PULL_WORD: f64 = 0.5;
+
+/// After the depth at which the growth would reach all states, this share of layers still follows.
+const TAIL_SHARE: f64 = 0.3;
+
+/// Consecutive layers that are taken to be of one size.
+struct Stretch {
+    layers: f64,
+    states_each: f64,
+}
+
+/// The predicted layers of a count.
+pub struct Prediction {
+    growth: Growth,
+    stretches: Vec<Stretch>,
+    /// The states that are expanded, which those at the depth limit are not.
+    expanded: f64,
+}
+
+impl Prediction {
+    /// The count finds at most `most_states`, which must be finite.
+    pub fn new(growth: Growth, most_states: f64, max_depth: Option<u32>) -> Self {
+        let most_states = growth.all_states().unwrap_or(most_states);
+        let limit = f64::from(max_depth.unwrap_or(u32::MAX));
+        let within = |depth: f64| growth.states_within(depth).min(most_states);
+        let (mut stretches, mut depth) = (Vec::new(), 0.0);
+        while depth < limit && within(depth) < 0.999 * most_states {
+            let layers = (depth / 32.0).floor().clamp(1.0, limit - depth);
+            let states_each = (within(depth + layers) - within(depth)) / layers;
+            stretches.push(Stretch { layers, states_each });
+            depth += layers;
+        }
+        stretches
+            .push(Stretch { layers: (depth * TAIL_SHARE).min(limit - depth), states_each: 0.0 });
+        Self { expanded: within((limit - 1.0).max(0.0)), growth, stretches }
+    }
+
+    fn layers(&self) -> f64 {
+        self.stretches.iter().map(|stretch| stretch.layers).sum()
+    }
+
+    pub fn sorted_nanos(&self, threads: usize) -> f64 {
+        let Growth { successors_per_state, states_per_key, graph, .. } = self.growth;
+        let mut successor = SORTED_SUCCESSOR;
+        if states_per_key > 1.0 {
+            successor *= SYMMETRY_FACTOR;
+        }
+        if graph == Graph::Directed {
+            successor *= DIRECTED_FACTOR;
+        }
+        let successors = self.expanded / states_per_key * successors_per_state;
+        self.layers() * SORTED_LAYER + successors * successor / threads as f64
+    }
+
+    pub fn dense_nanos(&self, shape: DenseShape, in_files: bool, threads: usize) -> f64 {
+        let layout = shape.layout;
+        let per_file_word = if in_files { 8.0 * FILE_BYTE } else { 0.0 };
+        let sweeps = match shape.kind {
+            DenseKind::Ranked { successor_nanos } => {
+                self.layers() * layout.words(0) as f64 * (SCAN_WORD + per_file_word)
+                    + self.expanded * self.growth.successors_per_state * successor_nanos
+            }
+            DenseKind::Rows { .. } => {
+                let (rows, words) = (layout.rows[0] as f64, layout.row_words as f64);
+                let edges = self.growth.successors_per_state;
+                let row = edges * (PULL_ROW + words * PULL_WORD) + words * per_file_word;
+                let stretch = |&Stretch { layers, states_each }: &Stretch| {
+                    layers
+                        * (rows * edges * SCAN_EDGE + rows.min(states_each / edges.max(1.0)) * row)
+                };
+                self.stretches.iter().map(stretch).sum()
+            }
+        };
+        shape.build_nanos + (layout.bytes() as f64 * TOUCH_BYTE + sweeps) / threads as f64
+    }
+}
