@@ -1,6 +1,6 @@
 //! Files of positions: one on each line, or the scrambles of ksolve and twsearch.
 
-use super::permutation::is_scramble_file;
+use super::permutation::{is_scramble_file, resembles_facelets};
 use super::{Definition, Levels, Puzzle, decode, tame};
 use crate::error::{Error, Result, refuse};
 
@@ -36,19 +36,21 @@ pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels>
     Ok(Levels { count, define: Box::new(define) })
 }
 
-/// Reads a line as a state, or as moves from the start of `puzzle`.
+/// Reads a line as a state, or else as moves from the start of `puzzle`.
 fn position(puzzle: &dyn Puzzle, given: &Definition, line: &str) -> Result<Definition, String> {
-    let opened = Definition { starts: vec![line.into()], ..given.clone() }.open();
-    let as_state = opened.map(|opened| opened.definition().clone());
-    match (as_state, puzzle.after(line)) {
-        (Ok(state), Ok(moved)) if state.starts != moved.starts => {
-            Err("the line can be read both as a state and as moves, with different results".into())
-        }
-        (Ok(definition), _) | (_, Ok(definition)) => Ok(definition),
-        (Err(as_state), Err(as_moves)) => Err(format!(
-            "the line is neither a state nor a move sequence\n  as a state: {as_state}\n  as moves: {as_moves}"
-        )),
+    let as_state = match (Definition { starts: vec![line.into()], ..given.clone() }).open() {
+        Ok(opened) => return Ok(opened.definition().clone()),
+        Err(error) => error.to_string(),
+    };
+    let as_state = as_state.strip_prefix("--start ").unwrap_or(&as_state);
+    if resembles_facelets(&puzzle.definition().name, line) {
+        return Err(as_state.into());
     }
+    puzzle.after(line).map_err(|as_moves| {
+        format!(
+            "the line is neither a state nor a move sequence\n  as a state: {as_state}\n  as moves: {as_moves}"
+        )
+    })
 }
 
 /// Replaces each start or goal that is the text of a scramble file by its one position.
@@ -115,6 +117,14 @@ mod tests {
         let error = "a.txt:4: the line is neither a state nor a move sequence";
         let expected = ["line 2: 2 1 3", error, "line 5: 3 2 1", "line 6: 1 3 2"];
         assert_eq!(read("pancake:3", "a.txt", text), expected);
+    }
+
+    #[test]
+    fn facelets_are_never_read_as_moves() {
+        let after_r = "UUFUUFUUFRRRRRRRRRFFDFFDFFDDDBDDBDDBLLLLLLLLLUBBUBBUBB";
+        let found = read("cube3", "a.txt", &format!("{after_r}\nR\n{}", &after_r[1..]));
+        assert_eq!(found[0].replace("line 1", "line 2"), found[1]);
+        assert!(found[2].starts_with("a.txt:3: ") && found[2].contains("53 facelets"));
     }
 
     #[test]

@@ -6,6 +6,9 @@ use crate::space::with_space;
 
 const TWS: &str = "Name T\nSet A 4 3\nSet B 3 1\nSolved\nA\n1 2 2 4\n0 ? ? 0\nEnd\nMove R\nA\n2 3 1 4\n1 2 0 0\nEnd
 MoveTransformation U\nB\n1 0 2\nA\n0 1 3 2\nEnd\nMoveSequence S R U R'\nMoveAlias T S\nIllegal B 1 3\n";
+const DEF: &str = "Name T\nSet A 4 3\nSet C 1 1\nSolved\nA\n1 2 2 4\nEnd\nMove R\nA\n2 3 1 4\n1 2 0 0\nC\n1\n1\nEnd
+Move U\nA\n1 2\n4 3\nEnd\nBlock\nA\n1\nC\n1\nEnd\nIgnore\nA\n0 1 1 0\nEnd\nForbiddenPairs\nR R'\nEnd\nForbiddenGroups\nU U\nEnd\n";
+const SCR: &str = "QTM\nSlack 0\nMoveLimits\nU* 0\nEnd\nScramble a\nA\n?2 1 ?4 2\n? 0 ?1 2\nEnd\nScrambleAlg b\nR R'\nEnd\n";
 const KPUZZLE: &str = r#"{"name":"T","orbits":[{"orbitName":"A","numPieces":3,"numOrientations":2}],
 "defaultPattern":{"A":{"pieces":[0,1,2],"orientation":[0,0,0],"orientationMod":[0,1,0]}},
 "moves":{"R":{"A":{"permutation":[1,2,0],"orientationDelta":[1,1,0]}},
@@ -43,6 +46,7 @@ fn open_file(name: &str, bytes: &[u8]) -> Result<Vec<Box<dyn Puzzle>>> {
 fn files() {
     let samples = [
         ("a.tws", TWS),
+        ("a.def", DEF),
         ("a.json", KPUZZLE),
         ("a.gap", GAP),
         ("a.sok", SOK),
@@ -73,6 +77,8 @@ fn names_states_and_moves() {
         (named("hanoi:4x5").unwrap(), "1-2 1-3 2-3"),
         (named("burnt-pancake:5").unwrap(), "R2 R5"),
         (named("cube2").unwrap(), "[R: [U, F2']] (U R)3"),
+        (named("cube3").unwrap(), "r 2-3Uw2 . M' /* a */ y"),
+        (file("a.def", DEF), "R R2 U"),
         (named("crystal").unwrap(), "R2 D"),
         (file("a.tws", TWS), "R U' S"),
         (file("a.sok", SOK), "2(du)R"),
@@ -91,5 +97,25 @@ fn names_states_and_moves() {
         if given.text.is_none() && given.name.contains(':') {
             fuzz::run(300, |random| text(&given.name, random), |name| named(name).is_ok());
         }
+    }
+}
+
+#[test]
+fn files_of_positions() {
+    let positions = r#"UUFUUFUUFRRRRRRRRRFFDFFDFFDDDBDDBDDBLLLLLLLLLUBBUBBUBB
+UFUFRRRRFDFDDBDBLLLLUBUB
+(1,2,3)(4,5)
+{"CORNERS":{"pieces":[4,0,2,3,7,5,6,1],"orientation":[2,1,0,0,1,0,0,2]}}"#;
+    for (name, text, sample) in [("a.def", Some(DEF), SCR), ("cube2", None, positions)] {
+        let given =
+            Definition { name: name.into(), text: text.map(Into::into), ..Definition::default() };
+        let read = |bytes: &[u8]| {
+            let Levels { count, define } = batch("a.txt", bytes, given.clone())?;
+            let all: Vec<_> = (0..count).map(|at| define(at)?.open().map(drop)).collect();
+            all.into_iter().collect::<Result<()>>()
+        };
+        read(sample.as_bytes()).unwrap();
+        let make = |random: &mut _| fuzz::Bytes(fuzz::mutate(sample.as_bytes(), random));
+        fuzz::run(1000, make, |bytes| read(&bytes.0).is_ok());
     }
 }

@@ -53,6 +53,9 @@ pub fn moved_slots(model: &Model, turn: Turn) -> Vec<usize> {
         return Vec::new();
     }
     let (base, action) = (&model.moves[turn.named].action, turn.action(model));
+    if action == model.identity() {
+        return Vec::new();
+    }
     // A piece that a power brings back to its slot has passed every slot of its cycle.
     let mut turned = vec![false; model.slots()];
     for &first in model.bandaging.turned_in_place.get(&turn.named).into_iter().flatten() {

@@ -39,6 +39,7 @@ use crate::machine::Resources;
 use crate::space::{AnySpace, Dense, DenseShape, Graph, any_space};
 use algorithm::Turn;
 use cube::Cube;
+pub use cube::facelets::resembles_facelets;
 use fields::Fields;
 pub use formats::scr::is_scramble_file;
 use model::{Model, Move, State, Value};

@@ -36,6 +36,16 @@ fn sorted(faces: impl IntoIterator<Item = char>) -> Vec<char> {
     faces
 }
 
+/// Whether `text` was probably meant as facelets of the puzzle `name`. Mistyped facelets are often
+/// a valid move sequence too, since both use the letters of the faces.
+pub fn resembles_facelets(name: &str, text: &str) -> bool {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let letters: usize = words.iter().map(|word| word.len()).sum();
+    ["cube2", "cube-corners", "cube3"].contains(&name)
+        && words.iter().all(|word| word.chars().all(|c| c.is_ascii_alphabetic()))
+        && (letters == 54 || letters >= 20 && words.iter().any(|word| word.len() >= 3))
+}
+
 impl Stickers {
     /// `None` if `text` is in neither form.
     pub fn read(cube: Cube, text: &str) -> Option<Result<Self, String>> {
