@@ -41,6 +41,7 @@ use algorithm::Turn;
 use cube::Cube;
 pub use cube::facelets::resembles_facelets;
 use fields::Fields;
+pub use formats::gap::was_misread;
 pub use formats::scr::is_scramble_file;
 use model::{Model, Move, State, Value};
 pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, open_tws};

@@ -1,4 +1,4 @@
-//! The KPuzzle JSON of cubing.js.
+//! The KPuzzle JSON of cubing.js. `docs/group-files.md` says what is read.
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -30,7 +30,7 @@ struct Orbit {
 #[serde(rename_all = "camelCase")]
 struct Pattern {
     pieces: Vec<u32>,
-    orientation: Option<Vec<u16>>,
+    orientation: Option<Vec<i64>>,
     orientation_mod: Option<Vec<u16>>,
 }
 
@@ -38,7 +38,7 @@ struct Pattern {
 #[serde(rename_all = "camelCase")]
 struct Transformation {
     permutation: Vec<u32>,
-    orientation_delta: Option<Vec<u16>>,
+    orientation_delta: Option<Vec<i64>>,
 }
 
 /// The offsets at which the lines of the file begin.
@@ -72,7 +72,6 @@ pub fn read(text: &str) -> Result<Model, Fault> {
 
     let (patterns, line): (IndexMap<String, &RawValue>, _) =
         lines.parse(file.default_pattern.get())?;
-    patterns.keys().try_for_each(|name| model.set(name).map(drop)).at(line)?;
     for set in 0..model.sets.len() {
         let name = &model.sets[set].name;
         let pattern = patterns.get(name).ok_or(format!("defaultPattern lacks {name}")).at(line)?;
@@ -85,11 +84,12 @@ pub fn read(text: &str) -> Result<Model, Fault> {
 
     for (name, parts) in file.moves {
         let (parts, line): (IndexMap<String, &RawValue>, _) = lines.parse(parts.get())?;
+        check_orbit_names(&model, &name, &parts).at(line)?;
         let mut action = model.identity();
         for (orbit, part) in parts {
+            let Ok(set) = model.set(&orbit) else { continue };
             let (Transformation { permutation, orientation_delta }, line) =
                 lines.parse(part.get())?;
-            let set = model.set(&orbit).at(line)?;
             let twists = twists(&model, set, "orientationDelta", orientation_delta).at(line)?;
             check_length(&model, set, "permutation", permutation.len()).at(line)?;
             model.set_action(&mut action, set, &permutation, 0, &twists).at(line)?;
@@ -100,10 +100,30 @@ pub fn read(text: &str) -> Result<Model, Fault> {
         let (sequence, line) = lines.parse(sequence.get())?;
         Ok(Derived { line, name, role: Role::Generator, sequence })
     };
-    let derived: Vec<_> =
-        file.derived_moves.into_iter().flatten().map(derive).collect::<Result<_, _>>()?;
+    // cubing.js looks a name up in `moves` first, so it never reads a derived move of that name.
+    let visible =
+        file.derived_moves.into_iter().flatten().filter(|(name, _)| model.named(name).is_none());
+    let derived: Vec<_> = visible.map(derive).collect::<Result<_, _>>()?;
     add_derived(&mut model, &derived)?;
     Ok(model)
+}
+
+/// cubing.js ignores an orbit that `orbits` does not declare. If the move also lacks a declared
+/// orbit, the name is more likely misspelt, and ignoring it would change the move.
+fn check_orbit_names(
+    model: &Model,
+    name: &str,
+    parts: &IndexMap<String, &RawValue>,
+) -> Result<(), String> {
+    let undeclared = parts.keys().find(|orbit| model.set(orbit).is_err());
+    let missing = model.sets.iter().find(|set| !parts.contains_key(&set.name));
+    match (undeclared, missing) {
+        (Some(undeclared), Some(missing)) => Err(format!(
+            "move {name} has the orbit {undeclared}, which is not declared, and lacks {}",
+            missing.name
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn check_length(model: &Model, set: usize, field: &str, length: usize) -> Result<(), String> {
@@ -115,26 +135,24 @@ fn check_length(model: &Model, set: usize, field: &str, length: usize) -> Result
     }
 }
 
-/// A list with a number below the set's orientations for each piece; zeros if it is left out.
+/// A twist for each piece, modulo the set's number of orientations; zeros if `list` is left out.
 fn twists(
     model: &Model,
     set: usize,
     field: &str,
-    list: Option<Vec<u16>>,
+    list: Option<Vec<i64>>,
 ) -> Result<Vec<u16>, String> {
     let list = list.unwrap_or_else(|| vec![0; model.sets[set].slots.len()]);
     check_length(model, set, field, list.len())?;
-    let most = model.sets[set].twists - u16::from(field != "orientationMod");
-    match list.iter().find(|&&twist| twist > most) {
-        Some(twist) => Err(format!("{field} is from 0 to {most}, not {twist}")),
-        None => Ok(list),
-    }
+    let orientations = i64::from(model.sets[set].twists);
+    Ok(list.into_iter().map(|twist| twist.rem_euclid(orientations) as u16).collect())
 }
 
 fn fill(model: &mut Model, set: usize, pattern: Pattern) -> Result<(), String> {
     check_length(model, set, "pieces", pattern.pieces.len())?;
     let given = twists(model, set, "orientation", pattern.orientation)?;
-    let moduli = twists(model, set, "orientationMod", pattern.orientation_mod)?;
+    let moduli = pattern.orientation_mod.unwrap_or_else(|| vec![0; given.len()]);
+    check_length(model, set, "orientationMod", moduli.len())?;
     let all = model.sets[set].twists;
     let piece = |((label, twist), modulus)| Piece {
         label,

@@ -12,7 +12,7 @@ use super::algorithm;
 use super::model::{MAX_NAMED_MOVES, Model, Role};
 
 /// What is wrong with a file, and on which line, counted from 1.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Fault {
     pub line: usize,
     pub cause: String,

@@ -1,90 +1,168 @@
-//! Generators in the cycle notation of GAP, with the few statements that puzzle files use.
+//! Permutation groups as GAP source text. `docs/group-files.md` says what is read.
+//!
+//! [`script`] runs the file as far as Strata can. This module then chooses the generators among
+//! the file's variables, and builds the puzzle.
 
-mod parser;
+mod effects;
+mod expression;
+mod legacy;
+mod lexer;
+mod library;
+mod script;
+mod value;
+mod variables;
+
+pub use legacy::was_misread;
 
 use super::{At, Fault};
 use crate::puzzles::permutation::model::{MAX_NAMED_MOVES, MAX_SLOTS, Model, Piece, Role};
-use parser::Value;
+use script::Outcome;
+use value::{Permutation, Value};
+use variables::{Unknown, Variable, Variables};
+
+/// A generator, and the name of the variable that held it.
+type Generator = (Permutation, Option<String>);
 
 pub fn read(text: &str) -> Result<Model, Fault> {
-    let (names, last) = (parser::definitions(text)?, text.lines().count().max(1));
-    let all = || names.values().cloned();
-    let listed = |(value, line): (Value, usize), in_group: bool| match value {
-        Value::Group(items) => Some((items, line)),
-        Value::List(items)
-            if !in_group && matches!(items.first(), Some(Value::Permutation(..))) =>
-        {
-            Some((items, line))
+    let outcome = script::run(text)?;
+    let last_line = text.lines().count().max(1);
+    let (generators, line) = choose_generators(&outcome, last_line)?;
+    let classes = identical_points(&outcome.variables)?;
+    build(generators, &classes).at(line)
+}
+
+/// The generators and the line that gives them: `Gen`, or else the last group, or else a guess.
+fn choose_generators(
+    outcome: &Outcome,
+    last_line: usize,
+) -> Result<(Vec<Generator>, usize), Fault> {
+    let Outcome { variables, nested_group } = outcome;
+    let gives_generators = |variable: &&Variable| {
+        variable.is_group() || is_list_of_permutations(variable) || variable.value().is_err()
+    };
+    let named = variables.get("Gen").filter(gives_generators);
+    if let Some(variable) = named.or_else(|| last_assigned(variables, Variable::is_group)) {
+        return generators_in(variable);
+    }
+    let implied = implied_generators(variables, last_line);
+    let Some(nested_group) = nested_group else { return implied };
+    let nested = generators_in(nested_group)?;
+    // Stored runs depend on the order of the moves, which is that of their definitions.
+    let includes = |all: &[Generator], some: &[Generator]| some.iter().all(|one| all.contains(one));
+    Ok(match implied {
+        Ok(implied) if includes(&implied.0, &nested.0) && includes(&nested.0, &implied.0) => {
+            implied
         }
+        _ => nested,
+    })
+}
+
+/// For a file that names no group: its last list of permutations, or else all its permutations.
+fn implied_generators(
+    variables: &Variables,
+    last_line: usize,
+) -> Result<(Vec<Generator>, usize), Fault> {
+    let mut permutations = Vec::new();
+    for variable in variables.by_name.values() {
+        if variable.is_unknown(Unknown::Scalar) || variable.is_unknown(Unknown::Function) {
+            continue;
+        }
+        // Any other unknown value could be a generator or a list of them.
+        if let Value::Permutation(permutation, name) = variable.value()? {
+            permutations.push((permutation.clone(), name.clone()));
+        }
+    }
+    match last_assigned(variables, is_list_of_permutations) {
+        Some(list) => generators_in(list),
+        None => check_count(permutations.len()).at(last_line).map(|()| (permutations, last_line)),
+    }
+}
+
+fn last_assigned(variables: &Variables, wanted: fn(&Variable) -> bool) -> Option<&Variable> {
+    let candidates = variables.by_name.values().filter(|variable| wanted(variable));
+    candidates.max_by_key(|variable| variable.assignment)
+}
+
+fn is_list_of_permutations(variable: &Variable) -> bool {
+    matches!(variable.list(), Some([Value::Permutation(..), ..]))
+}
+
+fn generators_in(variable: &Variable) -> Result<(Vec<Generator>, usize), Fault> {
+    let line = variable.line;
+    let (Value::Group(items) | Value::List(items)) = variable.value()? else {
+        return Err("expected a group or a list of permutations").at(line);
+    };
+    check_count(items.len()).at(line)?;
+    let generator = |item: &Value| match item {
+        Value::Permutation(permutation, name) => Ok((permutation.clone(), name.clone())),
+        other => Err(format!("a generator is {}, not a permutation", other.type_name())),
+    };
+    Ok((items.iter().map(generator).collect::<Result<_, _>>().at(line)?, line))
+}
+
+fn check_count(generators: usize) -> Result<(), String> {
+    if (1..=MAX_NAMED_MOVES).contains(&generators) {
+        Ok(())
+    } else {
+        Err(format!("expected 1 to {MAX_NAMED_MOVES} generators, such as `a := (1,2,3);`"))
+    }
+}
+
+/// The classes of identical points that `ip` lists, counted from 0.
+fn identical_points(variables: &Variables) -> Result<Vec<Vec<usize>>, Fault> {
+    let Some(ip) = variables.get("ip") else { return Ok(Vec::new()) };
+    let mut seen = vec![false; MAX_SLOTS];
+    let mut new_point = |item: &Value| {
+        item.point().ok().filter(|&point| !std::mem::replace(&mut seen[point], true))
+    };
+    let class = |list: &Value| match list {
+        Value::List(points) => points.iter().map(&mut new_point).collect(),
         _ => None,
     };
-    let permutations =
-        || all().map(|(value, _)| value).filter(|value| matches!(value, Value::Permutation(..)));
-    let (generators, line) = (names.get("Gen").and_then(|named| listed(named.clone(), false)))
-        .or_else(|| all().rev().find_map(|named| listed(named, true)))
-        .or_else(|| all().rev().find_map(|named| listed(named, false)))
-        .unwrap_or_else(|| (permutations().collect(), last));
-
-    let alike = names.get("ip").map(|(value, line)| classes(value).at(*line)).transpose()?;
-    build(generators, alike).at(line)
+    let classes = match ip.value()? {
+        Value::List(lists) => lists.iter().map(class).collect(),
+        _ => None,
+    };
+    classes.ok_or("ip must be a list of lists of points, each point at most once").at(ip.line)
 }
 
-/// The points of each list of `ip`.
-fn classes(ip: &Value) -> Result<Vec<Vec<usize>>, String> {
-    let malformed = || "ip must be a list of lists of points, each point at most once".to_owned();
-    let mut seen = vec![false; MAX_SLOTS + 1];
-    let mut point = |item: &Value| match *item {
-        Value::Number(point @ 1..=MAX_SLOTS) if !std::mem::replace(&mut seen[point], true) => {
-            Ok(point)
-        }
-        _ => Err(malformed()),
-    };
-    let Value::List(lists) = ip else { return Err(malformed()) };
-    let class = |list: &Value| match list {
-        Value::List(points) => points.iter().map(&mut point).collect(),
-        _ => Err(malformed()),
-    };
-    lists.iter().map(class).collect()
+/// The number of points of the puzzle.
+fn degree(generators: &[Generator], classes: &[Vec<usize>]) -> usize {
+    let moved = generators.iter().map(|(permutation, _)| permutation.0.len());
+    moved.chain(classes.iter().flatten().map(|point| point + 1)).fold(1, usize::max)
 }
 
-fn build(generators: Vec<Value>, alike: Option<Vec<Vec<usize>>>) -> Result<Model, String> {
-    if !(1..=MAX_NAMED_MOVES).contains(&generators.len()) {
-        return Err(format!("expected 1 to {MAX_NAMED_MOVES} generators, such as `a := (1,2,3);`"));
-    }
-    let permutation = |value| match value {
-        Value::Permutation(images, name) => Ok((images, name)),
-        _ => Err("a generator is not a permutation"),
-    };
-    let generators: Vec<_> = generators.into_iter().map(permutation).collect::<Result<_, _>>()?;
-    let listed = alike.iter().flatten().flatten().copied();
-    let slots = generators.iter().map(|(images, _)| images.len()).chain(listed).fold(1, usize::max);
-
-    // Points that are alike are numbered as the least of them.
-    let mut labels: Vec<usize> = (1..=slots).collect();
-    if let Some(mut classes) = alike {
-        classes.push(
-            (1..=slots)
-                .filter(|point| !classes.iter().any(|class| class.contains(point)))
-                .collect(),
-        );
-        for class in classes {
-            let least = class.iter().copied().min().unwrap_or(0);
-            class.iter().for_each(|point| labels[point - 1] = least);
-        }
+fn build(generators: Vec<Generator>, classes: &[Vec<usize>]) -> Result<Model, String> {
+    let points = degree(&generators, classes);
+    // Identical points take the smallest number in their class. Every other point keeps its own.
+    let mut labels: Vec<usize> = (0..points).collect();
+    for class in classes {
+        let smallest = class.iter().copied().min().unwrap_or(0);
+        class.iter().for_each(|&point| labels[point] = smallest);
     }
     let mut model = Model::default();
-    model.add_set("POINTS", slots, 1)?;
-    model.fill_set(
-        0,
-        labels.into_iter().map(|label| Piece { label: label as u32, twist: 0, twists: 1 }),
-    )?;
-    for (number, (images, name)) in (1..).zip(generators) {
+    model.add_set("POINTS", points, 1)?;
+    let piece = |label: usize| Piece { label: label as u32 + 1, twist: 0, twists: 1 };
+    model.fill_set(0, labels.into_iter().map(piece))?;
+
+    let own_names: Vec<String> = generators.iter().filter_map(|(_, name)| name.clone()).collect();
+    for (number, (permutation, name)) in (1..).zip(generators) {
         let mut action = model.identity();
-        (0..).zip(images).for_each(|(point, image)| action.from[usize::from(image)] = point);
-        let name = name.unwrap_or_else(|| format!("g{number}"));
-        if model.named(&name).is_none_or(|known| model.moves[known].action != action) {
-            model.add_move(&name, Role::Generator, action)?;
+        for (point, image) in (0..).zip(permutation.0) {
+            action.from[usize::from(image)] = point;
         }
+        let is_listed =
+            |name: &str| model.named(name).is_some_and(|known| model.moves[known].action == action);
+        let mut numbered = format!("g{number}");
+        if is_listed(name.as_ref().unwrap_or(&numbered)) {
+            continue;
+        }
+        while own_names.contains(&numbered) {
+            numbered.push('_');
+        }
+        // A variable that was assigned twice may have given its name to two generators.
+        let name = name.filter(|name| model.named(name).is_none()).unwrap_or(numbered);
+        model.add_move(&name, Role::Generator, action)?;
     }
     Ok(model)
 }

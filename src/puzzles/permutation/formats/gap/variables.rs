@@ -1,0 +1,85 @@
+//! The global variables of a file. Each has a value, or the reason why Strata does not know it.
+
+use indexmap::IndexMap;
+
+use super::value::Value;
+use crate::puzzles::permutation::formats::Fault;
+
+/// What a variable may hold whose value is unknown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unknown {
+    /// The result of `Group(…)`, or whatever replaced such a result.
+    Group,
+    /// A function that the file defines.
+    Function,
+    /// A number, a string or a truth value.
+    Scalar,
+    Anything,
+}
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    Known(Value),
+    Unknown(Unknown, Fault),
+}
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    pub content: Content,
+    /// The line of the last assignment, and that assignment's number among all of the file.
+    pub line: usize,
+    pub assignment: usize,
+}
+
+impl Variable {
+    pub fn value(&self) -> Result<&Value, Fault> {
+        match &self.content {
+            Content::Known(value) => Ok(value),
+            Content::Unknown(_, reason) => Err(reason.clone()),
+        }
+    }
+
+    pub fn is_unknown(&self, kind: Unknown) -> bool {
+        matches!(self.content, Content::Unknown(own, _) if own == kind)
+    }
+
+    pub fn is_group(&self) -> bool {
+        matches!(
+            self.content,
+            Content::Known(Value::Group(_)) | Content::Unknown(Unknown::Group, _)
+        )
+    }
+
+    /// The items, if the variable is known to be a list.
+    pub fn list(&self) -> Option<&[Value]> {
+        if let Content::Known(Value::List(items)) = &self.content { Some(items) } else { None }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Variables {
+    /// In the order of first assignment.
+    pub by_name: IndexMap<String, Variable>,
+    assignments: usize,
+}
+
+impl Variables {
+    pub fn get(&self, name: &str) -> Option<&Variable> {
+        self.by_name.get(name)
+    }
+
+    /// Without a `name`, the result of a statement is kept under one that no file can write.
+    pub fn assign(&mut self, name: Option<&str>, content: Content, line: usize) {
+        self.assignments += 1;
+        let name = name.map_or_else(|| format!(" {}", self.assignments), String::from);
+        self.by_name.insert(name, Variable { content, line, assignment: self.assignments });
+    }
+
+    /// Makes a variable unknown. One that held a group still counts as a group, so that the
+    /// puzzle cannot silently become an earlier group.
+    pub fn forget(&mut self, name: &str, kind: Unknown, reason: Fault, line: usize) {
+        let was_group = self.get(name).is_some_and(Variable::is_group);
+        let kind = if was_group { Unknown::Group } else { kind };
+        self.assign(Some(name), Content::Unknown(kind, reason), line);
+    }
+}
