@@ -182,7 +182,7 @@ fn a_bad_level_is_named_and_the_others_are_solved() {
             "######\n#@$.@#\n######",
             "two players, at row 2, column 2 (line 5) and at row 2, column 5",
         ),
-        ("### #\n#@$.#\n#####", "the wall is open at row 1, column 4 (line 4)"),
+        ("## ##\n#@$.#\n#####", "the wall is open at row 1, column 3 (line 4)"),
         ("#####\n @$. \n#####", "the wall is open at row 2, column 2"),
         ("#####\n#@$x.#\n#####", "row 2, column 4 (line 5): unknown character 'x'"),
         ("#####\n#@$.\t#\n#####", "unknown character '\\t'"),

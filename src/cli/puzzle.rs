@@ -102,7 +102,7 @@ impl PuzzleOptions {
         };
         let levels = if puzzles::is_file(&name) {
             inputs.push(name.clone().into());
-            puzzles::levels(&super::read_input(name.as_ref())?, given)?
+            puzzles::levels(super::read_input(name.as_ref())?, given)?
         } else {
             Levels::one(given)
         };

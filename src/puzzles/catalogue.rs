@@ -7,7 +7,7 @@ use crate::error::{Result, refuse};
 pub const STANDARD_INPUT: &str = "-";
 
 /// Finds the levels of a collection.
-type Split = fn(bytes: &[u8], Definition) -> Result<Levels>;
+type Split = fn(bytes: Vec<u8>, Definition) -> Result<Levels>;
 
 /// Opens a puzzle, given what follows the colon in its name.
 type Open = fn(argument: Option<&str>, Definition) -> Result<Box<dyn Puzzle>>;
@@ -77,10 +77,10 @@ pub fn is_collection(name: &str) -> bool {
 }
 
 /// The puzzles in the file that `given` names, whose contents are `bytes`.
-pub fn levels(bytes: &[u8], given: Definition) -> Result<Levels> {
+pub fn levels(bytes: Vec<u8>, given: Definition) -> Result<Levels> {
     match by_extension(&given.name).and_then(|entry| entry.split) {
         Some(split) => split(bytes, given),
-        None => Ok(Levels::one(Definition { text: Some(decode(bytes)), ..given })),
+        None => Ok(Levels::one(Definition { text: Some(decode(&bytes)), ..given })),
     }
 }
 

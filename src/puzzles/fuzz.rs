@@ -38,7 +38,7 @@ fn exercise(puzzle: &dyn Puzzle) {
 
 fn open_file(name: &str, bytes: &[u8]) -> Result<Vec<Box<dyn Puzzle>>> {
     let given = Definition { name: name.into(), symmetry: true, ..Definition::default() };
-    let Levels { count, define } = levels(bytes, given)?;
+    let Levels { count, define } = levels(bytes.to_vec(), given)?;
     (0..count).map(|at| define(at)?.open()).collect()
 }
 

@@ -4,7 +4,7 @@ use super::formats::expand;
 use super::lattice::Point;
 
 /// The most rows, and the most columns.
-const MAX_SIDE: usize = 1000;
+pub const MAX_SIDE: usize = 1000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Drawing {

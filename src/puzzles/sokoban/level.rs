@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::drawing::Drawing;
 use super::lattice::{Lattice, MAX_DIRECTIONS, Point};
+use super::openings::reachable_opening;
 
 /// The most cells of floor. With a bit for each and the player's cell, a state fits the widest key.
 const MAX_CELLS: usize = 10_000;
@@ -29,6 +30,8 @@ pub struct Level {
     /// Ascending.
     pub goals: Vec<Cell>,
     pub start: State,
+    /// The gaps in the outer wall, which the player must not be able to get to.
+    pub openings: Vec<Cell>,
     /// Why the level has no solution, if a box or a goal is walled in.
     pub walled_in: Option<String>,
 }
@@ -39,7 +42,7 @@ impl Level {
             let place = drawing.place(point);
             return Err(format!("{place} lies between two cells of a hexagonal board"));
         }
-        let points = floor(drawing, lattice)?;
+        let Floor { points, openings } = floor(drawing, lattice)?;
         let wall = points.len() as Cell;
         let cell = |point: Point| points.binary_search(&point).map_or(wall, |cell| cell as Cell);
         let neighbours = |&point: &Point| {
@@ -51,9 +54,22 @@ impl Level {
         let next = points.iter().map(neighbours).chain([[wall; MAX_DIRECTIONS]]).collect();
         let goals: Vec<Cell> = drawing.find(b".+*").map(cell).filter(|&at| at != wall).collect();
         let (scenery, start) = split(drawing, &points)?;
+        let mut openings: Vec<Cell> = openings.into_iter().map(cell).collect();
+        // The player may start in a doorway, which is then the edge of the board.
+        if openings == [start.player] {
+            openings.clear();
+        }
 
         let [all_boxes, all_goals] = [&b"$*"[..], b".+*"].map(|kind| drawing.find(kind).count());
-        if all_boxes != all_goals && start.boxes.len() != goals.len() {
+        // Where the totals differ, what lies beyond the floor can only be decoration.
+        let stranded = drawing.find(b"$.").find(|&point| cell(point) == wall);
+        let walled_in = stranded.filter(|_| all_boxes == all_goals).map(|point| {
+            let name = if drawing.at(point) == b'$' { "box" } else { "goal" };
+            format!("The player cannot get to the {name} at {}.", drawing.place(point))
+        });
+        let level = Self { lattice, scenery, points, next, goals, start, openings, walled_in };
+        level.check_enclosed(&level.start)?;
+        if all_boxes != all_goals && level.start.boxes.len() != level.goals.len() {
             let (name, kind): (_, &[u8]) =
                 if all_boxes > all_goals { ("box off a goal", b"$") } else { ("bare goal", b".+") };
             let place = drawing.place(drawing.find(kind).last().expect("the numbers differ"));
@@ -61,13 +77,20 @@ impl Level {
                 "the numbers of boxes ({all_boxes}) and goals ({all_goals}) differ; the last {name} is at {place}"
             ));
         }
-        // Where the totals differ, what lies beyond the floor can only be decoration.
-        let stranded = drawing.find(b"$.").find(|&point| cell(point) == wall);
-        let walled_in = stranded.filter(|_| all_boxes == all_goals).map(|point| {
-            let name = if drawing.at(point) == b'$' { "box" } else { "goal" };
-            format!("The player cannot get to the {name} at {}.", drawing.place(point))
-        });
-        Ok(Self { lattice, scenery, points, next, goals, start, walled_in })
+        Ok(level)
+    }
+
+    /// Fails unless the player is sure to stay within the walls, starting from `start`.
+    pub fn check_enclosed(&self, start: &State) -> Result<(), String> {
+        match reachable_opening(self, start) {
+            Some(cell) => Err(format!("the wall is open at {}", self.place(cell))),
+            None => Ok(()),
+        }
+    }
+
+    /// True if `point` is neither floor, nor a wall, nor a box that serves as one.
+    pub fn is_outside(&self, point: Point) -> bool {
+        self.scenery.at(point) == b' ' && self.points.binary_search(&point).is_err()
     }
 
     pub fn cells(&self) -> usize {
@@ -195,22 +218,32 @@ fn fixed_boxes(drawing: &Drawing, lattice: Lattice) -> BTreeSet<Point> {
     fixed
 }
 
-/// The points that the player could get to if all boxes that can move were gone, in reading order.
-fn floor(drawing: &Drawing, lattice: Lattice) -> Result<Vec<Point>, String> {
+struct Floor {
+    /// The points that the player could get to if all boxes that can move were gone, in reading order.
+    points: Vec<Point>,
+    /// Those next to a point that the drawing does not cover, the nearest to the player first.
+    openings: Vec<Point>,
+}
+
+fn floor(drawing: &Drawing, lattice: Lattice) -> Result<Floor, String> {
     let (player, fixed) = (player(drawing)?, fixed_boxes(drawing, lattice));
     let (mut floor, mut queue) = (BTreeSet::from([player]), VecDeque::from([player]));
+    let mut openings = Vec::new();
     while let Some(point) = queue.pop_front() {
         for next in (0..lattice.directions()).map(|d| lattice.beside(point, d)) {
             if !drawing.covers(next) {
-                return Err(format!("the wall is open at {}", drawing.place(point)));
-            }
-            if drawing.at(next) != b'#' && !fixed.contains(&next) && floor.insert(next) {
+                openings.push(point);
+            } else if drawing.at(next) != b'#' && !fixed.contains(&next) && floor.insert(next) {
                 queue.push_back(next);
             }
         }
         if floor.len() > MAX_CELLS {
-            return Err(format!("the floor has more than {MAX_CELLS} cells, which is the limit"));
+            return Err(match openings.first() {
+                Some(&point) => format!("the wall is open at {}", drawing.place(point)),
+                None => format!("the floor has more than {MAX_CELLS} cells, which is the limit"),
+            });
         }
     }
-    Ok(floor.into_iter().collect())
+    openings.dedup();
+    Ok(Floor { points: floor.into_iter().collect(), openings })
 }

@@ -1,6 +1,7 @@
 //! Sokoban on square and hexagonal boards. `docs/sokoban.md` has the formats and what is pruned.
 
 mod bound;
+mod collection;
 mod deadlock;
 mod drawing;
 mod formats;
@@ -8,11 +9,13 @@ mod lattice;
 mod level;
 mod lurd;
 mod mover;
+mod openings;
 mod packed;
 mod records;
 #[cfg(test)]
 mod tests;
 
+pub use collection::levels;
 pub use records::open_records;
 
 use std::collections::HashSet;
@@ -21,8 +24,8 @@ use serde_json::json;
 
 use super::picture::{Ground, Picture, Piece};
 use super::{
-    Definition, Evidence, Levels, Purpose, Puzzle, Replay, Tables, choose, file_name, read_state,
-    read_states, tame,
+    Definition, Evidence, Purpose, Puzzle, Replay, STANDARD_INPUT, Tables, choose, file_name,
+    read_state, read_states,
 };
 use crate::error::{Error, Result, refuse};
 use crate::space::AnySpace;
@@ -33,41 +36,12 @@ use level::{Level, State};
 use lurd::Metric;
 use mover::{Mover, Way};
 
-/// The most characters of a title that are kept.
-const TITLE_CHARACTERS: usize = 200;
-
 #[derive(Clone)]
 struct Sokoban {
     definition: Definition,
     level: Level,
     metric: Metric,
     starts: Vec<State>,
-}
-
-/// The levels in `bytes`, each of which becomes `given` with its own board.
-pub fn levels(bytes: &[u8], given: Definition) -> Result<Levels> {
-    options(&given)?;
-    let entries = match formats::read(&given.name, bytes) {
-        Ok(entries) if entries.is_empty() => {
-            Err("no level is drawn in it, with # for walls".into())
-        }
-        other => other,
-    };
-    let entries = entries.or_else(|cause| refuse!("{}: {cause}", given.label()))?;
-    let count = entries.len();
-    let define = move |at: usize| {
-        let formats::Entry { title, rows } = &entries[at];
-        let title = title.as_deref().filter(|title| !title.is_empty());
-        let title =
-            title.map(|title| tame(&title.chars().take(TITLE_CHARACTERS).collect::<String>()));
-        let mut definition = Definition { level: Some(at as u32 + 1), title, ..given.clone() };
-        let checked = Drawing::read(rows.iter().map(|(row, line)| (row.as_str(), *line)))
-            .and_then(|drawing| Level::new(&drawing, lattice(&given, &drawing)).map(|_| drawing));
-        let drawing = checked.or_else(|cause| refuse!("{}: {cause}", definition.label()))?;
-        definition.text = Some(drawing.one_line());
-        Ok(definition)
-    };
-    Ok(Levels { count, define: Box::new(define) })
 }
 
 /// Checks the options that do not depend on the level, and returns the metric and the heuristic.
@@ -83,14 +57,26 @@ fn options(given: &Definition) -> Result<[&'static str; 2]> {
     ])
 }
 
-/// By `--grid`, by the file's extension, or else by whether only every second column is used.
-fn lattice(given: &Definition, drawing: &Drawing) -> Lattice {
+/// Reads `drawing` on the lattice of `--grid`, or else of the extension `.xsb` or `.hsb`, or else on
+/// the one that makes it a valid level. If both do, a file is square and standard input is refused.
+fn read_level(given: &Definition, drawing: &Drawing) -> Result<Level, String> {
     let name = given.name.to_lowercase();
-    match &given.grid {
-        Some(grid) => Lattice::named(&grid.to_lowercase()),
-        None if name.ends_with(".hsb") => Lattice::Hex,
-        None if name.ends_with(".xsb") || drawing.off_hex().is_some() => Lattice::Square,
-        None => Lattice::Hex,
+    let read = |lattice| Level::new(drawing, lattice);
+    if let Some(grid) = &given.grid {
+        return read(Lattice::named(&grid.to_lowercase()));
+    }
+    if name.ends_with(".hsb") {
+        return read(Lattice::Hex);
+    }
+    if name.ends_with(".xsb") || drawing.off_hex().is_some() {
+        return read(Lattice::Square);
+    }
+    match (read(Lattice::Square), read(Lattice::Hex)) {
+        (Ok(_), Ok(_)) if name == STANDARD_INPUT => {
+            Err("give --grid square or --grid hex, since the board is a level on both".into())
+        }
+        (Ok(square), _) => Ok(square),
+        (Err(_), hex) => hex,
     }
 }
 
@@ -110,9 +96,15 @@ impl Sokoban {
     fn new(given: Definition) -> Result<Self> {
         let [metric, heuristic] = options(&given)?;
         let level = Drawing::read_text(given.text.as_deref().unwrap_or_default())
-            .and_then(|drawing| Level::new(&drawing, lattice(&given, &drawing)))
+            .and_then(|drawing| read_level(&given, &drawing))
             .or_else(|cause| refuse!("{}: {cause}", given.label()))?;
-        let read = |text: &str| level.read_state(text);
+        let read = |text: &str| {
+            let start = level.read_state(text)?;
+            if start != level.start {
+                level.check_enclosed(&start)?;
+            }
+            Ok(start)
+        };
         let starts = read_states("--start", &given.starts, level.start.clone(), read)?;
         let definition = Definition {
             name: file_name(&given.name),

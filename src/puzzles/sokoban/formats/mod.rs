@@ -1,23 +1,52 @@
-//! Finds the levels in a file. Each stays text until it is wanted, so that a bad one spoils no other.
+//! Finds the levels in a file. A collection keeps the file's bytes and a sparse index, and parses a
+//! level only when it is wanted, so a bad level does not affect the others.
 
+mod lines;
 mod repeats;
+mod rows;
 mod slc;
 mod sok;
+mod titles;
 
 pub use repeats::expand;
 
+use encoding_rs::{Encoding, UTF_8};
+
+/// The index has the position of one level in this many. The others are found by reading on.
+const INDEX_STRIDE: usize = 16;
+
 /// A level as its file has it.
-#[derive(Debug, Default)]
 pub struct Entry {
     pub title: Option<String>,
-    /// The text of each row, and its line in the file where the format has lines.
-    pub rows: Vec<(String, Option<usize>)>,
+    /// The line on which it begins.
+    pub line: usize,
+    /// The text and the line of each row, or why they cannot be read.
+    pub rows: Result<Vec<(String, usize)>, String>,
 }
 
-/// The levels of the file `name`. Standard input has no extension, and is XML if it begins so.
-pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Entry>, String> {
-    let text = crate::puzzles::decode(bytes);
-    let is_xml = name.to_lowercase().ends_with(".slc")
-        || ["<?xml", "<SokobanLevels"].iter().any(|start| text.trim_start().starts_with(start));
-    if is_xml { slc::read(bytes) } else { Ok(sok::read(&text)) }
+pub trait Collection {
+    fn count(&self) -> usize;
+
+    /// The level at `index`, counted from 0.
+    fn entry(&self, index: usize) -> Entry;
+}
+
+/// Indexes the file `name`. Its contents decide whether it is XML or plain text.
+pub fn open(name: &str, mut bytes: Vec<u8>) -> Box<dyn Collection> {
+    let marked = Encoding::for_bom(&bytes);
+    match marked {
+        Some((encoding, length)) if encoding == UTF_8 => drop(bytes.drain(..length)),
+        Some((encoding, _)) => bytes = encoding.decode(&bytes).0.into_owned().into_bytes(),
+        None => {}
+    }
+    let start = bytes.trim_ascii_start();
+    let is_xml = start.starts_with(b"<?xml")
+        || start.starts_with(b"<SokobanLevels")
+        || name.to_lowercase().ends_with(".slc") && slc::has_level_element(&bytes);
+    if is_xml {
+        let encoding = if marked.is_some() { UTF_8 } else { slc::declared_encoding(&bytes) };
+        Box::new(slc::XmlCollection::new(bytes, encoding))
+    } else {
+        Box::new(sok::TextCollection::new(bytes))
+    }
 }

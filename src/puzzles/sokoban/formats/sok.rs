@@ -1,96 +1,184 @@
-//! The text formats: `.xsb`, `.sok`, `.txt` and `.hsb`. Boards lie among titles, notes and saved
-//! games, and nothing but its looks marks a line as a row.
+//! The text formats: `.xsb`, `.sok`, `.txt` and `.hsb`. Boards lie among titles, notes, banners and
+//! saved games.
 
-use super::Entry;
+use super::lines::{Lines, Position};
+use super::rows::{Look, is_rule, skip_comment_block, without_comment};
+use super::titles::{Notes, TitleStyle};
+use super::{Collection, Entry, INDEX_STRIDE};
+use crate::puzzles::sokoban::drawing::MAX_SIDE;
 
-/// Every character that a row may have.
-const LEGAL: &str = "#@pP+$bB*. -_\u{a0}0123456789()|";
-
-/// A word this long is prose, and no mistyped row.
-const WORD_LETTERS: usize = 4;
-
-fn is_legal(line: &str) -> bool {
-    line.chars().all(|character| LEGAL.contains(character))
+pub struct TextCollection {
+    bytes: Vec<u8>,
+    count: usize,
+    /// Where the notes begin that precede every `INDEX_STRIDE`th board.
+    index: Vec<Position>,
+    style: TitleStyle,
 }
 
-/// Whether `line` is a row beyond doubt. A title such as `#12` is not.
-fn is_clean_row(line: &str) -> bool {
-    let first = line.chars().find(|character| !" -_\u{a0}0123456789(".contains(*character));
-    let walled = line.contains('#') || first == Some('*');
-    is_legal(line) && walled && !line.ends_with(|last: char| last.is_ascii_digit())
-}
-
-/// Whether `line` is meant as a row, perhaps with a wrong character that must be reported.
-fn is_row(line: &str) -> bool {
-    let mut words = line.split(|character: char| !character.is_alphabetic());
-    let is_prose = words.any(|word| word.chars().count() >= WORD_LETTERS && !is_legal(word));
-    let has_pieces = line.contains('#') && (line.ends_with('#') || line.contains(['@', '$', '+']));
-    is_clean_row(line) || has_pieces && !is_prose && !line.contains(':')
-}
-
-/// Whether rows only rule a line under a heading: too few for a level, and with no piece.
-fn is_ornament(rows: &[&str]) -> bool {
-    let has_pieces = |row: &&str| row.contains(['|', '@', '+', '$']);
-    rows.len() < 3 && !rows.iter().any(has_pieces)
-}
-
-pub fn read(text: &str) -> Vec<Entry> {
-    let lines: Vec<&str> = text.lines().collect();
-    let bare: Vec<&str> = lines.iter().map(|line| without_comment(line)).collect();
-    let sure: Vec<bool> = bare.iter().map(|line| is_row(line)).collect();
-    // Between two rows, one that has lost its walls or is only floor is a row too.
-    let is_row = |at: usize| {
-        let enclosed = at > 0 && sure[at - 1] && sure.get(at + 1) == Some(&true);
-        let is_number = bare[at].ends_with(|last: char| last.is_ascii_digit());
-        let is_walled = bare[at].trim_start().starts_with('#') && bare[at].ends_with('#');
-        let fits = is_legal(bare[at]) && !bare[at].is_empty() && !is_number || is_walled;
-        sure[at] || enclosed && fits
-    };
-
-    let mut entries: Vec<Entry> = Vec::new();
-    let (mut notes, mut at) = (0, 0);
-    while at < lines.len() {
-        let end = (at..lines.len()).find(|&at| !is_row(at)).unwrap_or(lines.len());
-        if !is_ornament(&bare[at..end]) {
-            let before = &lines[notes..at];
-            // Before the first board, `Title:` is that of the collection.
-            if let Some(last) = entries.last_mut() {
-                last.title = property(before).or(last.title.take());
+impl TextCollection {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        let mut lines = Lines::new(&bytes, Position::START);
+        let (mut count, mut index, mut header) = (0, Vec::new(), Notes::default());
+        while let Some(board) = next_board(&mut lines) {
+            if count % INDEX_STRIDE == 0 {
+                index.push(board.notes.position);
             }
-            let rows = (at..end).map(|at| (bare[at].to_owned(), Some(at + 1))).collect();
-            entries.push(Entry { title: heading(before), rows });
-            notes = end;
+            if count == 0 {
+                header = Notes::before_board(board.notes);
+            }
+            count += 1;
         }
-        at = end + 1;
+        let style = TitleStyle::new(&header, &Notes::at_end(lines));
+        Self { bytes, count, index, style }
     }
-    if let Some(last) = entries.last_mut() {
-        last.title = property(&lines[notes..]).or(last.title.take());
+}
+
+impl Collection for TextCollection {
+    fn count(&self) -> usize {
+        self.count
     }
-    entries
+
+    fn entry(&self, index: usize) -> Entry {
+        let mut lines = Lines::new(&self.bytes, self.index[index / INDEX_STRIDE]);
+        let board = std::iter::from_fn(|| next_board(&mut lines)).nth(index % INDEX_STRIDE);
+        let Board { notes, rows } = board.expect("the board was found when the file was indexed");
+        let after = match next_board(&mut lines) {
+            Some(next) => Notes::before_board(next.notes),
+            None => Notes::at_end(lines),
+        };
+        let title = self.style.title(&Notes::before_board(notes), &after);
+        let line = rows.position.line;
+        // One row past the limit is enough to refuse the board.
+        let rows = rows.take(MAX_SIDE + 1).map(|row| without_comment(&row).to_owned());
+        Entry { title, line, rows: Ok(rows.zip(line..).collect()) }
+    }
 }
 
-fn without_comment(line: &str) -> &str {
-    line.split_once(';').map_or(line, |(before, _)| before).trim_end()
+struct Board<'a> {
+    /// All lines between the previous board and this one.
+    notes: Lines<'a>,
+    rows: Lines<'a>,
 }
 
-/// The value of `Title:` among the notes that directly follow a board.
-fn property(notes: &[&str]) -> Option<String> {
-    notes.iter().take_while(|line| !line.trim().is_empty()).find_map(|line| title_in(line))
+/// Finds the next board and moves `lines` past it. If there is none, `lines` stays as it is.
+fn next_board<'a>(lines: &mut Lines<'a>) -> Option<Board<'a>> {
+    let mut ahead = lines.clone();
+    loop {
+        let start = ahead.clone();
+        let line = ahead.next()?;
+        if !Look::of(without_comment(&line)).is_row() {
+            skip_comment_block(&line, &mut ahead);
+            continue;
+        }
+        ahead = start.clone();
+        if Block::read(&mut ahead).is_level() {
+            let board = Board { notes: lines.until(&start), rows: start.until(&ahead) };
+            *lines = ahead;
+            return Some(board);
+        }
+    }
 }
 
-fn title_in(line: &str) -> Option<String> {
-    let (key, value) = line.split_once(':')?;
-    key.trim().eq_ignore_ascii_case("title").then(|| value.trim().to_owned())
+/// What is known of consecutive lines that look like rows.
+#[derive(Default)]
+struct Block {
+    rows: usize,
+    ends_with_rule: bool,
+    has_player: bool,
+    has_box: bool,
+    /// True if a row has a wall and a goal, as no banner does.
+    has_walled_goal: bool,
+    /// True if a line is drawn as a board is, and could not be a title.
+    has_drawn_line: bool,
 }
 
-/// The title before a board: the last line of text, if it stands alone or is the only one.
-fn heading(notes: &[&str]) -> Option<String> {
-    let mut lines = notes.iter().map(|line| line.trim()).filter(|line| !line.starts_with("::"));
-    let last = lines.rfind(|line| !line.is_empty())?;
-    let stands_alone =
-        lines.next_back().is_none_or(|line| line.is_empty() || line.starts_with(';'));
-    let title = || title_in(last).unwrap_or_else(|| last.trim_start_matches([';', ' ']).into());
-    // A line that touches the board above is a note on that board, unless it touches this one too.
-    let is_note = notes.len() > 1 && notes[0].trim() == last;
-    (stands_alone && !is_note).then(title)
+impl Block {
+    /// Reads the block that `lines` begin with.
+    fn read(lines: &mut Lines) -> Self {
+        let mut block = Self::default();
+        loop {
+            block.add_rows(lines);
+            let mut ahead = lines.clone();
+            if !block.continues_after_gap(&mut ahead) {
+                return block;
+            }
+            while lines.position.offset < ahead.position.offset {
+                let line = lines.next().unwrap_or_default();
+                let line = without_comment(&line);
+                block.add(line, Look::of(line));
+            }
+        }
+    }
+
+    /// Adds lines as long as they look like rows on their own.
+    fn add_rows(&mut self, lines: &mut Lines) {
+        let mut ahead = lines.clone();
+        while let Some(line) = ahead.next() {
+            let line = without_comment(&line);
+            let look = Look::of(line);
+            if !look.is_row() {
+                return;
+            }
+            self.add(line, look);
+            *lines = ahead.clone();
+        }
+    }
+
+    /// Moves `lines` past those that are rows only if more rows follow. True if they are rows.
+    fn continues_after_gap(&self, lines: &mut Lines) -> bool {
+        let Some(line) = lines.next() else { return false };
+        let line = without_comment(&line);
+        let may_be_rows = match Look::of(line) {
+            Look::Unwalled => true,
+            Look::Framed => {
+                let mut has_pieces = is_mostly_pieces(line);
+                while let Some(next) = lines.clone().next() {
+                    if Look::of(without_comment(&next)) != Look::Framed {
+                        break;
+                    }
+                    has_pieces |= is_mostly_pieces(&next);
+                    lines.next();
+                }
+                // Text is a banner's, unless it lies within a board that has begun above.
+                has_pieces || (self.has_player || self.has_box) && !self.ends_with_rule
+            }
+            _ => false,
+        };
+        if !may_be_rows {
+            return false;
+        }
+        let mut below = Self::default();
+        below.add_rows(&mut lines.clone());
+        let separates_levels = is_rule(line) && self.has_player && below.has_player;
+        below.rows > 0 && !separates_levels
+    }
+
+    fn add(&mut self, line: &str, look: Look) {
+        let is_exact = matches!(look, Look::Row | Look::Unwalled);
+        let has_player = line.contains(['@', '+']) || is_exact && line.contains(['p', 'P']);
+        let has_box = line.contains('$') || is_exact && line.contains(['b', 'B']);
+        let is_walled = line.matches('#').nth(1).is_some();
+        self.rows += 1;
+        self.ends_with_rule = line.trim_start().bytes().all(|byte| byte == b'#');
+        self.has_player |= has_player;
+        self.has_box |= has_box;
+        self.has_walled_goal |= is_exact
+            && is_walled
+            && line.contains(['*', '.'])
+            && !line.contains(|character: char| character.is_ascii_digit());
+        self.has_drawn_line |= line.contains('|')
+            || is_exact && (has_player || has_box) && (is_walled || line.contains('('));
+    }
+
+    /// False for a banner, a rule or a title. A level with a mistake counts, so that it is reported.
+    fn is_level(&self) -> bool {
+        let has_pieces = self.has_player || self.has_box || self.has_walled_goal;
+        self.has_drawn_line || self.rows >= 3 && has_pieces
+    }
+}
+
+/// True if `line` has a player or a box, and no more letters than pieces.
+fn is_mostly_pieces(line: &str) -> bool {
+    let letters = line.chars().filter(|character| character.is_alphabetic()).count();
+    line.contains(['@', '$']) && letters <= line.matches(['@', '+', '$', '*', '.']).count()
 }

@@ -1,0 +1,58 @@
+//! The lines of a file, read in place.
+
+use std::borrow::Cow;
+
+/// A place in a file.
+#[derive(Debug, Clone, Copy)]
+pub struct Position {
+    pub offset: usize,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+impl Position {
+    pub const START: Self = Self { offset: 0, line: 1 };
+
+    /// The position of the later `offset` in `bytes`.
+    pub fn advanced_to(self, offset: usize, bytes: &[u8]) -> Self {
+        let ends_line = |&at: &usize| {
+            bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')
+        };
+        Self { offset, line: self.line + (self.offset..offset).filter(ends_line).count() }
+    }
+}
+
+/// Lines that end with LF, CRLF or CR. A clone serves to look ahead.
+#[derive(Clone)]
+pub struct Lines<'a> {
+    bytes: &'a [u8],
+    pub position: Position,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(bytes: &'a [u8], position: Position) -> Self {
+        Self { bytes, position }
+    }
+
+    /// The same lines, ending where `later` is.
+    pub fn until(&self, later: &Self) -> Self {
+        Self::new(&self.bytes[..later.position.offset], self.position)
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Cow<'a, str>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let rest = &self.bytes[self.position.offset..];
+        if rest.is_empty() {
+            return None;
+        }
+        let end = rest.iter().position(|&byte| byte == b'\n' || byte == b'\r');
+        let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
+        let ending = if after.starts_with(b"\r\n") { 2 } else { after.len().min(1) };
+        self.position.offset += line.len() + ending;
+        self.position.line += 1;
+        Some(String::from_utf8_lossy(line))
+    }
+}
