@@ -1,18 +1,42 @@
 //! Checks that the layers hold every state on any solution shorter than the bound, and no goal.
 //!
-//! Each thread expands a part of a layer and collects the successors that the bound does not prune.
-//! Whenever its buffer is full it sorts them, and strikes off those that it finds in the next layer
-//! and then in each earlier one. None may be left. The order of the keys only makes that quick: a
-//! key that is found is in a layer, and so is expanded in its turn.
+//! Each worker expands a part of a layer and collects the successors that the bound does not prune.
+//! Whenever its buffer is full, and at the end of the layer, it sorts them and strikes off those
+//! that it finds in the next layer and in the nearest earlier ones. What is left goes to a backlog,
+//! which all layers share. When that is full, and at the very end, one sweep over the layers must
+//! find all of it. Without the backlog, every layer of a deep proof would read all earlier ones.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use super::file::{Block, Certificate};
+use super::lookup::{Claim, Lookup};
 use super::{Checked, Failure, Means, Memo, NEVER, Rules, on_threads, require};
 
-/// What a thread holds beside its buffer, and the most that is of use for that.
-const THREAD_BYTES: usize = 6 << 20;
+/// What a worker holds beside its buffer: its stack, its memo and a block or two.
+const WORKER_BYTES: usize = 5 << 20;
+
+/// The least memory for a worker's buffer or the backlog, and the most that is of use.
+const MIN_BUFFER_BYTES: usize = 1 << 19;
 const MAX_BUFFER_BYTES: usize = 4 << 30;
 
-/// Returns the number of states in the layers.
+/// The least memory in which the layers can be checked.
+pub const MIN_BYTES: usize = WORKER_BYTES + 2 * MIN_BUFFER_BYTES;
+
+/// The backlog gets this fraction of the memory.
+const BACKLOG_SHARE: usize = 8;
+
+/// Where moves can be undone, every successor is in one of this many layers.
+const NEAR_LAYERS: usize = 3;
+
+/// Earlier layers are searched at once while that takes at most this many comparisons for each
+/// successor. Opening a layer is counted as `LAYER_COST` comparisons.
+const COMPARISONS_PER_KEY: usize = 64;
+const LAYER_COST: usize = 1024;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Returns the number of states in the layers. `means.memory` is for this check alone.
 pub fn check(
     certificate: &Certificate,
     rules: &dyn Rules,
@@ -41,56 +65,69 @@ fn check_with<const N: usize>(
     bound: Option<u32>,
     means: Means,
 ) -> Checked<u64> {
-    let index =
-        certificate.layers.iter().map(Vec::len).sum::<usize>() * (8 * N + 2 * size_of::<Block>());
-    let memory = means.memory.saturating_sub(index);
-    let threads = means.threads.min(memory / (2 * THREAD_BYTES)).max(1);
-    let room =
-        (memory / threads).saturating_sub(THREAD_BYTES).clamp(1 << 20, MAX_BUFFER_BYTES) / (8 * N);
-    let claims = |depth| Claims::<N> {
-        certificate,
-        rules,
-        depth,
-        bound,
-        room,
-        wanted: Vec::new(),
-        memo: Memo::default(),
-    };
+    let limited = |bytes: usize| bytes.clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
+    let backlog_bytes = limited(means.memory / BACKLOG_SHARE);
+    let memory = means.memory.saturating_sub(backlog_bytes);
+    let layers = certificate.layers();
+    let widest = (0..layers).map(|depth| certificate.layer(depth).len()).max().unwrap_or(1);
+    let threads = means.threads.min(widest).min(memory / (2 * WORKER_BYTES)).max(1);
+    let buffer_bytes = limited((memory / threads).saturating_sub(WORKER_BYTES));
 
-    let mut first = claims(0);
-    starts.iter().try_for_each(|start| first.add(start))?;
-    first.settle()?;
-    let mut states = 0;
-    for (depth, layer) in certificate.layers.iter().enumerate() {
+    // A sweep needs one more byte for each claim.
+    let backlog_capacity = backlog_bytes / (size_of::<Claim<N>>() + 1);
+    let backlog = Mutex::new(Vec::with_capacity(backlog_capacity));
+    let new_worker = |_| {
+        Ok(Mutex::new(Worker::<N> {
+            certificate,
+            rules,
+            bound,
+            backlog: &backlog,
+            lookup: Lookup::new(certificate, rules.key_bits().1)?,
+            depth: 0,
+            wanted: Vec::with_capacity(buffer_bytes / size_of::<[u64; N]>()),
+            memo: Memo::default(),
+        }))
+    };
+    let workers: Vec<_> = (0..threads).map(new_worker).collect::<Checked<_>>()?;
+    let worker = |number: usize| workers[number].lock().expect("a check does not panic");
+
+    starts.iter().try_for_each(|start| worker(0).add(start))?;
+    worker(0).settle()?;
+    let (mut states, mut reported) = (0, Instant::now());
+    for depth in 0..layers {
+        let layer = certificate.layer(depth);
         let parts: Vec<_> = layer.chunks(layer.len().div_ceil(threads)).collect();
-        let counts = on_threads(parts.len(), |part| claims(depth + 1).expand(parts[part]))?;
+        let counts = on_threads(parts.len(), |part| worker(part).expand(depth, parts[part]))?;
         states += counts.iter().sum::<u64>();
-        (means.say)(&format!(
-            "layer {depth} of {} holds: {states} states so far",
-            certificate.layers.len()
-        ));
+        if reported.elapsed() >= PROGRESS_INTERVAL {
+            (means.say)(&format!("layer {depth} of {layers}: {states} states so far"));
+            reported = Instant::now();
+        }
     }
+    worker(0).clear_backlog(&mut backlog.lock().expect("a check does not panic"))?;
     Ok(states)
 }
 
-/// States that are reached at `depth`, and so must be pruned or lie in a layer up to that.
-struct Claims<'a, const N: usize> {
+struct Worker<'a, const N: usize> {
     certificate: &'a Certificate,
     rules: &'a dyn Rules,
-    depth: usize,
     bound: Option<u32>,
-    /// The most keys in `wanted`.
-    room: usize,
+    backlog: &'a Mutex<Vec<Claim<N>>>,
+    lookup: Lookup<'a, N>,
+    /// The depth at which the states of `wanted` are reached. Each must be in a layer up to that.
+    depth: usize,
+    /// Like the backlog, it is emptied when it reaches its capacity, and never grows.
     wanted: Vec<[u64; N]>,
     memo: Memo,
 }
 
-impl<const N: usize> Claims<'_, N> {
+impl<const N: usize> Worker<'_, N> {
     /// Takes the successors of all states of `blocks`, and returns the number of those states.
-    fn expand(mut self, blocks: &[Block]) -> Checked<u64> {
+    fn expand(&mut self, depth: usize, blocks: &[Block]) -> Checked<u64> {
+        self.depth = depth + 1;
         let (rules, mut keys, mut states, mut result) = (self.rules, Vec::new(), 0, Ok(()));
-        for block in blocks {
-            self.certificate.read(block, &mut keys)?;
+        for &block in blocks {
+            self.lookup.reader.read(block, &mut keys)?;
             for key in keys.chunks(N) {
                 let unpacked = rules.unpack(key, &mut |state| {
                     states += 1;
@@ -121,59 +158,59 @@ impl<const N: usize> Claims<'_, N> {
             return Ok(());
         }
         let mut key = [0; N];
-        self.rules.pack(state, &mut key).ok_or_else(|| self.missing(state))?;
-        self.wanted.reserve_exact(if self.wanted.is_empty() { self.room } else { 0 });
+        self.rules.pack(state, &mut key).ok_or_else(|| self.missing(self.depth, state))?;
         self.wanted.push(key);
-        if self.wanted.len() < self.room { Ok(()) } else { self.settle() }
+        if self.wanted.len() < self.wanted.capacity() { Ok(()) } else { self.settle() }
     }
 
-    fn missing(&self, state: &[u16]) -> Failure {
-        let (depth, state) = (self.depth, self.rules.draw(state));
+    fn missing(&self, depth: usize, state: &[u16]) -> Failure {
+        let state = self.rules.draw(state);
         Failure::Rejected(format!(
             "a state at depth {depth} is neither pruned nor in a layer up to there: {state}"
         ))
     }
 
+    /// Empties `wanted`: each key is found in a layer, or goes to the backlog.
     fn settle(&mut self) -> Checked {
         self.wanted.sort_unstable();
         self.wanted.dedup();
-        let certificate = self.certificate;
-        for layer in certificate.layers.iter().take(self.depth + 1).rev() {
-            self.strike_off(layer)?;
+        let mut comparisons = COMPARISONS_PER_KEY * self.wanted.len();
+        let mut unsearched = self.certificate.layers().min(self.depth + 1);
+        for searched in 0.. {
+            comparisons = comparisons.saturating_sub(self.wanted.len() + LAYER_COST);
+            if self.wanted.is_empty() {
+                return Ok(());
+            }
+            if unsearched == 0 {
+                return Err(self.missing_key(Claim { key: self.wanted[0], depth: self.depth }));
+            }
+            if searched >= NEAR_LAYERS && comparisons == 0 {
+                break;
+            }
+            unsearched -= 1;
+            self.lookup.strike_off(unsearched, &mut self.wanted)?;
         }
-        let mut result = require(self.wanted.is_empty(), "a state is missing");
-        if let Some(key) = self.wanted.first() {
-            self.rules.unpack(key, &mut |state| result = Err(self.missing(state)));
+        let mut backlog = self.backlog.lock().expect("a check does not panic");
+        while let Some(key) = self.wanted.pop() {
+            if backlog.len() == backlog.capacity() {
+                self.clear_backlog(&mut backlog)?;
+            }
+            backlog.push(Claim { key, depth: self.depth });
         }
-        result
+        Ok(())
     }
 
-    fn strike_off(&mut self, layer: &[Block]) -> Checked {
-        let payload = (1 << self.rules.key_bits().1) - 1;
-        // All keys that differ only in their payload are alike under this.
-        let filled = |key: &[u64]| {
-            std::array::from_fn::<_, N, _>(|at| key[at] | if at == N - 1 { payload } else { 0 })
-        };
-        let (mut keys, mut next_block, mut at, mut kept) = (Vec::new(), 0, 0, 0);
-        for number in 0..self.wanted.len() {
-            let wanted = self.wanted[number];
-            let is_passed = |key: &[u64]| filled(key) <= filled(&wanted);
-            if layer.get(next_block).is_some_and(|block| is_passed(&block.first)) {
-                next_block +=
-                    layer[next_block..].partition_point(|block| is_passed(&block.first)).max(1);
-                self.certificate.read(&layer[next_block - 1], &mut keys)?;
-                at = 0;
-            }
-            let keys = keys.as_chunks::<N>().0;
-            while keys.get(at + 1).is_some_and(|key| is_passed(key)) {
-                at += 1;
-            }
-            let holds =
-                |key: &[u64; N]| filled(key) == filled(&wanted) && wanted[N - 1] & !key[N - 1] == 0;
-            self.wanted[kept] = wanted;
-            kept += usize::from(!keys.get(at).is_some_and(holds));
+    fn clear_backlog(&mut self, backlog: &mut Vec<Claim<N>>) -> Checked {
+        self.lookup.sweep(backlog)?;
+        match backlog.iter().min_by_key(|claim| claim.depth) {
+            Some(&claim) => Err(self.missing_key(claim)),
+            None => Ok(()),
         }
-        self.wanted.truncate(kept);
-        Ok(())
+    }
+
+    fn missing_key(&self, Claim { key, depth }: Claim<N>) -> Failure {
+        let mut failure = Failure::Rejected("a state is missing".into());
+        self.rules.unpack(&key, &mut |state| failure = self.missing(depth, state));
+        failure
     }
 }

@@ -2,16 +2,18 @@
 //!
 //! It shares no code with the search: it has its own reader, its own moves and its own bounds, and
 //! believes nothing that a certificate says without checking it. A test keeps it from importing
-//! anything else of Strata, but for the one function that maps a file.
+//! anything else of Strata.
 
 mod closure;
 mod crystal;
 mod file;
 mod keys;
+mod lookup;
 mod permutation;
 mod published;
 mod sokoban;
 mod tiles;
+mod words;
 
 use std::path::Path;
 
@@ -19,12 +21,15 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use file::Certificate;
+use words::Words;
 
 pub enum Failure {
     /// The certificate does not establish its claim.
     Rejected(String),
     /// It is of a later format.
     Newer(u32),
+    /// The check needs at least this many bytes of `Means::memory`.
+    Memory(usize),
     Io(std::io::Error),
 }
 
@@ -49,7 +54,7 @@ struct Header {
     /// No solution is shorter than this. Without it, there is none at all.
     bound: Option<u32>,
     /// The number of a start, and moves that solve it in exactly `bound`.
-    solution: Option<(usize, Vec<String>)>,
+    solution: Option<(usize, Words)>,
     /// Whether an invariant shows that there is no solution, in place of layers.
     by_invariant: bool,
     key_words: usize,
@@ -129,7 +134,7 @@ pub struct Verdict {
     pub starts: Vec<String>,
     pub claim: String,
     pub bound: Option<u32>,
-    pub solution: Option<Vec<String>>,
+    pub solution: Option<String>,
     pub states: u64,
     pub trusted: Vec<String>,
 }
@@ -146,6 +151,17 @@ pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
     let (certificate, header) = Certificate::open(path)?;
     let Header { name, puzzle, starts, bound, solution, by_invariant, .. } = header;
     let first = starts.first().ok_or(Failure::Rejected("it has no start".into()))?;
+
+    // The solution is held as it is read, and again as it is reported.
+    let held = certificate.index_bytes()
+        + solution.as_ref().map_or(0, |(_, words)| 2 * words.bytes())
+        + if let Puzzle::Sokoban(level) = &puzzle { level.bytes() } else { 0 };
+    let needed = held + closure::MIN_BYTES;
+    if !by_invariant && means.memory < needed {
+        return Err(Failure::Memory(needed));
+    }
+    let means = Means { memory: means.memory.saturating_sub(held), ..means };
+
     let rules: Box<dyn Rules> = match puzzle {
         Puzzle::Crystal(level) => Box::new(level.rules(first, certificate.tables())?),
         Puzzle::Permutation(puzzle) => Box::new(puzzle.rules()?),
@@ -155,7 +171,7 @@ pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
     require(starts.iter().all(|start| rules.is_valid(start)), "a start is no state of the puzzle")?;
     if let Some((start, words)) = &solution {
         let start = starts.get(*start).map(|start| (start.clone(), 0));
-        let step = |(state, cost): (Vec<u16>, u32), word: &String| {
+        let step = |(state, cost): (Vec<u16>, u32), word: &str| {
             rules.play(&state, word).map(|(next, more)| (next, cost + more))
         };
         let end = start.and_then(|start| words.iter().try_fold(start, step));
@@ -181,8 +197,9 @@ pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
         (means.say)("checking the tables, if any");
         rules.check_tables(means.threads)?;
     }
-    let (starts, solution) =
-        (starts.iter().map(|start| rules.draw(start)), solution.map(|both| both.1));
+    certificate.require_unchanged()?;
+    let starts = starts.iter().map(|start| rules.draw(start));
+    let solution = solution.map(|(_, words)| words.joined());
     let mut trusted = rules.trusted();
     trusted.push("That this checker and this computer work as they should.".into());
     Ok(Verdict { name, puzzle, starts: starts.collect(), claim, bound, solution, states, trusted })
@@ -193,6 +210,9 @@ fn on_threads<T: Send>(
     threads: usize,
     work: impl Fn(usize) -> Checked<T> + Sync,
 ) -> Checked<Vec<T>> {
+    if threads == 1 {
+        return Ok(vec![work(0)?]);
+    }
     std::thread::scope(|scope| {
         let work = &work;
         let spawn = |number| std::thread::Builder::new().spawn_scoped(scope, move || work(number));

@@ -9,6 +9,9 @@ use super::{Checked, Memo, NEVER, Rules, are_distinct, require};
 /// More pushes than any level takes.
 const FAR: i64 = 1 << 40;
 
+/// The distance from a cell that does not lead to the goal. A real one is below the number of cells.
+const UNREACHABLE: u16 = u16::MAX;
+
 #[derive(Deserialize)]
 pub struct Level {
     hex: bool,
@@ -28,7 +31,7 @@ pub struct Sokoban {
     /// The neighbours of each cell that the player can get to. Direction `d ^ 1` is opposite to `d`.
     next: Vec<Vec<Option<u16>>>,
     /// For each goal, the pushes that a lone box needs from each cell.
-    distances: Vec<Vec<i64>>,
+    distances: Vec<Vec<u16>>,
     is_dead: Vec<bool>,
     key: SetKey,
     /// The player of the first start.
@@ -45,11 +48,18 @@ impl Level {
         }
     }
 
+    /// The memory for the distances, the neighbours of the cells, and the costs of one matching.
+    pub fn bytes(&self) -> usize {
+        let (cells, goals) = (self.floor.len(), self.goals.len());
+        2 * goals * cells + 128 * cells + 8 * goals * goals
+    }
+
     pub fn rules(self, start: &[u16]) -> Checked<Sokoban> {
         let cells: std::collections::HashMap<_, _> =
             self.floor.iter().copied().zip(0..=u16::MAX).collect();
         let is_cell = |cell: &u16| usize::from(*cell) < cells.len();
         let is_sound = cells.len() == self.floor.len()
+            && cells.len() <= usize::from(UNREACHABLE)
             && self
                 .floor
                 .iter()
@@ -77,13 +87,14 @@ impl Level {
                 ways.filter_map(|(way, &from)| next[usize::from(from?)][way].and(from).zip(Some(1)))
             };
             let found = dijkstra_all(&goal, pulls);
-            let distance =
-                |cell| if cell == goal { 0 } else { found.get(&cell).map_or(FAR, |way| way.1) };
+            let distance = |cell| {
+                if cell == goal { 0 } else { found.get(&cell).map_or(UNREACHABLE, |way| way.1) }
+            };
             (0..all.len()).map(|cell| distance(cell as u16)).collect()
         };
-        let distances: Vec<Vec<i64>> = self.goals.iter().map(distances_to).collect();
+        let distances: Vec<Vec<u16>> = self.goals.iter().map(distances_to).collect();
         let is_dead =
-            (0..all.len()).map(|cell| distances.iter().all(|to| to[cell] == FAR)).collect();
+            (0..all.len()).map(|cell| distances.iter().all(|to| to[cell] == UNREACHABLE)).collect();
         let key = SetKey { stretch: self.stretch, players: self.players, places: self.live.len() };
         Ok(Sokoban { level: self, next, distances, is_dead, key, home: start[0] })
     }
@@ -172,7 +183,10 @@ impl Rules for Sokoban {
             return known;
         }
         let costs = Matrix::from_fn(boxes.len(), boxes.len(), |(goal, at)| {
-            self.distances[goal][usize::from(boxes[at])]
+            match self.distances[goal][usize::from(boxes[at])] {
+                UNREACHABLE => FAR,
+                pushes => pushes.into(),
+            }
         });
         let pushes = if self.is_frozen(boxes) { FAR } else { kuhn_munkres_min(&costs).0 };
         if memo.by_cells.len() * (boxes.len() + 32) > 1 << 19 {

@@ -20,8 +20,10 @@ pub struct Tiles<'a> {
     board: Board,
     cells: usize,
     tables: Vec<&'a [u8]>,
-    /// For each cell of the blank, each move's name and the cells that the blank passes.
-    slides: Vec<Vec<(String, Vec<usize>)>>,
+    /// For each cell of the blank and each direction: the step to the next cell, and the most steps.
+    rays: Vec<[(isize, usize); 4]>,
+    /// For each direction, the names of the moves of 1, 2, … steps.
+    names: [Vec<String>; 4],
     /// For each goal, the cell of each tile.
     homes: Vec<Vec<usize>>,
 }
@@ -41,28 +43,18 @@ impl Board {
         let (rows, columns, cells) =
             (self.rows, self.columns, self.rows.saturating_mul(self.columns));
         require((2..=1024).contains(&cells), "its board is too large or too small")?;
-        let slides = |cell: usize| {
-            let mut slides = Vec::new();
-            for (letter, down, right) in [('U', -1, 0), ('D', 1, 0), ('L', 0, -1), ('R', 0, 1)] {
-                let place = |steps: isize| {
-                    let row = (cell / columns)
-                        .checked_add_signed(steps * down)
-                        .filter(|&row| row < rows)?;
-                    let column = (cell % columns)
-                        .checked_add_signed(steps * right)
-                        .filter(|&at| at < columns)?;
-                    Some(row * columns + column)
-                };
-                let ray: Vec<usize> =
-                    (1..).map_while(place).take(if self.multi { cells } else { 1 }).collect();
-                let name =
-                    |count| if count == 1 { letter.into() } else { format!("{letter}{count}") };
-                slides.extend((1..=ray.len()).map(|count| (name(count), ray[..count].to_vec())));
-            }
-            slides
+        let longest = if self.multi { cells } else { 1 };
+        let rays = |cell: usize| {
+            let (row, column, down) = (cell / columns, cell % columns, columns as isize);
+            [(-down, row), (down, rows - 1 - row), (-1, column), (1, columns - 1 - column)]
+                .map(|(step, to_edge)| (step, to_edge.min(longest)))
         };
-        let slides = (0..cells).map(slides).collect();
-        let mut tiles = Tiles { board: self, cells, tables, slides, homes: Vec::new() };
+        let rays = (0..cells).map(rays).collect();
+        let names = ["U", "D", "L", "R"].map(|letter| {
+            let name = |steps| if steps == 1 { letter.into() } else { format!("{letter}{steps}") };
+            (1..=longest).map(name).collect()
+        });
+        let mut tiles = Tiles { board: self, cells, tables, rays, names, homes: Vec::new() };
         let Board { goals, groups, multi, .. } = &tiles.board;
         require(
             !goals.is_empty() && goals.iter().all(|goal| tiles.is_valid(goal)),
@@ -111,10 +103,14 @@ impl Rules for Tiles<'_> {
 
     fn moves(&self, state: &[u16], visit: &mut dyn FnMut(&str, &[u16])) {
         let blank = state.iter().position(|&tile| tile == 0).unwrap_or(0);
-        for (name, passed) in &self.slides[blank] {
+        for (&(step, steps), names) in self.rays[blank].iter().zip(&self.names) {
             let (mut next, mut hole) = (state.to_vec(), blank);
-            passed.iter().for_each(|&cell| next.swap(std::mem::replace(&mut hole, cell), cell));
-            visit(name, &next);
+            for name in &names[..steps] {
+                let cell = hole.wrapping_add_signed(step);
+                next.swap(hole, cell);
+                hole = cell;
+                visit(name, &next);
+            }
         }
     }
 
@@ -150,10 +146,11 @@ impl Rules for Tiles<'_> {
                     {
                         continue;
                     }
-                    for (_, passed) in &self.slides[blank] {
+                    for &(step, _) in self.rays[blank].iter().filter(|(_, steps)| *steps > 0) {
+                        let beside = blank.wrapping_add_signed(step);
                         // Only a move of one of its own tiles may lower a table.
-                        let own = cells.iter().position(|&cell| usize::from(cell) == passed[0]);
-                        let change = blank ^ passed[0];
+                        let own = cells.iter().position(|&cell| usize::from(cell) == beside);
+                        let change = blank ^ beside;
                         let next = entry ^ change ^ own.map_or(0, |at| change << (4 * at));
                         let most = table[next].saturating_add(own.is_some().into());
                         require(table[entry] <= most, "a table falls by more than a move allows")?;

@@ -9,7 +9,8 @@ use super::options::{MachineOptions, ProgressOption, narrator};
 use super::output::FactsOutput;
 use super::{Answer, paths};
 use crate::check::{self, Failure, Means, Verdict};
-use crate::error::{Context, Result, refuse};
+use crate::error::{Context, Error, Result, refuse};
+use crate::machine::{MIB, Resources};
 use crate::puzzles::tame;
 
 #[derive(clap::Args)]
@@ -51,6 +52,11 @@ impl Check {
         ) {
             Ok(verdict) => verdict,
             Err(Failure::Io(error)) => return Err(error).context("read", path),
+            Err(Failure::Memory(bytes)) => {
+                let needed = Resources::memory_for(bytes as u64).div_ceil(MIB);
+                let path = path.display();
+                return Err(Error::NoRoom(format!("checking {path} needs --memory {needed}MiB")));
+            }
             Err(Failure::Newer(format)) => {
                 refuse!(
                     "{} has format {format}, and this Strata reads format 1; upgrade Strata",
@@ -64,9 +70,6 @@ impl Check {
             }
         };
         let Verdict { name, puzzle, starts, claim, bound, solution, states, trusted } = verdict;
-        let solution = solution.map(|words| {
-            words.join(if words.iter().all(|word| word.len() == 1) { "" } else { " " })
-        });
         let object = json!({
             "valid": true,
             "name": name,
