@@ -142,6 +142,22 @@ fn a_title_stays_text() {
 }
 
 #[test]
+fn latex_needs_no_font_beyond_the_default() {
+    let sandbox = Sandbox::new();
+    for (title, typeset) in [
+        ("Né à Łódź, Straße", r"N\'{e} \`{a} \L{}\'{o}d\'{z}, Stra\ss{}e"),
+        ("nai\u{308}ve ą 3×3", r#"na\"{\i}ve a 3$\times$3"#),
+        ("Сокобан", "Sokoban"),
+        ("北京", "Bei Jing"),
+        ("😀 ％ \u{10fffd}", r"grinning  \% {[}U+10FFFD{]}"),
+    ] {
+        sandbox.write("a.xsb", format!("#####\n#@$.#\n#####\nTitle: {title}\n"));
+        let latex = print(&sandbox, "count a.xsb --format latex");
+        assert!(latex.is_ascii() && latex.contains(typeset), "{latex}");
+    }
+}
+
+#[test]
 fn a_run_is_held_against_a_file() {
     let (sandbox, layers) = (Sandbox::new(), published("tiles:3x3"));
     sandbox.json("count tiles:3x3 --run whole");
@@ -177,6 +193,8 @@ fn a_run_is_held_against_a_file() {
     sandbox.refuses(2, "export part --compare beyond", "no depth that the run has reached");
     sandbox.write("rounded", "depth,states\n24,2.40E+04\n");
     sandbox.refuses(2, "export whole --compare rounded", "rounded: line 2");
+    sandbox.write("gap.csv", "states,depth\n16,4\n#N/A,5\n39,6\n");
+    sandbox.refuses(2, "export whole --compare gap.csv", "gap.csv: line 3: \"#N/A\" is not");
     sandbox.refuses(2, "export whole --compare right --format svg", "table or json");
 }
 

@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 pub mod compare;
 mod json;
+mod latex;
 mod outcome;
 mod page;
 mod plot;

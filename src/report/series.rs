@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use indicatif::HumanCount;
 
+use super::latex;
+
 /// Longer tables would run off a page.
 const MOST_ROWS_ON_A_PAGE: usize = 40;
 
@@ -44,7 +46,7 @@ impl Series {
         let rows = self.lines(|number, value| {
             format!("{number} & {} \\\\", HumanCount(value).to_string().replace(',', "\\,"))
         });
-        let caption = format!("\\caption{{{}. {}}}", latex(title), latex(summary));
+        let caption = format!("\\caption{{{}. {}}}", latex::escape(title), latex::escape(summary));
         let head = format!("\\hline\n{} \\\\\n\\hline", self.names.join(" & "));
         if self.values.len() > MOST_ROWS_ON_A_PAGE {
             let begin = "% Needs \\usepackage{longtable}.\n\\begin{longtable}{rr}";
@@ -73,20 +75,4 @@ fn markdown(text: &str) -> String {
         .collect::<String>()
         .replace("://", "\\://")
         .replace("www.", "www\\.")
-}
-
-fn latex(text: &str) -> String {
-    let escape = |c: char| match c {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
-        '\\' => "\\textbackslash{}".into(),
-        '^' => "\\textasciicircum{}".into(),
-        '~' => "\\textasciitilde{}".into(),
-        '<' => "\\textless{}".into(),
-        '>' => "\\textgreater{}".into(),
-        '|' => "\\textbar{}".into(),
-        // These could join the next into a dash or a quotation mark, or end an optional argument.
-        '-' | '`' | '\'' | '"' | '[' | ']' => format!("{{{c}}}"),
-        _ => c.to_string(),
-    };
-    text.chars().map(escape).collect()
 }
