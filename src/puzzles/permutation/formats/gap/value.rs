@@ -30,7 +30,9 @@ impl Value {
             Self::Permutation(images, name) => {
                 images.0.len() + name.as_ref().map_or(0, String::len)
             }
-            Self::List(items) | Self::Group(items) => items.iter().map(Self::size).sum(),
+            Self::List(items) | Self::Group(items) => {
+                items.iter().map(|item| 16 + item.size()).sum()
+            }
         }
     }
 
