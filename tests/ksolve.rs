@@ -60,6 +60,7 @@ fn forbidden_pairs_that_change_solutions_are_refused() {
     for rule in ["ForbiddenPairs\nA B\nEnd", "ForbiddenGroups\nB C\nEnd"] {
         sandbox.write("p.def", format!("{RING}{SWAP}{rule}"));
         sandbox.refuses(2, "solve p.def --after 'B C'", "forbids the pair");
+        sandbox.refuses(2, "prove p.def --after 'B C' --bound 2", "forbids the pair");
     }
 }
 
@@ -244,4 +245,17 @@ fn a_scramble_is_a_start() {
         "asks for the metric quarter",
     );
     sandbox.refuses(2, "solve cube2 --start 'Scramble s\nEnd'", "give that file in place of cube2");
+}
+
+#[test]
+fn a_batch_goes_on_after_a_bad_scramble() {
+    let sandbox = Sandbox::new();
+    let scrambles = "ScrambleAlg half\r\nR2\r\nEnd\r\nRandomScramble any\r\nEnd\r\n\
+        QTM\r\nScrambleAlg quarter turns\r\nL2 y\r\nEnd";
+    sandbox.write("scrambles.txt", scrambles);
+    let (results, outcome) = sandbox.json_lines("solve cube2 --batch scrambles.txt");
+    let found: Vec<String> =
+        results.iter().map(|result| format!("{} {}", result["title"], result["length"])).collect();
+    assert_eq!(found, ["\"half\" 1", "\"quarter turns\" 2"]);
+    assert!(outcome.status == 2 && outcome.stderr.contains("scrambles.txt:4: RandomScramble"));
 }

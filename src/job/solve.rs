@@ -23,6 +23,7 @@ pub fn solve(
     if order.engine == Some(EngineKind::Dense) {
         refuse!("the dense engine only counts, and cannot solve; leave --engine out");
     }
+    puzzle.check_can_solve()?;
     if let Some(reason) = puzzle.obstacle() {
         banner::input_lines(&order.job, puzzle).iter().for_each(|line| say(line));
         return Ok((Outcome::Unsolvable(reason), None));

@@ -53,6 +53,11 @@ pub trait Puzzle {
         None
     }
 
+    /// Refuses a puzzle with rules for its solutions that no search can follow.
+    fn check_can_solve(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Why no start leads to a goal, in words, if theory shows that.
     fn obstacle(&self) -> Option<String> {
         None

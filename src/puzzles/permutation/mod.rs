@@ -161,6 +161,10 @@ impl Puzzle for Permutations {
         Some(self.starts.len() as f64 * (1.0 + moves * paths))
     }
 
+    fn check_can_solve(&self) -> Result<()> {
+        forbidden::check(self)
+    }
+
     fn obstacle(&self) -> Option<String> {
         super::obstacle(&self.starts, &self.goals, |start, goal| {
             self.theory().obstacle(self, start, goal)
@@ -191,8 +195,8 @@ impl Puzzle for Permutations {
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
-        if !matches!(purpose, Purpose::Count) {
-            forbidden::check(self)?;
+        if purpose.has_goals() {
+            self.check_can_solve()?;
         }
         let symmetries = symmetry::find(self, &purpose);
         let fields = Fields::new(self);

@@ -56,7 +56,10 @@ fn define(
     if !scramble.has_end {
         return Err("this scramble has no End").at(line);
     }
-    apply_settings(puzzle, &scramble.settings, &mut given)?;
+    apply_settings(puzzle, &scramble.settings, &mut given).map_err(|fault| Fault {
+        cause: format!("{} (it applies to the scramble on line {line})", fault.cause),
+        ..fault
+    })?;
     let opened = match &*scramble.keyword {
         "scramblealg" => given.open_after(&scramble.body),
         "randomscramble" => {

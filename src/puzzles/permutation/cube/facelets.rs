@@ -61,7 +61,7 @@ impl Stickers {
         match colours.len() {
             54 => Some(Self::of_facelets(&colours, 3)),
             24 if cube == Cube::Two => Some(Self::of_facelets(&colours, 2)),
-            count if count > 0 && colours.iter().all(|c| c.is_alphabetic()) => {
+            count if count >= 9 && colours.iter().all(|c| c.is_alphabetic()) => {
                 let expected = if cube == Cube::Two { "24 or 54" } else { "54" };
                 Some(Err(format!(
                     "there are {count} facelets; expected {expected}, face by face in the order U R F D L B"
