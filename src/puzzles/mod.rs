@@ -29,6 +29,7 @@ pub use catalogue::{CATALOGUE, STANDARD_INPUT, is_collection, is_file, levels};
 use definition::file_name;
 pub use definition::{Definition, Levels, decode, tame};
 use options::{choose, read_size, read_state, read_states};
+#[allow(unused_imports)]
 pub use permutation::was_misread;
 use picture::Picture;
 pub use sokoban::open_level;
