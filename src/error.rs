@@ -1,9 +1,12 @@
 //! Everything that can go wrong, sorted by what the user can do about it.
+//!
+//! A message names an option by its method in the public API, as in "give `max_depth()`". The command
+//! line replaces those by its flags.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::machine::stop::Cause;
+use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -28,29 +31,36 @@ pub enum Error {
     Lost(String),
     /// The user asked for a stop, and the work so far is saved.
     #[error("{0}")]
-    Stopped(Cause),
-    /// A checkpoint is due. This goes no further than the layer loop, which commits and calls again.
-    #[error("the search paused for a checkpoint")]
-    Paused,
+    Stopped(StopReason),
+}
+
+/// Why a job was cancelled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum StopReason {
+    /// The program called [`CancelToken::cancel`](crate::CancelToken::cancel).
+    #[error("cancelled")]
+    Cancelled,
+    /// SIGINT, which Ctrl-C sends.
+    #[error("stopped by SIGINT")]
+    Interrupt,
+    /// SIGTERM.
+    #[error("stopped by SIGTERM")]
+    Terminate,
+    /// SIGHUP.
+    #[error("stopped by SIGHUP")]
+    Hangup,
+    /// SIGUSR1 or SIGUSR2.
+    #[error("stopped by SIGUSR1 or SIGUSR2")]
+    UserSignal,
+    /// The token's time limit is near.
+    #[error("stopped at the time limit")]
+    TimeLimit,
 }
 
 impl Error {
     pub fn damaged(path: &Path, cause: impl ToString) -> Self {
         Self::Damaged { path: path.to_owned(), cause: cause.to_string() }
-    }
-
-    pub fn exit_status(&self) -> u8 {
-        match self {
-            Self::Damaged { .. } | Self::Inconsistent(_) => 1,
-            Self::Input(_) => 2,
-            Self::NoRoom(_) | Self::Io { .. } | Self::Lost(_) | Self::Paused => 3,
-            Self::Stopped(cause) => cause.exit_status(),
-        }
-    }
-
-    /// Whether a run that ends with this can go on later.
-    pub fn is_resumable(&self) -> bool {
-        self.exit_status() >= 3
     }
 
     pub fn is_disk_full(&self) -> bool {

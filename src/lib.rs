@@ -1,9 +1,60 @@
-//! Strata counts the states of a puzzle at every distance, also when they outgrow memory.
+//! Strata counts the states of a puzzle at every distance, finds optimal solutions, and proves that
+//! none is shorter, also when the states outgrow memory.
 //!
-//! Sliding tiles and permutation puzzles need no Rust: the `strata` command takes them by name or
-//! from a file. For anything else, implement [`Puzzle`].
+//! # Built-in puzzles and files
 //!
-//! # A puzzle
+//! A [`Problem`] is a puzzle with its moves, starts and goals. Every job starts from one:
+//!
+//! ```
+//! use strata::{Check, Checked, Problem};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let cube = Problem::builtin("cube3")?.metric("half")?;
+//! assert_eq!(cube.info()?.states.as_deref(), Some("43252003274489856000"));
+//! assert_eq!(cube.count().max_depth(3).run()?.layers(), [1, 18, 243, 3240]);
+//!
+//! // A solver keeps its tables, and serves any number of positions.
+//! let (solver, position) = (cube.solver().memory(1 << 30).build()?, cube.after("R U F")?);
+//! assert_eq!(solver.solve(&position)?.solution().unwrap().moves, "F' U' R'");
+//!
+//! // A certificate lets anyone check a proof without trusting the search.
+//! assert!(position.prove(3).certificate(folder.join("three.cert")).run()?.is_proved());
+//! assert!(matches!(Check::new(folder.join("three.cert")).run()?, Checked::Valid(_)));
+//!
+//! let distances = Problem::builtin("tiles:2x3")?.distances().run()?;
+//! assert_eq!(distances.get("45-/123")?, Some(21));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Problem::from_file`] reads the files that the `strata` command does, and [`Collection`] those
+//! with many levels or positions.
+//!
+//! # Long jobs
+//!
+//! Every job checkpoints by itself. It reports to an [`Observer`] and prints nothing, and a
+//! [`CancelToken`] stops it with its work saved. The same job resumes it, and so does [`RunDir`]:
+//!
+//! ```
+//! use strata::{CancelToken, ErrorKind, Event, Problem, Resumed, RunDir};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let token = CancelToken::new();
+//! let count = Problem::builtin("tiles:3x3")?.count().directory(folder).cancel_token(&token);
+//! let count = count.observer(move |event: Event| {
+//!     if let Event::Layer { depth: 20, .. } = event {
+//!         token.cancel();
+//!     }
+//! });
+//! assert_eq!(count.run().unwrap_err().kind(), ErrorKind::Cancelled);
+//!
+//! let Resumed::Table(table) = RunDir::open(folder)?.resume()? else { unreachable!() };
+//! assert_eq!(table.states(), 181_440);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # A puzzle of your own
 //!
 //! Pack a state into an integer, and say where one move leads. Here a row of ten lamps starts dark,
 //! and a move switches one lamp:
@@ -60,43 +111,44 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! # Further
+//! To solve it and prove bounds, also implement [`Goal`], and for speed [`Heuristic`] and [`Symmetry`].
+//! [`Custom`] puts those together, as `examples/custom_puzzle.rs` shows. The encoders of [`rank`] number
+//! permutations, combinations and the like without gaps, which makes good states for [`Puzzle::ranks`].
 //!
-//! With `default-features = false` the crate leaves out the command line and all that it needs.
+//! # Features
 //!
-//! The encoders of [`rank`] number permutations, combinations and the like without gaps, which
-//! makes good states for [`Puzzle::ranks`]. The `examples` folder has Lights Out, and sliding tiles
-//! on boards without end.
-
-// The command line is all that reaches the built-in puzzles and the solvers.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+//! `cli`, which is on by default, builds the `strata` command. It includes `cluster`, for runs on
+//! several machines. With `default-features = false` the library has everything else.
 
 pub mod rank;
 
+mod api;
+mod bfs;
 mod bits;
 mod check;
-#[cfg(feature = "cli")]
-mod cli;
 mod cluster;
-mod engine;
 mod error;
 #[cfg(test)]
 mod fuzz;
 mod group;
-mod job;
-mod library;
 mod machine;
+mod observer;
+mod pdb;
 mod puzzles;
 mod report;
+mod run;
+mod search;
 mod space;
 mod store;
 
-pub use job::EngineKind as Engine;
-pub use library::{Count, Error, Puzzle, State, Table};
-pub use report::Format;
-pub use space::Graph;
-
-/// The entry point of the `strata` binary, and no part of the library's interface.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::main as command_line;
+pub use api::*;
+pub use check::Established;
+pub use error::StopReason;
+pub use machine::cancel::CancelToken;
+pub use observer::{Activity, Event, Observer};
+pub use puzzles::{CatalogueEntry, Replay};
+pub use report::compare::Comparison;
+pub use report::{Format, Outcome, Scale};
+pub use run::{DamagedFile, Engine, RunStatus, Stage, Task, Verification};
+pub use search::Method;
+pub use space::{Graph, Solution};

@@ -81,6 +81,7 @@ fn check_with<const N: usize>(
             certificate,
             rules,
             bound,
+            is_cancelled: means.is_cancelled,
             backlog: &backlog,
             lookup: Lookup::new(certificate, rules.key_bits().1)?,
             depth: 0,
@@ -112,6 +113,7 @@ struct Worker<'a, const N: usize> {
     certificate: &'a Certificate,
     rules: &'a dyn Rules,
     bound: Option<u32>,
+    is_cancelled: &'a (dyn Fn() -> bool + Sync),
     backlog: &'a Mutex<Vec<Claim<N>>>,
     lookup: Lookup<'a, N>,
     /// The depth at which the states of `wanted` are reached. Each must be in a layer up to that.
@@ -127,6 +129,9 @@ impl<const N: usize> Worker<'_, N> {
         self.depth = depth + 1;
         let (rules, mut keys, mut states, mut result) = (self.rules, Vec::new(), 0, Ok(()));
         for &block in blocks {
+            if (self.is_cancelled)() {
+                return Err(Failure::Cancelled);
+            }
             self.lookup.reader.read(block, &mut keys)?;
             for key in keys.chunks(N) {
                 let unpacked = rules.unpack(key, &mut |state| {

@@ -31,6 +31,7 @@ pub enum Failure {
     /// The check needs at least this many bytes of `Means::memory`.
     Memory(usize),
     Io(std::io::Error),
+    Cancelled,
 }
 
 type Checked<T = ()> = Result<T, Failure>;
@@ -49,7 +50,7 @@ fn require(holds: bool, otherwise: &str) -> Checked {
 #[derive(Deserialize)]
 struct Header {
     name: String,
-    puzzle: Puzzle,
+    puzzle: Kind,
     starts: Vec<Vec<u16>>,
     /// No solution is shorter than this. Without it, there is none at all.
     bound: Option<u32>,
@@ -63,9 +64,9 @@ struct Header {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Puzzle {
+enum Kind {
     Crystal(crystal::Level),
-    Permutation(permutation::Puzzle),
+    Permutation(permutation::Definition),
     Sokoban(sokoban::Level),
     Tiles(tiles::Board),
 }
@@ -126,16 +127,25 @@ trait Rules: Sync {
     }
 }
 
-/// What has been established.
-pub struct Verdict {
+/// What a valid certificate establishes.
+#[derive(Debug, Clone, serde::Serialize)]
+#[non_exhaustive]
+pub struct Established {
     /// The certificate's own name for the puzzle, which means nothing to the check.
     pub name: String,
+    /// The puzzle and its goal, as the checker understands them.
     pub puzzle: String,
+    /// The starts.
     pub starts: Vec<String>,
+    /// The claim, in words.
     pub claim: String,
+    /// No solution is shorter than this. `None` if there is no solution at all.
     pub bound: Option<u32>,
-    pub solution: Option<String>,
+    /// A solution of exactly that length, if the certificate has one.
+    pub moves: Option<String>,
+    /// The number of states that were checked.
     pub states: u64,
+    /// What the check relies on, and does not establish.
     pub trusted: Vec<String>,
 }
 
@@ -145,9 +155,10 @@ pub struct Means<'a> {
     pub memory: usize,
     pub threads: usize,
     pub say: &'a dyn Fn(&str),
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
-pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
+pub fn check(path: &Path, means: Means) -> Checked<Established> {
     let (certificate, header) = Certificate::open(path)?;
     let Header { name, puzzle, starts, bound, solution, by_invariant, .. } = header;
     let first = starts.first().ok_or(Failure::Rejected("it has no start".into()))?;
@@ -155,7 +166,7 @@ pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
     // The solution is held as it is read, and again as it is reported.
     let held = certificate.index_bytes()
         + solution.as_ref().map_or(0, |(_, words)| 2 * words.bytes())
-        + if let Puzzle::Sokoban(level) = &puzzle { level.bytes() } else { 0 };
+        + if let Kind::Sokoban(level) = &puzzle { level.bytes() } else { 0 };
     let needed = held + closure::MIN_BYTES;
     if !by_invariant && means.memory < needed {
         return Err(Failure::Memory(needed));
@@ -163,10 +174,10 @@ pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
     let means = Means { memory: means.memory.saturating_sub(held), ..means };
 
     let rules: Box<dyn Rules> = match puzzle {
-        Puzzle::Crystal(level) => Box::new(level.rules(first, certificate.tables())?),
-        Puzzle::Permutation(puzzle) => Box::new(puzzle.rules()?),
-        Puzzle::Sokoban(level) => Box::new(level.rules(first)?),
-        Puzzle::Tiles(board) => Box::new(board.rules(certificate.tables())?),
+        Kind::Crystal(level) => Box::new(level.rules(first, certificate.tables())?),
+        Kind::Permutation(puzzle) => Box::new(puzzle.rules()?),
+        Kind::Sokoban(level) => Box::new(level.rules(first)?),
+        Kind::Tiles(board) => Box::new(board.rules(certificate.tables())?),
     };
     require(starts.iter().all(|start| rules.is_valid(start)), "a start is no state of the puzzle")?;
     if let Some((start, words)) = &solution {
@@ -202,7 +213,16 @@ pub fn check(path: &Path, means: Means) -> Checked<Verdict> {
     let solution = solution.map(|(_, words)| words.joined());
     let mut trusted = rules.trusted();
     trusted.push("That this checker and this computer work as they should.".into());
-    Ok(Verdict { name, puzzle, starts: starts.collect(), claim, bound, solution, states, trusted })
+    Ok(Established {
+        name,
+        puzzle,
+        starts: starts.collect(),
+        claim,
+        bound,
+        moves: solution,
+        states,
+        trusted,
+    })
 }
 
 /// Runs `work` for each number below `threads`, all at once.

@@ -11,7 +11,7 @@ use super::{Checked, Memo, Rules, are_distinct, require};
 const MAX_POINTS: usize = 256;
 
 #[derive(Deserialize)]
-pub struct Puzzle {
+pub struct Definition {
     /// The set of each slot, and the number of twists of each set. No move leaves a set.
     sets: Vec<usize>,
     twists: Vec<usize>,
@@ -33,7 +33,7 @@ pub struct Puzzle {
     alphabet_of: Vec<usize>,
 }
 
-impl Puzzle {
+impl Definition {
     pub fn rules(self) -> Checked<Self> {
         let slots = self.sets.len();
         let is_sound =
@@ -166,7 +166,7 @@ impl Chain {
     }
 }
 
-impl Rules for Puzzle {
+impl Rules for Definition {
     fn is_valid(&self, state: &[u16]) -> bool {
         state.len() == self.sets.len()
             && state.iter().all(|&value| usize::from(value) < self.values.len())

@@ -4,8 +4,11 @@
 //! Every exchange is one bounded round that ends for all or for none, so nobody can run ahead of a
 //! slow peer and fill its memory.
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "cluster")]
 pub mod net;
+mod pause;
+
+pub use pause::{Halt, JointlyPausable, LocalPause, Pausable};
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -13,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::machine::stop::Stop;
+use crate::machine::cancel::CancelToken;
 
 /// About the most that a process should send to another in one round.
 pub const PARCEL_BYTES: usize = 256 << 10;
@@ -49,7 +52,7 @@ impl Part {
 pub type Parcels = Vec<Vec<u8>>;
 
 /// All that processes must agree in, by the names that users know.
-pub type Facets = Vec<(&'static str, serde_json::Value)>;
+pub type Fields = Vec<(&'static str, serde_json::Value)>;
 
 /// The way to the other processes of a run.
 pub trait Cluster: Send + Sync {
@@ -58,9 +61,9 @@ pub trait Cluster: Send + Sync {
     /// How many of the processes run on this machine, this one included.
     fn local_processes(&self) -> usize;
 
-    /// Waits for all others, which must have the same `facets`. From then on a request to stop
+    /// Waits for all others, which must have the same `fields`. From then on a request to stop
     /// reaches them all.
-    fn connect(&self, facets: Facets, stop: &Stop) -> Result<Box<dyn Transport>>;
+    fn connect(&self, fields: Fields, cancel: &CancelToken) -> Result<Box<dyn Transport>>;
 }
 
 pub trait Transport: Send + Sync {
@@ -85,11 +88,11 @@ impl Peers {
         Self { part: Part { index: 0, count: 1 }, others: None, all_refuse: AtomicBool::new(false) }
     }
 
-    pub fn connect(cluster: &dyn Cluster, facets: Facets, stop: &Stop) -> Result<Self> {
+    pub fn connect(cluster: &dyn Cluster, fields: Fields, cancel: &CancelToken) -> Result<Self> {
         let part = cluster.part();
         Ok(Self {
             part,
-            others: (!part.is_whole()).then(|| cluster.connect(facets, stop)).transpose()?,
+            others: (!part.is_whole()).then(|| cluster.connect(fields, cancel)).transpose()?,
             all_refuse: false.into(),
         })
     }
@@ -140,22 +143,6 @@ impl Peers {
 
     pub fn barrier(&self) -> Result<()> {
         self.gather(()).map(drop)
-    }
-
-    /// Does this process's own `work`, and pauses if any process does. `done` keeps the result over
-    /// that pause, and the work is then not done again.
-    pub fn together<T>(&self, done: &mut Option<T>, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if done.is_none() {
-            *done = match work() {
-                Err(Error::Paused) => None,
-                result => Some(result?),
-            };
-        }
-        if self.any(done.is_none())? {
-            Err(Error::Paused)
-        } else {
-            done.take().ok_or(Error::Paused)
-        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! The computer that a job runs on: its memory, its threads and its instruction set.
 
+pub mod cancel;
 pub mod cpu;
 pub mod memory;
-pub mod signal;
-pub mod stop;
 pub mod threads;
+mod tuning;
 pub mod usage;
+
+pub use tuning::Tuning;
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -26,6 +28,7 @@ pub struct Resources {
     pub threads: usize,
     /// How many processes share the job. The other figures are those of one.
     pub processes: usize,
+    pub tuning: &'static Tuning,
 }
 
 impl Resources {
@@ -42,6 +45,7 @@ impl Resources {
             memory: memory.unwrap_or_else(share),
             threads: threads.unwrap_or_else(processors),
             processes: 1,
+            tuning: &Tuning::DEFAULT,
         }
     }
 

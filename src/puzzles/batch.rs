@@ -1,18 +1,26 @@
 //! Files of positions: one on each line, or the scrambles of ksolve and twsearch.
 
 use super::permutation::{is_scramble_file, resembles_facelets};
-use super::{Definition, Levels, Puzzle, decode, tame};
+use super::{Definition, Instance, Levels, catalogue, decode, escape_controls};
 use crate::error::{Error, Result, refuse};
+
+/// Opens a definition, whose starts and goals may each be the text of a scramble file.
+pub fn open(given: Definition) -> Result<Box<dyn Instance>> {
+    if given.from_library {
+        refuse!("{} is the puzzle of another program, which alone can go on with it", given.name);
+    }
+    catalogue::open(resolve_scrambles(given)?)
+}
 
 /// One definition for each position in the file `file_name`, whose contents are `bytes`.
 ///
 /// `given` is the puzzle as the user gave it, with its text if it is a file. A position that cannot
 /// be read is an error of its own, so that the others can still be solved.
 pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels> {
-    let (file_name, text) = (tame(file_name), decode(bytes));
-    let puzzle = given.clone().open()?;
+    let (file_name, text) = (escape_controls(file_name), decode(bytes));
+    let puzzle = open(given.clone())?;
     if file_name.to_lowercase().ends_with(".scr") || is_scramble_file(&text) {
-        return puzzle.scrambles(&file_name, &text, given);
+        return puzzle.notation().scrambles(&file_name, &text, given, open);
     }
     // In Sokoban a state may begin with a wall, so there `#` begins no comment.
     let has_walls = puzzle.definition().starts.iter().any(|start| start.contains('#'));
@@ -37,16 +45,16 @@ pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels>
 }
 
 /// Reads a line as a state, or else as moves from the start of `puzzle`.
-fn position(puzzle: &dyn Puzzle, given: &Definition, line: &str) -> Result<Definition, String> {
-    let as_state = match (Definition { starts: vec![line.into()], ..given.clone() }).open() {
+fn position(puzzle: &dyn Instance, given: &Definition, line: &str) -> Result<Definition, String> {
+    let as_state = match open(Definition { starts: vec![line.into()], ..given.clone() }) {
         Ok(opened) => return Ok(opened.definition().clone()),
         Err(error) => error.to_string(),
     };
-    let as_state = as_state.strip_prefix("--start ").unwrap_or(&as_state);
+    let as_state = as_state.strip_prefix("`start()` ").unwrap_or(&as_state);
     if resembles_facelets(&puzzle.definition().name, line) {
         return Err(as_state.into());
     }
-    puzzle.after(line).map_err(|as_moves| {
+    puzzle.notation().after(puzzle.definition().clone(), line).map_err(|as_moves| {
         format!(
             "the line is neither a state nor a move sequence\n  as a state: {as_state}\n  as moves: {as_moves}"
         )
@@ -54,41 +62,39 @@ fn position(puzzle: &dyn Puzzle, given: &Definition, line: &str) -> Result<Defin
 }
 
 /// Replaces each start or goal that is the text of a scramble file by its one position.
-pub(super) fn resolve_scrambles(mut given: Definition) -> Result<Definition> {
+fn resolve_scrambles(mut given: Definition) -> Result<Definition> {
     if !given.starts.iter().chain(&given.goals).any(|text| is_scramble_file(text)) {
         return Ok(given);
     }
     let plain = Definition { starts: Vec::new(), goals: Vec::new(), ..given.clone() };
-    let usual = plain.clone().open()?.definition().clone();
+    let usual = open(plain.clone())?.definition().clone();
     let resolve = |option: &str, text: &mut String| {
         if is_scramble_file(text) {
             let mut read = only_scramble(option, text, plain.clone())?;
             if (&read.metric, &read.moves, &read.goals)
                 != (&usual.metric, &usual.moves, &usual.goals)
             {
-                refuse!("{option}: only a single --start may have ?, QTM, HTM or MoveLimits");
+                refuse!("{option}: only a single `start()` may have ?, QTM, HTM or MoveLimits");
             }
             *text = read.starts.remove(0);
         }
         Ok(())
     };
-    given.goals.iter_mut().try_for_each(|goal| resolve("--goal", goal))?;
+    given.goals.iter_mut().try_for_each(|goal| resolve("`goal()`", goal))?;
     if let [start] = &given.starts[..]
         && is_scramble_file(start)
     {
-        let read = only_scramble("--start", start, Definition { goals: given.goals, ..plain })?;
+        let read = only_scramble("`start()`", start, Definition { goals: given.goals, ..plain })?;
         return Ok(Definition { level: given.level, title: given.title, ..read });
     }
-    given.starts.iter_mut().try_for_each(|start| resolve("--start", start))?;
+    given.starts.iter_mut().try_for_each(|start| resolve("`start()`", start))?;
     Ok(given)
 }
 
 fn only_scramble(option: &str, text: &str, given: Definition) -> Result<Definition> {
     let Levels { count, define } = batch(option, text.as_bytes(), given)?;
     if count > 1 {
-        refuse!(
-            "{option} takes one scramble, and this file has {count}; use solve --batch for all"
-        );
+        refuse!("{option} takes one scramble, and this file has {count}; use `batch()` for all");
     }
     define(0)
 }

@@ -1,35 +1,37 @@
 //! The names by which users ask for puzzles.
 
-use super::{Definition, Levels, Puzzle, crystal, decode, hanoi, permutation, sokoban, tiles};
+use super::{
+    Definition, Instance, Levels, STANDARD_INPUT, crystal, decode, hanoi, permutation, sokoban,
+    tiles,
+};
 use crate::error::{Result, refuse};
-
-/// The name under which Sokoban levels are read from standard input.
-pub const STANDARD_INPUT: &str = "-";
 
 /// Finds the levels of a collection.
 type Split = fn(bytes: Vec<u8>, Definition) -> Result<Levels>;
 
 /// Opens a puzzle, given what follows the colon in its name.
-type Open = fn(argument: Option<&str>, Definition) -> Result<Box<dyn Puzzle>>;
+type Open = fn(argument: Option<&str>, Definition) -> Result<Box<dyn Instance>>;
 
-pub struct Entry {
+/// A built-in puzzle, or a kind of puzzle file.
+pub struct CatalogueEntry {
     /// The family's name, with any argument after a colon; or `FILE` and an extension.
     pub example: &'static str,
+    /// What it is, in a few words.
     pub about: &'static str,
     open: Open,
     split: Option<Split>,
 }
 
-const fn entry(example: &'static str, open: Open, about: &'static str) -> Entry {
-    Entry { example, about, open, split: None }
+const fn entry(example: &'static str, open: Open, about: &'static str) -> CatalogueEntry {
+    CatalogueEntry { example, about, open, split: None }
 }
 
-const fn sokoban_file(example: &'static str, about: &'static str) -> Entry {
-    Entry { example, about, open: sokoban::open, split: Some(sokoban::levels) }
+const fn sokoban_file(example: &'static str, about: &'static str) -> CatalogueEntry {
+    CatalogueEntry { example, about, open: sokoban::open, split: Some(sokoban::levels) }
 }
 
 #[rustfmt::skip]
-pub const CATALOGUE: &[Entry] = &[
+pub const CATALOGUE: &[CatalogueEntry] = &[
     entry("tiles:3x4", tiles::open, "Sliding tiles, rows by columns"),
     entry("pancake:12", permutation::open_family, "Prefix reversals"),
     entry("burnt-pancake:8", permutation::open_family, "Prefix reversals with signs"),
@@ -57,7 +59,7 @@ pub const CATALOGUE: &[Entry] = &[
     entry("sokoban", sokoban::open_records, "All Sokoban levels of one size, for `records`"),
 ];
 
-fn by_extension(name: &str) -> Option<&'static Entry> {
+fn by_extension(name: &str) -> Option<&'static CatalogueEntry> {
     let name = name.to_lowercase();
     let ends_it = |extension| name.ends_with(extension);
     CATALOGUE.iter().find(|entry| match entry.example {
@@ -84,7 +86,7 @@ pub fn levels(bytes: Vec<u8>, given: Definition) -> Result<Levels> {
     }
 }
 
-pub fn open(given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open(given: Definition) -> Result<Box<dyn Instance>> {
     let name = given.name.trim().to_lowercase();
     let (family, argument) = name.split_once(':').map_or((&*name, None), |(f, a)| (f, Some(a)));
     let named = || CATALOGUE.iter().find(|entry| entry.example.split(':').next() == Some(family));
@@ -95,7 +97,7 @@ pub fn open(given: Definition) -> Result<Box<dyn Puzzle>> {
                 .map(|guess| format!("did you mean {guess:?}? "))
                 .unwrap_or_default();
             refuse!(
-                "there is no puzzle {:?}; {guess}`strata list` shows the names and the kinds of file",
+                "there is no puzzle {:?}; {guess}`catalogue()` shows the names and the kinds of file",
                 given.name
             )
         }
@@ -108,15 +110,17 @@ fn suggestion(name: &str) -> Option<String> {
         name.rsplit_once('.').map(|(stem, _)| stem),
         &name[name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len())..],
     );
-    let guess =
-        |entry: &Entry| match (entry.example.strip_prefix("FILE"), entry.example.split_once(':')) {
-            (Some(extension), _) => stem.map(|stem| (stem.len(), format!("{stem}{extension}"))),
-            (None, Some((family, _))) if !size.is_empty() => {
-                Some((size.len(), format!("{family}:{size}")))
-            }
-            (None, Some((family, _))) => Some((0, family.into())),
-            (None, None) => Some((0, entry.example.into())),
-        };
+    let guess = |entry: &CatalogueEntry| match (
+        entry.example.strip_prefix("FILE"),
+        entry.example.split_once(':'),
+    ) {
+        (Some(extension), _) => stem.map(|stem| (stem.len(), format!("{stem}{extension}"))),
+        (None, Some((family, _))) if !size.is_empty() => {
+            Some((size.len(), format!("{family}:{size}")))
+        }
+        (None, Some((family, _))) => Some((0, family.into())),
+        (None, None) => Some((0, entry.example.into())),
+    };
     // Up to a third of what is not taken from the name itself may be wrong.
     let near = |entry| {
         let (taken, guess) = guess(entry).filter(|_| name.len() < 256)?;

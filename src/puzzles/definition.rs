@@ -1,14 +1,13 @@
-//! A puzzle as users give it and as a run stores it.
+//! A puzzle as users give it.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Puzzle, STANDARD_INPUT, batch, catalogue};
 use crate::error::{Result, refuse};
+
+/// The name under which Sokoban levels are read from standard input.
+pub const STANDARD_INPUT: &str = "-";
 
 /// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
 /// a puzzle spells it out in one form, which is what a run stores and compares.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Definition {
     pub name: String,
     /// The contents of the puzzle's file, if it has one, or its own level of that.
@@ -36,20 +35,10 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub fn open(self) -> Result<Box<dyn Puzzle>> {
-        if self.from_library {
-            refuse!(
-                "{} is the puzzle of another program, which alone can go on with it",
-                self.name
-            );
-        }
-        catalogue::open(batch::resolve_scrambles(self)?)
-    }
-
     /// The name with the level, for messages and headings.
     pub fn label(&self) -> String {
         let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };
-        let name = tame(name);
+        let name = escape_controls(name);
         match (self.level, &self.title) {
             (Some(level), Some(title)) if *title != level.to_string() => {
                 format!("{name}, level {level} ({title})")
@@ -65,7 +54,7 @@ impl Definition {
         line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
         line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
         line.extend(self.no_inverses.then_some(", no inverses"));
-        tame(&line)
+        escape_controls(&line)
     }
 
     /// What a length is counted in.
@@ -76,21 +65,19 @@ impl Definition {
     /// For a puzzle that is no group: refuses the options that choose generators.
     pub(super) fn refuse_generators(&self) -> Result<()> {
         if self.no_inverses || !self.moves.is_empty() {
-            refuse!("--moves and --no-inverses apply to permutation puzzles, not to {}", self.name);
+            refuse!(
+                "`moves()` and `no_inverses()` apply to permutation puzzles, not to {}",
+                self.name
+            );
         }
         Ok(())
-    }
-
-    /// Opens the puzzle with each start replaced by the state that `moves` lead to.
-    pub fn open_after(self, moves: &str) -> Result<Box<dyn Puzzle>> {
-        self.open()?.after(moves)?.open()
     }
 }
 
 /// The puzzles of a file: one, or a collection of which each level is read when it is wanted.
 pub struct Levels {
     pub count: usize,
-    pub define: Box<dyn Fn(usize) -> Result<Definition>>,
+    pub define: Box<dyn Fn(usize) -> Result<Definition> + Send + Sync>,
 }
 
 impl Levels {
@@ -105,7 +92,7 @@ pub fn decode(bytes: &[u8]) -> String {
 }
 
 /// A user's text without what would steer a terminal, fake a line, or be no XML.
-pub fn tame(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', " ")
 }
 

@@ -1,6 +1,7 @@
 //! Every reader of puzzle files, states and moves against mutants of good input.
 
 use super::*;
+use crate::error::Result;
 use crate::fuzz;
 use crate::space::with_space;
 
@@ -22,24 +23,28 @@ const SLC: &str =
 <Level Id=\"a&amp;b\"><L>#####</L><L>#@$&#46;#</L><L><![CDATA[#####]]></L></Level></SokobanLevels>";
 
 /// Asks of a puzzle what the commands ask before they search.
-fn exercise(puzzle: &dyn Puzzle) {
-    let _ = (puzzle.states(), puzzle.obstacle(), puzzle.states_within(5));
-    let again = puzzle.definition().clone().open().unwrap();
+fn exercise(puzzle: &dyn Instance) {
+    let _ = (
+        puzzle.size().states(),
+        puzzle.solvability().unsolvability_reason(),
+        puzzle.size().states_within(5),
+    );
+    let again = open(puzzle.definition().clone()).unwrap();
     assert_eq!(again.definition(), puzzle.definition());
-    for purpose in [Purpose::Count, Purpose::Distances, Purpose::Meet] {
+    for purpose in [Purpose::Count, Purpose::Distances, Purpose::Bidirectional] {
         let Ok(space) = puzzle.keyed(purpose) else { continue };
         with_space!(space, space => {
             let mut next = Vec::new();
-            space.expand_all(&space.starts(), None, &mut next);
+            space.expand_all(&space.starts(), &mut next);
             next.iter().take(3).for_each(|&record| drop(space.describe(record)));
         });
     }
 }
 
-fn open_file(name: &str, bytes: &[u8]) -> Result<Vec<Box<dyn Puzzle>>> {
+fn open_file(name: &str, bytes: &[u8]) -> Result<Vec<Box<dyn Instance>>> {
     let given = Definition { name: name.into(), symmetry: true, ..Definition::default() };
     let Levels { count, define } = levels(bytes.to_vec(), given)?;
-    (0..count).map(|at| define(at)?.open()).collect()
+    (0..count).map(|at| open(define(at)?)).collect()
 }
 
 #[test]
@@ -68,7 +73,7 @@ fn files() {
 #[test]
 fn names_states_and_moves() {
     let file = |name, text: &str| open_file(name, text.as_bytes()).unwrap().remove(0);
-    let named = |name: &str| Definition { name: name.into(), ..Definition::default() }.open();
+    let named = |name: &str| open(Definition { name: name.into(), ..Definition::default() });
     let text = |sample: &str, random: &mut _| {
         String::from_utf8_lossy(&fuzz::mutate(sample.as_bytes(), random)).into_owned()
     };
@@ -89,11 +94,15 @@ fn names_states_and_moves() {
             1000,
             |random| text(start, random),
             |start| {
-                let opened = Definition { starts: vec![start.clone()], ..given.clone() }.open();
-                opened.map(|puzzle| puzzle.obstacle()).is_ok()
+                let opened = open(Definition { starts: vec![start.clone()], ..given.clone() });
+                opened.map(|puzzle| puzzle.solvability().unsolvability_reason()).is_ok()
             },
         );
-        fuzz::run(1000, |random| text(moves, random), |moves| puzzle.replay(start, moves).is_ok());
+        fuzz::run(
+            1000,
+            |random| text(moves, random),
+            |moves| puzzle.notation().replay(start, moves).is_ok(),
+        );
         if given.text.is_none() && given.name.contains(':') {
             fuzz::run(300, |random| text(&given.name, random), |name| named(name).is_ok());
         }
@@ -111,7 +120,7 @@ UFUFRRRRFDFDDBDBLLLLUBUB
             Definition { name: name.into(), text: text.map(Into::into), ..Definition::default() };
         let read = |bytes: &[u8]| {
             let Levels { count, define } = batch("a.txt", bytes, given.clone())?;
-            let all: Vec<_> = (0..count).map(|at| define(at)?.open().map(drop)).collect();
+            let all: Vec<_> = (0..count).map(|at| open(define(at)?).map(drop)).collect();
             all.into_iter().collect::<Result<()>>()
         };
         read(sample.as_bytes()).unwrap();

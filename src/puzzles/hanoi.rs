@@ -7,11 +7,15 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use super::grid::{split_rows, split_words};
+use super::instance::{DenseEncoding, Notation, Size};
 use super::picture::Picture;
-use super::{Definition, Purpose, Puzzle, Replay, choose, read_size, read_state, read_states};
+use super::{Definition, Instance, Purpose, Replay, choose, read_size, read_state, read_states};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
-use crate::space::{AnySpace, Dense, Graph, Key, Ranked, Space, any_space};
+use crate::machine::cancel::CancelToken;
+use crate::space::{
+    AnySpace, Capabilities, Dense, Goal, Graph, Key, MoveId, Moves, Ranked, Space, any_space,
+};
 
 const MAX_PEGS: usize = 9;
 const MAX_DISCS: usize = 64;
@@ -28,7 +32,7 @@ struct Hanoi {
     goals: Vec<State>,
 }
 
-pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     let Some((pegs @ 3..=MAX_PEGS, discs @ 1..=MAX_DISCS)) = read_size(size) else {
         refuse!(
             "{:?} needs 3 to {MAX_PEGS} pegs and 1 to {MAX_DISCS} discs, such as hanoi:4x12",
@@ -36,7 +40,7 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
         );
     };
     given.refuse_generators()?;
-    choose("--heuristic", given.heuristic.as_deref(), &["none"])?;
+    choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
     let mut hanoi = Hanoi {
         definition: Definition::default(),
         pegs,
@@ -44,11 +48,12 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
         starts: Vec::new(),
         goals: Vec::new(),
     };
-    hanoi.starts = read_states("--start", &given.starts, vec![0; discs], |text| hanoi.read(text))?;
-    hanoi.goals = read_states("--goal", &given.goals, vec![0; discs], |text| hanoi.read(text))?;
+    hanoi.starts =
+        read_states("`start()`", &given.starts, vec![0; discs], |text| hanoi.read(text))?;
+    hanoi.goals = read_states("`goal()`", &given.goals, vec![0; discs], |text| hanoi.read(text))?;
     hanoi.definition = Definition {
         name: format!("hanoi:{pegs}x{discs}"),
-        metric: Some(choose("--metric", given.metric.as_deref(), &["moves"])?.into()),
+        metric: Some(choose("`metric()`", given.metric.as_deref(), &["moves"])?.into()),
         starts: hanoi.starts.iter().map(|state| write(state)).collect(),
         goals: hanoi.goals.iter().map(|state| write(state)).collect(),
         heuristic: None,
@@ -106,11 +111,34 @@ impl Hanoi {
     }
 }
 
-impl Puzzle for Hanoi {
+impl Instance for Hanoi {
     fn definition(&self) -> &Definition {
         &self.definition
     }
 
+    fn keyed(&self, _purpose: Purpose) -> Result<AnySpace> {
+        let bits = (self.pegs - 1).ilog2() + 1;
+        let space = any_space!(up to 256 bits:
+            bits * self.discs as u32,
+            Fields { hanoi: self.clone(), bits, key: PhantomData }
+        );
+        Ok(space.expect("the limits on pegs and discs keep keys short"))
+    }
+
+    fn size(&self) -> &dyn Size {
+        self
+    }
+
+    fn dense(&self) -> &dyn DenseEncoding {
+        self
+    }
+
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+}
+
+impl Size for Hanoi {
     fn states(&self) -> Option<BigUint> {
         Some(BigUint::from(self.pegs).pow(self.discs as u32))
     }
@@ -135,40 +163,26 @@ impl Puzzle for Hanoi {
         };
         Some(self.starts.len() as f64 * from_each_start)
     }
+}
 
-    fn generators(&self) -> Vec<String> {
-        let pairs = (1..=self.pegs).flat_map(|from| (1..=self.pegs).map(move |to| (from, to)));
-        pairs.filter(|(from, to)| from != to).map(|(from, to)| format!("{from}-{to}")).collect()
-    }
-
-    fn dense(&self, _resources: Resources) -> Result<Option<Dense>> {
+impl DenseEncoding for Hanoi {
+    fn build(&self, _resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
         let fits =
             self.states().and_then(|states| states.to_u64()).is_some_and(|states| states < 1 << 50);
         let weights = || (0..=self.discs as u32).map(|disc| (self.pegs as u64).pow(disc)).collect();
         Ok(fits
             .then(|| Dense::Ranked(Box::new(Digits { hanoi: self.clone(), weights: weights() }))))
     }
+}
 
-    fn keyed(&self, _purpose: Purpose) -> Result<AnySpace> {
-        let bits = (self.pegs - 1).ilog2() + 1;
-        let space = any_space!(
-            bits * self.discs as u32,
-            Fields { hanoi: self.clone(), bits, key: PhantomData }
-        );
-        Ok(space.expect("the limits on pegs and discs keep keys short"))
-    }
-
-    fn picture(&self, state: &str) -> Option<Picture> {
-        let (pegs, mut rows) = (self.read(state).ok()?, vec![vec![None; self.pegs]; self.discs]);
-        for (disc, &peg) in pegs.iter().enumerate() {
-            let below = pegs[disc + 1..].iter().filter(|&&other| other == peg).count();
-            rows[self.discs - 1 - below][usize::from(peg)] = Some((disc + 1).to_string());
-        }
-        Some(Picture::of_tiles(rows))
+impl Notation for Hanoi {
+    fn generators(&self) -> Vec<String> {
+        let pairs = (1..=self.pegs).flat_map(|from| (1..=self.pegs).map(move |to| (from, to)));
+        pairs.filter(|(from, to)| from != to).map(|(from, to)| format!("{from}-{to}")).collect()
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        let mut state = read_state("--start", start, |text| self.read(text))?;
+        let mut state = read_state("`start()`", start, |text| self.read(text))?;
         let pegs = match self.pegs_in(&moves.replace(['-', '>'], " ")) {
             Ok(pegs) if pegs.len() % 2 == 0 => pegs,
             Ok(_) => refuse!("the last move lacks its second peg; write moves as 1-3"),
@@ -189,6 +203,15 @@ impl Puzzle for Hanoi {
             length: pegs.len() as u32 / 2,
             solved: self.goals.contains(&state),
         })
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let (pegs, mut rows) = (self.read(state).ok()?, vec![vec![None; self.pegs]; self.discs]);
+        for (disc, &peg) in pegs.iter().enumerate() {
+            let below = pegs[disc + 1..].iter().filter(|&&other| other == peg).count();
+            rows[self.discs - 1 - below][usize::from(peg)] = Some((disc + 1).to_string());
+        }
+        Some(Picture::of_tiles(rows))
     }
 }
 
@@ -283,6 +306,12 @@ impl<K: Key> Space for Fields<K> {
         Graph::Reversible
     }
 
+    fn capabilities(&self) -> Capabilities<'_, K> {
+        Capabilities { goal: Some(self), paths: Some(self), ..Capabilities::default() }
+    }
+}
+
+impl<K: Key> Goal for Fields<K> {
     fn goal_in(&self, key: K) -> Option<K> {
         let is_goal = |goal: &State| self.pegs(key).eq(goal.iter().map(|&peg| u64::from(peg)));
         self.hanoi.goals.iter().any(is_goal).then_some(key)
@@ -296,16 +325,35 @@ impl<K: Key> Space for Fields<K> {
         };
         Some(Box::new(Self { hanoi, ..*self }))
     }
+}
 
-    fn key_of(&self, state: &str) -> Option<K> {
-        Some(self.key(&self.hanoi.read(state).ok()?))
+impl<K: Key> Moves for Fields<K> {
+    type State = State;
+
+    fn start_states(&self) -> Vec<State> {
+        self.hanoi.starts.clone()
     }
 
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        let (pegs, state) = (self.hanoi.pegs as u8, self.hanoi.read(state).unwrap_or_default());
-        let named = |(from, to)| {
-            Some((format!("{}-{} ", from + 1, to + 1), write(&play(&state, from, to)?)))
-        };
-        (0..pegs).flat_map(|from| (0..pegs).map(move |to| (from, to))).filter_map(named).collect()
+    fn read(&self, text: &str) -> Option<State> {
+        self.hanoi.read(text).ok()
+    }
+
+    fn write(&self, state: &State) -> String {
+        write(state)
+    }
+
+    fn key_of(&self, state: &State) -> Option<Self::Key> {
+        Some(self.key(state))
+    }
+
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        let pegs = self.hanoi.pegs as MoveId;
+        let play = |id: MoveId| Some((id, play(state, (id / pegs) as u8, (id % pegs) as u8)?));
+        (0..pegs * pegs).filter_map(play).collect()
+    }
+
+    fn move_name(&self, _state: &State, id: MoveId) -> String {
+        let pegs = self.hanoi.pegs as MoveId;
+        format!("{}-{}", id / pegs + 1, id % pegs + 1)
     }
 }

@@ -5,7 +5,7 @@
 //! set take one record, or a few.
 
 use crate::bits::ones;
-use crate::space::{Key, Tally};
+use crate::space::{Key, Payload, Tally};
 
 type Cell = u16;
 
@@ -30,6 +30,10 @@ impl Packing {
             bits[usize::from(cell)] = Some(bit);
         }
         Self { payload_bits, number_bits, cells, bits }
+    }
+
+    pub fn payload(&self) -> Payload {
+        if self.payload_bits == 0 { Payload::None } else { Payload::Members(self.payload_bits) }
     }
 
     pub fn width(&self) -> u32 {

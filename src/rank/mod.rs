@@ -24,6 +24,7 @@ mod combination;
 mod multiset;
 mod permutation;
 mod radix;
+pub(crate) mod shuffle;
 
 pub use combination::Combinations;
 pub use multiset::Multisets;

@@ -1,6 +1,5 @@
 //! A run's result in the formats that users publish.
 
-#[cfg(feature = "cli")]
 pub mod compare;
 mod json;
 mod latex;
@@ -12,19 +11,22 @@ mod series;
 mod text;
 
 pub use outcome::Outcome;
+pub use page::outcome as outcome_page;
 pub use plot::Scale;
+
+use std::sync::Arc;
 
 use indicatif::HumanCount;
 
-use crate::engine::{End, Table};
+use crate::bfs::{End, Table};
 use crate::machine::usage::Usage;
-use crate::puzzles::Definition;
+use crate::puzzles::{Definition, Instance};
 use crate::space::Solution;
 use series::Series;
 
 /// What the counts of a crystal level mean where symmetry is used.
 pub const TRANSPOSITION_NOTE: &str =
-    "A state and its transpose count as one; --symmetry off counts both.";
+    "A state and its transpose count as one. With symmetry off, both are counted.";
 
 /// A form in which a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,8 +51,8 @@ pub enum Format {
 }
 
 /// How a result came about.
-#[derive(Clone)]
-pub struct Making {
+#[derive(Clone, Default)]
+pub struct Provenance {
     pub commands: Vec<String>,
     pub version: String,
     pub usage: Usage,
@@ -58,6 +60,8 @@ pub struct Making {
 
 pub struct Report {
     pub puzzle: Definition,
+    /// Missing for the run of another program.
+    pub instance: Option<Arc<dyn Instance>>,
     /// The bound, if the run is a proof.
     pub bound: Option<u32>,
     /// Whether the layers are of levels, and not of states.
@@ -70,7 +74,7 @@ pub struct Report {
     pub up_to_transposition: bool,
     /// A replayed solution of exactly `bound` moves, which a proof makes optimal.
     pub solution_at_bound: Option<Solution>,
-    pub making: Making,
+    pub provenance: Provenance,
 }
 
 impl Report {
@@ -85,14 +89,14 @@ impl Report {
     }
 
     /// The mean distance of all states from the starts, once a count has found them all.
-    fn mean_distance(&self) -> Option<f64> {
+    pub fn mean_distance(&self) -> Option<f64> {
         let weighted =
             (0u128..).zip(&self.table.layers).map(|(depth, &states)| depth * u128::from(states));
         (self.is_complete() && self.bound.is_none())
             .then(|| weighted.sum::<u128>() as f64 / self.table.states() as f64)
     }
 
-    fn optimal_solution(&self) -> Option<&Solution> {
+    pub fn optimal_solution(&self) -> Option<&Solution> {
         self.solution_at_bound.as_ref().filter(|_| self.is_complete())
     }
 

@@ -20,12 +20,14 @@ const LEFT: f64 = 84.0;
 const MOST_BARS: usize = 2048;
 const TITLE_CHARACTERS: usize = 72;
 
+/// The scale of a chart's counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Scale {
+    /// Heights in proportion to the counts.
     #[default]
     Linear,
-    #[cfg_attr(feature = "cli", value(alias = "logarithmic"))]
+    /// Heights in proportion to their logarithms.
     Log,
 }
 

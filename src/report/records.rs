@@ -53,10 +53,11 @@ pub fn title(puzzle: &Definition) -> String {
     )
 }
 
-pub fn summary(Record { cells, fewest_moves, fewest_pushes, .. }: &Record) -> String {
-    format!(
-        "A hardest level on {cells} cells. Fewest moves: {fewest_moves}. Fewest pushes: {fewest_pushes}."
-    )
+pub fn summary(Record { cells, lengths, .. }: &Record) -> String {
+    let sentence = |(name, length): (&String, _)| {
+        format!(" {}: {length}.", name.replace("fewest_", "Fewest "))
+    };
+    format!("A hardest level on {cells} cells.{}", lengths.iter().map(sentence).collect::<String>())
 }
 
 pub fn text(Report { puzzle, table, .. }: &Report) -> String {

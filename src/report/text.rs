@@ -55,7 +55,7 @@ fn antipodes(known: &[String], count: u64) -> Vec<String> {
         1 => "1 antipode:".to_owned(),
         _ if shown.len() as u64 == count => format!("{count} antipodes:"),
         _ => format!(
-            "{} antipodes, of which --format json lists {}. Some:",
+            "{} antipodes, of which the JSON form lists {}. Some:",
             HumanCount(count),
             known.len()
         ),

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Graph, Shuffle, Shuffles};
+use super::Graph;
+use crate::rank::shuffle::{Shuffle, Shuffles};
 
 /// A space for the dense engine.
 pub enum Dense {

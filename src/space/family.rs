@@ -1,5 +1,6 @@
 //! Families of levels, among which the hardest of each size is sought.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
@@ -67,8 +68,9 @@ pub struct Record {
     /// Of the levels that attain it, one that is hardest in the other metric.
     pub level: String,
     pub moves: String,
-    pub fewest_moves: u32,
-    pub fewest_pushes: u32,
     /// The shapes of this size, up to rotation and reflection.
     pub shapes: u64,
+    /// The level's optimal length in each metric, under names such as `fewest_moves`.
+    #[serde(flatten)]
+    pub lengths: BTreeMap<String, u32>,
 }

@@ -1,31 +1,39 @@
 //! What a puzzle tells an engine. The two sides meet here and nowhere else.
 //!
-//! | Trait | A state is | Engine |
+//! | Trait | A state is | Used by |
 //! |---|---|---|
-//! | [`Space`] | a packed [`Key`] | sorted |
-//! | [`Rows`] | a bit in a row that moves as a whole | dense |
-//! | [`Ranked`] | a rank | dense, one state at a time |
-//! | [`Family`] | a whole level | survey |
+//! | [`Space`] | a packed [`Key`] | the sorted engine |
+//! | [`Rows`] | a bit in a row that moves as a whole | the dense engine |
+//! | [`Ranked`] | a rank | the dense engine, one state at a time |
+//! | [`SearchTree`] | a node | IDA* |
+//! | [`Family`] | a whole level | the hardest-level search |
 //!
-//! Each method says which wrong answer breaks a count and which only costs time.
+//! A [`Space`] is enough to count. It gains the rest by small traits: [`Multiplicity`] for symmetry,
+//! [`Goal`], [`Heuristic`] and [`Moves`]. Each method says which wrong answer breaks a result, and which
+//! only costs time.
 
+mod any;
 mod dense;
 mod family;
+mod goal;
 mod key;
 mod keyed;
-mod path;
-mod patterns;
-mod shuffle;
-pub mod tree;
+mod moves;
+mod multiplicity;
+mod tables;
+mod tree;
 
+pub use any::AnySpace;
+pub(crate) use any::{any_space, with_space};
 pub use dense::{Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, Ranked, Rows};
 pub use family::{Champion, Family, Finding, PartSearch, Record};
+pub use goal::{Goal, Heuristic, Pruning};
 pub use key::{Key, Wide};
-pub use keyed::{AnySpace, Space, Tally};
-pub(crate) use keyed::{any_space, with_space};
-pub use path::spell;
-pub use patterns::Patterns;
-pub use shuffle::{Classes, Pull, Shuffle, Shuffles};
+pub use keyed::{Capabilities, Payload, Space};
+pub use moves::{MoveId, Moves, Paths};
+pub use multiplicity::{Multiplicity, Tally};
+pub use tables::{Builder, Table, Tables};
+pub use tree::{DepthFirst, Iteration, SearchTree, TreeCursor};
 
 use serde::{Deserialize, Serialize};
 
@@ -43,10 +51,14 @@ pub enum Graph {
     Bipartite,
 }
 
-/// A way from a start to a goal, in the puzzle's own notation.
+/// A path from a start to a goal, in the puzzle's own notation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Solution {
+    /// The start that it begins at.
     pub start: String,
+    /// Its moves.
     pub moves: String,
+    /// Its cost in the puzzle's metric.
     pub length: u32,
 }

@@ -7,18 +7,23 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indicatif::BinaryBytes;
 use memmap2::Mmap;
 
 use super::{disk, places};
 use crate::error::{Context, Error, Result, refuse};
+use crate::machine::cancel::CancelToken;
 use crate::machine::{memory, threads};
 
 const TAG: &[u8; 16] = b"strata-table v1\n";
 
 /// The bytes under one checksum: enough pieces for all threads to check a table together.
 const CHUNK: usize = 4 << 20;
+
+/// How often a process that waits for another to build a table looks again.
+const LOCK_POLL: Duration = Duration::from_millis(20);
 
 fn draft(table: &Path) -> PathBuf {
     table.with_added_extension("strata-part")
@@ -40,6 +45,7 @@ impl TableCache {
         &self,
         name: &str,
         bytes: usize,
+        cancel: &CancelToken,
         build: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<Mmap> {
         let path = self.folder.join(name);
@@ -47,7 +53,13 @@ impl TableCache {
             return Ok(table);
         }
         disk::create_folder(&self.folder)?;
-        let lock = disk::lock(&path.with_added_extension("lock"))?;
+        let lock = loop {
+            if let Some(lock) = disk::try_lock(&path.with_added_extension("lock"))? {
+                break lock;
+            }
+            cancel.check()?;
+            std::thread::sleep(LOCK_POLL);
+        };
         if let Some(table) = self.load(&path, bytes)? {
             return Ok(table);
         }
@@ -147,7 +159,7 @@ mod tests {
         let contents: Vec<u8> = (0..CHUNK + 5).map(|i| (i % 251) as u8).collect();
         let was_built = || {
             let mut built = false;
-            let table = cache.get("table", contents.len(), |_| {
+            let table = cache.get("table", contents.len(), &CancelToken::new(), |_| {
                 built = true;
                 Ok(&contents[..])
             });

@@ -143,6 +143,10 @@ pub fn flush(map: &Mapped<u64>, path: &Path) -> Result<()> {
     call("write", path, Effect::Sync, || map.flush())
 }
 
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    call("write", to, Effect::Entry, || fs::copy(from, to)).map(drop)
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     call("replace", to, Effect::Rename(from), || fs::rename(from, to))
 }
@@ -247,13 +251,6 @@ pub fn try_lock(path: &Path) -> Result<Option<Lock>> {
         }
         lock_of(file, path, attempt)
     })
-}
-
-/// Waits for the lock of the file at `path`.
-pub fn lock(path: &Path) -> Result<Lock> {
-    let file = open_to_append(path)?;
-    let locked = look("lock", path, || support::attempt(Feature::Locking, path, file.lock()))?;
-    Ok(Lock { _file: file, is_enforced: locked.is_some() })
 }
 
 /// Locks the file at `path` together with other readers, unless a process has it to itself.

@@ -15,6 +15,7 @@ use std::{fs, io};
 use fastrand::Rng;
 
 use super::disk::Effect;
+use crate::error::Error;
 
 const SECTOR: usize = 64;
 
@@ -215,7 +216,8 @@ pub fn sweep(seed: u64, mut sit: impl FnMut(&Path, &mut Rng) -> crate::error::Re
             let mut choices = if round == 0 { Rng::with_seed(seed) } else { random.fork() };
             let has_failed = disk.fail(after, fault, || {
                 if let Err(error) = sit(&folder, &mut choices) {
-                    assert_eq!(error.exit_status(), 3, "call {calls}, round {round}: {error}");
+                    let is_resumable = matches!(error, Error::NoRoom(_) | Error::Io { .. });
+                    assert!(is_resumable, "call {calls}, round {round}: {error}");
                 }
             });
             if round == 0 && !has_failed {

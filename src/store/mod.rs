@@ -22,11 +22,13 @@ mod view;
 
 pub use cache::TableCache;
 pub use data::{DataFile, DataWriter, Files, OpenFile};
-pub use disk::{folder_of, free_space, open_to_append, read_some, same_file};
+pub use disk::{folder_of, free_space};
 pub use draft::Draft;
 #[cfg(test)]
 pub use envelope::seal;
-pub use places::{check_collection, default_path, default_run, default_runs, is_default_run};
+pub use places::{
+    available_disk, check_collection, default_path, default_run, default_runs, is_default_run,
+};
 pub use run::{Log, RunDir};
 pub use support::take_warnings;
 pub use view::RunView;

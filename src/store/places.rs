@@ -58,9 +58,14 @@ pub fn check_collection(folder: &Path) -> Result<()> {
     let is_level = |name: &std::ffi::OsString| name.to_string_lossy().starts_with("level-");
     if disk::is_file(folder) || !disk::list(folder)?.iter().all(is_level) {
         refuse!(
-            "{} holds more than the runs of a collection; choose another --run",
+            "{} holds more than the runs of a collection; choose another `directory()`",
             folder.display()
         );
     }
     Ok(())
+}
+
+/// The disk that a run at `path` may use: what is free, and what it has already.
+pub fn available_disk(path: &Path) -> Result<u64> {
+    Ok(disk::free_space(path)? + RunView::new(path).disk_bytes()?)
 }

@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 
 use super::disk::{self, Lock};
 use super::folder::{Folder, MANIFEST};
-use super::view::{DATA, LOCK, LOG, Manifest, PROGRESS, RunView};
+use super::view::{Commit, DATA, LOCK, LOG, PROGRESS, RunView};
 use super::{DataFile, DataWriter, Files, envelope};
 use crate::error::{Result, refuse};
 
@@ -127,7 +127,7 @@ impl RunDir {
             return self.commit(run, Vec::new());
         }
         let manifest = self.join(MANIFEST);
-        let sealed = envelope::seal(&Manifest { run, files: BTreeMap::new() });
+        let sealed = envelope::seal(&Commit { run, files: BTreeMap::new() });
         disk::write_file(&draft(&manifest), &sealed)?;
         disk::rename(&draft(&manifest), &manifest)?;
         disk::create_unsynced_folder(&self.join(DATA))
@@ -146,7 +146,7 @@ impl RunDir {
 
         let lengths = files.values().map(|file| (file.id(), file.bytes())).collect();
         let manifest = self.join(MANIFEST);
-        disk::write_file(&draft(&manifest), &envelope::seal(&Manifest { run, files: lengths }))?;
+        disk::write_file(&draft(&manifest), &envelope::seal(&Commit { run, files: lengths }))?;
         disk::sync(&draft(&manifest))?;
         // From here until the folder is synced a crash may leave either manifest, so the files of
         // both must outlive an error.
@@ -161,6 +161,29 @@ impl RunDir {
         }
         *committed = files;
         Ok(())
+    }
+
+    /// Copies the last commit to a new run directory.
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        let view = RunView::new(path);
+        let copy = match Self::lock(view.clone())? {
+            Some(copy) if view.manifest::<IgnoredAny>()?.is_none() => copy,
+            _ => refuse!("{} holds a run already; choose a new or empty folder", path.display()),
+        };
+        let Some(run) = self.view.manifest::<serde_json::Value>()? else { return Ok(()) };
+        disk::create_folder(&copy.join(DATA))?;
+        let copy_file = |file: &DataFile| {
+            let place = copy.view.data_path(file.id());
+            disk::copy(file.path(), &place)?;
+            Ok(DataFile::new(file.id(), place, file.bytes(), Arc::clone(&copy.folder)))
+        };
+        copy.commit(&run, self.committed().values().map(copy_file).collect::<Result<_>>()?)
+    }
+
+    /// Deletes the run with all that it has committed.
+    pub fn discard(self) -> Result<()> {
+        self.committed().clear();
+        self.delete()
     }
 
     /// Replaces the report that [`RunView::progress`] reads.

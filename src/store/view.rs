@@ -22,7 +22,7 @@ pub(super) const DATA: &str = "data";
 const MAX_PROGRESS_AGE: Duration = Duration::from_secs(90);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Manifest<T> {
+pub(super) struct Commit<T> {
     pub run: T,
     /// The length of each data file that `run` relies on, by number.
     pub files: BTreeMap<u64, u64>,
@@ -68,7 +68,7 @@ impl RunView {
         Ok(self.read_manifest()?.map(|manifest| manifest.run))
     }
 
-    fn read_manifest<T: DeserializeOwned>(&self) -> Result<Option<Manifest<T>>> {
+    fn read_manifest<T: DeserializeOwned>(&self) -> Result<Option<Commit<T>>> {
         if disk::is_file(&self.path) {
             refuse!("{} is a file, not a run directory", self.path.display());
         }
@@ -102,7 +102,7 @@ impl RunView {
         &self,
         folder: &Arc<Folder>,
     ) -> Result<Option<(T, Files)>> {
-        let Some(Manifest { run, files }) = self.read_manifest()? else { return Ok(None) };
+        let Some(Commit { run, files }) = self.read_manifest()? else { return Ok(None) };
         let open = |(id, bytes)| {
             let file = DataFile::new(id, self.data_path(id), bytes, Arc::clone(folder));
             file.set_committed(true);

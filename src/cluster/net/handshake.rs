@@ -45,7 +45,7 @@ impl Facet {
 pub struct Greeting {
     pub from: usize,
     pub to: usize,
-    pub facets: Vec<Facet>,
+    pub fields: Vec<Facet>,
 }
 
 pub enum Verdict<T> {
@@ -135,15 +135,15 @@ pub fn answer(
     admit: impl FnOnce(usize) -> bool,
 ) -> io::Result<Verdict<usize>> {
     let mut talk = Talk::begin(socket, secret, true)?;
-    let Some(Greeting { from, to, facets }) = talk.receive()? else {
+    let Some(Greeting { from, to, fields }) = talk.receive()? else {
         // The caller cannot verify this either, and so learns why it is refused.
         talk.socket.write_all(&[0; 36])?;
         return Ok(Verdict::Stranger);
     };
-    let difference = match own.facets.iter().find(|facet| !facets.contains(facet)) {
+    let difference = match own.fields.iter().find(|facet| !fields.contains(facet)) {
         Some(Facet(name, _)) => Some(format!("another {name}")),
         None if to != own.from => Some("another order of hosts".into()),
-        None if !admit(from) => Some("the --process of another".into()),
+        None if !admit(from) => Some("the `process()` of another".into()),
         None => None,
     };
     talk.send(&difference)?;
@@ -159,12 +159,12 @@ mod tests {
     #[test]
     fn another_version_or_place_is_refused() {
         let (secret, listener) = (Secret::new(b"x"), TcpListener::bind("127.0.0.1:0").unwrap());
-        let greeting = |from, to, facet| Greeting { from, to, facets: vec![facet] };
+        let greeting = |from, to, facet| Greeting { from, to, fields: vec![facet] };
         let newer = Facet::new("version of Strata", &(PROTOCOL + 1, env!("CARGO_PKG_VERSION")));
         for (caller, expected) in [
             (greeting(1, 0, newer), Some("another version of Strata")),
             (greeting(1, 2, Facet::version()), Some("another order of hosts")),
-            (greeting(7, 0, Facet::version()), Some("the --process of another")),
+            (greeting(7, 0, Facet::version()), Some("the `process()` of another")),
             (greeting(1, 0, Facet::version()), None),
         ] {
             let socket = TcpStream::connect(listener.local_addr().unwrap()).unwrap();

@@ -46,7 +46,7 @@ impl Hosts {
         match addresses.len() {
             0 => refuse!("{name} has no line with a host and a port"),
             count if index >= count => {
-                refuse!("--process {index}: {name} lists the processes 0 to {}", count - 1)
+                refuse!("`process()` {index}: {name} lists the processes 0 to {}", count - 1)
             }
             _ => Ok(Self { addresses, index }),
         }
@@ -117,7 +117,7 @@ mod tests {
             ("a:1\nA:1", "h:2: \"a:1\" is there twice"),
             ("0.0.0.0:7000", "every address"),
             ("# nothing", "has no line"),
-            ("a:1", "--process 1: h lists the processes 0 to 0"),
+            ("a:1", "`process()` 1: h lists the processes 0 to 0"),
         ] {
             let error = Hosts::read("h", text.as_bytes(), 1).unwrap_err().to_string();
             assert!(error.contains(message), "{error}");

@@ -13,7 +13,7 @@ use timely::communication::allocator::zero_copy::stream::Stream;
 use super::Meeting;
 use crate::cluster::PARCEL_BYTES;
 use crate::error::{Context, Error, Result};
-use crate::machine::stop::Stop;
+use crate::machine::cancel::CancelToken;
 
 const PULSE: Duration = Duration::from_secs(2);
 const MOST_SILENCE: Duration = Duration::from_secs(40);
@@ -34,7 +34,7 @@ const GOODBYE: u8 = 4;
 pub struct Net {
     wires: Vec<Option<Wire>>,
     meeting: Meeting,
-    stop: Stop,
+    cancel: CancelToken,
     sent: AtomicU64,
     has_failed: AtomicBool,
 }
@@ -49,7 +49,7 @@ impl Net {
     pub fn start(
         sockets: Vec<Option<TcpStream>>,
         meeting: &Meeting,
-        stop: &Stop,
+        cancel: &CancelToken,
     ) -> Result<Arc<Self>> {
         for socket in sockets.iter().flatten() {
             socket.set_read_timeout(Some(MOST_SILENCE)).context("set up", "a socket".as_ref())?;
@@ -57,11 +57,11 @@ impl Net {
         let wires = sockets
             .into_iter()
             .map(|socket| Some(Wire { socket: socket?, is_closed: false.into() }));
-        let (meeting, stop) = (meeting.clone(), stop.clone());
+        let (meeting, cancel) = (meeting.clone(), cancel.clone());
         let net = Arc::new(Self {
             wires: wires.collect(),
             meeting,
-            stop,
+            cancel,
             sent: 0.into(),
             has_failed: false.into(),
         });
@@ -141,7 +141,7 @@ impl Link {
         let (mut last, mut has_told, mut is_open) = (Instant::now(), false, true);
         while is_open {
             thread::sleep(MOMENT);
-            if let Some(cause) = self.net.stop.cause().filter(|_| !has_told) {
+            if let Some(cause) = self.net.cancel.reason().filter(|_| !has_told) {
                 (has_told, is_open) =
                     (true, self.send(STOP, &serde_json::to_vec(&cause).expect("plain data")));
             } else if last.elapsed() >= PULSE {
@@ -192,7 +192,8 @@ impl Read for Link {
         while self.used == self.body.len() {
             match self.receive().unwrap_or_else(|cause| self.lose(&cause)) {
                 STOP => drop(
-                    serde_json::from_slice(&self.body).map(|cause| self.net.stop.request(cause)),
+                    serde_json::from_slice(&self.body)
+                        .map(|cause| self.net.cancel.cancel_for(cause)),
                 ),
                 FAILED => self.end(&String::from_utf8_lossy(&self.body)),
                 GOODBYE => return Ok(0),

@@ -9,7 +9,7 @@ use crossbeam::channel;
 use super::Meeting;
 use super::handshake::{self, Facet, Greeting, Verdict};
 use super::hosts::MAX_PROCESSES;
-use crate::cluster::{Facets, Part};
+use crate::cluster::{Fields, Part};
 use crate::error::{Error, Result, refuse};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -20,19 +20,19 @@ const CALL_PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_AFTER_MISFIT: Duration = Duration::from_secs(15);
 
 /// The socket to each other process. Once all are there, nothing listens any more.
-pub fn connect(meeting: &Meeting, facets: Facets) -> Result<Vec<Option<TcpStream>>> {
+pub fn connect(meeting: &Meeting, fields: Fields) -> Result<Vec<Option<TcpStream>>> {
     let (hosts, began) = (&meeting.hosts, Instant::now());
     let Part { index, count } = hosts.part();
     let own = [Facet::version(), Facet::new("number of processes", &count)];
-    let facets =
-        own.into_iter().chain(facets.iter().map(|(name, value)| Facet::new(name, value))).collect();
+    let fields =
+        own.into_iter().chain(fields.iter().map(|(name, value)| Facet::new(name, value))).collect();
     let listener = TcpListener::bind(&hosts.resolve(index)?[..])
         .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
         .map_err(|cause| {
             Error::Lost(format!("{} cannot listen on its address: {cause}", hosts.name(index)))
         })?;
 
-    let mut greeting = Greeting { from: index, to: index, facets };
+    let mut greeting = Greeting { from: index, to: index, fields };
     let mut sockets = Vec::new();
     for earlier in 0..index {
         greeting.to = earlier;

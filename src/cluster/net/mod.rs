@@ -14,9 +14,9 @@ pub use hosts::Hosts;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Cluster, Facets, Parcels, Part, Transport};
+use super::{Cluster, Fields, Parcels, Part, Transport};
 use crate::error::{Error, Result};
-use crate::machine::stop::Stop;
+use crate::machine::cancel::CancelToken;
 use dataflow::Dataflow;
 use link::Net;
 
@@ -44,8 +44,8 @@ impl Cluster for Meeting {
         self.hosts.local_processes()
     }
 
-    fn connect(&self, facets: Facets, stop: &Stop) -> Result<Box<dyn Transport>> {
-        let net = Net::start(mesh::connect(self, facets)?, self, stop)?;
+    fn connect(&self, fields: Fields, cancel: &CancelToken) -> Result<Box<dyn Transport>> {
+        let net = Net::start(mesh::connect(self, fields)?, self, cancel)?;
         Ok(Box::new(Connected(Arc::clone(&net), Dataflow::start(&net, self.part())?)))
     }
 }

@@ -15,11 +15,11 @@ impl Hosts {
         let text = |names: &[&'static str]| {
             let found = names.iter().find_map(|&name| Some((name, variable(name)?)));
             found.ok_or_else(|| {
-                Error::Input(format!("--slurm: {} is not set; start Strata by srun", names[0]))
+                Error::Input(format!("`slurm()`: {} is not set; start Strata by srun", names[0]))
             })
         };
         let unreadable = |(name, value): &(&str, String)| {
-            Error::Input(format!("--slurm: cannot read {name}={value}"))
+            Error::Input(format!("`slurm()`: cannot read {name}={value}"))
         };
         let number = |name| {
             text(&[name])
@@ -43,7 +43,7 @@ impl Hosts {
             (0..).zip(tasks).flat_map(|(node, tasks)| (0..tasks).map(move |local| (node, local)));
         let places: Vec<(usize, usize)> = places.take(MAX_PROCESSES + 1).collect();
         if places.len() > MAX_PROCESSES {
-            refuse!("--slurm: a run may have {MAX_PROCESSES} processes; start one for each node");
+            refuse!("`slurm()`: a run may have {MAX_PROCESSES} processes; start one for each node");
         }
         // SLURM_PROCID follows the list of nodes only under the block distribution.
         let index = if variable("SLURM_NODEID").is_some() && variable("SLURM_LOCALID").is_some() {
@@ -57,7 +57,7 @@ impl Hosts {
         let has_all_tasks = number("SLURM_NTASKS").map_or(true, |tasks| tasks == places.len());
         let Some(index) = index.filter(|_| has_all_tasks) else {
             refuse!(
-                "--slurm: SLURM_NODEID, SLURM_LOCALID and SLURM_NTASKS do not fit {} tasks on {}; start Strata by srun",
+                "`slurm()`: SLURM_NODEID, SLURM_LOCALID and SLURM_NTASKS do not fit {} tasks on {}; start Strata by srun",
                 places.len(),
                 list.1
             );
@@ -65,7 +65,7 @@ impl Hosts {
         let line = |&(node, local): &(usize, usize)| {
             format!("{}:{}\n", nodes[node], first_port.saturating_add(local))
         };
-        Self::read("--slurm", places.iter().map(line).collect::<String>().as_bytes(), index)
+        Self::read("`slurm()`", places.iter().map(line).collect::<String>().as_bytes(), index)
     }
 }
 

@@ -8,7 +8,10 @@ use super::Crystal;
 use super::level::{Level, State};
 use crate::puzzles::grid::Direction;
 use crate::puzzles::packing::{MAX_STRETCH, Packing};
-use crate::space::{AnySpace, Key, Space, Tally, any_space};
+use crate::space::{
+    AnySpace, Capabilities, Goal, Key, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
+    any_space,
+};
 
 struct General<K> {
     crystal: Crystal,
@@ -103,6 +106,19 @@ impl<K: Key> General<K> {
     }
 }
 
+impl<K: Key> General<K> {
+    /// The states of `record` with h ≤ `moves`.
+    fn within(&self, record: K, moves: u32) -> Option<K> {
+        let mut kept = K::zeroed();
+        self.each_state(record, |state, points| {
+            if self.distance(points) <= moves {
+                kept = kept | state;
+            }
+        });
+        (kept != K::zeroed()).then_some(kept)
+    }
+}
+
 impl<K: Key> Space for General<K> {
     type Key = K;
 
@@ -114,8 +130,8 @@ impl<K: Key> Space for General<K> {
         self.expand(record, None, out);
     }
 
-    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
-        records.iter().for_each(|&record| self.expand(record, moves, out));
+    fn expand_all(&self, records: &[K], out: &mut Vec<K>) -> usize {
+        records.iter().for_each(|&record| self.expand(record, None, out));
         0
     }
 
@@ -130,17 +146,30 @@ impl<K: Key> Space for General<K> {
     }
 
     fn branching(&self) -> usize {
-        4 * self.payload_bits() as usize
+        4 * self.packing.payload_bits as usize
     }
 
-    fn payload_bits(&self) -> u32 {
-        self.packing.payload_bits
+    fn payload(&self) -> Payload {
+        self.packing.payload()
     }
 
+    fn capabilities(&self) -> Capabilities<'_, K> {
+        Capabilities {
+            multiplicity: Some(self),
+            goal: Some(self),
+            pruning: Some(self),
+            paths: Some(self),
+        }
+    }
+}
+
+impl<K: Key> Multiplicity for General<K> {
     fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
         self.packing.tally(record)
     }
+}
 
+impl<K: Key> Goal for General<K> {
     fn goal_in(&self, record: K) -> Option<K> {
         let (exit, mut goal) = (self.crystal.level.exit, None);
         if record & self.packing.bit_of(exit as u16)? != K::zeroed() {
@@ -150,22 +179,49 @@ impl<K: Key> Space for General<K> {
         }
         goal
     }
+}
 
-    fn within(&self, record: K, moves: u32) -> Option<K> {
-        let mut kept = K::zeroed();
-        self.each_state(record, |state, points| {
-            if self.distance(points) <= moves {
-                kept = kept | state;
-            }
+impl<K: Key> Pruning for General<K> {
+    fn retain_within(&self, records: &mut Vec<K>, max_distance: u32) {
+        records.retain_mut(|record| {
+            self.within(*record, max_distance).map(|kept| *record = kept).is_some()
         });
-        (kept != K::zeroed()).then_some(kept)
     }
 
-    fn key_of(&self, state: &str) -> Option<K> {
-        Some(self.key_of_state(&self.crystal.read_state(state).ok()?))
+    fn expand_within(&self, records: &[K], max_distance: u32, out: &mut Vec<K>) -> usize {
+        records.iter().for_each(|&record| self.expand(record, Some(max_distance), out));
+        0
+    }
+}
+
+impl<K: Key> Moves for General<K> {
+    type State = State;
+
+    fn separator(&self) -> &'static str {
+        ""
     }
 
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        self.crystal.named_moves(state)
+    fn start_states(&self) -> Vec<State> {
+        self.crystal.starts.clone()
+    }
+
+    fn read(&self, text: &str) -> Option<State> {
+        self.crystal.read_state(text).ok()
+    }
+
+    fn write(&self, state: &State) -> String {
+        self.crystal.level.write(state)
+    }
+
+    fn key_of(&self, state: &State) -> Option<Self::Key> {
+        Some(self.key_of_state(state))
+    }
+
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        self.crystal.moves(state)
+    }
+
+    fn move_name(&self, _state: &State, id: MoveId) -> String {
+        Direction::ALL[id as usize].letter().into()
     }
 }

@@ -208,6 +208,7 @@ impl Level {
     }
 
     /// Every command that does something, with its result.
+    #[cfg(test)]
     pub fn moves(&self, state: &State) -> Vec<(char, State)> {
         let play = |direction: Direction| Some((direction.letter(), self.play(state, direction)?));
         Direction::ALL.into_iter().filter_map(play).collect()

@@ -12,14 +12,16 @@ mod tests;
 mod trials;
 
 use super::grid::{Direction, read_strokes};
+use super::instance::{Certifiable, Heuristics, Notation, Size, Solvability, Symmetry};
 use super::packing::MAX_STRETCH;
 use super::picture::{Ground, Picture, Piece};
 use super::{
-    Definition, Evidence, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, file_name,
-    read_state, read_states,
+    Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, file_name, read_state,
+    read_states,
 };
 use crate::error::{Result, refuse};
-use crate::space::{AnySpace, Solution};
+use crate::space::Tables;
+use crate::space::{AnySpace, MoveId, Solution};
 use alpha::Alpha;
 use beta::Beta;
 use level::{Level, State};
@@ -35,14 +37,14 @@ struct Crystal {
     starts: Vec<State>,
 }
 
-pub fn open(argument: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open(argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     if argument.is_some() {
         refuse!("{:?}: crystal takes nothing after its name", given.name);
     }
     Ok(Box::new(Crystal::new(Definition { name: "crystal".into(), ..given })?))
 }
 
-pub fn open_file(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_file(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     Ok(Box::new(Crystal::new(given)?))
 }
 
@@ -54,7 +56,7 @@ fn content(text: &str) -> String {
 impl Crystal {
     fn new(given: Definition) -> Result<Self> {
         if !given.goals.is_empty() {
-            refuse!("--goal does not apply to crystal, whose goal is the exit");
+            refuse!("`goal()` does not apply to crystal, whose goal is the exit");
         }
         given.refuse_generators()?;
         let text = given.text.clone().unwrap_or_else(|| LEVEL.into());
@@ -64,18 +66,20 @@ impl Crystal {
             && given.heuristic.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("published"))
         {
             refuse!(
-                "--heuristic published holds only for the published board, targets, gates and exit, with 16 crystals; use distance"
+                "`heuristic()` published holds only for the published board, targets, gates and exit, with 16 crystals; use distance"
             );
         }
         let heuristics: &[_] = if fits { &["published", "distance"] } else { &["distance"] };
         let read = |text: &str| level.read_state(text, fits);
-        let starts = read_states("--start", &given.starts, level.start.clone(), read)?;
+        let starts = read_states("`start()`", &given.starts, level.start.clone(), read)?;
         let definition = Definition {
             name: file_name(&given.name),
             text: Some(level.write(&level.start)),
-            metric: Some(choose("--metric", given.metric.as_deref(), &["moves"])?.into()),
+            metric: Some(choose("`metric()`", given.metric.as_deref(), &["moves"])?.into()),
             starts: starts.iter().map(|start| level.write(start)).collect(),
-            heuristic: Some(choose("--heuristic", given.heuristic.as_deref(), heuristics)?.into()),
+            heuristic: Some(
+                choose("`heuristic()`", given.heuristic.as_deref(), heuristics)?.into(),
+            ),
             symmetry: given.symmetry && level.is_symmetric(),
             ..given
         };
@@ -91,52 +95,16 @@ impl Crystal {
         self.level.read_state(text, board::fits(&self.level))
     }
 
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        let moves = self.read_state(state).into_iter().flat_map(|state| self.level.moves(&state));
-        moves.map(|(letter, next)| (letter.to_string(), self.level.write(&next))).collect()
+    /// Each move from `state`, by its direction's number, and its result.
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        let play = |(id, direction)| Some((id, self.level.play(state, direction)?));
+        (0..).zip(Direction::ALL).filter_map(play).collect()
     }
 }
 
-impl Puzzle for Crystal {
+impl Instance for Crystal {
     fn definition(&self) -> &Definition {
         &self.definition
-    }
-
-    fn has_useful_bound(&self) -> bool {
-        true
-    }
-
-    fn obstacle(&self) -> Option<String> {
-        let Level { targets, gates, start, .. } = &self.level;
-        let is_outside =
-            |state: &State| !gates.contains(&state.player) && !self.level.is_solved(state);
-        let (crystals, targets) = (start.crystals.len(), targets.len());
-        (crystals < targets && self.level.is_sealed() && self.starts.iter().all(is_outside)).then(|| {
-            format!("The gates before the exit never open: there are more targets ({targets}) than crystals ({crystals}).")
-        })
-    }
-
-    fn split_moves(&self, moves: &str) -> Vec<String> {
-        moves.chars().map(String::from).collect()
-    }
-
-    fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence> {
-        let Level { grid, targets, gates, exit, .. } = &self.level;
-        let place = |&cell: &usize| ((grid.place(cell).0 << 8) + grid.place(cell).1) as u16;
-        let alpha = tables.filter(|_| self.is_published()).map(Alpha::open).transpose()?;
-        let rules = serde_json::json!({ "crystal": {
-            "rows": grid.rows,
-            "columns": grid.columns,
-            "targets": targets.iter().map(place).collect::<Vec<_>>(),
-            "gates": gates.iter().map(place).collect::<Vec<_>>(),
-            "exit": place(exit),
-            "transposed": self.definition.symmetry,
-            "published": alpha.is_some(),
-        }});
-        let list =
-            |state: &State| [&state.player].into_iter().chain(&state.crystals).map(place).collect();
-        let tables = alpha.into_iter().flat_map(|alpha| alpha.tables).collect();
-        Ok(Evidence { rules, starts: self.starts.iter().map(list).collect(), tables })
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
@@ -144,8 +112,8 @@ impl Puzzle for Crystal {
             return Ok(general::space(self.clone()));
         }
         let bound = match purpose {
-            Purpose::Bound(tables) => Some((Alpha::open(tables)?, Beta::new())),
-            Purpose::Count | Purpose::Distances | Purpose::Meet => None,
+            Purpose::Heuristic(tables) => Some((Alpha::open(tables)?, Beta::new())),
+            _ => None,
         };
         Ok(AnySpace::Words2(Box::new(Packed::new(self.clone(), bound))))
     }
@@ -154,30 +122,45 @@ impl Puzzle for Crystal {
         if self.is_published() { Beta::MEMORY } else { 0 }
     }
 
-    fn bound_needs(&self) -> TableNeeds {
-        if !self.is_published() {
-            return TableNeeds::default();
-        }
-        TableNeeds { disk: Alpha::DISK, build_memory: Alpha::BUILD_MEMORY }
+    fn size(&self) -> &dyn Size {
+        self
     }
 
-    fn picture(&self, state: &str) -> Option<Picture> {
-        let Level { grid, targets, gates, exit, .. } = &self.level;
-        Some(Picture::of_marks(state.split('/'), |(row, column), mark| {
-            let ground = match row * grid.columns + column {
-                cell if targets.contains(&cell) => Ground::Goal,
-                cell if gates.contains(&cell) => Ground::Gate,
-                cell if cell == *exit => Ground::Exit,
-                _ => Ground::Floor,
-            };
-            let piece = "@&".contains(mark).then_some(Piece::Player);
-            Some((ground, piece.or("*O".contains(mark).then_some(Piece::Crystal))))
-        }))
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn heuristics(&self) -> &dyn Heuristics {
+        self
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        self
+    }
+
+    fn certifiable(&self) -> Option<&dyn Certifiable> {
+        Some(self)
+    }
+}
+
+impl Size for Crystal {
+    fn has_sets(&self) -> bool {
+        self.level.start.crystals.len() < MAX_STRETCH as usize
+    }
+}
+
+impl Notation for Crystal {
+    fn generators(&self) -> Vec<String> {
+        Direction::ALL.map(|direction| direction.letter().to_string()).into()
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
         let read = |text: &str| self.read_state(text);
-        let mut state = read_state("--start", start, read)?;
+        let mut state = read_state("`start()`", start, read)?;
         let mut length = 0;
         for stroke in read_strokes(moves)? {
             for _ in 0..stroke.count {
@@ -199,6 +182,40 @@ impl Puzzle for Crystal {
         Ok(Replay { end: self.level.write(&state), length, solved: self.level.is_solved(&state) })
     }
 
+    fn split_moves(&self, moves: &str) -> Vec<String> {
+        moves.chars().map(String::from).collect()
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let Level { grid, targets, gates, exit, .. } = &self.level;
+        Some(Picture::of_marks(state.split('/'), |(row, column), mark| {
+            let ground = match row * grid.columns + column {
+                cell if targets.contains(&cell) => Ground::Goal,
+                cell if gates.contains(&cell) => Ground::Gate,
+                cell if cell == *exit => Ground::Exit,
+                _ => Ground::Floor,
+            };
+            let piece = "@&".contains(mark).then_some(Piece::Player);
+            Some((ground, piece.or("*O".contains(mark).then_some(Piece::Crystal))))
+        }))
+    }
+}
+
+impl Solvability for Crystal {
+    fn unsolvability_reason(&self) -> Option<String> {
+        let Level { targets, gates, start, .. } = &self.level;
+        let is_outside =
+            |state: &State| !gates.contains(&state.player) && !self.level.is_solved(state);
+        let (crystals, targets) = (start.crystals.len(), targets.len());
+        (crystals < targets && self.level.is_sealed() && self.starts.iter().all(is_outside)).then(|| {
+            format!("The gates before the exit never open: there are more targets ({targets}) than crystals ({crystals}).")
+        })
+    }
+
+    fn can_search_backward(&self) -> bool {
+        false
+    }
+
     /// The shortest tail of the published solution that solves one of the starts.
     fn known_solution(&self) -> Option<Solution> {
         board::fits(&self.level).then_some(())?;
@@ -210,20 +227,48 @@ impl Puzzle for Crystal {
         let mut tails = (0..=moves.len()).rev().map(|played| &moves[played..]);
         tails.find_map(|tail| self.definition.starts.iter().find_map(|start| solves(start, tail)))
     }
+}
 
-    fn has_sets(&self) -> bool {
-        self.level.start.crystals.len() < MAX_STRETCH as usize
+impl Heuristics for Crystal {
+    fn is_strong(&self) -> bool {
+        true
     }
 
-    fn generators(&self) -> Vec<String> {
-        Direction::ALL.map(|direction| direction.letter().to_string()).into()
+    fn table_needs(&self) -> TableNeeds {
+        if !self.is_published() {
+            return TableNeeds::default();
+        }
+        TableNeeds { disk: Alpha::DISK, build_memory: Alpha::BUILD_MEMORY }
     }
+}
 
+impl Symmetry for Crystal {
     fn symmetry_order(&self, _has_goals: bool) -> usize {
         if self.definition.symmetry { 2 } else { 1 }
     }
 
     fn counts_up_to_transposition(&self) -> bool {
         self.definition.symmetry
+    }
+}
+
+impl Certifiable for Crystal {
+    fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence> {
+        let Level { grid, targets, gates, exit, .. } = &self.level;
+        let place = |&cell: &usize| ((grid.place(cell).0 << 8) + grid.place(cell).1) as u16;
+        let alpha = tables.filter(|_| self.is_published()).map(Alpha::open).transpose()?;
+        let rules = serde_json::json!({ "crystal": {
+            "rows": grid.rows,
+            "columns": grid.columns,
+            "targets": targets.iter().map(place).collect::<Vec<_>>(),
+            "gates": gates.iter().map(place).collect::<Vec<_>>(),
+            "exit": place(exit),
+            "transposed": self.definition.symmetry,
+            "published": alpha.is_some(),
+        }});
+        let list =
+            |state: &State| [&state.player].into_iter().chain(&state.crystals).map(place).collect();
+        let tables = alpha.into_iter().flat_map(|alpha| alpha.tables).collect();
+        Ok(Evidence { rules, starts: self.starts.iter().map(list).collect(), tables })
     }
 }

@@ -11,7 +11,9 @@ use super::{Alpha, Beta, Crystal};
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
 use crate::puzzles::grid::Direction;
-use crate::space::{Space, Tally};
+use crate::space::{
+    Capabilities, Goal, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
+};
 
 const SIDE: u8 = BOARD.columns as u8;
 
@@ -178,19 +180,9 @@ impl Packed {
     }
 }
 
-impl Space for Packed {
-    type Key = u128;
-
-    fn starts(&self) -> Vec<u128> {
-        self.crystal.starts.iter().map(|start| self.keys.key(start)).collect()
-    }
-
-    fn successors(&self, record: u128, out: &mut Vec<u128>) {
-        self.expand_all(&[record], None, out);
-    }
-
+impl Packed {
     /// The exchanges come first, since they keep their keys.
-    fn expand_all(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) -> usize {
+    fn expand_pruned(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) -> usize {
         let (first, mut walked) = (out.len(), Vec::with_capacity(2 * records.len()));
         let (mut sets, mut walks, mut exchanges) =
             ([Occupied::default(); BATCH], Trials::new(), Trials::new());
@@ -220,6 +212,30 @@ impl Space for Packed {
         out.len() - first - walked.len()
     }
 
+    /// The states of `record` with h ≤ `moves`.
+    #[inline(always)]
+    pub fn within(&self, record: u128, moves: u32) -> Option<u128> {
+        let Some(tables) = &self.bound else { return Some(record) };
+        let (mut points, mut kept) = ([0; 48], 0u32);
+        let bound = Bound::of(tables, self.keys.unpack(record, &mut points));
+        for point in ones((record & PAYLOAD) as u32) {
+            kept |= u32::from(bound.get(points[point as usize % 32]) <= moves) << point;
+        }
+        (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))
+    }
+}
+
+impl Space for Packed {
+    type Key = u128;
+
+    fn starts(&self) -> Vec<u128> {
+        self.crystal.starts.iter().map(|start| self.keys.key(start)).collect()
+    }
+
+    fn successors(&self, record: u128, out: &mut Vec<u128>) {
+        self.expand_all(&[record], out);
+    }
+
     fn describe(&self, record: u128) -> Vec<String> {
         let mut points = [0; 48];
         let set = self.keys.unpack(record, &mut points);
@@ -237,38 +253,90 @@ impl Space for Packed {
         16
     }
 
-    fn payload_bits(&self) -> u32 {
-        POINTS
+    fn payload(&self) -> Payload {
+        Payload::Members(POINTS)
     }
 
+    fn expand_all(&self, records: &[u128], out: &mut Vec<u128>) -> usize {
+        self.expand_pruned(records, None, out)
+    }
+
+    fn capabilities(&self) -> Capabilities<'_, u128> {
+        Capabilities {
+            multiplicity: Some(self),
+            goal: Some(self),
+            pruning: Some(self),
+            paths: Some(self),
+        }
+    }
+}
+
+impl Multiplicity for Packed {
     /// A state and its transpose count once, as in the paper.
     #[inline(always)]
     fn tally(&self, record: u128, _scratch: &mut Vec<u128>) -> Tally {
         let states = (record & PAYLOAD).count_ones().into();
         Tally { states, classes: states }
     }
+}
 
+impl Goal for Packed {
     #[inline(always)]
     fn goal_in(&self, record: u128) -> Option<u128> {
         (record & (self.goal | !PAYLOAD) == self.goal).then_some(self.goal)
     }
+}
 
-    #[inline(always)]
-    fn within(&self, record: u128, moves: u32) -> Option<u128> {
-        let Some(tables) = &self.bound else { return Some(record) };
-        let (mut points, mut kept) = ([0; 48], 0u32);
-        let bound = Bound::of(tables, self.keys.unpack(record, &mut points));
-        for point in ones((record & PAYLOAD) as u32) {
-            kept |= u32::from(bound.get(points[point as usize % 32]) <= moves) << point;
-        }
-        (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))
+impl Pruning for Packed {
+    fn retain_within(&self, records: &mut Vec<u128>, max_distance: u32) {
+        let mut kept = 0;
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                for at in 0..records.len() {
+                    if let Some(record) = self.within(records[at], max_distance) {
+                        records[kept] = record;
+                        kept += 1;
+                    }
+                }
+            },
+        );
+        records.truncate(kept);
     }
 
-    fn key_of(&self, state: &str) -> Option<u128> {
-        Some(self.keys.key(&self.crystal.read_state(state).ok()?))
+    fn expand_within(&self, records: &[u128], max_distance: u32, out: &mut Vec<u128>) -> usize {
+        self.expand_pruned(records, Some(max_distance), out)
+    }
+}
+
+impl Moves for Packed {
+    type State = State;
+
+    fn separator(&self) -> &'static str {
+        ""
     }
 
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        self.crystal.named_moves(state)
+    fn start_states(&self) -> Vec<State> {
+        self.crystal.starts.clone()
+    }
+
+    fn read(&self, text: &str) -> Option<State> {
+        self.crystal.read_state(text).ok()
+    }
+
+    fn write(&self, state: &State) -> String {
+        self.crystal.level.write(state)
+    }
+
+    fn key_of(&self, state: &State) -> Option<Self::Key> {
+        Some(self.keys.key(state))
+    }
+
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        self.crystal.moves(state)
+    }
+
+    fn move_name(&self, _state: &State, id: MoveId) -> String {
+        Direction::ALL[id as usize].letter().into()
     }
 }

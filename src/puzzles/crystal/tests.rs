@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use memmap2::{Mmap, MmapMut};
+use memmap2::MmapMut;
 
 use super::board::{BOARD, CELLS, EXIT, GATES};
 use super::*;
 use crate::bits::ones;
-use crate::machine::memory::Mapped;
+use crate::machine::cancel::CancelToken;
 use crate::puzzles::grid::Direction;
-use crate::space::{Ranked, Space};
+use crate::space::{Builder, Pruning, Table};
+use crate::space::{Goal, Ranked, Space};
 
 fn crystal(symmetry: bool) -> Crystal {
     Crystal::new(Definition { symmetry, ..Definition::default() }).unwrap()
@@ -112,18 +113,13 @@ fn cached_beta_is_the_published_formula() {
 struct Uncached;
 
 impl Tables for Uncached {
-    fn get(
-        &self,
-        _: &str,
-        bytes: usize,
-        build: &dyn Fn(usize) -> Result<Mapped<u8>>,
-    ) -> Result<Mmap> {
+    fn get(&self, _: &str, bytes: usize, build: &Builder) -> Result<Table> {
         let mut map = MmapMut::map_anon(bytes).unwrap();
-        map.copy_from_slice(&build(2)?);
-        Ok(map.make_read_only().unwrap())
+        map.copy_from_slice(&build(2, &CancelToken::new())?);
+        Ok(map.make_read_only().unwrap().into())
     }
 
-    fn distances(&self, _: &str, _: u32, _: &dyn Fn() -> Box<dyn Ranked>) -> Result<Mmap> {
+    fn distances(&self, _: &str, _: u32, _: &dyn Fn() -> Box<dyn Ranked>) -> Result<Table> {
         unreachable!("crystal builds its own tables")
     }
 }
@@ -221,9 +217,9 @@ fn the_tables_have_the_published_figures_and_prune_alike_everywhere() {
     for state in &states {
         let (key, moves) = (packed.keys.key(state), h(state).saturating_sub(1));
         let (mut fused, mut apart) = (Vec::new(), Vec::new());
-        packed.expand_all(&[key], Some(moves), &mut fused);
+        packed.expand_within(&[key], moves, &mut fused);
         packed.successors(key, &mut apart);
-        packed.prune_all(&mut apart, moves);
+        packed.retain_within(&mut apart, moves);
         assert_eq!(fused, apart);
     }
 }

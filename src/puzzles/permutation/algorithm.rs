@@ -40,7 +40,7 @@ pub fn read_with(names: &[&str], text: &str) -> Result<Vec<Turn>, String> {
     reader.finish().map(|()| turns)
 }
 
-/// Reads a value of `--moves`. If it has commas, they alone separate the generators, and each is a
+/// Reads a value of `moves()`. If it has commas, they alone separate the generators, and each is a
 /// sequence. Otherwise every move is a generator.
 pub fn read_generators(names: &[&str], text: &str) -> Result<Vec<Vec<Turn>>, String> {
     if !text.contains(',') {

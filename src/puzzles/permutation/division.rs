@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::model::{Model, Move, Value};
-use crate::space::{Classes, Shuffles};
+use crate::rank::shuffle::{Classes, Shuffles};
 
 /// The most words in a block that twists may pick, and in the maps of all moves together.
 const MAX_TWIST_WORDS: usize = 1 << 13;
@@ -33,7 +33,7 @@ pub struct Division {
 }
 
 impl Division {
-    pub fn new(puzzle: &Permutations, inverses: &[Move]) -> Self {
+    pub fn new(puzzle: &PermutationPuzzle, inverses: &[Move]) -> Self {
         let (model, first) = (&*puzzle.model, &puzzle.starts[0]);
         let mut this = Self {
             classes: Default::default(),
@@ -105,7 +105,7 @@ impl Division {
     /// `None` if they are too many.
     fn reachable_twists(
         &self,
-        puzzle: &Permutations,
+        puzzle: &PermutationPuzzle,
         moves: &[Move],
     ) -> Option<Interned<Box<[u8]>>> {
         let mut words: Interned<_> =

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::fields::Fields;
 use super::model::Value;
-use super::{Permutations, notation};
+use super::{PermutationPuzzle, notation};
 
-pub fn rules(puzzle: &Permutations) -> serde_json::Value {
+pub fn rules(puzzle: &PermutationPuzzle) -> serde_json::Value {
     let (model, fields) = (&*puzzle.model, Fields::new(puzzle));
     let sets = model
         .sets

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::model::{State, Value};
 use crate::space::Key;
 
@@ -36,7 +36,7 @@ impl Field {
 }
 
 impl Fields {
-    pub fn new(puzzle: &Permutations) -> Self {
+    pub fn new(puzzle: &PermutationPuzzle) -> Self {
         let model = &*puzzle.model;
         let (mut slots, mut alphabets) = (vec![Field::default(); model.slots()], Vec::new());
         for (at, orbit) in puzzle.orbits.iter().enumerate() {

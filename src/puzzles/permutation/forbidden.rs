@@ -7,13 +7,13 @@
 use indexmap::IndexMap;
 use pathfinding::directed::topological_sort::topological_sort;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::algorithm::Turn;
 use super::model::Move;
 use crate::error::{Result, refuse};
 
 /// Refuses a puzzle with a forbidden pair that can change the length of a shortest solution.
-pub fn check(puzzle: &Permutations) -> Result<()> {
+pub fn check(puzzle: &PermutationPuzzle) -> Result<()> {
     let model = &*puzzle.model;
     let is_used = |named: usize| puzzle.chosen.iter().any(|turn| turn.named == named);
     let refusal = |[first, second]: [Turn; 2]| {

@@ -21,7 +21,7 @@ pub enum Metric {
     Forward,
 }
 
-/// The generators that the values of `--moves` name, or else the puzzle's own. A generator that is
+/// The generators that the values of `moves()` name, or else the puzzle's own. A generator that is
 /// a sequence is added to `vocabulary`.
 pub fn generators(
     model: &Model,
@@ -37,11 +37,11 @@ pub fn generators(
     for value in chosen {
         match algorithm::read_generators(&names, value) {
             Ok(more) => sequences.extend(more),
-            Err(cause) => refuse!("--moves: {cause}"),
+            Err(cause) => refuse!("`moves()`: {cause}"),
         }
     }
     if sequences.is_empty() {
-        refuse!("--moves names no move");
+        refuse!("`moves()` names no move");
     }
     sequences.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
     sequences.dedup();
@@ -50,7 +50,7 @@ pub fn generators(
         turns.push(match sequence[..] {
             [turn] => turn,
             _ if !model.bandaging.is_empty() => refuse!(
-                "--moves: {} is a sequence, and a puzzle with a Block takes only single moves",
+                "`moves()`: {} is a sequence, and a puzzle with a Block takes only single moves",
                 vocabulary.write(&sequence)
             ),
             _ => Turn { named: vocabulary.add_sequence(model, sequence), power: 1 },
@@ -59,7 +59,7 @@ pub fn generators(
     Ok(turns)
 }
 
-/// The values of `--moves` that give `generators`, in one canonical form.
+/// The values of `moves()` that give `generators`, in one canonical form.
 pub fn write_generators(vocabulary: &Vocabulary, generators: &[Turn]) -> Vec<String> {
     let sequence = |turn: Turn| &vocabulary.entry(turn).sequence[..];
     let write = |&turn: &Turn| match sequence(turn) {
@@ -105,7 +105,7 @@ pub fn moves(
             }
             if moves.len() > MAX_MOVES {
                 refuse!(
-                    "more than {MAX_MOVES} moves cost 1; use --metric quarter, or fewer --moves"
+                    "more than {MAX_MOVES} moves cost 1; use `metric()` quarter, or fewer `moves()`"
                 );
             }
             power = model.product(&power, &action);
@@ -126,9 +126,9 @@ pub fn check_bandaged_powers(
         if moved_slots(model, power) != moved_slots(model, base) {
             let (power, base) = (vocabulary.name(power), vocabulary.name(base));
             refuse!(
-                "--metric quarter: {power} moves fewer pieces than {base}, so a Block may allow it \
+                "`metric()` quarter: {power} moves fewer pieces than {base}, so a Block may allow it \
                  where {base} is blocked, and Strata has no moves that cost more than 1; use \
-                 --metric half, or name the moves that cost 1 with --moves"
+                 `metric()` half, or name the moves that cost 1 with `moves()`"
             );
         }
     }

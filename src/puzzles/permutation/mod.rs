@@ -25,17 +25,22 @@ mod rows;
 mod scrambles;
 mod symmetry;
 mod theory;
-mod trails;
+mod used_operators;
 mod vocabulary;
 
 use std::sync::{Arc, OnceLock};
 
 use num_bigint::BigUint;
 
+use super::instance::{
+    Certifiable, DenseEncoding, Notation, Open, Size, Solvability, Symmetry, reason_for_all_pairs,
+};
 use super::picture::Picture;
-use super::{Definition, Evidence, Levels, Purpose, Puzzle, Replay, Tables};
+use super::{Definition, Evidence, Instance, Levels, Purpose, Replay};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
+use crate::space::Tables;
 use crate::space::{AnySpace, Dense, DenseShape, Graph, any_space};
 use algorithm::Turn;
 use cube::Cube;
@@ -48,12 +53,12 @@ pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, op
 use orientation::Orientation;
 use packed::Packed;
 use theory::{Placings, Theory};
-use trails::Trails;
+use used_operators::UsedOperators;
 use vocabulary::Vocabulary;
 
 /// A puzzle with its moves, starts and goals chosen.
 #[derive(Clone)]
-struct Permutations {
+struct PermutationPuzzle {
     definition: Definition,
     model: Arc<Model>,
     /// The elements that cost 1, and their names.
@@ -79,7 +84,7 @@ struct Permutations {
 /// More would not fit across a page.
 const MOST_DRAWN_SLOTS: usize = 32;
 
-impl Permutations {
+impl PermutationPuzzle {
     /// The space for the dense engine where rows would be mostly empty.
     fn ranked(&self) -> Option<Dense> {
         Some(Dense::Ranked(match Placings::new(self) {
@@ -136,15 +141,61 @@ fn orbits(slots: usize, generators: &[Move]) -> Vec<Vec<usize>> {
     orbits
 }
 
-impl Puzzle for Permutations {
+impl Instance for PermutationPuzzle {
     fn definition(&self) -> &Definition {
         &self.definition
     }
 
-    fn group_order(&self) -> Option<BigUint> {
-        self.theory().order()
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        if purpose.has_goals() {
+            self.check_can_solve()?;
+        }
+        let symmetries = symmetry::find(self, &purpose);
+        let fields = Fields::new(self);
+        let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
+        let trails = is_plain_count.then(|| UsedOperators::new(self, &fields)).flatten();
+        let fields = fields.above(trails.as_ref().map_or(0, UsedOperators::bits));
+        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries, trails)).ok_or_else(
+            || {
+                let name = &self.definition.name;
+                Error::Input(format!(
+                    "a state of {name} takes more than {} bits",
+                    AnySpace::MAX_BITS
+                ))
+            },
+        )
     }
 
+    fn memory_held(&self) -> u64 {
+        self.theory().bytes()
+    }
+
+    fn size(&self) -> &dyn Size {
+        self
+    }
+
+    fn dense(&self) -> &dyn DenseEncoding {
+        self
+    }
+
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        self
+    }
+
+    fn certifiable(&self) -> Option<&dyn Certifiable> {
+        Some(self)
+    }
+}
+
+impl Size for PermutationPuzzle {
     fn states(&self) -> Option<BigUint> {
         self.theory().states(self)
     }
@@ -161,27 +212,25 @@ impl Puzzle for Permutations {
         Some(self.starts.len() as f64 * (1.0 + moves * paths))
     }
 
-    fn check_can_solve(&self) -> Result<()> {
-        forbidden::check(self)
+    fn group_order(&self) -> Option<BigUint> {
+        self.theory().order()
     }
+}
 
-    fn obstacle(&self) -> Option<String> {
-        super::obstacle(&self.starts, &self.goals, |start, goal| {
-            self.theory().obstacle(self, start, goal)
-        })
-    }
-
-    fn dense(&self, resources: Resources) -> Result<Option<Dense>> {
-        if let Some(rows) = rows::PatternRows::new(self, resources)? {
+impl DenseEncoding for PermutationPuzzle {
+    fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
+        if let Some(rows) = rows::PatternRows::new(self, resources, cancel)? {
             return Ok(Some(Dense::Rows(Box::new(rows))));
         }
         Ok(self.ranked())
     }
 
-    fn dense_shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
+    fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
         Ok(rows::PatternRows::shape(self).or_else(|| Some(self.ranked()?.shape())))
     }
+}
 
+impl Notation for PermutationPuzzle {
     fn generators(&self) -> Vec<String> {
         let name = |&turn: &Turn| match &self.vocabulary.entry(turn).sequence[..] {
             [] => self.vocabulary.name(turn),
@@ -190,40 +239,26 @@ impl Puzzle for Permutations {
         self.chosen.iter().map(name).collect()
     }
 
-    fn symmetry_order(&self, has_goals: bool) -> usize {
-        symmetry::group(self, has_goals).len().max(1)
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        self.replayed(self.read_state("`start()`", start)?, moves)
     }
 
-    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
-        if purpose.has_goals() {
-            self.check_can_solve()?;
-        }
-        let symmetries = symmetry::find(self, &purpose);
-        let fields = Fields::new(self);
-        let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
-        let trails = is_plain_count.then(|| Trails::new(self, &fields)).flatten();
-        let fields = fields.above(trails.as_ref().map_or(0, Trails::bits));
-        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries, trails)).ok_or_else(
-            || {
-                let name = &self.definition.name;
-                Error::Input(format!(
-                    "a state of {name} takes more than {} bits",
-                    AnySpace::MAX_BITS
-                ))
-            },
-        )
+    fn after(&self, _definition: Definition, moves: &str) -> Result<Definition> {
+        self.scrambled(moves)
     }
 
-    fn memory_held(&self) -> u64 {
-        self.theory().bytes()
+    fn scrambles(
+        &self,
+        file_name: &str,
+        text: &str,
+        given: Definition,
+        open: Open,
+    ) -> Result<Levels> {
+        scrambles::read(self.clone(), file_name, text, given, open)
     }
 
-    fn evidence(&self, _tables: Option<&dyn Tables>) -> Result<Evidence> {
-        Ok(Evidence {
-            rules: evidence::rules(self),
-            starts: self.starts.clone(),
-            tables: Vec::new(),
-        })
+    fn split_moves(&self, moves: &str) -> Vec<String> {
+        algorithm::split(moves)
     }
 
     fn picture(&self, state: &str) -> Option<Picture> {
@@ -231,20 +266,32 @@ impl Puzzle for Permutations {
             state.split('/').map(|set| set.split_whitespace().map(|piece| Some(piece.into())));
         (self.model.slots() <= MOST_DRAWN_SLOTS).then(|| Picture::of_tiles(sets))
     }
+}
 
-    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        self.replayed(self.read_state("--start", start)?, moves)
+impl Solvability for PermutationPuzzle {
+    fn check_can_solve(&self) -> Result<()> {
+        forbidden::check(self)
     }
 
-    fn after(&self, moves: &str) -> Result<Definition> {
-        self.scrambled(moves)
+    fn unsolvability_reason(&self) -> Option<String> {
+        reason_for_all_pairs(&self.starts, &self.goals, |start, goal| {
+            self.theory().unsolvability_reason(self, start, goal)
+        })
     }
+}
 
-    fn scrambles(&self, file_name: &str, text: &str, given: Definition) -> Result<Levels> {
-        scrambles::read(self.clone(), file_name, text, given)
+impl Symmetry for PermutationPuzzle {
+    fn symmetry_order(&self, has_goals: bool) -> usize {
+        symmetry::group(self, has_goals).len().max(1)
     }
+}
 
-    fn split_moves(&self, moves: &str) -> Vec<String> {
-        algorithm::split(moves)
+impl Certifiable for PermutationPuzzle {
+    fn evidence(&self, _tables: Option<&dyn Tables>) -> Result<Evidence> {
+        Ok(Evidence {
+            rules: evidence::rules(self),
+            starts: self.starts.clone(),
+            tables: Vec::new(),
+        })
     }
 }

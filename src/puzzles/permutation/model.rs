@@ -44,7 +44,7 @@ pub struct Move {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// A move, unless `--moves` chooses others.
+    /// A move, unless `moves()` chooses others.
     Generator,
     /// Only a name.
     Alias,

@@ -11,9 +11,9 @@ use super::metric::{self, Metric};
 use super::model::{Model, Move, Role, State};
 use super::orientation::{Orientation, fixed_slots};
 use super::vocabulary::Vocabulary;
-use super::{Permutations, bandaging, builtin, notation, orbits};
+use super::{PermutationPuzzle, bandaging, builtin, notation, orbits};
 use crate::error::{Error, Result, refuse};
-use crate::puzzles::{Definition, Puzzle, choose, file_name, tame};
+use crate::puzzles::{Definition, Instance, choose, escape_controls, file_name};
 use crate::space::Graph;
 
 /// The metrics of a puzzle, with its default first.
@@ -26,7 +26,7 @@ const QUARTER: Metrics = ["quarter", "half"];
 const QUOTED_CHARACTERS: usize = 200;
 
 /// Opens `pancake:N`, `burnt-pancake:N`, `lrx:N` or `topspin:N`.
-pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
     let family = given.name.split(':').next().unwrap_or("").trim().to_lowercase();
     let most = builtin::MAX_PIECES;
     let Some(pieces) =
@@ -41,12 +41,12 @@ pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn 
     };
     given.name = format!("{family}:{pieces}");
     let model = model.map_err(|cause| Error::Input(format!("{}: {cause}", given.name)))?;
-    Permutations::open(model, given, QUARTER, false)
+    PermutationPuzzle::open(model, given, QUARTER, false)
 }
 
 /// A definition that already has its text has been opened before, perhaps by an earlier release
 /// for a run that is stored. Its generators, starts and goals then stay as they are.
-pub fn open_twisty(argument: Option<&str>, mut given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_twisty(argument: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
     given.name = given.name.trim().to_lowercase();
     let Some(mut text) = builtin::twisty(&given.name).filter(|_| argument.is_none()) else {
         refuse!("{:?} takes nothing after its name", given.name);
@@ -59,30 +59,30 @@ pub fn open_twisty(argument: Option<&str>, mut given: Definition) -> Result<Box<
         given.text = Some(text.into());
     }
     let model = read_model(formats::tws::read, &given)?;
-    Permutations::open(model, given, HALF, is_reopened)
+    PermutationPuzzle::open(model, given, HALF, is_reopened)
 }
 
-pub fn open_tws(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_tws(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     open_file(formats::tws::read, given, HALF)
 }
 
-pub fn open_ksolve(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_ksolve(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     open_file(formats::ksolve::read, given, HALF)
 }
 
-pub fn open_kpuzzle(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_kpuzzle(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     open_file(formats::kpuzzle::read, given, HALF)
 }
 
 /// In a Cayley graph a generator and its inverse cost 1, so `quarter` is the default.
-pub fn open_gap(_: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open_gap(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     open_file(formats::gap::read, given, QUARTER)
 }
 
-fn open_file(read: Reader, mut given: Definition, metrics: Metrics) -> Result<Box<dyn Puzzle>> {
+fn open_file(read: Reader, mut given: Definition, metrics: Metrics) -> Result<Box<dyn Instance>> {
     let model = read_model(read, &given)?;
     given.name = file_name(&given.name);
-    Permutations::open(model, given, metrics, false)
+    PermutationPuzzle::open(model, given, metrics, false)
 }
 
 fn read_model(read: Reader, given: &Definition) -> Result<Model> {
@@ -113,7 +113,7 @@ impl Choice {
         Ok(Self { vocabulary, generators, orientation })
     }
 
-    /// A rotation that `--moves` uses is a move like any other.
+    /// A rotation that `moves()` uses is a move like any other.
     fn in_model(model: &Model, chosen: &[String]) -> Result<Self> {
         let mut vocabulary = Vocabulary::new(model);
         let generators = metric::generators(model, &mut vocabulary, chosen)?;
@@ -135,15 +135,15 @@ impl Choice {
     }
 }
 
-impl Permutations {
+impl PermutationPuzzle {
     fn open(
         model: Model,
         given: Definition,
         metrics: Metrics,
         is_reopened: bool,
-    ) -> Result<Box<dyn Puzzle>> {
+    ) -> Result<Box<dyn Instance>> {
         let metric_name = choose(
-            "--metric",
+            "`metric()`",
             given.metric.as_deref(),
             if given.no_inverses { &["quarter"] } else { &metrics },
         )?;
@@ -152,7 +152,7 @@ impl Permutations {
             "half" => Metric::Half,
             _ => Metric::Quarter,
         };
-        choose("--heuristic", given.heuristic.as_deref(), &["none"])?;
+        choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
 
         let cube = Cube::find(&given.name, given.text.as_deref().unwrap_or(""));
         let Choice { vocabulary, generators: chosen, orientation } =
@@ -208,8 +208,8 @@ impl Permutations {
     /// Reads those of the definition, and writes them back in canonical form.
     fn read_starts_and_goals(&mut self, is_reopened: bool) -> Result<()> {
         self.check_colour_schemes()?;
-        let mut starts = self.read_states("--start", &self.definition.starts)?;
-        let mut goals = self.read_states("--goal", &self.definition.goals)?;
+        let mut starts = self.read_states("`start()`", &self.definition.starts)?;
+        let mut goals = self.read_states("`goal()`", &self.definition.goals)?;
         let (model, orientation) = (&*self.model, &self.orientation);
         let is_aligned = |state: &State| orientation.agree_on_anchor(state, &starts[0]);
         if orientation.follows_anchor
@@ -235,7 +235,7 @@ impl Permutations {
         let (starts, goals) = (schemes(&self.definition.starts), schemes(&self.definition.goals));
         if !starts.is_empty() && !goals.is_empty() && starts.union(&goals).count() > 1 {
             let fixed = if cube == Cube::Two { "corner at DBL" } else { "centres" };
-            refuse!("--start and --goal must be held alike, with the same {fixed}");
+            refuse!("`start()` and `goal()` must be held alike, with the same {fixed}");
         }
         Ok(())
     }
@@ -269,7 +269,7 @@ impl Permutations {
         state.and_then(|state| notation::check(model, &state).map(|()| state)).map_err(|cause| {
             let mut quoted: String = text.chars().take(QUOTED_CHARACTERS).collect();
             if quoted.len() < text.len() || text.trim().contains('\n') {
-                quoted = tame(quoted.trim().lines().next().unwrap_or("")) + " …";
+                quoted = escape_controls(quoted.trim().lines().next().unwrap_or("")) + " …";
             }
             Error::Input(format!("{option} {quoted:?}: {cause}"))
         })

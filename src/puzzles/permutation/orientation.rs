@@ -93,7 +93,7 @@ impl Orientation {
         if goals.len() > 1 {
             refuse!(
                 "the starts are held in different orientations, so the goal differs between them; \
-                 give one --start at a time"
+                 give one `start()` at a time"
             );
         }
         starts.sort();

@@ -7,12 +7,14 @@ use super::maps::{Map, Maps, image};
 use super::model::{State, Value};
 use super::recipe::Recipe;
 use super::symmetry::Symmetry;
-use super::trails::Trails;
-use super::{Permutations, notation};
-use crate::space::{Graph, Key, Space, Tally};
+use super::used_operators::UsedOperators;
+use super::{PermutationPuzzle, notation};
+use crate::space::{
+    Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Space, Tally,
+};
 
 pub struct Packed<K> {
-    puzzle: Permutations,
+    puzzle: PermutationPuzzle,
     fields: Fields,
     moves: Maps<K>,
     symmetries: Maps<K>,
@@ -20,16 +22,16 @@ pub struct Packed<K> {
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
     /// With a recipe for each move.
-    trails: Option<(Trails, Vec<Recipe<K>>)>,
+    trails: Option<(UsedOperators, Vec<Recipe<K>>)>,
 }
 
 impl<K: Key> Packed<K> {
     /// `trails` go only with no symmetries, and with fields that lie above them.
     pub fn new(
-        puzzle: Permutations,
+        puzzle: PermutationPuzzle,
         fields: Fields,
         symmetries: Vec<Symmetry>,
-        trails: Option<Trails>,
+        trails: Option<UsedOperators>,
     ) -> Self {
         let model = &*puzzle.model;
         let moves = puzzle.moves.iter().map(|action| (action.clone(), None)).collect();
@@ -154,14 +156,23 @@ impl<K: Key> Space for Packed<K> {
         self.puzzle.graph
     }
 
-    fn payload_bits(&self) -> u32 {
-        self.trails.as_ref().map_or(0, |(trails, _)| trails.bits())
+    fn payload(&self) -> Payload {
+        self.trails
+            .as_ref()
+            .map_or(Payload::None, |(trails, _)| Payload::UsedOperators(trails.bits()))
     }
 
-    fn has_trails(&self) -> bool {
-        self.trails.is_some()
+    fn capabilities(&self) -> Capabilities<'_, K> {
+        Capabilities {
+            multiplicity: Some(self),
+            goal: Some(self),
+            pruning: None,
+            paths: Some(self),
+        }
     }
+}
 
+impl<K: Key> Multiplicity for Packed<K> {
     fn has_classes(&self) -> bool {
         !self.symmetries.maps.is_empty()
     }
@@ -180,7 +191,9 @@ impl<K: Key> Space for Packed<K> {
             classes: 1,
         }
     }
+}
 
+impl<K: Key> Goal for Packed<K> {
     fn goal_in(&self, key: K) -> Option<K> {
         self.goals.contains(&key).then_some(key)
     }
@@ -188,16 +201,34 @@ impl<K: Key> Space for Packed<K> {
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
         Some(Box::new(Self::new(self.puzzle.reversed(), self.fields.clone(), Vec::new(), None)))
     }
+}
 
-    fn key_of(&self, state: &str) -> Option<K> {
-        self.key(&notation::read(&self.puzzle.model, state).ok()?)
+impl<K: Key> Moves for Packed<K> {
+    type State = State;
+
+    fn start_states(&self) -> Vec<State> {
+        self.puzzle.starts.clone()
     }
 
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        let Ok(state) = notation::read(&self.puzzle.model, state) else { return Vec::new() };
-        let play = |(at, name)| {
-            Some((format!("{name} "), self.puzzle.write(&self.puzzle.play(&state, at)?)))
-        };
-        self.puzzle.names.iter().enumerate().filter_map(play).collect()
+    fn read(&self, text: &str) -> Option<State> {
+        notation::read(&self.puzzle.model, text).ok()
+    }
+
+    fn write(&self, state: &State) -> String {
+        self.puzzle.write(state)
+    }
+
+    fn key_of(&self, state: &State) -> Option<Self::Key> {
+        self.key(state)
+    }
+
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        (0..self.puzzle.moves.len())
+            .filter_map(|at| Some((at as MoveId, self.puzzle.play(state, at)?)))
+            .collect()
+    }
+
+    fn move_name(&self, _state: &State, id: MoveId) -> String {
+        self.puzzle.names[id as usize].clone()
     }
 }

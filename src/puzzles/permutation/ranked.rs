@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::model::{State, Value};
 use super::theory::contents;
 use crate::rank::{Encoder, Multisets};
@@ -14,7 +14,7 @@ use crate::space::{Graph, Ranked};
 const MAX_RANKS: u64 = 1 << 50;
 
 pub struct Arrangements {
-    puzzle: Permutations,
+    puzzle: PermutationPuzzle,
     /// One for each way in which a start divides the pieces among the orbits.
     components: Vec<Component>,
     ranks: u64,
@@ -32,7 +32,7 @@ thread_local! {
 }
 
 impl Arrangements {
-    pub fn new(puzzle: &Permutations) -> Option<Self> {
+    pub fn new(puzzle: &PermutationPuzzle) -> Option<Self> {
         let model = &*puzzle.model;
         let divide = |start: &State| {
             puzzle.orbits.iter().map(|orbit| contents(model, start, orbit)).collect()

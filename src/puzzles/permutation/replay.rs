@@ -3,20 +3,20 @@
 
 use super::algorithm::{self, Turn};
 use super::model::{Move, State};
-use super::{Permutations, bandaging};
+use super::{PermutationPuzzle, bandaging};
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::{Definition, Replay};
 
 /// A puzzle in the middle of a sequence.
 struct Play<'a> {
-    puzzle: &'a Permutations,
+    puzzle: &'a PermutationPuzzle,
     state: State,
     /// The product of the rotations so far, if there have been any.
     rotation: Option<Move>,
 }
 
 impl<'a> Play<'a> {
-    fn new(puzzle: &'a Permutations, state: State) -> Self {
+    fn new(puzzle: &'a PermutationPuzzle, state: State) -> Self {
         let rotation = puzzle.orientation.follows_anchor.then(|| puzzle.model.identity());
         Self { puzzle, state, rotation }
     }
@@ -55,7 +55,7 @@ impl<'a> Play<'a> {
     }
 }
 
-impl Permutations {
+impl PermutationPuzzle {
     fn read_moves(&self, moves: &str) -> Result<Vec<Turn>> {
         self.vocabulary.read(moves).map_err(|cause| Error::Input(format!("in the moves: {cause}")))
     }

@@ -8,10 +8,10 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxBuildHasher;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::division::Division;
 use super::model::{Move, State};
-use crate::puzzles::Puzzle;
+use crate::puzzles::instance::Size;
 
 /// The walks double in length until they meet this often, which gives R to within about a tenth.
 const ENOUGH_MEETINGS: usize = 1000;
@@ -25,7 +25,7 @@ const MAX_STEPS: usize = 1 << 17;
 const TOLERANCE: f64 = 1.3;
 
 struct Walk<'a> {
-    puzzle: &'a Permutations,
+    puzzle: &'a PermutationPuzzle,
     moves: &'a [Move],
     random: fastrand::Rng,
     pattern: State,
@@ -57,7 +57,7 @@ impl Walk<'_> {
 /// The number of rows, rather too many than too few. `None` if it is above `range`, whose start is
 /// the number of rows that the states would fill.
 pub fn estimate(
-    puzzle: &Permutations,
+    puzzle: &PermutationPuzzle,
     division: &Division,
     range: RangeInclusive<usize>,
 ) -> Option<usize> {

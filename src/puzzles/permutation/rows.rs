@@ -6,13 +6,13 @@ use num_traits::ToPrimitive;
 
 use super::division::{Division, Interned};
 use super::model::{Move, State, Value};
-use super::{Permutations, row_count};
+use super::{PermutationPuzzle, row_count};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
-use crate::puzzles::Puzzle;
-use crate::space::{
-    Classes, DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows, Shuffle, Shuffles,
-};
+use crate::machine::cancel::CancelToken;
+use crate::puzzles::instance::Size;
+use crate::rank::shuffle::Shuffles;
+use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows};
 
 const MAX_ROWS: usize = 1 << 23;
 
@@ -28,7 +28,7 @@ const EDGE_NANOS: f64 = 150.0;
 const SLOT_NANOS: f64 = 8.0;
 
 pub struct PatternRows {
-    puzzle: Permutations,
+    puzzle: PermutationPuzzle,
     division: Division,
     shuffles: Shuffles,
     patterns: Interned<Box<[Value]>>,
@@ -37,7 +37,7 @@ pub struct PatternRows {
 
 /// The fewest rows that can hold the states, and the most that are worth having. `None` if no
 /// number is both.
-fn row_range(puzzle: &Permutations, shuffles: &Shuffles) -> Option<RangeInclusive<usize>> {
+fn row_range(puzzle: &PermutationPuzzle, shuffles: &Shuffles) -> Option<RangeInclusive<usize>> {
     let states =
         puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::INFINITY);
     let least_rows = states / f64::from(shuffles.row_states());
@@ -51,14 +51,14 @@ fn row_range(puzzle: &Permutations, shuffles: &Shuffles) -> Option<RangeInclusiv
 
 /// The memory that so many patterns take: their own bytes, and about 80 each for the hash table, the
 /// allocator and the sort.
-fn pattern_bytes(puzzle: &Permutations, patterns: usize) -> u64 {
+fn pattern_bytes(puzzle: &PermutationPuzzle, patterns: usize) -> u64 {
     (patterns * (puzzle.model.slots() * size_of::<Value>() + 80)) as u64
 }
 
 impl PatternRows {
     /// The shape of what [`new`](Self::new) builds, from an estimate of the number of rows. Listing
     /// them can take a minute.
-    pub fn shape(puzzle: &Permutations) -> Option<DenseShape> {
+    pub fn shape(puzzle: &PermutationPuzzle) -> Option<DenseShape> {
         let model = &*puzzle.model;
         let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
         let division = Division::new(puzzle, &inverses);
@@ -79,7 +79,11 @@ impl PatternRows {
     }
 
     /// `None` if rows would be mostly empty. That depends on the puzzle alone, and not on `resources`.
-    pub fn new(puzzle: &Permutations, resources: Resources) -> Result<Option<Self>> {
+    pub fn new(
+        puzzle: &PermutationPuzzle,
+        resources: Resources,
+        cancel: &CancelToken,
+    ) -> Result<Option<Self>> {
         let model = &*puzzle.model;
         let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
         let division = Division::new(puzzle, &inverses);
@@ -104,13 +108,16 @@ impl PatternRows {
         let blocked = puzzle.graph == Graph::Directed && !model.illegal.is_empty();
         let forward: Vec<Move> = if blocked { on_patterns(&puzzle.moves) } else { Vec::new() };
         while this.table.spans.len() < this.patterns.len() {
+            if this.table.spans.len().is_multiple_of(1 << 12) {
+                cancel.check()?;
+            }
             this.link_next(&inverses, &forward);
             if this.patterns.len() > most_rows {
                 return Ok(None);
             }
             if this.table_bytes() > resources.working_memory() {
                 return Err(Error::NoRoom(
-                    "the dense engine needs a larger --memory for this puzzle".into(),
+                    "the dense engine needs a larger `memory()` for this puzzle".into(),
                 ));
             }
         }
@@ -139,15 +146,8 @@ impl PatternRows {
             let known = self.patterns.get_index_of(&moved[..]);
             let row = known.unwrap_or_else(|| self.patterns.insert_full(moved[..].into()).0) as u32;
             if at < inverses.len() {
-                let (mut sigmas, mut lengths) = ([[0; Classes::MAX_WORD_PIECES]; 3], [0; 3]);
-                for (class, nth) in
-                    action.from.iter().filter_map(|&from| members[usize::from(from)])
-                {
-                    sigmas[class][lengths[class]] = nth;
-                    lengths[class] += 1;
-                }
-                let shuffle: Shuffle =
-                    self.shuffles.shuffle([0, 1, 2].map(|c| &sigmas[c][..lengths[c]]));
+                let moved = action.from.iter().filter_map(|&from| members[usize::from(from)]);
+                let shuffle = self.shuffles.shuffle_of_move(moved);
                 let shuffle =
                     if self.division.words.len() > 1 { shuffle.with_word_map(at) } else { shuffle };
                 self.table.edges.push(Edge { row, shuffle });

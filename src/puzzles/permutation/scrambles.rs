@@ -6,9 +6,10 @@ use super::formats::scr::{self, Scramble, Settings};
 use super::formats::tws::Dialect;
 use super::formats::{At, Fault};
 use super::model::{Model, State};
-use super::{Permutations, metric, notation};
+use super::{PermutationPuzzle, metric, notation};
 use crate::error::{Error, Result, refuse};
-use crate::puzzles::{Definition, Levels, tame};
+use crate::puzzles::instance::Open;
+use crate::puzzles::{Definition, Levels, escape_controls};
 
 /// ksolve's default for `MaxDepth`, which stands for no limit.
 const UNLIMITED_DEPTH: u32 = 999;
@@ -20,13 +21,16 @@ const TITLE_CHARACTERS: usize = 100;
 
 /// `puzzle` is what `given` opens as.
 pub fn read(
-    puzzle: Permutations,
+    puzzle: PermutationPuzzle,
     file_name: &str,
     text: &str,
     given: Definition,
+    open: Open,
 ) -> Result<Levels> {
     if !given.starts.is_empty() {
-        refuse!("--start does not apply to {file_name}, whose scrambles begin at the solved state");
+        refuse!(
+            "`start()` does not apply to {file_name}, whose scrambles begin at the solved state"
+        );
     }
     let name = file_name.to_owned();
     let error = move |Fault { line, cause }| Error::Input(format!("{name}:{line}: {cause}"));
@@ -37,10 +41,10 @@ pub fn read(
     let count = scrambles.len();
     let define = move |at: usize| {
         let scramble = &scrambles[at];
-        let definition = define(&puzzle, scramble, given.clone()).map_err(&error)?;
+        let definition = define(&puzzle, scramble, given.clone(), open).map_err(&error)?;
         let title = match &*scramble.name {
             "" => format!("line {}", scramble.line),
-            name => tame(&name.chars().take(TITLE_CHARACTERS).collect::<String>()),
+            name => escape_controls(&name.chars().take(TITLE_CHARACTERS).collect::<String>()),
         };
         Ok(Definition { level: Some(at as u32 + 1), title: Some(title), ..definition })
     };
@@ -48,9 +52,10 @@ pub fn read(
 }
 
 fn define(
-    puzzle: &Permutations,
+    puzzle: &PermutationPuzzle,
     scramble: &Scramble,
     mut given: Definition,
+    open: Open,
 ) -> Result<Definition, Fault> {
     let (model, line) = (&*puzzle.model, scramble.line);
     if !scramble.has_end {
@@ -61,7 +66,9 @@ fn define(
         ..fault
     })?;
     let opened = match &*scramble.keyword {
-        "scramblealg" => given.open_after(&scramble.body),
+        "scramblealg" => open(given).and_then(|solved| {
+            open(solved.notation().after(solved.definition().clone(), &scramble.body)?)
+        }),
         "randomscramble" => {
             return Err("RandomScramble names no position; give a Scramble or a ScrambleAlg")
                 .at(line);
@@ -81,20 +88,20 @@ fn define(
             given.starts = vec![puzzle.write(&position.state)];
             if position.has_wildcards() {
                 if !given.goals.is_empty() {
-                    return Err("a scramble with ? has its own goals, so --goal does not apply")
+                    return Err("a scramble with ? has its own goals, so `goal()` does not apply")
                         .at(line);
                 }
                 let goals = position.goals(model).at(line)?;
                 given.goals = goals.iter().map(|goal| puzzle.write(goal)).collect();
             }
-            given.open()
+            open(given)
         }
     };
     opened.map(|opened| opened.definition().clone()).map_err(|error| error.to_string()).at(line)
 }
 
 fn apply_settings(
-    puzzle: &Permutations,
+    puzzle: &PermutationPuzzle,
     settings: &Settings,
     given: &mut Definition,
 ) -> Result<(), Fault> {
@@ -116,7 +123,7 @@ fn apply_settings(
             && !other.eq_ignore_ascii_case(metric)
         {
             return Err(format!(
-                "this line asks for the metric {metric}, and --metric for {other}"
+                "this line asks for the metric {metric}, and `metric()` for {other}"
             ))
             .at(line);
         }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::model::{Model, Move, State, Value, is_rotation};
 use crate::puzzles::Purpose;
 
@@ -46,12 +46,16 @@ pub fn rotation_group(model: &Model, generators: &[&Move]) -> Option<IndexSet<Mo
 }
 
 /// The [`group`] that a search for `purpose` may use.
-pub fn find(puzzle: &Permutations, purpose: &Purpose) -> Vec<Symmetry> {
-    if matches!(purpose, Purpose::Meet) { Vec::new() } else { group(puzzle, purpose.has_goals()) }
+pub fn find(puzzle: &PermutationPuzzle, purpose: &Purpose) -> Vec<Symmetry> {
+    if matches!(purpose, Purpose::Bidirectional) {
+        Vec::new()
+    } else {
+        group(puzzle, purpose.has_goals())
+    }
 }
 
 /// All symmetries, which form a group, or none if the identity is the only one.
-pub fn group(puzzle: &Permutations, has_goals: bool) -> Vec<Symmetry> {
+pub fn group(puzzle: &PermutationPuzzle, has_goals: bool) -> Vec<Symmetry> {
     if !puzzle.definition.symmetry || !puzzle.model.bandaging.is_empty() {
         return Vec::new();
     }

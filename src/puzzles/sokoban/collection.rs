@@ -4,7 +4,7 @@ use super::drawing::Drawing;
 use super::formats::{self, Entry};
 use super::{options, read_level};
 use crate::error::{Result, refuse};
-use crate::puzzles::{Definition, Levels, tame};
+use crate::puzzles::{Definition, Levels, escape_controls};
 
 /// The most characters of a title that are kept.
 const TITLE_CHARACTERS: usize = 200;
@@ -23,8 +23,9 @@ pub fn levels(bytes: Vec<u8>, given: Definition) -> Result<Levels> {
     let define = move |index: usize| {
         let Entry { title, line, rows } = collection.entry(index);
         let title = title.filter(|title| !title.is_empty());
-        let title =
-            title.map(|title| tame(&title.chars().take(TITLE_CHARACTERS).collect::<String>()));
+        let title = title.map(|title| {
+            escape_controls(&title.chars().take(TITLE_CHARACTERS).collect::<String>())
+        });
         let definition = Definition { level: Some(index as u32 + 1), title, ..given.clone() };
         match rows.and_then(|rows| read_board(&rows, &given)) {
             Ok(drawing) => Ok(Definition { text: Some(drawing.one_line()), ..definition }),

@@ -22,13 +22,15 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
+use super::instance::{Certifiable, Notation, Solvability};
 use super::picture::{Ground, Picture, Piece};
 use super::{
-    Definition, Evidence, Purpose, Puzzle, Replay, STANDARD_INPUT, Tables, choose, file_name,
-    read_state, read_states,
+    Definition, Evidence, Instance, Purpose, Replay, STANDARD_INPUT, choose, file_name, read_state,
+    read_states,
 };
 use crate::error::{Error, Result, refuse};
 use crate::space::AnySpace;
+use crate::space::Tables;
 use bound::Bound;
 use drawing::Drawing;
 use lattice::Lattice;
@@ -47,17 +49,17 @@ struct Sokoban {
 /// Checks the options that do not depend on the level, and returns the metric and the heuristic.
 fn options(given: &Definition) -> Result<[&'static str; 2]> {
     if !given.goals.is_empty() {
-        refuse!("--goal does not apply to Sokoban, where the level marks the goals");
+        refuse!("`goal()` does not apply to Sokoban, where the level marks the goals");
     }
     given.refuse_generators()?;
-    choose("--grid", given.grid.as_deref(), &Lattice::NAMES)?;
+    choose("`grid()`", given.grid.as_deref(), &Lattice::NAMES)?;
     Ok([
-        choose("--metric", given.metric.as_deref(), &Metric::NAMES)?,
-        choose("--heuristic", given.heuristic.as_deref(), &["matching"])?,
+        choose("`metric()`", given.metric.as_deref(), &Metric::NAMES)?,
+        choose("`heuristic()`", given.heuristic.as_deref(), &["matching"])?,
     ])
 }
 
-/// Reads `drawing` on the lattice of `--grid`, or else of the extension `.xsb` or `.hsb`, or else on
+/// Reads `drawing` on the lattice of `grid()`, or else of the extension `.xsb` or `.hsb`, or else on
 /// the one that makes it a valid level. If both do, a file is square and standard input is refused.
 fn read_level(given: &Definition, drawing: &Drawing) -> Result<Level, String> {
     let name = given.name.to_lowercase();
@@ -73,19 +75,19 @@ fn read_level(given: &Definition, drawing: &Drawing) -> Result<Level, String> {
     }
     match (read(Lattice::Square), read(Lattice::Hex)) {
         (Ok(_), Ok(_)) if name == STANDARD_INPUT => {
-            Err("give --grid square or --grid hex, since the board is a level on both".into())
+            Err("give `grid()` square or `grid()` hex, since the board is a level on both".into())
         }
         (Ok(square), _) => Ok(square),
         (Err(_), hex) => hex,
     }
 }
 
-pub fn open(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     Ok(Box::new(Sokoban::new(given)?))
 }
 
 /// A level that is given as its drawing.
-pub fn open_level(text: &str, grid: Option<String>) -> Result<Box<dyn Puzzle>> {
+pub fn open_level(text: &str, grid: Option<String>) -> Result<Box<dyn Instance>> {
     open(
         None,
         Definition { name: "level".into(), text: Some(text.into()), grid, ..Definition::default() },
@@ -105,7 +107,7 @@ impl Sokoban {
             }
             Ok(start)
         };
-        let starts = read_states("--start", &given.starts, level.start.clone(), read)?;
+        let starts = read_states("`start()`", &given.starts, level.start.clone(), read)?;
         let definition = Definition {
             name: file_name(&given.name),
             grid: Some(level.lattice.name().into()),
@@ -118,7 +120,7 @@ impl Sokoban {
         Ok(Self { definition, level, metric: Metric::named(metric), starts })
     }
 
-    fn obstacle_of(&self, bound: &Bound, start: &State) -> Option<String> {
+    fn unsolvability_reason_of(&self, bound: &Bound, start: &State) -> Option<String> {
         let mut mover = Mover::new(&self.level, Some(bound), Way::Push);
         mover.place(start.boxes.iter().copied());
         match mover.lost_box().map(|cell| (bound.is_dead(cell), self.level.place(cell))) {
@@ -130,17 +132,9 @@ impl Sokoban {
     }
 }
 
-impl Puzzle for Sokoban {
+impl Instance for Sokoban {
     fn definition(&self) -> &Definition {
         &self.definition
-    }
-
-    fn obstacle(&self) -> Option<String> {
-        self.level.walled_in.clone().or_else(|| {
-            let bound = Bound::new(&self.level);
-            let reasons = self.starts.iter().map(|start| self.obstacle_of(&bound, start));
-            reasons.collect::<Option<Vec<_>>>()?.into_iter().next()
-        })
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
@@ -148,6 +142,78 @@ impl Puzzle for Sokoban {
         Ok(packed::space(self.clone(), bound))
     }
 
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn certifiable(&self) -> Option<&dyn Certifiable> {
+        Some(self)
+    }
+}
+
+impl Notation for Sokoban {
+    fn generators(&self) -> Vec<String> {
+        self.level.lattice.letters().chars().map(String::from).collect()
+    }
+
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        let start = read_state("`start()`", start, |text| self.level.read_state(text))?;
+        let (end, length) =
+            lurd::play(&self.level, self.metric, &start, moves).map_err(Error::Input)?;
+        Ok(Replay { end: self.level.write(&end), length, solved: self.level.is_solved(&end) })
+    }
+
+    fn split_moves(&self, moves: &str) -> Vec<String> {
+        moves.chars().map(String::from).collect()
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let level = &self.level;
+        let inside: HashSet<_> = (0..level.wall()).map(|cell| level.point(cell)).collect();
+        let picture = Picture::of_marks(state.split('|'), |(row, column), mark| {
+            let ground = match mark {
+                '#' => Ground::Wall,
+                '.' | '*' | '+' => Ground::Goal,
+                '$' => Ground::Floor,
+                _ => inside.contains(&(row as i32, column as i32)).then_some(Ground::Floor)?,
+            };
+            let piece = "@+".contains(mark).then_some(Piece::Player);
+            Some((ground, piece.or("$*".contains(mark).then_some(Piece::Box))))
+        });
+        Some(Picture { is_hex: level.lattice == Lattice::Hex, ..picture })
+    }
+}
+
+impl Solvability for Sokoban {
+    fn unsolvability_reason(&self) -> Option<String> {
+        self.level.walled_in.clone().or_else(|| {
+            let bound = Bound::new(&self.level);
+            let reasons =
+                self.starts.iter().map(|start| self.unsolvability_reason_of(&bound, start));
+            reasons.collect::<Option<Vec<_>>>()?.into_iter().next()
+        })
+    }
+
+    /// On a square grid, a push takes one box to a cell of the other colour.
+    fn solution_parity(&self) -> Option<u32> {
+        if self.metric != Metric::Pushes || self.level.lattice != Lattice::Square {
+            return None;
+        }
+        let parity = |start: &State| {
+            let points =
+                start.boxes.iter().chain(&self.level.goals).map(|&cell| self.level.point(cell));
+            points.map(|(row, column)| row + column).sum::<i32>().rem_euclid(2) as u32
+        };
+        let first = parity(&self.starts[0]);
+        self.starts.iter().all(|start| parity(start) == first).then_some(first)
+    }
+}
+
+impl Certifiable for Sokoban {
     fn evidence(&self, _tables: Option<&dyn Tables>) -> Result<Evidence> {
         let (level, packing) = (&self.level, packed::packing(self, Some(&Bound::new(&self.level))));
         let (boxes, goals) = (level.stranded(b'$'), level.stranded(b'.'));
@@ -172,32 +238,5 @@ impl Puzzle for Sokoban {
                 .collect()
         };
         Ok(Evidence { rules, starts: self.starts.iter().map(list).collect(), tables: Vec::new() })
-    }
-
-    fn split_moves(&self, moves: &str) -> Vec<String> {
-        moves.chars().map(String::from).collect()
-    }
-
-    fn picture(&self, state: &str) -> Option<Picture> {
-        let level = &self.level;
-        let inside: HashSet<_> = (0..level.wall()).map(|cell| level.point(cell)).collect();
-        let picture = Picture::of_marks(state.split('|'), |(row, column), mark| {
-            let ground = match mark {
-                '#' => Ground::Wall,
-                '.' | '*' | '+' => Ground::Goal,
-                '$' => Ground::Floor,
-                _ => inside.contains(&(row as i32, column as i32)).then_some(Ground::Floor)?,
-            };
-            let piece = "@+".contains(mark).then_some(Piece::Player);
-            Some((ground, piece.or("$*".contains(mark).then_some(Piece::Box))))
-        });
-        Some(Picture { is_hex: level.lattice == Lattice::Hex, ..picture })
-    }
-
-    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        let start = read_state("--start", start, |text| self.level.read_state(text))?;
-        let (end, length) =
-            lurd::play(&self.level, self.metric, &start, moves).map_err(Error::Input)?;
-        Ok(Replay { end: self.level.write(&end), length, solved: self.level.is_solved(&end) })
     }
 }

@@ -9,7 +9,10 @@ use super::level::{Cell, State};
 use super::lurd::{self, Metric};
 use super::mover::{Move, Mover, Way};
 use crate::puzzles::packing::{MAX_STRETCH, Packing};
-use crate::space::{AnySpace, Key, Space, Tally, any_space};
+use crate::space::{
+    AnySpace, Capabilities, Goal, Key, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
+    any_space,
+};
 
 /// What a space shares with its reverse.
 struct Shared {
@@ -80,63 +83,8 @@ impl<K: Key> Packed<K> {
     }
 }
 
-impl<K: Key> Space for Packed<K> {
-    type Key = K;
-
-    fn starts(&self) -> Vec<K> {
-        let Sokoban { level, starts, .. } = &self.shared.puzzle;
-        if self.way == Way::Push {
-            return starts.iter().filter_map(|start| self.key(start)).collect();
-        }
-        let solved = |player| self.key(&State { boxes: level.goals.clone(), player });
-        (0..level.wall()).filter(|&cell| !level.is_goal(cell)).filter_map(solved).collect()
-    }
-
-    fn successors(&self, record: K, out: &mut Vec<K>) {
-        self.expand_all(&[record], None, out);
-    }
-
-    fn describe(&self, record: K) -> Vec<String> {
-        let Shared { puzzle, packing, .. } = &*self.shared;
-        let (boxes, players) = packing.split(record);
-        let boxes: Vec<_> = packing.cells_of(bytemuck::cast_slice(&[boxes])).collect();
-        players.map(|player| puzzle.level.write(&State { boxes: boxes.clone(), player })).collect()
-    }
-
-    fn branching(&self) -> usize {
-        let level = &self.shared.puzzle.level;
-        level.lattice.directions() * (level.goals.len() + self.payload_bits() as usize).max(1)
-    }
-
-    fn payload_bits(&self) -> u32 {
-        self.shared.packing.payload_bits
-    }
-
-    fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
-        self.shared.packing.tally(record)
-    }
-
-    fn goal_in(&self, record: K) -> Option<K> {
-        let (boxes, mut players) = self.shared.packing.split(record);
-        let player = players.next().filter(|_| Some(boxes) == self.goal)?;
-        Some(boxes | self.shared.packing.player_at(player))
-    }
-
-    fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        Some(Box::new(Self { shared: self.shared.clone(), way: Way::Pull, goal: self.goal }))
-    }
-
-    fn key_of(&self, state: &str) -> Option<K> {
-        self.key(&self.shared.puzzle.level.read_state(state).ok()?)
-    }
-
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        let Sokoban { level, metric, .. } = &self.shared.puzzle;
-        let moves = level.read_state(state).map(|state| lurd::moves(level, *metric, &state));
-        moves.into_iter().flatten().map(|(name, next)| (name, level.write(&next))).collect()
-    }
-
-    fn expand_all(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
+impl<K: Key> Packed<K> {
+    fn expand_pruned(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
         let Shared { puzzle, packing, .. } = &*self.shared;
         let (mut mover, mut place, mut found) = (self.mover(), self.placer(), Vec::new());
         let bit = |cell| packing.bit_of::<K>(cell).expect("no box goes to a dead cell");
@@ -158,12 +106,117 @@ impl<K: Key> Space for Packed<K> {
         }
         0
     }
+}
 
-    fn prune_all(&self, records: &mut Vec<K>, moves: u32) {
+impl<K: Key> Space for Packed<K> {
+    type Key = K;
+
+    fn starts(&self) -> Vec<K> {
+        let Sokoban { level, starts, .. } = &self.shared.puzzle;
+        if self.way == Way::Push {
+            return starts.iter().filter_map(|start| self.key(start)).collect();
+        }
+        let solved = |player| self.key(&State { boxes: level.goals.clone(), player });
+        (0..level.wall()).filter(|&cell| !level.is_goal(cell)).filter_map(solved).collect()
+    }
+
+    fn successors(&self, record: K, out: &mut Vec<K>) {
+        self.expand_all(&[record], out);
+    }
+
+    fn describe(&self, record: K) -> Vec<String> {
+        let Shared { puzzle, packing, .. } = &*self.shared;
+        let (boxes, players) = packing.split(record);
+        let boxes: Vec<_> = packing.cells_of(bytemuck::cast_slice(&[boxes])).collect();
+        players.map(|player| puzzle.level.write(&State { boxes: boxes.clone(), player })).collect()
+    }
+
+    fn branching(&self) -> usize {
+        let level = &self.shared.puzzle.level;
+        level.lattice.directions()
+            * (level.goals.len() + self.shared.packing.payload_bits as usize).max(1)
+    }
+
+    fn payload(&self) -> Payload {
+        self.shared.packing.payload()
+    }
+
+    fn expand_all(&self, records: &[K], out: &mut Vec<K>) -> usize {
+        self.expand_pruned(records, None, out)
+    }
+
+    fn capabilities(&self) -> Capabilities<'_, K> {
+        Capabilities {
+            multiplicity: Some(self),
+            goal: Some(self),
+            pruning: Some(self),
+            paths: Some(self),
+        }
+    }
+}
+
+impl<K: Key> Multiplicity for Packed<K> {
+    fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
+        self.shared.packing.tally(record)
+    }
+}
+
+impl<K: Key> Goal for Packed<K> {
+    fn goal_in(&self, record: K) -> Option<K> {
+        let (boxes, mut players) = self.shared.packing.split(record);
+        let player = players.next().filter(|_| Some(boxes) == self.goal)?;
+        Some(boxes | self.shared.packing.player_at(player))
+    }
+
+    fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
+        Some(Box::new(Self { shared: self.shared.clone(), way: Way::Pull, goal: self.goal }))
+    }
+}
+
+impl<K: Key> Pruning for Packed<K> {
+    fn retain_within(&self, records: &mut Vec<K>, max_distance: u32) {
         let (mut mover, mut place) = (self.mover(), self.placer());
         records.retain(|&record| {
             place(&mut mover, self.shared.packing.split(record).0);
-            mover.least_pushes() <= moves
+            mover.least_pushes() <= max_distance
         });
+    }
+
+    fn expand_within(&self, records: &[K], max_distance: u32, out: &mut Vec<K>) -> usize {
+        self.expand_pruned(records, Some(max_distance), out)
+    }
+}
+
+impl<K: Key> Moves for Packed<K> {
+    type State = State;
+
+    fn separator(&self) -> &'static str {
+        ""
+    }
+
+    fn start_states(&self) -> Vec<State> {
+        self.shared.puzzle.starts.clone()
+    }
+
+    fn read(&self, text: &str) -> Option<State> {
+        self.shared.puzzle.level.read_state(text).ok()
+    }
+
+    fn write(&self, state: &State) -> String {
+        self.shared.puzzle.level.write(state)
+    }
+
+    fn key_of(&self, state: &State) -> Option<Self::Key> {
+        self.key(state)
+    }
+
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        let Sokoban { level, metric, .. } = &self.shared.puzzle;
+        (0..).zip(lurd::moves(level, *metric, state)).map(|(id, (_, next))| (id, next)).collect()
+    }
+
+    fn move_name(&self, state: &State, id: MoveId) -> String {
+        let Sokoban { level, metric, .. } = &self.shared.puzzle;
+        lurd::moves(level, *metric, state).swap_remove(id as usize).0
     }
 }

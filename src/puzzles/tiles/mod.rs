@@ -5,6 +5,7 @@ mod notation;
 mod packed;
 mod parity;
 mod patterns;
+mod row_keys;
 mod rows;
 mod rules;
 mod sequence;
@@ -13,15 +14,20 @@ mod tree;
 use num_bigint::BigUint;
 
 use super::grid::{Direction, Grid, read_strokes};
+use super::instance::{
+    Certifiable, DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry,
+    reason_for_all_pairs,
+};
 use super::picture::Picture;
 use super::{
-    Definition, Evidence, Purpose, Puzzle, Replay, TableNeeds, Tables, choose, read_size,
-    read_state, read_states,
+    Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, read_size, read_state,
+    read_states,
 };
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
-use crate::space::tree::DepthFirst;
-use crate::space::{AnySpace, Dense, DenseShape, Graph, any_space};
+use crate::machine::cancel::CancelToken;
+use crate::space::Tables;
+use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Graph, any_space};
 use packed::Packed;
 use rules::{Board, Metric, Rules};
 use sequence::Sequence;
@@ -37,16 +43,16 @@ struct Tiles {
     goals: Vec<Board>,
 }
 
-pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
+pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     let grid = read_grid(size, &given.name)?;
     given.refuse_generators()?;
-    let metric = choose("--metric", given.metric.as_deref(), &["single", "multi"])?;
+    let metric = choose("`metric()`", given.metric.as_deref(), &["single", "multi"])?;
     let rules =
         Rules { grid, metric: if metric == "multi" { Metric::Multi } else { Metric::Single } };
 
     let read = |text: &str| notation::read(grid, text);
-    let starts = read_states("--start", &given.starts, rules.solved(), read)?;
-    let goals = read_states("--goal", &given.goals, rules.solved(), read)?;
+    let starts = read_states("`start()`", &given.starts, rules.solved(), read)?;
+    let goals = read_states("`goal()`", &given.goals, rules.solved(), read)?;
     let heuristics: &[_] = match (grid.cells(), rules.metric, goals.len()) {
         // Beyond 12 cells, the databases take less room in a certificate than the states that they prune.
         (13..=patterns::MAX_CELLS, Metric::Single, 1) if given.certified => {
@@ -55,7 +61,7 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
         (..=patterns::MAX_CELLS, Metric::Single, 1) => &["manhattan", "patterns"],
         _ => &["manhattan"],
     };
-    let heuristic = choose("--heuristic", given.heuristic.as_deref(), heuristics)?;
+    let heuristic = choose("`heuristic()`", given.heuristic.as_deref(), heuristics)?;
     let write =
         |boards: &[Board]| boards.iter().map(|board| notation::write(grid, board)).collect();
     let definition = Definition {
@@ -100,7 +106,7 @@ impl Tiles {
     }
 
     fn has_databases(&self) -> bool {
-        self.has_useful_bound() && self.rules.grid.cells() <= patterns::MAX_CELLS
+        self.is_strong() && self.rules.grid.cells() <= patterns::MAX_CELLS
     }
 
     fn uses_patterns(&self) -> bool {
@@ -125,11 +131,60 @@ impl Tiles {
     }
 }
 
-impl Puzzle for Tiles {
+impl Instance for Tiles {
     fn definition(&self) -> &Definition {
         &self.definition
     }
 
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let cells = self.rules.grid.cells();
+        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
+            let names = packed::mirror(self, purpose);
+            let space = any_space!(sequence::key_bits(cells), Sequence::new(self.clone(), names));
+            return Ok(space.expect("so few cells fit a key"));
+        }
+        let databases = self.databases(if let Purpose::Heuristic(tables) = purpose {
+            Some(tables)
+        } else {
+            None
+        })?;
+        let space = any_space!(
+            packed::key_bits(self.rules.grid),
+            Packed::new(self.clone(), purpose, databases)
+        );
+        Ok(space.expect("the largest board fits the widest key"))
+    }
+
+    fn size(&self) -> &dyn Size {
+        self
+    }
+
+    fn dense(&self) -> &dyn DenseEncoding {
+        self
+    }
+
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn heuristics(&self) -> &dyn Heuristics {
+        self
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        self
+    }
+
+    fn certifiable(&self) -> Option<&dyn Certifiable> {
+        Some(self)
+    }
+}
+
+impl Size for Tiles {
     fn states(&self) -> Option<BigUint> {
         let cells = self.rules.grid.cells();
         let component: BigUint =
@@ -165,49 +220,84 @@ impl Puzzle for Tiles {
         }
         (depth as usize <= MAX_CELLS).then_some(total)
     }
+}
 
-    fn dense(&self, resources: Resources) -> Result<Option<Dense>> {
+impl DenseEncoding for Tiles {
+    fn build(&self, resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
         if self.rules.is_line() {
             return Ok(Some(Dense::Ranked(Box::new(line::Line::new(self.clone())))));
         }
         Ok(rows::TileRows::new(self.clone(), resources)?.map(|rows| Dense::Rows(Box::new(rows))))
     }
 
-    fn dense_shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
+    fn shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
         if self.rules.is_line() {
-            return Ok(self.dense(resources)?.map(|dense| dense.shape()));
+            return Ok(self.build(resources, &CancelToken::new())?.map(|dense| dense.shape()));
         }
         Ok(rows::TileRows::shape(self.clone(), resources))
     }
+}
 
-    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
-        let cells = self.rules.grid.cells();
-        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
-            let names = packed::mirror(self, purpose);
-            let space = any_space!(sequence::key_bits(cells), Sequence::new(self.clone(), names));
-            return Ok(space.expect("so few cells fit a key"));
-        }
-        let databases =
-            self.databases(if let Purpose::Bound(tables) = purpose { Some(tables) } else { None })?;
-        let space = any_space!(
-            packed::key_bits(self.rules.grid),
-            Packed::new(self.clone(), purpose, databases)
-        );
-        Ok(space.expect("the largest board fits the widest key"))
+impl Notation for Tiles {
+    fn generators(&self) -> Vec<String> {
+        let strokes = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.strokes(cell));
+        let used: Vec<Direction> = strokes.map(|(stroke, _)| stroke.direction).collect();
+        let directions = Direction::ALL.into_iter().filter(|direction| used.contains(direction));
+        directions.map(|direction| direction.letter().to_string()).collect()
     }
 
-    fn obstacle(&self) -> Option<String> {
-        super::obstacle(&self.starts, &self.goals, |start, goal| {
-            parity::obstacle(self.rules, start, goal)
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        let read = |text: &str| notation::read(self.rules.grid, text);
+        let mut board = read_state("`start()`", start, read)?;
+        let mut length = 0;
+        for stroke in read_strokes(moves)? {
+            let Some(next) = self.rules.play(&board, stroke) else {
+                let (number, name, board) =
+                    (length + 1, notation::name(stroke), self.write(&board));
+                refuse!("move {number} ({name}) takes the blank off the board {board}");
+            };
+            board = next;
+            length += if self.rules.metric == Metric::Multi { 1 } else { stroke.count as u32 };
+        }
+        Ok(Replay { end: self.write(&board), length, solved: self.goals.contains(&board) })
+    }
+
+    fn split_moves(&self, moves: &str) -> Vec<String> {
+        read_strokes(moves).into_iter().flatten().map(notation::name).collect()
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let (grid, label) = (self.rules.grid, |&tile: &u16| (tile != 0).then(|| tile.to_string()));
+        Some(Picture::of_tiles(
+            notation::read(grid, state).ok()?.chunks(grid.columns).map(|row| row.iter().map(label)),
+        ))
+    }
+}
+
+impl Solvability for Tiles {
+    fn unsolvability_reason(&self) -> Option<String> {
+        reason_for_all_pairs(&self.starts, &self.goals, |start, goal| {
+            parity::unsolvability_reason(self.rules, start, goal)
         })
     }
 
+    /// Every single move changes the colour of the blank's cell.
+    fn solution_parity(&self) -> Option<u32> {
+        let colour = |board: &Board| self.rules.colour(rules::blank(board));
+        let goal = colour(&self.goals[0]);
+        let is_fixed = self.graph() == Graph::Bipartite
+            && self.goals.iter().all(|other| colour(other) == goal);
+        is_fixed.then(|| u32::from(colour(&self.starts[0]) != goal))
+    }
+}
+
+impl Heuristics for Tiles {
     /// Up to 12 cells a search from both ends is quick, and in `multi` the bound is weak.
-    fn has_useful_bound(&self) -> bool {
+    fn is_strong(&self) -> bool {
         self.rules.metric == Metric::Single && self.rules.grid.cells() > 12 && !self.rules.is_line()
     }
 
-    fn bound_needs(&self) -> TableNeeds {
+    fn table_needs(&self) -> TableNeeds {
         let needs = TableNeeds { disk: patterns::DISK, build_memory: patterns::BUILD_MEMORY };
         if self.has_databases() || self.uses_patterns() { needs } else { TableNeeds::default() }
     }
@@ -227,31 +317,15 @@ impl Puzzle for Tiles {
         }
         Ok(trees)
     }
+}
 
-    /// Every single move changes the colour of the blank's cell.
-    fn solution_parity(&self) -> Option<u32> {
-        let colour = |board: &Board| self.rules.colour(rules::blank(board));
-        let goal = colour(&self.goals[0]);
-        let is_fixed = self.graph() == Graph::Bipartite
-            && self.goals.iter().all(|other| colour(other) == goal);
-        is_fixed.then(|| u32::from(colour(&self.starts[0]) != goal))
-    }
-
-    fn generators(&self) -> Vec<String> {
-        let strokes = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.strokes(cell));
-        let used: Vec<Direction> = strokes.map(|(stroke, _)| stroke.direction).collect();
-        let directions = Direction::ALL.into_iter().filter(|direction| used.contains(direction));
-        directions.map(|direction| direction.letter().to_string()).collect()
-    }
-
+impl Symmetry for Tiles {
     fn symmetry_order(&self, has_goals: bool) -> usize {
         if packed::transposition(self, has_goals).is_some() { 2 } else { 1 }
     }
+}
 
-    fn split_moves(&self, moves: &str) -> Vec<String> {
-        read_strokes(moves).into_iter().flatten().map(notation::name).collect()
-    }
-
+impl Certifiable for Tiles {
     fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence> {
         let (Grid { rows, columns }, databases) = (self.rules.grid, self.databases(tables)?);
         let tiles =
@@ -265,28 +339,5 @@ impl Puzzle for Tiles {
         }});
         let tables = databases.into_iter().map(|database| database.distances).collect();
         Ok(Evidence { rules, starts: self.starts.clone(), tables })
-    }
-
-    fn picture(&self, state: &str) -> Option<Picture> {
-        let (grid, label) = (self.rules.grid, |&tile: &u16| (tile != 0).then(|| tile.to_string()));
-        Some(Picture::of_tiles(
-            notation::read(grid, state).ok()?.chunks(grid.columns).map(|row| row.iter().map(label)),
-        ))
-    }
-
-    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        let read = |text: &str| notation::read(self.rules.grid, text);
-        let mut board = read_state("--start", start, read)?;
-        let mut length = 0;
-        for stroke in read_strokes(moves)? {
-            let Some(next) = self.rules.play(&board, stroke) else {
-                let (number, name, board) =
-                    (length + 1, notation::name(stroke), self.write(&board));
-                refuse!("move {number} ({name}) takes the blank off the board {board}");
-            };
-            board = next;
-            length += if self.rules.metric == Metric::Multi { 1 } else { stroke.count as u32 };
-        }
-        Ok(Replay { end: self.write(&board), length, solved: self.goals.contains(&board) })
     }
 }

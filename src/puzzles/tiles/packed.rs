@@ -6,7 +6,9 @@ use super::rules::{Board, Metric};
 use super::{Tiles, notation};
 use crate::puzzles::Purpose;
 use crate::puzzles::grid::{Direction, Grid};
-use crate::space::{Graph, Key, Space, Tally};
+use crate::space::{
+    Capabilities, Goal, Graph, Heuristic, Key, MoveId, Moves, Multiplicity, Space, Tally,
+};
 
 fn field_bits(grid: Grid) -> u32 {
     (grid.cells() - 1).ilog2() + 1
@@ -27,7 +29,7 @@ pub struct Packed<K> {
     cell_under: Vec<u16>,
     /// What each tile is called on the transposed board, if that symmetry is used.
     mirror: Option<Vec<u16>>,
-    goals: Vec<Goal<K>>,
+    goals: Vec<GoalBoard<K>>,
     /// If there are any, they are the lower bound, and there is one goal.
     databases: Vec<Database>,
 }
@@ -40,7 +42,7 @@ struct Cell {
     slides: Vec<(isize, usize)>,
 }
 
-struct Goal<K> {
+struct GoalBoard<K> {
     key: K,
     /// The row and the column of each tile.
     places: Vec<[u16; 2]>,
@@ -85,13 +87,13 @@ impl<K: Key> Packed<K> {
         this
     }
 
-    fn goal(&self, board: &Board) -> Goal<K> {
+    fn goal(&self, board: &Board) -> GoalBoard<K> {
         let mut places = vec![[0; 2]; board.len()];
         board
             .iter()
             .zip(&self.cells)
             .for_each(|(&tile, cell)| places[usize::from(tile)] = cell.place);
-        Goal { key: self.key(board), places }
+        GoalBoard { key: self.key(board), places }
     }
 
     /// The key of a board's class.
@@ -141,7 +143,7 @@ impl<K: Key> Packed<K> {
     }
 
     /// The rows and the columns that the tiles are from their goal, less what one move can save.
-    fn distance(&self, key: K, goal: &Goal<K>) -> u32 {
+    fn distance(&self, key: K, goal: &GoalBoard<K>) -> u32 {
         let mut sums = [0; 2];
         for cell in &self.cells {
             let tile = self.tile(key, cell.offset);
@@ -161,7 +163,11 @@ impl<K: Key> Packed<K> {
 
 /// The [`transposition`] that a search for `purpose` may use.
 pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
-    if matches!(purpose, Purpose::Meet) { None } else { transposition(tiles, purpose.has_goals()) }
+    if matches!(purpose, Purpose::Bidirectional) {
+        None
+    } else {
+        transposition(tiles, purpose.has_goals())
+    }
 }
 
 /// The renaming under which transposition fixes the first start, if it also maps the starts, and
@@ -226,6 +232,17 @@ impl<K: Key> Space for Packed<K> {
         self.tiles.graph()
     }
 
+    fn capabilities(&self) -> Capabilities<'_, K> {
+        Capabilities {
+            multiplicity: Some(self),
+            goal: Some(self),
+            pruning: Some(self),
+            paths: Some(self),
+        }
+    }
+}
+
+impl<K: Key> Multiplicity for Packed<K> {
     fn has_classes(&self) -> bool {
         self.mirror.is_some()
     }
@@ -242,16 +259,11 @@ impl<K: Key> Space for Packed<K> {
             matches(&self.cells[self.blank(key)]) && self.cells.iter().rev().all(matches);
         Tally { states: 2 - u64::from(symmetric), classes: 1 }
     }
+}
 
+impl<K: Key> Goal for Packed<K> {
     fn goal_in(&self, key: K) -> Option<K> {
         self.goals.iter().any(|goal| goal.key == key).then_some(key)
-    }
-
-    fn within(&self, key: K, moves: u32) -> Option<K> {
-        if !self.databases.is_empty() {
-            return (self.pattern_distance(key) <= moves).then_some(key);
-        }
-        self.goals.iter().any(|goal| self.distance(key, goal) <= moves).then_some(key)
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
@@ -260,18 +272,48 @@ impl<K: Key> Space for Packed<K> {
             goals: self.tiles.starts.clone(),
             ..self.tiles.clone()
         };
-        Some(Box::new(Self::new(tiles, Purpose::Meet, Vec::new())))
+        Some(Box::new(Self::new(tiles, Purpose::Bidirectional, Vec::new())))
+    }
+}
+
+impl<K: Key> Heuristic for Packed<K> {
+    #[inline(always)]
+    fn heuristic(&self, key: K) -> u32 {
+        if !self.databases.is_empty() {
+            return self.pattern_distance(key);
+        }
+        self.goals.iter().map(|goal| self.distance(key, goal)).min().unwrap_or(0)
+    }
+}
+
+impl<K: Key> Moves for Packed<K> {
+    type State = Board;
+
+    fn separator(&self) -> &'static str {
+        if self.tiles.rules.metric == Metric::Multi { " " } else { "" }
     }
 
-    fn key_of(&self, state: &str) -> Option<K> {
-        Some(self.key(&notation::read(self.tiles.rules.grid, state).ok()?))
+    fn start_states(&self) -> Vec<Board> {
+        self.tiles.starts.clone()
     }
 
-    fn named_moves(&self, state: &str) -> Vec<(String, String)> {
-        let rules = self.tiles.rules;
-        let Ok(board) = notation::read(rules.grid, state) else { return Vec::new() };
-        let space = if rules.metric == Metric::Multi { " " } else { "" };
-        let named = |(stroke, next)| (notation::name(stroke) + space, self.tiles.write(&next));
-        rules.moves(&board).into_iter().map(named).collect()
+    fn read(&self, text: &str) -> Option<Board> {
+        notation::read(self.tiles.rules.grid, text).ok()
+    }
+
+    fn write(&self, state: &Board) -> String {
+        self.tiles.write(state)
+    }
+
+    fn key_of(&self, state: &Board) -> Option<Self::Key> {
+        Some(self.key(state))
+    }
+
+    fn moves(&self, state: &Board) -> Vec<(MoveId, Board)> {
+        (0..).zip(self.tiles.rules.moves(state)).map(|(id, (_, next))| (id, next)).collect()
+    }
+
+    fn move_name(&self, state: &Board, id: MoveId) -> String {
+        notation::name(self.tiles.rules.moves(state)[id as usize].0)
     }
 }

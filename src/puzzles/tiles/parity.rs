@@ -4,7 +4,7 @@ use super::rules::{self, Rules};
 use crate::group;
 
 /// `None` if `goal` can be reached.
-pub fn obstacle(rules: Rules, start: &[u16], goal: &[u16]) -> Option<String> {
+pub fn unsolvability_reason(rules: Rules, start: &[u16], goal: &[u16]) -> Option<String> {
     if rules.invariant(start) == rules.invariant(goal) {
         return None;
     }

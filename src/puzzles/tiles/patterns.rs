@@ -5,13 +5,11 @@
 //! blank's goal. An index is the cell of each tile of the group, at four bits each. For proofs
 //! the blank's cell comes below those, since only then can a table be checked entry by entry.
 
-use memmap2::Mmap;
-
 use crate::bits::ones;
 use crate::error::Result;
-use crate::puzzles::Tables;
 use crate::puzzles::grid::Grid;
 use crate::space::{Graph, Ranked};
+use crate::space::{Table, Tables};
 
 pub const MAX_CELLS: usize = 16;
 pub const GROUPS: usize = 3;
@@ -31,7 +29,7 @@ pub const BUILD_MEMORY: u64 = 5 * TABLE_BYTES;
 pub struct Database {
     /// The goal cells of the group's tiles.
     pub tiles: Vec<usize>,
-    pub distances: Mmap,
+    pub distances: Table,
 }
 
 /// The databases for a goal with its blank in the cell `blank`.

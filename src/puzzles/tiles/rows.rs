@@ -5,13 +5,12 @@
 //! parity tells them apart. The rows of one pattern are neighbours, so such moves stay in the cache.
 
 use super::Tiles;
+use super::row_keys::Patterns;
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
-use crate::space::{
-    Classes, DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Patterns, Rows, Shuffle,
-    Shuffles,
-};
+use crate::rank::shuffle::{Classes, Shuffle, Shuffles};
+use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows};
 
 /// Beside longer rows than this, finding an edge takes too little time to be worth a table.
 const SHORT_ROW_WORDS: usize = 1024;

@@ -11,7 +11,7 @@ use super::Tiles;
 use super::rules::{self, Board, Metric};
 use crate::machine::cpu::Isa;
 use crate::puzzles::grid::{Direction, Grid};
-use crate::space::{Graph, Key, Space, Tally};
+use crate::space::{Capabilities, Graph, Key, Multiplicity, Payload, Space, Tally};
 
 pub const MAX_CELLS: usize = 64;
 
@@ -266,11 +266,11 @@ impl<K: Key> Space for Sequence<K> {
     }
 
     fn successors(&self, record: K, out: &mut Vec<K>) {
-        self.expand_all(&[record], None, out);
+        self.expand_all(&[record], out);
     }
 
-    /// Ascending records share their blank for long stretches. A count has no bound.
-    fn expand_all(&self, mut records: &[K], _moves: Option<u32>, out: &mut Vec<K>) -> usize {
+    /// Ascending records share their blank for long stretches.
+    fn expand_all(&self, mut records: &[K], out: &mut Vec<K>) -> usize {
         let (mut keys, mut words) = (records[..records.len().min(BATCH)].to_vec(), [0; BATCH]);
         Isa::best().run(
             #[inline(always)]
@@ -328,14 +328,16 @@ impl<K: Key> Space for Sequence<K> {
             .unwrap_or(1)
     }
 
-    fn payload_bits(&self) -> u32 {
-        TRAIL_BITS
+    fn payload(&self) -> Payload {
+        Payload::UsedOperators(TRAIL_BITS)
     }
 
-    fn has_trails(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities<'_, K> {
+        Capabilities { multiplicity: Some(self), ..Capabilities::default() }
     }
+}
 
+impl<K: Key> Multiplicity for Sequence<K> {
     fn has_classes(&self) -> bool {
         self.mirror.is_some()
     }

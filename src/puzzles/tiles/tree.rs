@@ -4,10 +4,8 @@ use super::notation;
 use super::patterns::{self, Database, GROUPS, MAX_CELLS};
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
-use crate::puzzles::Tables;
 use crate::puzzles::grid::Direction;
-use crate::space::Solution;
-use crate::space::tree::{MoveId, SearchTree};
+use crate::space::{MoveId, SearchTree, Solution, Tables};
 
 /// One look-up of a board in every database.
 #[derive(Clone, Copy, Default)]
@@ -136,7 +134,7 @@ impl SearchTree for Tree {
     #[inline(always)]
     fn child(&self, node: &Node, by: MoveId) -> Option<Node> {
         let hole = usize::from(node.blank) % MAX_CELLS;
-        let blank = self.neighbours[hole].1[usize::from(by) % 4];
+        let blank = self.neighbours[hole].1[by as usize % 4];
         if blank == node.previous_blank {
             return None;
         }
@@ -155,7 +153,7 @@ impl SearchTree for Tree {
 
     fn solution(&self, path: &[MoveId]) -> Solution {
         let directions = path.iter().scan(rules::blank(&self.start), |blank, &by| {
-            let (stroke, to) = self.rules.strokes(*blank).nth(by.into())?;
+            let (stroke, to) = self.rules.strokes(*blank).nth(by as usize)?;
             *blank = to;
             Some(stroke.direction)
         });

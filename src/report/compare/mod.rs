@@ -2,18 +2,20 @@
 
 mod table;
 
-use num_bigint::BigUint;
-
 use super::Report;
 
+/// How a table agrees with a published one.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Comparison {
-    /// What the first column counts.
+    /// What the first column counts: `depth` or `cells`.
     pub name: &'static str,
-    /// How many rows both have, and how many only the file has, beyond where the run stops.
+    /// The number of rows that both have.
     pub compared: usize,
+    /// The number of rows that only the published table has, beyond where this one stops.
     pub unchecked: usize,
-    /// The first row that differs, with the run's value and the file's.
-    pub difference: Option<(u64, u64, BigUint)>,
+    /// The first row that differs: its number, the value here, and the published value in decimal.
+    pub difference: Option<(u64, u64, String)>,
 }
 
 /// The error names the line and the cause.
@@ -31,7 +33,7 @@ pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
         };
         compared += 1;
         if difference.is_none() && *value != found.into() {
-            difference = Some((number, found, value.clone()));
+            difference = Some((number, found, value.to_string()));
         }
     }
     if compared == 0 {

@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, html};
 
 use crate::error::Result;
 use crate::puzzles::picture::{Ground, Picture, Piece, Place};
-use crate::puzzles::{self, Puzzle};
+use crate::puzzles::{self, Instance};
 use crate::space::Solution;
 
 /// The width of a cell, and the distance between the rows of a hexagonal board.
@@ -70,14 +70,14 @@ pub fn draw(picture: &Picture, state: &str, size: usize) -> Markup {
 }
 
 /// The board at the start, with each move as the pieces that it shifts: their number, and from where to where.
-pub fn stepper(puzzle: &dyn Puzzle, solution: &Solution) -> Result<Markup> {
-    let Some(first) = puzzle.picture(&solution.start) else {
+pub fn stepper(puzzle: &dyn Instance, solution: &Solution) -> Result<Markup> {
+    let Some(first) = puzzle.notation().picture(&solution.start) else {
         return Ok(html! { p.moves { (solution.moves) } });
     };
     let (mut pieces, mut steps, mut names) = (first.pieces.clone(), Vec::new(), Vec::new());
     for step in puzzles::steps(puzzle, solution) {
         let (name, state) = step?;
-        let now = puzzle.picture(&state).unwrap_or_default().pieces;
+        let now = puzzle.notation().picture(&state).unwrap_or_default().pieces;
         let (before, after): (HashSet<_>, HashSet<_>) =
             (pieces.iter().cloned().collect(), now.iter().collect());
         let mut arrivals: HashMap<&Piece, Vec<Place>> = HashMap::new();

@@ -6,9 +6,9 @@ use indicatif::{BinaryBytes, HumanCount};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::plot::{self, Scale};
-use super::{Making, Outcome, Report};
+use super::{Outcome, Provenance, Report};
 use crate::error::Result;
-use crate::puzzles::{self, Puzzle};
+use crate::puzzles::{self, Instance};
 use crate::space::Solution;
 
 /// The most antipodes that are drawn, and the most cells in all of them.
@@ -18,8 +18,8 @@ const MOST_CELLS: usize = 20_000;
 /// The page loads nothing, whatever it may hold.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-fn frame(title: &str, making: &Making, body: &Markup) -> String {
-    let usage = making.usage;
+fn frame(title: &str, provenance: &Provenance, body: &Markup) -> String {
+    let usage = provenance.usage;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -35,8 +35,8 @@ fn frame(title: &str, making: &Making, body: &Markup) -> String {
                 (body)
                 h2 { "How it was made" }
                 dl {
-                    @for command in &making.commands { dt { "Command" } dd { code { (command) } } }
-                    dt { "Version" } dd { "Strata " (making.version) }
+                    @for command in &provenance.commands { dt { "Command" } dd { code { (command) } } }
+                    dt { "Version" } dd { "Strata " (provenance.version) }
                     dt { "Time" } dd { (format!("{:.2} s", usage.seconds)) }
                     dt { "Memory" } dd { (BinaryBytes(usage.memory)) " at the most" }
                     dt { "Disk" } dd { (BinaryBytes(usage.disk)) " at the most; " (usage.traffic) }
@@ -47,16 +47,16 @@ fn frame(title: &str, making: &Making, body: &Markup) -> String {
     page.into_string() + "\n"
 }
 
-fn states(puzzle: Option<&dyn Puzzle>, states: &[String]) -> (usize, Markup) {
+fn states(puzzle: Option<&dyn Instance>, states: &[String]) -> (usize, Markup) {
     let cells = states
         .first()
-        .and_then(|state| puzzle?.picture(state))
+        .and_then(|state| puzzle?.notation().picture(state))
         .map_or(1, |picture| picture.ground.len().max(1));
     let shown = &states[..states.len().min((MOST_CELLS / cells).clamp(1, MOST_BOARDS))];
     let boards = html! {
         div.states {
             @for state in shown {
-                @match puzzle.and_then(|puzzle| puzzle.picture(state)) {
+                @match puzzle.and_then(|puzzle| puzzle.notation().picture(state)) {
                     Some(picture) => (board::draw(&picture, state, if cells > 40 { 20 } else { 30 })),
                     None => code { (state) },
                 }
@@ -103,7 +103,7 @@ fn layers(report: &Report) -> Markup {
 }
 
 pub fn table(report: &Report, scale: Scale) -> String {
-    let (table, puzzle) = (&report.table, report.puzzle.clone().open().ok());
+    let (table, puzzle) = (&report.table, report.instance.clone());
     let (puzzle, is_whole) = (puzzle.as_deref(), report.is_complete() && report.bound.is_none());
     let shown = report.refutation().or(report.optimal_solution());
     let stepper = puzzle.zip(shown).and_then(|(puzzle, shown)| board::stepper(puzzle, shown).ok());
@@ -130,7 +130,7 @@ pub fn table(report: &Report, scale: Scale) -> String {
         h2 { "Layers" }
         (layers(report))
     };
-    frame(&report.title(), &report.making, &body)
+    frame(&report.title(), &report.provenance, &body)
 }
 
 pub fn records(report: &Report, scale: Scale) -> String {
@@ -154,10 +154,14 @@ pub fn records(report: &Report, scale: Scale) -> String {
             tbody { @for record in records { tr { td { (record.cells) } td { (record.longest) } td { (HumanCount(record.shapes)) } } } }
         } }
     };
-    frame(&report.title(), &report.making, &body)
+    frame(&report.title(), &report.provenance, &body)
 }
 
-pub fn outcome(puzzle: &dyn Puzzle, outcome: &Outcome, making: &Making) -> Result<String> {
+pub fn outcome(
+    puzzle: &dyn Instance,
+    outcome: &Outcome,
+    provenance: &Provenance,
+) -> Result<String> {
     let definition = puzzle.definition();
     let body = match outcome {
         Outcome::Solved(found) => html! {
@@ -173,5 +177,5 @@ pub fn outcome(puzzle: &dyn Puzzle, outcome: &Outcome, making: &Making) -> Resul
             (states(Some(puzzle), &definition.starts).1)
         },
     };
-    Ok(frame(&definition.title_line(), making, &body))
+    Ok(frame(&definition.title_line(), provenance, &body))
 }

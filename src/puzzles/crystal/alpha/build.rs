@@ -11,6 +11,7 @@ use std::array::from_fn;
 use super::{ABSTRACT, Slot, TABLE_BYTES, first_entry, interior_bit};
 use crate::bits::ones;
 use crate::error::Result;
+use crate::machine::cancel::CancelToken;
 use crate::machine::cpu::{Isa, prefetch};
 use crate::machine::memory::Mapped;
 use crate::machine::threads;
@@ -38,14 +39,14 @@ type Vector = [u64; WORDS];
 type Row = [Vector; CELLS];
 
 /// The distances to the goal: the targets filled, and the player in the south-east corner.
-pub fn direct(threads: usize) -> Result<Mapped<u8>> {
+pub fn direct(threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
     let mut seeds = vec![u8::MAX; 1 << MASK_BITS];
     seeds[board::targets().map(board::mask_of).sum::<u32>() as usize] = 0;
-    Search::new(CELLS - 1, seeds).run(threads)
+    Search::new(CELLS - 1, seeds).run(threads, cancel)
 }
 
 /// The distances to the goal on which the player first comes to the north-west corner.
-pub fn by_corner(direct: &[u8], threads: usize) -> Result<Mapped<u8>> {
+pub fn by_corner(direct: &[u8], threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
     let (corner, mut seeds) = (Slot::of(0), vec![0; 1 << MASK_BITS]);
     threads::map(threads, seeds.chunks_mut(1 << 15).enumerate(), |(upper, seeds)| {
         for (mask, seed) in ((upper as u32) << 15..).zip(seeds) {
@@ -53,7 +54,7 @@ pub fn by_corner(direct: &[u8], threads: usize) -> Result<Mapped<u8>> {
         }
         Ok(())
     })?;
-    Search::new(0, seeds).run(threads)
+    Search::new(0, seeds).run(threads, cancel)
 }
 
 /// A cell on a line, with the walk from it to the cell before it in the scan.
@@ -171,7 +172,7 @@ impl Search {
         }
     }
 
-    fn run(&self, threads: usize) -> Result<Mapped<u8>> {
+    fn run(&self, threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
         let mut table = Mapped::zeroed(TABLE_BYTES)?;
         threads::map(threads, table.chunks_mut(2 << 20), |part| {
             part.fill(u8::MAX);
@@ -190,6 +191,7 @@ impl Search {
             let tasks =
                 rows.chunks_mut(TASK_ROWS).zip(destination.1.chunks_mut(TASK_ROWS)).zip(parts);
             threads::map(threads, tasks.enumerate(), |(upper, ((rows, notes), part))| {
+                cancel.check()?;
                 let part = part.expect("the parts add up to the table");
                 let layer = Layer { search: self, distance, source: &source.0, notes: &source.1 };
                 Isa::best().run(

@@ -8,12 +8,10 @@ mod build;
 
 use std::array::from_fn;
 
-use memmap2::Mmap;
-
 use super::board::{self, BOARD, CELLS, POINTS, core_bit};
 use crate::error::Result;
-use crate::puzzles::Tables;
 use crate::puzzles::grid::Grid;
+use crate::space::{Table, Tables};
 
 const ABSTRACT: Grid = Grid { rows: 7, columns: 7 };
 const RIM: usize = 24;
@@ -87,7 +85,7 @@ fn interior_bit(cell: usize) -> u32 {
 
 pub struct Alpha {
     /// The distances to the goal, and those by way of the north-west corner.
-    pub tables: [Mmap; 2],
+    pub tables: [Table; 2],
     /// The slot of each cell of the board, and that of its transpose. Any seven bits pick a cell.
     slots: [[Slot; 128]; 2],
 }
@@ -98,7 +96,7 @@ impl Alpha {
 
     pub fn open(tables: &dyn Tables) -> Result<Self> {
         let direct = tables.get("crystal-direct-1", TABLE_BYTES, &build::direct)?;
-        let by_corner = &|threads| build::by_corner(&direct, threads);
+        let by_corner = &|threads, cancel: &_| build::by_corner(&direct, threads, cancel);
         let by_corner = tables.get("crystal-by-corner-1", TABLE_BYTES, by_corner)?;
         let slot = |cell| {
             let (row, column) = BOARD.place(cell);

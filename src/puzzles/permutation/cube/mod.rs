@@ -49,7 +49,7 @@ impl Cube {
         formats::tws::read(self.text()).expect("a built-in definition")
     }
 
-    /// Whether any generator that `--moves` names on `cube3` moves the centres.
+    /// Whether any generator that `moves()` names on `cube3` moves the centres.
     pub fn moves_centres(chosen: &[String]) -> Result<bool> {
         if chosen.is_empty() {
             return Ok(false);
@@ -84,7 +84,7 @@ impl Cube {
         if matches!(self, Self::Three | Self::Corners) {
             if let Some(turn) = first_rotating(model, vocabulary, generators) {
                 refuse!(
-                    "--moves: {} moves the centres, which this puzzle keeps fixed; use face turns, or cube3",
+                    "`moves()`: {} moves the centres, which this puzzle keeps fixed; use face turns, or cube3",
                     vocabulary.name(turn)
                 );
             }
@@ -97,11 +97,11 @@ impl Cube {
         match fixed.rfind(|&slot| model.set_of(slot).twists > 1) {
             Some(slot) => Ok(Orientation::new(vocabulary.rotations(), vec![slot], true)),
             None if self == Self::Two => refuse!(
-                "--moves: the generators of cube2 must leave one corner in place, as U,R,F do, so that \
+                "`moves()`: the generators of cube2 must leave one corner in place, as U,R,F do, so that \
                  no position is counted in several orientations; cube-corners turns all six faces"
             ),
             None => refuse!(
-                "--moves: generators that move the centres must leave one corner or edge in place, as \
+                "`moves()`: generators that move the centres must leave one corner or edge in place, as \
                  M,U and r,U do, so that no position is counted in several orientations"
             ),
         }

@@ -1,7 +1,7 @@
 //! The scramble files of ksolve and twsearch, divided into scrambles. What a scramble means for a
 //! puzzle is in [`scrambles`](crate::puzzles::permutation::scrambles).
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::blocks::{number, words};
 use super::{At, Fault};
@@ -28,7 +28,7 @@ pub struct Settings {
     pub metric: Option<(usize, &'static str)>,
     pub max_depth: Option<(usize, u32)>,
     pub slack: Option<(usize, u32)>,
-    pub move_limits: Rc<[MoveLimit]>,
+    pub move_limits: Arc<[MoveLimit]>,
 }
 
 pub struct MoveLimit {
@@ -104,7 +104,7 @@ pub fn read(text: &str) -> Result<Vec<Scramble>, Fault> {
     Ok(scrambles)
 }
 
-fn move_limits(body: &str, first: usize) -> Result<Rc<[MoveLimit]>, Fault> {
+fn move_limits(body: &str, first: usize) -> Result<Arc<[MoveLimit]>, Fault> {
     let limit = |(line, words): (usize, Vec<&str>)| match words[..] {
         [name, most] => Ok(MoveLimit { line, name: name.into(), most: number(most).at(line)? }),
         _ => Err("MoveLimits takes a move and a number on each line").at(line),

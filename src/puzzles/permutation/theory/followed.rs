@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 
 use super::contents;
 use crate::group::{Chain, Permutation};
-use crate::puzzles::permutation::Permutations;
+use crate::puzzles::permutation::PermutationPuzzle;
 use crate::puzzles::permutation::model::{Model, Move, State, Value};
 
 /// A chain that follows the pieces of one state.
@@ -27,7 +27,7 @@ pub struct Points {
 }
 
 impl Points {
-    fn new(puzzle: &Permutations, state: &[Value]) -> Option<Self> {
+    fn new(puzzle: &PermutationPuzzle, state: &[Value]) -> Option<Self> {
         let (model, mut first, mut degree) = (&puzzle.model, BTreeMap::new(), 0);
         for orbit in &puzzle.orbits {
             let kinds =
@@ -79,7 +79,7 @@ impl Followed {
     /// may have left its orbit.
     pub fn images(
         &self,
-        puzzle: &Permutations,
+        puzzle: &PermutationPuzzle,
         start: &State,
         goal: &State,
     ) -> (Vec<usize>, Vec<u16>) {
@@ -99,7 +99,11 @@ impl Followed {
         (places, images)
     }
 
-    pub fn new(puzzle: &Permutations, state: &[Value], at_most: Option<&BigUint>) -> Option<Self> {
+    pub fn new(
+        puzzle: &PermutationPuzzle,
+        state: &[Value],
+        at_most: Option<&BigUint>,
+    ) -> Option<Self> {
         let (model, points) = (&puzzle.model, Points::new(puzzle, state)?);
         let (mut slots, mut decisive) = (Vec::new(), true);
         for orbit in &puzzle.orbits {
@@ -120,7 +124,7 @@ impl Followed {
 
 /// The first followed piece that cannot be put in its place once those before it are.
 pub fn unplaceable(
-    puzzle: &Permutations,
+    puzzle: &PermutationPuzzle,
     followed: &Followed,
     start: &State,
     goal: &State,

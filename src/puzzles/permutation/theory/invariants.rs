@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Theory, orbit_name};
 use crate::group::{self, Chain, Permutation};
-use crate::puzzles::permutation::Permutations;
+use crate::puzzles::permutation::PermutationPuzzle;
 use crate::puzzles::permutation::model::State;
 
 /// The most parities that an explanation tries to combine.
@@ -55,7 +55,7 @@ pub fn parity(orbit: &[usize], from: impl Fn(usize) -> usize) -> usize {
 impl Theory {
     pub(super) fn broken_invariant(
         &self,
-        puzzle: &Permutations,
+        puzzle: &PermutationPuzzle,
         start: &State,
         goal: &State,
     ) -> Option<String> {

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 
-use super::Permutations;
+use super::PermutationPuzzle;
 use super::model::{Model, Move, State, Value};
 use crate::group::{self, Permutation};
 use followed::{Followed, unplaceable};
@@ -46,7 +46,7 @@ fn factorial(n: usize) -> BigUint {
 }
 
 /// Whether the moves have one orbit and no twists, and can be shown to make all its even permutations.
-fn is_giant(puzzle: &Permutations) -> bool {
+fn is_giant(puzzle: &PermutationPuzzle) -> bool {
     let moving: Vec<_> = puzzle.orbits.iter().filter(|orbit| orbit.len() > 1).collect();
     let generators: Vec<Permutation> =
         puzzle.generators.iter().map(|action| action.from.clone()).collect();
@@ -59,7 +59,7 @@ impl Theory {
         self.followed.as_ref().map_or(0, |followed| followed.chain.bytes())
     }
 
-    pub fn new(puzzle: &Permutations) -> Self {
+    pub fn new(puzzle: &PermutationPuzzle) -> Self {
         let twists = |orbit: &[usize]| usize::from(puzzle.model.set_of(orbit[0]).twists);
         let moduli: Vec<usize> =
             puzzle.orbits.iter().flat_map(|orbit| [orbit.len().min(2), twists(orbit)]).collect();
@@ -101,7 +101,7 @@ impl Theory {
     }
 
     /// The invariants of the moves, and those of the changes that `state` does not show.
-    fn unseen(&self, puzzle: &Permutations, state: &[Value]) -> Vec<Vec<usize>> {
+    fn unseen(&self, puzzle: &PermutationPuzzle, state: &[Value]) -> Vec<Vec<usize>> {
         let mut vectors = self.invariants.clone();
         let mut add = |at: usize, value: usize| {
             let unit = (0..self.moduli.len()).map(|other| if other == at { value } else { 0 });
@@ -116,7 +116,7 @@ impl Theory {
     }
 
     /// The arrangements of each orbit's pieces within it.
-    fn arrangements(puzzle: &Permutations, state: &[Value]) -> BigUint {
+    fn arrangements(puzzle: &PermutationPuzzle, state: &[Value]) -> BigUint {
         let of_orbit = |orbit: &Vec<usize>| {
             contents(&puzzle.model, state, orbit).into_iter().fold(
                 factorial(orbit.len()),
@@ -132,7 +132,7 @@ impl Theory {
     /// Runs `work` on the chain that follows the pieces of `state`.
     fn following<R>(
         &self,
-        puzzle: &Permutations,
+        puzzle: &PermutationPuzzle,
         state: &State,
         work: impl FnOnce(&Followed) -> R,
     ) -> Option<R> {
@@ -144,7 +144,7 @@ impl Theory {
     }
 
     /// The number of states that `state` reaches if nothing is forbidden.
-    fn component(&self, puzzle: &Permutations, state: &State) -> Option<BigUint> {
+    fn component(&self, puzzle: &PermutationPuzzle, state: &State) -> Option<BigUint> {
         if self.is_full() {
             let span = Span::new(&self.moduli, &self.unseen(puzzle, state))?;
             let all: BigUint = self.moduli.iter().copied().product();
@@ -153,14 +153,14 @@ impl Theory {
         self.following(puzzle, state, |f| f.decisive.then(|| f.chain.arrangements(f.slots.len())))?
     }
 
-    pub fn states(&self, puzzle: &Permutations) -> Option<BigUint> {
+    pub fn states(&self, puzzle: &PermutationPuzzle) -> Option<BigUint> {
         if puzzle.model.is_restricted() {
             return None;
         }
         // Wherever a component's size is known, so is whether a state lies in it.
         let (mut apart, mut total): (Vec<&State>, _) = (Vec::new(), BigUint::ZERO);
         for start in &puzzle.starts {
-            if apart.iter().all(|other| self.obstacle(puzzle, other, start).is_some()) {
+            if apart.iter().all(|other| self.unsolvability_reason(puzzle, other, start).is_some()) {
                 total += self.component(puzzle, start)?;
                 apart.push(start);
             }
@@ -168,7 +168,7 @@ impl Theory {
         Some(total)
     }
 
-    pub fn states_at_most(&self, puzzle: &Permutations) -> BigUint {
+    pub fn states_at_most(&self, puzzle: &PermutationPuzzle) -> BigUint {
         let rough = |start| {
             [self.order(), self.at_most.clone()]
                 .into_iter()
@@ -183,7 +183,12 @@ impl Theory {
     }
 
     /// Why no moves lead from `start` to `goal`, if theory shows that.
-    pub fn obstacle(&self, puzzle: &Permutations, start: &State, goal: &State) -> Option<String> {
+    pub fn unsolvability_reason(
+        &self,
+        puzzle: &PermutationPuzzle,
+        start: &State,
+        goal: &State,
+    ) -> Option<String> {
         stranded(puzzle, start, goal)
             .or_else(|| self.broken_invariant(puzzle, start, goal))
             .or_else(|| {
@@ -194,7 +199,7 @@ impl Theory {
     }
 }
 
-fn orbit_name(puzzle: &Permutations, orbit: &[usize]) -> String {
+fn orbit_name(puzzle: &PermutationPuzzle, orbit: &[usize]) -> String {
     let set = puzzle.model.set_of(orbit[0]);
     let of = puzzle.model.of_set(set);
     if orbit.len() == set.slots.len() {
@@ -210,7 +215,7 @@ fn orbit_name(puzzle: &Permutations, orbit: &[usize]) -> String {
 }
 
 /// A piece that would have to leave its orbit.
-fn stranded(puzzle: &Permutations, start: &State, goal: &State) -> Option<String> {
+fn stranded(puzzle: &PermutationPuzzle, start: &State, goal: &State) -> Option<String> {
     puzzle.orbits.iter().find_map(|orbit| {
         let [before, after] = [start, goal].map(|state| contents(&puzzle.model, state, orbit));
         let (&kind, _) = before.iter().find(|&(kind, count)| after.get(kind).unwrap_or(&0) < count)?;

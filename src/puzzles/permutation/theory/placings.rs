@@ -5,14 +5,14 @@ use std::cell::RefCell;
 
 use super::followed::Followed;
 use crate::group::{MAX_DIGITS, Numbering};
-use crate::puzzles::permutation::Permutations;
+use crate::puzzles::permutation::PermutationPuzzle;
 use crate::space::{Graph, Ranked};
 
 /// Beyond this many states no disk holds the arrays.
 const MAX_RANKS: u64 = 1 << 46;
 
 pub struct Placings {
-    puzzle: Permutations,
+    puzzle: PermutationPuzzle,
     numbering: Numbering,
     /// The points of the deciding pieces in the first start.
     bases: Vec<u16>,
@@ -25,19 +25,19 @@ thread_local! {
     static IMAGES: RefCell<Vec<u16>> = RefCell::default();
 }
 
-fn chain_of(puzzle: &Permutations) -> Option<&Followed> {
+fn chain_of(puzzle: &PermutationPuzzle) -> Option<&Followed> {
     puzzle.theory().followed.as_ref().filter(|followed| followed.decisive)
 }
 
 impl Placings {
     /// `None` unless the distinct pieces decide the state, nothing is forbidden, and all starts are
     /// connected.
-    pub fn new(puzzle: &Permutations) -> Option<Self> {
+    pub fn new(puzzle: &PermutationPuzzle) -> Option<Self> {
         let (followed, first) = (chain_of(puzzle)?, &puzzle.starts[0]);
         let apart = puzzle
             .starts
             .iter()
-            .any(|start| puzzle.theory().obstacle(puzzle, first, start).is_some());
+            .any(|start| puzzle.theory().unsolvability_reason(puzzle, first, start).is_some());
         let numbering = followed.chain.numbering(followed.slots.len())?;
         if apart
             || puzzle.model.is_restricted()

@@ -24,7 +24,7 @@ pub struct Entry {
     pub rows: Result<Vec<(String, usize)>, String>,
 }
 
-pub trait Collection {
+pub trait Collection: Send + Sync {
     fn count(&self) -> usize;
 
     /// The level at `index`, counted from 0.

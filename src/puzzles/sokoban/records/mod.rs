@@ -13,7 +13,8 @@ use super::level::Level;
 use super::lurd::{self, Metric};
 use crate::error::{Error, Result, refuse};
 use crate::machine::cpu::Isa;
-use crate::puzzles::{Definition, Purpose, Puzzle, Replay, choose};
+use crate::puzzles::instance::Notation;
+use crate::puzzles::{Definition, Instance, Purpose, Replay, choose};
 use crate::space::{AnySpace, Champion, Family, Finding, PartSearch, Record};
 use search::Searcher;
 use shapes::Shape;
@@ -24,7 +25,7 @@ const MAX_CELLS: usize = 20;
 /// A part of the work is the shapes that grow from one with this many cells fewer.
 const PART_CELLS: usize = 4;
 
-/// The two classes of level: with a box to spare under `--boxes`, and with none.
+/// The two classes of level: with a box to spare under `boxes()`, and with none.
 const SPARE: usize = 0;
 const FULL: usize = 1;
 
@@ -36,9 +37,9 @@ struct Records {
     boxes: u32,
 }
 
-pub fn open_records(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Puzzle>> {
-    let grid = choose("--grid", given.grid.as_deref(), &Lattice::NAMES)?;
-    let metric = choose("--metric", given.metric.as_deref(), &Metric::NAMES)?;
+pub fn open_records(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+    let grid = choose("`grid()`", given.grid.as_deref(), &Lattice::NAMES)?;
+    let metric = choose("`metric()`", given.metric.as_deref(), &Metric::NAMES)?;
     let (lattice, boxes) = (Lattice::named(grid), given.boxes.unwrap_or(u32::MAX));
     let definition = Definition {
         name: "sokoban".into(),
@@ -51,11 +52,11 @@ pub fn open_records(_argument: Option<&str>, given: Definition) -> Result<Box<dy
 
 fn needs_a_level<T>() -> Result<T> {
     refuse!(
-        "`sokoban` is for `strata records`; here, give a file of levels, or - for standard input"
+        "`sokoban` is for `hardest_levels()`; here, give a file of levels, or - for standard input"
     )
 }
 
-impl Puzzle for Records {
+impl Instance for Records {
     fn definition(&self) -> &Definition {
         &self.definition
     }
@@ -68,6 +69,12 @@ impl Puzzle for Records {
         needs_a_level()
     }
 
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+}
+
+impl Notation for Records {
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {
         needs_a_level()
     }
@@ -163,7 +170,9 @@ impl Family for Records {
         let [fewest_moves, fewest_pushes] =
             if self.metric == Metric::Moves { [longest, other] } else { [other, longest] };
         let (shapes, level) = (finding.shapes, text);
-        Ok(Record { cells, longest, level, moves, fewest_moves, fewest_pushes, shapes })
+        let lengths =
+            [("fewest_moves".into(), fewest_moves), ("fewest_pushes".into(), fewest_pushes)].into();
+        Ok(Record { cells, longest, level, moves, shapes, lengths })
     }
 }
 

@@ -1,0 +1,99 @@
+//! Several problems from one file: the levels of a Sokoban collection, or a batch of positions.
+
+use std::path::Path;
+
+use super::error::{Result, invalid};
+use super::files::read_file;
+use super::problem::{Problem, PuzzleOptions, read_levels};
+use crate::puzzles::{self, CATALOGUE, CatalogueEntry, Levels};
+use crate::run::Distances;
+use crate::store;
+
+/// The built-in puzzles, and the kinds of puzzle file.
+pub fn catalogue() -> &'static [CatalogueEntry] {
+    CATALOGUE
+}
+
+/// One or more problems, each of which is read when it is wanted. A bad one is an error of its own.
+pub struct Collection {
+    levels: Levels,
+    /// For a batch, the problem whose positions these are.
+    batch_of: Option<Problem>,
+    file_bytes: u64,
+}
+
+impl Collection {
+    /// True if `name` is that of a puzzle file, and not of a built-in puzzle.
+    pub fn is_file(name: &str) -> bool {
+        puzzles::is_file(name)
+    }
+
+    /// True if `name` is that of a kind of file which holds levels.
+    pub fn has_levels(name: &str) -> bool {
+        puzzles::is_collection(name)
+    }
+
+    /// The puzzles of a file, or the one built-in puzzle of that name.
+    pub fn open(name: &str, options: &PuzzleOptions) -> Result<Self> {
+        if puzzles::is_file(name) {
+            return Self::from_bytes(name, read_file(name.as_ref())?, options);
+        }
+        check_grid(name, options)?;
+        Ok(Self { levels: Levels::one(options.definition(name)), batch_of: None, file_bytes: 0 })
+    }
+
+    /// The puzzles in the contents of a file. `file_name` gives the format, and `-` stands for any
+    /// format of Sokoban levels.
+    pub fn from_bytes(file_name: &str, contents: Vec<u8>, options: &PuzzleOptions) -> Result<Self> {
+        check_grid(file_name, options)?;
+        let file_bytes = if Self::has_levels(file_name) { contents.len() as u64 } else { 0 };
+        Ok(Self { levels: read_levels(file_name, contents, options)?, batch_of: None, file_bytes })
+    }
+
+    /// Positions of one `problem`: the scrambles of a ksolve `.scr` file, or on each line a state or
+    /// moves from the start.
+    pub fn batch(problem: &Problem, file_name: &str, contents: &[u8]) -> Result<Self> {
+        let levels = puzzles::batch(file_name, contents, problem.unopened())?;
+        Ok(Self { levels, batch_of: Some(problem.clone()), file_bytes: contents.len() as u64 })
+    }
+
+    /// The number of problems, which is at least 1.
+    pub fn count(&self) -> usize {
+        self.levels.count
+    }
+
+    /// The problem with this number, from 1.
+    pub fn level(&self, number: usize) -> Result<Problem> {
+        if !(1..=self.count()).contains(&number) {
+            invalid!("`level()` {number}: the levels go from 1 to {}", self.count());
+        }
+        let definition = (self.levels.define)(number - 1)?;
+        let mut problem = match &self.batch_of {
+            Some(problem) => problem.position(definition)?,
+            None => Problem::open(definition)?,
+        };
+        problem.memory_held = self.file_bytes;
+        Ok(problem)
+    }
+
+    /// All problems in order.
+    pub fn iter(&self) -> impl Iterator<Item = Result<Problem>> {
+        (1..=self.count()).map(|number| self.level(number))
+    }
+
+    /// Refuses a directory for the runs of these problems if it holds anything else. A batch may
+    /// also be looked up in a run with distances.
+    pub fn check_directory(&self, path: &Path) -> Result<()> {
+        if self.batch_of.is_some() && Distances::are_in(path) {
+            return Ok(());
+        }
+        Ok(store::check_collection(path)?)
+    }
+}
+
+fn check_grid(name: &str, options: &PuzzleOptions) -> Result<()> {
+    if options.grid.is_some() && !puzzles::is_collection(name) {
+        invalid!("`level()` and `grid()` apply to Sokoban levels, not to {name}");
+    }
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! Counting the states at each distance.
+
+use std::io::Write;
+use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use super::custom::Puzzle;
+use super::error::{Result, invalid};
+use super::info::Info;
+use super::options::{Options, option_methods};
+use super::pending::Pending;
+use super::problem::Problem;
+use super::table::Table;
+use crate::observer::Event;
+use crate::run::{Engine, Request, Task};
+
+/// Counts the states of a [`Problem`] or a [`Puzzle`] at each distance.
+#[must_use = "nothing is counted until `run` is called"]
+pub struct Count<P = Problem> {
+    problem: Problem,
+    options: Options,
+    max_depth: Option<u32>,
+    count_sets: bool,
+    keep_distances: bool,
+    puzzle: PhantomData<P>,
+}
+
+impl<P: UnwindSafe> UnwindSafe for Count<P> {}
+impl<P: RefUnwindSafe> RefUnwindSafe for Count<P> {}
+
+impl Problem {
+    /// A count to the end, on all processors and in three quarters of the free memory.
+    pub fn count(&self) -> Count {
+        Count::of(self.clone())
+    }
+
+    /// The size of the space, and what a count to the end would need.
+    pub fn info(&self) -> Result<Info> {
+        self.count().info()
+    }
+}
+
+impl<P: Puzzle> Count<P> {
+    /// The same as [`Problem::count`], for a puzzle of your own.
+    pub fn new(puzzle: P) -> Self {
+        Self::of(Problem::custom(puzzle))
+    }
+}
+
+impl<P> Count<P> {
+    fn of(problem: Problem) -> Self {
+        let options = Options::default();
+        Self {
+            problem,
+            options,
+            max_depth: None,
+            count_sets: false,
+            keep_distances: false,
+            puzzle: PhantomData,
+        }
+    }
+
+    option_methods!();
+
+    /// Stops after this depth. A kept run goes on from there when it is raised.
+    pub fn max_depth(mut self, depth: u32) -> Self {
+        self.max_depth = Some(depth);
+        self
+    }
+
+    /// Insists on an engine. Both give the same layers.
+    pub fn engine(mut self, engine: Engine) -> Self {
+        self.options.engine = Some(engine);
+        self
+    }
+
+    /// For the crystal puzzle: also counts the distinct sets of occupied cells.
+    pub fn count_sets(mut self, count: bool) -> Self {
+        self.count_sets = count;
+        self
+    }
+
+    /// Keeps every layer in the [`directory`](Self::directory), which
+    /// [`DistanceTable::open`](crate::DistanceTable::open) then reads.
+    pub fn distances(mut self, keep: bool) -> Self {
+        self.keep_distances = keep;
+        self
+    }
+
+    /// Sets an [`observer`](Self::observer) that writes a line for each layer to standard error.
+    pub fn show_progress(self) -> Self {
+        self.observer(|event: Event| {
+            if let Event::Message(line) | Event::Warning(line) | Event::Detail(line) = event {
+                // A closed standard error must not end a run of days.
+                let _ = writeln!(std::io::stderr(), "{line}");
+            }
+        })
+    }
+
+    /// The engine, memory and disk that the count would need. This takes under a second.
+    pub fn info(&self) -> Result<Info> {
+        Info::of(&self.request()?)
+    }
+
+    /// Starts or resumes the count, and takes it to its end.
+    ///
+    /// # Errors
+    /// If an option is out of range, the folder belongs to another run or is damaged, the disk or
+    /// the memory runs out, or the job is cancelled.
+    pub fn run(self) -> Result<Table> {
+        self.run_pending()?.finish()
+    }
+
+    /// The same, but returns before the run's files are deleted.
+    pub fn run_pending(self) -> Result<Pending<Table>> {
+        if self.keep_distances && self.options.directory.is_none() {
+            invalid!("`distances()` needs a `directory()` to keep them in");
+        }
+        Table::complete(&self.request()?)
+    }
+
+    fn request(&self) -> Result<Request> {
+        let mut request = self.problem.request(Task::Count, self.count_sets)?;
+        request.job.distances = self.keep_distances;
+        self.options.apply_to_new(request, self.max_depth)
+    }
+}

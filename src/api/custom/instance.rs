@@ -1,0 +1,212 @@
+//! Presents a user's [`Puzzle`] as an [`Instance`], like the built-in ones.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+
+use super::behaviour;
+use super::rules::SharedRules;
+use super::spaces::{Keyed, Numbered};
+use super::traits::Puzzle;
+use super::traits::sealed::Sealed;
+use crate::error::{Result, refuse};
+use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
+use crate::puzzles::instance::{DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry};
+use crate::puzzles::{Definition, Instance, Purpose, Replay};
+use crate::space::{AnySpace, Dense, Graph};
+
+/// The name of a user's heuristic, in results and in run directories.
+const HEURISTIC: &str = "custom";
+
+pub struct CustomInstance<P: Puzzle> {
+    rules: SharedRules<P>,
+    starts: Vec<P::State>,
+    definition: Definition,
+}
+
+impl<P: Puzzle> CustomInstance<P> {
+    pub fn new(rules: &SharedRules<P>, starts: Vec<P::State>, allows_symmetry: bool) -> Self {
+        let puzzle = &rules.puzzle;
+        let describe =
+            |states: &[P::State]| states.iter().map(|&state| puzzle.describe(state)).collect();
+        let are_starts_symmetric = || {
+            let known: HashSet<&[u8]> = starts.iter().map(bytemuck::bytes_of).collect();
+            let mut images = starts.iter().flat_map(|&start| rules.images(start));
+            images.all(|image| known.contains(bytemuck::bytes_of(&image)))
+        };
+        let definition = Definition {
+            name: puzzle.name(),
+            // What else a stored run depends on.
+            text: Some(format!(
+                "{} {:?} {:?}",
+                size_of::<P::State>(),
+                puzzle.graph(),
+                puzzle.ranks()
+            )),
+            starts: describe(&starts),
+            goals: describe(rules.goals.as_deref().unwrap_or_default()),
+            heuristic: rules.heuristic.map(|_| HEURISTIC.into()),
+            symmetry: allows_symmetry && rules.images.is_some() && are_starts_symmetric(),
+            from_library: true,
+            ..Definition::default()
+        };
+        Self { rules: Arc::clone(rules), starts, definition }
+    }
+
+    /// The puzzle with the starts of `given`, and with or without symmetry. No other option applies.
+    pub fn open(rules: &SharedRules<P>, given: Definition) -> Result<Self> {
+        let plain = Self::new(rules, rules.puzzle.starts(), given.symmetry);
+        let own = &plain.definition;
+        let has_other_goals = !given.goals.is_empty() && given.goals != own.goals;
+        let has_other_heuristic = given.heuristic.is_some() && given.heuristic != own.heuristic;
+        if has_other_goals
+            || has_other_heuristic
+            || given.metric.is_some()
+            || !given.moves.is_empty()
+            || given.no_inverses
+        {
+            refuse!(
+                "{} has its own goals, heuristic, metric and moves, which no option changes",
+                own.name
+            );
+        }
+        if given.starts.is_empty() {
+            return Ok(plain);
+        }
+        let starts =
+            given.starts.iter().map(|text| plain.read(text)).collect::<Result<Vec<_>>>()?;
+        Ok(Self::new(rules, starts.concat(), given.symmetry))
+    }
+
+    /// The states that `text` may stand for, of which there is at least one.
+    fn read(&self, text: &str) -> Result<Vec<P::State>> {
+        let states = self.rules.read(text, &self.starts);
+        if states.is_empty() {
+            refuse!("`Notation::parse` of {} does not read {text:?}", self.definition.name);
+        }
+        Ok(states)
+    }
+
+    fn play(&self, mut state: P::State, moves: &str) -> Result<Replay> {
+        let (rules, mut length) = (&self.rules, 0);
+        for name in moves.split_whitespace() {
+            length += 1;
+            let mut successors = rules.successors(state).into_iter().enumerate();
+            let is_named =
+                |&(index, _): &(usize, _)| (rules.move_name)(&rules.puzzle, state, index) == name;
+            let Some((_, next)) = successors.find(is_named) else {
+                refuse!("move {length} ({name}) is no move of {}", rules.puzzle.describe(state));
+            };
+            state = next;
+        }
+        Ok(Replay { end: rules.puzzle.describe(state), length, solved: rules.is_goal(state) })
+    }
+}
+
+impl<P: Puzzle> Instance for CustomInstance<P> {
+    fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        if self.starts.is_empty() {
+            refuse!("{} has no start", self.definition.name);
+        }
+        if purpose.has_goals() {
+            self.check_can_solve()?;
+        }
+        let uses_symmetry = self.definition.symmetry && !matches!(purpose, Purpose::Bidirectional);
+        let space =
+            Keyed { rules: Arc::clone(&self.rules), starts: self.starts.clone(), uses_symmetry };
+        Ok(P::State::erase_key(Box::new(space)))
+    }
+
+    fn behaviour_checksum(&self, layers: usize) -> Option<u32> {
+        Some(behaviour::checksum(&self.rules, &self.starts, layers))
+    }
+
+    fn size(&self) -> &dyn Size {
+        self
+    }
+
+    fn dense(&self) -> &dyn DenseEncoding {
+        self
+    }
+
+    fn notation(&self) -> &dyn Notation {
+        self
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn heuristics(&self) -> &dyn Heuristics {
+        self
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        self
+    }
+}
+
+impl<P: Puzzle> Size for CustomInstance<P> {
+    fn states_at_most(&self) -> Option<BigUint> {
+        self.rules.puzzle.ranks().map(BigUint::from)
+    }
+}
+
+impl<P: Puzzle> DenseEncoding for CustomInstance<P> {
+    fn build(&self, _resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
+        let Some(ranks @ 1..) = self.rules.puzzle.ranks() else { return Ok(None) };
+        if size_of::<P::State>() != size_of::<u64>() {
+            refuse!("{} has ranks, so its states must be u64", self.definition.name);
+        }
+        let space = Numbered { rules: Arc::clone(&self.rules), starts: self.starts.clone(), ranks };
+        Ok(Some(Dense::Ranked(Box::new(space))))
+    }
+}
+
+impl<P: Puzzle> Notation for CustomInstance<P> {
+    /// Several starts may have one description. Then it is the first from which the moves solve.
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        let mut replays: Vec<_> =
+            self.read(start)?.into_iter().map(|state| self.play(state, moves)).collect();
+        let solving =
+            replays.iter().position(|replay| replay.as_ref().is_ok_and(|replay| replay.solved));
+        replays.swap_remove(solving.unwrap_or(0))
+    }
+}
+
+impl<P: Puzzle> Solvability for CustomInstance<P> {
+    fn check_can_solve(&self) -> Result<()> {
+        if self.rules.is_goal.is_none() {
+            refuse!(
+                "{} has no goal; implement `Goal`, and add it by `Custom::with_goal`",
+                self.definition.name
+            );
+        }
+        Ok(())
+    }
+
+    fn can_search_backward(&self) -> bool {
+        self.rules.goals.is_some() && self.rules.puzzle.graph() != Graph::Directed
+    }
+}
+
+impl<P: Puzzle> Heuristics for CustomInstance<P> {
+    fn is_strong(&self) -> bool {
+        self.rules.heuristic.is_some()
+    }
+}
+
+impl<P: Puzzle> Symmetry for CustomInstance<P> {
+    fn symmetry_order(&self, _has_goals: bool) -> usize {
+        match self.starts.first() {
+            Some(&start) if self.definition.symmetry => self.rules.images(start).len().max(1),
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A user's puzzle with those of the optional traits that it has been given.
+
+use std::sync::Arc;
+
+use super::traits::Puzzle;
+
+/// A method of a puzzle that takes a state.
+type OfState<P, R> = fn(&P, <P as Puzzle>::State) -> R;
+type Images<P> = fn(&P, <P as Puzzle>::State, &mut Vec<<P as Puzzle>::State>);
+type MoveName<P> = fn(&P, <P as Puzzle>::State, usize) -> String;
+type Parse<P> = fn(&P, &str) -> Option<<P as Puzzle>::State>;
+
+pub struct Rules<P: Puzzle> {
+    pub puzzle: P,
+    pub is_goal: Option<OfState<P, bool>>,
+    pub goals: Option<Vec<P::State>>,
+    pub heuristic: Option<OfState<P, u32>>,
+    pub images: Option<Images<P>>,
+    pub move_name: MoveName<P>,
+    pub parse: Parse<P>,
+}
+
+pub type SharedRules<P> = Arc<Rules<P>>;
+
+impl<P: Puzzle> Rules<P> {
+    pub fn new(puzzle: P) -> Self {
+        Self {
+            puzzle,
+            is_goal: None,
+            goals: None,
+            heuristic: None,
+            images: None,
+            move_name: |_, _, index| index.to_string(),
+            parse: |_, _| None,
+        }
+    }
+
+    pub fn successors(&self, state: P::State) -> Vec<P::State> {
+        let mut successors = Vec::new();
+        self.puzzle.successors(state, &mut successors);
+        successors
+    }
+
+    /// Empty without symmetry.
+    pub fn images(&self, state: P::State) -> Vec<P::State> {
+        let mut images = Vec::new();
+        self.images.inspect(|append| append(&self.puzzle, state, &mut images));
+        images
+    }
+
+    pub fn is_goal(&self, state: P::State) -> bool {
+        self.is_goal.is_some_and(|is_goal| is_goal(&self.puzzle, state))
+    }
+
+    /// The states that `text` may stand for: those of `known` that are described so, or else what it
+    /// is parsed as.
+    pub fn read(&self, text: &str, known: &[P::State]) -> Vec<P::State> {
+        let found: Vec<_> =
+            known.iter().copied().filter(|&state| self.puzzle.describe(state) == text).collect();
+        if found.is_empty() {
+            (self.parse)(&self.puzzle, text).into_iter().collect()
+        } else {
+            found
+        }
+    }
+}

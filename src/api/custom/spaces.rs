@@ -1,0 +1,214 @@
+//! A user's [`Puzzle`] as spaces for the two engines.
+
+use std::sync::Arc;
+
+use bytemuck::{cast, cast_vec};
+
+use super::rules::SharedRules;
+use super::traits::Puzzle;
+use super::traits::sealed::Sealed;
+use crate::space::{
+    Capabilities, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space, Tally,
+};
+
+type KeyOf<P> = <<P as Puzzle>::State as Sealed>::EngineKey;
+
+/// Calls `append` with `out` taken as a vector of states, which have the size and alignment of keys.
+#[inline(always)]
+fn append_states<K: bytemuck::Pod, S: bytemuck::Pod>(
+    out: &mut Vec<K>,
+    append: impl FnOnce(&mut Vec<S>),
+) {
+    let mut states = cast_vec(std::mem::take(out));
+    append(&mut states);
+    *out = cast_vec(states);
+}
+
+/// For the sorted engine. Under symmetry, the key of a class is the least of its states.
+pub struct Keyed<P: Puzzle> {
+    pub rules: SharedRules<P>,
+    pub starts: Vec<P::State>,
+    pub uses_symmetry: bool,
+}
+
+impl<P: Puzzle> Keyed<P> {
+    /// Calls `work` with the states of the class of `key`, in any order and with repeats. They are
+    /// put at the end of `scratch` meanwhile.
+    #[inline(always)]
+    fn with_class<R>(
+        &self,
+        key: KeyOf<P>,
+        scratch: &mut Vec<KeyOf<P>>,
+        work: impl FnOnce(&mut [KeyOf<P>]) -> R,
+    ) -> R {
+        let first = scratch.len();
+        scratch.push(key);
+        if let (Some(images), true) = (self.rules.images, self.uses_symmetry) {
+            append_states(scratch, |out| images(&self.rules.puzzle, cast(key), out));
+        }
+        let result = work(&mut scratch[first..]);
+        scratch.truncate(first);
+        result
+    }
+
+    #[inline(always)]
+    fn canonical(&self, key: KeyOf<P>, scratch: &mut Vec<KeyOf<P>>) -> KeyOf<P> {
+        self.with_class(key, scratch, |class| class.iter().copied().fold(key, Ord::min))
+    }
+}
+
+impl<P: Puzzle> Space for Keyed<P> {
+    type Key = KeyOf<P>;
+
+    fn starts(&self) -> Vec<Self::Key> {
+        self.starts.iter().filter_map(|start| self.key_of(start)).collect()
+    }
+
+    #[inline(always)]
+    fn successors(&self, key: Self::Key, out: &mut Vec<Self::Key>) {
+        let first = out.len();
+        append_states(out, |out| self.rules.puzzle.successors(cast(key), out));
+        if self.uses_symmetry {
+            for at in first..out.len() {
+                out[at] = self.canonical(out[at], out);
+            }
+        }
+    }
+
+    fn describe(&self, key: Self::Key) -> Vec<String> {
+        let mut class = self.with_class(key, &mut Vec::new(), |class| class.to_vec());
+        class.sort_unstable();
+        class.dedup();
+        class.into_iter().map(|key| self.rules.puzzle.describe(cast(key))).collect()
+    }
+
+    /// The puzzle's claim to be bipartite holds for its own starts, and for any single one.
+    fn graph(&self) -> Graph {
+        let bytes = bytemuck::cast_slice::<P::State, u8>;
+        match self.rules.puzzle.graph() {
+            Graph::Bipartite
+                if self.starts.len() > 1
+                    && bytes(&self.starts) != bytes(&self.rules.puzzle.starts()) =>
+            {
+                Graph::Reversible
+            }
+            graph => graph,
+        }
+    }
+
+    fn capabilities(&self) -> Capabilities<'_, Self::Key> {
+        Capabilities {
+            multiplicity: if self.uses_symmetry { Some(self) } else { None },
+            goal: Some(self),
+            pruning: if self.rules.heuristic.is_some() { Some(self) } else { None },
+            paths: Some(self),
+        }
+    }
+}
+
+impl<P: Puzzle> Multiplicity for Keyed<P> {
+    fn has_classes(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn tally(&self, key: Self::Key, scratch: &mut Vec<Self::Key>) -> Tally {
+        let distinct = |class: &mut [Self::Key]| {
+            class.sort_unstable();
+            class.chunk_by(|a, b| a == b).count() as u64
+        };
+        Tally { states: self.with_class(key, scratch, distinct), classes: 1 }
+    }
+}
+
+impl<P: Puzzle> Goal for Keyed<P> {
+    fn goal_in(&self, key: Self::Key) -> Option<Self::Key> {
+        self.rules.is_goal(cast(key)).then_some(key)
+    }
+
+    fn reversed(&self) -> Option<Box<dyn Space<Key = Self::Key>>> {
+        Some(Box::new(Self {
+            rules: Arc::clone(&self.rules),
+            starts: self.rules.goals.clone()?,
+            uses_symmetry: false,
+        }))
+    }
+}
+
+impl<P: Puzzle> Heuristic for Keyed<P> {
+    fn heuristic(&self, key: Self::Key) -> u32 {
+        self.rules.heuristic.map_or(0, |heuristic| heuristic(&self.rules.puzzle, cast(key)))
+    }
+}
+
+impl<P: Puzzle> Moves for Keyed<P> {
+    type State = P::State;
+
+    fn start_states(&self) -> Vec<P::State> {
+        self.starts.clone()
+    }
+
+    fn read(&self, text: &str) -> Option<P::State> {
+        self.rules.read(text, &self.starts).first().copied()
+    }
+
+    fn write(&self, state: &P::State) -> String {
+        self.rules.puzzle.describe(*state)
+    }
+
+    fn key_of(&self, state: &P::State) -> Option<Self::Key> {
+        Some(self.canonical(cast(*state), &mut Vec::new()))
+    }
+
+    fn moves(&self, state: &P::State) -> Vec<(MoveId, P::State)> {
+        (0..).zip(self.rules.successors(*state)).collect()
+    }
+
+    fn move_name(&self, state: &P::State, id: MoveId) -> String {
+        (self.rules.move_name)(&self.rules.puzzle, *state, id as usize)
+    }
+}
+
+/// For the dense engine, where a state is a `u64` and its own rank.
+pub struct Numbered<P: Puzzle> {
+    pub rules: SharedRules<P>,
+    pub starts: Vec<P::State>,
+    pub ranks: u64,
+}
+
+impl<P: Puzzle> Numbered<P> {
+    fn check(&self, states: &[u64]) {
+        let stray = states.iter().find(|&&state| state >= self.ranks);
+        assert!(
+            stray.is_none(),
+            "{}: the state {stray:?} is not below `ranks`",
+            self.rules.puzzle.name()
+        );
+    }
+}
+
+impl<P: Puzzle> Ranked for Numbered<P> {
+    fn ranks(&self) -> u64 {
+        self.ranks
+    }
+
+    fn graph(&self) -> Graph {
+        self.rules.puzzle.graph()
+    }
+
+    fn starts(&self) -> Vec<u64> {
+        let starts = cast_vec(self.starts.clone());
+        self.check(&starts);
+        starts
+    }
+
+    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
+        let first = out.len();
+        append_states(out, |out| self.rules.puzzle.successors(cast(rank), out));
+        self.check(&out[first..]);
+    }
+
+    fn describe(&self, rank: u64) -> String {
+        self.rules.puzzle.describe(cast(rank))
+    }
+}

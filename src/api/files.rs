@@ -1,0 +1,90 @@
+//! Files that jobs read and write beside their runs.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::error::{Result, invalid};
+use crate::machine::MIB;
+use crate::store::{self, Draft};
+
+const MAX_FILE_BYTES: u64 = 16 * MIB;
+
+/// Reads a puzzle file or another input, and refuses one of more than 16 MiB. Errors use `name`.
+pub fn read_input(name: &str, source: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Err(cause) = source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
+        invalid!("cannot read {name}: {cause}");
+    }
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        invalid!("{name} is larger than {} MiB, the limit for a file", MAX_FILE_BYTES / MIB);
+    }
+    Ok(bytes)
+}
+
+/// The warnings about file systems that no observer has received yet, such as of one without locks.
+/// A job hands its own to its observer, so these come from [`OutputFile`] and [`RunDir`](crate::RunDir).
+pub fn take_file_system_warnings() -> Vec<String> {
+    store::take_warnings()
+}
+
+pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
+    match std::fs::File::open(path) {
+        Ok(file) => read_input(&path.to_string_lossy(), file),
+        Err(cause) => invalid!("cannot read {}: {cause}", path.display()),
+    }
+}
+
+/// A file that appears whole or not at all. Until it is published it is `PATH.strata-part`, which
+/// is deleted when this is dropped.
+pub struct OutputFile(Draft);
+
+impl OutputFile {
+    /// Begins the file at `path`. One that is there already stays until this is published.
+    pub fn create(path: &Path) -> Result<Self> {
+        Ok(Self(Draft::create(path)?))
+    }
+
+    /// Appends to the file.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        Ok(self.0.write(bytes)?)
+    }
+
+    /// Makes the file durable under its name.
+    pub fn publish(self) -> Result<()> {
+        Ok(self.0.publish()?)
+    }
+
+    /// Leaves the unfinished file where it is, and returns its path.
+    pub fn abandon(self) -> PathBuf {
+        self.0.abandon()
+    }
+}
+
+/// The pattern databases that have been built, in the user's cache folder or in `STRATA_CACHE`.
+pub struct TableCache(store::TableCache);
+
+impl TableCache {
+    /// Finds the folder, which need not exist.
+    pub fn open() -> Result<Self> {
+        Ok(Self(store::TableCache::new(1)?))
+    }
+
+    /// Where the tables are.
+    pub fn folder(&self) -> &Path {
+        self.0.folder()
+    }
+
+    /// The size of each table by its name.
+    pub fn list(&self) -> Result<BTreeMap<String, u64>> {
+        Ok(self.0.list()?)
+    }
+
+    /// Deletes a table that [`list`](Self::list) names. It is built again when a job needs it.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        if !self.list()?.contains_key(name) {
+            invalid!("there is no cached table {name:?}");
+        }
+        Ok(self.0.remove(name)?)
+    }
+}

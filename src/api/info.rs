@@ -1,0 +1,53 @@
+//! What a job would need, without running it.
+
+use serde::Serialize;
+
+use super::error::Result;
+use crate::machine::Resources;
+use crate::run::{self, Engine, Planner, Request};
+use crate::store;
+
+/// The size of a space, and the engine, memory and disk that a job on it needs.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Info {
+    /// The number of reachable states in decimal, if theory gives it. It may exceed any integer type.
+    pub states: Option<String>,
+    /// The order of the group that the moves generate, likewise.
+    pub group_order: Option<String>,
+    /// The engine that the job would use.
+    pub engine: Engine,
+    /// The most memory that it would take.
+    pub memory_bytes: u64,
+    /// Its disk: enough for the dense engine, and a rough estimate for the sorted one.
+    pub disk_bytes: Option<u64>,
+    /// The size of the pattern databases of the puzzle's heuristic, in the cache.
+    pub table_bytes: u64,
+    /// The memory in which those are built, once.
+    pub table_memory_bytes: u64,
+    /// Why the job may not fit this machine.
+    pub warnings: Vec<String>,
+}
+
+impl Info {
+    pub(super) fn of(request: &Request) -> Result<Self> {
+        let path = request.path.clone().map_or_else(|| store::default_path(""), Ok)?;
+        let (resources, puzzle) = (request.resources(), &*request.puzzle);
+        let plan = Planner::new(request, request.engine, &path, resources)?.estimate()?;
+        let tables = puzzle.heuristics().table_needs();
+        Ok(Self {
+            states: plan.states.as_ref().map(ToString::to_string),
+            group_order: puzzle.size().group_order().map(|order| order.to_string()),
+            engine: plan.engine,
+            memory_bytes: plan.memory_bytes,
+            disk_bytes: plan.disk_bytes,
+            table_bytes: tables.disk,
+            table_memory_bytes: if tables.disk > 0 {
+                Resources::memory_for(tables.build_memory)
+            } else {
+                0
+            },
+            warnings: run::warnings(request, &plan, &path, resources)?,
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! The public API. The command line is built on this alone.
+
+mod check;
+#[cfg(feature = "cluster")]
+mod cluster;
+mod collection;
+mod count;
+mod custom;
+mod distances;
+mod error;
+mod files;
+mod hardest_levels;
+mod info;
+mod options;
+mod pending;
+mod problem;
+mod prove;
+mod runs;
+mod solver;
+mod table;
+
+pub use check::{Check, Checked};
+#[cfg(feature = "cluster")]
+pub use cluster::Cluster;
+pub use collection::{Collection, catalogue};
+pub use count::Count;
+pub use custom::{Custom, Goal, Heuristic, Notation, Puzzle, State, Symmetry};
+pub use distances::{DistanceCount, DistanceTable};
+pub use error::{Error, ErrorKind};
+pub use files::{OutputFile, TableCache, read_input, take_file_system_warnings};
+pub use hardest_levels::HardestLevels;
+pub use info::Info;
+pub use options::{MAX_THREADS, MIN_MEMORY, Options};
+pub use pending::Pending;
+pub use problem::{Problem, PuzzleOptions};
+pub use prove::{Proof, Prove};
+pub use runs::{Resumed, RunDir};
+pub use solver::{Answer, Solver, SolverBuilder};
+pub use table::{HardestLevel, Table};

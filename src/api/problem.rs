@@ -1,0 +1,341 @@
+//! A puzzle with its moves, starts and goals chosen.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::custom::{Custom, Opener, Puzzle};
+use super::error::{Result, invalid};
+use super::files::read_file;
+use crate::puzzles::{self, Definition, Instance, Levels, Replay};
+use crate::run::{Job, Request, Task};
+use crate::space::Solution;
+
+/// All options of a puzzle at once, for [`Collection`](crate::Collection). Each is described by the
+/// method of [`Problem`] that sets it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct PuzzleOptions {
+    /// See [`Problem::metric`].
+    pub metric: Option<String>,
+    /// See [`Problem::moves`]. The generators of all these are used.
+    pub moves: Vec<String>,
+    /// See [`Problem::no_inverses`].
+    pub no_inverses: bool,
+    /// See [`Problem::starts`].
+    pub starts: Vec<String>,
+    /// See [`Problem::goals`].
+    pub goals: Vec<String>,
+    /// See [`Problem::heuristic`].
+    pub heuristic: Option<String>,
+    /// The opposite of [`Problem::symmetry`].
+    pub no_symmetry: bool,
+    /// The lattice of Sokoban levels, `square` or `hex`, where the file leaves doubt.
+    pub grid: Option<String>,
+}
+
+impl PuzzleOptions {
+    pub(super) fn definition(&self, name: &str) -> Definition {
+        let Self { metric, moves, no_inverses, starts, goals, heuristic, no_symmetry, grid } =
+            self.clone();
+        let (name, symmetry) = (name.into(), !no_symmetry);
+        Definition {
+            name,
+            metric,
+            moves,
+            no_inverses,
+            starts,
+            goals,
+            heuristic,
+            symmetry,
+            grid,
+            ..Definition::default()
+        }
+    }
+}
+
+/// A puzzle with its moves, its starts and its goals: what every job is about. It is cheap to clone.
+///
+/// States and moves are text, in the notation of the command line. Each method that changes a
+/// problem checks it at once, and fails with [`ErrorKind::InvalidInput`](crate::ErrorKind) if the
+/// change makes no sense for the puzzle.
+#[derive(Clone)]
+pub struct Problem {
+    pub(super) instance: Arc<dyn Instance>,
+    /// The definition as it was given, and the scrambles that are played on it.
+    pub(super) given: Definition,
+    scrambles: Vec<String>,
+    /// Opens a custom puzzle. Any other is in the catalogue.
+    custom: Option<Opener>,
+    /// Whether the user named the heuristic.
+    names_heuristic: bool,
+    /// The memory that its collection holds.
+    pub(super) memory_held: u64,
+}
+
+impl Problem {
+    /// A built-in puzzle, such as `cube3` or `tiles:4x4`. [`catalogue`](crate::catalogue) lists them.
+    pub fn builtin(name: &str) -> Result<Self> {
+        if puzzles::is_file(name) {
+            invalid!("{name} is the name of a file; use `from_file()`");
+        }
+        Self::open(PuzzleOptions::default().definition(name))
+    }
+
+    /// The puzzle of a file, whose extension gives its format. For a file of several levels, see
+    /// [`Collection`](crate::Collection).
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_bytes(&path.as_ref().to_string_lossy(), read_file(path.as_ref())?)
+    }
+
+    /// The same with the file's contents. `file_name` gives the format, as `my.tws` does.
+    pub fn from_text(file_name: &str, text: &str) -> Result<Self> {
+        Self::from_bytes(file_name, text.into())
+    }
+
+    fn from_bytes(file_name: &str, bytes: Vec<u8>) -> Result<Self> {
+        match read_levels(file_name, bytes, &PuzzleOptions::default())? {
+            Levels { count: 1, define } => Self::open(define(0)?),
+            Levels { count, .. } => {
+                invalid!("{file_name} has {count} levels; open it as a `Collection`")
+            }
+        }
+    }
+
+    /// The Cayley graph of permutations of 0, 1, …, n − 1, as CayleyPy writes them: a generator `g`
+    /// makes `new[i] = old[g[i]]`. They are named `g0`, `g1` and so on. Each and its inverse cost 1,
+    /// unless [`no_inverses`](Self::no_inverses) follows.
+    pub fn from_generators<G: AsRef<[usize]>>(generators: &[G]) -> Result<Self> {
+        let Some(points) = generators.first().map(|first| first.as_ref().len()) else {
+            invalid!("there are no generators");
+        };
+        let mut text = format!("Set PIECES {points} 1\nSolved\nEnd\n");
+        for (number, generator) in generators.iter().map(AsRef::as_ref).enumerate() {
+            let mut sorted = generator.to_vec();
+            sorted.sort_unstable();
+            if points == 0 || !sorted.into_iter().eq(0..points) {
+                invalid!("generator {number} is not a permutation of the {points} numbers from 0");
+            }
+            let images: Vec<String> = generator.iter().map(usize::to_string).collect();
+            text += &format!("MoveTransformation g{number}\nPIECES\n{}\nEnd\n", images.join(" "));
+        }
+        let given = PuzzleOptions { metric: Some("quarter".into()), ..PuzzleOptions::default() };
+        Self::open(Definition { text: Some(text), ..given.definition("generators.tws") })
+    }
+
+    /// A puzzle of your own, which can be counted. [`Custom`] adds goals, a heuristic and symmetry.
+    pub fn custom(puzzle: impl Puzzle) -> Self {
+        Custom::new(puzzle).into()
+    }
+
+    pub(super) fn open(given: Definition) -> Result<Self> {
+        let instance = puzzles::open(given.clone())?.into();
+        let names_heuristic = given.heuristic.is_some();
+        Ok(Self {
+            instance,
+            given,
+            scrambles: Vec::new(),
+            custom: None,
+            names_heuristic,
+            memory_held: 0,
+        })
+    }
+
+    /// The problem of a stored run.
+    pub(super) fn of_request(request: &Request) -> Self {
+        let (instance, given) = (Arc::clone(&request.puzzle), request.job.puzzle.clone());
+        Self {
+            instance,
+            given,
+            scrambles: Vec::new(),
+            custom: None,
+            names_heuristic: false,
+            memory_held: 0,
+        }
+    }
+
+    /// A definition that opens as this problem, as near as possible to what was given.
+    pub(super) fn unopened(&self) -> Definition {
+        if self.scrambles.is_empty() {
+            self.given.clone()
+        } else {
+            self.instance.definition().clone()
+        }
+    }
+
+    /// A position of this problem's batch, whose `definition` is in canonical form already.
+    pub(super) fn position(&self, definition: Definition) -> Result<Self> {
+        let given = Definition { heuristic: self.given.heuristic.clone(), ..definition };
+        Self { given, scrambles: Vec::new(), ..self.clone() }.changed(|_| {})
+    }
+
+    /// The problem with its definition changed.
+    pub(super) fn changed(mut self, change: impl FnOnce(&mut Definition)) -> Result<Self> {
+        change(&mut self.given);
+        self.names_heuristic = self.given.heuristic.is_some();
+        self.instance = self.reopen(self.given.clone())?;
+        let scrambles = std::mem::take(&mut self.scrambles);
+        scrambles.iter().try_fold(self, |problem, scramble| problem.after(scramble))
+    }
+
+    fn reopen(&self, definition: Definition) -> Result<Arc<dyn Instance>> {
+        Ok(match &self.custom {
+            Some(open) => open(definition)?,
+            None => puzzles::open(definition)?.into(),
+        })
+    }
+
+    /// What costs 1. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
+    /// `half` (every power of a move) or `quarter` (a move and its inverse).
+    pub fn metric(self, name: &str) -> Result<Self> {
+        self.changed(|given| given.metric = Some(name.into()))
+    }
+
+    /// Uses only these generators of a permutation puzzle, such as `U,R` or `R L',U`.
+    pub fn moves(self, generators: &str) -> Result<Self> {
+        self.changed(|given| given.moves = vec![generators.into()])
+    }
+
+    /// Uses each generator just as it is given, which can make the graph directed.
+    pub fn no_inverses(self) -> Result<Self> {
+        self.changed(|given| given.no_inverses = true)
+    }
+
+    /// The heuristic of a proof, such as `manhattan`. A solver then uses it too.
+    pub fn heuristic(self, name: &str) -> Result<Self> {
+        self.changed(|given| given.heuristic = Some(name.into()))
+    }
+
+    /// Whether a search may use symmetry, as it does by default. Only the counts of the crystal
+    /// puzzle depend on it: with symmetry, a state and its transpose count as one.
+    pub fn symmetry(self, allowed: bool) -> Result<Self> {
+        self.changed(|given| given.symmetry = allowed)
+    }
+
+    /// The same puzzle from another start.
+    pub fn start(&self, state: &str) -> Result<Self> {
+        self.starts([state])
+    }
+
+    /// The same puzzle from several starts, which are all at depth 0.
+    pub fn starts<S: Into<String>>(&self, states: impl IntoIterator<Item = S>) -> Result<Self> {
+        let unscrambled = Self { scrambles: Vec::new(), ..self.clone() };
+        unscrambled.changed(|given| given.starts = states.into_iter().map(Into::into).collect())
+    }
+
+    /// The same puzzle with another goal.
+    pub fn goal(&self, state: &str) -> Result<Self> {
+        self.goals([state])
+    }
+
+    /// The same puzzle with several goals, of which any will do.
+    pub fn goals<S: Into<String>>(&self, states: impl IntoIterator<Item = S>) -> Result<Self> {
+        self.clone().changed(|given| given.goals = states.into_iter().map(Into::into).collect())
+    }
+
+    /// The same puzzle from where a scramble leads, such as `R U F`.
+    pub fn after(&self, scramble: &str) -> Result<Self> {
+        let moved = self.instance.notation().after(self.instance.definition().clone(), scramble)?;
+        let scrambles = [&self.scrambles[..], &[scramble.into()]].concat();
+        Ok(Self { instance: self.reopen(moved)?, scrambles, ..self.clone() })
+    }
+
+    /// Plays `moves` from the problem's one start.
+    pub fn replay(&self, moves: &str) -> Result<Replay> {
+        let [start] = self.start_states() else { invalid!("replay takes one `start()`") };
+        Ok(self.instance.notation().replay(start, moves)?)
+    }
+
+    /// The puzzle's name, such as `tiles:3x4`, or its file's.
+    pub fn name(&self) -> &str {
+        &self.instance.definition().name
+    }
+
+    /// The starts, in canonical form.
+    pub fn start_states(&self) -> &[String] {
+        &self.instance.definition().starts
+    }
+
+    /// The goals, in canonical form. Empty if a rule defines them, as in Sokoban.
+    pub fn goal_states(&self) -> &[String] {
+        &self.instance.definition().goals
+    }
+
+    /// The names of the moves, without their powers and inverses.
+    pub fn generators(&self) -> Vec<String> {
+        self.instance.notation().generators()
+    }
+
+    /// Its number in its collection, from 1.
+    pub fn level(&self) -> Option<u32> {
+        self.instance.definition().level
+    }
+
+    /// Its title in its collection.
+    pub fn title(&self) -> Option<&str> {
+        self.instance.definition().title.as_deref()
+    }
+
+    /// A published solution from the start, if Strata knows one.
+    pub fn published_solution(&self) -> Option<Solution> {
+        self.instance.solvability().known_solution()
+    }
+
+    /// A request for a job on this problem, with default options.
+    pub(super) fn request(&self, task: Task, count_sets: bool) -> Result<Request> {
+        if count_sets && !self.instance.size().has_sets() {
+            invalid!("`count_sets()` does not apply to {}", self.name());
+        }
+        let job = Job { count_sets, ..Job::new(&*self.instance, task)? };
+        Ok(Request {
+            insists_on_heuristic: self.names_heuristic,
+            memory_held: self.memory_held,
+            ..Request::new(job, Arc::clone(&self.instance))
+        })
+    }
+}
+
+impl<P: Puzzle> From<Custom<P>> for Problem {
+    fn from(custom: Custom<P>) -> Self {
+        let (given, instance, open) = custom.open();
+        Self {
+            instance,
+            given,
+            scrambles: Vec::new(),
+            custom: Some(open),
+            names_heuristic: false,
+            memory_held: 0,
+        }
+    }
+}
+
+/// The name, with the level and its title if it has them.
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.instance.definition().label())
+    }
+}
+
+impl fmt::Debug for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Problem")
+            .field("name", &self.name())
+            .field("starts", &self.start_states())
+            .finish()
+    }
+}
+
+/// The puzzles in the contents of a file.
+pub(super) fn read_levels(
+    file_name: &str,
+    bytes: Vec<u8>,
+    options: &PuzzleOptions,
+) -> Result<Levels> {
+    if !puzzles::is_file(file_name) {
+        invalid!(
+            "the extension of {file_name} is not that of a puzzle file; `catalogue()` shows the kinds of file"
+        );
+    }
+    Ok(puzzles::levels(bytes, options.definition(file_name))?)
+}

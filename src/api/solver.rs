@@ -1,0 +1,155 @@
+//! Finding shortest solutions.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::error::Result;
+use super::options::{Options, option_methods, with_certificate};
+use super::pending::Pending;
+use super::problem::Problem;
+use crate::pdb::OpenTables;
+use crate::puzzles;
+use crate::report::{self, Outcome, Provenance};
+use crate::run::{self, Request, Task};
+use crate::search::Method;
+use crate::space::Solution;
+
+/// The options of a [`Solver`].
+#[derive(Default)]
+#[must_use = "there is no solver until `build` is called"]
+pub struct SolverBuilder {
+    options: Options,
+    certificate: Option<PathBuf>,
+}
+
+impl Problem {
+    /// A solver for this problem, and for other positions of its puzzle.
+    pub fn solver(&self) -> SolverBuilder {
+        SolverBuilder::default()
+    }
+
+    /// Solves this problem with the default options.
+    pub fn solve(&self) -> Result<Answer> {
+        self.solver().build()?.solve(self)
+    }
+}
+
+impl SolverBuilder {
+    option_methods!();
+
+    /// Writes a certificate there, which shows that the solution is optimal or that there is none.
+    /// Each position that the solver is given replaces it.
+    pub fn certificate(mut self, path: impl Into<PathBuf>) -> Self {
+        self.certificate = Some(path.into());
+        self
+    }
+
+    /// Checks the options. Pattern databases are opened when a position first needs them.
+    pub fn build(self) -> Result<Solver> {
+        self.options.settings(None)?;
+        Ok(Solver {
+            options: self.options,
+            certificate: self.certificate,
+            tables: OpenTables::default(),
+        })
+    }
+}
+
+/// Solves positions optimally, and keeps its pattern databases open between them.
+///
+/// For each position it takes the first that applies: theory, which may show that there is no
+/// solution; a look-up, if its directory holds a count with distances; or the best [`Method`] of search.
+pub struct Solver {
+    options: Options,
+    certificate: Option<PathBuf>,
+    tables: OpenTables,
+}
+
+impl Solver {
+    /// A shortest solution from any start of `position` to any of its goals, or why there is none.
+    pub fn solve(&self, position: &Problem) -> Result<Answer> {
+        self.solve_pending(position)?.finish()
+    }
+
+    /// The same, but returns before the certificate is written and the run's files are deleted.
+    pub fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
+        let request =
+            Request { open_tables: self.tables.clone(), ..position.request(Task::Solve, false)? };
+        let request = self.options.apply_to_new(request, None)?;
+        Answer::find(position.clone(), with_certificate(request, self.certificate.as_deref())?)
+    }
+}
+
+/// What a [`Solver`] has found for one position.
+pub struct Answer {
+    outcome: Outcome,
+    method: Option<Method>,
+    heuristic: Option<String>,
+    problem: Problem,
+    provenance: Provenance,
+}
+
+impl Answer {
+    pub(super) fn find(problem: Problem, request: Request) -> Result<Pending<Self>> {
+        let (outcome, provenance, run) = run::solve(&request)?;
+        let method = run.as_ref().and_then(|run| run.method);
+        let heuristic =
+            method.and_then(|method| request.solver_facts().heuristic_of(method)).map(String::from);
+        let answer = Self { outcome, method, heuristic, problem, provenance };
+        let is_settled = !matches!(answer.outcome, Outcome::GivenUp { .. });
+        let certify = request.certificate.clone().filter(|_| is_settled).map(|path| {
+            let outcome = answer.outcome.clone();
+            Box::new(move || run::certify(&request, &outcome, method, &path)) as _
+        });
+        Ok(Pending::new(answer, run, certify))
+    }
+
+    /// Whether the position is solved, unsolvable or given up.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// The shortest solution, if one was found.
+    pub fn solution(&self) -> Option<&Solution> {
+        if let Outcome::Solved(solution) = &self.outcome { Some(solution) } else { None }
+    }
+
+    /// How the solver searched, if it had to.
+    pub fn method(&self) -> Option<Method> {
+        self.method
+    }
+
+    /// The name of the heuristic that the search pruned with, if any.
+    pub fn heuristic(&self) -> Option<&str> {
+        self.heuristic.as_deref()
+    }
+
+    /// The position that this is the answer for.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// Each move of the solution, with the state after it.
+    pub fn steps(&self) -> Result<Vec<(String, String)>> {
+        let steps = self
+            .solution()
+            .into_iter()
+            .flat_map(|solution| puzzles::steps(&*self.problem.instance, solution));
+        Ok(steps.collect::<crate::error::Result<_>>()?)
+    }
+
+    /// One HTML page that steps through the solution.
+    pub fn html(&self) -> Result<String> {
+        Ok(report::outcome_page(&*self.problem.instance, &self.outcome, &self.provenance)?)
+    }
+}
+
+impl fmt::Debug for Answer {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Answer")
+            .field("outcome", &self.outcome)
+            .field("method", &self.method)
+            .finish()
+    }
+}

@@ -1,0 +1,150 @@
+//! The layers that a run has found.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use super::error::{Result, invalid};
+use super::pending::Pending;
+use crate::report::compare::{self, Comparison};
+use crate::report::{Format, Report, Scale, TRANSPOSITION_NOTE};
+use crate::run::{self, Request};
+
+/// The number of states at each depth: the result of a [`Count`](crate::Count), and part of that of
+/// a proof.
+pub struct Table {
+    pub(super) report: Report,
+    is_given_up: bool,
+    warning: Option<String>,
+}
+
+// A table is never changed, so a panic cannot leave it half changed.
+impl UnwindSafe for Table {}
+impl RefUnwindSafe for Table {}
+
+/// The level with the longest optimal solution on some number of cells.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct HardestLevel<'a> {
+    /// The number of its floor cells.
+    pub cells: u32,
+    /// The length of its optimal solution.
+    pub longest: u32,
+    /// Its drawing.
+    pub level: &'a str,
+    /// That solution.
+    pub moves: &'a str,
+    /// Its optimal length in each metric, under `fewest_moves` and `fewest_pushes`.
+    pub lengths: &'a BTreeMap<String, u32>,
+}
+
+impl Table {
+    pub(super) fn of_stored(report: Report, warning: Option<String>) -> Self {
+        Self { report, is_given_up: false, warning }
+    }
+
+    /// Takes the run of `request` to its end.
+    pub(super) fn complete(request: &Request) -> Result<Pending<Self>> {
+        let (report, run) = run::complete(request)?;
+        Ok(Pending::new(
+            Self { report, is_given_up: run.is_given_up, warning: None },
+            Some(run),
+            None,
+        ))
+    }
+
+    /// The number of states at each depth, from 0.
+    pub fn layers(&self) -> &[u64] {
+        &self.report.table.layers
+    }
+
+    /// The number of states in all layers.
+    pub fn states(&self) -> u64 {
+        self.report.table.states()
+    }
+
+    /// Whether the search ran out of states, and did not just stop at its depth limit.
+    pub fn is_complete(&self) -> bool {
+        self.report.is_complete()
+    }
+
+    /// Whether the search was ended by `give_up_after`.
+    pub fn is_given_up(&self) -> bool {
+        self.is_given_up
+    }
+
+    /// Up to 1,000 states of the last layer.
+    pub fn antipodes(&self) -> &[String] {
+        &self.report.table.deepest
+    }
+
+    /// The number of classes at each depth under the symmetry that the search used. Empty if it used none.
+    pub fn classes(&self) -> &[u64] {
+        &self.report.table.classes
+    }
+
+    /// The order of that symmetry group.
+    pub fn symmetry_order(&self) -> usize {
+        self.report.symmetry_order
+    }
+
+    /// The mean distance of all states from the starts, if the table is that of a complete count.
+    pub fn mean_distance(&self) -> Option<f64> {
+        self.report.mean_distance()
+    }
+
+    /// The number of distinct sets of occupied cells, if `count_sets` asked for it.
+    pub fn sets(&self) -> Option<u64> {
+        self.report.table.keys
+    }
+
+    /// For a search for hardest levels, that of each size.
+    pub fn hardest_levels(&self) -> impl Iterator<Item = HardestLevel<'_>> {
+        self.report.table.records.iter().map(|found| HardestLevel {
+            cells: found.cells,
+            longest: found.longest,
+            level: &found.level,
+            moves: &found.moves,
+            lengths: &found.lengths,
+        })
+    }
+
+    /// The table as `strata count --format` prints it.
+    pub fn export(&self, format: Format) -> String {
+        self.export_scaled(format, Scale::Linear)
+    }
+
+    /// The same, with this scale for the chart of [`Format::Svg`] and [`Format::Html`].
+    pub fn export_scaled(&self, format: Format, scale: Scale) -> String {
+        self.report.render(format, scale)
+    }
+
+    /// What a reader of the table should know, and `format` has no place for.
+    pub fn remarks(&self, format: Format) -> Vec<String> {
+        let (report, mut remarks) = (&self.report, Vec::from_iter(self.warning.clone()));
+        if matches!(format, Format::Csv | Format::Bfile | Format::Svg) && !report.is_records {
+            let partial = (!report.is_complete()).then(|| "The table is not complete.".to_owned());
+            remarks.extend(report.verdict().or(partial));
+            remarks.extend(report.up_to_transposition.then(|| TRANSPOSITION_NOTE.to_owned()));
+        }
+        remarks
+    }
+
+    /// Compares the table with a published one: the contents of an OEIS b-file or a CSV file.
+    ///
+    /// # Errors
+    /// If a row cannot be read, or the two have no row in common. The message uses `file_name`.
+    pub fn compare(&self, file_name: &str, contents: &[u8]) -> Result<Comparison> {
+        compare::compare(&self.report, contents).or_else(|cause| invalid!("{file_name}: {cause}"))
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Table")
+            .field("layers", &self.layers())
+            .field("is_complete", &self.is_complete())
+            .finish()
+    }
+}

@@ -1,0 +1,95 @@
+//! What the dense search needs of its two bit arrays, wherever they are kept.
+
+use super::stored::StoredArray;
+use crate::bfs::Progress;
+use crate::bits::ones;
+use crate::error::Result;
+use crate::space::Layout;
+use crate::store::{DataFile, RunDir};
+
+/// The two arrays, wherever they are, and the way to fill one from the other. Both begin empty.
+/// Among several processes, all that goes in and out is of this one's rows.
+pub trait Arrays {
+    fn layout(&self) -> Layout;
+
+    fn describe(&self, side: usize, bit: u64) -> String;
+
+    fn population(&self, side: usize) -> u64;
+
+    fn has(&self, side: usize, bit: u64) -> Result<bool>;
+
+    /// Puts the starts into side 0, and returns them in ascending order.
+    fn seed(&mut self) -> Result<Vec<u64>>;
+
+    /// Fills `side` from the word `done` on, until that is finished or a checkpoint is due. `before`
+    /// is its population after its last layer. Returns whether it is finished.
+    fn fill(
+        &mut self,
+        side: usize,
+        before: u64,
+        done: &mut usize,
+        progress: &Progress,
+    ) -> Result<bool>;
+
+    /// The side has become the source.
+    fn publish(&mut self, _side: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// The first `count` bits that `side` has and the other lacks. The layout is not bipartite.
+    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>>;
+
+    /// The first `MAX_ANTIPODES` bits that `fill` would set. Only a bipartite layout needs this,
+    /// since nothing tells its new bits from the old ones afterwards.
+    fn preview(&mut self, side: usize) -> Result<Vec<u64>>;
+
+    /// Brings a side into a file. If a layer has passed only some of its words, they are `done`.
+    fn store(
+        &mut self,
+        side: usize,
+        done: Option<usize>,
+        run: &RunDir,
+    ) -> Result<(StoredArray, DataFile)>;
+
+    fn load(
+        &mut self,
+        side: usize,
+        stored: &StoredArray,
+        done: Option<usize>,
+        run: &RunDir,
+    ) -> Result<()>;
+
+    /// The file that the side lives in, if it is not in memory.
+    fn file(&self, side: usize) -> Option<&DataFile>;
+
+    /// Moves the destination to a new file, and leaves the old one as it is.
+    fn renew(&mut self, side: usize, run: &RunDir) -> Result<()>;
+}
+
+/// The bits that are set in `now` and not in `before`, ascending. Both begin at the word `first`.
+pub fn new_bits<'a>(
+    first: usize,
+    now: &'a [u64],
+    before: &'a [u64],
+) -> impl Iterator<Item = u64> + 'a {
+    let words = now.iter().zip(before).map(|(now, before)| now & !before);
+    (first as u64..)
+        .zip(words)
+        .flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + u64::from(bit)))
+}
+
+/// Sets a bit, and returns whether it is new.
+pub fn set_bit(words: &mut [u64], bit: u64) -> bool {
+    use bitvec::prelude::*;
+    !words[(bit / 64) as usize].view_bits_mut::<Lsb0>().replace(bit as usize % 64, true)
+}
+
+pub fn has_bit(words: &[u64], bit: u64) -> bool {
+    words.get((bit / 64) as usize).is_some_and(|word| word >> (bit % 64) & 1 == 1)
+}
+
+pub fn ascending(mut bits: Vec<u64>) -> Vec<u64> {
+    bits.sort_unstable();
+    bits.dedup();
+    bits
+}

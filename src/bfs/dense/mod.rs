@@ -1,0 +1,198 @@
+//! The dense engine: one bit per state, in two arrays that only grow.
+//!
+//! A layer reads one array, the *source*, and adds to the other, the *destination*; then they change
+//! roles. In general the destination becomes source ∪ successors(source). In a bipartite layout each
+//! array holds the states of one parity of depth, and the destination becomes successors(source).
+//! Either way a layer's size is a difference of population counts, and the destination is a function
+//! of the source and the starts alone. So a checkpoint is one array, and a resumed run fills an empty
+//! destination. Within a layer, the checkpoint also holds what is done of the destination.
+
+mod array;
+mod arrays;
+mod bfs;
+mod in_memory;
+mod kernel;
+mod needs;
+mod paged;
+mod pulls;
+mod rows;
+mod states;
+mod stored;
+mod whole;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Advance, Layer, LayerSearch, Progress, Resumable, Site};
+use crate::cluster::JointlyPausable;
+use crate::error::{Error, Result};
+use crate::machine::Resources;
+use crate::space::{Dense, Layout, Tally};
+use crate::store::{self, DataFile, Files};
+use arrays::Arrays;
+use bfs::DenseBfs;
+pub use in_memory::for_each_state;
+pub use needs::Needs;
+use paged::Paged;
+use rows::RowSweep;
+use states::StateSweep;
+use stored::StoredArray;
+use whole::Whole;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Checkpoint {
+    layout: Layout,
+    /// The number of layers found.
+    layers: u32,
+    /// The population of each side after its latest layer.
+    totals: [u64; 2],
+    /// The preview of the next layer.
+    preview: Vec<u64>,
+    /// A bit of the source and its state, to notice a puzzle that has come to rank differently.
+    witness: Option<(u64, String)>,
+    source: StoredArray,
+    /// How many words the next layer has passed, and the destination as it was then.
+    partial: Option<(usize, StoredArray)>,
+}
+
+impl Checkpoint {
+    pub fn layers_found(&self) -> u64 {
+        self.layers.into()
+    }
+
+    pub fn verify(&self, files: &Files) -> Vec<Error> {
+        let arrays =
+            [&self.source].into_iter().chain(self.partial.as_ref().map(|(_, array)| array));
+        arrays.filter_map(|array| array.verify(files).err()).collect()
+    }
+}
+
+/// The dense search with its checkpoints.
+pub struct DenseEngine<'a> {
+    site: Site<'a>,
+    bfs: DenseBfs<dyn Arrays + 'a>,
+    /// The source as a checkpoint has it.
+    stored: Option<(StoredArray, DataFile)>,
+    /// True if the last checkpoint lacks the unfinished destination.
+    owes_partial: bool,
+}
+
+impl<'a> DenseEngine<'a> {
+    pub fn open(
+        space: Dense,
+        site: Site<'a>,
+        resources: Resources,
+        saved: Option<Checkpoint>,
+    ) -> Result<Self> {
+        let (needs, threads) = (Needs::of(space.shape(), resources)?, resources.threads);
+        let arrays: Box<dyn Arrays> = match space {
+            Dense::Rows(rows) if needs.in_files => {
+                Box::new(Paged::new(rows, site, needs.cached_rows, resources)?)
+            }
+            Dense::Rows(rows) => {
+                Box::new(Whole::new(RowSweep::new(rows, resources), None, threads)?)
+            }
+            Dense::Ranked(ranked) => {
+                let files_in = needs.in_files.then_some(site.run);
+                Box::new(Whole::new(StateSweep::new(ranked, resources), files_in, threads)?)
+            }
+        };
+        let mut engine =
+            Self { site, bfs: DenseBfs::new(arrays), stored: None, owes_partial: false };
+        saved.map_or(Ok(()), |saved| engine.restore(saved))?;
+        Ok(engine)
+    }
+
+    fn restore(&mut self, saved: Checkpoint) -> Result<()> {
+        let Checkpoint { layout, layers, totals, preview, witness, source, partial } = saved;
+        let (run, files, bfs) = (self.site.run, self.site.run.files(), &mut self.bfs);
+        if layout != bfs.arrays.layout() {
+            return Err(files.bad_manifest("its layout is not that of its puzzle"));
+        }
+        let side = layers as usize % 2;
+        bfs.arrays.load(1 - side, &source, None, run)?;
+        let ranks_match = match &witness {
+            Some((bit, state)) => {
+                bfs.arrays.has(1 - side, *bit)? && bfs.arrays.describe(1 - side, *bit) == *state
+            }
+            None => !self.site.peers.part.is_whole(),
+        };
+        if !ranks_match || bfs.arrays.population(1 - side) != totals[1 - side] {
+            return Err(files.bad_manifest("its ranks are not those of its puzzle"));
+        }
+        bfs.arrays.publish(1 - side)?;
+        bfs.deepest = (1 - side, witness.into_iter().map(|(bit, _)| bit).collect());
+        if let Some((done, array)) = partial {
+            if done > array.words || !(done as u64).is_multiple_of(layout.row_words) {
+                return Err(files.bad_manifest("its layer has passed more than is stored"));
+            }
+            bfs.arrays.load(side, &array, Some(done), run)?;
+            bfs.done = done;
+        }
+        if layout.bipartite && side == 0 {
+            bfs.arrays.seed()?;
+        }
+        (bfs.layers, bfs.totals, bfs.preview) = (layers, totals, preview);
+        self.stored = Some((source.clone(), source.file(&files)?));
+        Ok(())
+    }
+
+    /// The file of the last checkpoint that the next layer would overwrite, if there is one.
+    fn endangered(&self) -> Option<&DataFile> {
+        let file = self.bfs.arrays.file(self.bfs.side())?;
+        (self.bfs.done == 0 && file.is_committed()).then_some(file)
+    }
+}
+
+impl LayerSearch for DenseEngine<'_> {
+    fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
+        if self.endangered().is_some() {
+            self.bfs.arrays.renew(self.bfs.side(), self.site.run)?;
+        }
+        let states = self.bfs.next_layer(self.site.peers, progress)?;
+        self.stored = None;
+        Ok(Advance::Layer(Layer { tally: Tally { states, classes: states }, ..Layer::default() }))
+    }
+
+    fn deepest(&mut self) -> Result<Vec<String>> {
+        let (side, bits) = &self.bfs.deepest;
+        Ok(bits.iter().map(|&bit| self.bfs.arrays.describe(*side, bit)).collect())
+    }
+
+    fn must_commit(&self) -> bool {
+        // Without ample disk for a third array, every layer is committed before its source is overwritten.
+        let has_room = |file: &DataFile| {
+            store::free_space(self.site.run.view().path()).is_ok_and(|free| free / 2 > file.bytes())
+        };
+        self.owes_partial || self.endangered().is_some_and(|file| !has_room(file))
+    }
+}
+
+impl<C: From<Checkpoint>> Resumable<C> for DenseEngine<'_> {
+    fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
+        let (run, side, bfs) = (self.site.run, self.bfs.side(), &mut self.bfs);
+        // A new source is committed alone, which frees the disk of the old one for the destination.
+        self.owes_partial = bfs.done > 0 && self.stored.is_none();
+        let (source, file) = match self.stored.take() {
+            Some(stored) => stored,
+            None => bfs.arrays.store(1 - side, None, run)?,
+        };
+        self.stored = Some((source.clone(), file.clone()));
+        let (mut files, mut partial) = (vec![file], None);
+        if bfs.done > 0 && !self.owes_partial {
+            let (array, file) = bfs.arrays.store(side, Some(bfs.done), run)?;
+            partial = Some((bfs.done, array));
+            files.push(file);
+        }
+        let (deepest_side, bits) = &bfs.deepest;
+        let checkpoint = Checkpoint {
+            layout: bfs.arrays.layout(),
+            layers: bfs.layers,
+            totals: bfs.totals,
+            preview: bfs.preview.clone(),
+            witness: bits.last().map(|&bit| (bit, bfs.arrays.describe(*deepest_side, bit))),
+            source,
+            partial,
+        };
+        Ok((checkpoint.into(), files))
+    }
+}

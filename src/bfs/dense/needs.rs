@@ -1,0 +1,52 @@
+//! The memory and the disk that a dense search takes.
+
+use indicatif::BinaryBytes;
+
+use super::paged::Paged;
+use super::pulls::Notes;
+use crate::error::{Error, Result};
+use crate::machine::Resources;
+use crate::space::{DenseKind, DenseShape};
+
+pub struct Needs {
+    /// Whether the arrays are files, because they do not fit in memory or are shared.
+    pub in_files: bool,
+    /// How many rows of those files are in memory at a time.
+    pub(super) cached_rows: usize,
+    pub memory: u64,
+    /// The room with which the arrays and the checkpoints always get by.
+    pub disk: u64,
+}
+
+impl Needs {
+    pub fn of(shape: DenseShape, resources: Resources) -> Result<Self> {
+        let DenseShape { layout, table_bytes, kind, .. } = shape;
+        let tables = match kind {
+            DenseKind::Rows { .. } => table_bytes + Notes::bytes(layout),
+            DenseKind::Ranked { .. } => table_bytes,
+        };
+        let is_alone = resources.processes == 1;
+        let (room, whole) = (resources.working_memory(), tables + layout.bytes());
+        // Each copy of a half-done destination is written while the one before it is still needed.
+        let (memory, cached_rows, arrays) = match kind {
+            _ if whole <= room && is_alone => (whole, 0, 3),
+            DenseKind::Ranked { .. } => (0, 0, 4),
+            DenseKind::Rows { most_edges } => {
+                let (bytes, cached_rows) =
+                    Paged::sizes(layout, most_edges, room.saturating_sub(tables), resources);
+                (if is_alone { whole.min(tables + bytes) } else { tables + bytes }, cached_rows, 2)
+            }
+        };
+        if memory > room {
+            let least = BinaryBytes(Resources::memory_for(memory));
+            return Err(Error::NoRoom(format!(
+                "the dense engine needs `memory()` {least} or more"
+            )));
+        }
+        let (memory, disk) = (
+            Resources::memory_for(memory),
+            (layout.bytes() / 2).div_ceil(resources.processes as u64).saturating_mul(arrays),
+        );
+        Ok(Self { in_files: whole > room || !is_alone, cached_rows, memory, disk })
+    }
+}

@@ -1,0 +1,163 @@
+//! Arrays that a sweep sees whole: in memory or, for a space without rows, as mapped files.
+
+use std::ops::Range;
+
+use super::array::Array;
+use super::arrays::{Arrays, ascending, has_bit, new_bits, set_bit};
+use super::stored::StoredArray;
+use crate::bfs::Progress;
+use crate::error::Result;
+use crate::space::Layout;
+use crate::store::{DataFile, RunDir};
+
+/// One layer's work.
+pub struct Step<'a> {
+    /// The side of the destination.
+    pub side: usize,
+    pub source: &'a [u64],
+    pub destination: &'a mut [u64],
+    /// The population of the source, and of the destination after the layer before.
+    pub populations: [u64; 2],
+    /// The words of the destination that the sweep has passed.
+    pub done: &'a mut usize,
+}
+
+/// A way to fill the destination from the source.
+pub trait Sweep {
+    /// Whether the words that a step has passed are final, and the others can be found anew.
+    const IS_IN_ORDER: bool;
+
+    fn layout(&self) -> Layout;
+
+    fn starts(&self) -> Vec<u64>;
+
+    fn describe(&self, side: usize, bit: u64) -> String;
+
+    /// Takes note of bits within `words` that no step of this sweep has set.
+    fn survey(&mut self, _side: usize, _array: &[u64], _words: Range<usize>) {}
+
+    /// Ascending ranges of words, outside which the last step to `side` found nothing new.
+    fn changed(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
+        std::iter::once(0..self.layout().words(side) as usize)
+    }
+
+    /// Fills the destination until that is done or a checkpoint is due. Returns the bits gained.
+    fn step(&mut self, step: Step, progress: &Progress) -> Result<u64>;
+
+    /// See [`Arrays::preview`].
+    fn preview(&self, _side: usize, _source: &[u64], _destination: &[u64]) -> Vec<u64> {
+        Vec::new()
+    }
+}
+
+pub struct Whole<S> {
+    sweep: S,
+    threads: usize,
+    sides: [Array; 2],
+    populations: [u64; 2],
+}
+
+impl<S: Sweep> Whole<S> {
+    /// The arrays are mapped files if a run directory is given for them.
+    pub fn new(sweep: S, files_in: Option<&RunDir>, threads: usize) -> Result<Self> {
+        let side = |side| Array::empty(sweep.layout().words(side), files_in);
+        Ok(Self { sides: [side(0)?, side(1)?], populations: [0; 2], sweep, threads })
+    }
+
+    /// The bits that `side` has and the other lacks, ascending.
+    pub fn new_bits(&self, side: usize) -> impl Iterator<Item = u64> {
+        let (now, before) = (&self.sides[side], &self.sides[1 - side]);
+        let gained =
+            |words: Range<usize>| new_bits(words.start, &now[words.clone()], &before[words]);
+        self.sweep.changed(side).flat_map(gained)
+    }
+}
+
+impl<S: Sweep> Arrays for Whole<S> {
+    fn layout(&self) -> Layout {
+        self.sweep.layout()
+    }
+
+    fn describe(&self, side: usize, bit: u64) -> String {
+        self.sweep.describe(side, bit)
+    }
+
+    fn population(&self, side: usize) -> u64 {
+        self.populations[side]
+    }
+
+    fn has(&self, side: usize, bit: u64) -> Result<bool> {
+        Ok(has_bit(&self.sides[side], bit))
+    }
+
+    fn seed(&mut self) -> Result<Vec<u64>> {
+        let starts = ascending(self.sweep.starts());
+        for &start in &starts {
+            if set_bit(&mut self.sides[0], start) {
+                let word = (start / 64) as usize;
+                self.sweep.survey(0, &self.sides[0], word..word + 1);
+                self.populations[0] += 1;
+            }
+        }
+        Ok(starts)
+    }
+
+    fn fill(
+        &mut self,
+        side: usize,
+        before: u64,
+        done: &mut usize,
+        progress: &Progress,
+    ) -> Result<bool> {
+        let [destination, source] =
+            self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
+        let populations = [self.populations[1 - side], before];
+        self.populations[side] +=
+            self.sweep.step(Step { side, source, destination, populations, done }, progress)?;
+        Ok(*done == destination.len())
+    }
+
+    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
+        Ok(self.new_bits(side).take(count).collect())
+    }
+
+    fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
+        Ok(self.sweep.preview(side, &self.sides[1 - side], &self.sides[side]))
+    }
+
+    fn store(
+        &mut self,
+        side: usize,
+        done: Option<usize>,
+        run: &RunDir,
+    ) -> Result<(StoredArray, DataFile)> {
+        let array = &self.sides[side];
+        let words = done.filter(|_| S::IS_IN_ORDER).unwrap_or(array.len());
+        array.store(words, done.is_none(), run, self.threads)
+    }
+
+    fn load(
+        &mut self,
+        side: usize,
+        stored: &StoredArray,
+        done: Option<usize>,
+        run: &RunDir,
+    ) -> Result<()> {
+        let array = &mut self.sides[side];
+        array.load(stored, &run.files(), done.is_none(), self.threads)?;
+        self.populations[side] = stored.segments.iter().map(|&(_, population)| population).sum();
+        self.sweep.survey(side, array, 0..stored.words);
+        Ok(())
+    }
+
+    fn file(&self, side: usize) -> Option<&DataFile> {
+        self.sides[side].file.as_ref()
+    }
+
+    fn renew(&mut self, side: usize, run: &RunDir) -> Result<()> {
+        let mut copy = Array::empty(self.sides[side].len() as u64, Some(run))?;
+        copy.copy_from_slice(&self.sides[side]);
+        self.sides[side] = copy;
+        Ok(())
+    }
+}

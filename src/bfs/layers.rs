@@ -1,0 +1,228 @@
+//! The layer loop, which all engines run under. It alone decides when to commit and when to cancel.
+//! Several processes decide that together, and an engine pauses in all of them or in none.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use super::{Advance, End, Layer, MAX_ANTIPODES, Progress, Resumable, RunState, Table};
+use crate::cluster::{Halt, JointlyPausable, Peers};
+use crate::error::{Error, Result, StopReason};
+use crate::machine::usage::Usage;
+use crate::store::DataFile;
+
+/// The time between checkpoints if the user names none: at least this, and at least so many times
+/// as long as the last one took, which keeps their cost to 5% even if each is twice the last.
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(5 * 60);
+const DEFAULT_WORK_PER_COMMIT: u32 = 40;
+
+/// Before a deadline, a checkpoint is due after this share of the time that is left, though never
+/// sooner than a second. So little is unsaved at the end, and the cost of saving it is known.
+const DEADLINE_SHARE: u32 = 3;
+const MIN_DEADLINE_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Limits {
+    pub max_depth: Option<u32>,
+    pub checkpoint_every: Option<Duration>,
+    /// The least time between two checkpoints within a layer.
+    pub min_slice: Duration,
+    /// Whether a search that stops at `max_depth` keeps what it needs to go deeper.
+    pub keep: bool,
+    /// Whether the engine's files outlast the end of the search too.
+    pub keep_ended: bool,
+    /// The number of reachable states, where theory gives it.
+    pub known_states: Option<u64>,
+    /// How long the search may take before it is given up.
+    pub give_up_after: Option<Duration>,
+    /// Whether a search that is given up leaves a checkpoint, even if it has made none so far.
+    pub keep_given_up: bool,
+}
+
+/// Where a search sends what it finds.
+pub trait Host<C> {
+    fn progress(&self) -> &Progress;
+    fn peers(&self) -> &Peers;
+    /// What the run has taken up to now.
+    fn usage(&self) -> Usage;
+    /// The layers so far are void, after they have `proved` a bound or been given up.
+    fn again(&self, proved: Option<u32>);
+    /// `table` has a new last layer, and so many `states` in all.
+    fn layer(&self, table: &Table, states: u64);
+    /// The work on this checkpoint `began` then.
+    fn commit(&self, state: &RunState<C>, files: Vec<DataFile>, began: Instant) -> Result<()>;
+}
+
+struct Search<'a, C> {
+    engine: &'a mut dyn Resumable<C>,
+    state: &'a mut RunState<C>,
+    limits: &'a Limits,
+    host: &'a dyn Host<C>,
+    /// When the last commit ended, and how long it took.
+    committed: Instant,
+    commit_time: Duration,
+    has_committed: bool,
+    began: Instant,
+    has_new_layer: bool,
+    /// The states in all layers.
+    found: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Finished,
+    /// See [`Limits::give_up_after`].
+    GivenUp,
+}
+
+/// Advances `engine`, which has found the layers of `state`, to the end or to the depth limit.
+pub fn search<C>(
+    engine: &mut dyn Resumable<C>,
+    state: &mut RunState<C>,
+    limits: &Limits,
+    host: &dyn Host<C>,
+) -> Result<Ending> {
+    let mut search = Search {
+        found: state.table.states(),
+        engine,
+        state,
+        limits,
+        host,
+        committed: Instant::now(),
+        commit_time: Duration::ZERO,
+        has_committed: false,
+        began: Instant::now(),
+        has_new_layer: false,
+    };
+    while !search.state.table.reaches(limits.max_depth) {
+        search.state.counting_keys = false;
+        let began = Instant::now();
+        let Some(advance) = search.in_slices(|engine, progress| engine.advance(progress))? else {
+            return Ok(Ending::GivenUp);
+        };
+        match advance {
+            Advance::Layer(layer) => search.add(layer)?,
+            Advance::Again { proved } => {
+                let lower_bound = search.state.table.lower_bound().max(proved.unwrap_or(0));
+                search.state.table = Table { proved: lower_bound, ..Table::default() };
+                search.found = 0;
+                host.again(proved.map(|_| lower_bound));
+            }
+            Advance::Solved(solution) => search.state.table.end = Some(End::Solved(solution)),
+        }
+        // The next layer takes about as long as this one, and between layers a commit is cheapest.
+        let is_due = search.committed.elapsed() + began.elapsed() >= search.interval()
+            || search.engine.must_commit()
+            || search.time_to_give_up().is_zero()
+            || host.progress().cancel.reason().is_some();
+        if host.peers().any(is_due)?
+            && !search.state.table.reaches(limits.max_depth)
+            && search.checkpoint()?.is_break()
+        {
+            return Ok(Ending::GivenUp);
+        }
+    }
+    search.state.counting_keys = true;
+    let Some(keys) = search.in_slices(|engine, progress| engine.count_keys(progress))? else {
+        return Ok(Ending::GivenUp);
+    };
+    search.state.table.keys = keys;
+    search.state.counting_keys = false;
+    search.commit(limits.keep_ended || limits.keep && search.state.table.end.is_none())?;
+    Ok(Ending::Finished)
+}
+
+impl<C> Search<'_, C> {
+    fn interval(&self) -> Duration {
+        let default = || DEFAULT_INTERVAL.max(self.commit_time * DEFAULT_WORK_PER_COMMIT);
+        let interval = self.limits.checkpoint_every.unwrap_or_else(default);
+        let Some(left) = self.host.progress().cancel.time_left() else { return interval };
+        let left_at_commit = left + self.committed.elapsed();
+        interval.min((left_at_commit / DEADLINE_SHARE).max(MIN_DEADLINE_INTERVAL))
+    }
+
+    fn time_to_give_up(&self) -> Duration {
+        self.limits.give_up_after.unwrap_or(Duration::MAX).saturating_sub(self.began.elapsed())
+    }
+
+    /// Calls `work` until it is done, with a checkpoint at each pause. `None` if it is given up.
+    fn in_slices<R>(
+        &mut self,
+        work: fn(&mut dyn Resumable<C>, &Progress) -> JointlyPausable<R>,
+    ) -> Result<Option<R>> {
+        loop {
+            let left = self.interval().saturating_sub(self.committed.elapsed());
+            self.host
+                .progress()
+                .set_due_in(left.max(self.limits.min_slice).min(self.time_to_give_up()));
+            match work(self.engine, self.host.progress()) {
+                Ok(result) => return Ok(Some(result)),
+                Err(Halt::Failed(error)) => return Err(error),
+                Err(Halt::Paused(_)) if self.checkpoint()?.is_break() => return Ok(None),
+                Err(Halt::Paused(_)) => {}
+            }
+        }
+    }
+
+    fn add(&mut self, Layer { tally, solution, record }: Layer) -> Result<()> {
+        let table = &mut self.state.table;
+        if tally.states > 0 {
+            table.push(tally.states, self.engine.has_classes().then_some(tally.classes), record);
+            table.end = solution.map(End::Solved);
+            self.has_new_layer = true;
+        } else {
+            table.end = Some(End::Exhausted);
+        }
+        let found = self.found.saturating_add(tally.states);
+        self.found = found;
+        match self.limits.known_states {
+            Some(known) if found > known || found < known && tally.states == 0 => {
+                let cause = format!("the search found {found} states, but the space has {known}");
+                return Err(Error::Inconsistent(cause));
+            }
+            _ if tally.states > 0 => self.host.layer(table, found),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Commits all work so far. Then it fails if the job is cancelled, and breaks if it is given up.
+    fn checkpoint(&mut self) -> Result<ControlFlow<()>> {
+        let (began, cancel) = (Instant::now(), &self.host.progress().cancel);
+        let gives_up = self.time_to_give_up().is_zero() && cancel.reason().is_none();
+        if gives_up && !self.limits.keep_given_up && !self.has_committed {
+            self.commit(false)?;
+            return Ok(ControlFlow::Break(()));
+        }
+        self.commit(true)?;
+        if self.host.peers().any(self.engine.must_commit())? {
+            self.commit(true)?;
+        }
+        (self.commit_time, self.has_committed) = (began.elapsed(), true);
+        if cancel.time_left().is_some_and(|left| left < 2 * self.commit_time) {
+            // More work could not be saved in time.
+            cancel.cancel_for(StopReason::TimeLimit);
+        }
+        match self.host.peers().gather(cancel.reason())?.into_iter().flatten().next() {
+            Some(reason) => Err(Error::Stopped(reason)),
+            None if gives_up => Ok(ControlFlow::Break(())),
+            None => Ok(ControlFlow::Continue(())),
+        }
+    }
+
+    fn commit(&mut self, resumable: bool) -> Result<()> {
+        let began = Instant::now();
+        if std::mem::take(&mut self.has_new_layer) {
+            self.state.table.deepest = self.host.peers().gather(self.engine.deepest()?)?.concat();
+            self.state.table.deepest.sort();
+            self.state.table.deepest.truncate(MAX_ANTIPODES);
+        }
+        self.host.progress().begin("checkpoint", 0, 0);
+        let (checkpoint, files) = resumable.then(|| self.engine.checkpoint()).transpose()?.unzip();
+        self.state.checkpoint = checkpoint;
+        self.state.usage = self.host.usage();
+        self.host.commit(self.state, files.unwrap_or_default(), began)?;
+        // Its handles would keep files that the engine is done with.
+        self.state.checkpoint = None;
+        self.committed = Instant::now();
+        Ok(())
+    }
+}

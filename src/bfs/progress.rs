@@ -1,0 +1,93 @@
+//! How far the work within a layer is, for a display on another thread, and when it should pause.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crossbeam::utils::CachePadded;
+
+use crate::machine::cancel::CancelToken;
+
+pub struct Progress {
+    pub cancel: CancelToken,
+    origin: Instant,
+    /// When the next checkpoint is due, in nanoseconds from `origin`.
+    due: AtomicU64,
+    phase: Mutex<Option<Phase>>,
+    done: CachePadded<AtomicU64>,
+}
+
+#[derive(Clone, Copy)]
+struct Phase {
+    name: &'static str,
+    work: u64,
+    /// The work that was done before `began`.
+    head_start: u64,
+    began: Instant,
+}
+
+pub struct Reading {
+    pub phase: &'static str,
+    /// The share of the phase that is done, from 0 to 1.
+    pub share: f64,
+    pub time_left: Option<Duration>,
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self::new(CancelToken::default())
+    }
+}
+
+impl Progress {
+    /// No checkpoint is due until one is set.
+    pub fn new(cancel: CancelToken) -> Self {
+        let (phase, done) = Default::default();
+        Self { cancel, origin: Instant::now(), due: u64::MAX.into(), phase, done }
+    }
+
+    pub fn set_due_in(&self, time: Duration) {
+        let due = self.origin.elapsed().saturating_add(time).as_nanos();
+        self.due.store(due.try_into().unwrap_or(u64::MAX), Relaxed);
+    }
+
+    /// Whether the work should pause for a checkpoint.
+    pub fn is_due(&self) -> bool {
+        self.cancel.reason().is_some()
+            || self.origin.elapsed().as_nanos() >= self.due.load(Relaxed).into()
+    }
+
+    /// The first of `tasks`, so that a search always gains, and more until a checkpoint is due.
+    pub fn until_pause<T: IntoIterator>(&self, tasks: T) -> impl Iterator<Item = T::Item> {
+        let mut is_first = true;
+        tasks.into_iter().take_while(move |_| std::mem::take(&mut is_first) || !self.is_due())
+    }
+
+    /// Begins a phase of `work` units, of which some may be `done`.
+    pub fn begin(&self, name: &'static str, work: u64, done: u64) {
+        let mut phase = self.phase.lock().expect("nothing panics under the lock");
+        *phase = Some(Phase { name, work, head_start: done, began: Instant::now() });
+        self.done.store(done, Relaxed);
+    }
+
+    pub fn done(&self) -> u64 {
+        self.done.load(Relaxed)
+    }
+
+    pub fn add(&self, work: usize) {
+        self.done.fetch_add(work as u64, Relaxed);
+    }
+
+    pub fn read(&self) -> Option<Reading> {
+        let phase = (*self.phase.lock().expect("nothing panics under the lock"))?;
+        let (done, work) = (self.done() as f64, phase.work.max(1) as f64);
+        let share = (done / work).min(1.0);
+        let rate = (done - phase.head_start as f64) / phase.began.elapsed().as_secs_f64();
+        let left = (work - done).max(0.0) / rate;
+        Some(Reading {
+            phase: phase.name,
+            share,
+            time_left: Duration::try_from_secs_f64(left).ok(),
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! How far a pass has come. It knows no type of key, so a manifest holds it as it is.
+
+use serde::{Deserialize, Serialize};
+
+use super::reader::KeyRange;
+use super::set::Set;
+use crate::space::{Key, Tally};
+
+/// The bytes of a record.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StoredKey(#[serde(with = "hex::serde")] Vec<u8>);
+
+impl StoredKey {
+    pub fn new<K: Key>(key: K) -> Self {
+        Self(bytemuck::bytes_of(&key).to_vec())
+    }
+
+    pub fn get<K: Key>(&self) -> K {
+        let (mut key, length) = (K::zeroed(), self.0.len().min(size_of::<K>()));
+        bytemuck::bytes_of_mut(&mut key)[..length].copy_from_slice(&self.0[..length]);
+        key
+    }
+}
+
+/// Records of one width, with no allocation for each. They are stored as a list of [`StoredKey`].
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(from = "Vec<StoredKey>")]
+pub struct StoredKeys {
+    key_bytes: usize,
+    bytes: Vec<u8>,
+}
+
+impl StoredKeys {
+    pub fn push<K: Key>(&mut self, key: K) {
+        self.key_bytes = size_of::<K>();
+        self.bytes.extend_from_slice(bytemuck::bytes_of(&key));
+    }
+
+    pub fn iter<K: Key>(&self) -> impl DoubleEndedIterator<Item = K> + ExactSizeIterator {
+        self.bytes.chunks_exact(size_of::<K>()).map(bytemuck::pod_read_unaligned)
+    }
+}
+
+impl From<Vec<StoredKey>> for StoredKeys {
+    fn from(keys: Vec<StoredKey>) -> Self {
+        let key_bytes = keys.first().map_or(0, |key| key.0.len());
+        Self { key_bytes, bytes: keys.into_iter().flat_map(|key| key.0).collect() }
+    }
+}
+
+impl Serialize for StoredKeys {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.bytes.chunks(self.key_bytes.max(1)).map(hex::encode))
+    }
+}
+
+/// What a pass makes of some keys.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct PassResult {
+    pub written: Set,
+    pub tally: Tally,
+    /// The least record that was sought and found.
+    pub found: Option<StoredKey>,
+}
+
+impl PassResult {
+    /// The keys of `other` lie apart from these.
+    pub fn add<K: Key>(&mut self, other: Self) {
+        self.written.buckets.extend(other.written.buckets);
+        self.tally += other.tally;
+        self.found =
+            self.found.take().into_iter().chain(other.found).min_by_key(StoredKey::get::<K>);
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Cursor {
+    /// The ranges of keys that are left, ascending. None at all means that the pass has not begun.
+    left: Vec<(StoredKey, Option<StoredKey>)>,
+    /// The records that have been read, for the display.
+    pub read: u64,
+    pub harvest: PassResult,
+}
+
+impl Cursor {
+    /// The parts of `ranges` that are left.
+    pub fn clip<K: Key>(&self, ranges: Vec<KeyRange<K>>) -> Vec<KeyRange<K>> {
+        if self.left.is_empty() {
+            return ranges;
+        }
+        let overlaps = |(from, to): &(StoredKey, Option<StoredKey>)| {
+            let left = KeyRange { from: from.get(), to: to.as_ref().map(StoredKey::get) };
+            ranges.iter().filter_map(move |range| range.overlap(left))
+        };
+        self.left.iter().flat_map(overlaps).collect()
+    }
+
+    /// Takes note of the ascending `ranges` that are left, and returns whether there are any.
+    pub fn leave<K: Key>(&mut self, ranges: impl Iterator<Item = KeyRange<K>>) -> bool {
+        self.left.clear();
+        for range in ranges {
+            let end = range.to.map(StoredKey::new);
+            match self.left.last_mut() {
+                Some((_, to)) if to.as_ref().map(StoredKey::get) == Some(range.from) => *to = end,
+                _ => self.left.push((StoredKey::new(range.from), end)),
+            }
+        }
+        !self.left.is_empty()
+    }
+}

@@ -1,0 +1,50 @@
+//! What bidirectional search asks of each of its two searches.
+
+use super::SortedEngine;
+use super::archive::KeptLayers;
+use super::cursor::{Cursor, StoredKey};
+use super::pass::Pass;
+use super::reconstruction::{self, PathReconstruction};
+use super::set::{Set, Source};
+use crate::bfs::Progress;
+use crate::cluster::JointlyPausable;
+use crate::space::Key;
+
+impl<K: Key> SortedEngine<'_, K> {
+    /// The number of records in the last layer, if there is a layer yet.
+    pub fn frontier_records(&self) -> Option<u64> {
+        self.state.layers.last().map(Set::records)
+    }
+
+    /// Looks for a state that the last layers of both searches hold, and begins the path to it.
+    pub fn meet(
+        &mut self,
+        other: &Self,
+        cursor: &mut Cursor,
+        progress: &Progress,
+    ) -> JointlyPausable<Option<PathReconstruction>> {
+        let budget = self.budget;
+        let context = self.context(progress, &budget);
+        let [near, far] =
+            [&self.state, &other.state].map(|side| side.layers.last().map(Source::Disk));
+        let shared = Pass { also: far, ..Pass::new(context, "comparing", near.as_slice()) };
+        let first_state = |batch: &[K]| reconstruction::states_of(batch[0], context.payload).next();
+        let found = context
+            .peers
+            .together(&mut None, || shared.find(cursor, &mut self.codecs, &first_state))?;
+        Ok(found.map(|state| PathReconstruction::to(StoredKey::new(state))))
+    }
+
+    /// Finishes a path from a start to a state of the last layer.
+    pub fn path(
+        &mut self,
+        path: &mut PathReconstruction,
+        progress: &Progress,
+    ) -> JointlyPausable<Vec<K>> {
+        let budget = self.budget;
+        let context = self.context(progress, &budget);
+        let recent = self.state.layers.split_last().map_or(&[][..], |(_, earlier)| earlier);
+        let earlier = KeptLayers { archive: &self.state.archive, recent };
+        path.path(context, &*self.space, &mut self.codecs, earlier, false)
+    }
+}

@@ -1,0 +1,229 @@
+//! The sorted engine: delayed duplicate detection on sorted, compressed files.
+//!
+//! A layer is a [`Set`] of ascending records. The next one is found in two passes:
+//!
+//! 1. Each worker expands a part of the layer into its buffer, and sorts and spills the buffer
+//!    whenever it is full.
+//! 2. Each worker takes a range of keys, merges it from all spills and buffers, subtracts the
+//!    earlier states that can come again, and writes what is left.
+//!
+//! Among several processes each holds a share of every set, and between the two passes each successor
+//! goes to its owner.
+//!
+//! Every buffer has a size from the [`Budget`], so memory does not depend on the size of a layer.
+//! Every pass can pause, and all that is needed to go on lies in the [`State`] and the buffers.
+
+mod archive;
+mod block;
+mod bucket;
+mod budget;
+mod cursor;
+mod expand;
+mod lookup;
+mod meeting;
+mod pass;
+mod radix;
+mod reader;
+mod reconstruction;
+mod records;
+mod set;
+mod share;
+mod sorted_runs;
+mod stages;
+mod state;
+mod stream;
+
+pub use budget::Budget;
+pub use cursor::Cursor;
+pub use reconstruction::PathReconstruction;
+pub use state::State;
+
+use super::{Advance, Export, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site};
+use crate::cluster::{JointlyPausable, Peers};
+use crate::error::{Error, Result};
+use crate::space::{Key, Solution, Space};
+use crate::store::{DataFile, RunDir};
+use expand::Gatherer;
+use pass::{Codec, Pass, on_disk};
+use sorted_runs::SortedRuns;
+use state::{Census, Stage};
+
+/// What every part of a pass needs.
+#[derive(Clone, Copy)]
+struct Context<'a, K> {
+    run: &'a RunDir,
+    peers: &'a Peers,
+    progress: &'a Progress,
+    budget: &'a Budget,
+    /// Has the payload bits set.
+    payload: K,
+    /// The same if they stand for states, and none if they are a trail.
+    members: K,
+}
+
+/// What a search is for, beyond counting.
+#[derive(Debug, Clone, Default)]
+pub struct SortedTask {
+    /// Stop at the first layer that holds a goal, and reconstruct a path to it.
+    pub seeks_goal: bool,
+    /// Drop each state with g + h at or above this, which cannot lead to a shorter solution.
+    pub cost_bound: Option<u32>,
+    pub count_keys: bool,
+    /// Keep all layers, even if nothing above needs them.
+    pub keep_layers: bool,
+    /// The depth after which the search ends for good. Its layer is only counted, and not kept.
+    pub last_depth: Option<u32>,
+}
+
+pub struct SortedEngine<'a, K: Key> {
+    space: Box<dyn Space<Key = K>>,
+    site: Site<'a>,
+    budget: Budget,
+    task: SortedTask,
+    codecs: Vec<Codec>,
+    gatherers: Vec<Gatherer<K>>,
+    state: State,
+    /// Whether the last layer is empty in all processes.
+    has_run_dry: bool,
+}
+
+impl<'a, K: Key> SortedEngine<'a, K> {
+    pub fn open(
+        space: Box<dyn Space<Key = K>>,
+        site: Site<'a>,
+        budget: Budget,
+        task: SortedTask,
+        saved: Option<State>,
+    ) -> Result<Self> {
+        let (key_bytes, keys_crc32) = (size_of::<K>(), keys_crc32(&*space));
+        let fresh = State { key_bytes, keys_crc32, ..State::default() };
+        let (mut state, files) = (saved.unwrap_or(fresh), site.run.files());
+        if (state.key_bytes, state.keys_crc32) != (key_bytes, keys_crc32) {
+            return Err(files.bad_manifest("its keys are not those of its puzzle"));
+        }
+        if task.last_depth != Some(state.depth) && std::mem::take(&mut state.is_sampling) {
+            state.stage = Stage::Sifting(Cursor::default());
+        }
+        state.buckets().try_for_each(|bucket| bucket.attach(&files))?;
+        state.archive.attach(&files)?;
+        let codecs = (0..budget.workers).map(|_| Codec::new()).collect();
+        let gatherers = (0..budget.workers).map(|_| Gatherer::new(budget.buffer_records));
+        Ok(Self {
+            space,
+            site,
+            budget,
+            task,
+            codecs,
+            gatherers: gatherers.collect::<Result<_>>()?,
+            state,
+            has_run_dry: false,
+        })
+    }
+
+    /// Forgets all layers, and begins again under another cost bound.
+    pub fn restart(&mut self, cost_bound: Option<u32>) {
+        let State { key_bytes, keys_crc32, .. } = self.state;
+        self.state = State { key_bytes, keys_crc32, ..State::default() };
+        self.task.cost_bound = cost_bound;
+    }
+
+    /// The moves along a `path` of keys: from `start`, or else from one of the search's starts.
+    pub fn solution(&self, start: Option<&str>, path: &[K]) -> Result<Solution> {
+        let solution =
+            self.space.capabilities().paths.and_then(|paths| paths.solution(start, path));
+        solution
+            .ok_or_else(|| Error::Inconsistent("no moves lead along the path to the goal".into()))
+    }
+
+    fn context<'c>(&self, progress: &'c Progress, budget: &'c Budget) -> Context<'c, K>
+    where
+        'a: 'c,
+    {
+        let payload = K::placed((1 << self.space.payload().bits()) - 1, 0);
+        let members = if self.space.payload().is_frontier_search() { K::zeroed() } else { payload };
+        Context { run: self.site.run, peers: self.site.peers, progress, budget, payload, members }
+    }
+
+    /// The checkpoint, and the files that it refers to.
+    pub fn stored(&mut self) -> Result<(State, Vec<DataFile>)> {
+        let (progress, budget) = (Progress::default(), self.budget);
+        expand::spill_all(self.context(&progress, &budget), &mut self.codecs, &mut self.gatherers)?;
+        self.collect_spills();
+        let mut files: Vec<_> = self.state.buckets().map(|bucket| bucket.file().clone()).collect();
+        files.extend(self.state.archive.files());
+        Ok((self.state.clone(), files))
+    }
+}
+
+/// A checksum of the first start and its successors.
+fn keys_crc32<K: Key>(space: &dyn Space<Key = K>) -> u32 {
+    let mut records: Vec<K> = space.starts().into_iter().min().into_iter().collect();
+    space.expand_all(&records.clone(), &mut records);
+    records.sort_unstable();
+    records.dedup();
+    crc32fast::hash(bytemuck::cast_slice(&records))
+}
+
+impl<K: Key> LayerSearch for SortedEngine<'_, K> {
+    fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
+        self.next_layer(progress).map(Advance::Layer)
+    }
+
+    fn deepest(&mut self) -> Result<Vec<String>> {
+        let mut states = Vec::new();
+        let last = self.state.kept().count().checked_sub(1 + usize::from(self.has_run_dry));
+        if let Some(last) = last {
+            self.list(last, &mut |more| {
+                states.extend(more);
+                Ok(states.len() < MAX_ANTIPODES)
+            })?;
+        }
+        states.truncate(MAX_ANTIPODES);
+        Ok(states)
+    }
+
+    fn key_bytes(&self) -> usize {
+        size_of::<K>()
+    }
+
+    fn export(&mut self, take: &mut Export) -> Result<()> {
+        (0..self.state.kept().count()).try_for_each(|depth| {
+            self.read_layer(depth, &mut |_, batch| {
+                take(depth, bytemuck::cast_slice(batch)).map(|()| true)
+            })
+        })
+    }
+
+    fn has_classes(&self) -> bool {
+        self.space
+            .capabilities()
+            .multiplicity
+            .is_some_and(|multiplicity| multiplicity.has_classes())
+    }
+
+    fn count_keys(&mut self, progress: &Progress) -> JointlyPausable<Option<u64>> {
+        if !self.task.count_keys {
+            return Ok(None);
+        }
+        let budget = self.budget;
+        let (context, State { layers, census, .. }) =
+            (self.context(progress, &budget), &mut self.state);
+        let Census { pile, cursor, keys } = census.get_or_insert_with(|| Census {
+            pile: SortedRuns::of(layers.clone()),
+            ..Census::default()
+        });
+        let own = context.peers.together(keys, || {
+            pile.reduce(context, &mut self.codecs, budget.fan_in)?;
+            Pass::new(context, "counting sets", &on_disk(&pile.sets))
+                .count(cursor, &mut self.codecs)
+        })?;
+        *census = None;
+        Ok(Some(context.peers.sum(own)?))
+    }
+}
+
+impl<K: Key, C: From<State>> Resumable<C> for SortedEngine<'_, K> {
+    fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
+        self.stored().map(|(state, files)| (state.into(), files))
+    }
+}

@@ -1,0 +1,165 @@
+//! Among several processes: sends each successor to the process that owns its key.
+//!
+//! A fixed hash puts every key into one of [`SLOTS`], and each process owns a range of those. So it
+//! holds its share of every layer, however skewed the keys, and removes duplicates by itself.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
+
+use super::Context;
+use super::block::Life;
+use super::bucket::{BucketFiles, Entry};
+use super::cursor::{Cursor, PassResult};
+use super::pass::{Codec, Pass};
+use super::set::{Set, Source};
+use super::stream::Stream;
+use crate::cluster::{PARCEL_BYTES, Pausable, out_of_step};
+use crate::error::{Context as _, Result};
+use crate::space::{Key, Space};
+
+const SLOT_BITS: u32 = 16;
+const SLOTS: usize = 1 << SLOT_BITS;
+
+/// The blocks that may wait for a round, for each process.
+pub const QUEUED_BLOCKS: usize = 8;
+
+/// A round begins after this long even if it is not full, since the others wait for it.
+const MOST_WAIT: Duration = Duration::from_millis(10);
+
+/// The process that it is for, and its bytes: the number of its stream, an [`Entry`] and a block.
+/// A stream is ascending, and ends with a block of no records.
+type Message = (usize, Vec<u8>);
+
+/// The bits of a record that decide its owner: all but the payload and the lowest three tenths of
+/// the bits that the starts take. Neighbours then stay together, which keeps their deltas short.
+pub fn telling<K: Key>(space: &dyn Space<Key = K>) -> K {
+    let (low, bits) = (
+        space.payload().bits(),
+        K::BITS - space.starts().into_iter().max().map_or(K::BITS, K::leading_zeros),
+    );
+    K::zeroed().wrapping_sub(K::placed(1, low + bits.saturating_sub(low) * 3 / 10))
+}
+
+/// The slot of a key, by its bits that are set in `telling`. Stored runs rely on it.
+#[inline(always)]
+fn slot<K: Key>(record: K, telling: K) -> usize {
+    let mix =
+        |hash: u64, &word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let hash = bytemuck::cast_slice(&[record & telling]).iter().fold(0, mix);
+    (mix(0, &(hash ^ hash >> 32)) >> (64 - SLOT_BITS)) as usize
+}
+
+/// Sends the records of `sources` that `cursor` has left, and adds what arrives from each process to
+/// its set in `inbox`. It returns once no process has more to send, or all have paused.
+pub fn share<K: Key>(
+    context: Context<K>,
+    (sources, telling): (&[Source<K>], K),
+    cursor: &mut Cursor,
+    codecs: &mut [Codec],
+    inbox: &mut [Set],
+) -> Pausable<()> {
+    let ((queue, queued), streams) =
+        (channel::bounded(QUEUED_BLOCKS * inbox.len()), AtomicU32::new(0));
+    std::thread::scope(|scope| {
+        let send = move || {
+            Pass::new(context, "sending", sources).run(cursor, codecs, &|codec, stream| {
+                divide(context, telling, stream, codec, streams.fetch_add(1, Relaxed), &queue)
+                    .map(|()| PassResult::default())
+            })
+        };
+        let sender = std::thread::Builder::new()
+            .spawn_scoped(scope, send)
+            .context("start", "a thread".as_ref())?;
+        let delivered = deliver(context, queued, inbox);
+        let sent = sender.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        delivered?;
+        sent.map(drop)
+    })
+}
+
+/// Turns one stream into blocks for each owner.
+fn divide<K: Key>(
+    context: Context<K>,
+    telling: K,
+    stream: &mut Stream<K>,
+    Codec { encoder, decoder }: &mut Codec,
+    number: u32,
+    queue: &Sender<Message>,
+) -> Result<()> {
+    let Context { payload, budget, peers, .. } = context;
+    let mut blocks: Vec<Vec<K>> =
+        (0..peers.part.count).map(|_| Vec::with_capacity(budget.block_records)).collect();
+    let mut send = |owner: usize, block: &mut Vec<K>| {
+        let packed =
+            if block.is_empty() { &[] } else { encoder.encode(block, payload, Life::Spill) };
+        let message =
+            [&number.to_le_bytes(), bytemuck::bytes_of(&Entry::of(block, packed)), packed].concat();
+        block.clear();
+        queue.send((owner, message)).map_err(|_| out_of_step())
+    };
+    while let Some(batch) = stream.next(decoder)? {
+        for &record in batch {
+            let owner = slot(record, telling) * blocks.len() / SLOTS;
+            blocks[owner].push(record);
+            if blocks[owner].len() == budget.block_records {
+                send(owner, &mut blocks[owner])?;
+            }
+        }
+    }
+    for (owner, block) in blocks.iter_mut().enumerate() {
+        if !block.is_empty() {
+            send(owner, block)?;
+        }
+        send(owner, block)?;
+    }
+    Ok(())
+}
+
+/// Takes part in rounds until every process has run dry. A parcel's last byte says whether its sender has.
+fn deliver<K: Key>(
+    context: Context<K>,
+    queued: Receiver<Message>,
+    inbox: &mut [Set],
+) -> Result<()> {
+    let mut open: HashMap<(usize, u32), BucketFiles<K>> = HashMap::new();
+    loop {
+        let (mut parcels, deadline) = (vec![Vec::new(); inbox.len()], Instant::now() + MOST_WAIT);
+        let is_dry = loop {
+            match queued.recv_deadline(deadline) {
+                Ok((owner, message)) => {
+                    parcels[owner].extend(message);
+                    if parcels[owner].len() >= PARCEL_BYTES {
+                        break false;
+                    }
+                }
+                Err(end) => break end == RecvTimeoutError::Disconnected,
+            }
+        };
+        parcels.iter_mut().for_each(|parcel| parcel.push(is_dry.into()));
+
+        let mut all_are_dry = true;
+        for (from, mut parcel) in context.peers.exchange(parcels)?.into_iter().enumerate() {
+            all_are_dry &= parcel.pop() == Some(1);
+            let mut rest = &parcel[..];
+            while !rest.is_empty() {
+                let mut take = |bytes: usize| rest.split_off(..bytes).ok_or_else(out_of_step);
+                let stream = (from, bytemuck::pod_read_unaligned(take(4)?));
+                let entry: Entry<K> = bytemuck::pod_read_unaligned(take(size_of::<Entry<K>>())?);
+                if entry.records > 0 {
+                    let files = open.entry(stream).or_insert_with(|| BucketFiles::new(context));
+                    files.append(entry, take(entry.bytes as usize)?)?;
+                    // There may be more streams than a process may have open files.
+                    files.rest();
+                } else if let Some(files) = open.remove(&stream) {
+                    inbox[from].buckets.extend(files.finish()?.buckets);
+                }
+            }
+        }
+        if all_are_dry {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The layers that a search has found, and what a checkpoint holds beside them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::usage::Usage;
+use crate::space::{Record, Solution};
+
+/// What a search has established.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Table {
+    /// The number of states at each depth.
+    pub layers: Vec<u64>,
+    /// The number of classes at each depth, or nothing if no symmetry is used.
+    pub classes: Vec<u64>,
+    /// Some states of the last layer, or all if they are few.
+    pub deepest: Vec<String>,
+    /// The number of distinct keys in all layers, once counted.
+    pub keys: Option<u64>,
+    /// For layers of levels, the hardest of each.
+    pub records: Vec<Record>,
+    /// Why no layer follows, once that is known.
+    pub end: Option<End>,
+    /// No solution is shorter than this, by the iterations before the one that has these layers.
+    #[serde(default)]
+    pub proved: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum End {
+    /// The next layer is empty.
+    Exhausted,
+    /// The last layer holds a goal.
+    Solved(Solution),
+}
+
+impl Table {
+    pub fn states(&self) -> u64 {
+        self.layers.iter().fold(0, |sum, &states| sum.saturating_add(states))
+    }
+
+    /// The length below which a search for a goal has ruled out every solution.
+    pub fn lower_bound(&self) -> u32 {
+        match &self.end {
+            Some(End::Solved(solution)) => solution.length,
+            _ => self.proved.max(self.layers.len() as u32),
+        }
+    }
+
+    /// Whether it has all the layers of a search that stops after `max_depth`.
+    pub fn reaches(&self, max_depth: Option<u32>) -> bool {
+        self.end.is_some() || max_depth.is_some_and(|depth| self.layers.len() > depth as usize)
+    }
+
+    /// The table as a search that stopped after `max_depth` knows it.
+    pub fn up_to(mut self, max_depth: Option<u32>) -> Self {
+        let layers = max_depth.map_or(usize::MAX, |depth| depth as usize + 1);
+        if self.layers.len() >= layers {
+            self.end = None;
+        }
+        if self.layers.len() > layers {
+            self.layers.truncate(layers);
+            self.classes.truncate(layers);
+            self.records.truncate(layers);
+            (self.deepest, self.keys) = (Vec::new(), None);
+        }
+        self
+    }
+
+    pub fn push(&mut self, states: u64, classes: Option<u64>, record: Option<Record>) {
+        self.records.extend(record);
+        self.layers.push(states);
+        self.classes.extend(classes);
+        self.keys = None;
+    }
+}
+
+/// What a checkpoint records of a search.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunState<C> {
+    pub table: Table,
+    /// The engine at some point after the table's last layer. Without it a search starts from depth 0.
+    pub checkpoint: Option<C>,
+    pub usage: Usage,
+    /// Whether the layers are done, and their keys are still being counted.
+    pub counting_keys: bool,
+}
+
+impl<C> Default for RunState<C> {
+    fn default() -> Self {
+        Self {
+            table: Table::default(),
+            checkpoint: None,
+            usage: Usage::default(),
+            counting_keys: false,
+        }
+    }
+}
+
+impl<C> RunState<C> {
+    /// Whether a search that stops after `max_depth` has nothing left to do.
+    pub fn is_done(&self, max_depth: Option<u32>) -> bool {
+        self.table.reaches(max_depth) && !self.counting_keys
+    }
+}

@@ -1,0 +1,66 @@
+//! `strata count`
+
+use crate::cluster::ClusterOptions;
+use crate::exit::{Damage, Exit, Result};
+use crate::options::{EachLimitOption, RunOptions, SearchOptions, prints_result};
+use crate::output::Output;
+use crate::selection::{GoalOptions, PuzzleOptions};
+use crate::signals::Stop;
+
+#[derive(clap::Args)]
+#[command(mut_arg("each_limit", |limit| limit.conflicts_with_all(["hosts", "slurm"])), after_help = "Examples:
+  strata count tiles:3x3
+  strata count tiles:3x3 --start '1 2 3/4 - 5/6 7 8' --format bfile
+  strata count tiles:5x5 --max-depth 20 --memory 256MiB --run five")]
+pub struct Count {
+    #[command(flatten)]
+    puzzle: PuzzleOptions,
+
+    /// Stop after this depth. A later command with a higher depth continues the same --run
+    #[arg(long, value_name = "D")]
+    max_depth: Option<u32>,
+
+    /// Keep every state's distance, for `solve --run` and `export --layer`
+    #[arg(long, requires = "run")]
+    distances: bool,
+
+    #[command(flatten)]
+    search: SearchOptions,
+
+    #[command(flatten)]
+    run: RunOptions,
+
+    #[command(flatten)]
+    limit: EachLimitOption,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    cluster: ClusterOptions,
+}
+
+impl Count {
+    pub fn run(self, stop: &Stop) -> Result<Exit> {
+        self.run.session.watch(stop)?;
+        let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
+        let mut options = self.run.options(stop, self.cluster.read_for(&selection)?);
+        selection.add_to(&mut options, &self.search, &self.limit);
+        if prints_result(&options) {
+            self.output.check_for(&selection)?;
+        }
+        self.output.check_scale()?;
+        let outputs = [("--output", self.output.destination.path())];
+        selection.check_paths(&outputs, self.cluster.hosts_file(), self.run.path())?;
+        selection.each(stop, &self.output.destination, Damage::ExitsOne, |problem| {
+            let mut count = problem.count().options(options.clone());
+            count = count.count_sets(self.search.count_sets).distances(self.distances);
+            if let Some(depth) = self.max_depth {
+                count = count.max_depth(depth);
+            }
+            let table = count.run_pending()?;
+            let exit = self.output.result(&table, problem, &options)?;
+            stop.finish(table, exit, options.in_collection)
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! Where a result goes. A file appears whole or not at all.
+
+use std::cell::{Cell, RefCell};
+use std::fs::OpenOptions;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use strata::OutputFile;
+
+use crate::exit::{Failure, Result, refuse};
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+pub struct Destination {
+    /// Write the result to this file instead of standard output
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    output: Option<PathBuf>,
+
+    /// The unfinished file, while the results of a collection are being written to it.
+    #[arg(skip)]
+    draft: RefCell<Option<OutputFile>>,
+
+    #[arg(skip)]
+    has_begun: Cell<bool>,
+
+    /// Whether the reader has all that it wants, as with `| head`.
+    #[arg(skip)]
+    is_closed: Cell<bool>,
+}
+
+/// Takes a piece of text, and returns whether more is wanted.
+pub type Sink<'a> = dyn FnMut(&str) -> Result<bool> + 'a;
+
+/// Refuses a path that cannot take a new file, before days of work and not after.
+fn check_path(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        refuse!("--output {}: that is a folder", path.display());
+    }
+    if let Some(folder) = path.parent().filter(|folder| *folder != "" && !folder.is_dir()) {
+        refuse!("--output {}: there is no folder {}", path.display(), folder.display());
+    }
+    if is_device(path) {
+        return Ok(());
+    }
+    OutputFile::create(path).map(drop).or_else(|error| refuse!("--output: {error}"))
+}
+
+/// True for a pipe or a device such as `/dev/stdout`, which a file must not replace.
+pub fn is_device(path: &Path) -> bool {
+    path.exists() && !path.is_file()
+        || path.starts_with("/dev/fd")
+        || path == "/dev/stdout"
+        || path == "/dev/stderr"
+}
+
+impl Destination {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.draft.borrow().is_some() {
+            return Ok(());
+        }
+        self.path().map_or(Ok(()), check_path)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.get()
+    }
+
+    /// Writes all that `produce` hands to its sink.
+    pub fn stream(&self, produce: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
+        self.check()?;
+        let (mut device, name): (Box<dyn Write>, &Path) = match &self.output {
+            None => (Box::new(std::io::stdout()), "standard output".as_ref()),
+            Some(path) if is_device(path) => {
+                let opened = OpenOptions::new().append(true).open(path);
+                (
+                    Box::new(opened.map_err(|cause| Failure::io("open", path.display(), cause))?),
+                    path,
+                )
+            }
+            Some(path) => {
+                let mut draft = OutputFile::create(path)?;
+                produce(&mut |text| Ok(draft.write(text.as_bytes()).map(|()| true)?))?;
+                return Ok(draft.publish()?);
+            }
+        };
+        produce(&mut |text| match device.write_all(text.as_bytes()).and_then(|()| device.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                self.is_closed.set(true);
+                Ok(false)
+            }
+            result => {
+                result.map(|()| true).map_err(|cause| Failure::io("write", name.display(), cause))
+            }
+        })
+    }
+
+    /// Writes a result. If it is `for_reading`, a blank line separates it from the result before.
+    pub fn deliver(&self, text: &str, for_reading: bool) -> Result<()> {
+        let gap = if self.has_begun.replace(true) && for_reading { "\n" } else { "" };
+        let text = format!("{gap}{text}");
+        if let Some(draft) = &mut *self.draft.borrow_mut() {
+            return Ok(draft.write(text.as_bytes())?);
+        }
+        self.stream(|sink| sink(&text).map(drop))
+    }
+
+    /// Runs `work`, whose results all go to one file. That takes its name once `work` has succeeded.
+    pub fn collect<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let Some(path) = self.path().filter(|path| !is_device(path)) else { return work() };
+        self.check()?;
+        self.draft.replace(Some(OutputFile::create(path)?));
+        let result = work();
+        match self.draft.take().filter(|_| self.has_begun.get()) {
+            Some(draft) if result.is_ok() => draft.publish()?,
+            Some(draft) => say(&format!("the results so far are in {}", draft.abandon().display())),
+            None => {}
+        }
+        result
+    }
+}

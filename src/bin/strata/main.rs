@@ -1,0 +1,119 @@
+//! The `strata` command, with one file for each subcommand. It uses only the library's public API.
+
+mod cache;
+mod check;
+mod cluster;
+mod count;
+mod destination;
+mod duration;
+mod exit;
+mod export;
+mod info;
+mod inherited;
+mod input;
+mod level_list;
+mod list;
+mod manual;
+mod options;
+mod output;
+mod paths;
+mod prove;
+mod records;
+mod replay;
+mod resume;
+mod runs;
+mod selection;
+mod signals;
+mod solve;
+mod status;
+mod terminal;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use exit::Damage;
+use signals::Stop;
+
+/// Counts the states of a puzzle at every distance, finds optimal solutions, and proves that none is shorter.
+#[derive(Parser)]
+#[command(
+    name = "strata",
+    version,
+    after_help = "Examples:
+  strata count tiles:3x3
+  strata solve cube2 --after \"R U F'\"
+  strata help count"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Count the states at each distance
+    Count(count::Count),
+    /// Find a shortest solution, or show that there is none
+    Solve(solve::Solve),
+    /// Prove that no solution is shorter than a bound
+    Prove(prove::Prove),
+    /// Check a certificate, without trusting the search
+    Check(check::Check),
+    /// Find the hardest Sokoban level of each size
+    Records(records::Records),
+    /// Show the size of a space, and the engine, memory and disk that it needs
+    Info(info::Info),
+    /// Play moves, and say whether they solve the puzzle
+    Replay(replay::Replay),
+    /// Continue a stopped run
+    Resume(resume::Resume),
+    /// Show a run's progress, even while it is running
+    Status(status::Status),
+    /// Print a run's table, even while it is running
+    Export(export::Export),
+    /// Check every stored file of a run against its manifest
+    Verify(verify::Verify),
+    /// List the built-in puzzles and the kinds of puzzle file
+    List(list::List),
+    /// List or remove the runs in the default folder
+    Runs(runs::Runs),
+    /// List or remove the cached pattern databases
+    Cache(cache::Cache),
+    /// Print a shell completion script
+    Completions(manual::Completions),
+    /// Print the man page
+    Man(manual::Man),
+}
+
+fn main() -> ExitCode {
+    let stop = &Stop::default();
+    let command = Cli::parse().command;
+    let damage = match &command {
+        Command::Solve(_) | Command::Prove(_) => Damage::ExitsThree,
+        Command::Export(export) if export.compares() => Damage::ExitsThree,
+        Command::Resume(resume) if !resume.is_of_a_count() => Damage::ExitsThree,
+        _ => Damage::ExitsOne,
+    };
+    let result = match command {
+        Command::Count(command) => command.run(stop),
+        Command::Solve(command) => command.run(stop),
+        Command::Prove(command) => command.run(stop),
+        Command::Check(command) => command.run(stop),
+        Command::Records(command) => command.run(stop),
+        Command::Info(command) => command.run(stop),
+        Command::Replay(command) => command.run(stop),
+        Command::Resume(command) => command.run(stop),
+        Command::Status(command) => command.run(),
+        Command::Export(command) => command.run(),
+        Command::Verify(command) => command.run(),
+        Command::List(command) => command.run(),
+        Command::Runs(command) => command.run(),
+        Command::Cache(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
+    };
+    strata::take_file_system_warnings().iter().for_each(|warning| terminal::warn(warning));
+    ExitCode::from(result.unwrap_or_else(|failure| failure.report("", stop, damage)).code())
+}

@@ -1,0 +1,165 @@
+//! The forms in which commands give their results.
+
+use std::fmt::Display;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use serde_json::Value;
+use strata::{Format, Options, Problem, Proof, Table};
+
+use crate::destination::Destination;
+use crate::exit::{Exit, Result, refuse};
+use crate::options::prints_result;
+use crate::selection::Selection;
+use crate::terminal::{say, with_flags};
+
+/// Every command has the first two, and `solve` the third as well.
+const FORMATS: [(&str, Format); 8] = [
+    ("table", Format::Table),
+    ("json", Format::Json),
+    ("html", Format::Html),
+    ("csv", Format::Csv),
+    ("bfile", Format::Bfile),
+    ("markdown", Format::Markdown),
+    ("latex", Format::Latex),
+    ("svg", Format::Svg),
+];
+const FACT_FORMATS: usize = 2;
+pub const SOLUTION_FORMATS: usize = 3;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Scale {
+    Linear,
+    #[value(alias = "logarithmic")]
+    Log,
+}
+
+/// Reads the name of one of the first `count` formats.
+pub fn formats(count: usize) -> impl TypedValueParser<Value = Format> {
+    let names = PossibleValuesParser::new(FORMATS[..count].iter().map(|format| format.0));
+    names.map(|name| FORMATS.iter().find(|format| format.0 == name).expect("one of the names").1)
+}
+
+/// Refuses, before any work, what cannot be delivered.
+fn check(format: Format, destination: &Destination, selection: &Selection) -> Result<()> {
+    if matches!(format, Format::Csv | Format::Bfile | Format::Svg | Format::Html) {
+        selection.require_one("this --format")?;
+    }
+    destination.check()
+}
+
+/// The output of a command whose result is a table of layers.
+#[derive(Args)]
+pub struct Output {
+    /// The output format
+    #[arg(long, default_value = "table", value_parser = formats(FORMATS.len()))]
+    format: Format,
+
+    /// The scale of the chart in svg and html [default: linear]
+    #[arg(long)]
+    scale: Option<Scale>,
+
+    #[command(flatten)]
+    pub destination: Destination,
+}
+
+impl Output {
+    /// Converts this for a result that is not a table, and so has only the first `count` formats.
+    pub fn into_facts(self, count: usize) -> Result<FactsOutput> {
+        let (names, formats): (Vec<_>, Vec<_>) = FORMATS[..count].iter().copied().unzip();
+        if !formats.contains(&self.format) {
+            refuse!("this result is written as --format {}", names.join(" or "));
+        }
+        if self.scale.is_some() {
+            refuse!("--scale applies to a chart of layers, which this result is not");
+        }
+        Ok(FactsOutput { format: self.format, destination: self.destination })
+    }
+
+    pub fn into_plain_facts(self) -> Result<FactsOutput> {
+        self.into_facts(FACT_FORMATS)
+    }
+
+    pub fn check_scale(&self) -> Result<()> {
+        if self.scale.is_some() && !matches!(self.format, Format::Svg | Format::Html) {
+            refuse!("--scale applies only to --format svg and --format html");
+        }
+        Ok(())
+    }
+
+    pub fn check_for(&self, selection: &Selection) -> Result<()> {
+        check(self.format, &self.destination, selection)
+    }
+
+    pub fn table(&self, table: &Table) -> Result<()> {
+        table.remarks(self.format).iter().for_each(|remark| say(&with_flags(remark)));
+        let scale = match self.scale {
+            Some(Scale::Log) => strata::Scale::Log,
+            Some(Scale::Linear) | None => strata::Scale::Linear,
+        };
+        self.destination
+            .deliver(&table.export_scaled(self.format, scale), self.format != Format::Json)
+    }
+
+    /// Prints the table of a job on `puzzle`, if this process is the one that prints.
+    pub fn result(&self, table: &Table, puzzle: impl Display, options: &Options) -> Result<Exit> {
+        if prints_result(options) {
+            self.table(table)?;
+        }
+        if table.is_given_up() {
+            say(&format!("{puzzle}: given up at --each-limit"));
+            return Ok(Exit::STOPPED);
+        }
+        Ok(Exit::YES)
+    }
+
+    pub fn proof(&self, proof: &Proof, puzzle: impl Display, options: &Options) -> Result<Exit> {
+        let exit = self.result(proof.table(), puzzle, options)?;
+        Ok(exit.max(Exit::of(proof.refutation().is_none())))
+    }
+}
+
+/// The output of a command whose result is a few facts.
+#[derive(Args)]
+pub struct FactsOutput {
+    /// The output format
+    #[arg(long, default_value = "table", value_parser = formats(FACT_FORMATS))]
+    pub format: Format,
+
+    #[command(flatten)]
+    pub destination: Destination,
+}
+
+impl FactsOutput {
+    pub fn check_for(&self, selection: &Selection) -> Result<()> {
+        check(self.format, &self.destination, selection)
+    }
+
+    pub fn facts(&self, object: &impl Serialize, lines: &[(&str, String)]) -> Result<()> {
+        if self.format == Format::Json {
+            return self
+                .destination
+                .deliver(&(serde_json::to_string(object).expect("plain data") + "\n"), false);
+        }
+        let width = lines.iter().map(|(name, _)| name.len() + 2).max().unwrap_or(0);
+        let text: String =
+            lines.iter().map(|(name, value)| format!("{name:<width$}{value}\n")).collect();
+        self.destination.deliver(&text, true)
+    }
+
+    /// Prints [`facts`](Self::facts) about `problem`, with its level number if it has one.
+    pub fn facts_of(
+        &self,
+        problem: &Problem,
+        mut object: Value,
+        mut lines: Vec<(&str, String)>,
+    ) -> Result<()> {
+        if let Some(level) = problem.level() {
+            object["level"] = level.into();
+            object["title"] = problem.title().into();
+            lines.insert(0, ("level", problem.to_string()));
+        }
+        self.facts(&object, &lines)
+    }
+}

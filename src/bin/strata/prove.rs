@@ -1,0 +1,81 @@
+//! `strata prove`
+
+use crate::cluster::ClusterOptions;
+use crate::exit::{Damage, Exit, Result};
+use crate::options::{
+    CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden, prints_result,
+};
+use crate::output::Output;
+use crate::selection::{GoalOptions, PuzzleOptions};
+use crate::signals::Stop;
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("engine", hidden),
+    mut_arg("each_limit", |limit| limit.conflicts_with_all(["hosts", "slurm"])),
+    after_help = "If there is a shorter solution, a shortest one is printed and the exit status is 1.
+
+Examples:
+  strata prove crystal --bound 93 --memory 2GiB
+  strata prove tiles:3x3 --start 647/85-/321 --bound 31"
+)]
+pub struct Prove {
+    #[command(flatten)]
+    puzzle: PuzzleOptions,
+
+    #[command(flatten)]
+    goals: GoalOptions,
+
+    /// The cost bound: prove that every solution takes at least this many moves
+    #[arg(long, value_name = "B")]
+    bound: u32,
+
+    #[command(flatten)]
+    certificate: CertificateOption,
+
+    #[command(flatten)]
+    search: SearchOptions,
+
+    #[command(flatten)]
+    run: RunOptions,
+
+    #[command(flatten)]
+    limit: EachLimitOption,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    cluster: ClusterOptions,
+}
+
+impl Prove {
+    pub fn run(self, stop: &Stop) -> Result<Exit> {
+        self.run.session.watch(stop)?;
+        let selection = self.puzzle.select(self.goals, &self.search)?;
+        let mut options = self.run.options(stop, self.cluster.read_for(&selection)?);
+        selection.add_to(&mut options, &self.search, &self.limit);
+        if prints_result(&options) {
+            self.output.check_for(&selection)?;
+        }
+        self.certificate.check_for(&selection)?;
+        self.output.check_scale()?;
+        let outputs = [
+            ("--certificate", self.certificate.path()),
+            ("--output", self.output.destination.path()),
+        ];
+        selection.check_paths(&outputs, self.cluster.hosts_file(), self.run.path())?;
+        selection.each(stop, &self.output.destination, Damage::ExitsThree, |problem| {
+            let mut prove = problem
+                .prove(self.bound)
+                .options(options.clone())
+                .count_sets(self.search.count_sets);
+            if let Some(path) = self.certificate.path() {
+                prove = prove.certificate(path);
+            }
+            let proof = prove.run_pending()?;
+            let exit = self.output.proof(&proof, problem, &options)?;
+            stop.finish(proof, exit, options.in_collection)
+        })
+    }
+}

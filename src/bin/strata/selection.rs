@@ -1,0 +1,233 @@
+//! The options that say which puzzle is meant, and the walk through the levels of a collection.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use strata::{Collection, Options, Problem};
+
+use crate::destination::Destination;
+use crate::exit::{Damage, Exit, Failure, Result, refuse};
+use crate::input::{self, STANDARD_INPUT};
+use crate::level_list::LevelList;
+use crate::options::{EachLimitOption, SearchOptions};
+use crate::paths::{self, Role};
+use crate::signals::Stop;
+use crate::terminal::say;
+
+#[derive(Args)]
+pub struct PuzzleOptions {
+    /// A name such as `tiles:3x4` or `cube2`, a puzzle file, or - for Sokoban levels on standard
+    /// input; see `strata list`
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    puzzle: String,
+
+    /// Levels of a Sokoban collection, from 1, such as 3 or 1-20,25 [default: every level]
+    #[arg(long, value_name = "LIST", value_parser = LevelList::read)]
+    level: Option<LevelList>,
+
+    /// The start state, or a .json or .scr file that holds one. Repeat the option for several starts
+    /// [default: the solved state, or the level's start]
+    #[arg(long, value_name = "STATE", allow_hyphen_values = true)]
+    start: Vec<String>,
+
+    /// Start from the state that these moves lead to, such as "R U F'". Depths and bounds count from
+    /// there
+    #[arg(long, value_name = "MOVES")]
+    after: Option<String>,
+
+    /// What counts as one move. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
+    /// `half` (every power of a move) or `quarter` (a move and its inverse)
+    #[arg(long)]
+    metric: Option<String>,
+
+    /// The lattice of Sokoban levels, `square` or `hex`, if the file does not make it clear
+    #[arg(long)]
+    grid: Option<String>,
+
+    /// Use only these generators of a permutation puzzle, such as U,R,F. A generator may be a
+    /// sequence of moves, as in "R L',U"
+    #[arg(long, value_name = "NAMES")]
+    moves: Vec<String>,
+
+    /// Do not add the inverses of the generators. The graph may then be directed
+    #[arg(long)]
+    no_inverses: bool,
+}
+
+#[derive(Args, Default)]
+pub struct GoalOptions {
+    /// The goal state. Repeat the option for several goals [default: the solved state]
+    #[arg(long, value_name = "STATE", allow_hyphen_values = true)]
+    goal: Vec<String>,
+
+    /// The heuristic to prune with. Crystal: `published` or `distance`. Tiles: `manhattan` or
+    /// `patterns`. Sokoban: `matching`
+    #[arg(long, value_name = "NAME")]
+    pub heuristic: Option<String>,
+}
+
+/// The puzzles that a command is to work on.
+pub struct Selection {
+    collection: Collection,
+    chosen: LevelList,
+    is_batch: bool,
+    after: Option<String>,
+    /// The files that have been read.
+    inputs: Vec<PathBuf>,
+}
+
+impl PuzzleOptions {
+    pub fn select(self, goals: GoalOptions, search: &SearchOptions) -> Result<Selection> {
+        let name = self.puzzle;
+        let has_start = self.after.is_some() || !self.start.is_empty();
+        if (self.level.is_some() || self.grid.is_some()) && !Collection::has_levels(&name) {
+            refuse!("--level and --grid apply to Sokoban levels, not to {name}");
+        }
+        let mut inputs = Vec::new();
+        let mut options = strata::PuzzleOptions::default();
+        options.grid = self.grid;
+        options.moves = self.moves;
+        options.no_inverses = self.no_inverses;
+        options.metric = self.metric;
+        options.starts = read_state_files(self.start, &mut inputs)?;
+        options.goals = read_state_files(goals.goal, &mut inputs)?;
+        options.heuristic = goals.heuristic;
+        options.no_symmetry = !search.allows_symmetry();
+        let collection = if Collection::is_file(&name) {
+            inputs.push(name.clone().into());
+            Collection::from_bytes(&name, input::read(name.as_ref())?, &options)?
+        } else {
+            Collection::open(&name, &options)?
+        };
+        let chosen = self.level.unwrap_or_else(LevelList::all);
+        if chosen.highest() > collection.count() {
+            refuse!(
+                "--level {}: the last level of {name} is {}",
+                chosen.highest(),
+                collection.count()
+            );
+        }
+        let selection =
+            Selection { collection, chosen, is_batch: false, after: self.after, inputs };
+        if has_start {
+            selection.require_one("--start and --after")?;
+        }
+        Ok(selection)
+    }
+}
+
+/// Replaces each of `states` that is the name of a `.json` or `.scr` file by that file's text.
+fn read_state_files(states: Vec<String>, files: &mut Vec<PathBuf>) -> Result<Vec<String>> {
+    let read = |state: String| {
+        if ![".json", ".scr"].iter().any(|extension| state.to_lowercase().ends_with(extension)) {
+            return Ok(state);
+        }
+        let text = input::read_text(state.as_ref())?;
+        files.push(state.into());
+        Ok(text)
+    };
+    states.into_iter().map(read).collect()
+}
+
+impl Selection {
+    /// The one puzzle that is selected, once for each position in the file at `path`.
+    pub fn into_batch(mut self, path: &Path) -> Result<Self> {
+        self.require_one("--batch")?;
+        if path == STANDARD_INPUT && self.inputs.iter().any(|input| input == path) {
+            refuse!("standard input cannot hold both the puzzle and the --batch");
+        }
+        let collection =
+            Collection::batch(&self.first()?, &path.to_string_lossy(), &input::read(path)?)?;
+        self.inputs.push(path.to_owned());
+        Ok(Self { collection, chosen: LevelList::all(), is_batch: true, ..self })
+    }
+
+    fn levels(&self) -> impl Iterator<Item = usize> {
+        self.chosen.within(self.collection.count())
+    }
+
+    fn is_several(&self) -> bool {
+        self.levels().nth(1).is_some()
+    }
+
+    pub fn require_one(&self, what: &str) -> Result<()> {
+        let count = self.collection.count();
+        match (self.is_several(), self.is_batch) {
+            (false, _) => Ok(()),
+            (true, true) => refuse!("the batch has {count} positions, and {what} takes only one"),
+            (true, false) => {
+                refuse!("the file has {count} levels; for {what}, choose one with --level")
+            }
+        }
+    }
+
+    /// Refuses `outputs` that would overwrite each other, an input or the `run`, and a `run` folder
+    /// that cannot take a run for each level.
+    pub fn check_paths(
+        &self,
+        outputs: &[Role],
+        hosts: Option<&Path>,
+        run: Option<&Path>,
+    ) -> Result<()> {
+        let inputs = self.inputs.iter().map(PathBuf::as_path).chain(hosts);
+        let inputs: Vec<Role> = inputs.map(|path| ("an input file", Some(path))).collect();
+        paths::check_distinct(outputs, &inputs, run)?;
+        match run {
+            Some(run) if self.is_several() => Ok(self.collection.check_directory(run)?),
+            _ => Ok(()),
+        }
+    }
+
+    /// Completes the `options` of the job on each puzzle.
+    pub fn add_to(&self, options: &mut Options, search: &SearchOptions, limit: &EachLimitOption) {
+        options.engine = search.engine();
+        options.give_up_after = limit.each_limit;
+        options.in_collection = self.is_several();
+    }
+
+    fn open(&self, level: usize) -> Result<Problem> {
+        let problem = self.collection.level(level)?;
+        Ok(match &self.after {
+            Some(moves) => problem.after(moves)?,
+            None => problem,
+        })
+    }
+
+    fn first(&self) -> Result<Problem> {
+        self.open(self.levels().next().expect("one is selected"))
+    }
+
+    /// Gives each puzzle to `work`. If one level fails, that is reported and the others still run.
+    pub fn each(
+        &self,
+        stop: &Stop,
+        destination: &Destination,
+        damage: Damage,
+        work: impl Fn(&Problem) -> Result<Exit>,
+    ) -> Result<Exit> {
+        if !self.is_several() {
+            return work(&self.first()?);
+        }
+        destination.collect(|| {
+            let mut worst = Exit::YES;
+            for level in self.levels().take_while(|_| !destination.is_closed()) {
+                stop.set_how_to_resume(None);
+                let mut place = String::new();
+                let result = match stop.token.reason() {
+                    Some(reason) => Err(Failure::Stopped(reason)),
+                    None => self.open(level).and_then(|problem| {
+                        place = format!("{problem}: ");
+                        work(&problem)
+                    }),
+                };
+                if let Err(Failure::Stopped(_)) = result {
+                    say("the same command again goes on with all levels");
+                    return result;
+                }
+                worst = worst
+                    .max(result.unwrap_or_else(|failure| failure.report(&place, stop, damage)));
+            }
+            Ok(worst)
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! `strata solve`
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use strata::{Answer, Format, Outcome, Pending, Solution, SolverBuilder};
+
+use crate::exit::{Damage, Exit, Result, refuse};
+use crate::options::{CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden};
+use crate::output::{FactsOutput, SOLUTION_FORMATS, formats};
+use crate::selection::{GoalOptions, PuzzleOptions};
+use crate::signals::Stop;
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("engine", hidden),
+    mut_arg("count_sets", hidden),
+    mut_arg("format", |format| format.value_parser(formats(SOLUTION_FORMATS))),
+    after_help = "If there is no solution, the reason is printed and the exit status is 1. If --run names a count
+that was made with --distances, the solution is looked up there.
+
+Examples:
+  strata solve tiles:4x4 --start '8 4 14 2/1 15 - 9/12 3 7 11/5 10 13 6'
+  strata solve cube2 --after \"R U F' U2 R'\"
+  strata solve hanoi:4x8 --goal 44444444
+  strata solve levels.xsb --level 3 --metric pushes"
+)]
+pub struct Solve {
+    #[command(flatten)]
+    puzzle: PuzzleOptions,
+
+    #[command(flatten)]
+    goals: GoalOptions,
+
+    /// Solve every position in this file (- for standard input). It is a ksolve .scr file, or has a
+    /// state or a scramble on each line
+    #[arg(long, value_name = "FILE", conflicts_with = "after")]
+    batch: Option<PathBuf>,
+
+    /// Show the board after each move
+    #[arg(long)]
+    boards: bool,
+
+    #[command(flatten)]
+    certificate: CertificateOption,
+
+    #[command(flatten)]
+    search: SearchOptions,
+
+    #[command(flatten)]
+    run: RunOptions,
+
+    #[command(flatten)]
+    limit: EachLimitOption,
+
+    #[command(flatten)]
+    output: FactsOutput,
+}
+
+impl Solve {
+    pub fn run(self, stop: &Stop) -> Result<Exit> {
+        self.run.session.watch(stop)?;
+        if self.search.count_sets {
+            refuse!("--count-sets applies to count and prove, not to solve");
+        }
+        let mut selection = self.puzzle.select(self.goals, &self.search)?;
+        if let Some(path) = &self.batch {
+            selection = selection.into_batch(path)?;
+        }
+        self.output.check_for(&selection)?;
+        self.certificate.check_for(&selection)?;
+        let outputs = [
+            ("--certificate", self.certificate.path()),
+            ("--output", self.output.destination.path()),
+        ];
+        selection.check_paths(&outputs, None, self.run.path())?;
+        let mut options = self.run.options(stop, None);
+        selection.add_to(&mut options, &self.search, &self.limit);
+        let in_collection = options.in_collection;
+        let mut solver = SolverBuilder::default().options(options);
+        if let Some(path) = self.certificate.path() {
+            solver = solver.certificate(path);
+        }
+        let solver = solver.build()?;
+        selection.each(stop, &self.output.destination, Damage::ExitsThree, |problem| {
+            let answer = solver.solve_pending(problem)?;
+            let exit = print(&answer, self.boards, &self.output)?;
+            finish(answer, exit, stop, in_collection)
+        })
+    }
+}
+
+/// Writes the certificate of a printed answer, if one is wanted, and then cleans up.
+pub fn finish<T>(
+    mut answer: Pending<T>,
+    exit: Exit,
+    stop: &Stop,
+    in_collection: bool,
+) -> Result<Exit> {
+    answer.certify()?;
+    stop.finish(answer, exit, in_collection)
+}
+
+pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit> {
+    let (exit, mut object, mut lines) = describe(answer.outcome());
+    if output.format == Format::Html {
+        return output.destination.deliver(&answer.html()?, false).map(|()| exit);
+    }
+    if boards && answer.solution().is_some() {
+        let steps = answer.steps()?;
+        for ((name, state), number) in steps.iter().zip(1..) {
+            let rows: String =
+                state.split(['/', '|']).map(|row| format!("\n  {}", row.trim())).collect();
+            lines.push(("move", format!("{number}: {name}{rows}")));
+        }
+        object["boards"] = steps.into_iter().map(|(_, state)| state).collect();
+    }
+    object["goals"] = answer.problem().goal_states().into();
+    object["method"] = answer.method().map(|method| method.to_string()).into();
+    object["heuristic"] = answer.heuristic().into();
+    output.facts_of(answer.problem(), object, lines).map(|()| exit)
+}
+
+/// The exit status, the JSON fields and the lines of text for an outcome.
+fn describe(outcome: &Outcome) -> (Exit, Value, Vec<(&'static str, String)>) {
+    match outcome {
+        Outcome::Solved(Solution { start, moves, length, .. }) => (
+            Exit::YES,
+            json!({ "solvable": true, "start": start, "length": length, "moves": moves }),
+            vec![
+                ("start", start.clone()),
+                ("length", format!("{length}, which is optimal")),
+                ("moves", moves.clone()),
+            ],
+        ),
+        Outcome::Unsolvable(reason) => (
+            Exit::NO,
+            json!({ "solvable": false, "reason": reason }),
+            vec![("solvable", "no".into()), ("reason", reason.clone())],
+        ),
+        Outcome::GivenUp { lower_bound } => (
+            Exit::STOPPED,
+            json!({ "solvable": null, "lower_bound": lower_bound }),
+            vec![
+                ("solvable", "unknown: given up at the time limit".into()),
+                ("lower bound", lower_bound.to_string()),
+            ],
+        ),
+        _ => unreachable!("the command is built with its library, which has no other outcome"),
+    }
+}

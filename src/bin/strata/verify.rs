@@ -1,0 +1,54 @@
+//! `strata verify`
+
+use std::path::PathBuf;
+
+use indicatif::BinaryBytes;
+use serde_json::json;
+use strata::{DamagedFile, RunDir, Verification};
+
+use crate::exit::{Exit, Result};
+use crate::output::FactsOutput;
+use crate::paths;
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Every damaged file is named, and then the exit status is 1. The run is only read.
+
+Examples:
+  strata verify five"
+)]
+pub struct Verify {
+    /// The run's folder
+    run: PathBuf,
+
+    #[command(flatten)]
+    output: FactsOutput,
+}
+
+impl Verify {
+    pub fn run(self) -> Result<Exit> {
+        paths::check_distinct(
+            &[("--output", self.output.destination.path())],
+            &[],
+            Some(&self.run),
+        )?;
+        let Verification { files, bytes, damaged, .. } = RunDir::open(&self.run)?.verify()?;
+        for DamagedFile { file, cause, .. } in &damaged {
+            say(&format!("error: {file} is damaged: {cause}"));
+        }
+        let object = json!({
+            "intact": damaged.is_empty(),
+            "files": files,
+            "bytes": bytes,
+            "damaged": damaged,
+        });
+        let mut lines = vec![
+            ("data files", format!("{files}, of {}", BinaryBytes(bytes))),
+            ("intact", if damaged.is_empty() { "yes" } else { "no" }.into()),
+        ];
+        lines.extend(damaged.iter().map(|damaged| ("damaged", damaged.file.clone())));
+        self.output.facts(&object, &lines)?;
+        Ok(Exit::of(damaged.is_empty()))
+    }
+}

@@ -1,0 +1,44 @@
+//! The sizes of the engines' units of work. They change the speed, and never a result.
+
+use std::time::Duration;
+
+#[derive(Debug)]
+pub struct Tuning {
+    /// The least work between two checkpoints within a layer, each of which cuts the files smaller.
+    pub min_slice: Duration,
+    /// The states that any iteration of iterative deepening may have: a fraction of a second's work.
+    pub free_states: u64,
+    /// The words that a thread takes at a time: of rows in memory (one huge page), of rows in files,
+    /// and of an array without rows.
+    pub row_task_words: usize,
+    pub paged_task_words: usize,
+    pub state_task_words: usize,
+    /// A disk is fastest with many requests at once, so at least this many threads read paged rows.
+    pub min_readers: usize,
+    /// The memory of those threads, and of the buffer through which a checkpoint is read.
+    pub reader_bytes: u64,
+}
+
+impl Tuning {
+    pub const DEFAULT: Self = Self {
+        min_slice: Duration::from_millis(100),
+        free_states: 1 << 19,
+        row_task_words: 1 << 18,
+        paged_task_words: 1 << 16,
+        state_task_words: 1 << 12,
+        min_readers: 8,
+        reader_bytes: 2 << 20,
+    };
+
+    /// So small that tiny puzzles pause within layers, page their rows and take several iterations.
+    #[cfg(test)]
+    pub const TINY: Self = Self {
+        min_slice: Duration::ZERO,
+        free_states: 1 << 7,
+        row_task_words: 1 << 9,
+        paged_task_words: 1 << 6,
+        state_task_words: 1 << 4,
+        min_readers: 1,
+        reader_bytes: 0,
+    };
+}

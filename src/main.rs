@@ -1,5 +1,0 @@
-//! The `strata` command.
-
-fn main() -> std::process::ExitCode {
-    strata::command_line()
-}

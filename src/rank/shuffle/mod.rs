@@ -1,0 +1,224 @@
+//! The order of the states within a row, and how a move reorders them.
+//!
+//! A row holds every order of the pieces within three classes. An order is the sequence of a
+//! class's labels by position, and a move turns the order `s` into `s∘σ`, for a σ that is the same
+//! all along the row. Two classes have up to four pieces, and `quad.rs` splits each of their orders
+//! into one of 3 cosets and one of 8 elements:
+//!
+//! | Class | Picks |
+//! |---|---|
+//! | 0 | by its element, the bit within a byte; by its coset, the *block* of words |
+//! | 1 | by its element, the byte within a word; by its coset, the block too |
+//! | 2 | the word within the block |
+//!
+//! In the place of class 2, anything else that moves by itself may pick the word, such as twists.
+//!
+//! So a move takes each word to one other word, and reorders it by three byte shuffles.
+
+mod quad;
+
+use std::sync::OnceLock;
+
+use crate::rank::{Encoder, Multisets, Permutations};
+pub use quad::Quad;
+
+/// The blocks of a row: three cosets of class 0 for each of the three of class 1.
+pub const BLOCKS: usize = 9;
+
+/// How the pieces are divided into classes.
+#[derive(Debug, Clone, Copy)]
+pub struct Classes {
+    pub sizes: [usize; 3],
+    /// Whether the labels 0 and 1 of class 2 are alike. That halves a row, and loses nothing where
+    /// parity tells them apart.
+    pub twins: bool,
+}
+
+impl Classes {
+    /// The most pieces in class 2. Rows then take up to 363 kB, and still fit a core's own cache.
+    pub const MAX_WORD_PIECES: usize = 7;
+
+    /// The classes for `pieces` distinct pieces, if rows can hold so many.
+    pub fn new(pieces: usize, twins: bool) -> Option<Self> {
+        let words = pieces.saturating_sub(8).max(2);
+        let bits = pieces.checked_sub(words)?.min(4);
+        let sizes = [bits, pieces - words - bits, words];
+        (words <= Self::MAX_WORD_PIECES).then_some(Self { sizes, twins })
+    }
+
+    pub fn pieces(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    /// Blocks are padded to whole 256-bit vectors.
+    fn block_words(&self) -> usize {
+        (self.word_orders().count() as usize).next_multiple_of(4)
+    }
+
+    fn word_orders(&self) -> Multisets<u32> {
+        let mut copies = vec![1; self.sizes[2]];
+        if self.twins {
+            copies[..2].copy_from_slice(&[2, 0]);
+        }
+        Multisets::new(&copies).expect("class 2 is small")
+    }
+}
+
+/// The σ of each class, as ranks. The default leaves every bit where it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Shuffle {
+    pub bits: u8,
+    pub bytes: u8,
+    pub words: u16,
+}
+
+impl Shuffle {
+    /// This shuffle with the words moved by one of the maps of [`Shuffles::with_word_maps`].
+    pub fn with_word_map(self, map: usize) -> Self {
+        Self { words: map as u16 + 1, ..self }
+    }
+}
+
+/// The tables that carry out every [`Shuffle`] for one division into classes.
+pub struct Shuffles {
+    classes: Classes,
+    /// The words of a block that hold states, and those with its padding.
+    used_words: usize,
+    block_words: usize,
+    word_orders: Multisets<u32>,
+    /// The encoders of σ for the two small classes and for class 2.
+    sigmas: [Permutations<u32>; 2],
+    quads: Vec<[Quad; 3]>,
+    /// For each σ of class 2, the source of each word of a block. Made when first used.
+    word_maps: Vec<OnceLock<Box<[u32]>>>,
+}
+
+impl Shuffles {
+    pub fn new(classes: Classes) -> Self {
+        let sigmas =
+            [4, classes.sizes[2]].map(|n| Permutations::new(n).expect("classes are small"));
+        Self {
+            classes,
+            used_words: classes.word_orders().count() as usize,
+            block_words: classes.block_words(),
+            word_orders: classes.word_orders(),
+            quads: quad::tables(),
+            word_maps: (0..sigmas[1].count()).map(|_| OnceLock::new()).collect(),
+            sigmas,
+        }
+    }
+
+    /// For classes of which the last is empty: blocks have `words` words, and each of `maps` gives
+    /// the source of every one.
+    pub fn with_word_maps(classes: Classes, words: usize, maps: Vec<Vec<u32>>) -> Self {
+        let block_words = words.next_multiple_of(4);
+        let padded = |mut map: Vec<u32>| {
+            assert!(map.len() <= words && map.iter().all(|&from| (from as usize) < words));
+            map.extend(map.len() as u32..block_words as u32);
+            OnceLock::from(map.into_boxed_slice())
+        };
+        let word_maps = [Vec::new()].into_iter().chain(maps).map(padded).collect();
+        Self { used_words: words, block_words, word_maps, ..Self::new(classes) }
+    }
+
+    /// How many states a row holds.
+    pub fn row_states(&self) -> u32 {
+        let orders = |class: usize| (1..=self.classes.sizes[class] as u32).product::<u32>();
+        orders(0) * orders(1) * self.used_words as u32
+    }
+
+    /// The word within its block of a row's `bit`.
+    pub fn word_of(&self, bit: u64) -> usize {
+        bit as usize / 64 % self.block_words
+    }
+
+    pub fn classes(&self) -> Classes {
+        self.classes
+    }
+
+    pub fn row_words(&self) -> usize {
+        BLOCKS * self.block_words
+    }
+
+    /// The memory held once every shuffle has been used.
+    pub fn bytes(&self) -> u64 {
+        (self.word_maps.len() * self.block_words * size_of::<u32>()) as u64
+    }
+
+    /// The shuffle with the given σ for each class.
+    pub fn shuffle(&self, sigmas: [&[usize]; 3]) -> Shuffle {
+        let small = |sigma| self.sigmas[0].rank(&quad::padded(sigma)).expect("σ is a permutation");
+        Shuffle {
+            bits: small(sigmas[0]) as u8,
+            bytes: small(sigmas[1]) as u8,
+            words: self.sigmas[1].rank(sigmas[2]).expect("σ is a permutation") as u16,
+        }
+    }
+
+    /// The bit within its row of the state with these orders.
+    pub fn bit(&self, orders: [&[usize]; 3]) -> u64 {
+        let [(coset0, bit), (coset1, byte)] = [0, 1].map(|c| quad::split(quad::padded(orders[c])));
+        let twin = |&label: &usize| if self.classes.twins && label == 1 { 0 } else { label };
+        let order: Vec<usize> = orders[2].iter().map(twin).collect();
+        let word = self.word_orders.rank(&order).expect("an order of class 2") as usize;
+        (64 * ((3 * coset1 + coset0) * self.block_words + word) + 8 * byte + bit) as u64
+    }
+
+    /// The orders of the state at `bit` of its row. Twins come in ascending order.
+    pub fn orders(&self, bit: u64) -> [Vec<usize>; 3] {
+        let (bit, [size0, size1, size2]) = (bit as usize, self.classes.sizes);
+        let (block, word) = (bit / 64 / self.block_words, bit / 64 % self.block_words);
+        let mut order = vec![0; size2];
+        self.word_orders.unrank(word as u32, &mut order).expect("padding is never set");
+        if let (true, Some(second)) = (self.classes.twins, order.iter().rposition(|&x| x == 0)) {
+            order[second] = 1;
+        }
+        let small = |coset, element, size| quad::join(coset, element)[..size].to_vec();
+        [small(block % 3, bit % 8, size0), small(block / 3, bit / 8 % 8, size1), order]
+    }
+
+    /// The shuffle of a move. `members` has, for each position after the move that holds a piece of
+    /// a class, that class and how many of its pieces stood before that piece until then.
+    #[inline]
+    pub fn shuffle_of_move(&self, members: impl Iterator<Item = (usize, usize)>) -> Shuffle {
+        let (mut sigmas, mut lengths) = ([[0; Classes::MAX_WORD_PIECES]; 3], [0; 3]);
+        for (class, nth) in members {
+            sigmas[class][lengths[class]] = nth;
+            lengths[class] += 1;
+        }
+        self.shuffle([0, 1, 2].map(|class| &sigmas[class][..lengths[class]]))
+    }
+
+    #[inline(always)]
+    pub fn block_words(&self) -> usize {
+        self.block_words
+    }
+
+    /// What happens to the bits and to the bytes of `block`, and the block that they come from.
+    #[inline(always)]
+    pub fn block_source(&self, shuffle: Shuffle, block: usize) -> (&Quad, &Quad, usize) {
+        let bits = &self.quads[usize::from(shuffle.bits)][block % 3];
+        let bytes = &self.quads[usize::from(shuffle.bytes)][block / 3];
+        (bits, bytes, 3 * bytes.coset + bits.coset)
+    }
+
+    /// The source of each word of a block. It has `block_words` entries, each below that number.
+    #[inline(always)]
+    pub fn word_map(&self, shuffle: Shuffle) -> &[u32] {
+        self.word_maps[usize::from(shuffle.words)].get_or_init(|| self.make_word_map(shuffle))
+    }
+
+    fn make_word_map(&self, shuffle: Shuffle) -> Box<[u32]> {
+        let mut sigma = vec![0; self.classes.sizes[2]];
+        self.sigmas[1].unrank(shuffle.words.into(), &mut sigma).expect("a rank from `shuffle`");
+        let mut order = sigma.clone();
+        let source = |word: u32| match self.word_orders.unrank(word, &mut order) {
+            Ok(()) => {
+                let moved: Vec<usize> = sigma.iter().map(|&from| order[from]).collect();
+                self.word_orders.rank(&moved).expect("the same pieces")
+            }
+            Err(_padding) => word,
+        };
+        (0..self.block_words as u32).map(source).collect()
+    }
+}

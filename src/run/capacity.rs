@@ -1,0 +1,129 @@
+//! Whether a job fits its disk, and what to say when it does not.
+
+use std::path::Path;
+
+use indicatif::{BinaryBytes, HumanCount};
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::plan::Plan;
+use super::request::Request;
+use crate::bfs::Table;
+use crate::error::{Error, Result};
+use crate::machine::{self, Resources};
+use crate::store::{self, RunView};
+
+/// A count to the end is hopeless with less than a byte for this many states: the dense engine
+/// needs a bit for each, and the sorted one a byte or more for each of its widest layers.
+const MOST_STATES_PER_BYTE: u32 = 64;
+
+/// Refuses a count to the end that theory shows to be too large, before anything is built for it.
+pub fn check_states(request: &Request, path: &Path, processes: usize) -> Result<()> {
+    let job = &request.job;
+    let is_endless = job.is_count() && request.settings.max_depth.is_none();
+    let Some(states) = is_endless.then(|| request.puzzle.size().states()).flatten() else {
+        return Ok(());
+    };
+    let (least, room) = (&states / MOST_STATES_PER_BYTE / processes, store::available_disk(path)?);
+    if least <= room.into() {
+        return Ok(());
+    }
+    let power = |number: &BigUint| {
+        let digits = number.to_string();
+        format!("{}.{}e{}", &digits[..1], &digits[1..2], digits.len() - 1)
+    };
+    let count = states.to_u64().map_or_else(|| power(&states), |n| HumanCount(n).to_string());
+    let least =
+        least.to_u64().map_or_else(|| power(&least) + " bytes", |n| BinaryBytes(n).to_string());
+    Err(Error::NoRoom(format!(
+        "{} has {count} states, which need more than {least} of disk, and {} has {}; give `max_depth()`",
+        job.puzzle.name,
+        path.display(),
+        BinaryBytes(room),
+    )))
+}
+
+/// Refuses bit arrays that must be files and do not fit.
+pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
+    let Some(disk) = plan.disk_bytes.filter(|_| plan.in_files) else { return Ok(()) };
+    let room = store::available_disk(path)?;
+    if disk <= room {
+        return Ok(());
+    }
+    let (disk, path, room) = (BinaryBytes(disk), path.display(), BinaryBytes(room));
+    Err(Error::NoRoom(format!("this job needs {disk} of disk, and {path} has {room}")))
+}
+
+/// Why a job at `path` will not or may not fit this machine.
+pub fn warnings(
+    request: &Request,
+    plan: &Plan,
+    path: &Path,
+    resources: Resources,
+) -> Result<Vec<String>> {
+    let (room, mut all) = (store::free_space(path)?, Vec::new());
+    match check_states(request, path, 1).and_then(|()| check_plan(plan, path)) {
+        Err(Error::NoRoom(refusal)) => all.push(refusal),
+        Err(error) => return Err(error),
+        Ok(()) => all.extend(plan.disk_bytes.filter(|&disk| disk > room).map(|disk| {
+            format!(
+                "this job may need {} of disk, and {} has {}",
+                BinaryBytes(disk),
+                path.display(),
+                BinaryBytes(room)
+            )
+        })),
+    }
+    if let Some(free) = machine::free_memory().filter(|&free| free < plan.memory_bytes) {
+        all.push(format!(
+            "this job may take {} of memory, and {} are free; lower `memory()`",
+            BinaryBytes(plan.memory_bytes),
+            BinaryBytes(free)
+        ));
+    }
+    let tables = Resources::memory_for(request.puzzle.heuristics().table_needs().build_memory);
+    if !request.job.is_count() && tables > resources.memory {
+        all.push(format!(
+            "unless they are cached, the tables need `memory()` {} to be built",
+            BinaryBytes(tables)
+        ));
+    }
+    Ok(all)
+}
+
+/// Adds to the `error` of a full disk which disk it is, and how much the job needs. `exact` is that,
+/// if it is known.
+pub fn explain(
+    error: Error,
+    request: &Request,
+    path: &Path,
+    exact: Option<u64>,
+    table: &Table,
+) -> Error {
+    let Error::Io { path: file, .. } = &error else { return error };
+    if !error.is_disk_full() {
+        return error;
+    }
+    let first_name = file.strip_prefix(path).ok().map(|within| within.iter().next());
+    if !first_name.is_some_and(|name| name.is_none_or(RunView::is_reserved)) {
+        if request.proof_certificate().is_none() || table.end.is_none() {
+            return error;
+        }
+        return Error::NoRoom(format!(
+            "{error}; the disk of the certificate is full, and the proof is kept. Free some of that disk, or resume with another `certificate()`"
+        ));
+    }
+    let Ok(room) = store::available_disk(path) else { return error };
+    let need = match (exact, &table.layers[..]) {
+        (Some(bytes), _) => format!("the job needs up to {}", BinaryBytes(bytes)),
+        (None, layers) => {
+            let growth = layers.last_chunk().map_or(1.0, |&[a, b]| b as f64 / a as f64);
+            let guess = (room as f64 * growth.max(2.0)) as u64;
+            format!("its next layer needs more, perhaps {}", BinaryBytes(guess.max(1 << 20)))
+        }
+    };
+    Error::NoRoom(format!(
+        "{error}; the run has room for {}, and {need}. Free some, or move the run",
+        BinaryBytes(room)
+    ))
+}

@@ -1,0 +1,196 @@
+//! Whole jobs on a disk that fails at every call in turn.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::*;
+use crate::bfs::{End, Table};
+use crate::error::Result;
+use crate::machine::Tuning;
+use crate::puzzles::{self, Definition, Instance};
+use crate::store::fake;
+
+fn definition(name: &str) -> Definition {
+    Definition { name: name.into(), symmetry: true, ..Definition::default() }
+}
+
+/// A kept run that commits at every chance.
+fn request(
+    puzzle: &Arc<dyn Instance>,
+    task: Task,
+    engine: Option<Engine>,
+    max_depth: Option<u32>,
+    path: &Path,
+) -> Request {
+    let checkpoint_every = Some(Duration::ZERO);
+    Request {
+        engine,
+        settings: Settings {
+            max_depth,
+            memory: Some(16 << 20),
+            threads: Some(1),
+            checkpoint_every,
+        },
+        path: Some(path.to_owned()),
+        tuning: &Tuning::TINY,
+        ..Request::new(Job::new(&**puzzle, task).unwrap(), Arc::clone(puzzle))
+    }
+}
+
+fn open(given: Definition) -> Arc<dyn Instance> {
+    puzzles::open(given).unwrap().into()
+}
+
+fn table(request: &Request) -> Result<Table> {
+    let (report, run) = complete(request)?;
+    run.close().map(|()| report.table)
+}
+
+/// Sweeps a job, with tiny units of work and with those that ship. `in_files` says whether the first
+/// session keeps bit arrays in files; later ones toss a coin for that, for their threads, and for
+/// whether they commit at every chance.
+fn sweep(
+    given: Definition,
+    task: Task,
+    engine: Option<Engine>,
+    depth: Option<u32>,
+    in_files: bool,
+    check: impl Fn(&Table),
+) {
+    let puzzle = open(given);
+    for tuning in [&Tuning::TINY, &Tuning::DEFAULT] {
+        let request =
+            |path: &Path| Request { tuning, ..request(&puzzle, task, engine, depth, path) };
+        let roomy = request(Path::new("."));
+        let planner = Planner::new(&roomy, engine, Path::new("."), roomy.resources()).unwrap();
+        let plan = planner.build(planner.estimate().unwrap()).unwrap();
+        // Paging so few rows takes more memory than they do, unless the units of work are tiny.
+        let is_paged = matches!(plan.dense, Some(crate::space::Dense::Rows(_)));
+        let can_be_files = plan.dense.is_some() && (!is_paged || tuning.reader_bytes == 0);
+        if in_files && !can_be_files {
+            continue;
+        }
+        let calls = fake::sweep(1, |path, random| {
+            let (mut request, is_first) = (request(path), !path.exists());
+            if can_be_files && if is_first { in_files } else { random.bool() } {
+                request.settings.memory = Some(plan.memory_bytes - 1);
+            }
+            request.settings.threads = Some(if is_first { 1 } else { random.usize(1..3) });
+            if !is_first && random.bool() {
+                request.settings.checkpoint_every = None;
+            }
+            // A run that is deleted at its end must leave a folder in which the job can run again.
+            // Its first manifest is not synced, and may be torn.
+            request.leftover = task == Task::Solve;
+            if !request.leftover && !fake::has_fault(path) && path.join("manifest.json").exists() {
+                assert_eq!(Verification::of(path)?.damaged, []);
+            }
+            check(&table(&request)?);
+            Ok(())
+        });
+        assert!(calls > 50, "{calls}");
+    }
+}
+
+fn sweep_count(given: Definition, engine: Engine, in_files: bool, layers: &[u64]) {
+    let depth = Some(layers.len() as u32 - 1);
+    sweep(given, Task::Count, Some(engine), depth, in_files, |table| {
+        assert_eq!(table.layers, layers);
+        assert_eq!(table.deepest.len() as u64, layers[layers.len() - 1]);
+    });
+}
+
+fn published(puzzle: &str, layers: usize) -> Vec<u64> {
+    let mut rows = include_str!("../../tests/data/layers.tsv").lines().map(|row| row.split('\t'));
+    let row = rows.find(|row| row.clone().next() == Some(puzzle)).unwrap().next_back().unwrap();
+    row.split(' ').take(layers).map(|layer| layer.parse().unwrap()).collect()
+}
+
+#[test]
+fn bipartite_rows() {
+    for in_files in [false, true] {
+        sweep_count(definition("tiles:2x3"), Engine::Dense, in_files, &published("tiles:2x3", 5));
+    }
+}
+
+#[test]
+fn rows_of_two_bits_a_state() {
+    for in_files in [false, true] {
+        sweep_count(definition("pancake:8"), Engine::Dense, in_files, &published("pancake:8", 4));
+    }
+}
+
+#[test]
+fn ranks_without_rows() {
+    for in_files in [false, true] {
+        // Until the sixth disc moves, the others might as well not be there.
+        sweep_count(definition("hanoi:4x6"), Engine::Dense, in_files, &published("hanoi:4x10", 4));
+    }
+}
+
+#[test]
+fn sorted_files() {
+    sweep_count(definition("tiles:2x3"), Engine::Sorted, false, &published("tiles:2x3", 6));
+}
+
+#[test]
+fn a_search_from_both_ends_in_a_default_run() {
+    let given = Definition { text: Some("7#|#-@$-.#|#5-#|7#".into()), ..definition("level.xsb") };
+    sweep(given, Task::Solve, None, None, false, |table| {
+        assert!(matches!(&table.end, Some(End::Solved(solution)) if solution.moves == "RR"));
+    });
+}
+
+#[test]
+fn a_last_layer_that_was_only_being_counted_is_written_once_the_depth_is_raised() {
+    let puzzle = open(Definition { symmetry: false, ..definition("tiles:3x3") });
+    let folder = tempfile::tempdir().unwrap();
+    let session = |depth| Request {
+        leftover: true,
+        ..request(&puzzle, Task::Count, Some(Engine::Sorted), Some(depth), folder.path())
+    };
+    let manifest =
+        || std::fs::read_to_string(folder.path().join("manifest.json")).unwrap_or_default();
+    // Each session takes one batch, and all but the first of the last layer are dropped.
+    for _ in 0..3 {
+        while {
+            let session = session(20);
+            session.cancel.cancel();
+            assert!(table(&session).is_err());
+            !manifest().contains("\"is_sampling\":true")
+        } {}
+    }
+    assert_eq!(table(&session(23)).unwrap().layers, published("tiles:3x3", 24));
+}
+
+#[test]
+fn records() {
+    sweep(definition("sokoban"), Task::HardestLevels, None, Some(4), false, |table| {
+        // OEIS A195667, and the polyominoes of A000105.
+        assert!(table.records.iter().map(|record| record.longest).eq([1, 2, 3, 5, 9]));
+        assert_eq!(table.layers, [2, 5, 12, 35, 108]);
+    });
+}
+
+#[test]
+fn a_full_disk_says_how_much_is_needed() {
+    let puzzle = open(definition("tiles:2x3"));
+    for (engine, need) in [(Engine::Dense, "the job needs up to"), (Engine::Sorted, "perhaps")] {
+        let mut explained = 0;
+        fake::sweep(2, |path, _| {
+            let result = table(&request(&puzzle, Task::Count, Some(engine), Some(1), path));
+            result.map(drop).inspect_err(|error| {
+                let message = error.to_string();
+                if message.contains("no storage space") && message.contains("write") {
+                    assert!(
+                        message.contains("has room for") && message.contains(need),
+                        "{message}"
+                    );
+                    explained += 1;
+                }
+            })
+        });
+        assert!(explained > 0);
+    }
+}

@@ -1,0 +1,120 @@
+//! Finds and locks the run directory of a request, and checks that it holds the same job.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::job::Task;
+use super::manifest::Manifest;
+use super::request::{Request, Settings};
+use crate::cluster::Part;
+use crate::error::{Result, refuse};
+use crate::puzzles;
+use crate::store::{self, RunDir, RunView};
+
+/// A process that was just killed holds its lock until its memory has been freed.
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+
+/// The request that goes on with the run at `path`, with any new `settings`.
+pub fn resume(path: &Path, settings: Settings) -> Result<Request> {
+    let view = RunView::new(path);
+    let manifest = Manifest::read(&view)?;
+    manifest.refuse_if_misread(&view)?;
+    if settings.max_depth.is_some() && !manifest.job.is_count() {
+        refuse!("`max_depth()` applies only to a count");
+    }
+    let puzzle = puzzles::open(manifest.job.puzzle.clone())?;
+    Ok(Request {
+        settings: settings.or(manifest.settings),
+        path: Some(path.to_owned()),
+        // A default run that the user has moved elsewhere is theirs to keep.
+        leftover: manifest.temporary && store::is_default_run(path),
+        certificate: manifest.certificate,
+        ..Request::new(manifest.job, puzzle.into())
+    })
+}
+
+pub fn view(request: &Request, path: &Path) -> RunView {
+    if request.part().is_whole() && (request.is_temporary() || request.in_collection) {
+        RunView::lazily_synced(path)
+    } else {
+        RunView::new(path)
+    }
+}
+
+/// Where the run is to be, unless that is a default directory which another process has.
+pub fn path(request: &Request) -> Result<PathBuf> {
+    if let Some(path) = &request.path {
+        return Ok(path.clone());
+    }
+    let (job, Part { index, count }) = (&request.job, request.part());
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
+    let label: String = job.puzzle.label().chars().map(plain).take(60).collect();
+    let engine = request.engine.map_or(String::new(), |engine| format!("-{}", engine.name()));
+    let method =
+        if job.task == Task::Solve && request.insists_on_heuristic { "-heuristic" } else { "" };
+    let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
+    let name = format!("{label}{engine}{method}-{:08x}{part}", job.fingerprint());
+
+    // A stopped run of this name but of other moves is passed over.
+    let is_outdated =
+        |run: Manifest| run.behaves_differently(&*request.puzzle) || run.was_misread();
+    let (mut path, mut number) = (store::default_path(&name)?, 1);
+    while view(request, &path).manifest()?.is_some_and(is_outdated) {
+        number += 1;
+        path = store::default_path(&format!("{name}-{number}"))?;
+    }
+    Ok(path)
+}
+
+/// Locks the directory at `path`. A default one that is in use gets a numbered one beside it.
+pub fn lock(request: &Request, path: &Path) -> Result<RunDir> {
+    match request.path {
+        Some(_) => lock_patiently(view(request, path)),
+        None => store::default_run(path, |path| view(request, path)),
+    }
+}
+
+pub fn lock_patiently(view: RunView) -> Result<RunDir> {
+    let began = Instant::now();
+    loop {
+        match RunDir::lock(view.clone())? {
+            Some(run) => return Ok(run),
+            None if began.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
+            None => refuse!("{} is in use by another process", view.path().display()),
+        }
+    }
+}
+
+/// The manifest that `view` has for this request, if any. That of another job is refused.
+pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manifest>> {
+    let Some(manifest) = view.manifest::<Manifest>()? else { return Ok(None) };
+    let path = view.path().display();
+    manifest.refuse_if_misread(view)?;
+    let other_engine = request.engine.is_some_and(|engine| Some(engine) != manifest.engine);
+    let methods = manifest.method.zip(request.solver_facts().required_method());
+    let other_method = methods.is_some_and(|(stored, required)| stored != required);
+    let difference = (request.job.difference(&manifest.job))
+        .or(other_engine.then_some("`engine()`"))
+        .or(other_method.then_some("`heuristic()`"));
+    if let Some(difference) = difference {
+        let title = manifest.job.title();
+        refuse!(
+            "{path} holds a run of `{title}` with another {difference}; choose another `directory()`"
+        );
+    }
+    if manifest.behaves_differently(&*request.puzzle) {
+        refuse!(
+            "{path} holds a run of another puzzle named {:?}: the starts or the successors have changed since; choose another `directory()`",
+            request.job.puzzle.name
+        );
+    }
+    match manifest.part {
+        part if part == request.part() => manifest.checked(view).map(Some),
+        Part { count: 1, .. } => {
+            refuse!("{path} holds a run of one process; choose another `directory()`")
+        }
+        Part { index, count } => refuse!(
+            "{path} holds the part of process {index} of {count}; start it as that, with `hosts()` and `process()`"
+        ),
+    }
+}

@@ -1,0 +1,174 @@
+//! What a run stores beside its data files. `docs/internals/storage.md` has the format.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::job::{Engine, Job};
+use super::request::Settings;
+use crate::bfs::{self, Table, dense, sorted};
+use crate::cluster::Part;
+use crate::error::{Error, Result, refuse};
+use crate::machine::MAX_THREADS;
+use crate::machine::usage::Usage;
+use crate::observer::Activity;
+use crate::puzzles::{self, Instance};
+use crate::search::{Method, bidirectional, hardest_level, ida_star, iterative_deepening};
+use crate::store::{Files, RunView};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub type RunState = bfs::RunState<Checkpoint>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Manifest<State = RunState> {
+    pub job: Job,
+    pub engine: Option<Engine>,
+    /// How a solve searches.
+    #[serde(default)]
+    pub method: Option<Method>,
+    /// For a puzzle that is a program's own: a number of layers, and its behaviour checksum on them.
+    #[serde(default)]
+    pub behaviour: Option<(usize, u32)>,
+    pub settings: Settings,
+    /// Whether the run was started without a directory of the user's.
+    pub temporary: bool,
+    /// Where the certificate was last to go.
+    pub certificate: Option<PathBuf>,
+    /// The command lines that have worked on it, and the version of the last.
+    pub commands: Vec<String>,
+    pub version: String,
+    pub part: Part,
+    pub state: State,
+    /// Among several processes: the id of `state`, and the checkpoint before it until all have this one.
+    #[serde(rename = "stamp")]
+    pub checkpoint_id: CheckpointId,
+    pub earlier: Option<(CheckpointId, State)>,
+}
+
+impl Manifest {
+    /// The manifest of a run, which must have one.
+    pub fn read(view: &RunView) -> Result<Self> {
+        match view.manifest::<Self>()? {
+            Some(manifest) => manifest.checked(view),
+            None => Err(no_run(view)),
+        }
+    }
+
+    /// Refuses what no run can have written, although its checksum is right.
+    pub fn checked(self, view: &RunView) -> Result<Self> {
+        let is_sound = |RunState { table, checkpoint, .. }: &RunState| {
+            let is_in_step = checkpoint.as_ref().is_none_or(|saved| saved.matches(table));
+            is_in_step && (!table.layers.is_empty() || table.end.is_none() || !self.job.is_count())
+        };
+        let has_threads = self.settings.threads.is_none_or(|n| (1..=MAX_THREADS).contains(&n));
+        if has_threads
+            && is_sound(&self.state)
+            && self.earlier.iter().all(|(_, state)| is_sound(state))
+        {
+            return Ok(self);
+        }
+        Err(view.bad_manifest("it contradicts itself"))
+    }
+
+    /// True if the puzzle's code has changed since this run used it.
+    pub fn behaves_differently(&self, puzzle: &dyn Instance) -> bool {
+        self.behaviour
+            .is_some_and(|(layers, stored)| puzzle.behaviour_checksum(layers) != Some(stored))
+    }
+
+    /// True if the release that made this run took its file for another puzzle.
+    pub fn was_misread(&self) -> bool {
+        self.version == "0.1.0" && puzzles::was_misread(&self.job.puzzle)
+    }
+
+    /// Refuses to go on with such a run, whose layers are those of the other puzzle.
+    pub fn refuse_if_misread(&self, view: &RunView) -> Result<()> {
+        if self.was_misread() {
+            refuse!(
+                "{} was made by Strata 0.1.0, which read {} as another puzzle; start it again with another `directory()`",
+                view.path().display(),
+                self.job.puzzle.name
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn no_run(view: &RunView) -> Error {
+    Error::Input(format!("{} is not a Strata run: it has no manifest", view.path().display()))
+}
+
+/// Tells checkpoints apart, also those of two runs of one job. A run that has none has the default.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckpointId(pub u64);
+
+/// The search's own part of the manifest.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Checkpoint {
+    Dense(Box<dense::Checkpoint>),
+    Sorted(Box<iterative_deepening::Checkpoint>),
+    #[serde(rename = "meet")]
+    Bidirectional(Box<bidirectional::Checkpoint>),
+    #[serde(rename = "survey")]
+    HardestLevel(Box<hardest_level::Checkpoint>),
+    IdaStar(Box<ida_star::Checkpoint>),
+}
+
+macro_rules! conversions {
+    ($($kind:ident($own:ty)),*) => {$(
+        impl From<$own> for Checkpoint {
+            fn from(own: $own) -> Self {
+                Self::$kind(Box::new(own.into()))
+            }
+        }
+    )*};
+}
+conversions!(
+    Dense(dense::Checkpoint),
+    Sorted(sorted::State),
+    Sorted(iterative_deepening::Checkpoint),
+    Bidirectional(bidirectional::Checkpoint),
+    HardestLevel(hardest_level::Checkpoint),
+    IdaStar(ida_star::Checkpoint)
+);
+
+impl Checkpoint {
+    /// True if the checkpoint's depth matches the table's.
+    fn matches(&self, table: &Table) -> bool {
+        let found = match self {
+            Self::Dense(arrays) => arrays.layers_found(),
+            Self::Sorted(sorted) => sorted.bfs.layers_found(),
+            Self::Bidirectional(both) => both.layers_found(),
+            Self::HardestLevel(sizes) if !sizes.agrees_with(&table.records) => return false,
+            Self::HardestLevel(sizes) => sizes.layers_found(),
+            Self::IdaStar(_) => 0,
+        };
+        // An engine may have counted the empty layer, which the table leaves out.
+        let layers = table.layers.len() as u64;
+        found == layers || table.end.is_some() && found == layers + 1
+    }
+
+    /// Reads all that the checkpoint relies on, and returns what is wrong.
+    pub fn verify(&mut self, files: &Files) -> Vec<Error> {
+        match self {
+            Self::Dense(arrays) => arrays.verify(files),
+            Self::Sorted(sorted) => sorted.bfs.verify(files),
+            Self::Bidirectional(both) => {
+                both.sides.iter_mut().flat_map(|side| side.verify(files)).collect()
+            }
+            Self::HardestLevel(_) | Self::IdaStar(_) => Vec::new(),
+        }
+    }
+}
+
+/// What a running search has found since its last checkpoint.
+#[derive(Serialize, Deserialize)]
+pub struct ProgressReport {
+    /// The job's fingerprint.
+    pub job: u32,
+    pub table: Table,
+    pub usage: Usage,
+    pub activity: Option<Activity>,
+}

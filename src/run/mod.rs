@@ -1,0 +1,42 @@
+//! Carries out a job in its run directory: this is where puzzles, engines and the store are put together.
+//!
+//! | Type | Is |
+//! |---|---|
+//! | [`Job`] | All that decides the result. A run directory belongs to one job. |
+//! | [`Request`] | A job, with the resources, the directory and the observer for one session. |
+//! | `Plan` | The engine for a request, and the memory and disk that it will need. |
+//! | `Session` | One process's work on a run, from its last checkpoint to its end or a stop. |
+
+mod banner;
+mod capacity;
+mod certificate;
+#[cfg(test)]
+mod crashes;
+mod directory;
+mod distances;
+mod engines;
+mod forecast;
+#[cfg(test)]
+mod fuzz;
+mod job;
+mod manifest;
+mod monitor;
+mod plan;
+mod recovery;
+mod request;
+mod session;
+mod solve;
+mod status;
+mod stored_definition;
+mod verify;
+
+pub use capacity::warnings;
+pub use directory::resume;
+pub use distances::Distances;
+pub use job::{Engine, Job, Task};
+pub use plan::Planner;
+pub use request::{Request, Settings};
+pub use session::{Completed, complete};
+pub use solve::{certify, solve};
+pub use status::{RunStatus, Stage, report_of, status};
+pub use verify::{DamagedFile, Verification};

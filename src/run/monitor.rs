@@ -1,0 +1,232 @@
+//! Reports a running search: to the observer, to the run's log, and to other processes that look at it.
+
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use crossbeam::channel::{self, RecvTimeoutError};
+use indicatif::HumanCount;
+
+use super::forecast::Horizon;
+use super::manifest::{ProgressReport, RunState};
+use super::request::Request;
+use crate::bfs::{Progress, Site, Table};
+use crate::error::{Context, Result};
+use crate::machine::usage::Usage;
+use crate::observer::{Activity, Event};
+use crate::store::{self, Log};
+
+const TICK: Duration = Duration::from_millis(200);
+const LINE_EVERY: Duration = Duration::from_secs(60);
+
+/// Past this depth, layers get a line at most once a second.
+const MAX_DEPTH_WITH_LINE: usize = 1000;
+
+/// Reports for `status` are at least a second apart, and up to ten once the run is old. A large one
+/// waits so many times as long as it took.
+const REPORT_EVERY: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)];
+const WORK_PER_REPORT: u32 = 200;
+
+pub struct Monitor<'a> {
+    site: Site<'a>,
+    log: Log,
+    request: &'a Request,
+    /// The cells of the first layer, if the layers are of levels.
+    first_size: Option<u32>,
+    horizon: Horizon,
+    pub progress: Progress,
+    began: Instant,
+    /// The seconds and the states of the run before this session.
+    before: (f64, u64),
+    found: Mutex<Found>,
+    /// That of the whole run, and the last reading of this process.
+    usage: Mutex<(Usage, Usage)>,
+}
+
+#[derive(Default)]
+struct Found {
+    table: Table,
+    /// When the last layer ended, and how long it took if this session saw all of it.
+    ended: Option<Instant>,
+    took: Option<Duration>,
+    last_line: Option<Instant>,
+}
+
+impl<'a> Monitor<'a> {
+    pub fn new(
+        site: Site<'a>,
+        request: &'a Request,
+        state: &RunState,
+        horizon: Horizon,
+    ) -> Result<Self> {
+        let Table { layers, classes, records, proved, .. } = state.table.clone();
+        let table = Table { layers, classes, records, proved, ..Table::default() };
+        Ok(Self {
+            site,
+            log: site.run.log()?,
+            request,
+            first_size: request.puzzle.family().map(|family| *family.sizes().start()),
+            horizon,
+            progress: Progress::new(request.cancel.clone()),
+            began: Instant::now(),
+            before: (state.usage.seconds, state.table.states()),
+            found: Mutex::new(Found { table, ..Found::default() }),
+            usage: Mutex::new((state.usage, Usage::of_process())),
+        })
+    }
+
+    /// Runs `work` while another thread keeps the displays up to date.
+    pub fn watch<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let result = std::thread::scope(|scope| {
+            let (_working, done) = channel::bounded::<()>(0);
+            let ticker = move || {
+                let (mut last_line, mut next_report) = (Instant::now(), Instant::now());
+                let mut has_reported = false;
+                while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    let (activity, now) = (self.activity(), Instant::now());
+                    activity.iter().for_each(|activity| self.show(activity, &mut last_line));
+                    if now >= next_report {
+                        self.report(activity);
+                        has_reported = true;
+                        let pause =
+                            (self.began.elapsed() / 100).clamp(REPORT_EVERY[0], REPORT_EVERY[1]);
+                        next_report =
+                            now + pause.max(now.elapsed() * WORK_PER_REPORT).min(LINE_EVERY);
+                    }
+                }
+                if has_reported {
+                    // Without file locks, this is how `status` knows that the search has stopped.
+                    self.report(None);
+                }
+            };
+            let spawned = std::thread::Builder::new().spawn_scoped(scope, ticker);
+            spawned.context("start", "a thread".as_ref())?;
+            work()
+        });
+        self.request.notify(Event::SearchEnded);
+        result.inspect_err(|error| self.note(&format!("ended: {error}")))
+    }
+
+    /// A line for the user and the log.
+    pub fn say(&self, text: &str) {
+        self.note(text);
+        self.request.notify(Event::Message(text));
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.note(&format!("warning: {text}"));
+        self.request.notify(Event::Warning(text));
+    }
+
+    /// Tells the user of each protection that a file system has turned out to lack.
+    pub fn warn_of_file_systems(&self) {
+        store::take_warnings().iter().for_each(|warning| self.warn(warning));
+    }
+
+    /// A line for the log alone.
+    pub fn note(&self, text: &str) {
+        self.log.line(text);
+    }
+
+    pub fn layer_name(&self, depth: usize) -> String {
+        self.first_size
+            .map_or(format!("depth {depth}"), |first| format!("{} cells", first as usize + depth))
+    }
+
+    pub fn again(&self, proved: Option<u32>) {
+        let lower_bound = self.found().table.lower_bound().max(proved.unwrap_or(0));
+        let table = Table { proved: lower_bound, ..Table::default() };
+        *self.found() = Found { table, ..Found::default() };
+        match proved {
+            Some(bound) => {
+                self.request.notify(Event::LowerBound(bound));
+                let unit = self.request.job.puzzle.unit();
+                self.say(&format!("no solution is shorter than {bound} {unit}"));
+            }
+            None => self.detail("beginning again under a lower cost bound"),
+        }
+    }
+
+    /// `found` has one layer more than before, and so many `states` in all.
+    pub fn layer(&self, found: &Table, states: u64) {
+        let Found { table, ended, took, last_line } = &mut *self.found();
+        let (depth, record) = (table.layers.len(), found.records.last());
+        table.push(found.layers[depth], found.classes.last().copied(), record.cloned());
+        *took = ended.replace(Instant::now()).map(|before| before.elapsed());
+        self.request.notify(Event::Layer { depth, states: found.layers[depth] });
+        if depth > MAX_DEPTH_WITH_LINE
+            && last_line.is_some_and(|time| time.elapsed().as_secs() == 0)
+        {
+            return;
+        }
+        *last_line = *ended;
+        let (name, count) = (self.layer_name(depth), HumanCount(found.layers[depth]));
+        let sum = match record {
+            Some(record) => format!("shapes, longest {}", record.longest),
+            None => format!("states, {} in all", HumanCount(states)),
+        };
+        let seconds = self.before.0 + self.began.elapsed().as_secs_f64();
+        self.detail(&format!("{name}: {count} {sum}, {seconds:.1} s"));
+    }
+
+    /// What the run has taken up to now.
+    pub fn usage(&self) -> Usage {
+        let (whole, last) = &mut *self.usage.lock().expect("nothing panics under the lock");
+        let (seconds, disk) =
+            (self.began.elapsed().as_secs_f64(), self.site.run.view().disk_bytes().unwrap_or(0));
+        let mut now = Usage { seconds, disk, ..Usage::of_process() };
+        now.traffic.sent = self.site.peers.bytes_sent();
+        whole.add(std::mem::replace(last, now), now);
+        *whole
+    }
+
+    /// A line that a progress bar would stand in for.
+    fn detail(&self, text: &str) {
+        self.note(text);
+        self.request.notify(Event::Detail(text));
+    }
+
+    fn activity(&self) -> Option<Activity> {
+        let (reading, Found { table, ended, took, .. }) = (self.progress.read()?, &*self.found());
+        let after_layer =
+            took.and_then(|took| self.horizon.seconds_left(&table.layers, took.as_secs_f64()));
+        let phase_seconds_left = reading.time_left.map(|left| left.as_secs_f64());
+        let left =
+            after_layer.zip(*ended).map(|(seconds, ended)| seconds - ended.elapsed().as_secs_f64());
+        Some(Activity {
+            layer: self.layer_name(table.layers.len()),
+            phase: reading.phase.into(),
+            share: reading.share,
+            phase_seconds_left,
+            seconds_left: left.map(|left| left.max(phase_seconds_left.unwrap_or(0.0))),
+            states_per_second: (table.states().saturating_sub(self.before.1) as f64
+                / self.began.elapsed().as_secs_f64()) as u64,
+            memory_bytes: self.usage.lock().expect("nothing panics under the lock").1.memory,
+        })
+    }
+
+    /// Without this `status` is only as new as the last checkpoint, so a failure is no error.
+    fn report(&self, activity: Option<Activity>) {
+        let (usage, table) = (self.usage(), self.found().table.clone());
+        let activity = activity
+            .map(|activity| Activity { memory_bytes: Usage::of_process().memory, ..activity });
+        let _ = self.site.run.publish(&ProgressReport {
+            job: self.request.job.fingerprint(),
+            table,
+            usage,
+            activity,
+        });
+    }
+
+    fn show(&self, activity: &Activity, last_line: &mut Instant) {
+        self.request.notify(Event::Activity(activity));
+        if last_line.elapsed() >= LINE_EVERY {
+            *last_line = Instant::now();
+            let percent = 100.0 * activity.share;
+            self.detail(&format!("working on {}: {percent:.0}% of {activity}", activity.layer));
+        }
+    }
+
+    fn found(&self) -> MutexGuard<'_, Found> {
+        self.found.lock().expect("nothing panics under the lock")
+    }
+}

@@ -1,0 +1,190 @@
+//! Chooses the engine for a job, and says what it will need.
+
+mod cost;
+mod growth;
+
+use std::path::Path;
+
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+
+use super::job::{Engine, Job};
+use super::request::Request;
+use crate::bfs::dense::Needs;
+use crate::error::{Error, Result, refuse};
+use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
+use crate::puzzles::{Instance, Purpose};
+use crate::space::{Dense, DenseKind, DenseShape, with_space};
+use crate::store;
+use cost::Prediction;
+use growth::Growth;
+
+/// The dense engine is preferred unless it is this many nanoseconds slower, since a run that is
+/// later taken deeper keeps its engine.
+const DENSE_PREFERENCE: f64 = 3e6;
+
+/// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
+const SORTED_BYTES_PER_STATE: f64 = 4.0;
+
+pub struct Plan {
+    pub engine: Engine,
+    /// The space for the dense engine, once it has been built.
+    pub dense: Option<Dense>,
+    /// The number of reachable states, if it is known.
+    pub states: Option<BigUint>,
+    pub memory_bytes: u64,
+    /// Whether the dense engine's arrays are files.
+    pub in_files: bool,
+    /// Enough for the dense engine, and an estimate for the sorted one.
+    pub disk_bytes: Option<u64>,
+}
+
+pub struct Planner<'a> {
+    puzzle: &'a dyn Instance,
+    job: &'a Job,
+    /// The engine that the user or the run insists on.
+    engine: Option<Engine>,
+    max_depth: Option<u32>,
+    resources: Resources,
+    cancel: &'a CancelToken,
+    /// The bytes of disk that a count may use.
+    pub disk: u64,
+}
+
+impl<'a> Planner<'a> {
+    /// For a run at `path`.
+    pub fn new(
+        request: &'a Request,
+        engine: Option<Engine>,
+        path: &Path,
+        resources: Resources,
+    ) -> Result<Self> {
+        let Request { job, puzzle, cancel, settings, .. } = request;
+        let disk = if job.is_count() { store::available_disk(path)? } else { u64::MAX };
+        Ok(Self {
+            puzzle: &**puzzle,
+            job,
+            engine,
+            max_depth: settings.max_depth,
+            resources,
+            cancel,
+            disk,
+        })
+    }
+
+    /// A plan that builds nothing large, and so takes well under a second.
+    pub fn estimate(&self) -> Result<Plan> {
+        if !self.may_be_dense()? {
+            return Ok(self.sorted());
+        }
+        let shape = self.puzzle.dense().shape(self.beside_puzzle());
+        self.or_sorted(shape.and_then(|shape| self.dense(shape)))
+    }
+
+    /// Builds the dense space, if the `estimate` wants one, and plans again with its true shape.
+    pub fn build(&self, estimate: Plan) -> Result<Plan> {
+        if estimate.engine == Engine::Sorted {
+            return Ok(estimate);
+        }
+        let plan = self.puzzle.dense().build(self.beside_puzzle(), self.cancel).and_then(|space| {
+            let plan = self.dense(space.as_ref().map(Dense::shape))?;
+            Ok(plan.map(|plan| Plan { dense: space, ..plan }))
+        });
+        self.or_sorted(plan)
+    }
+
+    fn insists_on_dense(&self) -> bool {
+        self.engine == Some(Engine::Dense)
+    }
+
+    fn may_be_dense(&self) -> Result<bool> {
+        let is_plain_count = self.job.is_count() && !self.job.distances;
+        if self.insists_on_dense() && !is_plain_count {
+            refuse!(
+                "the dense engine only counts: it cannot prune, solve or keep distances; use `engine()` sorted"
+            );
+        }
+        Ok(is_plain_count && self.engine != Some(Engine::Sorted))
+    }
+
+    fn beside_puzzle(&self) -> Resources {
+        self.resources.beside(self.puzzle.memory_held())
+    }
+
+    /// The `dense` plan, or the sorted one if there is none and the choice is free.
+    fn or_sorted(&self, dense: Result<Option<Plan>>) -> Result<Plan> {
+        match dense {
+            Ok(Some(plan)) => Ok(plan),
+            Ok(None) | Err(Error::NoRoom(_)) if !self.insists_on_dense() => Ok(self.sorted()),
+            Ok(None) => {
+                let name = &self.job.puzzle.name;
+                refuse!("{name} has no ranks that fit a bit array; use `engine()` sorted")
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The plan for a dense space of this shape, unless the sorted engine is the better choice.
+    fn dense(&self, shape: Option<DenseShape>) -> Result<Option<Plan>> {
+        let Some(shape) = shape else { return Ok(None) };
+        if self.resources.processes > 1 && matches!(shape.kind, DenseKind::Ranked { .. }) {
+            if self.insists_on_dense() {
+                let name = &self.job.puzzle.name;
+                refuse!("{name} has no rows to divide among processes; use `engine()` sorted");
+            }
+            return Ok(None);
+        }
+        let needs = Needs::of(shape, self.beside_puzzle())?;
+        if !self.insists_on_dense() && self.prefers_sorted(shape, &needs)? {
+            return Ok(None);
+        }
+        Ok(Some(Plan {
+            engine: Engine::Dense,
+            dense: None,
+            states: self.puzzle.size().states(),
+            memory_bytes: needs.memory + self.puzzle.memory_held(),
+            in_files: needs.in_files,
+            disk_bytes: Some(needs.disk),
+        }))
+    }
+
+    fn prefers_sorted(&self, shape: DenseShape, needs: &Needs) -> Result<bool> {
+        // Processes must all choose alike, whatever their disks and threads.
+        let is_alone = self.resources.processes == 1;
+        if is_alone && self.max_depth.is_some() && needs.in_files && needs.disk > self.disk {
+            return Ok(true);
+        }
+        let space = self.puzzle.keyed(Purpose::Sample)?;
+        let growth = with_space!(space, space => Growth::sample(&*space, self.max_depth));
+        let bits = 8.0 * shape.layout.bytes() as f64;
+        let prediction = Prediction::new(growth, self.most_states().min(bits), self.max_depth);
+        let threads = if is_alone { self.resources.threads } else { 1 };
+        Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE
+            < prediction.dense_nanos(shape, needs.in_files, threads))
+    }
+
+    /// The most states that the job can visit, by theory.
+    fn most_states(&self) -> f64 {
+        let all = self
+            .puzzle
+            .size()
+            .states_at_most()
+            .and_then(|most| most.to_f64())
+            .unwrap_or(f64::INFINITY);
+        let depth = self.max_depth.or(self.job.bound());
+        depth.and_then(|depth| self.puzzle.size().states_within(depth)).unwrap_or(all).min(all)
+    }
+
+    fn sorted(&self) -> Plan {
+        let bytes = self.most_states() * SORTED_BYTES_PER_STATE / self.resources.processes as f64;
+        Plan {
+            engine: Engine::Sorted,
+            dense: None,
+            states: self.puzzle.size().states(),
+            memory_bytes: self.resources.memory,
+            in_files: false,
+            disk_bytes: bytes.to_u64(),
+        }
+    }
+}

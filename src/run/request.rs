@@ -1,0 +1,167 @@
+//! A job as it is asked for: where it runs, with what, and with whom.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::job::{Engine, Job};
+use crate::cluster::{Cluster, Part, Peers};
+use crate::error::Result;
+use crate::machine::cancel::CancelToken;
+use crate::machine::{Resources, Tuning};
+use crate::observer::{Event, Observer};
+use crate::pdb::{CachedTables, OpenTables};
+use crate::puzzles::Instance;
+use crate::search::SolverFacts;
+use crate::space::Tables;
+
+/// A run remembers its first command, and so many in all.
+const MAX_COMMANDS: usize = 8;
+
+/// What may change between the sessions of a run. `None` is the default.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub max_depth: Option<u32>,
+    pub memory: Option<u64>,
+    pub threads: Option<usize>,
+    pub checkpoint_every: Option<Duration>,
+}
+
+impl Settings {
+    /// These settings, with `earlier` ones where none is given.
+    pub fn or(self, earlier: Self) -> Self {
+        Self {
+            max_depth: self.max_depth.or(earlier.max_depth),
+            memory: self.memory.or(earlier.memory),
+            threads: self.threads.or(earlier.threads),
+            checkpoint_every: self.checkpoint_every.or(earlier.checkpoint_every),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub job: Job,
+    pub puzzle: Arc<dyn Instance>,
+    /// The engine that the user insists on.
+    pub engine: Option<Engine>,
+    /// Whether the user named the job's heuristic, so that a solve must use it.
+    pub insists_on_heuristic: bool,
+    pub settings: Settings,
+    /// Memory that the caller holds meanwhile, such as the file of a collection.
+    pub memory_held: u64,
+    pub tuning: &'static Tuning,
+    /// How long the search may take before it is given up.
+    pub give_up_after: Option<Duration>,
+    /// The run directory. Without one, a default one is used and later deleted.
+    pub path: Option<PathBuf>,
+    /// Whether `path` is a default directory that an earlier session left behind.
+    pub leftover: bool,
+    /// Whether the job is one of several levels or positions.
+    pub in_collection: bool,
+    /// The command line that asks for it, if one does.
+    pub command: Option<String>,
+    pub observer: Option<Arc<dyn Observer>>,
+    pub cancel: CancelToken,
+    pub open_tables: OpenTables,
+    /// Where a proof or a solution puts its certificate.
+    pub certificate: Option<PathBuf>,
+    /// The other processes that share the job, if there are any.
+    pub cluster: Option<Arc<dyn Cluster>>,
+}
+
+impl Request {
+    /// The job with default settings, in a default directory.
+    pub fn new(job: Job, puzzle: Arc<dyn Instance>) -> Self {
+        Self {
+            job,
+            puzzle,
+            engine: None,
+            insists_on_heuristic: false,
+            settings: Settings::default(),
+            memory_held: 0,
+            tuning: &Tuning::DEFAULT,
+            give_up_after: None,
+            path: None,
+            leftover: false,
+            in_collection: false,
+            command: None,
+            observer: None,
+            cancel: CancelToken::new(),
+            open_tables: OpenTables::default(),
+            certificate: None,
+            cluster: None,
+        }
+    }
+
+    pub fn notify(&self, event: Event) {
+        if let Some(observer) = &self.observer {
+            observer.notify(event);
+        }
+    }
+
+    /// What this process may use for the job.
+    pub fn resources(&self) -> Resources {
+        let (part, Settings { memory, threads, .. }) = (self.part(), self.settings);
+        let sharers = self.cluster.as_ref().map_or(1, |cluster| cluster.local_processes());
+        let own =
+            Resources::shared(memory, threads, sharers).beside(part.memory() + self.memory_held);
+        Resources { processes: part.count, tuning: self.tuning, ..own }
+    }
+
+    pub fn part(&self) -> Part {
+        self.cluster.as_ref().map_or(Part::default(), |cluster| cluster.part())
+    }
+
+    pub fn solver_facts(&self) -> SolverFacts<'_> {
+        let (puzzle, definition) = (&*self.puzzle, &self.job.puzzle);
+        SolverFacts {
+            heuristic: definition.heuristic.as_deref(),
+            is_heuristic_strong: puzzle.heuristics().is_strong(),
+            tree_heuristic: puzzle.heuristics().tree_heuristic(),
+            can_search_backward: puzzle.solvability().can_search_backward(),
+            starts_at_goal: definition.starts.iter().any(|start| definition.goals.contains(start)),
+            insists_on_heuristic: self.insists_on_heuristic,
+            insists_on_sorted: self.engine == Some(Engine::Sorted),
+        }
+    }
+
+    /// The puzzle's pattern databases. `say` tells the user when one has to be built.
+    pub fn tables(&self, resources: Resources, say: impl Fn(&str)) -> impl Tables {
+        let build_memory = self.puzzle.heuristics().table_needs().build_memory;
+        CachedTables { open: &self.open_tables, build_memory, resources, cancel: &self.cancel, say }
+    }
+
+    /// The `commands` of a run once this request's has joined them: the first, and the latest few.
+    pub fn commands_after(&self, mut commands: Vec<String>) -> Vec<String> {
+        commands.extend(self.command.clone().filter(|command| !commands.contains(command)));
+        if commands.len() > MAX_COMMANDS {
+            commands.remove(1);
+        }
+        commands
+    }
+
+    /// Waits for the other processes.
+    pub fn connect(&self) -> Result<Peers> {
+        let Some(cluster) = &self.cluster else { return Ok(Peers::alone()) };
+        let own = [
+            ("`max_depth()`", json!(self.settings.max_depth)),
+            ("`engine()`", json!(self.engine)),
+            ("kind of folder, with or without `directory()`", json!(self.is_temporary())),
+        ];
+        Peers::connect(&**cluster, self.job.fields().into_iter().chain(own).collect(), &self.cancel)
+    }
+
+    /// True if the run is deleted once it has succeeded.
+    pub fn is_temporary(&self) -> bool {
+        self.path.is_none() || self.leftover
+    }
+
+    /// Where the certificate goes, if the job is a proof that writes one.
+    pub fn proof_certificate(&self) -> Option<&Path> {
+        self.job.bound().and(self.certificate.as_deref())
+    }
+}

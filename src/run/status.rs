@@ -1,0 +1,157 @@
+//! Looks at a run from outside, whether or not it is running.
+
+use std::path::{Path, PathBuf};
+
+use super::job::Task;
+use super::manifest::{Manifest, ProgressReport};
+use crate::bfs::{End, Table};
+use crate::error::{Result, refuse};
+use crate::machine::usage::Usage;
+use crate::observer::Activity;
+use crate::puzzles;
+use crate::report::{Provenance, Report};
+use crate::search::Method;
+use crate::store::RunView;
+
+/// Where a run stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// A process is working on it.
+    Running,
+    /// It can be resumed.
+    Stopped,
+    /// It has reached its depth or size limit, and goes on if that is raised.
+    AtLimit,
+    /// It has run out of states.
+    Exhausted,
+    /// It has found a solution.
+    Solved,
+}
+
+/// How far a run is.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RunStatus {
+    /// The job in a few words, such as `count tiles:3x4`.
+    pub title: String,
+    /// The name of its puzzle.
+    pub puzzle: String,
+    /// What it is to find out.
+    pub task: Task,
+    /// `dense`, `sorted`, `depth-first`, or `survey` for a search for hardest levels.
+    pub engine: &'static str,
+    /// How a solve searches.
+    pub method: Option<Method>,
+    /// Where it stands.
+    pub stage: Stage,
+    /// The sizes of the layers so far, also those since the last checkpoint.
+    pub layers: Vec<u64>,
+    /// In a search for hardest levels, the number of cells of the first layer's levels.
+    pub first_cells: Option<u32>,
+    /// For a solve or a proof, the length below which it has ruled out every solution.
+    pub lower_bound: Option<u32>,
+    /// What lengths are counted in: `moves` or `pushes`.
+    pub unit: &'static str,
+    /// The time that it has run, over all sessions.
+    pub seconds: f64,
+    /// The number of layers in its last checkpoint.
+    pub checkpoint_layers: usize,
+    /// The time that it had run by then.
+    pub checkpoint_seconds: f64,
+    /// The size of its data files.
+    pub disk_bytes: u64,
+    /// The bytes that it has read, apart from those in the page cache.
+    pub read_bytes: u64,
+    /// The bytes that it has written.
+    pub written_bytes: u64,
+    /// The bytes that this process has sent to the others.
+    pub sent_bytes: u64,
+    /// Which process this directory belongs to, from 0.
+    pub process: usize,
+    /// How many processes share the run.
+    pub processes: usize,
+    /// Where its certificate is to go.
+    pub certificate: Option<PathBuf>,
+    /// What it is doing, while it runs.
+    pub activity: Option<Activity>,
+}
+
+/// The table and the usage of a run, with what it has reported since its last checkpoint.
+fn latest(view: &RunView, manifest: &Manifest) -> (Table, Usage, Option<Activity>) {
+    let state = &manifest.state;
+    let (mut table, mut usage) = (state.table.clone(), state.usage);
+    let live =
+        view.progress().filter(|live: &ProgressReport| live.job == manifest.job.fingerprint());
+    let Some(live) = live else { return (table, usage, None) };
+    let extent = |table: &Table| (table.proved, table.layers.len());
+    if extent(&live.table) > extent(&table) && table.end.is_none() {
+        table = live.table;
+    }
+    if live.usage.seconds > usage.seconds {
+        usage = live.usage;
+    }
+    (table, usage, live.activity)
+}
+
+pub fn status(path: &Path) -> Result<RunStatus> {
+    let view = RunView::new(path);
+    let manifest = Manifest::read(&view)?;
+    let (job, state) = (&manifest.job, &manifest.state);
+    let (table, usage, activity) = latest(&view, &manifest);
+    let stage = match (state.is_done(manifest.settings.max_depth), &table.end) {
+        (false, _) if view.is_running()? => Stage::Running,
+        (false, _) => Stage::Stopped,
+        (true, None) => Stage::AtLimit,
+        (true, Some(End::Exhausted)) => Stage::Exhausted,
+        (true, Some(End::Solved(_))) => Stage::Solved,
+    };
+    let lower_bound = match (job.task, &table.end) {
+        (Task::Count | Task::HardestLevels, _) | (Task::Solve, Some(End::Exhausted)) => None,
+        (Task::Prove(bound), Some(End::Exhausted)) => Some(bound),
+        _ => Some(table.lower_bound()),
+    };
+    Ok(RunStatus {
+        title: job.title(),
+        puzzle: job.puzzle.name.clone(),
+        task: job.task,
+        engine: job.engine_name(manifest.engine),
+        method: manifest.method,
+        stage,
+        first_cells: table.records.first().map(|record| record.cells),
+        layers: table.layers,
+        lower_bound,
+        unit: job.puzzle.unit(),
+        seconds: usage.seconds,
+        checkpoint_layers: state.table.layers.len(),
+        checkpoint_seconds: state.usage.seconds,
+        disk_bytes: view.disk_bytes()?,
+        read_bytes: usage.traffic.read,
+        written_bytes: usage.traffic.written,
+        sent_bytes: usage.traffic.sent,
+        process: manifest.part.index,
+        processes: manifest.part.count,
+        certificate: manifest.certificate.clone(),
+        activity: if stage == Stage::Running { activity } else { None },
+    })
+}
+
+/// The run's table so far, and a warning if there is one about it.
+pub fn report_of(path: &Path) -> Result<(Report, Option<String>)> {
+    let view = RunView::new(path);
+    let manifest = Manifest::read(&view)?;
+    let job = &manifest.job;
+    if job.task == Task::Solve {
+        refuse!("this run solves a puzzle and has no table; `resume()` gives its solution");
+    }
+    let warning = manifest.refuse_if_misread(&view).err().map(|error| error.to_string());
+    let can_open = !job.puzzle.from_library && warning.is_none();
+    let puzzle = can_open.then(|| puzzles::open(job.puzzle.clone())).transpose()?;
+    let (table, usage, _) = latest(&view, &manifest);
+    let provenance = Provenance {
+        commands: manifest.commands.clone(),
+        version: manifest.version.clone(),
+        usage,
+    };
+    Ok((job.report(puzzle.map(Into::into), manifest.engine, table, provenance), warning))
+}

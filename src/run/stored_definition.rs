@@ -1,0 +1,29 @@
+//! A puzzle's [`Definition`] as a manifest holds it.
+//!
+//! The JSON of these fields, in this order, is hashed into the names of default runs. So a new
+//! option must not add a field that is always written, or every stopped run would be orphaned. Give
+//! it `skip_serializing_if`, so that it appears only when it is set.
+
+use serde::{Deserialize, Serialize};
+
+use crate::puzzles::Definition;
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Definition")]
+pub struct StoredDefinition {
+    name: String,
+    text: Option<String>,
+    level: Option<u32>,
+    title: Option<String>,
+    grid: Option<String>,
+    boxes: Option<u32>,
+    from_library: bool,
+    metric: Option<String>,
+    moves: Vec<String>,
+    no_inverses: bool,
+    starts: Vec<String>,
+    goals: Vec<String>,
+    heuristic: Option<String>,
+    symmetry: bool,
+    certified: bool,
+}

@@ -1,0 +1,170 @@
+//! Breadth-first iterative deepening (Zhou and Hansen's BFIDA*): sorted searches under an increasing
+//! cost bound, until one reaches a goal.
+//!
+//! An iteration under any bound above the optimum ends at a shortest solution, so the bounds only
+//! decide the time. The first iteration has no bound, which is all that a small puzzle needs. After
+//! that the step adapts, so that each iteration is two to four times the size of the last. One that
+//! took a risk, by a long step or with no bound, is given up when it grows too large.
+
+use serde::{Deserialize, Serialize};
+
+use crate::bfs::sorted::{Budget, SortedEngine, SortedTask, State};
+use crate::bfs::{Advance, LayerSearch, Progress, Resumable, Site};
+use crate::cluster::JointlyPausable;
+use crate::error::Result;
+use crate::machine::Tuning;
+use crate::space::{Key, Space};
+use crate::store::DataFile;
+
+/// A risky iteration may be this many times the size of the last.
+const GROWTH: u64 = 8;
+
+/// The stored form of any sorted search. Only iterative deepening has a schedule.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Checkpoint {
+    #[serde(flatten)]
+    pub bfs: State,
+    #[serde(rename = "rise")]
+    schedule: Option<Schedule>,
+}
+
+impl From<State> for Checkpoint {
+    fn from(bfs: State) -> Self {
+        Self { bfs, schedule: None }
+    }
+}
+
+/// Chooses the cost bounds.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Schedule {
+    /// No solution is shorter than this, by an iteration of `proof_states` states.
+    proved: u32,
+    proof_states: u64,
+    step: u32,
+    unbounded: bool,
+    /// The states of this iteration so far.
+    states: u64,
+    /// The length of every solution modulo 2, if that is known. A step is then two moves.
+    #[serde(default)]
+    parity: Option<u32>,
+}
+
+/// What follows a layer without a goal.
+enum Next {
+    /// The next layer, or the end of the search if this one is empty.
+    Continue,
+    /// A new iteration, since this one has grown too large.
+    GiveUp,
+    /// A new iteration, since this one has shown that no solution is shorter than this.
+    Proved(u32),
+}
+
+impl Schedule {
+    fn new(parity: Option<u32>) -> Self {
+        Self { proved: 0, proof_states: 0, step: 1, unbounded: true, states: 0, parity }
+    }
+
+    fn cost_bound(&self) -> Option<u32> {
+        // The highest bound still prunes what leads to no goal at all.
+        let step = if self.unbounded { u32::MAX } else { self.step };
+        let moves = match self.parity {
+            Some(_) => step.saturating_sub(1).saturating_mul(2).saturating_add(1),
+            None => step,
+        };
+        let least = self.least_length(self.proved);
+        (!self.unbounded || self.proved > 0).then(|| least.saturating_add(moves))
+    }
+
+    /// The least length from `bound` on that a solution can have.
+    fn least_length(&self, bound: u32) -> u32 {
+        bound.saturating_add(self.parity.map_or(0, |parity| (bound ^ parity) & 1))
+    }
+
+    /// Any iteration may have `free_states`.
+    fn after_layer(&mut self, states: u64, free_states: u64) -> Next {
+        self.states = self.states.saturating_add(states);
+        if states > 0 {
+            let is_risky = self.unbounded || self.step > 1;
+            if !is_risky || self.states <= free_states.max(self.proof_states.saturating_mul(GROWTH))
+            {
+                return Next::Continue;
+            }
+            if !std::mem::take(&mut self.unbounded) {
+                self.step = (self.step / 4).max(1);
+            }
+            self.states = 0;
+            return Next::GiveUp;
+        }
+        // An iteration that runs out with no bound has shown that there is no solution.
+        let Some(bound) = self.cost_bound().filter(|&bound| bound < u32::MAX) else {
+            return Next::Continue;
+        };
+        self.proved = self.least_length(bound);
+        let (now, before) = (std::mem::take(&mut self.states), self.proof_states);
+        // A long step that gains nothing suggests that the bound no longer prunes.
+        self.unbounded = now > 0 && now == before && self.step >= 4;
+        if now / 2 < before || now < free_states / GROWTH / GROWTH {
+            self.step = self.step.saturating_mul(2);
+        } else if now / 4 > before {
+            self.step = (self.step / 2).max(1);
+        }
+        self.proof_states = now;
+        Next::Proved(self.proved)
+    }
+}
+
+pub struct IterativeDeepening<'a, K: Key> {
+    bfs: SortedEngine<'a, K>,
+    schedule: Schedule,
+    free_states: u64,
+}
+
+impl<'a, K: Key> IterativeDeepening<'a, K> {
+    /// `parity` is the length of every solution modulo 2, if that is known.
+    pub fn open(
+        space: Box<dyn Space<Key = K>>,
+        site: Site<'a>,
+        budget: Budget,
+        tuning: &Tuning,
+        parity: Option<u32>,
+        saved: Option<Checkpoint>,
+    ) -> Result<Self> {
+        let (state, schedule) = saved.map(|saved| (saved.bfs, saved.schedule)).unzip();
+        let schedule = match schedule {
+            None => Schedule::new(parity),
+            Some(saved) => {
+                saved.ok_or_else(|| site.run.files().bad_manifest("it has no cost bound"))?
+            }
+        };
+        let task = SortedTask {
+            seeks_goal: true,
+            cost_bound: schedule.cost_bound(),
+            ..SortedTask::default()
+        };
+        let bfs = SortedEngine::open(space, site, budget, task, state)?;
+        Ok(Self { bfs, schedule, free_states: tuning.free_states })
+    }
+}
+
+impl<K: Key> LayerSearch for IterativeDeepening<'_, K> {
+    fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
+        let layer = self.bfs.next_layer(progress)?;
+        if layer.solution.is_some() {
+            return Ok(Advance::Layer(layer));
+        }
+        let proved = match self.schedule.after_layer(layer.tally.states, self.free_states) {
+            Next::Continue => return Ok(Advance::Layer(layer)),
+            Next::GiveUp => None,
+            Next::Proved(bound) => Some(bound),
+        };
+        self.bfs.restart(self.schedule.cost_bound());
+        Ok(Advance::Again { proved })
+    }
+}
+
+impl<K: Key, C: From<Checkpoint>> Resumable<C> for IterativeDeepening<'_, K> {
+    fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
+        let (bfs, files) = self.bfs.stored()?;
+        Ok((Checkpoint { bfs, schedule: Some(self.schedule.clone()) }.into(), files))
+    }
+}

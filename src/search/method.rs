@@ -1,0 +1,86 @@
+//! The one place that chooses how a solver searches.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A way to search for a shortest solution. It displays as its usual name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// IDA*, in memory and with pattern databases.
+    IdaStar,
+    /// Breadth-first iterative deepening: proofs of increasing cost bounds, until one is refuted.
+    IterativeDeepening,
+    /// Bidirectional BFS.
+    Bidirectional,
+    /// Plain BFS from the starts, for a puzzle with neither a heuristic nor a list of its goals.
+    BreadthFirst,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::IdaStar => "IDA*",
+            Self::IterativeDeepening => "breadth-first iterative deepening",
+            Self::Bidirectional => "bidirectional BFS",
+            Self::BreadthFirst => "BFS",
+        })
+    }
+}
+
+/// What the choice of method depends on.
+#[derive(Clone, Copy)]
+pub struct SolverFacts<'a> {
+    /// The heuristic that the sorted engine would prune with, and whether that beats searching from
+    /// both ends.
+    pub heuristic: Option<&'a str>,
+    pub is_heuristic_strong: bool,
+    /// The heuristic that IDA* would use, if the puzzle has search trees.
+    pub tree_heuristic: Option<&'a str>,
+    pub can_search_backward: bool,
+    pub starts_at_goal: bool,
+    /// Whether the user has named the heuristic, or the sorted engine.
+    pub insists_on_heuristic: bool,
+    pub insists_on_sorted: bool,
+}
+
+impl<'a> SolverFacts<'a> {
+    /// The method that the user's choice of heuristic or engine calls for, if any.
+    pub fn required_method(self) -> Option<Method> {
+        if self.insists_on_heuristic && self.heuristic.is_some() {
+            let is_depth_first = self.heuristic == self.tree_heuristic && !self.insists_on_sorted;
+            return Some(if is_depth_first { Method::IdaStar } else { Method::IterativeDeepening });
+        }
+        self.insists_on_sorted.then(|| self.best_breadth_first())
+    }
+
+    pub fn best_method(self) -> Method {
+        self.required_method().unwrap_or(match self.tree_heuristic {
+            None => self.best_breadth_first(),
+            // A solved position should not wait for the pattern databases.
+            Some(_) if self.starts_at_goal => Method::Bidirectional,
+            Some(_) => Method::IdaStar,
+        })
+    }
+
+    /// Runs of format 1 store no method, and use this one.
+    pub fn best_breadth_first(self) -> Method {
+        if self.is_heuristic_strong {
+            Method::IterativeDeepening
+        } else if self.can_search_backward {
+            Method::Bidirectional
+        } else {
+            Method::BreadthFirst
+        }
+    }
+
+    pub fn heuristic_of(self, method: Method) -> Option<&'a str> {
+        match method {
+            Method::IdaStar => self.tree_heuristic,
+            Method::IterativeDeepening => self.heuristic,
+            Method::Bidirectional | Method::BreadthFirst => None,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Moves by their ids, and the reconstruction of a solution from a path of keys.
+
+use super::{Solution, Space};
+
+/// Which of a state's moves. Checkpoints of IDA* store it.
+pub type MoveId = u32;
+
+/// The moves of a space by its plain rules, on unpacked states. This need not be fast.
+pub trait Moves: Space {
+    type State;
+
+    /// What stands between the names of two moves.
+    fn separator(&self) -> &'static str {
+        " "
+    }
+
+    fn start_states(&self) -> Vec<Self::State>;
+
+    fn read(&self, text: &str) -> Option<Self::State>;
+
+    fn write(&self, state: &Self::State) -> String;
+
+    /// The record of one state, unless no start can lead there.
+    fn key_of(&self, state: &Self::State) -> Option<Self::Key>;
+
+    /// Each move from `state`, and its result.
+    fn moves(&self, state: &Self::State) -> Vec<(MoveId, Self::State)>;
+
+    /// The name of one of the [`moves`](Self::moves) of `state`.
+    fn move_name(&self, state: &Self::State, id: MoveId) -> String;
+}
+
+/// [`Moves`] with its type of state hidden.
+pub trait Paths: Space {
+    /// The record of a state as users write it, unless no start can lead there.
+    fn key_of_text(&self, state: &str) -> Option<Self::Key>;
+
+    /// The moves whose states have the keys of `path`: from `start`, or else from one of the space's
+    /// starts. A key may stand for a mirror image of its state, so they are found by playing forward.
+    fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution>;
+}
+
+impl<S: Moves> Paths for S {
+    fn key_of_text(&self, state: &str) -> Option<Self::Key> {
+        self.key_of(&self.read(state)?)
+    }
+
+    fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution> {
+        let (&first, rest) = path.split_first()?;
+        let mut state = match start {
+            Some(text) => self.read(text)?,
+            None => {
+                self.start_states().into_iter().find(|start| self.key_of(start) == Some(first))?
+            }
+        };
+        let (start, mut moves) = (self.write(&state), String::new());
+        for &wanted in rest {
+            let mut choices = self.moves(&state).into_iter();
+            let (id, next) = choices.find(|(_, next)| self.key_of(next) == Some(wanted))?;
+            if !moves.is_empty() {
+                moves += self.separator();
+            }
+            moves += &self.move_name(&state, id);
+            state = next;
+        }
+        Some(Solution { start, moves, length: rest.len() as u32 })
+    }
+}

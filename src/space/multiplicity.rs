@@ -1,0 +1,47 @@
+//! Records that stand for several states: a class under symmetry, or the members of a payload.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use super::Space;
+use crate::machine::cpu::Isa;
+
+pub trait Multiplicity: Space {
+    /// How many states and classes a record stands for. `scratch` is free to use.
+    fn tally(&self, record: Self::Key, scratch: &mut Vec<Self::Key>) -> Tally;
+
+    /// True if keys stand for classes under a symmetry, whose number is worth reporting.
+    fn has_classes(&self) -> bool {
+        false
+    }
+
+    /// The sum of the tallies of `records`.
+    fn tally_all(&self, records: &[Self::Key]) -> Tally {
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                let (mut sum, mut scratch) = (Tally::default(), Vec::new());
+                for &record in records {
+                    sum += self.tally(record, &mut scratch);
+                }
+                sum
+            },
+        )
+    }
+}
+
+/// A number of states, and the number of classes that they form under symmetry.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub states: u64,
+    pub classes: u64,
+}
+
+impl AddAssign for Tally {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.states += other.states;
+        self.classes += other.classes;
+    }
+}
