@@ -23,7 +23,7 @@ pub enum Error {
     Inconsistent(String),
     /// The job needs more memory or disk than it has.
     #[error("{0}")]
-    NoRoom(String),
+    OutOfResources(String),
     #[error("cannot {action} {}: {source}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
     /// Another process of the run cannot be reached.

@@ -59,7 +59,7 @@ impl Check {
             }
             Err(Failure::Memory(bytes)) => {
                 let needed = Resources::memory_for(bytes as u64).div_ceil(MIB);
-                Error::NoRoom(format!("checking {name} needs `memory()` {needed}MiB"))
+                Error::OutOfResources(format!("checking {name} needs `memory()` {needed}MiB"))
             }
             Err(Failure::Cancelled) => {
                 Error::Stopped(options.cancel.reason().unwrap_or(StopReason::Cancelled))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::error::Result;
-use crate::cluster::net::{Hosts, Meeting, Secret};
+use crate::cluster::net::{Hosts, Rendezvous, Secret};
 
 const DEFAULT_JOIN_TIME: Duration = Duration::from_secs(120);
 
@@ -16,7 +16,7 @@ const DEFAULT_JOIN_TIME: Duration = Duration::from_secs(120);
 /// end the process. The run survives that as it does a crash.
 #[derive(Clone)]
 pub struct Cluster {
-    meeting: Meeting,
+    rendezvous: Rendezvous,
     shares_directory: bool,
 }
 
@@ -44,36 +44,36 @@ impl Cluster {
     }
 
     fn new(hosts: Hosts, secret: &[u8], leave: fn(&str) -> !, shares_directory: bool) -> Self {
-        let meeting = Meeting {
+        let rendezvous = Rendezvous {
             hosts,
             secret: Secret::new(secret),
             patience: DEFAULT_JOIN_TIME,
             say: |_| {},
             leave,
         };
-        Self { meeting, shares_directory }
+        Self { rendezvous, shares_directory }
     }
 
     /// How long to wait for the others. The default is two minutes.
     pub fn join_within(mut self, time: Duration) -> Self {
-        self.meeting.patience = time;
+        self.rendezvous.patience = time;
         self
     }
 
     /// Calls `report` for each process that is turned away, with the reason.
     pub fn on_refused(mut self, report: fn(&str)) -> Self {
-        self.meeting.say = report;
+        self.rendezvous.say = report;
         self
     }
 
     /// The number of this process, from 0.
     pub fn index(&self) -> usize {
-        self.meeting.hosts.part().index
+        self.rendezvous.hosts.part().index
     }
 
     /// The number of processes.
     pub fn processes(&self) -> usize {
-        self.meeting.hosts.part().count
+        self.rendezvous.hosts.part().count
     }
 
     /// This process's run directory, given the job's.
@@ -86,6 +86,6 @@ impl Cluster {
     }
 
     pub(super) fn shared(&self) -> Arc<dyn crate::cluster::Cluster> {
-        Arc::new(self.meeting.clone())
+        Arc::new(self.rendezvous.clone())
     }
 }

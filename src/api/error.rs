@@ -39,7 +39,7 @@ impl Error {
             error::Error::Input(_) => ErrorKind::InvalidInput,
             error::Error::Damaged { .. } => ErrorKind::Damaged,
             error::Error::Inconsistent(_) => ErrorKind::Inconsistent,
-            error::Error::NoRoom(_) => ErrorKind::OutOfResources,
+            error::Error::OutOfResources(_) => ErrorKind::OutOfResources,
             error::Error::Io { .. } if self.0.is_disk_full() => ErrorKind::OutOfResources,
             error::Error::Io { .. } => ErrorKind::Io,
             error::Error::Lost(_) => ErrorKind::ProcessLost,

@@ -100,7 +100,7 @@ impl Table {
 
     /// For a search for hardest levels, that of each size.
     pub fn hardest_levels(&self) -> impl Iterator<Item = HardestLevel<'_>> {
-        self.report.table.records.iter().map(|found| HardestLevel {
+        self.report.table.hardest_levels.iter().map(|found| HardestLevel {
             cells: found.cells,
             longest: found.longest,
             level: &found.level,
@@ -122,7 +122,8 @@ impl Table {
     /// What a reader of the table should know, and `format` has no place for.
     pub fn remarks(&self, format: Format) -> Vec<String> {
         let (report, mut remarks) = (&self.report, Vec::from_iter(self.warning.clone()));
-        if matches!(format, Format::Csv | Format::Bfile | Format::Svg) && !report.is_records {
+        if matches!(format, Format::Csv | Format::Bfile | Format::Svg) && !report.is_hardest_levels
+        {
             let partial = (!report.is_complete()).then(|| "The table is not complete.".to_owned());
             remarks.extend(report.verdict().or(partial));
             remarks.extend(report.up_to_transposition.then(|| TRANSPOSITION_NOTE.to_owned()));

@@ -162,10 +162,10 @@ impl<C> Search<'_, C> {
         }
     }
 
-    fn add(&mut self, Layer { tally, solution, record }: Layer) -> Result<()> {
+    fn add(&mut self, Layer { tally, solution, hardest }: Layer) -> Result<()> {
         let table = &mut self.state.table;
         if tally.states > 0 {
-            table.push(tally.states, self.engine.has_classes().then_some(tally.classes), record);
+            table.push(tally.states, self.engine.has_classes().then_some(tally.classes), hardest);
             table.end = solution.map(End::Solved);
             self.has_new_layer = true;
         } else {

@@ -14,7 +14,7 @@ pub use table::{End, RunState, Table};
 
 use crate::cluster::{ALONE, JointlyPausable, Peers};
 use crate::error::Result;
-use crate::space::{Record, Solution, Tally};
+use crate::space::{HardestOfSize, Solution, Tally};
 use crate::store::{DataFile, RunDir};
 
 /// The most states of the deepest layer that a result lists.
@@ -97,5 +97,5 @@ pub struct Layer {
     /// A shortest way to a goal, if the engine looks for goals and this layer holds one.
     pub solution: Option<Solution>,
     /// The hardest level of the layer, if it is one of levels.
-    pub record: Option<Record>,
+    pub hardest: Option<HardestOfSize>,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::machine::usage::Usage;
-use crate::space::{Record, Solution};
+use crate::space::{HardestOfSize, Solution};
 
 /// What a search has established.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,7 +17,8 @@ pub struct Table {
     /// The number of distinct keys in all layers, once counted.
     pub keys: Option<u64>,
     /// For layers of levels, the hardest of each.
-    pub records: Vec<Record>,
+    #[serde(rename = "records")]
+    pub hardest_levels: Vec<HardestOfSize>,
     /// Why no layer follows, once that is known.
     pub end: Option<End>,
     /// No solution is shorter than this, by the iterations before the one that has these layers.
@@ -61,14 +62,14 @@ impl Table {
         if self.layers.len() > layers {
             self.layers.truncate(layers);
             self.classes.truncate(layers);
-            self.records.truncate(layers);
+            self.hardest_levels.truncate(layers);
             (self.deepest, self.keys) = (Vec::new(), None);
         }
         self
     }
 
-    pub fn push(&mut self, states: u64, classes: Option<u64>, record: Option<Record>) {
-        self.records.extend(record);
+    pub fn push(&mut self, states: u64, classes: Option<u64>, hardest: Option<HardestOfSize>) {
+        self.hardest_levels.extend(hardest);
         self.layers.push(states);
         self.classes.extend(classes);
         self.keys = None;

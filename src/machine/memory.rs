@@ -29,7 +29,9 @@ impl<T: Pod> Mapped<T> {
         let bytes = len * size_of::<T>();
         let map = MmapMut::map_anon(bytes).map_err(|cause| {
             let size = BinaryBytes(bytes as u64);
-            Error::NoRoom(format!("cannot allocate {size}: {cause}; try a lower `memory()`"))
+            Error::OutOfResources(format!(
+                "cannot allocate {size}: {cause}; try a lower `memory()`"
+            ))
         })?;
         // Huge pages only save time, so a kernel without them is no error. The ends do without, so
         // that a buffer which holds little takes little memory and little time to clear.

@@ -35,7 +35,7 @@ impl<Say: Fn(&str)> Tables for CachedTables<'_, Say> {
         let table = TableCache::new(self.resources.threads)?.get(name, bytes, self.cancel, |path| {
             if self.build_memory > self.resources.working_memory() {
                 let least = Resources::memory_for(self.build_memory).div_ceil(1 << 20);
-                return Err(Error::NoRoom(format!(
+                return Err(Error::OutOfResources(format!(
                     "building the table {name} needs `memory()` {least}MiB; later runs need much less"
                 )));
             }

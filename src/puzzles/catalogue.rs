@@ -56,7 +56,7 @@ pub const CATALOGUE: &[CatalogueEntry] = &[
     sokoban_file("FILE.slc", "Sokoban levels in XML"),
     sokoban_file("FILE.hsb", "Hexoban levels"),
     sokoban_file(STANDARD_INPUT, "Any of those levels, on standard input"),
-    entry("sokoban", sokoban::open_records, "All Sokoban levels of one size, for `records`"),
+    entry("sokoban", sokoban::open_family, "All Sokoban levels of one size, for `records`"),
 ];
 
 fn by_extension(name: &str) -> Option<&'static CatalogueEntry> {

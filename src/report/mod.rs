@@ -1,12 +1,12 @@
 //! A run's result in the formats that users publish.
 
 pub mod compare;
+mod hardest_levels;
 mod json;
 mod latex;
 mod outcome;
 mod page;
 mod plot;
-mod records;
 mod series;
 mod text;
 
@@ -65,7 +65,7 @@ pub struct Report {
     /// The bound, if the run is a proof.
     pub bound: Option<u32>,
     /// Whether the layers are of levels, and not of states.
-    pub is_records: bool,
+    pub is_hardest_levels: bool,
     pub engine: &'static str,
     pub generators: Vec<String>,
     /// The order of the symmetry group that the search has used.
@@ -117,8 +117,8 @@ impl Report {
     }
 
     fn title(&self) -> String {
-        if self.is_records {
-            return records::title(&self.puzzle);
+        if self.is_hardest_levels {
+            return hardest_levels::title(&self.puzzle);
         }
         self.puzzle.title_line()
             + if self.up_to_transposition { ", up to transposition" } else { "" }
@@ -126,8 +126,14 @@ impl Report {
 
     /// What the table amounts to. The verdict of a proof is its second line.
     fn summary_lines(&self) -> Vec<String> {
-        if self.is_records {
-            return self.table.records.last().map(records::summary).into_iter().collect();
+        if self.is_hardest_levels {
+            return self
+                .table
+                .hardest_levels
+                .last()
+                .map(hardest_levels::summary)
+                .into_iter()
+                .collect();
         }
         let mut total = format!("{} states", HumanCount(self.table.states()));
         if let Some(sets) = self.table.keys {
@@ -155,20 +161,20 @@ impl Report {
     }
 
     fn series(&self) -> Series {
-        if self.is_records {
-            return records::series(&self.table.records);
+        if self.is_hardest_levels {
+            return hardest_levels::series(&self.table.hardest_levels);
         }
         Series { names: ["depth", "states"], first: 0, values: self.table.layers.clone() }
     }
 
     pub fn render(&self, format: Format, scale: Scale) -> String {
-        match (format, self.is_records) {
+        match (format, self.is_hardest_levels) {
             (Format::Table, false) => text::render(self),
-            (Format::Table, true) => records::text(self),
+            (Format::Table, true) => hardest_levels::text(self),
             (Format::Json, false) => json::render(self),
-            (Format::Json, true) => records::json(self),
+            (Format::Json, true) => hardest_levels::json(self),
             (Format::Html, false) => page::table(self, scale),
-            (Format::Html, true) => page::records(self, scale),
+            (Format::Html, true) => page::hardest_levels(self, scale),
             (Format::Csv, _) => self.series().csv(),
             (Format::Bfile, _) => self.series().bfile(),
             (Format::Markdown, _) => self.series().markdown(&self.title(), &self.summary()),

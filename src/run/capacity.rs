@@ -35,7 +35,7 @@ pub fn check_states(request: &Request, path: &Path, processes: usize) -> Result<
     let count = states.to_u64().map_or_else(|| power(&states), |n| HumanCount(n).to_string());
     let least =
         least.to_u64().map_or_else(|| power(&least) + " bytes", |n| BinaryBytes(n).to_string());
-    Err(Error::NoRoom(format!(
+    Err(Error::OutOfResources(format!(
         "{} has {count} states, which need more than {least} of disk, and {} has {}; give `max_depth()`",
         job.puzzle.name,
         path.display(),
@@ -51,7 +51,7 @@ pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
         return Ok(());
     }
     let (disk, path, room) = (BinaryBytes(disk), path.display(), BinaryBytes(room));
-    Err(Error::NoRoom(format!("this job needs {disk} of disk, and {path} has {room}")))
+    Err(Error::OutOfResources(format!("this job needs {disk} of disk, and {path} has {room}")))
 }
 
 /// Why a job at `path` will not or may not fit this machine.
@@ -63,7 +63,7 @@ pub fn warnings(
 ) -> Result<Vec<String>> {
     let (room, mut all) = (store::free_space(path)?, Vec::new());
     match check_states(request, path, 1).and_then(|()| check_plan(plan, path)) {
-        Err(Error::NoRoom(refusal)) => all.push(refusal),
+        Err(Error::OutOfResources(refusal)) => all.push(refusal),
         Err(error) => return Err(error),
         Ok(()) => all.extend(plan.disk_bytes.filter(|&disk| disk > room).map(|disk| {
             format!(
@@ -109,7 +109,7 @@ pub fn explain(
         if request.proof_certificate().is_none() || table.end.is_none() {
             return error;
         }
-        return Error::NoRoom(format!(
+        return Error::OutOfResources(format!(
             "{error}; the disk of the certificate is full, and the proof is kept. Free some of that disk, or resume with another `certificate()`"
         ));
     }
@@ -122,7 +122,7 @@ pub fn explain(
             format!("its next layer needs more, perhaps {}", BinaryBytes(guess.max(1 << 20)))
         }
     };
-    Error::NoRoom(format!(
+    Error::OutOfResources(format!(
         "{error}; the run has room for {}, and {need}. Free some, or move the run",
         BinaryBytes(room)
     ))

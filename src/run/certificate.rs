@@ -48,7 +48,8 @@ pub fn write(
         "key_words": key_bytes / 8,
         "table_bytes": tables.iter().map(|table| table.len()).collect::<Vec<_>>(),
     });
-    let zstd = zstd::bulk::Compressor::new(3).map_err(|cause| Error::NoRoom(cause.to_string()))?;
+    let zstd =
+        zstd::bulk::Compressor::new(3).map_err(|cause| Error::OutOfResources(cause.to_string()))?;
     let mut writer =
         Writer { draft: Draft::create(path)?, checksum: crc32fast::Hasher::new(), zstd };
     writer.write(format!("strata-certificate 1\n{header}\n").as_bytes())?;

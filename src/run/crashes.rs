@@ -165,10 +165,10 @@ fn a_last_layer_that_was_only_being_counted_is_written_once_the_depth_is_raised(
 }
 
 #[test]
-fn records() {
+fn hardest_levels() {
     sweep(definition("sokoban"), Task::HardestLevels, None, Some(4), false, |table| {
         // OEIS A195667, and the polyominoes of A000105.
-        assert!(table.records.iter().map(|record| record.longest).eq([1, 2, 3, 5, 9]));
+        assert!(table.hardest_levels.iter().map(|hardest| hardest.longest).eq([1, 2, 3, 5, 9]));
         assert_eq!(table.layers, [2, 5, 12, 35, 108]);
     });
 }

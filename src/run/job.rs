@@ -161,7 +161,7 @@ impl Job {
         Report {
             puzzle: self.puzzle.clone(),
             bound: self.bound(),
-            is_records: self.task == Task::HardestLevels,
+            is_hardest_levels: self.task == Task::HardestLevels,
             engine: self.engine_name(engine),
             generators: puzzle.map(|puzzle| puzzle.notation().generators()).unwrap_or_default(),
             symmetry_order: puzzle.map_or(1, |puzzle| self.symmetry_order(puzzle, engine)),

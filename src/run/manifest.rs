@@ -141,7 +141,7 @@ impl Checkpoint {
             Self::Dense(arrays) => arrays.layers_found(),
             Self::Sorted(sorted) => sorted.bfs.layers_found(),
             Self::Bidirectional(both) => both.layers_found(),
-            Self::HardestLevel(sizes) if !sizes.agrees_with(&table.records) => return false,
+            Self::HardestLevel(sizes) if !sizes.agrees_with(&table.hardest_levels) => return false,
             Self::HardestLevel(sizes) => sizes.layers_found(),
             Self::IdaStar(_) => 0,
         };

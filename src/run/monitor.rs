@@ -58,8 +58,8 @@ impl<'a> Monitor<'a> {
         state: &RunState,
         horizon: Horizon,
     ) -> Result<Self> {
-        let Table { layers, classes, records, proved, .. } = state.table.clone();
-        let table = Table { layers, classes, records, proved, ..Table::default() };
+        let Table { layers, classes, hardest_levels, proved, .. } = state.table.clone();
+        let table = Table { layers, classes, hardest_levels, proved, ..Table::default() };
         Ok(Self {
             site,
             log: site.run.log()?,
@@ -149,8 +149,8 @@ impl<'a> Monitor<'a> {
     /// `found` has one layer more than before, and so many `states` in all.
     pub fn layer(&self, found: &Table, states: u64) {
         let Found { table, ended, took, last_line } = &mut *self.found();
-        let (depth, record) = (table.layers.len(), found.records.last());
-        table.push(found.layers[depth], found.classes.last().copied(), record.cloned());
+        let (depth, hardest) = (table.layers.len(), found.hardest_levels.last());
+        table.push(found.layers[depth], found.classes.last().copied(), hardest.cloned());
         *took = ended.replace(Instant::now()).map(|before| before.elapsed());
         self.request.notify(Event::Layer { depth, states: found.layers[depth] });
         if depth > MAX_DEPTH_WITH_LINE
@@ -160,8 +160,8 @@ impl<'a> Monitor<'a> {
         }
         *last_line = *ended;
         let (name, count) = (self.layer_name(depth), HumanCount(found.layers[depth]));
-        let sum = match record {
-            Some(record) => format!("shapes, longest {}", record.longest),
+        let sum = match hardest {
+            Some(hardest) => format!("shapes, longest {}", hardest.longest),
             None => format!("states, {} in all", HumanCount(states)),
         };
         let seconds = self.before.0 + self.began.elapsed().as_secs_f64();

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 /// A new id, which is the same in all processes.
 pub fn new_checkpoint_id(peers: &Peers) -> Result<CheckpointId> {
     let own = getrandom::u64()
-        .map_err(|cause| Error::NoRoom(format!("cannot draw a random number: {cause}")))?;
+        .map_err(|cause| Error::OutOfResources(format!("cannot draw a random number: {cause}")))?;
     Ok(CheckpointId(peers.gather(own)?[0]))
 }
 

@@ -118,7 +118,7 @@ pub fn status(path: &Path) -> Result<RunStatus> {
         engine: job.engine_name(manifest.engine),
         method: manifest.method,
         stage,
-        first_cells: table.records.first().map(|record| record.cells),
+        first_cells: table.hardest_levels.first().map(|hardest| hardest.cells),
         layers: table.layers,
         lower_bound,
         unit: job.puzzle.unit(),

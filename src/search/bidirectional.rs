@@ -87,7 +87,7 @@ impl<K: Key> LayerSearch for Bidirectional<'_, K> {
         }
         let solution = self.solution(progress)?;
         let tally = self.meeting.take().unwrap_or_default().tally;
-        Ok(Advance::Layer(Layer { tally, solution, record: None }))
+        Ok(Advance::Layer(Layer { tally, solution, hardest: None }))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::bfs::{Advance, Layer, LayerSearch, Progress, Resumable};
 use crate::cluster::{ALONE, JointlyPausable};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
-use crate::space::{Family, Finding, Record, Tally};
+use crate::space::{Family, Finding, HardestOfSize, Tally};
 use crate::store::DataFile;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -19,13 +19,13 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// Whether no finding beats the record that was made of it.
-    pub fn agrees_with(&self, records: &[Record]) -> bool {
+    /// Whether no finding beats the hardest that was made of it.
+    pub fn agrees_with(&self, hardest_levels: &[HardestOfSize]) -> bool {
         let longest = |finding: &Finding| finding.longest(0).max(finding.longest(1));
         self.findings
             .iter()
-            .zip(records)
-            .all(|(finding, record)| longest(finding) <= record.longest)
+            .zip(hardest_levels)
+            .all(|(finding, hardest)| longest(finding) <= hardest.longest)
     }
 
     pub fn layers_found(&self) -> u64 {
@@ -74,9 +74,9 @@ impl LayerSearch for HardestLevelSearch<'_> {
 
         findings.push(std::mem::take(partial));
         (*parts_done, self.parts) = (0, None);
-        let record = self.family.record(cells, findings)?;
-        let tally = Tally { states: record.shapes, classes: record.shapes };
-        Ok(Advance::Layer(Layer { tally, record: Some(record), solution: None }))
+        let hardest = self.family.hardest_level(cells, findings)?;
+        let tally = Tally { states: hardest.shapes, classes: hardest.shapes };
+        Ok(Advance::Layer(Layer { tally, hardest: Some(hardest), solution: None }))
     }
 }
 

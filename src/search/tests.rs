@@ -261,7 +261,8 @@ impl Host<Checkpoint> for Mortal<'_> {
     fn again(&self, _proved: Option<u32>) {}
     fn layer(&self, _table: &Table, _states: u64) {}
     fn commit(&self, state: &RunState, files: Vec<DataFile>, _began: Instant) -> Result<()> {
-        let left = self.commits_left.get().checked_sub(1).ok_or(Error::NoRoom("crash".into()))?;
+        let left =
+            self.commits_left.get().checked_sub(1).ok_or(Error::OutOfResources("crash".into()))?;
         self.commits_left.set(left);
         self.run.commit(state, files)
     }

@@ -24,8 +24,8 @@ pub trait Family: Sync {
     /// It may skip levels that cannot beat its finding, or the findings of the `smaller` sizes.
     fn searcher(&self, cells: u32, smaller: &[Finding]) -> PartSearch<'_>;
 
-    /// The record on so many cells, from the findings of all sizes up to that.
-    fn record(&self, cells: u32, findings: &[Finding]) -> Result<Record>;
+    /// The hardest level on so many cells, from the findings of all sizes up to that.
+    fn hardest_level(&self, cells: u32, findings: &[Finding]) -> Result<HardestOfSize>;
 }
 
 /// The outcome of some parts. It does not depend on the order in which they are added.
@@ -33,11 +33,12 @@ pub trait Family: Sync {
 pub struct Finding {
     pub shapes: u64,
     /// The hardest level in each of two classes, which mean what the family wants.
-    pub champions: [Option<Champion>; 2],
+    #[serde(rename = "champions")]
+    pub hardest: [Option<Candidate>; 2],
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Champion {
+pub struct Candidate {
     /// The optimal length in the metric, and in a second one that breaks ties.
     pub lengths: [u32; 2],
     pub level: String,
@@ -45,16 +46,16 @@ pub struct Champion {
 
 impl Finding {
     pub fn longest(&self, class: usize) -> u32 {
-        self.champions[class].as_ref().map_or(0, |champion| champion.lengths[0])
+        self.hardest[class].as_ref().map_or(0, |candidate| candidate.lengths[0])
     }
 
-    pub fn enter(&mut self, class: usize, champion: Champion) {
-        self.champions[class] = self.champions[class].take().max(Some(champion));
+    pub fn enter(&mut self, class: usize, candidate: Candidate) {
+        self.hardest[class] = self.hardest[class].take().max(Some(candidate));
     }
 
     pub fn add(&mut self, other: Self) {
         self.shapes = self.shapes.saturating_add(other.shapes);
-        for (own, other) in self.champions.iter_mut().zip(other.champions) {
+        for (own, other) in self.hardest.iter_mut().zip(other.hardest) {
             *own = own.take().max(other);
         }
     }
@@ -62,7 +63,7 @@ impl Finding {
 
 /// The longest optimal solution on so many cells.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Record {
+pub struct HardestOfSize {
     pub cells: u32,
     pub longest: u32,
     /// Of the levels that attain it, one that is hardest in the other metric.

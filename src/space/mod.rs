@@ -26,7 +26,7 @@ mod tree;
 pub use any::AnySpace;
 pub(crate) use any::{any_space, with_space};
 pub use dense::{Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, Ranked, Rows};
-pub use family::{Champion, Family, Finding, PartSearch, Record};
+pub use family::{Candidate, Family, Finding, HardestOfSize, PartSearch};
 pub use goal::{Goal, Heuristic, Pruning};
 pub use key::{Key, Wide};
 pub use keyed::{Capabilities, Payload, Space};

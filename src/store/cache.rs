@@ -78,7 +78,7 @@ impl TableCache {
             let (size, free) = (BinaryBytes(bytes as u64), BinaryBytes(free));
             let path = path.display();
             let remedy = "set STRATA_CACHE to a folder with more room";
-            return Err(Error::NoRoom(format!(
+            return Err(Error::OutOfResources(format!(
                 "{path} needs {size} and {free} are free; {remedy}"
             )));
         }

@@ -216,7 +216,7 @@ pub fn sweep(seed: u64, mut sit: impl FnMut(&Path, &mut Rng) -> crate::error::Re
             let mut choices = if round == 0 { Rng::with_seed(seed) } else { random.fork() };
             let has_failed = disk.fail(after, fault, || {
                 if let Err(error) = sit(&folder, &mut choices) {
-                    let is_resumable = matches!(error, Error::NoRoom(_) | Error::Io { .. });
+                    let is_resumable = matches!(error, Error::OutOfResources(_) | Error::Io { .. });
                     assert!(is_resumable, "call {calls}, round {round}: {error}");
                 }
             });

@@ -39,7 +39,7 @@ impl Needs {
         };
         if memory > room {
             let least = BinaryBytes(Resources::memory_for(memory));
-            return Err(Error::NoRoom(format!(
+            return Err(Error::OutOfResources(format!(
                 "the dense engine needs `memory()` {least} or more"
             )));
         }

@@ -84,7 +84,9 @@ impl Budget {
         let spare = |workers: usize| (memory / workers).saturating_sub(worker + workers * merge);
         let enough = |&workers: &usize| spare(workers) >= FAN_IN.0 * reader * 3 / 2;
         budget.workers = (1..=resources.threads).rev().find(enough).ok_or_else(|| {
-            Error::NoRoom("the sorted engine needs a larger `memory()` for this puzzle".into())
+            Error::OutOfResources(
+                "the sorted engine needs a larger `memory()` for this puzzle".into(),
+            )
         })?;
         let spare = spare(budget.workers);
         budget.fan_in = (spare / 3 / reader).clamp(FAN_IN.0, FAN_IN.1);

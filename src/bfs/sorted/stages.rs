@@ -229,7 +229,7 @@ impl<K: Key> SortedEngine<'_, K> {
         Ok(Layer {
             tally,
             solution: path.map(|path| self.solution(None, &path)).transpose()?,
-            record: None,
+            hardest: None,
         })
     }
 }

@@ -29,9 +29,9 @@ impl Secret {
 
 /// Something in which processes must agree: what users call it, and a hash of its value.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Facet(String, String);
+pub struct JobField(String, String);
 
-impl Facet {
+impl JobField {
     pub fn new(name: &str, value: &impl Serialize) -> Self {
         Self(name.into(), blake3::hash(&serde_json::to_vec(value).expect("plain data")).to_string())
     }
@@ -45,7 +45,7 @@ impl Facet {
 pub struct Greeting {
     pub from: usize,
     pub to: usize,
-    pub fields: Vec<Facet>,
+    pub fields: Vec<JobField>,
 }
 
 pub enum Verdict<T> {
@@ -140,8 +140,8 @@ pub fn answer(
         talk.socket.write_all(&[0; 36])?;
         return Ok(Verdict::Stranger);
     };
-    let difference = match own.fields.iter().find(|facet| !fields.contains(facet)) {
-        Some(Facet(name, _)) => Some(format!("another {name}")),
+    let difference = match own.fields.iter().find(|field| !fields.contains(field)) {
+        Some(JobField(name, _)) => Some(format!("another {name}")),
         None if to != own.from => Some("another order of hosts".into()),
         None if !admit(from) => Some("the `process()` of another".into()),
         None => None,
@@ -159,16 +159,16 @@ mod tests {
     #[test]
     fn another_version_or_place_is_refused() {
         let (secret, listener) = (Secret::new(b"x"), TcpListener::bind("127.0.0.1:0").unwrap());
-        let greeting = |from, to, facet| Greeting { from, to, fields: vec![facet] };
-        let newer = Facet::new("version of Strata", &(PROTOCOL + 1, env!("CARGO_PKG_VERSION")));
+        let greeting = |from, to, field| Greeting { from, to, fields: vec![field] };
+        let newer = JobField::new("version of Strata", &(PROTOCOL + 1, env!("CARGO_PKG_VERSION")));
         for (caller, expected) in [
             (greeting(1, 0, newer), Some("another version of Strata")),
-            (greeting(1, 2, Facet::version()), Some("another order of hosts")),
-            (greeting(7, 0, Facet::version()), Some("the `process()` of another")),
-            (greeting(1, 0, Facet::version()), None),
+            (greeting(1, 2, JobField::version()), Some("another order of hosts")),
+            (greeting(7, 0, JobField::version()), Some("the `process()` of another")),
+            (greeting(1, 0, JobField::version()), None),
         ] {
             let socket = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-            let own = greeting(0, 0, Facet::version());
+            let own = greeting(0, 0, JobField::version());
             let verdict = std::thread::scope(|scope| {
                 scope.spawn(|| {
                     answer(&listener.accept().unwrap().0, &secret, &own, |from| from == 1).unwrap()

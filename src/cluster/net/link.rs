@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use timely::communication::allocator::zero_copy::stream::Stream;
 
-use super::Meeting;
+use super::Rendezvous;
 use crate::cluster::PARCEL_BYTES;
 use crate::error::{Context, Error, Result};
 use crate::machine::cancel::CancelToken;
@@ -33,7 +33,7 @@ const GOODBYE: u8 = 4;
 
 pub struct Net {
     wires: Vec<Option<Wire>>,
-    meeting: Meeting,
+    rendezvous: Rendezvous,
     cancel: CancelToken,
     sent: AtomicU64,
     has_failed: AtomicBool,
@@ -48,7 +48,7 @@ struct Wire {
 impl Net {
     pub fn start(
         sockets: Vec<Option<TcpStream>>,
-        meeting: &Meeting,
+        rendezvous: &Rendezvous,
         cancel: &CancelToken,
     ) -> Result<Arc<Self>> {
         for socket in sockets.iter().flatten() {
@@ -57,10 +57,10 @@ impl Net {
         let wires = sockets
             .into_iter()
             .map(|socket| Some(Wire { socket: socket?, is_closed: false.into() }));
-        let (meeting, cancel) = (meeting.clone(), cancel.clone());
+        let (rendezvous, cancel) = (rendezvous.clone(), cancel.clone());
         let net = Arc::new(Self {
             wires: wires.collect(),
-            meeting,
+            rendezvous,
             cancel,
             sent: 0.into(),
             has_failed: false.into(),
@@ -85,7 +85,7 @@ impl Net {
 
     /// Tells the others that this process ends with `error`.
     pub fn give_up(self: &Arc<Self>, error: &Error) {
-        let hosts = &self.meeting.hosts;
+        let hosts = &self.rendezvous.hosts;
         self.fail(&format!("{} has failed: {error}", hosts.name(hosts.index)));
     }
 
@@ -173,12 +173,12 @@ impl Link {
             ErrorKind::UnexpectedEof => "it has closed its connection".into(),
             _ => cause.to_string(),
         };
-        self.end(&format!("lost {}: {cause}", self.net.meeting.hosts.name(self.peer)))
+        self.end(&format!("lost {}: {cause}", self.net.rendezvous.hosts.name(self.peer)))
     }
 
     fn end(&self, reason: &str) -> ! {
         if self.net.fail(reason) {
-            (self.net.meeting.leave)(reason);
+            (self.net.rendezvous.leave)(reason);
         }
         // Another thread is ending the process.
         loop {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel;
 
-use super::Meeting;
-use super::handshake::{self, Facet, Greeting, Verdict};
+use super::Rendezvous;
+use super::handshake::{self, Greeting, JobField, Verdict};
 use super::hosts::MAX_PROCESSES;
 use crate::cluster::{Fields, Part};
 use crate::error::{Error, Result, refuse};
@@ -20,12 +20,14 @@ const CALL_PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_AFTER_MISFIT: Duration = Duration::from_secs(15);
 
 /// The socket to each other process. Once all are there, nothing listens any more.
-pub fn connect(meeting: &Meeting, fields: Fields) -> Result<Vec<Option<TcpStream>>> {
-    let (hosts, began) = (&meeting.hosts, Instant::now());
+pub fn connect(rendezvous: &Rendezvous, fields: Fields) -> Result<Vec<Option<TcpStream>>> {
+    let (hosts, began) = (&rendezvous.hosts, Instant::now());
     let Part { index, count } = hosts.part();
-    let own = [Facet::version(), Facet::new("number of processes", &count)];
-    let fields =
-        own.into_iter().chain(fields.iter().map(|(name, value)| Facet::new(name, value))).collect();
+    let own = [JobField::version(), JobField::new("number of processes", &count)];
+    let fields = own
+        .into_iter()
+        .chain(fields.iter().map(|(name, value)| JobField::new(name, value)))
+        .collect();
     let listener = TcpListener::bind(&hosts.resolve(index)?[..])
         .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
         .map_err(|cause| {
@@ -36,18 +38,20 @@ pub fn connect(meeting: &Meeting, fields: Fields) -> Result<Vec<Option<TcpStream
     let mut sockets = Vec::new();
     for earlier in 0..index {
         greeting.to = earlier;
-        sockets.push(Some(call(meeting, &greeting, began)?));
+        sockets.push(Some(call(rendezvous, &greeting, began)?));
     }
     sockets.resize_with(count, || None);
-    answer_all(meeting, &listener, greeting, &mut sockets, began)?;
+    answer_all(rendezvous, &listener, greeting, &mut sockets, began)?;
     Ok(sockets)
 }
 
-fn call(meeting: &Meeting, greeting: &Greeting, began: Instant) -> Result<TcpStream> {
-    let (name, addresses) = (meeting.hosts.name(greeting.to), meeting.hosts.resolve(greeting.to)?);
+fn call(rendezvous: &Rendezvous, greeting: &Greeting, began: Instant) -> Result<TcpStream> {
+    let (name, addresses) =
+        (rendezvous.hosts.name(greeting.to), rendezvous.hosts.resolve(greeting.to)?);
     for address in addresses.iter().cycle() {
-        let attempt = TcpStream::connect_timeout(address, CALL_PATIENCE)
-            .and_then(|socket| Ok((handshake::call(&socket, &meeting.secret, greeting)?, socket)));
+        let attempt = TcpStream::connect_timeout(address, CALL_PATIENCE).and_then(|socket| {
+            Ok((handshake::call(&socket, &rendezvous.secret, greeting)?, socket))
+        });
         match attempt {
             Ok((Verdict::Welcome(()), socket)) => return Ok(socket),
             Ok((Verdict::Stranger, _)) => {
@@ -56,7 +60,7 @@ fn call(meeting: &Meeting, greeting: &Greeting, began: Instant) -> Result<TcpStr
             Ok((Verdict::Differs(what), _)) => {
                 refuse!("{name} refuses this process: it has {what}")
             }
-            Err(cause) if began.elapsed() >= meeting.patience => {
+            Err(cause) if began.elapsed() >= rendezvous.patience => {
                 return Err(Error::Lost(format!("cannot reach {name}: {cause}")));
             }
             Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(POLL, MOST_BETWEEN_CALLS)),
@@ -67,20 +71,23 @@ fn call(meeting: &Meeting, greeting: &Greeting, began: Instant) -> Result<TcpStr
 
 /// Each call is answered on a thread of its own, so that a stray one holds up no other.
 fn answer_all(
-    meeting: &Meeting,
+    rendezvous: &Rendezvous,
     listener: &TcpListener,
     greeting: Greeting,
     sockets: &mut [Option<TcpStream>],
     began: Instant,
 ) -> Result<()> {
     let later = greeting.from + 1..sockets.len();
-    let shared =
-        Arc::new((meeting.secret.clone(), greeting, Mutex::new(later.clone().collect::<Vec<_>>())));
+    let shared = Arc::new((
+        rendezvous.secret.clone(),
+        greeting,
+        Mutex::new(later.clone().collect::<Vec<_>>()),
+    ));
     let ((report, reports), mut patience, mut misfit) =
-        (channel::unbounded(), meeting.patience, None);
+        (channel::unbounded(), rendezvous.patience, None);
     while let Some(absent) = later.clone().find(|&process| sockets[process].is_none()) {
         if began.elapsed() >= patience {
-            let name = meeting.hosts.name(absent);
+            let name = rendezvous.hosts.name(absent);
             return Err(match misfit {
                 Some(what) => Error::Input(format!(
                     "{name} has not joined; a process was refused, since it has {what}"
@@ -113,11 +120,12 @@ fn answer_all(
         let Ok((verdict, socket, from)) = reports.recv_timeout(POLL) else { continue };
         match verdict {
             Ok(Verdict::Welcome(process)) => sockets[process] = Some(socket),
-            Ok(Verdict::Stranger) => {
-                (meeting.say)(&format!("refused a process at {}: it has another secret", from.ip()))
-            }
+            Ok(Verdict::Stranger) => (rendezvous.say)(&format!(
+                "refused a process at {}: it has another secret",
+                from.ip()
+            )),
             Ok(Verdict::Differs(what)) => {
-                (meeting.say)(&format!("refused a process at {}: it has {what}", from.ip()));
+                (rendezvous.say)(&format!("refused a process at {}: it has {what}", from.ip()));
                 (patience, misfit) =
                     (patience.min(began.elapsed() + PATIENCE_AFTER_MISFIT), Some(what));
             }

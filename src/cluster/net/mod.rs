@@ -22,7 +22,7 @@ use link::Net;
 
 /// How a process finds the others.
 #[derive(Clone)]
-pub struct Meeting {
+pub struct Rendezvous {
     pub hosts: Hosts,
     pub secret: Secret,
     /// How long it waits for them.
@@ -35,7 +35,7 @@ pub struct Meeting {
 
 struct Connected(Arc<Net>, Dataflow);
 
-impl Cluster for Meeting {
+impl Cluster for Rendezvous {
     fn part(&self) -> Part {
         self.hosts.part()
     }

@@ -116,7 +116,7 @@ impl PatternRows {
                 return Ok(None);
             }
             if this.table_bytes() > resources.working_memory() {
-                return Err(Error::NoRoom(
+                return Err(Error::OutOfResources(
                     "the dense engine needs a larger `memory()` for this puzzle".into(),
                 ));
             }

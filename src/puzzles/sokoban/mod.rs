@@ -5,18 +5,18 @@ mod collection;
 mod deadlock;
 mod drawing;
 mod formats;
+mod hardest;
 mod lattice;
 mod level;
 mod lurd;
 mod mover;
 mod openings;
 mod packed;
-mod records;
 #[cfg(test)]
 mod tests;
 
 pub use collection::levels;
-pub use records::open_records;
+pub use hardest::open_family;
 
 use std::collections::HashSet;
 

@@ -27,7 +27,8 @@ pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
         let found =
             number.checked_sub(series.first).and_then(|at| series.values.get(at as usize)).copied();
         // After a search has run out, all layers are empty.
-        let Some(found) = found.or((report.is_complete() && !report.is_records).then_some(0))
+        let Some(found) =
+            found.or((report.is_complete() && !report.is_hardest_levels).then_some(0))
         else {
             continue;
         };

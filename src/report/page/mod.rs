@@ -133,14 +133,14 @@ pub fn table(report: &Report, scale: Scale) -> String {
     frame(&report.title(), &report.provenance, &body)
 }
 
-pub fn records(report: &Report, scale: Scale) -> String {
-    let records = &report.table.records;
-    let stepper = records.last().and_then(|record| {
-        let level = puzzles::open_level(&record.level, report.puzzle.grid.clone()).ok()?;
+pub fn hardest_levels(report: &Report, scale: Scale) -> String {
+    let hardest_levels = &report.table.hardest_levels;
+    let stepper = hardest_levels.last().and_then(|hardest| {
+        let level = puzzles::open_level(&hardest.level, report.puzzle.grid.clone()).ok()?;
         let start = level.definition().starts.first()?.clone();
         board::stepper(
             &*level,
-            &Solution { start, moves: record.moves.clone(), length: record.longest },
+            &Solution { start, moves: hardest.moves.clone(), length: hardest.longest },
         )
         .ok()
     });
@@ -151,7 +151,7 @@ pub fn records(report: &Report, scale: Scale) -> String {
         (plots(report, scale))
         div.table { table {
             thead { tr { th { "Cells" } th { "Longest" } th { "Shapes" } } }
-            tbody { @for record in records { tr { td { (record.cells) } td { (record.longest) } td { (HumanCount(record.shapes)) } } } }
+            tbody { @for hardest in hardest_levels { tr { td { (hardest.cells) } td { (hardest.longest) } td { (HumanCount(hardest.shapes)) } } } }
         } }
     };
     frame(&report.title(), &report.provenance, &body)

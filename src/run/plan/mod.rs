@@ -116,7 +116,9 @@ impl<'a> Planner<'a> {
     fn or_sorted(&self, dense: Result<Option<Plan>>) -> Result<Plan> {
         match dense {
             Ok(Some(plan)) => Ok(plan),
-            Ok(None) | Err(Error::NoRoom(_)) if !self.insists_on_dense() => Ok(self.sorted()),
+            Ok(None) | Err(Error::OutOfResources(_)) if !self.insists_on_dense() => {
+                Ok(self.sorted())
+            }
             Ok(None) => {
                 let name = &self.job.puzzle.name;
                 refuse!("{name} has no ranks that fit a bit array; use `engine()` sorted")

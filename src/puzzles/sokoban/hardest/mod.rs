@@ -15,7 +15,7 @@ use crate::error::{Error, Result, refuse};
 use crate::machine::cpu::Isa;
 use crate::puzzles::instance::Notation;
 use crate::puzzles::{Definition, Instance, Purpose, Replay, choose};
-use crate::space::{AnySpace, Champion, Family, Finding, PartSearch, Record};
+use crate::space::{AnySpace, Candidate, Family, Finding, HardestOfSize, PartSearch};
 use search::Searcher;
 use shapes::Shape;
 
@@ -29,7 +29,7 @@ const PART_CELLS: usize = 4;
 const SPARE: usize = 0;
 const FULL: usize = 1;
 
-struct Records {
+struct AllLevels {
     definition: Definition,
     lattice: Lattice,
     metric: Metric,
@@ -37,7 +37,7 @@ struct Records {
     boxes: u32,
 }
 
-pub fn open_records(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+pub fn open_family(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     let grid = choose("`grid()`", given.grid.as_deref(), &Lattice::NAMES)?;
     let metric = choose("`metric()`", given.metric.as_deref(), &Metric::NAMES)?;
     let (lattice, boxes) = (Lattice::named(grid), given.boxes.unwrap_or(u32::MAX));
@@ -47,7 +47,7 @@ pub fn open_records(_argument: Option<&str>, given: Definition) -> Result<Box<dy
         metric: Some(metric.into()),
         ..given
     };
-    Ok(Box::new(Records { definition, lattice, metric: Metric::named(metric), boxes }))
+    Ok(Box::new(AllLevels { definition, lattice, metric: Metric::named(metric), boxes }))
 }
 
 fn needs_a_level<T>() -> Result<T> {
@@ -56,7 +56,7 @@ fn needs_a_level<T>() -> Result<T> {
     )
 }
 
-impl Instance for Records {
+impl Instance for AllLevels {
     fn definition(&self) -> &Definition {
         &self.definition
     }
@@ -74,13 +74,13 @@ impl Instance for Records {
     }
 }
 
-impl Notation for Records {
+impl Notation for AllLevels {
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {
         needs_a_level()
     }
 }
 
-impl Records {
+impl AllLevels {
     fn parts_of(&self, cells: usize) -> Box<dyn Iterator<Item = Shape> + Send> {
         let empty = Shape::empty(self.lattice);
         match cells.saturating_sub(PART_CELLS) {
@@ -95,10 +95,10 @@ impl Records {
             .map_err(|cause| Error::Inconsistent(format!("the record is no level: {cause}")))
     }
 
-    /// `champion` brought up to `size` by cells that change nothing: a box on a goal above the last cell of the
+    /// `candidate` brought up to `size` by cells that change nothing: a box on a goal above the last cell of the
     /// top row, and floor behind it.
-    fn pad(&self, champion: &Champion, size: u32) -> Result<Champion> {
-        let level = self.level(&champion.level)?;
+    fn pad(&self, candidate: &Candidate, size: u32) -> Result<Candidate> {
+        let level = self.level(&candidate.level)?;
         let drawing = level.draw(&level.start);
         let origin = level.point(0);
         let axial = |point: Point| self.lattice.axial((point.0 - origin.0, point.1 - origin.1));
@@ -108,11 +108,11 @@ impl Records {
         let first = last.1 + i32::from(self.lattice == Lattice::Hex);
         let more = size as i32 - cells.len() as i32;
         cells.extend((0..more).map(|at| ((-1, first + at), if at == 0 { b'*' } else { b' ' })));
-        Ok(Champion { level: floor::draw(self.lattice, &cells).plain(), ..*champion })
+        Ok(Candidate { level: floor::draw(self.lattice, &cells).plain(), ..*candidate })
     }
 }
 
-impl Family for Records {
+impl Family for AllLevels {
     fn sizes(&self) -> std::ops::RangeInclusive<u32> {
         3..=MAX_CELLS as u32
     }
@@ -145,18 +145,18 @@ impl Family for Records {
         })
     }
 
-    fn record(&self, cells: u32, findings: &[Finding]) -> Result<Record> {
+    fn hardest_level(&self, cells: u32, findings: &[Finding]) -> Result<HardestOfSize> {
         let (finding, smaller) = findings.split_last().expect("this size has been searched");
-        let mut best = finding.champions.iter().flatten().max().cloned();
+        let mut best = finding.hardest.iter().flatten().max().cloned();
         for finding in smaller.iter().rev() {
-            let spare = finding.champions[SPARE].as_ref();
+            let spare = finding.hardest[SPARE].as_ref();
             let is_harder =
-                |spare: &&Champion| best.as_ref().is_none_or(|best| spare.lengths > best.lengths);
+                |spare: &&Candidate| best.as_ref().is_none_or(|best| spare.lengths > best.lengths);
             if let Some(spare) = spare.filter(is_harder) {
                 best = Some(self.pad(spare, cells)?);
             }
         }
-        let Champion { lengths, level: text } =
+        let Candidate { lengths, level: text } =
             best.ok_or_else(|| Error::Inconsistent("no level takes a push".into()))?;
 
         let level = self.level(&text)?;
@@ -172,7 +172,7 @@ impl Family for Records {
         let (shapes, level) = (finding.shapes, text);
         let lengths =
             [("fewest_moves".into(), fewest_moves), ("fewest_pushes".into(), fewest_pushes)].into();
-        Ok(Record { cells, longest, level, moves, shapes, lengths })
+        Ok(HardestOfSize { cells, longest, level, moves, shapes, lengths })
     }
 }
 

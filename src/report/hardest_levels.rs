@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Report, Series};
 use crate::puzzles::Definition;
-use crate::space::Record;
+use crate::space::HardestOfSize;
 
 #[derive(Serialize)]
 struct Object<'a> {
@@ -13,28 +13,29 @@ struct Object<'a> {
     metric: Option<&'a str>,
     boxes: Option<u32>,
     #[serde(flatten)]
-    last: Option<&'a Record>,
-    records: &'a [Record],
+    last: Option<&'a HardestOfSize>,
+    #[serde(rename = "records")]
+    hardest_levels: &'a [HardestOfSize],
 }
 
 pub fn json(Report { puzzle, table, .. }: &Report) -> String {
-    let (grid, metric, records) =
-        (puzzle.grid.as_deref(), puzzle.metric.as_deref(), &table.records);
+    let (grid, metric, hardest_levels) =
+        (puzzle.grid.as_deref(), puzzle.metric.as_deref(), &table.hardest_levels);
     let object = Object {
         puzzle: &puzzle.name,
         grid,
         metric,
         boxes: puzzle.boxes,
-        last: records.last(),
-        records,
+        last: hardest_levels.last(),
+        hardest_levels,
     };
     serde_json::to_string(&object).expect("plain data") + "\n"
 }
 
-pub fn series(records: &[Record]) -> Series {
+pub fn series(hardest_levels: &[HardestOfSize]) -> Series {
     let (first, values) = (
-        records.first().map_or(0, |record| record.cells),
-        records.iter().map(|record| record.longest.into()),
+        hardest_levels.first().map_or(0, |hardest| hardest.cells),
+        hardest_levels.iter().map(|hardest| hardest.longest.into()),
     );
     Series { names: ["cells", "longest"], first: first.into(), values: values.collect() }
 }
@@ -53,7 +54,7 @@ pub fn title(puzzle: &Definition) -> String {
     )
 }
 
-pub fn summary(Record { cells, lengths, .. }: &Record) -> String {
+pub fn summary(HardestOfSize { cells, lengths, .. }: &HardestOfSize) -> String {
     let sentence = |(name, length): (&String, _)| {
         format!(" {}: {length}.", name.replace("fewest_", "Fewest "))
     };
@@ -62,11 +63,11 @@ pub fn summary(Record { cells, lengths, .. }: &Record) -> String {
 
 pub fn text(Report { puzzle, table, .. }: &Report) -> String {
     let mut text = format!("{}\n\ncells  longest        shapes\n", title(puzzle));
-    for Record { cells, longest, shapes, .. } in &table.records {
+    for HardestOfSize { cells, longest, shapes, .. } in &table.hardest_levels {
         text += &format!("{cells:>5}  {longest:>7}  {shapes:>12}\n");
     }
-    if let Some(record) = table.records.last() {
-        text += &format!("\n{}\n\n{}\n\n{}\n", summary(record), record.level, record.moves);
+    if let Some(hardest) = table.hardest_levels.last() {
+        text += &format!("\n{}\n\n{}\n\n{}\n", summary(hardest), hardest.level, hardest.moves);
     }
     text
 }

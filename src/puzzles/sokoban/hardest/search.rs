@@ -12,13 +12,13 @@
 use super::floor::{Floor, draw};
 use super::pull::{Puller, Starts};
 use super::shapes::Shape;
-use super::{FULL, Records, SPARE};
+use super::{AllLevels, FULL, SPARE};
 use crate::bits::ones;
 use crate::puzzles::sokoban::lurd::Metric;
-use crate::space::{Champion, Finding};
+use crate::space::{Candidate, Finding};
 
 pub struct Searcher<'a> {
-    records: &'a Records,
+    records: &'a AllLevels,
     floor: Floor,
     puller: Puller,
     /// The sets of goals from which every box can be moved, as a list and as a set.
@@ -29,7 +29,7 @@ pub struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(records: &'a Records, cells: usize, smaller: &[Finding]) -> Self {
+    pub fn new(records: &'a AllLevels, cells: usize, smaller: &[Finding]) -> Self {
         let (floor, puller) = (Floor::new(records.lattice), Puller::new(cells));
         let is_mobile = vec![false; 1 << cells];
         let longest = smaller.iter().map(|finding| finding.longest(SPARE)).max().unwrap_or(0);
@@ -73,14 +73,14 @@ impl<'a> Searcher<'a> {
         let class = if goals.count_ones() == self.records.boxes { FULL } else { SPARE };
         if unmoved == 0 && depth >= finding.longest(class) {
             let deepest = found[found.partition_point(|starts| starts.depth < depth)..].to_vec();
-            finding.enter(class, self.champion(shape, goals, &deepest));
+            finding.enter(class, self.candidate(shape, goals, &deepest));
         }
         unmoved == 0
     }
 
     /// Of the `deepest` starts, the one that is hardest in the other metric.
     #[cold]
-    fn champion(&mut self, shape: &Shape, goals: u32, deepest: &[Starts]) -> Champion {
+    fn candidate(&mut self, shape: &Shape, goals: u32, deepest: &[Starts]) -> Candidate {
         let others = self.puller.search(&self.floor, goals, self.records.metric.other());
         let shared = |other: &Starts| {
             let alike = deepest.iter().filter(|starts| starts.boxes == other.boxes);
@@ -95,7 +95,7 @@ impl<'a> Searcher<'a> {
             (point, b" .$*@+"[has(goals) + 2 * has(start.boxes) + 4 * has(player)])
         };
         let cells: Vec<_> = shape.points().zip(0_u32..).map(look).collect();
-        Champion {
+        Candidate {
             lengths: [deepest[0].depth, start.depth],
             level: draw(self.records.lattice, &cells).plain(),
         }
