@@ -1,24 +1,25 @@
 //! A stabiliser chain, by the Schreier–Sims method.
 //!
 //! Each level has a *base point*, and holds the orbit of that point under the subgroup that fixes
-//! the base points before it. The product of the orbits' sizes never exceeds the group's order, and
-//! equals it once the chain is complete. So a chain that reaches a known upper bound is complete
-//! however it was made, and a few random elements often get it there at once. Otherwise every
-//! Schreier generator is checked. Either way the result is exact.
+//! the earlier base points, with a transversal. The product of the orbits' sizes never exceeds the
+//! group's order, and equals it once the chain is complete. So a chain that reaches a known upper
+//! bound on the order is complete however it was built, and randomised Schreier–Sims often reaches
+//! the bound with a few elements. Otherwise the deterministic algorithm sifts every Schreier
+//! generator. Either way the result is exact.
 
 use num_bigint::BigUint;
 
-use super::{Numbering, Permutation};
+use super::{BaseImageRanking, Permutation};
 
-/// A chain gives up beyond this many stored images (40 MiB) or steps (a few seconds).
+/// Construction gives up beyond this many stored point images (40 MiB) or steps (a few seconds).
 const MAX_IMAGES: usize = 20 << 20;
 const MAX_STEPS: usize = 1 << 30;
 
-/// The random phase ends when so many elements for each point, in a row, have taught nothing. An
-/// orbit that lacks one point shows that only once in about as many elements as there are points.
-const PATIENCE: usize = 8;
+/// The randomised phase ends when this many elements per point have sifted to the identity in a
+/// row. If an orbit lacks one point, only about one random element in `degree` reveals that.
+const IDLE_SIFTS_PER_POINT: usize = 8;
 
-pub struct Chain {
+pub struct StabiliserChain {
     degree: usize,
     levels: Vec<Level>,
     images: usize,
@@ -28,10 +29,10 @@ pub struct Chain {
 struct Level {
     base: u16,
     generators: Vec<Permutation>,
-    /// The orbit, each point with an element that takes it back to the base point. The base point
-    /// itself comes first, and needs none.
+    /// The orbit and its inverse transversal: each point with an element that maps it to the base
+    /// point. The base point itself comes first, and its element, the identity, is left empty.
     orbit: Vec<(u16, Permutation)>,
-    /// Each point's place in `orbit`. Empty while that is the base point alone.
+    /// Each point's index in `orbit`. Empty while the orbit holds only the base point.
     places: Vec<Option<u16>>,
 }
 
@@ -40,8 +41,9 @@ impl Level {
         Self { base, generators: Vec::new(), orbit: vec![(base, Vec::new())], places: Vec::new() }
     }
 
-    /// Follows `images` by the element that takes `point` to the base point, if there is one.
-    fn bring_back(&self, point: u16, images: &mut [u16]) -> Option<()> {
+    /// One step of sifting: applies to `images` the transversal element that maps `point` to the
+    /// base point. `None` if `point` is not in the orbit.
+    fn strip(&self, point: u16, images: &mut [u16]) -> Option<()> {
         if point != self.base {
             let back = &self.orbit[usize::from((*self.places.get(usize::from(point))?)?)].1;
             images.iter_mut().for_each(|image| *image = back[usize::from(*image)]);
@@ -49,8 +51,9 @@ impl Level {
         Some(())
     }
 
-    /// The element that takes the base point to the orbit's point `at`, and then `generator`.
-    fn out_and(&self, at: usize, generator: &[u16]) -> Permutation {
+    /// The product of the transversal element that maps the base point to `orbit[at]`, and then
+    /// `generator`.
+    fn transversal_times(&self, at: usize, generator: &[u16]) -> Permutation {
         let mut product = generator.to_vec();
         for (&from, &to) in self.orbit[at].1.iter().zip(generator) {
             product[usize::from(from)] = to;
@@ -59,14 +62,15 @@ impl Level {
     }
 }
 
-impl Chain {
-    /// About the memory that it holds.
+impl StabiliserChain {
+    /// The approximate memory use of the chain.
     pub fn bytes(&self) -> u64 {
         (self.images * size_of::<u16>()) as u64
     }
 
-    /// The chain of the group that `generators` make on `degree` points, with a base that begins
-    /// with `prefix`. Its order is known not to exceed `at_most`. `None` if it is too much work.
+    /// Builds the chain of the group that `generators` generate on `degree` points, with a base
+    /// that begins with `prefix`. `at_most` is a known upper bound on the group's order. `None` if
+    /// construction exceeds the limit on memory or steps.
     pub fn new(
         degree: usize,
         generators: &[Permutation],
@@ -77,47 +81,52 @@ impl Chain {
         let empty = || Self { degree, levels: levels(), images: 0, steps: 0 };
         if let (Some(at_most), false) = (at_most, generators.is_empty()) {
             let mut chain = empty();
-            chain.guess(generators, at_most)?;
+            chain.extend_randomly(generators, at_most)?;
             if chain.order() == *at_most {
                 return Some(chain);
             }
         }
         let mut chain = empty();
-        generators.iter().try_for_each(|generator| chain.complete(0, generator.clone()))?;
+        generators.iter().try_for_each(|generator| chain.add_and_complete(0, generator.clone()))?;
         Some(chain)
     }
 
     pub fn order(&self) -> BigUint {
-        self.arrangements(self.levels.len())
+        self.base_image_count(self.levels.len())
     }
 
-    /// In how many ways the group can place the first `count` base points.
-    pub fn arrangements(&self, count: usize) -> BigUint {
+    /// The number of distinct images of the first `count` base points under the group.
+    pub fn base_image_count(&self, count: usize) -> BigUint {
         self.levels[..count].iter().map(|level| level.orbit.len()).product()
     }
 
-    /// Ranks for those ways, if they fit 64 bits.
-    pub fn numbering(&self, count: usize) -> Option<Numbering> {
-        Numbering::new(self.degree, self.levels[..count].iter().map(|level| &level.orbit[..]))
+    /// A ranking of the images of the first `count` base points. `None` if the ranks exceed 64
+    /// bits.
+    pub fn ranking(&self, count: usize) -> Option<BaseImageRanking> {
+        BaseImageRanking::new(
+            self.degree,
+            self.levels[..count].iter().map(|level| &level.orbit[..]),
+        )
     }
 
-    /// Whether some element takes the first base points to `images`. If none does, the error says
-    /// for how many of them it can be done.
-    pub fn places(&self, images: &[u16]) -> Result<(), usize> {
+    /// Tests whether some element maps the first base points to `images`. If none does, the error
+    /// is the length of the longest prefix of `images` for which one does.
+    pub fn sift_base_image(&self, images: &[u16]) -> Result<(), usize> {
         let mut images = images.to_vec();
         for (at, level) in self.levels[..images.len()].iter().enumerate() {
-            level.bring_back(images[at], &mut images[at..]).ok_or(at)?;
+            level.strip(images[at], &mut images[at..]).ok_or(at)?;
         }
         Ok(())
     }
 
-    /// Divides `element` by the levels from `first` on. Returns the level at which that fails, which
-    /// may be a new one, or `None` if the element is known.
+    /// Sifts `element` through the levels from `first` on, and leaves the residue in it. Returns
+    /// the level at which sifting fails, which may be a newly added one, or `None` if the element
+    /// sifts to the identity.
     fn sift(&mut self, first: usize, element: &mut [u16]) -> Option<usize> {
         for (at, level) in self.levels.iter().enumerate().skip(first) {
             let point = element[usize::from(level.base)];
             self.steps += if point == level.base { 1 } else { self.degree };
-            if level.bring_back(point, element).is_none() {
+            if level.strip(point, element).is_none() {
                 return Some(at);
             }
         }
@@ -140,7 +149,7 @@ impl Chain {
                 {
                     let mut back = vec![0; self.degree];
                     (0..)
-                        .zip(level.out_and(next, generator))
+                        .zip(level.transversal_times(next, generator))
                         .for_each(|(from, to)| back[usize::from(to)] = from);
                     level.places.resize(self.degree, None);
                     level.places[usize::from(image)] = Some(level.orbit.len() as u16);
@@ -156,15 +165,16 @@ impl Chain {
         Some(())
     }
 
-    /// Sifts random elements until they stop being new, or the order is `at_most`.
-    fn guess(&mut self, generators: &[Permutation], at_most: &BigUint) -> Option<()> {
+    /// Randomised Schreier–Sims: sifts random elements until they stop extending the chain, or its
+    /// order reaches `at_most`.
+    fn extend_randomly(&mut self, generators: &[Permutation], at_most: &BigUint) -> Option<()> {
         let mut idle = 0;
         for mut element in super::random_elements(generators) {
             idle += 1;
             if let Some(at) = self.sift(0, &mut element) {
                 self.extend(at, element)?;
                 idle = 0;
-            } else if idle > PATIENCE * self.degree
+            } else if idle > IDLE_SIFTS_PER_POINT * self.degree
                 || self.steps > MAX_STEPS
                 || idle == 1 && self.order() == *at_most
             {
@@ -174,9 +184,10 @@ impl Chain {
         Some(())
     }
 
-    /// Makes `element`, which fixes the base points before `at`, a member from that level on, and
-    /// keeps those levels complete.
-    fn complete(&mut self, at: usize, element: Permutation) -> Option<()> {
+    /// Deterministic Schreier–Sims: adds `element`, which must fix the base points before level
+    /// `at`, to the group of that level, and sifts the new Schreier generators so that this level
+    /// and the later ones stay complete.
+    fn add_and_complete(&mut self, at: usize, element: Permutation) -> Option<()> {
         if self.sift(at, &mut element.clone()).is_none() {
             return (self.steps <= MAX_STEPS).then_some(());
         }
@@ -186,11 +197,11 @@ impl Chain {
         for point in 0..self.levels[at].orbit.len() {
             for generator in if point < known { generators - 1 } else { 0 }..generators {
                 let level = &self.levels[at];
-                let mut schreier = level.out_and(point, &level.generators[generator]);
+                let mut schreier = level.transversal_times(point, &level.generators[generator]);
                 level
-                    .bring_back(schreier[usize::from(level.base)], &mut schreier)
+                    .strip(schreier[usize::from(level.base)], &mut schreier)
                     .expect("a closed orbit");
-                self.complete(at + 1, schreier)?;
+                self.add_and_complete(at + 1, schreier)?;
             }
         }
         Some(())
@@ -228,23 +239,24 @@ mod tests {
 
             let symmetric: BigUint = (1..=degree).product();
             for (prefix, at_most) in [(0, None), (degree, Some(&symmetric)), (degree / 2, None)] {
-                let chain = Chain::new(degree, &generators, &identity[..prefix], at_most).unwrap();
+                let chain = StabiliserChain::new(degree, &generators, &identity[..prefix], at_most)
+                    .unwrap();
                 assert_eq!(chain.order(), group.len().into());
-                let placings: BTreeSet<_> =
+                let base_images: BTreeSet<_> =
                     group.iter().map(|element| &element[..prefix]).collect();
-                assert_eq!(chain.arrangements(prefix), placings.len().into());
-                let numbering = chain.numbering(prefix).unwrap();
-                assert_eq!(numbering.count() as usize, placings.len());
-                for rank in 0..numbering.count() {
+                assert_eq!(chain.base_image_count(prefix), base_images.len().into());
+                let ranking = chain.ranking(prefix).unwrap();
+                assert_eq!(ranking.count() as usize, base_images.len());
+                for rank in 0..ranking.count() {
                     let (mut points, mut again) = (identity[..prefix].to_vec(), [0]);
-                    numbering.apply(rank, &mut points);
+                    ranking.apply(rank, &mut points);
                     let mut images: Vec<_> =
-                        numbering.deciding().map(|(at, _)| points[at]).collect();
-                    numbering.rank_all(&mut images, &mut again);
-                    assert!(placings.contains(&points[..]) && again == [rank]);
+                        ranking.digit_levels().map(|(at, _)| points[at]).collect();
+                    ranking.rank_all(&mut images, &mut again);
+                    assert!(base_images.contains(&points[..]) && again == [rank]);
                 }
                 let images = &draw(true)[..prefix];
-                assert_eq!(chain.places(images).is_ok(), placings.contains(images));
+                assert_eq!(chain.sift_base_image(images).is_ok(), base_images.contains(images));
             }
         }
     }

@@ -1,10 +1,10 @@
 //! Permutation groups: order, membership and parity.
 
 mod chain;
-mod numbering;
+mod ranking;
 
-pub use chain::Chain;
-pub use numbering::{MAX_DIGITS, Numbering};
+pub use chain::StabiliserChain;
+pub use ranking::{BaseImageRanking, MAX_DIGITS};
 
 /// A permutation as the image of each point.
 pub type Permutation = Vec<u16>;
@@ -26,13 +26,15 @@ pub fn cycles(image: &[usize]) -> Vec<Vec<usize>> {
     all
 }
 
-/// The fewest exchanges that make up a permutation. Their parity is its sign.
+/// The fewest transpositions whose product is the permutation. Their number's parity is that of the
+/// permutation.
 pub fn exchanges(image: &[usize]) -> usize {
     cycles(image).iter().map(|cycle| cycle.len() - 1).sum()
 }
 
-/// Elements of the group that at least one generator makes, by product replacement. The ranks of a
-/// [`Numbering`], and so stored runs, depend on them, which is why no crate's generator draws them.
+/// Pseudo-random elements of the group, by product replacement. `generators` must not be empty. The
+/// ranks of a [`BaseImageRanking`], and so stored runs, depend on this exact sequence, which is why
+/// it does not use another crate's random number generator.
 fn random_elements(generators: &[Permutation]) -> impl Iterator<Item = Permutation> {
     let (mut seed, size) = (0u64, generators.len().max(10));
     let mut below = move |limit: usize| {
@@ -49,10 +51,11 @@ fn random_elements(generators: &[Permutation]) -> impl Iterator<Item = Permutati
     std::iter::repeat_with(draw).skip(20 * size)
 }
 
-/// Whether a group whose only orbit of more than one point has `points` points can be shown to
-/// hold all their even permutations. By Jordan's theorem it does if an element has a cycle of prime
-/// length p with points / 2 < p < points - 2, and then about one element in ten has one.
-pub fn shows_alternating(generators: &[Permutation], points: usize) -> bool {
+/// True if the group provably contains the alternating group on its only non-trivial orbit, which
+/// has `points` points. By Jordan's theorem it does if some element has a cycle of prime length p
+/// with points / 2 < p < points - 2. In a group that does, about one element in ten has such a
+/// cycle.
+pub fn provably_contains_alternating(generators: &[Permutation], points: usize) -> bool {
     let suits = |p: usize| 2 * p > points && p + 2 < points && (2..p).all(|d| !p.is_multiple_of(d));
     random_elements(generators).take(300).any(|element| {
         cycles(&element.into_iter().map(usize::from).collect::<Vec<_>>())

@@ -12,7 +12,8 @@ pub struct Combinations<I = u64> {
     n: usize,
     k: usize,
     count: I,
-    /// One line per position i: what the element `i + gap` adds there, C(i + gap, i + 1).
+    /// A table with one line per position i. Its entry `gap` is C(i + gap, i + 1), which the
+    /// element `i + gap` adds to the rank in that position.
     terms: Vec<I>,
 }
 

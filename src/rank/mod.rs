@@ -1,4 +1,4 @@
-//! Encoders between combinatorial objects and dense indices.
+//! Ranking and unranking: minimal perfect hash functions for combinatorial objects.
 //!
 //! An [`Encoder`] numbers its objects from 0 to `count() - 1` without gaps. That number is the
 //! object's *rank*, and it is what lets a state stand for one bit of an array.

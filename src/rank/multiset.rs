@@ -1,4 +1,4 @@
-//! Arrangements of pieces of which some are alike.
+//! Permutations of a multiset: arrangements of pieces of which some are identical.
 
 use super::{
     Encoder, Index, MAX_ELEMENTS, RankError, binomial, check_unrank, check_width, overflow, scale,
@@ -31,7 +31,8 @@ impl<I: Index> Multisets<I> {
         Ok(Self { copies: copies.to_vec(), width, count })
     }
 
-    /// Lends a counter per symbol, without allocating unless the symbols are many.
+    /// Calls `work` on a scratch copy of `copies`, which is on the stack unless there are many
+    /// symbols.
     fn with_copies<R>(&self, work: impl FnOnce(&mut [usize]) -> R) -> R {
         match [0; 32].get_mut(..self.copies.len()) {
             Some(left) => {
@@ -43,7 +44,8 @@ impl<I: Index> Multisets<I> {
     }
 }
 
-/// Of `count` arrangements of `length` pieces, those that begin with one of `pieces` given ones.
+/// Given `count` arrangements of `length` pieces, the number that begin with any of `pieces`
+/// particular pieces.
 fn share<I: Index>(count: I, pieces: usize, length: usize) -> I {
     scale(count, pieces, length).expect("a part is no larger than the whole")
 }

@@ -46,7 +46,8 @@ impl<I: Index> Permutations<I> {
     }
 }
 
-/// The digits sum to the number of inversions, so a fixed parity implies the digit of radix 2.
+/// The smallest radix whose digit is part of the rank. The digits of a Lehmer code sum to the
+/// number of inversions, so a fixed parity determines the digit of radix 2.
 fn least_radix(parity: Option<Parity>) -> usize {
     if parity.is_some() { 3 } else { 2 }
 }

@@ -1,4 +1,4 @@
-//! Independent digits, such as orientations or the peg of each disc.
+//! Mixed-radix numbers, for independent digits such as orientations or the peg of each disc.
 
 use num_traits::NumCast;
 

@@ -18,7 +18,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// The turn must be of one of the model's own moves.
+    /// The group element of this turn. `named` must refer to one of the model's own moves.
     pub fn action(self, model: &Model) -> Move {
         model.power(&model.moves[self.named].action, self.power)
     }
@@ -66,7 +66,7 @@ pub fn read_generators(names: &[&str], text: &str) -> Result<Vec<Vec<Turn>>, Str
     Ok(sequences)
 }
 
-/// The moves of a solution, of which each is a name or a bracketed sequence, with its power.
+/// Splits a solution into its moves. Each is a name or a bracketed sequence, with its power.
 pub fn split(moves: &str) -> Vec<String> {
     let mut is_inside = false;
     let ends_move = |c: char| {
@@ -118,7 +118,8 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    /// Reads up to a closing mark. A comma is one if `comma_ends`, and otherwise separates moves.
+    /// Reads moves up to a closing bracket, a colon or the end of the text. A comma ends the
+    /// sequence if `comma_ends`, and otherwise only separates moves.
     fn sequence(&mut self, depth: usize, comma_ends: bool) -> Result<Vec<Turn>, String> {
         if depth > MAX_NESTING {
             return Err(format!("brackets nest more than {MAX_NESTING} deep"));
@@ -164,7 +165,8 @@ impl Reader<'_> {
         Ok(Some([&first[..], &second, &inverted(&first), &undone].concat()))
     }
 
-    /// The longest name that fits, so that moves need no spaces between them.
+    /// The longest move name that the remaining text begins with, so that moves need no spaces
+    /// between them.
     fn name(&self) -> Option<usize> {
         let fits = |name: &str| {
             let digit = |c: char| c.is_ascii_digit();

@@ -79,8 +79,8 @@ impl Bandaging {
         self.blocks.iter().any(|block| block.contains(&kind))
     }
 
-    /// The first block that a move of `slots` would split in `state`. Of identical pieces, one
-    /// that moves counts for all.
+    /// The first block that a move of `slots` would split in `state`. A kind with several identical
+    /// pieces counts as moved if any of them moves.
     #[inline]
     pub fn split_block(&self, state: &[Value], slots: &[usize]) -> Option<usize> {
         let moved =

@@ -1,4 +1,4 @@
-//! A permutation puzzle as a certificate holds it.
+//! The rules of a permutation puzzle, in the JSON form that certificates store.
 
 use serde_json::json;
 

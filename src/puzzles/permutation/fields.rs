@@ -1,4 +1,4 @@
-//! A state of a permutation puzzle as a key: a field for each slot, slot 0 on top.
+//! Packs a state into a key: one bit field for each slot, with slot 0 in the most significant bits.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +6,8 @@ use super::PermutationPuzzle;
 use super::model::{State, Value};
 use crate::space::Key;
 
-/// Where each slot lies in a key. A field holds a *code*: the place of the slot's value among those
-/// that its orbit can have.
+/// The position of each slot's bit field in a key. A field holds a *code*: the index of the slot's
+/// value in its orbit's alphabet, which lists the values that can occur in that orbit.
 #[derive(Clone)]
 pub struct Fields {
     slots: Vec<Field>,
@@ -65,7 +65,7 @@ impl Fields {
         Self { slots, alphabets, bits, codes }
     }
 
-    /// The same fields above a payload.
+    /// Shifts all fields up, to leave the lowest `payload_bits` bits free for a payload.
     pub fn above(mut self, payload_bits: u32) -> Self {
         self.slots.iter_mut().for_each(|field| field.offset += payload_bits);
         Self { bits: self.bits + payload_bits, ..self }
@@ -75,11 +75,13 @@ impl Fields {
         self.slots.len()
     }
 
-    /// How many codes all slots have together, and how many those before `slot` have.
+    /// The number of codes of all slots together.
     pub fn codes(&self) -> usize {
         self.codes
     }
 
+    /// The number of codes of the slots before `slot`. Adding it to a code of `slot` numbers the
+    /// codes of all slots consecutively.
     #[inline(always)]
     pub fn first_code(&self, slot: usize) -> usize {
         self.slots[slot].first_code

@@ -1,7 +1,7 @@
 //! The pairs of consecutive moves that a ksolve file forbids in solutions.
 //!
 //! Most files list only pairs that prune ksolve's tree search and cannot change the length of a
-//! shortest solution. Those need no effect. Any other pair would need the previous move in the
+//! shortest solution. Those can be ignored. Any other pair would need the previous move in the
 //! state, so a search for a solution is refused. Counts ignore all pairs, as ksolve's do.
 
 use indexmap::IndexMap;

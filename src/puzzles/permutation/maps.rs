@@ -1,8 +1,9 @@
-//! Moves, or symmetries, applied to a key.
+//! Applies moves or symmetries, both called *maps*, to a packed key.
 //!
-//! A map takes each slot's value to a field of its own in the result. So one table lookup a slot
-//! gives that slot's *share* of all images, and they are ORed together by vectors. Where that table
-//! would outgrow the cache, each image is put together field by field.
+//! A map sends the value of each slot to a separate field of the result. So one table lookup per
+//! slot gives that slot's contribution to the images under all maps, and the contributions are ORed
+//! together with SIMD. If that table would outgrow the cache, each image is built field by field
+//! instead.
 
 use super::fields::Fields;
 use super::model::{Model, Move, Value};
@@ -10,27 +11,29 @@ use crate::space::Key;
 
 const MAX_TABLE_BYTES: usize = 1 << 20;
 
-/// The slots that are looked up together, and the words of the images that then stay in registers.
+/// How many slots are looked up in one batch, and how many words of the images stay in registers
+/// during the batch.
 pub const SLOTS_AT_ONCE: usize = 64;
 const WORDS_AT_ONCE: usize = 16;
 
-/// A move, and the renaming after it.
+/// A move, and optionally a renaming of the values that is applied after it.
 pub type Map = (Move, Option<Vec<Value>>);
 
 pub struct Maps<K> {
     pub maps: Vec<Map>,
-    /// For each slot and code, its share of each image; and where each slot's part begins.
+    /// `table` holds, for each slot and code, the contribution to the image under each map.
+    /// `firsts` holds the index in `table` of each slot's first entry.
     table: Vec<K>,
     firsts: Vec<usize>,
 }
 
-/// What a map makes of the `value` that it brings to `slot`.
+/// The twisted and renamed form of `value`, when a map moves it to `slot`.
 pub fn image(model: &Model, (action, names): &Map, slot: usize, value: Value) -> Value {
     let value = model.twisted(value, action.twist[slot].into());
     names.as_ref().map_or(value, |names| names[usize::from(value)])
 }
 
-/// Whether so many maps get a table, with keys of so many bytes.
+/// True if the lookup table for `maps` maps and keys of `key_bytes` bytes is small enough to use.
 pub fn have_table(fields: &Fields, maps: usize, key_bytes: usize) -> bool {
     fields.codes() * maps * key_bytes <= MAX_TABLE_BYTES
 }
@@ -46,9 +49,10 @@ impl<K: Key> Maps<K> {
         for (at, map) in maps.iter().enumerate() {
             for (slot, from) in map.0.from.iter().map(|&from| usize::from(from)).enumerate() {
                 for (code, &value) in fields.alphabet(from).iter().enumerate() {
-                    let share = &mut table[firsts[from] + code * maps.len() + at];
-                    // A value that only a goal has may have no image, and then never occurs.
-                    let _ = fields.put(share, slot, image(model, map, slot, value));
+                    let entry = &mut table[firsts[from] + code * maps.len() + at];
+                    // A value that occurs only in a goal may have no image. Its entry is then never
+                    // looked up.
+                    let _ = fields.put(entry, slot, image(model, map, slot, value));
                 }
             }
         }
@@ -64,23 +68,23 @@ impl<K: Key> Maps<K> {
             K::zeroed(),
         );
         if self.table.is_empty() {
-            self.apply_slowly(model, fields, key, &mut out[first..]);
+            self.apply_without_table(model, fields, key, &mut out[first..]);
             return out.truncate(first + count);
         }
         let images = bytemuck::cast_slice_mut::<K, u64>(&mut out[first..])
             .as_chunks_mut::<WORDS_AT_ONCE>()
             .0;
-        let (table, mut shares) =
+        let (table, mut offsets) =
             (bytemuck::cast_slice::<K, u64>(&self.table), [0u32; SLOTS_AT_ONCE]);
         for (group, firsts) in self.firsts.chunks(SLOTS_AT_ONCE).enumerate() {
-            for ((slot, first), share) in (group * SLOTS_AT_ONCE..).zip(firsts).zip(&mut shares) {
-                *share = ((first + fields.code(&key, slot) * count) * words) as u32;
+            for ((slot, first), offset) in (group * SLOTS_AT_ONCE..).zip(firsts).zip(&mut offsets) {
+                *offset = ((first + fields.code(&key, slot) * count) * words) as u32;
             }
             for (part, images) in images.iter_mut().enumerate() {
                 let (table, mut sums) = (&table[part * WORDS_AT_ONCE..], *images);
-                for &share in &shares[..firsts.len()] {
+                for &offset in &offsets[..firsts.len()] {
                     for (sum, word) in
-                        sums.iter_mut().zip(&table[share as usize..][..WORDS_AT_ONCE])
+                        sums.iter_mut().zip(&table[offset as usize..][..WORDS_AT_ONCE])
                     {
                         *sum |= word;
                     }
@@ -91,19 +95,20 @@ impl<K: Key> Maps<K> {
         out.truncate(first + count);
     }
 
-    /// What some `slots` add to the image under one map. For each slot, `shares` has the number of
-    /// maps times its code, as [`Fields::first_code`] numbers them. There must be a table.
+    /// The contribution of `slots` to the image under one map. For each slot, `offsets` holds its
+    /// code, as [`Fields::first_code`] numbers them, times the number of maps. The lookup table
+    /// must exist.
     #[inline(always)]
-    pub fn apply_one(&self, shares: &[u32; SLOTS_AT_ONCE], slots: &[[u8; 4]], map: usize) -> K {
+    pub fn apply_one(&self, offsets: &[u32; SLOTS_AT_ONCE], slots: &[[u8; 4]], map: usize) -> K {
         let (table, mut image) = (&self.table[map..], K::zeroed());
-        let share = |slot: u8| table[shares[usize::from(slot) % SLOTS_AT_ONCE] as usize];
+        let part = |slot: u8| table[offsets[usize::from(slot) % SLOTS_AT_ONCE] as usize];
         for &[a, b, c, d] in slots {
-            image = image | share(a) | share(b) | share(c) | share(d);
+            image = image | part(a) | part(b) | part(c) | part(d);
         }
         image
     }
 
-    fn apply_slowly(&self, model: &Model, fields: &Fields, key: K, images: &mut [K]) {
+    fn apply_without_table(&self, model: &Model, fields: &Fields, key: K, images: &mut [K]) {
         let state = fields.unpack(key);
         for (map, packed) in self.maps.iter().zip(images) {
             for (slot, &from) in map.0.from.iter().enumerate() {

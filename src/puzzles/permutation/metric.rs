@@ -1,4 +1,4 @@
-//! Which elements count as one move.
+//! The metric: which group elements count as one move.
 
 use std::collections::HashSet;
 
@@ -13,11 +13,11 @@ const MAX_MOVES: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Metric {
-    /// Every power of a generator.
+    /// The half-turn metric: every power of a generator.
     Half,
-    /// A generator and its inverse.
+    /// The quarter-turn metric: a generator and its inverse.
     Quarter,
-    /// A generator alone.
+    /// Only the generator, without its inverse.
     Forward,
 }
 

@@ -1,11 +1,12 @@
-//! Permutation puzzles, built in or read from a file. All of them become one [`Model`], and take
-//! the same paths from there.
+//! Permutation puzzles, built in or read from a file. Each is converted to a [`Model`], and all
+//! later code is shared between them.
 
 mod algorithm;
 mod bandaging;
 mod builtin;
+mod compiled_move;
 mod cube;
-mod division;
+mod decomposition;
 mod evidence;
 mod fields;
 mod forbidden;
@@ -18,7 +19,6 @@ mod open;
 mod orientation;
 mod packed;
 mod ranked;
-mod recipe;
 mod replay;
 mod row_count;
 mod rows;
@@ -52,7 +52,7 @@ use model::{Model, Move, State, Value};
 pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, open_tws};
 use orientation::Orientation;
 use packed::Packed;
-use theory::{Placings, Theory};
+use theory::{ChainRanking, Theory};
 use used_operators::UsedOperators;
 use vocabulary::Vocabulary;
 
@@ -61,7 +61,7 @@ use vocabulary::Vocabulary;
 struct PermutationPuzzle {
     definition: Definition,
     model: Arc<Model>,
-    /// The elements that cost 1, and their names.
+    /// The group elements that count as one move, and their names.
     moves: Vec<Move>,
     names: Vec<String>,
     /// For each move, the slots that bandaging counts as moved. Empty without blocks.
@@ -69,11 +69,11 @@ struct PermutationPuzzle {
     graph: Graph,
     starts: Vec<State>,
     goals: Vec<State>,
-    /// The slots among which the moves carry pieces.
+    /// The orbits of the slots under the generators, each sorted.
     orbits: Vec<Vec<usize>>,
     /// Elements that generate the same group as the moves.
     generators: Vec<Move>,
-    /// The same generators by name.
+    /// The same generators, as powers of the named moves in `vocabulary`.
     chosen: Vec<Turn>,
     vocabulary: Arc<Vocabulary>,
     orientation: Arc<Orientation>,
@@ -81,14 +81,15 @@ struct PermutationPuzzle {
     theory: Arc<OnceLock<Theory>>,
 }
 
-/// More would not fit across a page.
+/// The most slots in a picture. More would not fit across a page.
 const MOST_DRAWN_SLOTS: usize = 32;
 
 impl PermutationPuzzle {
-    /// The space for the dense engine where rows would be mostly empty.
+    /// The dense encoding for puzzles whose rows would be mostly empty: ranking by the stabiliser
+    /// chain if possible, and otherwise by the arrangement of each orbit.
     fn ranked(&self) -> Option<Dense> {
-        Some(Dense::Ranked(match Placings::new(self) {
-            Some(placings) => Box::new(placings),
+        Some(Dense::Ranked(match ChainRanking::new(self) {
+            Some(ranking) => Box::new(ranking),
             None => Box::new(ranked::Arrangements::new(self)?),
         }))
     }
@@ -113,7 +114,7 @@ impl PermutationPuzzle {
         (!self.is_blocked(state, at) && self.model.illegal_slot(&next).is_none()).then_some(next)
     }
 
-    /// The puzzle that leads from the goals back to the starts.
+    /// The puzzle for a backward search: its moves are inverted, and its starts and goals swapped.
     fn reversed(&self) -> Self {
         let moves = self.moves.iter().map(|action| self.model.inverse(action)).collect();
         Self { moves, starts: self.goals.clone(), goals: self.starts.clone(), ..self.clone() }
@@ -136,7 +137,9 @@ fn orbits(slots: usize, generators: &[Move]) -> Vec<Vec<usize>> {
             }
         }
         orbit.sort_unstable();
-        orbits.extend((!orbit.is_empty()).then_some(orbit));
+        if !orbit.is_empty() {
+            orbits.push(orbit);
+        }
     }
     orbits
 }
@@ -153,17 +156,16 @@ impl Instance for PermutationPuzzle {
         let symmetries = symmetry::find(self, &purpose);
         let fields = Fields::new(self);
         let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
-        let trails = is_plain_count.then(|| UsedOperators::new(self, &fields)).flatten();
-        let fields = fields.above(trails.as_ref().map_or(0, UsedOperators::bits));
-        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries, trails)).ok_or_else(
-            || {
+        let used_operators = if is_plain_count { UsedOperators::new(self, &fields) } else { None };
+        let fields = fields.above(used_operators.as_ref().map_or(0, UsedOperators::bits));
+        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries, used_operators))
+            .ok_or_else(|| {
                 let name = &self.definition.name;
                 Error::Input(format!(
                     "a state of {name} takes more than {} bits",
                     AnySpace::MAX_BITS
                 ))
-            },
-        )
+            })
     }
 
     fn memory_held(&self) -> u64 {
@@ -219,14 +221,14 @@ impl Size for PermutationPuzzle {
 
 impl DenseEncoding for PermutationPuzzle {
     fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
-        if let Some(rows) = rows::PatternRows::new(self, resources, cancel)? {
+        if let Some(rows) = rows::PermutationRows::new(self, resources, cancel)? {
             return Ok(Some(Dense::Rows(Box::new(rows))));
         }
         Ok(self.ranked())
     }
 
     fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
-        Ok(rows::PatternRows::shape(self).or_else(|| Some(self.ranked()?.shape())))
+        Ok(rows::PermutationRows::shape(self).or_else(|| Some(self.ranked()?.shape())))
     }
 }
 

@@ -1,7 +1,9 @@
-//! What every permutation puzzle comes down to, whichever file it was read from.
+//! The representation that all permutation puzzles share, whichever file format they were read
+//! from.
 //!
-//! Pieces stand in *slots*, which are numbered through all *sets*. Pieces that are alike are of one
-//! *kind*. A *value* is a kind together with a twist, and a state is the value in each slot.
+//! Pieces occupy *slots*, which are numbered consecutively across all *sets*, such as corners and
+//! edges. Identical pieces are of the same *kind*. A *twist* is the orientation of a piece, and a
+//! *value* is a kind together with a twist. A state is the value in each slot.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -29,7 +31,7 @@ pub struct Kind {
     pub set: usize,
     /// The number that the file gives these pieces.
     pub label: u32,
-    /// How many of their twists can be told apart. It divides the set's.
+    /// The number of distinguishable twists of these pieces. It divides the set's number of twists.
     pub twists: u16,
     /// The value of such a piece that is not twisted.
     pub first: Value,
@@ -44,9 +46,9 @@ pub struct Move {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// A move, unless `moves()` chooses others.
+    /// A generator, unless `moves()` chooses others.
     Generator,
-    /// Only a name.
+    /// A name that move sequences may use, but not a generator by default.
     Alias,
     /// A turn of the whole puzzle, which may be a symmetry.
     Rotation,
@@ -65,7 +67,7 @@ pub struct Model {
     pub kinds: Vec<Kind>,
     pub solved: State,
     pub moves: Vec<Named>,
-    /// The slots, and the kinds that no move may leave there.
+    /// The forbidden (slot, kind) pairs: no move may put a piece of that kind in that slot.
     pub illegal: BTreeSet<(usize, usize)>,
     pub bandaging: Bandaging,
     /// The moves that may not follow one another in a solution.
@@ -107,7 +109,7 @@ impl Model {
         }
         if size == 0 || size > MAX_SLOTS - first {
             return Err(format!(
-                "a set needs a piece, and all sets together have at most {MAX_SLOTS}"
+                "a set needs a piece, and all sets together may have at most {MAX_SLOTS} pieces"
             ));
         }
         if !(1..=MAX_TWISTS).contains(&twists) {
@@ -177,8 +179,8 @@ impl Model {
         Ok(())
     }
 
-    /// Makes `action` do this to a set. `from` counts within the set from `origin`, and `twist` is
-    /// listed at the destination. Both have the set's length.
+    /// Defines how `action` permutes and twists one set. `from` numbers the set's slots starting at
+    /// `origin`, and `twist` is indexed by the destination slot. Both have the set's length.
     pub fn set_action(
         &self,
         action: &mut Move,
@@ -199,7 +201,7 @@ impl Model {
                     ));
                 }
                 Some(true) => {
-                    return Err(format!("{number} is repeated, so this is no permutation"));
+                    return Err(format!("{number} is repeated, so this is not a permutation"));
                 }
                 Some(used) => *used = true,
             }
@@ -212,12 +214,13 @@ impl Model {
         self.set_of.len()
     }
 
-    /// Whether some moves are not allowed in some states, so that group theory cannot count them.
+    /// True if some moves are forbidden in some states, so that group theory cannot count the
+    /// reachable states.
     pub fn is_restricted(&self) -> bool {
         !self.illegal.is_empty() || !self.bandaging.is_empty()
     }
 
-    /// Whether the pieces are numbered from 0 or from 1.
+    /// The number from which the pieces are numbered: 0 or 1.
     pub fn first_label(&self) -> u32 {
         u32::from(self.kinds.iter().all(|kind| kind.label > 0))
     }
@@ -319,13 +322,13 @@ impl Model {
         })
     }
 
-    /// How a slot is called in a message.
+    /// The name of a slot in messages.
     pub fn slot_name(&self, slot: usize) -> String {
         let set = self.set_of(slot);
         format!("position {}{}", slot - set.slots.start + 1, self.of_set(set))
     }
 
-    /// What a message adds to say which set it means.
+    /// The suffix " of SET" for messages, or nothing if the puzzle has only one set.
     pub fn of_set(&self, set: &Set) -> String {
         if self.sets.len() > 1 { format!(" of {}", set.name) } else { String::new() }
     }

@@ -4,7 +4,8 @@
 use super::model::{Model, Set, State, Value};
 use crate::puzzles::grid::{split_rows, split_words};
 
-/// In a puzzle of one set of pieces with two sides, a piece that is turned over is written `-3`.
+/// Writes one piece. If the puzzle is a single set with two orientations, a flipped piece is
+/// written `-3`.
 pub fn write_piece(model: &Model, value: Value) -> String {
     let (kind, twist) = model.split(value);
     match (model.kinds[kind].label, twist) {
@@ -30,7 +31,7 @@ pub fn read_typed(model: &Model, text: &str) -> Result<State, String> {
     if is_cycles(text) {
         return read_cycles(model, text);
     }
-    // With the right number of each piece, at most one numbering can fit.
+    // Try numbering from 0 and from 1. At most one of them gives the right number of each piece.
     let shift = if model.first_label() == 1 { 1 } else { -1 };
     read(model, text).or_else(|cause| read_shifted(model, text, shift).or(Err(cause)))
 }
@@ -145,7 +146,7 @@ fn piece(model: &Model, set: usize, word: &str, shift: i32) -> Result<Value, Str
         .parse()
         .ok()
         .and_then(|label: u32| model.kind(set, label.checked_add_signed(shift)?))
-        .ok_or("which is no piece there")?;
+        .ok_or("which is not a piece of that set")?;
     let twist = twist.parse().ok().filter(|&twist| twist < twists);
     Ok(model.twisted(
         model.kinds[kind].first,

@@ -1,4 +1,5 @@
-//! From a definition to a puzzle: its model, its generators, and its starts and goals.
+//! Builds a puzzle from its definition: reads the model, chooses the generators, and parses the
+//! starts and goals.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ type Metrics = [&'static str; 2];
 const HALF: Metrics = ["half", "quarter"];
 const QUARTER: Metrics = ["quarter", "half"];
 
-/// A longer state is cut short in a message.
+/// The most characters of a state that an error message quotes.
 const QUOTED_CHARACTERS: usize = 200;
 
 /// Opens `pancake:N`, `burnt-pancake:N`, `lrx:N` or `topspin:N`.
@@ -44,11 +45,12 @@ pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn 
     PermutationPuzzle::open(model, given, QUARTER, false)
 }
 
-/// A definition that already has its text has been opened before, perhaps by an earlier release
-/// for a run that is stored. Its generators, starts and goals then stay as they are.
+/// Opens a built-in twisty puzzle. A definition that already has its text has been opened before,
+/// perhaps for a stored run of an earlier release, so its generators, starts and goals are kept
+/// unchanged.
 pub fn open_twisty(argument: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
     given.name = given.name.trim().to_lowercase();
-    let Some(mut text) = builtin::twisty(&given.name).filter(|_| argument.is_none()) else {
+    let (Some(mut text), None) = (builtin::twisty(&given.name), argument) else {
         refuse!("{:?} takes nothing after its name", given.name);
     };
     let is_reopened = given.text.is_some();
@@ -98,7 +100,7 @@ fn read_model(read: Reader, given: &Definition) -> Result<Model> {
     })
 }
 
-/// The generators, with the names and the rotations that go with them.
+/// The chosen generators, with the move names and the whole-puzzle rotations that apply to them.
 struct Choice {
     vocabulary: Vocabulary,
     generators: Vec<Turn>,
@@ -113,7 +115,8 @@ impl Choice {
         Ok(Self { vocabulary, generators, orientation })
     }
 
-    /// A rotation that `moves()` uses is a move like any other.
+    /// Chooses the generators of any puzzle but a built-in cube. A rotation that `moves()` names is
+    /// treated as an ordinary move.
     fn in_model(model: &Model, chosen: &[String]) -> Result<Self> {
         let mut vocabulary = Vocabulary::new(model);
         let generators = metric::generators(model, &mut vocabulary, chosen)?;
@@ -205,7 +208,7 @@ impl PermutationPuzzle {
         Ok(Box::new(this))
     }
 
-    /// Reads those of the definition, and writes them back in canonical form.
+    /// Parses the definition's starts and goals, and writes them back to it in canonical form.
     fn read_starts_and_goals(&mut self, is_reopened: bool) -> Result<()> {
         self.check_colour_schemes()?;
         let mut starts = self.read_states("`start()`", &self.definition.starts)?;
@@ -224,8 +227,8 @@ impl PermutationPuzzle {
         Ok(())
     }
 
-    /// Facelets are read relative to their own centres, so a goal with other centres than the start
-    /// would not be the cube that was meant.
+    /// Refuses starts and goals whose colour schemes differ. Facelets are read relative to their
+    /// own centres, so such a goal would not be the cube that the user meant.
     fn check_colour_schemes(&self) -> Result<()> {
         let Some(cube) = self.cube else { return Ok(()) };
         let schemes = |texts: &[String]| -> HashSet<_> {
@@ -240,7 +243,8 @@ impl PermutationPuzzle {
         Ok(())
     }
 
-    /// The distinct states of `texts` in order, or else the solved state.
+    /// The states in `texts`, sorted and without duplicates, or the solved state if `texts` is
+    /// empty.
     fn read_states(&self, option: &str, texts: &[String]) -> Result<Vec<State>> {
         if texts.is_empty() {
             // The puzzle may forbid its own solved state.

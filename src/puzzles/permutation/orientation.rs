@@ -43,8 +43,8 @@ impl Orientation {
         self.anchor.iter().all(|&slot| first[slot] == second[slot])
     }
 
-    /// `state` and `goals` as the puzzle is held, when the moves that led to `state` included the
-    /// net `rotation`. The goals are sorted.
+    /// Expresses `state` and `goals` in the puzzle's current orientation, given the net `rotation`
+    /// of the moves that led to `state`. The returned goals are sorted.
     pub fn align(
         &self,
         model: &Model,
@@ -63,7 +63,7 @@ impl Orientation {
             let mut others = group.iter().flatten().map(|other| model.apply(target, other));
             others.find(|other| self.agree_on_anchor(other, &state)).unwrap_or(rotated)
         };
-        // `Illegal` refers to pieces by name, so there they keep their names.
+        // `Illegal` refers to pieces by name, so a puzzle that uses it never renames its pieces.
         let names = if model.illegal.is_empty() {
             symmetry::renaming(model, &rotate(&model.solved), &model.solved)
         } else {
@@ -79,7 +79,8 @@ impl Orientation {
         (rename(state), goals)
     }
 
-    /// The same for several starts, which must agree on the goals. Both results are sorted.
+    /// Like [`align`](Self::align), for several starts, which must all lead to the same goals. Both
+    /// results are sorted.
     pub fn align_all(
         &self,
         model: &Model,

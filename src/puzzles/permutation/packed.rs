@@ -1,12 +1,13 @@
-//! Permutation puzzles for the sorted engine.
+//! Permutation puzzles for the sorted engine: a state is a bit-packed key, and under symmetry
+//! reduction each class is represented by its smallest key.
 
 use std::collections::BTreeSet;
 
+use super::compiled_move::CompiledMove;
 use super::fields::Fields;
 use super::maps::{Map, Maps, image};
 use super::model::{State, Value};
-use super::recipe::Recipe;
-use super::symmetry::Symmetry;
+use super::symmetry::RotationSymmetry;
 use super::used_operators::UsedOperators;
 use super::{PermutationPuzzle, notation};
 use crate::space::{
@@ -18,26 +19,28 @@ pub struct Packed<K> {
     fields: Fields,
     moves: Maps<K>,
     symmetries: Maps<K>,
-    /// The slots with forbidden pieces, and whether each code is one.
+    /// Each slot that has forbidden pieces, with a flag for each code that is true if the code is
+    /// forbidden there.
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
-    /// With a recipe for each move.
-    trails: Option<(UsedOperators, Vec<Recipe<K>>)>,
+    /// The used-operator bits, if records carry them, and the compiled form of each move.
+    used_operators: Option<(UsedOperators, Vec<CompiledMove<K>>)>,
 }
 
 impl<K: Key> Packed<K> {
-    /// `trails` go only with no symmetries, and with fields that lie above them.
+    /// If `used_operators` is given, `symmetries` must be empty, and `fields` must leave the low
+    /// bits of the key free for the used-operator bits.
     pub fn new(
         puzzle: PermutationPuzzle,
         fields: Fields,
-        symmetries: Vec<Symmetry>,
-        trails: Option<UsedOperators>,
+        symmetries: Vec<RotationSymmetry>,
+        used_operators: Option<UsedOperators>,
     ) -> Self {
         let model = &*puzzle.model;
         let moves = puzzle.moves.iter().map(|action| (action.clone(), None)).collect();
         let symmetries = symmetries
             .into_iter()
-            .map(|Symmetry { action, names }| (action, Some(names)))
+            .map(|RotationSymmetry { action, names }| (action, Some(names)))
             .collect();
         let forbidden = |slot| {
             fields
@@ -47,10 +50,10 @@ impl<K: Key> Packed<K> {
                 .collect()
         };
         let slots: BTreeSet<usize> = model.illegal.iter().map(|rule| rule.0).collect();
-        let recipes = || {
+        let compile_moves = || {
             (0..)
                 .zip(&puzzle.moves)
-                .map(|(map, action)| Recipe::new(&fields, action, map))
+                .map(|(map, action)| CompiledMove::new(&fields, action, map))
                 .collect()
         };
         let mut this = Self {
@@ -58,18 +61,19 @@ impl<K: Key> Packed<K> {
             symmetries: Maps::new(model, &fields, symmetries),
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             goals: Vec::new(),
-            trails: trails.map(|trails| (trails, recipes())),
+            used_operators: used_operators.map(|operators| (operators, compile_moves())),
             fields,
             puzzle,
         };
-        // Where the goals matter they are symmetric, so the key of each one's class is among these.
+        // If the search has goals, the symmetries map goals to goals, so the canonical key of each
+        // goal's class is in this list.
         this.goals = this.puzzle.goals.iter().filter_map(|goal| this.fields.pack(goal)).collect();
         this
     }
 
     fn key(&self, state: &[Value]) -> Option<K> {
         let reachable = |(slot, value): (usize, &Value)| self.fields.alphabet(slot).contains(value);
-        let mirrors = |symmetry: &Map| {
+        let symmetric_key = |symmetry: &Map| {
             let turned = symmetry.0.from.iter().enumerate();
             let image: State = turned
                 .map(|(slot, &from)| {
@@ -78,11 +82,14 @@ impl<K: Key> Packed<K> {
                 .collect();
             self.fields.pack::<K>(&image)
         };
-        state.iter().enumerate().all(reachable).then_some(())?;
-        self.symmetries.maps.iter().map(mirrors).chain([self.fields.pack(state)]).min()?
+        if !state.iter().enumerate().all(reachable) {
+            return None;
+        }
+        self.symmetries.maps.iter().map(symmetric_key).chain([self.fields.pack(state)]).min()?
     }
 
-    /// `out` has one successor of `key` for each move, from `first` on. Removes the blocked ones.
+    /// Removes the successors that bandaging blocks. `out[first..]` must hold one successor of
+    /// `key` for each move.
     fn drop_blocked(&self, key: K, first: usize, out: &mut Vec<K>) {
         let (state, mut kept) = (self.fields.unpack(key), first);
         for at in (0..self.puzzle.moves.len()).filter(|&at| !self.puzzle.is_blocked(&state, at)) {
@@ -92,7 +99,8 @@ impl<K: Key> Packed<K> {
         out.truncate(kept);
     }
 
-    /// The images of `key` under the symmetries, which are put into `scratch` for the while.
+    /// Calls `work` on the images of `key` under the symmetries, which are appended to `scratch`
+    /// for the duration of the call.
     #[inline(always)]
     fn with_images<R>(&self, key: K, scratch: &mut Vec<K>, work: impl FnOnce(&[K]) -> R) -> R {
         let first = scratch.len();
@@ -116,8 +124,13 @@ impl<K: Key> Space for Packed<K> {
 
     #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
-        if let Some((trails, recipes)) = &self.trails {
-            return trails.follow(&self.fields, (&self.moves, recipes), key, out);
+        if let Some((used_operators, compiled_moves)) = &self.used_operators {
+            return used_operators.successors(
+                &self.fields,
+                (&self.moves, compiled_moves),
+                key,
+                out,
+            );
         }
         let first = out.len();
         self.moves.apply(&self.puzzle.model, &self.fields, key, out);
@@ -157,9 +170,9 @@ impl<K: Key> Space for Packed<K> {
     }
 
     fn payload(&self) -> Payload {
-        self.trails
-            .as_ref()
-            .map_or(Payload::None, |(trails, _)| Payload::UsedOperators(trails.bits()))
+        self.used_operators.as_ref().map_or(Payload::None, |(used_operators, _)| {
+            Payload::UsedOperators(used_operators.bits())
+        })
     }
 
     fn capabilities(&self) -> Capabilities<'_, K> {
@@ -177,7 +190,8 @@ impl<K: Key> Multiplicity for Packed<K> {
         !self.symmetries.maps.is_empty()
     }
 
-    /// A class is as large as the group of symmetries, divided by those that fix one of its states.
+    /// By the orbit-stabiliser theorem, the size of a class is the number of symmetries divided by
+    /// the number that fix one of its states.
     #[inline(always)]
     fn tally(&self, key: K, scratch: &mut Vec<K>) -> Tally {
         let size =

@@ -1,5 +1,5 @@
-//! Permutation puzzles without rows, for those who insist on the dense engine: the rank of a state
-//! is that of its pieces within each orbit, and of their twists.
+//! The fallback encoding for the dense engine, when neither rows nor a stabiliser chain apply. The
+//! rank of a state combines the multiset rank of the pieces in each orbit with their twists.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -15,7 +15,8 @@ const MAX_RANKS: u64 = 1 << 50;
 
 pub struct Arrangements {
     puzzle: PermutationPuzzle,
-    /// One for each way in which a start divides the pieces among the orbits.
+    /// One component for each distinct distribution of the pieces over the orbits that occurs among
+    /// the starts.
     components: Vec<Component>,
     ranks: u64,
 }
@@ -34,24 +35,24 @@ thread_local! {
 impl Arrangements {
     pub fn new(puzzle: &PermutationPuzzle) -> Option<Self> {
         let model = &*puzzle.model;
-        let divide = |start: &State| {
+        let distribution_of = |start: &State| {
             puzzle.orbits.iter().map(|orbit| contents(model, start, orbit)).collect()
         };
-        let mut divisions: Vec<Vec<BTreeMap<usize, usize>>> =
-            puzzle.starts.iter().map(divide).collect();
-        divisions.sort();
-        divisions.dedup();
+        let mut distributions: Vec<Vec<BTreeMap<usize, usize>>> =
+            puzzle.starts.iter().map(distribution_of).collect();
+        distributions.sort();
+        distributions.dedup();
         let twists = |value: &Value| u64::from(model.kinds[model.split(*value).0].twists);
         let twistings = model.solved.iter().map(twists).try_fold(1, u64::checked_mul)?;
 
         let (mut components, mut ranks) = (Vec::new(), 0u64);
-        for division in divisions {
+        for distribution in distributions {
             let encode = |counts: BTreeMap<usize, usize>| {
                 let (kinds, copies): (Vec<_>, Vec<_>) = counts.into_iter().unzip();
                 Some((kinds, Multisets::new(&copies).ok()?))
             };
             let orbits: Vec<(_, Multisets)> =
-                division.into_iter().map(encode).collect::<Option<_>>()?;
+                distribution.into_iter().map(encode).collect::<Option<_>>()?;
             let size = orbits
                 .iter()
                 .map(|(_, encoder)| encoder.count())
@@ -62,8 +63,8 @@ impl Arrangements {
         Some(Self { puzzle: puzzle.clone(), components, ranks })
     }
 
-    /// Twists are the high digits, since their radices depend on the pieces. `None` for a state of
-    /// another component.
+    /// The rank of `state`, or `None` if it belongs to another component. Twists are the high
+    /// digits, since their radices depend on the pieces.
     fn rank(
         &self,
         component: &Component,

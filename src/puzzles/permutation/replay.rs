@@ -7,7 +7,7 @@ use super::{PermutationPuzzle, bandaging};
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::{Definition, Replay};
 
-/// A puzzle in the middle of a sequence.
+/// The state of a puzzle while a move sequence is played.
 struct Play<'a> {
     puzzle: &'a PermutationPuzzle,
     state: State,
@@ -21,7 +21,7 @@ impl<'a> Play<'a> {
         Self { puzzle, state, rotation }
     }
 
-    /// Makes `turn` so many `times` in a row. The error says why the puzzle does not allow that.
+    /// Applies `turn` repeatedly, `times` times. An error says why the puzzle does not allow that.
     fn turn(&mut self, turn: Turn, times: u32) -> Result<(), String> {
         let (model, vocabulary) = (&*self.puzzle.model, &self.puzzle.vocabulary);
         let moved = bandaging::moved_slots(model, turn);
@@ -112,8 +112,8 @@ impl PermutationPuzzle {
         Ok(Replay { end: self.write(&end), length, solved: goals.contains(&end) })
     }
 
-    /// The longest generator that `turns` begin by spelling out, or else their first turn; and how
-    /// many turns that takes.
+    /// The longest generator whose sequence, or its inverse, is a prefix of `turns`, or else the
+    /// first turn. Also returns how many turns that covers.
     fn next_generator(&self, turns: &[Turn]) -> (Turn, usize) {
         let mut longest = (turns[0], 1);
         for &generator in &self.chosen {
@@ -133,8 +133,8 @@ impl PermutationPuzzle {
         longest
     }
 
-    /// How to play `turn`: a step, how often to make it, and the cost of it all. `None` if the
-    /// moves in use cannot make it.
+    /// Decomposes `turn` into a step, its number of repeats, and the total cost in the metric.
+    /// `None` if the moves in use cannot make the turn.
     fn measure(&self, turn: Turn) -> Option<(Turn, u32, u32)> {
         let model = &*self.model;
         let rotation = self.vocabulary.rotation(model, turn);
@@ -159,7 +159,8 @@ impl PermutationPuzzle {
         Some((turn, 1, entry.face_turns.iter().map(cost).sum::<Option<u32>>()?))
     }
 
-    /// `turn` as repeats of a move that costs 1. A turn that does nothing needs none.
+    /// Expresses `turn` as a move that costs 1 and its number of repeats, which is 0 for the
+    /// identity.
     fn steps(&self, turn: Turn) -> Option<(Turn, u32)> {
         let model = &*self.model;
         if self.vocabulary.action(model, turn) == model.identity() {

@@ -1,7 +1,8 @@
 //! Estimates how many rows a puzzle has, without listing them.
 //!
-//! Two independent random walks over R rows, of n steps each, are in the same row at about n²/R
-//! pairs of steps. So a few times √R steps give R, as in the birthday problem.
+//! Two independent random walks of n steps over R rows collide, that is, visit the same row, at
+//! about n²/R pairs of steps. So a few times √R steps are enough to estimate R, as in the birthday
+//! problem.
 
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
@@ -9,44 +10,46 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxBuildHasher;
 
 use super::PermutationPuzzle;
-use super::division::Division;
+use super::decomposition::Decomposition;
 use super::model::{Move, State};
 use crate::puzzles::instance::Size;
 
-/// The walks double in length until they meet this often, which gives R to within about a tenth.
-const ENOUGH_MEETINGS: usize = 1000;
+/// The walks double in length until they have this many collisions, which gives R to within about a
+/// tenth.
+const ENOUGH_COLLISIONS: usize = 1000;
 const FIRST_STEPS: usize = 1 << 11;
 
-/// No walk moves more slots than this, which takes a tenth of a second.
+/// The limit on a walk's steps times the puzzle's slots. That much work takes a tenth of a second.
 const MAX_SLOT_STEPS: usize = 1 << 23;
 const MAX_STEPS: usize = 1 << 17;
 
-/// How far off an estimate may be.
+/// The factor by which an estimate may be wrong.
 const TOLERANCE: f64 = 1.3;
 
 struct Walk<'a> {
     puzzle: &'a PermutationPuzzle,
     moves: &'a [Move],
     random: fastrand::Rng,
-    pattern: State,
+    row_key: State,
 }
 
 impl Walk<'_> {
-    /// The hashes of the rows after each of so many further steps, ascending.
+    /// Takes `steps` more steps, and returns the hashes of the visited row keys in ascending order.
     fn visit(&mut self, steps: usize) -> Vec<u64> {
         let (model, mut next) = (&*self.puzzle.model, State::new());
         let step = |_| {
-            // Staying put at times, and at a forbidden move, makes all rows equally likely.
+            // The walk stays in place at random, and whenever its move is forbidden. That makes its
+            // stationary distribution uniform over the rows.
             let at = self.random.usize(..=self.moves.len());
             if let Some(action) = self.moves.get(at)
-                && !self.puzzle.is_blocked(&self.pattern, at)
+                && !self.puzzle.is_blocked(&self.row_key, at)
             {
-                model.apply_into(&self.pattern, action, &mut next);
+                model.apply_into(&self.row_key, action, &mut next);
                 if model.illegal_slot(&next).is_none() {
-                    std::mem::swap(&mut self.pattern, &mut next);
+                    std::mem::swap(&mut self.row_key, &mut next);
                 }
             }
-            FxBuildHasher.hash_one(&self.pattern)
+            FxBuildHasher.hash_one(&self.row_key)
         };
         let mut hashes: Vec<u64> = (0..steps).map(step).collect();
         hashes.sort_unstable();
@@ -54,22 +57,23 @@ impl Walk<'_> {
     }
 }
 
-/// The number of rows, rather too many than too few. `None` if it is above `range`, whose start is
-/// the number of rows that the states would fill.
+/// Estimates the number of rows, erring on the high side. `None` if the number is above `range`.
+/// The start of `range` must be the number of rows if every row were full.
 pub fn estimate(
     puzzle: &PermutationPuzzle,
-    division: &Division,
+    decomposition: &Decomposition,
     range: RangeInclusive<usize>,
 ) -> Option<usize> {
-    let moves: Vec<Move> = puzzle.moves.iter().map(|action| division.on_patterns(action)).collect();
-    let start = division.divide(&puzzle.model, &puzzle.starts[0]).0;
+    let moves: Vec<Move> =
+        puzzle.moves.iter().map(|action| decomposition.on_row_keys(action)).collect();
+    let start = decomposition.decompose(&puzzle.model, &puzzle.starts[0]).0;
     let mut walks = [1, 2].map(|seed| Walk {
         puzzle,
         moves: &moves,
         random: fastrand::Rng::with_seed(seed),
-        pattern: start.to_vec(),
+        row_key: start.to_vec(),
     });
-    // The first steps only lead away from the start.
+    // Burn-in: the first steps depend on the start, and are discarded.
     walks.iter_mut().for_each(|walk| drop(walk.visit(FIRST_STEPS)));
 
     let most_steps = (MAX_SLOT_STEPS / puzzle.model.slots().max(1)).min(MAX_STEPS);
@@ -80,9 +84,9 @@ pub fn estimate(
             second.partition_point(|other| other <= row)
                 - second.partition_point(|other| other < row)
         };
-        let meetings: usize = first.iter().map(visits).sum();
-        if meetings >= ENOUGH_MEETINGS || 2 * steps > most_steps {
-            break (steps as f64).powi(2) / meetings as f64;
+        let collisions: usize = first.iter().map(visits).sum();
+        if collisions >= ENOUGH_COLLISIONS || 2 * steps > most_steps {
+            break (steps as f64).powi(2) / collisions as f64;
         }
         steps *= 2;
     };

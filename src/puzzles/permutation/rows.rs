@@ -1,10 +1,11 @@
-//! Permutation puzzles for the dense engine: the reachable patterns, and the edges between them.
+//! Permutation puzzles for the dense engine: one row for each reachable row key (see
+//! [`Decomposition`]), and the edges between the rows.
 
 use std::ops::{Range, RangeInclusive};
 
 use num_traits::ToPrimitive;
 
-use super::division::{Division, Interned};
+use super::decomposition::{Decomposition, Interned};
 use super::model::{Move, State, Value};
 use super::{PermutationPuzzle, row_count};
 use crate::error::{Error, Result};
@@ -16,10 +17,12 @@ use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows};
 
 const MAX_ROWS: usize = 1 << 23;
 
-/// Finding an edge costs as much as moving this many states in the sorted engine, and more.
+/// The fewest states in a row for which rows pay off. Finding one edge costs at least as much as
+/// generating this many successors in the sorted engine.
 const MIN_ROW_STATES: u32 = 256;
 
-/// Rows are used while they take at most so many bits a state, or so few in all.
+/// Rows are used if they take at most `MAX_BITS_PER_STATE` bits per state, or at most `FEW_BITS` in
+/// total.
 const MAX_BITS_PER_STATE: f64 = 96.0;
 const FEW_BITS: f64 = (1 << 25) as f64;
 
@@ -27,16 +30,16 @@ const FEW_BITS: f64 = (1 << 25) as f64;
 const EDGE_NANOS: f64 = 150.0;
 const SLOT_NANOS: f64 = 8.0;
 
-pub struct PatternRows {
+pub struct PermutationRows {
     puzzle: PermutationPuzzle,
-    division: Division,
+    decomposition: Decomposition,
     shuffles: Shuffles,
-    patterns: Interned<Box<[Value]>>,
+    row_keys: Interned<Box<[Value]>>,
     table: EdgeTable,
 }
 
-/// The fewest rows that can hold the states, and the most that are worth having. `None` if no
-/// number is both.
+/// The range from the fewest rows that can hold the states to the most rows that are worth using.
+/// `None` if that range is empty.
 fn row_range(puzzle: &PermutationPuzzle, shuffles: &Shuffles) -> Option<RangeInclusive<usize>> {
     let states =
         puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::INFINITY);
@@ -49,21 +52,21 @@ fn row_range(puzzle: &PermutationPuzzle, shuffles: &Shuffles) -> Option<RangeInc
     (least_rows <= most_rows as f64).then(|| least_rows.ceil() as usize..=most_rows)
 }
 
-/// The memory that so many patterns take: their own bytes, and about 80 each for the hash table, the
-/// allocator and the sort.
-fn pattern_bytes(puzzle: &PermutationPuzzle, patterns: usize) -> u64 {
-    (patterns * (puzzle.model.slots() * size_of::<Value>() + 80)) as u64
+/// The memory that `row_keys` row keys take: their own bytes, and about 80 more each for the hash
+/// table, the allocator and the sort.
+fn row_key_bytes(puzzle: &PermutationPuzzle, row_keys: usize) -> u64 {
+    (row_keys * (puzzle.model.slots() * size_of::<Value>() + 80)) as u64
 }
 
-impl PatternRows {
+impl PermutationRows {
     /// The shape of what [`new`](Self::new) builds, from an estimate of the number of rows. Listing
     /// them can take a minute.
     pub fn shape(puzzle: &PermutationPuzzle) -> Option<DenseShape> {
         let model = &*puzzle.model;
         let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
-        let division = Division::new(puzzle, &inverses);
-        let shuffles = division.shuffles(&inverses);
-        let rows = row_count::estimate(puzzle, &division, row_range(puzzle, &shuffles)?)?;
+        let decomposition = Decomposition::new(puzzle, &inverses);
+        let shuffles = decomposition.shuffles(&inverses);
+        let rows = row_count::estimate(puzzle, &decomposition, row_range(puzzle, &shuffles)?)?;
         let edges = rows * puzzle.moves.len();
         let edge_table = edges * size_of::<Edge>() + rows * size_of::<Range<u32>>();
         Some(DenseShape {
@@ -72,7 +75,7 @@ impl PatternRows {
                 row_words: shuffles.row_words() as u64,
                 bipartite: false,
             },
-            table_bytes: pattern_bytes(puzzle, rows) + edge_table as u64 + shuffles.bytes(),
+            table_bytes: row_key_bytes(puzzle, rows) + edge_table as u64 + shuffles.bytes(),
             kind: DenseKind::Rows { most_edges: puzzle.moves.len() },
             build_nanos: edges as f64 * (EDGE_NANOS + SLOT_NANOS * model.slots() as f64),
         })
@@ -86,33 +89,36 @@ impl PatternRows {
     ) -> Result<Option<Self>> {
         let model = &*puzzle.model;
         let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
-        let division = Division::new(puzzle, &inverses);
-        let shuffles = division.shuffles(&inverses);
+        let decomposition = Decomposition::new(puzzle, &inverses);
+        let shuffles = decomposition.shuffles(&inverses);
 
         let Some(most_rows) = row_range(puzzle, &shuffles).map(|rows| *rows.end()) else {
             return Ok(None);
         };
 
-        let patterns = puzzle.starts.iter().map(|start| division.divide(model, start).0).collect();
+        let row_keys =
+            puzzle.starts.iter().map(|start| decomposition.decompose(model, start).0).collect();
         let mut this = Self {
             puzzle: puzzle.clone(),
-            division,
+            decomposition,
             shuffles,
-            patterns,
+            row_keys,
             table: EdgeTable::default(),
         };
-        let on_patterns =
-            |moves: &[Move]| moves.iter().map(|action| this.division.on_patterns(action)).collect();
-        let inverses: Vec<Move> = on_patterns(&inverses);
-        // Going backward finds every pattern, unless forbidden ones block the way back.
+        let on_row_keys = |moves: &[Move]| {
+            moves.iter().map(|action| this.decomposition.on_row_keys(action)).collect()
+        };
+        let inverses: Vec<Move> = on_row_keys(&inverses);
+        // The inverse moves alone reach every row key, unless forbidden states block the way in a
+        // directed graph.
         let blocked = puzzle.graph == Graph::Directed && !model.illegal.is_empty();
-        let forward: Vec<Move> = if blocked { on_patterns(&puzzle.moves) } else { Vec::new() };
-        while this.table.spans.len() < this.patterns.len() {
+        let forward: Vec<Move> = if blocked { on_row_keys(&puzzle.moves) } else { Vec::new() };
+        while this.table.spans.len() < this.row_keys.len() {
             if this.table.spans.len().is_multiple_of(1 << 12) {
                 cancel.check()?;
             }
-            this.link_next(&inverses, &forward);
-            if this.patterns.len() > most_rows {
+            this.expand_next_row(&inverses, &forward);
+            if this.row_keys.len() > most_rows {
                 return Ok(None);
             }
             if this.table_bytes() > resources.working_memory() {
@@ -125,48 +131,52 @@ impl PatternRows {
         Ok(Some(this))
     }
 
-    /// Lists the edges into the first row that has none yet.
-    fn link_next(&mut self, inverses: &[Move], forward: &[Move]) {
-        let (model, pattern) = (&*self.puzzle.model, self.patterns[self.table.spans.len()].clone());
+    /// Lists the incoming edges of the next unprocessed row, and adds the new row keys that it
+    /// finds.
+    fn expand_next_row(&mut self, inverses: &[Move], forward: &[Move]) {
+        let (model, row_key) = (&*self.puzzle.model, self.row_keys[self.table.spans.len()].clone());
         let mut counts = [0; 3];
         let member = |&value: &Value| {
-            let (class, _) = self.division.class_of[model.split(value).0]?;
+            let (class, _) = self.decomposition.class_of[model.split(value).0]?;
             counts[class] += 1;
             Some((class, counts[class] - 1))
         };
-        let members: Vec<Option<(usize, usize)>> = pattern.iter().map(member).collect();
+        let members: Vec<Option<(usize, usize)>> = row_key.iter().map(member).collect();
 
         let mut moved = State::new();
         for (at, action) in inverses.iter().chain(forward).enumerate() {
-            model.apply_into(&pattern, action, &mut moved);
-            let is_blocked = self.puzzle.is_blocked(&pattern, at % inverses.len());
+            model.apply_into(&row_key, action, &mut moved);
+            let is_blocked = self.puzzle.is_blocked(&row_key, at % inverses.len());
             if is_blocked || model.illegal_slot(&moved).is_some() {
                 continue;
             }
-            let known = self.patterns.get_index_of(&moved[..]);
-            let row = known.unwrap_or_else(|| self.patterns.insert_full(moved[..].into()).0) as u32;
+            let known = self.row_keys.get_index_of(&moved[..]);
+            let row = known.unwrap_or_else(|| self.row_keys.insert_full(moved[..].into()).0) as u32;
             if at < inverses.len() {
                 let moved = action.from.iter().filter_map(|&from| members[usize::from(from)]);
                 let shuffle = self.shuffles.shuffle_of_move(moved);
-                let shuffle =
-                    if self.division.words.len() > 1 { shuffle.with_word_map(at) } else { shuffle };
+                let shuffle = if self.decomposition.words.len() > 1 {
+                    shuffle.with_word_map(at)
+                } else {
+                    shuffle
+                };
                 self.table.edges.push(Edge { row, shuffle });
             }
         }
         self.table.end_row();
     }
 
-    /// Renumbers the rows by their last slots first. Many puzzles' moves disturb the first slots
-    /// most, and then lead to rows that are near in memory.
+    /// Sorts the rows by row key, with the last slot most significant. In many puzzles the moves
+    /// mostly change the first slots, so that edges then lead to rows that are near in memory.
     fn sort(&mut self) {
-        let mut order: Vec<usize> = (0..self.patterns.len()).collect();
+        let mut order: Vec<usize> = (0..self.row_keys.len()).collect();
         let compare = |a: &[Value], b: &[Value]| a.iter().rev().cmp(b.iter().rev());
-        order.sort_unstable_by(|&a, &b| compare(&self.patterns[a], &self.patterns[b]));
+        order.sort_unstable_by(|&a, &b| compare(&self.row_keys[a], &self.row_keys[b]));
         let mut renumbered = vec![0; order.len()];
         (0..).zip(&order).for_each(|(new, &old)| renumbered[old] = new);
         self.table.edges.iter_mut().for_each(|edge| edge.row = renumbered[edge.row as usize]);
         self.table.spans = order.iter().map(|&old| self.table.spans[old].clone()).collect();
-        self.patterns.sort_unstable_by(|a, b| compare(a, b));
+        self.row_keys.sort_unstable_by(|a, b| compare(a, b));
     }
 
     fn row_bits(&self) -> u64 {
@@ -174,9 +184,9 @@ impl PatternRows {
     }
 }
 
-impl Rows for PatternRows {
+impl Rows for PermutationRows {
     fn layout(&self) -> Layout {
-        let (rows, row_words) = (self.patterns.len() as u64, self.shuffles.row_words() as u64);
+        let (rows, row_words) = (self.row_keys.len() as u64, self.shuffles.row_words() as u64);
         Layout { rows: [rows; 2], row_words, bipartite: false }
     }
 
@@ -185,13 +195,14 @@ impl Rows for PatternRows {
     }
 
     fn starts(&self) -> Vec<u64> {
-        let (model, division) = (&*self.puzzle.model, &self.division);
+        let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
         let bit = |start: &State| {
-            let (pattern, orders) = division.divide(model, start);
-            let row = self.patterns.get_index_of(&pattern).expect("made from the starts") as u64;
-            let word =
-                division.words.get_index_of(&division.twists_of(model, start)).expect("likewise")
-                    as u64;
+            let (row_key, orders) = decomposition.decompose(model, start);
+            let row = self.row_keys.get_index_of(&row_key).expect("made from the starts") as u64;
+            let word = decomposition
+                .words
+                .get_index_of(&decomposition.twists_of(model, start))
+                .expect("made from the starts") as u64;
             row * self.row_bits()
                 + 64 * word
                 + self.shuffles.bit([&orders[0], &orders[1], &orders[2]])
@@ -212,23 +223,23 @@ impl Rows for PatternRows {
     }
 
     fn describe(&self, _side: usize, bit: u64) -> String {
-        let (model, division) = (&*self.puzzle.model, &self.division);
-        let (pattern, bit) =
-            (&self.patterns[(bit / self.row_bits()) as usize], bit % self.row_bits());
-        let word = if division.words.len() > 1 { self.shuffles.word_of(bit) } else { 0 };
+        let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
+        let (row_key, bit) =
+            (&self.row_keys[(bit / self.row_bits()) as usize], bit % self.row_bits());
+        let word = if decomposition.words.len() > 1 { self.shuffles.word_of(bit) } else { 0 };
         let mut orders = self.shuffles.orders(bit - 64 * word as u64);
         let restore = |(&value, &word_twist): (&Value, &u8)| {
             let (kind, twist) = model.split(value);
-            let kind = division.class_of[kind]
-                .map_or(kind, |(class, _)| division.classes[class][orders[class].remove(0)]);
+            let kind = decomposition.class_of[kind]
+                .map_or(kind, |(class, _)| decomposition.classes[class][orders[class].remove(0)]);
             model.kinds[kind].first + twist + u16::from(word_twist)
         };
         self.puzzle
-            .write(&pattern.iter().zip(&division.words[word]).map(restore).collect::<State>())
+            .write(&row_key.iter().zip(&decomposition.words[word]).map(restore).collect::<State>())
     }
 
     fn table_bytes(&self) -> u64 {
-        pattern_bytes(&self.puzzle, self.patterns.len())
+        row_key_bytes(&self.puzzle, self.row_keys.len())
             + self.table.bytes()
             + self.shuffles.bytes()
     }

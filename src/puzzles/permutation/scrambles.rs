@@ -19,7 +19,7 @@ const MAX_GOALS: usize = 20_000;
 
 const TITLE_CHARACTERS: usize = 100;
 
-/// `puzzle` is what `given` opens as.
+/// `puzzle` must be the result of opening `given`.
 pub fn read(
     puzzle: PermutationPuzzle,
     file_name: &str,
@@ -268,7 +268,7 @@ impl Position {
                         next.push(goal);
                     }
                     if next.len() > MAX_GOALS {
-                        return Err(format!("the ? allow more than {MAX_GOALS} different goals"));
+                        return Err(format!("the ? wildcards allow more than {MAX_GOALS} goals"));
                     }
                 }
             }

@@ -1,8 +1,8 @@
-//! The rotations that really are symmetries of a search.
+//! Symmetry reduction: finds the rotations of the whole puzzle that are symmetries of a search.
 //!
-//! A rotation acts on a state by turning it and then renaming the pieces so that the first start is
-//! as it was. That keeps all distances if it also maps the moves, the starts and the forbidden
-//! placings to themselves, and the goals where those matter.
+//! A rotation acts on a state by rotating it, and then renaming the pieces so that the first start
+//! maps to itself. This preserves all distances if it also maps the moves, the starts and the
+//! forbidden (slot, kind) pairs to themselves, and likewise the goals if the search has any.
 
 use std::collections::HashSet;
 
@@ -12,17 +12,17 @@ use super::PermutationPuzzle;
 use super::model::{Model, Move, State, Value, is_rotation};
 use crate::puzzles::Purpose;
 
-/// Rotations that generate more than this are not those of a solid, and are not used.
+/// A larger group of rotations cannot be that of a solid, and is not used.
 const MAX_ROTATIONS: usize = 240;
 
 /// A move of all slots followed by a renaming of the values.
 #[derive(Clone)]
-pub struct Symmetry {
+pub struct RotationSymmetry {
     pub action: Move,
     pub names: Vec<Value>,
 }
 
-impl Symmetry {
+impl RotationSymmetry {
     fn apply(&self, model: &Model, state: &[Value]) -> State {
         model
             .apply(state, &self.action)
@@ -46,7 +46,7 @@ pub fn rotation_group(model: &Model, generators: &[&Move]) -> Option<IndexSet<Mo
 }
 
 /// The [`group`] that a search for `purpose` may use.
-pub fn find(puzzle: &PermutationPuzzle, purpose: &Purpose) -> Vec<Symmetry> {
+pub fn find(puzzle: &PermutationPuzzle, purpose: &Purpose) -> Vec<RotationSymmetry> {
     if matches!(purpose, Purpose::Bidirectional) {
         Vec::new()
     } else {
@@ -54,8 +54,8 @@ pub fn find(puzzle: &PermutationPuzzle, purpose: &Purpose) -> Vec<Symmetry> {
     }
 }
 
-/// All symmetries, which form a group, or none if the identity is the only one.
-pub fn group(puzzle: &PermutationPuzzle, has_goals: bool) -> Vec<Symmetry> {
+/// The symmetry group, including the identity. Empty if the identity is the only symmetry.
+pub fn group(puzzle: &PermutationPuzzle, has_goals: bool) -> Vec<RotationSymmetry> {
     if !puzzle.definition.symmetry || !puzzle.model.bandaging.is_empty() {
         return Vec::new();
     }
@@ -65,7 +65,7 @@ pub fn group(puzzle: &PermutationPuzzle, has_goals: bool) -> Vec<Symmetry> {
     let Some(rotations) = rotation_group(model, &generators) else { return Vec::new() };
 
     let moves: HashSet<&Move> = puzzle.moves.iter().collect();
-    let holds = |symmetry: &Symmetry| {
+    let holds = |symmetry: &RotationSymmetry| {
         let (turn, back) = (&symmetry.action, model.inverse(&symmetry.action));
         let keeps = |states: &[State]| {
             states.iter().all(|s| states.binary_search(&symmetry.apply(model, s)).is_ok())
@@ -82,18 +82,17 @@ pub fn group(puzzle: &PermutationPuzzle, has_goals: bool) -> Vec<Symmetry> {
             && model.illegal.iter().all(forbids)
     };
     let candidates = rotations.into_iter().filter_map(|action| {
-        Some(Symmetry {
+        Some(RotationSymmetry {
             names: renaming(model, &model.apply(&puzzle.starts[0], &action), &puzzle.starts[0])?,
             action,
         })
     });
-    Some(candidates.filter(holds).collect::<Vec<_>>())
-        .filter(|all| all.len() > 1)
-        .unwrap_or_default()
+    let symmetries: Vec<_> = candidates.filter(holds).collect();
+    if symmetries.len() > 1 { symmetries } else { Vec::new() }
 }
 
-/// The renaming of the values that turns `from` into `to` and commutes with twisting, if any does.
-/// Both states hold every kind, so it is onto, and therefore one to one.
+/// The renaming of the values that turns `from` into `to` and commutes with twisting, if there is
+/// one. Both states hold every kind, so the renaming is surjective, and therefore a bijection.
 pub fn renaming(model: &Model, from: &[Value], to: &[Value]) -> Option<Vec<Value>> {
     let mut names = vec![None; model.values()];
     let twists = |value| model.kinds[model.split(value).0].twists;

@@ -17,7 +17,8 @@ pub struct Entry {
     pub sequence: Vec<Turn>,
 }
 
-/// A [`Turn`] is numbered by its place here. The model's moves come first, in their own order.
+/// The known move names. [`Turn::named`] is an index into them. The model's moves come first, in
+/// the model's order.
 #[derive(Clone)]
 pub struct Vocabulary {
     names: Vec<String>,
@@ -59,7 +60,8 @@ impl Vocabulary {
         self.add(name, Entry { action, rotation, face_turns: Vec::new(), sequence })
     }
 
-    /// Makes a rotation an ordinary move, which moves the pieces away from the goal.
+    /// Makes a rotation an ordinary move, so that it changes the state without rotating the goals
+    /// with it.
     pub fn treat_as_move(&mut self, named: usize) {
         self.entries[named].rotation = None;
     }
@@ -68,7 +70,7 @@ impl Vocabulary {
         &self.entries[turn.named]
     }
 
-    /// The actions of the names that include a rotation, reduced to that rotation.
+    /// The whole-puzzle rotation of each name that includes one.
     pub fn rotations(&self) -> impl Iterator<Item = &Move> {
         self.entries.iter().filter_map(|entry| entry.rotation.as_ref())
     }

@@ -1,17 +1,19 @@
-//! The order of the states within a row, and how a move reorders them.
+//! The layout of the states within a row of the dense engine, and the permutation of the row's
+//! bits, a *shuffle*, that a move causes.
 //!
-//! A row holds every order of the pieces within three classes. An order is the sequence of a
-//! class's labels by position, and a move turns the order `s` into `s∘σ`, for a σ that is the same
-//! all along the row. Two classes have up to four pieces, and `quad.rs` splits each of their orders
-//! into one of 3 cosets and one of 8 elements:
+//! A row has one bit for every combination of the orders of three classes of pieces. An *order* is
+//! the sequence of a class's labels by position. A move turns the order `s` into `s∘σ`, where the
+//! permutation σ is the same for all states of the row. Classes 0 and 1 have up to four pieces, and
+//! `quad.rs` splits each of their orders into one of 3 cosets and one of 8 elements:
 //!
-//! | Class | Picks |
+//! | Class | Selects |
 //! |---|---|
 //! | 0 | by its element, the bit within a byte; by its coset, the *block* of words |
 //! | 1 | by its element, the byte within a word; by its coset, the block too |
 //! | 2 | the word within the block |
 //!
-//! In the place of class 2, anything else that moves by itself may pick the word, such as twists.
+//! Instead of class 2, any other coordinate that moves independently of the rest may select the
+//! word, such as the twists.
 //!
 //! So a move takes each word to one other word, and reorders it by three byte shuffles.
 
@@ -29,8 +31,8 @@ pub const BLOCKS: usize = 9;
 #[derive(Debug, Clone, Copy)]
 pub struct Classes {
     pub sizes: [usize; 3],
-    /// Whether the labels 0 and 1 of class 2 are alike. That halves a row, and loses nothing where
-    /// parity tells them apart.
+    /// True if the labels 0 and 1 of class 2 are treated as identical. That halves a row, and loses
+    /// nothing if permutation parity determines which is which.
     pub twins: bool,
 }
 
@@ -82,7 +84,7 @@ impl Shuffle {
 /// The tables that carry out every [`Shuffle`] for one division into classes.
 pub struct Shuffles {
     classes: Classes,
-    /// The words of a block that hold states, and those with its padding.
+    /// The number of words in a block that hold states, and the number including padding.
     used_words: usize,
     block_words: usize,
     word_orders: Multisets<u32>,
@@ -108,8 +110,8 @@ impl Shuffles {
         }
     }
 
-    /// For classes of which the last is empty: blocks have `words` words, and each of `maps` gives
-    /// the source of every one.
+    /// The shuffles for an empty class 2, when another coordinate selects the word. A block has
+    /// `words` words, and each of `maps` gives the source word of every word.
     pub fn with_word_maps(classes: Classes, words: usize, maps: Vec<Vec<u32>>) -> Self {
         let block_words = words.next_multiple_of(4);
         let padded = |mut map: Vec<u32>| {
@@ -127,7 +129,7 @@ impl Shuffles {
         orders(0) * orders(1) * self.used_words as u32
     }
 
-    /// The word within its block of a row's `bit`.
+    /// The index, within its block, of the word that holds this `bit` of a row.
     pub fn word_of(&self, bit: u64) -> usize {
         bit as usize / 64 % self.block_words
     }
@@ -177,8 +179,9 @@ impl Shuffles {
         [small(block % 3, bit % 8, size0), small(block / 3, bit / 8 % 8, size1), order]
     }
 
-    /// The shuffle of a move. `members` has, for each position after the move that holds a piece of
-    /// a class, that class and how many of its pieces stood before that piece until then.
+    /// The shuffle of a move. `members` lists the pieces that belong to a class, in the order of
+    /// their positions after the move. Each item is the piece's class, and its index by position
+    /// among that class's pieces before the move.
     #[inline]
     pub fn shuffle_of_move(&self, members: impl Iterator<Item = (usize, usize)>) -> Shuffle {
         let (mut sigmas, mut lengths) = ([[0; Classes::MAX_WORD_PIECES]; 3], [0; 3]);
@@ -194,7 +197,7 @@ impl Shuffles {
         self.block_words
     }
 
-    /// What happens to the bits and to the bytes of `block`, and the block that they come from.
+    /// The permutations of the bits and of the bytes for destination `block`, and its source block.
     #[inline(always)]
     pub fn block_source(&self, shuffle: Shuffle, block: usize) -> (&Quad, &Quad, usize) {
         let bits = &self.quads[usize::from(shuffle.bits)][block % 3];

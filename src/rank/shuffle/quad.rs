@@ -6,16 +6,18 @@
 
 use crate::rank::{Encoder, Permutations};
 
-/// Where the 8 orders of one coset are found, under one σ.
+/// The sources of the 8 orders of one coset under one σ.
 pub struct Quad {
     /// The coset that they all come from.
     pub coset: usize,
-    /// The element that each one comes from, and that again plus 8: a shuffle of two words.
+    /// The source of each of the 8 elements, followed by the same numbers plus 8, which makes a
+    /// byte shuffle for two words.
     pub bytes: [u8; 16],
-    /// The same reordering for the bits of a byte, by its low and by its high nibble.
+    /// The same permutation applied to the bits of a byte, as lookup tables for its low and its
+    /// high nibble.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub nibbles: [[u8; 16]; 2],
-    /// That again as a matrix for GFNI, whose last byte picks bit 0.
+    /// The same bit permutation as a matrix for GFNI. The matrix's last byte selects output bit 0.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub matrix: [u8; 8],
 }
@@ -34,7 +36,8 @@ impl Quad {
     }
 }
 
-/// An order of fewer than four pieces, with the missing ones after them.
+/// Extends an order of fewer than four pieces to four, by appending the missing labels in ascending
+/// order.
 pub fn padded(order: &[usize]) -> [usize; 4] {
     std::array::from_fn(|i| order.get(i).copied().unwrap_or(i))
 }

@@ -47,7 +47,7 @@ pub fn resembles_facelets(name: &str, text: &str) -> bool {
 }
 
 impl Stickers {
-    /// `None` if `text` is in neither form.
+    /// Reads facelets or a KPattern. `None` if `text` is in neither form.
     pub fn read(cube: Cube, text: &str) -> Option<Result<Self, String>> {
         if kpattern::is_kpattern(text) {
             return Some(kpattern::parse(text).and_then(|pattern| Self::of_kpattern(&pattern)));
@@ -119,7 +119,8 @@ impl Stickers {
         slot.chars().map(|face| self.0.get(&(sorted(slot.chars()), face)).copied()).collect()
     }
 
-    /// The colour of each face: that of its centre, or else as the corner DBL shows it.
+    /// The colour of each face: that of its centre, or on a cube without centres, the colour that
+    /// the corner at DBL implies.
     pub fn scheme(&self, cube: Cube) -> Result<Scheme, String> {
         let centres: Option<Vec<Vec<char>>> =
             STANDARD.iter().map(|face| self.colours(&face.to_string())).collect();

@@ -1,7 +1,8 @@
-//! The built-in cubes: their WCA and SiGN notation, and what keeps each in one orientation.
+//! The built-in cubes: their WCA and SiGN notation, and the reference that fixes each cube's
+//! orientation in space.
 //!
-//! On `cube3` and `cube-corners` that is the centres, which are not stored. On `cube2`, and on
-//! `cube3` with generators that move the centres, it is a piece that no generator moves.
+//! On `cube3` and `cube-corners` the reference is the centres, which are not stored. On `cube2`,
+//! and on `cube3` with generators that move the centres, it is a piece that no generator moves.
 
 pub mod facelets;
 
@@ -21,7 +22,7 @@ pub enum Cube {
     ThreeWithCentres,
 }
 
-/// Each face is next to its opposite.
+/// Opposite faces are adjacent in this list, so the opposite of `face` is `face ^ 1`.
 const FACES: [&str; 6] = ["U", "D", "R", "L", "F", "B"];
 
 impl Cube {
@@ -165,7 +166,7 @@ fn layer_turn(
 ) -> Entry {
     let amount = |layer: usize| i32::from(turned.contains(&layer));
     let (near, far) = (model.named(FACES[face]), model.named(FACES[face ^ 1]));
-    // The whole cube follows the layer that has no move of its own.
+    // The whole cube rotates with the layer that has no move of its own in the model.
     let whole = if near.is_some() { amount(2) } else { amount(1) };
     let face_turns: Vec<Turn> = [(near, amount(1) - whole), (far, whole - amount(layers))]
         .into_iter()

@@ -11,7 +11,7 @@ use crate::puzzles::permutation::model::Model;
 pub type Line<'a> = (usize, Vec<&'a str>);
 pub type Lines<'a> = Peekable<std::vec::IntoIter<Line<'a>>>;
 
-/// What a block says of one set.
+/// The lines of a block that describe one set.
 pub struct Section<'a> {
     pub set: usize,
     pub pieces: Line<'a>,
@@ -43,7 +43,8 @@ pub fn sections<'a>(
     let mut sections: Vec<Section> = Vec::new();
     loop {
         let Some((line, words)) = lines.next() else {
-            // One of ksolve's own files lacks its last End. No set can be lost if all are there.
+            // One of ksolve's own files lacks its last End. Accept that if every set is listed,
+            // since nothing can then be missing.
             if dialect == Dialect::Ksolve && sections.len() == model.sets.len() {
                 return Ok(sections);
             }

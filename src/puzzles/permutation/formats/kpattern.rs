@@ -66,7 +66,7 @@ impl Orbit {
         self.orientation.as_ref().map_or(0, |list| list[at].rem_euclid(twists.into()) as u16)
     }
 
-    /// How many of its `twists` a piece shows.
+    /// The number of distinguishable twists of the piece at `at`, out of the set's `twists`.
     pub fn shown_twists(&self, at: usize, twists: u16) -> u16 {
         self.orientation_mod.as_ref().map(|list| list[at]).filter(|&n| n > 0).unwrap_or(twists)
     }

@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use super::{At, Derived, Fault, add_derived};
 use crate::puzzles::permutation::model::{Model, Piece, Role};
 
-/// The parts stay raw until they are used, since their place in the text gives a fault its line.
+/// The parts stay unparsed until they are used, since their offset in the text gives the line
+/// number for an error.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct File<'a> {

@@ -1,4 +1,5 @@
-//! The files in which users bring permutation puzzles. `docs/permutations.md` describes them.
+//! Readers for the file formats of permutation puzzles. `docs/permutations.md` describes the
+//! formats.
 
 pub mod blocks;
 pub mod gap;
@@ -20,7 +21,7 @@ pub struct Fault {
 
 pub type Reader = fn(&str) -> Result<Model, Fault>;
 
-/// Adds the line to a cause.
+/// Turns an error message into a [`Fault`] at the given line.
 pub trait At<T> {
     fn at(self, line: usize) -> Result<T, Fault>;
 }
@@ -45,7 +46,7 @@ fn add_derived(model: &mut Model, derived: &[Derived]) -> Result<(), Fault> {
     for Derived { line, name, role, .. } in derived.iter().take(MAX_NAMED_MOVES + 1) {
         model.add_move(name, *role, model.identity()).at(*line)?;
     }
-    // All sequences together may take about a second to multiply out.
+    // Limit the work of multiplying out all sequences to about a second.
     let mut work_left = (1usize << 27) / model.slots();
     let mut waiting = Vec::new();
     for (named, Derived { line, name, sequence, .. }) in (first..).zip(derived) {
@@ -58,7 +59,7 @@ fn add_derived(model: &mut Model, derived: &[Derived]) -> Result<(), Fault> {
             .sum();
         work_left = work_left
             .checked_sub(work)
-            .ok_or("the derived moves are too long together")
+            .ok_or("the total length of the derived moves is too large")
             .at(*line)?;
         waiting.push((named, turns));
     }

@@ -33,7 +33,7 @@ pub struct Settings {
 
 pub struct MoveLimit {
     pub line: usize,
-    /// A move, or with `*` after it all its powers.
+    /// The name of a move. With a trailing `*` it includes all powers of the move.
     pub name: String,
     pub most: u32,
 }
@@ -53,8 +53,9 @@ pub fn is_scramble_file(text: &str) -> bool {
     lines.find(|line| !words(line).is_empty()).is_some_and(is_command)
 }
 
-/// A mistake within a scramble is found only when that is used. One between scrambles is an error
-/// of the whole file, since it may be a command that was meant to apply to the others.
+/// Splits the file into scrambles. A mistake within a scramble is reported only when that scramble
+/// is used. A mistake between scrambles fails the whole file, since it may be a command that was
+/// meant to apply to the later scrambles.
 pub fn read(text: &str) -> Result<Vec<Scramble>, Fault> {
     let mut lines = (1..).zip(text.lines()).peekable();
     let (mut scrambles, mut settings) = (Vec::new(), Settings::default());

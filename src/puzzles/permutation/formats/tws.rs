@@ -1,4 +1,4 @@
-//! The definition files of twsearch, and the part of ksolve's that is the same.
+//! Reads twsearch's definition files, and the commands that ksolve's files share with them.
 
 use super::blocks::{self, Section, number, sections};
 use super::ksolve::Command;
@@ -8,7 +8,7 @@ use crate::puzzles::permutation::model::{Model, Move, Piece, Role, is_rotation};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Twsearch,
-    /// It has more commands, a freer order, and no rotations.
+    /// ksolve has more commands, allows them in a freer order, and has no rotations.
     Ksolve,
 }
 
@@ -126,7 +126,7 @@ impl Section<'_> {
         self.pieces.1.iter().map(|word| number(word)).collect::<Result<_, _>>().at(self.pieces.0)
     }
 
-    /// `None` for each `?`, if those are allowed.
+    /// The twist of each piece. If `wild`, a `?` is allowed and gives `None`.
     fn twists(&self, model: &Model, wild: bool) -> Result<Vec<Option<u16>>, Fault> {
         let Some((line, words)) = &self.twists else {
             return Ok(vec![Some(0); self.pieces.1.len()]);

@@ -1,18 +1,20 @@
-//! The parities and the sums of twists that moves keep, and how a goal can break them.
+//! The invariants of the moves, which are permutation parities and sums of twists, and explanations
+//! of why a goal that violates them is unreachable.
 
 use std::collections::BTreeMap;
 
 use super::{Theory, orbit_name};
-use crate::group::{self, Chain, Permutation};
+use crate::group::{self, Permutation, StabiliserChain};
 use crate::puzzles::permutation::PermutationPuzzle;
 use crate::puzzles::permutation::model::State;
 
 /// The most parities that an explanation tries to combine.
 const MAX_COMBINED: usize = 12;
 
-/// The subgroup that `vectors` generate among all vectors of `moduli`, acting on a cycle for each.
+/// The subgroup that some vectors generate in a product of cyclic groups, whose orders are the
+/// `moduli`. It is held as a permutation group with one cycle of points for each coordinate.
 pub struct Span {
-    pub chain: Chain,
+    pub chain: StabiliserChain,
     firsts: Vec<u16>,
 }
 
@@ -31,16 +33,18 @@ impl Span {
                 .collect()
         };
         let generators: Vec<Permutation> = vectors.iter().map(shift).collect();
-        // A coordinate with one value says nothing, and would only deepen the chain.
+        // A coordinate of modulus 1 carries no information, and would only lengthen the chain.
         let base: Vec<u16> =
             (0..moduli.len()).filter(|&at| moduli[at] > 1).map(|at| firsts[at]).collect();
-        Some(Self { chain: Chain::new(degree, &generators, &base, None)?, firsts })
+        Some(Self { chain: StabiliserChain::new(degree, &generators, &base, None)?, firsts })
     }
 
     fn contains(&self, moduli: &[usize], vector: &[usize]) -> bool {
         let moving = (0..moduli.len()).filter(|&at| moduli[at] > 1);
         self.chain
-            .places(&moving.map(|at| self.firsts[at] + vector[at] as u16).collect::<Vec<_>>())
+            .sift_base_image(
+                &moving.map(|at| self.firsts[at] + vector[at] as u16).collect::<Vec<_>>(),
+            )
             .is_ok()
     }
 }
@@ -74,15 +78,15 @@ impl Theory {
             let twist = (sum(goal) + (moduli[1] - 1) * sum(start)) % moduli[1];
             needed.extend([parity(orbit, |slot| source[&slot]), twist]);
         }
-        let unseen = self.unseen(puzzle, start);
-        if Span::new(&self.moduli, &unseen)?.contains(&self.moduli, &needed) {
+        let free_changes = self.free_invariant_changes(puzzle, start);
+        if Span::new(&self.moduli, &free_changes)?.contains(&self.moduli, &needed) {
             return None;
         }
 
         let name = |at: usize| orbit_name(puzzle, &puzzle.orbits[at / 2]);
         for (at, &twists) in self.moduli.iter().enumerate().skip(1).step_by(2) {
             let kept = |&divisor: &usize| {
-                twists % divisor == 0 && unseen.iter().all(|vector| vector[at] % divisor == 0)
+                twists % divisor == 0 && free_changes.iter().all(|vector| vector[at] % divisor == 0)
             };
             if let Some(divisor) =
                 (2..=twists).rev().find(kept).filter(|divisor| needed[at] % divisor != 0)
@@ -105,7 +109,7 @@ impl Theory {
         let is_odd =
             |vector: &[usize], subset| chosen(subset).map(|at| vector[at]).sum::<usize>() % 2 == 1;
         let breaks = |&subset: &u32| {
-            is_odd(&needed, subset) && unseen.iter().all(|vector| !is_odd(vector, subset))
+            is_odd(&needed, subset) && free_changes.iter().all(|vector| !is_odd(vector, subset))
         };
         Some(match (1..1 << parities.len()).filter(breaks).min_by_key(|subset| subset.count_ones()) {
             Some(subset) => format!(

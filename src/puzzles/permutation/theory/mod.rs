@@ -1,16 +1,17 @@
 //! What group theory says before any search: how many states there are, and which cannot be reached.
 //!
 //! Each orbit of slots has two *invariants* that add up along a sequence of moves: the parity of
-//! its permutation, and the sum of its twists. Most puzzles are *full*: they can do everything that
-//! these allow. Then the invariants decide all, even with pieces that are alike. Otherwise a
-//! stabiliser chain decides, as long as the pieces that it does not follow are all alike within
-//! each orbit. `Illegal` and `Block` are beyond theory, which then only ever says no.
+//! its permutation, and the sum of its twists. The group of most puzzles is *full*: it contains
+//! every element that the invariants allow. Then the invariants alone decide reachability, even
+//! with identical pieces. Otherwise a stabiliser chain decides it, provided that in each orbit all
+//! pieces outside its base are identical. Group theory does not model `Illegal` and `Block`, so
+//! with those it can only prove that a state is unreachable.
 
-mod followed;
+mod chain_ranking;
 mod invariants;
-mod placings;
+mod stabiliser_chain;
 
-pub use placings::Placings;
+pub use chain_ranking::ChainRanking;
 
 use std::collections::BTreeMap;
 
@@ -19,19 +20,20 @@ use num_bigint::BigUint;
 use super::PermutationPuzzle;
 use super::model::{Model, Move, State, Value};
 use crate::group::{self, Permutation};
-use followed::{Followed, unplaceable};
 use invariants::{Span, parity};
+use stabiliser_chain::{PieceChain, sifting_failure};
 
 pub struct Theory {
-    /// The number of values of each invariant: two entries for each orbit.
+    /// The modulus of each invariant. Each orbit has two entries: its parity, then its sum of
+    /// twists.
     moduli: Vec<usize>,
     /// The invariants of each generator.
     invariants: Vec<Vec<usize>>,
-    /// The order of the group of all elements with the invariants that the moves allow.
-    at_most: Option<BigUint>,
+    /// An upper bound on `order`: the number of elements whose invariants the moves can produce.
+    order_bound: Option<BigUint>,
     order: Option<BigUint>,
-    /// The chain whose base begins with the distinct pieces of the first start.
-    followed: Option<Followed>,
+    /// The stabiliser chain whose base begins with the unique pieces of the first start.
+    piece_chain: Option<PieceChain>,
 }
 
 /// The kinds in some slots of a state, and how often each occurs.
@@ -45,18 +47,19 @@ fn factorial(n: usize) -> BigUint {
     (1..=n).product()
 }
 
-/// Whether the moves have one orbit and no twists, and can be shown to make all its even permutations.
+/// True if the puzzle has no twists and one non-trivial orbit, and its group is provably a giant:
+/// the alternating or symmetric group on that orbit.
 fn is_giant(puzzle: &PermutationPuzzle) -> bool {
     let moving: Vec<_> = puzzle.orbits.iter().filter(|orbit| orbit.len() > 1).collect();
     let generators: Vec<Permutation> =
         puzzle.generators.iter().map(|action| action.from.clone()).collect();
     puzzle.model.sets.iter().all(|set| set.twists == 1)
-        && matches!(moving[..], [orbit] if group::shows_alternating(&generators, orbit.len()))
+        && matches!(moving[..], [orbit] if group::provably_contains_alternating(&generators, orbit.len()))
 }
 
 impl Theory {
     pub fn bytes(&self) -> u64 {
-        self.followed.as_ref().map_or(0, |followed| followed.chain.bytes())
+        self.piece_chain.as_ref().map_or(0, |piece_chain| piece_chain.chain.bytes())
     }
 
     pub fn new(puzzle: &PermutationPuzzle) -> Self {
@@ -76,20 +79,23 @@ impl Theory {
         let everything = |orbit: &Vec<usize>| {
             factorial(orbit.len()) * BigUint::from(twists(orbit)).pow(orbit.len() as u32)
         };
-        let at_most = Span::new(&moduli, &invariants).map(|span| {
+        let order_bound = Span::new(&moduli, &invariants).map(|span| {
             puzzle.orbits.iter().map(everything).product::<BigUint>() * span.chain.order()
                 / moduli.iter().copied().product::<BigUint>()
         });
         // A group that is known to be full needs no chain.
         let giant = is_giant(puzzle);
-        let followed =
-            (!giant).then(|| Followed::new(puzzle, &puzzle.starts[0], at_most.as_ref())).flatten();
-        let order = if giant {
-            at_most.clone()
+        let piece_chain = if giant {
+            None
         } else {
-            followed.as_ref().map(|followed| followed.chain.order())
+            PieceChain::new(puzzle, &puzzle.starts[0], order_bound.as_ref())
         };
-        Self { moduli, invariants, at_most, order, followed }
+        let order = if giant {
+            order_bound.clone()
+        } else {
+            piece_chain.as_ref().map(|piece_chain| piece_chain.chain.order())
+        };
+        Self { moduli, invariants, order_bound, order, piece_chain }
     }
 
     pub fn order(&self) -> Option<BigUint> {
@@ -97,15 +103,22 @@ impl Theory {
     }
 
     fn is_full(&self) -> bool {
-        self.order.is_some() && self.order == self.at_most
+        self.order.is_some() && self.order == self.order_bound
     }
 
-    /// The invariants of the moves, and those of the changes that `state` does not show.
-    fn unseen(&self, puzzle: &PermutationPuzzle, state: &[Value]) -> Vec<Vec<usize>> {
+    /// The invariant vectors of the generators, and those of the changes that leave `state` as it
+    /// is: exchanging identical pieces, and twisting a piece by an amount that it does not show.
+    fn free_invariant_changes(
+        &self,
+        puzzle: &PermutationPuzzle,
+        state: &[Value],
+    ) -> Vec<Vec<usize>> {
         let mut vectors = self.invariants.clone();
         let mut add = |at: usize, value: usize| {
             let unit = (0..self.moduli.len()).map(|other| if other == at { value } else { 0 });
-            vectors.extend((!value.is_multiple_of(self.moduli[at])).then(|| unit.collect()));
+            if !value.is_multiple_of(self.moduli[at]) {
+                vectors.push(unit.collect());
+            }
         };
         for (at, orbit) in puzzle.orbits.iter().enumerate() {
             let counts = contents(&puzzle.model, state, orbit);
@@ -115,7 +128,7 @@ impl Theory {
         vectors
     }
 
-    /// The arrangements of each orbit's pieces within it.
+    /// The number of ways to arrange and twist the pieces of `state`, each within its own orbit.
     fn arrangements(puzzle: &PermutationPuzzle, state: &[Value]) -> BigUint {
         let of_orbit = |orbit: &Vec<usize>| {
             contents(&puzzle.model, state, orbit).into_iter().fold(
@@ -129,40 +142,46 @@ impl Theory {
         puzzle.orbits.iter().map(of_orbit).product()
     }
 
-    /// Runs `work` on the chain that follows the pieces of `state`.
-    fn following<R>(
+    /// Calls `work` on the stabiliser chain whose base begins with the unique pieces of `state`.
+    /// `None` if that chain is not available.
+    fn with_piece_chain<R>(
         &self,
         puzzle: &PermutationPuzzle,
         state: &State,
-        work: impl FnOnce(&Followed) -> R,
+        work: impl FnOnce(&PieceChain) -> R,
     ) -> Option<R> {
-        let first = self.followed.as_ref()?;
+        let first = self.piece_chain.as_ref()?;
         if *state == puzzle.starts[0] {
             return Some(work(first));
         }
-        Followed::new(puzzle, state, Some(&first.chain.order())).as_ref().map(work)
+        PieceChain::new(puzzle, state, Some(&first.chain.order())).as_ref().map(work)
     }
 
     /// The number of states that `state` reaches if nothing is forbidden.
-    fn component(&self, puzzle: &PermutationPuzzle, state: &State) -> Option<BigUint> {
+    fn component_size(&self, puzzle: &PermutationPuzzle, state: &State) -> Option<BigUint> {
         if self.is_full() {
-            let span = Span::new(&self.moduli, &self.unseen(puzzle, state))?;
+            let span = Span::new(&self.moduli, &self.free_invariant_changes(puzzle, state))?;
             let all: BigUint = self.moduli.iter().copied().product();
             return Some(Self::arrangements(puzzle, state) * span.chain.order() / all);
         }
-        self.following(puzzle, state, |f| f.decisive.then(|| f.chain.arrangements(f.slots.len())))?
+        self.with_piece_chain(puzzle, state, |pieces| {
+            pieces.determines_state.then(|| pieces.chain.base_image_count(pieces.slots.len()))
+        })?
     }
 
     pub fn states(&self, puzzle: &PermutationPuzzle) -> Option<BigUint> {
         if puzzle.model.is_restricted() {
             return None;
         }
-        // Wherever a component's size is known, so is whether a state lies in it.
-        let (mut apart, mut total): (Vec<&State>, _) = (Vec::new(), BigUint::ZERO);
+        // Count each connected component once. Whenever the size of a component is known,
+        // membership in it can be decided too.
+        let mut counted: Vec<&State> = Vec::new();
+        let mut total = BigUint::ZERO;
         for start in &puzzle.starts {
-            if apart.iter().all(|other| self.unsolvability_reason(puzzle, other, start).is_some()) {
-                total += self.component(puzzle, start)?;
-                apart.push(start);
+            if counted.iter().all(|other| self.unsolvability_reason(puzzle, other, start).is_some())
+            {
+                total += self.component_size(puzzle, start)?;
+                counted.push(start);
             }
         }
         Some(total)
@@ -170,7 +189,7 @@ impl Theory {
 
     pub fn states_at_most(&self, puzzle: &PermutationPuzzle) -> BigUint {
         let rough = |start| {
-            [self.order(), self.at_most.clone()]
+            [self.order(), self.order_bound.clone()]
                 .into_iter()
                 .flatten()
                 .fold(Self::arrangements(puzzle, start), BigUint::min)
@@ -178,7 +197,7 @@ impl Theory {
         puzzle
             .starts
             .iter()
-            .map(|start| self.component(puzzle, start).unwrap_or_else(|| rough(start)))
+            .map(|start| self.component_size(puzzle, start).unwrap_or_else(|| rough(start)))
             .sum()
     }
 
@@ -189,11 +208,11 @@ impl Theory {
         start: &State,
         goal: &State,
     ) -> Option<String> {
-        stranded(puzzle, start, goal)
+        orbit_mismatch(puzzle, start, goal)
             .or_else(|| self.broken_invariant(puzzle, start, goal))
             .or_else(|| {
-                self.following(puzzle, start, |followed| {
-                    unplaceable(puzzle, followed, start, goal)
+                self.with_piece_chain(puzzle, start, |piece_chain| {
+                    sifting_failure(puzzle, piece_chain, start, goal)
                 })?
             })
     }
@@ -214,8 +233,9 @@ fn orbit_name(puzzle: &PermutationPuzzle, orbit: &[usize]) -> String {
     )
 }
 
-/// A piece that would have to leave its orbit.
-fn stranded(puzzle: &PermutationPuzzle, start: &State, goal: &State) -> Option<String> {
+/// Describes a piece that would have to leave its orbit to get from `start` to `goal`, if there is
+/// one.
+fn orbit_mismatch(puzzle: &PermutationPuzzle, start: &State, goal: &State) -> Option<String> {
     puzzle.orbits.iter().find_map(|orbit| {
         let [before, after] = [start, goal].map(|state| contents(&puzzle.model, state, orbit));
         let (&kind, _) = before.iter().find(|&(kind, count)| after.get(kind).unwrap_or(&0) < count)?;

@@ -77,7 +77,7 @@ impl<'a> Evaluator<'a> {
         Fault { line: token.line, cause: format!("Strata cannot evaluate {shown:?} here") }
     }
 
-    /// Charges a new value to the budget, or gives an error its line.
+    /// Charges a new value to the budget. If `value` is an error, adds the line number to it.
     fn made(&mut self, value: Result<Value, String>) -> Result<Value, Fault> {
         let value = value.at(self.line())?;
         self.budget.spend(value.size()).at(self.line())?;

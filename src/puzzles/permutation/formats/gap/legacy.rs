@@ -1,13 +1,12 @@
-//! Recognises the files that Strata 0.1.0 read as another puzzle. Its runs store the text of the
-//! file, and must not be continued under today's reading.
+//! Recognises the GAP files that Strata 0.1.0 interpreted as a different puzzle. Its runs store the
+//! text of the file, and must not be resumed with the current reader.
 
 use super::lexer::{Kind, Lexer, text_at};
-use super::script::{self, Outcome};
+use super::script::{self, ScriptOutcome};
 use super::{Fault, Generator, choose_generators, degree, identical_points};
 use crate::puzzles::Definition;
 
 /// True if 0.1.0, which must have accepted `definition`, may have read it as another puzzle.
-#[allow(dead_code)]
 pub fn was_misread(definition: &Definition) -> bool {
     let name = definition.name.to_lowercase();
     let is_gap = name.ends_with(".g") || name.ends_with(".gap");
@@ -19,14 +18,14 @@ fn readings_differ(text: &str) -> Result<bool, Fault> {
     let outcome = script::run(text)?;
     let generators = generators_of(&outcome)?;
 
-    // It made all points identical that `ip` leaves out.
+    // 0.1.0 treated all points that `ip` leaves out as identical.
     let classes = identical_points(&outcome.variables)?;
     let unlisted = degree(&generators, &classes) - classes.iter().flatten().count();
     if outcome.variables.get("ip").is_some() && unlisted > 1 || has_misread_syntax(text)? {
         return Ok(true);
     }
 
-    // It ignored a group within `Size(…)`, and ordered the variables by their first assignment.
+    // 0.1.0 ignored a group within `Size(…)`, and ordered the variables by their first assignment.
     let mut old = outcome;
     old.nested_group = None;
     for (number, variable) in old.variables.by_name.values_mut().enumerate() {
@@ -35,7 +34,7 @@ fn readings_differ(text: &str) -> Result<bool, Fault> {
     Ok(generators_of(&old)? != generators)
 }
 
-fn generators_of(outcome: &Outcome) -> Result<Vec<Generator>, Fault> {
+fn generators_of(outcome: &ScriptOutcome) -> Result<Vec<Generator>, Fault> {
     Ok(choose_generators(outcome, 1)?.0)
 }
 

@@ -172,7 +172,7 @@ fn track_nesting(closers: &mut Vec<&'static str>, text: &str) -> Result<(), Stri
                 return Err(format!("expected \",\" or {closer:?}, found {text:?}"));
             }
             Some(closer) => return Err(format!("expected {closer:?}, found {text:?}")),
-            None => return Err(format!("{text:?} closes nothing")),
+            None => return Err(format!("{text:?} has no opening bracket or keyword")),
         }
     }
     Ok(())

@@ -16,7 +16,7 @@ pub use legacy::was_misread;
 
 use super::{At, Fault};
 use crate::puzzles::permutation::model::{MAX_NAMED_MOVES, MAX_SLOTS, Model, Piece, Role};
-use script::Outcome;
+use script::ScriptOutcome;
 use value::{Permutation, Value};
 use variables::{Unknown, Variable, Variables};
 
@@ -33,10 +33,10 @@ pub fn read(text: &str) -> Result<Model, Fault> {
 
 /// The generators and the line that gives them: `Gen`, or else the last group, or else a guess.
 fn choose_generators(
-    outcome: &Outcome,
+    outcome: &ScriptOutcome,
     last_line: usize,
 ) -> Result<(Vec<Generator>, usize), Fault> {
-    let Outcome { variables, nested_group } = outcome;
+    let ScriptOutcome { variables, nested_group } = outcome;
     let gives_generators = |variable: &&Variable| {
         variable.is_group() || is_list_of_permutations(variable) || variable.value().is_err()
     };

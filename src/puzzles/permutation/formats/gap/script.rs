@@ -15,13 +15,13 @@ use super::variables::{Content, Unknown, Variable, Variables};
 use crate::puzzles::permutation::formats::{At, Fault};
 
 /// What is known after the last statement.
-pub struct Outcome {
+pub struct ScriptOutcome {
     pub variables: Variables,
     /// The last `Group(…)` within a skipped statement, such as `Size(Group(a, b))`.
     pub nested_group: Option<Variable>,
 }
 
-pub fn run(text: &str) -> Result<Outcome, Fault> {
+pub fn run(text: &str) -> Result<ScriptOutcome, Fault> {
     let mut script = Script {
         variables: Variables::default(),
         nested_group: None,
@@ -37,14 +37,15 @@ pub fn run(text: &str) -> Result<Outcome, Fault> {
         script.execute(&tokens);
         script.budget.spend(STATEMENT_COST).at(tokens[0].line)?;
     }
-    Ok(Outcome { variables: script.variables, nested_group: script.nested_group })
+    Ok(ScriptOutcome { variables: script.variables, nested_group: script.nested_group })
 }
 
 pub fn is_quit(token: &Token) -> bool {
     ["quit", "QUIT", "QuitGap", "QUIT_GAP"].contains(&&*token.text)
 }
 
-/// What a statement, and a variable that it makes unknown, are charged to the budget.
+/// The budget steps charged for each statement, and for each variable that a statement makes
+/// unknown.
 const STATEMENT_COST: usize = 256;
 
 struct Script {

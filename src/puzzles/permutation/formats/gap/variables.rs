@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::value::Value;
 use crate::puzzles::permutation::formats::Fault;
 
-/// What a variable may hold whose value is unknown.
+/// What may be in a variable whose value Strata does not know.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unknown {
     /// The result of `Group(…)`, or whatever replaced such a result.
@@ -68,7 +68,8 @@ impl Variables {
         self.by_name.get(name)
     }
 
-    /// Without a `name`, the result of a statement is kept under one that no file can write.
+    /// Assigns a variable. Without a `name`, the value is stored under a generated name that is not
+    /// a valid GAP identifier.
     pub fn assign(&mut self, name: Option<&str>, content: Content, line: usize) {
         self.assignments += 1;
         let name = name.map_or_else(|| format!(" {}", self.assignments), String::from);

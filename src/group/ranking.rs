@@ -1,12 +1,14 @@
-//! Ranks without gaps for the placings of a chain's base points, however few they are among all
-//! permutations. A rank's digits are the places in the levels' orbits that sifting finds.
+//! Ranking by a stabiliser chain: a minimal perfect hash of the *base images*, the sequences of
+//! points to which the group can map the base points. The ranks have no gaps, however small the
+//! group is among all permutations. A rank is a mixed-radix number, whose digits are the orbit
+//! indices that sifting finds at each level.
 
 use super::Permutation;
 
 /// A rank of 64 bits has no more digits than this.
 pub const MAX_DIGITS: usize = 64;
 
-pub struct Numbering {
+pub struct BaseImageRanking {
     degree: usize,
     digits: Vec<Digit>,
     count: u64,
@@ -14,20 +16,21 @@ pub struct Numbering {
 
 /// A level whose orbit has more than one point.
 struct Digit {
-    /// Its number among the levels, and its base point.
+    /// The level's index in the chain, and its base point.
     level: usize,
     base: u16,
     radix: u64,
     /// The digit of each point of the orbit.
     places: Vec<u16>,
-    /// For each digit, the element that takes its point back to the base point, and the inverse.
+    /// For each value of the digit, the transversal element that maps its point to the base point
+    /// (`back`), and that element's inverse (`forth`). Each element takes `degree` entries.
     back: Vec<u16>,
     forth: Vec<u16>,
 }
 
-impl Numbering {
+impl BaseImageRanking {
     /// Each of `orbits` begins with its base point, and lists each other point with an element that
-    /// takes it there. `None` if the ranks need more than 64 bits.
+    /// maps it to the base point. `None` if the ranks need more than 64 bits.
     pub(super) fn new<'a>(
         degree: usize,
         orbits: impl Iterator<Item = &'a [(u16, Permutation)]>,
@@ -58,13 +61,14 @@ impl Numbering {
         self.count
     }
 
-    /// The levels whose base points decide a rank, and those points.
-    pub fn deciding(&self) -> impl Iterator<Item = (usize, u16)> {
+    /// The index and the base point of each level that has a digit in the rank.
+    pub fn digit_levels(&self) -> impl Iterator<Item = (usize, u16)> {
         self.digits.iter().map(|digit| (digit.level, digit.base))
     }
 
-    /// The ranks of several placings at once, so that their lookups overlap. `images` has a line for
-    /// each deciding point with a column for each of `ranks`, and is used up.
+    /// Ranks several base images at once, so that their memory accesses overlap. `images` is a
+    /// matrix with a row for each of the [`digit_levels`](Self::digit_levels) and a column for each
+    /// of `ranks`. It is overwritten.
     #[inline(always)]
     pub fn rank_all(&self, mut images: &mut [u16], ranks: &mut [u64]) {
         ranks.fill(0);
@@ -83,7 +87,7 @@ impl Numbering {
         }
     }
 
-    /// Moves `points` by an element whose placing has this rank.
+    /// Unranks: applies to `points` an element whose base image has this rank.
     #[inline(always)]
     pub fn apply(&self, mut rank: u64, points: &mut [u16]) {
         for digit in self.digits.iter().rev() {

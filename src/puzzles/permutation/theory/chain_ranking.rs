@@ -1,20 +1,22 @@
-//! A group that is small within its encoding, for the dense engine: a state is known by where a few
-//! of its pieces are, and the stabiliser chain gives those placings ranks without gaps.
+//! Ranking by a stabiliser chain, for the dense engine. It suits groups that reach only a small
+//! share of all arrangements of their pieces. A state is determined by its base image, that is, by
+//! where a few of its pieces are, and the chain ranks the base images without gaps.
 
 use std::cell::RefCell;
 
-use super::followed::Followed;
-use crate::group::{MAX_DIGITS, Numbering};
+use super::stabiliser_chain::PieceChain;
+use crate::group::{BaseImageRanking, MAX_DIGITS};
 use crate::puzzles::permutation::PermutationPuzzle;
 use crate::space::{Graph, Ranked};
 
 /// Beyond this many states no disk holds the arrays.
 const MAX_RANKS: u64 = 1 << 46;
 
-pub struct Placings {
+pub struct ChainRanking {
     puzzle: PermutationPuzzle,
-    numbering: Numbering,
-    /// The points of the deciding pieces in the first start.
+    ranking: BaseImageRanking,
+    /// The base points that have a digit in the rank. They are the points of their pieces in the
+    /// first start.
     bases: Vec<u16>,
     /// For each point, where each move takes it.
     moved: Vec<u16>,
@@ -25,52 +27,52 @@ thread_local! {
     static IMAGES: RefCell<Vec<u16>> = RefCell::default();
 }
 
-fn chain_of(puzzle: &PermutationPuzzle) -> Option<&Followed> {
-    puzzle.theory().followed.as_ref().filter(|followed| followed.decisive)
+fn chain_of(puzzle: &PermutationPuzzle) -> Option<&PieceChain> {
+    puzzle.theory().piece_chain.as_ref().filter(|piece_chain| piece_chain.determines_state)
 }
 
-impl Placings {
-    /// `None` unless the distinct pieces decide the state, nothing is forbidden, and all starts are
-    /// connected.
+impl ChainRanking {
+    /// `None` unless the unique pieces determine the state, no move is ever forbidden, and all
+    /// starts are in one connected component.
     pub fn new(puzzle: &PermutationPuzzle) -> Option<Self> {
-        let (followed, first) = (chain_of(puzzle)?, &puzzle.starts[0]);
-        let apart = puzzle
+        let (piece_chain, first) = (chain_of(puzzle)?, &puzzle.starts[0]);
+        let is_disconnected = puzzle
             .starts
             .iter()
             .any(|start| puzzle.theory().unsolvability_reason(puzzle, first, start).is_some());
-        let numbering = followed.chain.numbering(followed.slots.len())?;
-        if apart
+        let ranking = piece_chain.chain.ranking(piece_chain.slots.len())?;
+        if is_disconnected
             || puzzle.model.is_restricted()
             || puzzle.moves.is_empty()
-            || numbering.count() > MAX_RANKS
+            || ranking.count() > MAX_RANKS
         {
             return None;
         }
         let rank = |start| {
-            let (images, mut rank) = (followed.images(puzzle, first, start).1, [0]);
-            numbering.rank_all(
-                &mut numbering.deciding().map(|(level, _)| images[level]).collect::<Vec<_>>(),
+            let (images, mut rank) = (piece_chain.images(puzzle, first, start).1, [0]);
+            ranking.rank_all(
+                &mut ranking.digit_levels().map(|(level, _)| images[level]).collect::<Vec<_>>(),
                 &mut rank,
             );
             rank[0]
         };
         let moves: Vec<_> =
-            puzzle.moves.iter().map(|action| followed.points.permutation(action)).collect();
+            puzzle.moves.iter().map(|action| piece_chain.points.permutation(action)).collect();
         Some(Self {
             puzzle: puzzle.clone(),
-            bases: numbering.deciding().map(|(_, base)| base).collect(),
+            bases: ranking.digit_levels().map(|(_, base)| base).collect(),
             moved: (0..moves[0].len())
                 .flat_map(|point| moves.iter().map(move |images| images[point]))
                 .collect(),
             starts: puzzle.starts.iter().map(rank).collect(),
-            numbering,
+            ranking,
         })
     }
 }
 
-impl Ranked for Placings {
+impl Ranked for ChainRanking {
     fn ranks(&self) -> u64 {
-        self.numbering.count()
+        self.ranking.count()
     }
 
     fn graph(&self) -> Graph {
@@ -90,32 +92,32 @@ impl Ranked for Placings {
         let (moves, first) = (self.puzzle.moves.len(), out.len());
         let points = &mut [0; MAX_DIGITS][..self.bases.len()];
         points.copy_from_slice(&self.bases);
-        self.numbering.apply(rank, points);
+        self.ranking.apply(rank, points);
         out.resize(first + moves, 0);
         IMAGES.with_borrow_mut(|images| {
             images.clear();
             points.iter().for_each(|&point| {
                 images.extend_from_slice(&self.moved[usize::from(point) * moves..][..moves])
             });
-            self.numbering.rank_all(images, &mut out[first..]);
+            self.ranking.rank_all(images, &mut out[first..]);
         });
     }
 
     fn describe(&self, rank: u64) -> String {
         let (puzzle, first) = (&self.puzzle, &self.puzzle.starts[0]);
-        let followed = chain_of(puzzle).expect("checked at the start");
-        let mut points = followed.images(puzzle, first, first).1;
-        self.numbering.apply(rank, &mut points);
+        let piece_chain = chain_of(puzzle).expect("checked at the start");
+        let mut points = piece_chain.images(puzzle, first, first).1;
+        self.ranking.apply(rank, &mut points);
 
-        // The slots that no followed piece takes hold their orbit's one repeated piece.
+        // The slots that no unique piece occupies hold their orbit's only repeated kind.
         let mut state = first.clone();
         for orbit in &puzzle.orbits {
-            if let Some(&repeated) = orbit.iter().find(|slot| !followed.slots.contains(slot)) {
+            if let Some(&repeated) = orbit.iter().find(|slot| !piece_chain.slots.contains(slot)) {
                 orbit.iter().for_each(|&slot| state[slot] = first[repeated]);
             }
         }
-        for (&from, point) in followed.slots.iter().zip(points) {
-            let (slot, twist) = followed.points.place(point);
+        for (&from, point) in piece_chain.slots.iter().zip(points) {
+            let (slot, twist) = piece_chain.points.place(point);
             state[slot] = puzzle.model.kinds[puzzle.model.split(first[from]).0].first + twist;
         }
         puzzle.write(&state)

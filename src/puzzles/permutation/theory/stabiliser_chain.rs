@@ -1,27 +1,30 @@
-//! A stabiliser chain that follows the distinct pieces of a state.
+//! A stabiliser chain whose base is the unique pieces of a state: those whose kind occurs only once
+//! in their orbit. It counts the reachable states and tests whether a goal is among them.
 
 use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 
 use super::contents;
-use crate::group::{Chain, Permutation};
+use crate::group::{Permutation, StabiliserChain};
 use crate::puzzles::permutation::PermutationPuzzle;
 use crate::puzzles::permutation::model::{Model, Move, State, Value};
 
-/// A chain that follows the pieces of one state.
-pub struct Followed {
-    pub chain: Chain,
+/// The stabiliser chain of the puzzle's group, with a base that begins with the unique pieces of
+/// one state.
+pub struct PieceChain {
+    pub chain: StabiliserChain,
     pub points: Points,
-    /// The slots of that state whose pieces have no like in their orbit.
+    /// The slots of the unique pieces in that state, in the order of the base.
     pub slots: Vec<usize>,
-    /// Whether those pieces determine the state.
-    pub decisive: bool,
+    /// True if the positions and twists of the unique pieces determine the whole state.
+    pub determines_state: bool,
 }
 
-/// The points on which the group acts: a slot with a twist, for each way of telling twists apart.
+/// The points on which the group acts. A point is a slot with a twist. A slot has a separate range
+/// of points for each twist modulus that occurs in its orbit.
 pub struct Points {
-    /// The first point of each slot and number of twists.
+    /// The first point of each pair of slot and twist modulus.
     first: BTreeMap<(usize, u16), usize>,
     degree: usize,
 }
@@ -74,9 +77,9 @@ impl Points {
     }
 }
 
-impl Followed {
-    /// The slots and the points in `goal` of the pieces that are followed from `start`. None of them
-    /// may have left its orbit.
+impl PieceChain {
+    /// The slots and the points that the unique pieces of `start` occupy in `goal`. Each piece must
+    /// be in the same orbit in both states.
     pub fn images(
         &self,
         puzzle: &PermutationPuzzle,
@@ -91,7 +94,7 @@ impl Followed {
                 .find(|orbit| orbit.binary_search(&slot).is_ok())
                 .expect("every slot");
             let same = |&&to: &&usize| model.split(goal[to]).0 == model.split(start[slot]).0;
-            *orbit.iter().find(same).expect("no piece is stranded")
+            *orbit.iter().find(same).expect("every piece stays in its orbit")
         };
         let places: Vec<usize> = self.slots.iter().map(place).collect();
         let images: Vec<u16> =
@@ -105,33 +108,34 @@ impl Followed {
         at_most: Option<&BigUint>,
     ) -> Option<Self> {
         let (model, points) = (&puzzle.model, Points::new(puzzle, state)?);
-        let (mut slots, mut decisive) = (Vec::new(), true);
+        let (mut slots, mut determines_state) = (Vec::new(), true);
         for orbit in &puzzle.orbits {
             let counts = contents(model, state, orbit);
             slots.extend(orbit.iter().filter(|&&slot| counts[&model.split(state[slot]).0] == 1));
             let alike: Vec<_> = counts.iter().filter(|&(_, &count)| count > 1).collect();
-            decisive &=
+            determines_state &=
                 alike.len() <= 1 && alike.iter().all(|&(&kind, _)| model.kinds[kind].twists == 1);
         }
         let base: Vec<u16> =
             slots.iter().map(|&slot| points.of(model, slot, state[slot])).collect();
         let generators: Vec<_> =
             puzzle.generators.iter().map(|action| points.permutation(action)).collect();
-        let chain = Chain::new(points.degree, &generators, &base, at_most)?;
-        Some(Self { chain, points, slots, decisive })
+        let chain = StabiliserChain::new(points.degree, &generators, &base, at_most)?;
+        Some(Self { chain, points, slots, determines_state })
     }
 }
 
-/// The first followed piece that cannot be put in its place once those before it are.
-pub fn unplaceable(
+/// Tests by sifting whether the group can take the unique pieces from `start` to `goal`. If not,
+/// describes the first piece that cannot be placed once the earlier ones are.
+pub fn sifting_failure(
     puzzle: &PermutationPuzzle,
-    followed: &Followed,
+    piece_chain: &PieceChain,
     start: &State,
     goal: &State,
 ) -> Option<String> {
     let model = &puzzle.model;
-    let (places, images) = followed.images(puzzle, start, goal);
-    let placed = followed.chain.places(&images).err()?;
+    let (places, images) = piece_chain.images(puzzle, start, goal);
+    let placed = piece_chain.chain.sift_base_image(&images).err()?;
     let which = format!("the piece that belongs in {}", model.slot_name(places[placed]));
     let twisted =
         if model.set_of(places[placed]).twists > 1 { " with the right twist" } else { "" };

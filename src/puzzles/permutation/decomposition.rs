@@ -1,9 +1,11 @@
-//! How a state is divided into a row, a word and a bit.
+//! Coordinate decomposition for the dense engine: splits a state into a row, a word of that row,
+//! and a bit of that word.
 //!
-//! Up to three classes of distinct pieces that the rules treat alike are ordered within a row.
-//! Twists move with the slots, whichever pieces they belong to, so where there are any they pick the
-//! word in the place of class 2. All the rest of a state is its *pattern*, and only the patterns
-//! that the moves can reach get a row.
+//! The position within a row encodes the permutations of up to three classes of distinct pieces.
+//! The rules treat all pieces of one class alike. A move changes the twists in a way that depends
+//! only on the slots, not on their pieces, so if the puzzle has twists, they select the word
+//! instead of class 2. The rest of the state is its *row key*. Only the row keys that the moves can
+//! reach get a row.
 
 use std::collections::BTreeMap;
 
@@ -14,25 +16,28 @@ use super::PermutationPuzzle;
 use super::model::{Model, Move, Value};
 use crate::rank::shuffle::{Classes, Shuffles};
 
-/// The most words in a block that twists may pick, and in the maps of all moves together.
+/// Limits on using twists to select the word: the most words in a block, and the most entries in
+/// the word maps of all moves together.
 const MAX_TWIST_WORDS: usize = 1 << 13;
 const MAX_MAP_WORDS: usize = 1 << 20;
 
 pub type Interned<T> = IndexSet<T, FxBuildHasher>;
 
-/// How a state is divided into a pattern, orders and twists.
-pub struct Division {
-    /// The kinds of each class. In a pattern all its pieces are of its first kind.
+/// The decomposition of a state into a row key, the order of each class's pieces, and twists.
+pub struct Decomposition {
+    /// The kinds in each class. In a row key, every piece of a class is replaced by the class's
+    /// first kind.
     pub classes: [Vec<usize>; 3],
-    /// The class and the place in it of each kind that has one.
+    /// For each kind that belongs to a class: that class, and the kind's index in it.
     pub class_of: Vec<Option<(usize, usize)>>,
-    /// For each slot, the number of its twists that pick the word, and not the row.
+    /// For each slot, its number of twists if its twist selects the word, or 1 if its twist is part
+    /// of the row key.
     word_twists: Vec<u16>,
-    /// The twists of all slots that each word stands for.
+    /// For each word of a block, the twists of all slots that it encodes.
     pub words: Interned<Box<[u8]>>,
 }
 
-impl Division {
+impl Decomposition {
     pub fn new(puzzle: &PermutationPuzzle, inverses: &[Move]) -> Self {
         let (model, first) = (&*puzzle.model, &puzzle.starts[0]);
         let mut this = Self {
@@ -58,8 +63,9 @@ impl Division {
             }
         }
 
-        // Distinct pieces are treated alike if they share their orbit, twists and forbidden slots.
-        // Bandaged pieces stay in the pattern, which then decides which moves are blocked.
+        // Distinct pieces can share a class if they have the same orbit, number of twists and
+        // forbidden slots. Bandaged pieces stay in the row key, so that the row alone decides which
+        // moves are blocked.
         let mut copies = vec![0; model.kinds.len()];
         first.iter().for_each(|&value| copies[model.split(value).0] += 1);
         let mut peers: BTreeMap<_, Vec<usize>> = BTreeMap::new();
@@ -102,7 +108,7 @@ impl Division {
             .collect()
     }
 
-    /// `None` if they are too many.
+    /// The twist vectors that `moves` can reach from the starts. `None` if there are too many.
     fn reachable_twists(
         &self,
         puzzle: &PermutationPuzzle,
@@ -135,10 +141,10 @@ impl Division {
         Shuffles::with_word_maps(classes, self.words.len(), maps.collect())
     }
 
-    /// The pattern of a state, and the order of each class in it.
-    pub fn divide(&self, model: &Model, state: &[Value]) -> (Box<[Value]>, [Vec<usize>; 3]) {
+    /// The row key of `state`, and the order of each class's pieces in it.
+    pub fn decompose(&self, model: &Model, state: &[Value]) -> (Box<[Value]>, [Vec<usize>; 3]) {
         let mut orders: [Vec<usize>; 3] = Default::default();
-        let blur = |(&value, &word_twists): (&Value, &u16)| {
+        let key_value = |(&value, &word_twists): (&Value, &u16)| {
             let (mut kind, twist) = model.split(value);
             if let Some((class, place)) = self.class_of[kind] {
                 orders[class].push(place);
@@ -146,11 +152,11 @@ impl Division {
             }
             model.kinds[kind].first + if word_twists > 1 { 0 } else { twist }
         };
-        (state.iter().zip(&self.word_twists).map(blur).collect(), orders)
+        (state.iter().zip(&self.word_twists).map(key_value).collect(), orders)
     }
 
-    /// A move without the twists that pick the word, so that it acts on patterns.
-    pub fn on_patterns(&self, action: &Move) -> Move {
+    /// The action of a move on row keys, which leaves out the twists that select the word.
+    pub fn on_row_keys(&self, action: &Move) -> Move {
         let kept = |(&twist, &word_twists): (&u8, &u16)| if word_twists > 1 { 0 } else { twist };
         Move {
             from: action.from.clone(),
