@@ -1,22 +1,24 @@
-//! Checks that the layers hold every state on any solution shorter than the bound, and no goal.
+//! Checks that the layers contain every state on any solution shorter than the cost bound, and no
+//! goal.
 //!
-//! Each worker expands a part of a layer and collects the successors that the bound does not prune.
-//! Whenever its buffer is full, and at the end of the layer, it sorts them and strikes off those
-//! that it finds in the next layer and in the nearest earlier ones. What is left goes to a backlog,
-//! which all layers share. When that is full, and at the very end, one sweep over the layers must
-//! find all of it. Without the backlog, every layer of a deep proof would read all earlier ones.
+//! Each worker expands part of a layer and collects the successors that the heuristic does not
+//! prune. Whenever its buffer is full, and at the end of the layer, it sorts them and removes those
+//! that are in the next layer or in the nearest earlier ones, as in delayed duplicate detection.
+//! The rest go to a backlog, which all layers share. When the backlog is full, and at the very end,
+//! one sweep over the layers must find every key in it. Without the backlog, each layer of a deep
+//! proof would have to read all earlier layers.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::file::{Block, Certificate};
 use super::lookup::{Claim, Lookup};
-use super::{Checked, Failure, Means, Memo, NEVER, Rules, on_threads, require};
+use super::{Checked, Failure, HeuristicCache, Means, NEVER, Rules, on_threads, require};
 
-/// What a worker holds beside its buffer: its stack, its memo and a block or two.
+/// A worker's memory apart from its buffer: its stack, its heuristic cache and a block or two.
 const WORKER_BYTES: usize = 5 << 20;
 
-/// The least memory for a worker's buffer or the backlog, and the most that is of use.
+/// The minimum size of a worker's buffer or of the backlog, and the largest size that is useful.
 const MIN_BUFFER_BYTES: usize = 1 << 19;
 const MAX_BUFFER_BYTES: usize = 4 << 30;
 
@@ -26,11 +28,11 @@ pub const MIN_BYTES: usize = WORKER_BYTES + 2 * MIN_BUFFER_BYTES;
 /// The backlog gets this fraction of the memory.
 const BACKLOG_SHARE: usize = 8;
 
-/// Where moves can be undone, every successor is in one of this many layers.
+/// If moves are reversible, every successor is in one of this many layers.
 const NEAR_LAYERS: usize = 3;
 
-/// Earlier layers are searched at once while that takes at most this many comparisons for each
-/// successor. Opening a layer is counted as `LAYER_COST` comparisons.
+/// Earlier layers are searched immediately, instead of through the backlog, as long as that takes
+/// at most this many comparisons per successor. Opening a layer counts as `LAYER_COST` comparisons.
 const COMPARISONS_PER_KEY: usize = 64;
 const LAYER_COST: usize = 1024;
 
@@ -86,14 +88,14 @@ fn check_with<const N: usize>(
             lookup: Lookup::new(certificate, rules.key_bits().1)?,
             depth: 0,
             wanted: Vec::with_capacity(buffer_bytes / size_of::<[u64; N]>()),
-            memo: Memo::default(),
+            cache: HeuristicCache::default(),
         }))
     };
     let workers: Vec<_> = (0..threads).map(new_worker).collect::<Checked<_>>()?;
     let worker = |number: usize| workers[number].lock().expect("a check does not panic");
 
     starts.iter().try_for_each(|start| worker(0).add(start))?;
-    worker(0).settle()?;
+    worker(0).flush()?;
     let (mut states, mut reported) = (0, Instant::now());
     for depth in 0..layers {
         let layer = certificate.layer(depth);
@@ -116,15 +118,16 @@ struct Worker<'a, const N: usize> {
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     backlog: &'a Mutex<Vec<Claim<N>>>,
     lookup: Lookup<'a, N>,
-    /// The depth at which the states of `wanted` are reached. Each must be in a layer up to that.
+    /// The depth at which the states of `wanted` are generated. Each must be in a layer no deeper.
     depth: usize,
-    /// Like the backlog, it is emptied when it reaches its capacity, and never grows.
+    /// The keys that are still to be looked up. Like the backlog, this buffer is emptied when it
+    /// reaches its capacity, and never grows.
     wanted: Vec<[u64; N]>,
-    memo: Memo,
+    cache: HeuristicCache,
 }
 
 impl<const N: usize> Worker<'_, N> {
-    /// Takes the successors of all states of `blocks`, and returns the number of those states.
+    /// Expands all states of `blocks`, and returns the number of those states.
     fn expand(&mut self, depth: usize, blocks: &[Block]) -> Checked<u64> {
         self.depth = depth + 1;
         let (rules, mut keys, mut states, mut result) = (self.rules, Vec::new(), 0, Ok(()));
@@ -137,7 +140,7 @@ impl<const N: usize> Worker<'_, N> {
                 let unpacked = rules.unpack(key, &mut |state| {
                     states += 1;
                     if !rules.is_valid(state) {
-                        result = require(false, "a key is no state of the puzzle");
+                        result = require(false, "a key is not a valid state of the puzzle");
                     } else if rules.is_goal(state) {
                         result = require(false, "a layer holds a goal");
                     } else {
@@ -148,35 +151,35 @@ impl<const N: usize> Worker<'_, N> {
                         });
                     }
                 });
-                require(unpacked.is_some(), "a key is no state of the puzzle")?;
+                require(unpacked.is_some(), "a key is not a valid state of the puzzle")?;
                 std::mem::replace(&mut result, Ok(()))?;
             }
         }
-        self.settle().map(|()| states)
+        self.flush().map(|()| states)
     }
 
     fn add(&mut self, state: &[u16]) -> Checked {
-        let least = self.rules.bound(state, &mut self.memo);
-        if least == NEVER
-            || self.bound.is_some_and(|bound| self.depth + least as usize >= bound as usize)
+        let estimate = self.rules.heuristic(state, &mut self.cache);
+        if estimate == NEVER
+            || self.bound.is_some_and(|bound| self.depth + estimate as usize >= bound as usize)
         {
             return Ok(());
         }
         let mut key = [0; N];
         self.rules.pack(state, &mut key).ok_or_else(|| self.missing(self.depth, state))?;
         self.wanted.push(key);
-        if self.wanted.len() < self.wanted.capacity() { Ok(()) } else { self.settle() }
+        if self.wanted.len() < self.wanted.capacity() { Ok(()) } else { self.flush() }
     }
 
     fn missing(&self, depth: usize, state: &[u16]) -> Failure {
         let state = self.rules.draw(state);
         Failure::Rejected(format!(
-            "a state at depth {depth} is neither pruned nor in a layer up to there: {state}"
+            "a state at depth {depth} is neither pruned nor in a layer up to that depth: {state}"
         ))
     }
 
     /// Empties `wanted`: each key is found in a layer, or goes to the backlog.
-    fn settle(&mut self) -> Checked {
+    fn flush(&mut self) -> Checked {
         self.wanted.sort_unstable();
         self.wanted.dedup();
         let mut comparisons = COMPARISONS_PER_KEY * self.wanted.len();
@@ -193,7 +196,7 @@ impl<const N: usize> Worker<'_, N> {
                 break;
             }
             unsearched -= 1;
-            self.lookup.strike_off(unsearched, &mut self.wanted)?;
+            self.lookup.remove_found(unsearched, &mut self.wanted)?;
         }
         let mut backlog = self.backlog.lock().expect("a check does not panic");
         while let Some(key) = self.wanted.pop() {

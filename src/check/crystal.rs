@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::keys::SetKey;
 use super::published::{self, Published};
-use super::{Checked, Memo, Rules, are_distinct, has, require};
+use super::{Checked, HeuristicCache, Rules, are_distinct, has, require};
 
 #[derive(Deserialize)]
 pub struct Level {
@@ -16,16 +16,17 @@ pub struct Level {
     pub exit: u16,
     /// Whether one key stands for a state and its transpose.
     transposed: bool,
-    /// Whether the bound and the keys are those of the published level.
+    /// Whether the heuristic and the keys are those of the published level.
     published: bool,
 }
 
 pub struct Crystal<'a> {
     level: Level,
     published: Option<Published<'a>>,
-    /// Whether only gates lie beside the exit.
+    /// True if every neighbour of the exit is a gate.
     is_sealed: bool,
-    /// The places of a key are the cells in reading order, and its player is the nth of them.
+    /// The places of a key are the cells in reading order. The player is numbered among the
+    /// occupied ones.
     key: SetKey,
 }
 
@@ -59,7 +60,8 @@ impl Level {
 
         let published =
             self.published.then(|| Published::new(&self, start.len(), tables)).transpose()?;
-        let mut beside = DIRECTIONS.iter().filter_map(|way| self.step(self.exit, way.1));
+        let mut beside =
+            DIRECTIONS.iter().filter_map(|direction| self.step(self.exit, direction.1));
         let is_sealed = beside.all(|cell| self.gates.contains(&cell));
         let places = usize::from(self.rows) * usize::from(self.columns);
         let key = SetKey { stretch: start.len().min(63), players: start.len(), places };
@@ -72,7 +74,11 @@ impl Crystal<'_> {
         self.level.targets.iter().all(|&target| has(&state[1..], target))
     }
 
-    fn pack_plainly(&self, cells: impl Iterator<Item = u16>, key: &mut [u64]) -> Option<()> {
+    fn pack_without_symmetry(
+        &self,
+        cells: impl Iterator<Item = u16>,
+        key: &mut [u64],
+    ) -> Option<()> {
         let place = |cell: u16| {
             usize::from(cell >> 8) * usize::from(self.level.columns) + usize::from(cell & 255)
         };
@@ -89,7 +95,7 @@ impl Rules for Crystal<'_> {
     fn is_valid(&self, state: &[u16]) -> bool {
         let Level { gates, exit, .. } = &self.level;
         let is_barred = |cell: &u16| has(gates, *cell) || cell == exit;
-        // The published bound takes it that the gates are passed once, and by the player alone.
+        // The published heuristic assumes that the gates are passed once, and only by the player.
         let is_regular =
             || !state[1..].iter().any(is_barred) && (!is_barred(&state[0]) || self.is_open(state));
         state.len() == self.key.players
@@ -122,14 +128,14 @@ impl Rules for Crystal<'_> {
         }
     }
 
-    fn bound(&self, state: &[u16], memo: &mut Memo) -> u32 {
+    fn heuristic(&self, state: &[u16], cache: &mut HeuristicCache) -> u32 {
         if let Some(published) = &self.published {
-            return published.bound(state, memo);
+            return published.heuristic(state, cache);
         }
-        let apart =
+        let distance =
             |a: u16, b: u16| u32::from((a >> 8).abs_diff(b >> 8) + (a & 255).abs_diff(b & 255));
         let nearest =
-            |&cell: &u16| state.iter().map(|&point| apart(point, cell)).min().unwrap_or(0);
+            |&cell: &u16| state.iter().map(|&point| distance(point, cell)).min().unwrap_or(0);
         let must_open =
             self.is_sealed && !self.is_goal(state) && !self.level.gates.contains(&state[0]);
         let filling =
@@ -151,9 +157,9 @@ impl Rules for Crystal<'_> {
             return Some(());
         }
         let mut image = key.to_vec();
-        self.pack_plainly(state.iter().copied(), key)?;
+        self.pack_without_symmetry(state.iter().copied(), key)?;
         if self.level.transposed {
-            self.pack_plainly(state.iter().copied().map(transpose), &mut image)?;
+            self.pack_without_symmetry(state.iter().copied().map(transpose), &mut image)?;
             if *image < *key {
                 key.copy_from_slice(&image);
             }
@@ -197,7 +203,7 @@ impl Rules for Crystal<'_> {
 
     fn draw(&self, state: &[u16]) -> String {
         let Level { rows, columns, targets, gates, exit, .. } = &self.level;
-        let look = |cell: u16| match (
+        let mark = |cell: u16| match (
             state.iter().position(|&at| at == cell),
             usize::from(targets.contains(&cell)),
         ) {
@@ -207,7 +213,7 @@ impl Rules for Crystal<'_> {
             _ if cell == *exit => 'E',
             (None, on_target) => ['.', 'o'][on_target],
         };
-        let row = |row: u16| (0..*columns).map(|column| look(row << 8 | column)).collect();
+        let row = |row: u16| (0..*columns).map(|column| mark(row << 8 | column)).collect();
         (0..*rows).map(row).collect::<Vec<String>>().join("/")
     }
 

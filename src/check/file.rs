@@ -13,7 +13,7 @@ use super::{Checked, Failure, Header, require};
 
 const MAX_HEADER_BYTES: u64 = 1 << 28;
 
-/// The most bytes that the keys of a block take.
+/// The maximum decoded size of a block's keys.
 const MAX_BLOCK_BYTES: usize = 1 << 17;
 
 const MAX_KEY_WORDS: usize = 160;
@@ -21,8 +21,8 @@ const MAX_KEY_WORDS: usize = 160;
 /// A block's head has three numbers, and then its first key.
 const HEAD_WORDS: usize = 3;
 
-/// A block is known by its offset in the file. Its head is read whenever it is needed, so that the
-/// index stays small however wide the keys are.
+/// A block, identified by its offset in the file. Its head is read again whenever it is needed, so
+/// that the index stays small however wide the keys are.
 #[derive(Clone, Copy)]
 pub struct Block(u64);
 
@@ -201,9 +201,9 @@ impl<'a> BlockReader<'a> {
         })
     }
 
-    /// Sets `keys` to those of `block`. Under zstd it has a byte for each key, which says how many
-    /// of its last bytes differ from the key before, and then all those bytes. For keys of 256
-    /// bytes or more, the count is of words.
+    /// Decodes `block` into `keys`. After zstd decompression, a block has one byte per key, which
+    /// says how many trailing bytes of the key differ from the previous key, followed by all those
+    /// trailing bytes. For keys of 256 bytes or more, the counts are in words.
     pub fn read(&mut self, block: Block, keys: &mut Vec<u64>) -> Checked {
         let certificate = self.certificate;
         let head = certificate.head(block)?;

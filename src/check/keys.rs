@@ -1,6 +1,6 @@
-//! The bits of a key, whose words have the most significant first.
+//! Bit fields in keys. The words of a key are ordered from the most significant to the least.
 
-/// `width` bits from `offset` on. They are at most 64.
+/// Reads `width` bits, at most 64, starting at bit `offset`.
 pub fn get(key: &[u64], offset: usize, width: usize) -> u64 {
     let word =
         |number: usize| key.len().checked_sub(number + 1).map_or(0, |at| u128::from(key[at]));
@@ -16,7 +16,7 @@ pub fn put(key: &mut [u64], offset: usize, value: u64) {
     }
 }
 
-/// The bits that number so many things.
+/// The number of bits needed to distinguish `count` values.
 pub fn width(count: usize) -> usize {
     count.next_power_of_two().ilog2() as usize
 }
@@ -29,9 +29,9 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// A key of a set of places and of a player's number. From the lowest bit it has: the payload,
-/// with the bit `player % stretch`; `player / stretch`; and a bit for each place. With a stretch of
-/// 0 there is no payload, and the player's number is whole.
+/// The layout of a key that holds a set of places and a player's number. From the lowest bit up:
+/// the payload, in which bit `player % stretch` is set; the number `player / stretch`; and one bit
+/// per place. If `stretch` is 0, there is no payload and the player's number is stored directly.
 pub struct SetKey {
     pub stretch: usize,
     pub players: usize,

@@ -4,7 +4,7 @@
 use super::Checked;
 use super::file::{Block, BlockReader, Certificate};
 
-/// A key that must be in some layer up to `depth`.
+/// A key that must be in some layer no deeper than `depth`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Claim<const N: usize> {
     pub key: [u64; N],
@@ -16,7 +16,7 @@ pub struct Lookup<'a, const N: usize> {
     pub reader: BlockReader<'a>,
     /// The keys of the block that was read last.
     keys: Vec<u64>,
-    /// The low bits of a key, each of which stands for one state.
+    /// The mask of the payload: the low bits of a key, each of which stands for one state.
     payload: u64,
 }
 
@@ -26,7 +26,7 @@ impl<'a, const N: usize> Lookup<'a, N> {
         Ok(Self { certificate, reader, keys: Vec::new(), payload: (1 << payload_bits) - 1 })
     }
 
-    /// A value that is the same for all keys that differ only in their payload, and keeps their order.
+    /// `key` with its payload cleared, which preserves the order of keys.
     fn without_payload(&self, key: &[u64]) -> [u64; N] {
         std::array::from_fn(|word| key[word] & if word == N - 1 { !self.payload } else { u64::MAX })
     }
@@ -42,9 +42,9 @@ impl<'a, const N: usize> Lookup<'a, N> {
         Ok(Some(self.without_payload(&self.certificate.head(block)?.first_key)))
     }
 
-    /// Removes the keys of one layer from the sorted `wanted`. It reads only the blocks that could
-    /// hold one of them.
-    pub fn strike_off(&mut self, depth: usize, wanted: &mut Vec<[u64; N]>) -> Checked {
+    /// Removes from the sorted `wanted` the keys that are in the layer at `depth`. Only the blocks
+    /// that could hold one of them are read.
+    pub fn remove_found(&mut self, depth: usize, wanted: &mut Vec<[u64; N]>) -> Checked {
         let mut unread = self.certificate.layer(depth);
         let mut next_first = self.first_key(unread.first())?;
         let (mut position, mut kept) = (0, 0);
@@ -72,7 +72,7 @@ impl<'a, const N: usize> Lookup<'a, N> {
         Ok(())
     }
 
-    /// Removes the claims that hold, in one pass over the layers, whatever their depths are.
+    /// Removes the claims that are satisfied. One pass over the layers serves claims of all depths.
     pub fn sweep(&mut self, claims: &mut Vec<Claim<N>>) -> Checked {
         // Of equal keys, the one with the least depth is the strongest claim.
         claims.sort_unstable();

@@ -1,8 +1,9 @@
-//! The certificate checker. `docs/certificates.md` has the format, and the argument for the rules.
+//! The certificate checker. `docs/certificates.md` describes the format, and explains why the
+//! checks prove the claim.
 //!
-//! It shares no code with the search: it has its own reader, its own moves and its own bounds, and
-//! believes nothing that a certificate says without checking it. A test keeps it from importing
-//! anything else of Strata.
+//! The checker shares no code with the search: it has its own file reader, move generators and
+//! heuristics, and trusts nothing in a certificate without checking it. A test ensures that it
+//! imports nothing from the rest of Strata.
 
 mod closure;
 mod crystal;
@@ -26,7 +27,7 @@ use words::Words;
 pub enum Failure {
     /// The certificate does not establish its claim.
     Rejected(String),
-    /// It is of a later format.
+    /// The certificate has a newer format version.
     Newer(u32),
     /// The check needs at least this many bytes of `Means::memory`.
     Memory(usize),
@@ -46,17 +47,17 @@ fn require(holds: bool, otherwise: &str) -> Checked {
     if holds { Ok(()) } else { Err(Failure::Rejected(otherwise.into())) }
 }
 
-/// What a certificate claims, of which puzzle.
+/// The puzzle of a certificate, and the claim about it.
 #[derive(Deserialize)]
 struct Header {
     name: String,
     puzzle: Kind,
     starts: Vec<Vec<u16>>,
-    /// No solution is shorter than this. Without it, there is none at all.
+    /// No solution is shorter than this. `None` claims that there is no solution at all.
     bound: Option<u32>,
-    /// The number of a start, and moves that solve it in exactly `bound`.
+    /// The index of a start, and a solution for it that costs exactly `bound`.
     solution: Option<(usize, Words)>,
-    /// Whether an invariant shows that there is no solution, in place of layers.
+    /// True if unsolvability is proved by an invariant instead of by layers.
     by_invariant: bool,
     key_words: usize,
     table_bytes: Vec<usize>,
@@ -71,51 +72,54 @@ enum Kind {
     Tiles(tiles::Board),
 }
 
-/// The bound of a state that leads to no goal.
+/// The heuristic value of a state from which no goal can be reached.
 const NEVER: u32 = u32::MAX;
 
-/// Bounds that a thread has worked out, under whatever they depend on.
+/// A thread's cache of heuristic values, keyed by the part of the state that they depend on.
 #[derive(Default)]
-struct Memo {
+struct HeuristicCache {
     by_number: FxHashMap<u128, u32>,
     by_cells: FxHashMap<Vec<u16>, u32>,
 }
 
-/// A puzzle, on states that are lists of small numbers. A key is words, the most significant first.
+/// The rules of a puzzle. A state is a list of small numbers. A key is a list of words, the most
+/// significant first.
 trait Rules: Sync {
     /// Whether the other methods may be given `state`.
     fn is_valid(&self, state: &[u16]) -> bool;
     fn is_goal(&self, state: &[u16]) -> bool;
-    /// Everything that costs 1: its name and its result.
+    /// Calls `visit` with the name and the result of each move of cost 1.
     fn moves(&self, state: &[u16], visit: &mut dyn FnMut(&str, &[u16]));
-    /// At most the distance to a goal.
-    fn bound(&self, state: &[u16], memo: &mut Memo) -> u32;
+    /// An admissible heuristic: a lower bound on the distance to a goal.
+    fn heuristic(&self, state: &[u16], cache: &mut HeuristicCache) -> u32;
 
-    /// The width of a key, and how many of its low bits each stand for one of several states.
+    /// The width of a key in bits, and the width of its payload: the low bits, each of which stands
+    /// for one of the states that share the key.
     fn key_bits(&self) -> (usize, usize);
-    /// Fills a key of zeros, if there is one for `state`. That key unpacks to the state, or to one
-    /// that is just as far from a goal.
+    /// Writes the key of `state` into the zeroed `key`, or returns `None` if the state has no key.
+    /// The key unpacks to the state, or to one at the same distance from a goal.
     fn pack(&self, state: &[u16], key: &mut [u64]) -> Option<()>;
-    /// The states of a key, which may be invalid. `None` if it has none.
+    /// Calls `visit` with each state of a key; the states may be invalid. `None` if the key cannot
+    /// be decoded.
     fn unpack(&self, key: &[u64], visit: &mut dyn FnMut(&[u16])) -> Option<()>;
 
-    /// The puzzle and its goal in words, and what a length counts.
+    /// A description of the puzzle and its goal, and the unit of solution lengths.
     fn describe(&self) -> (String, &'static str);
     fn draw(&self, state: &[u16]) -> String;
     /// What the check relies on and does not establish.
     fn trusted(&self) -> Vec<String>;
 
-    /// Checks every entry of the tables that `bound` reads.
+    /// Checks every entry of the tables that `heuristic` reads.
     fn check_tables(&self, _threads: usize) -> Checked {
         Ok(())
     }
 
-    /// An invariant that keeps every goal from `start`, in words.
+    /// A description of an invariant that shows that `start` can reach no goal.
     fn invariant(&self, _start: &[u16]) -> Option<&'static str> {
         None
     }
 
-    /// The result and the cost of one word of a solution.
+    /// The result and the cost of one move of a solution.
     fn play(&self, state: &[u16], word: &str) -> Option<(Vec<u16>, u32)> {
         let mut result = None;
         self.moves(state, &mut |name, next| {
@@ -131,7 +135,7 @@ trait Rules: Sync {
 #[derive(Debug, Clone, serde::Serialize)]
 #[non_exhaustive]
 pub struct Established {
-    /// The certificate's own name for the puzzle, which means nothing to the check.
+    /// The certificate's own name for the puzzle. It is not checked.
     pub name: String,
     /// The puzzle and its goal, as the checker understands them.
     pub puzzle: String,
@@ -149,7 +153,7 @@ pub struct Established {
     pub trusted: Vec<String>,
 }
 
-/// What the check may use. Mapped tables do not count as memory.
+/// The resources and callbacks of a check. Memory-mapped tables do not count towards `memory`.
 #[derive(Clone, Copy)]
 pub struct Means<'a> {
     pub memory: usize,
@@ -163,7 +167,7 @@ pub fn check(path: &Path, means: Means) -> Checked<Established> {
     let Header { name, puzzle, starts, bound, solution, by_invariant, .. } = header;
     let first = starts.first().ok_or(Failure::Rejected("it has no start".into()))?;
 
-    // The solution is held as it is read, and again as it is reported.
+    // The solution is in memory twice: as it was read, and as it is reported.
     let held = certificate.index_bytes()
         + solution.as_ref().map_or(0, |(_, words)| 2 * words.bytes())
         + if let Kind::Sokoban(level) = &puzzle { level.bytes() } else { 0 };
@@ -179,7 +183,10 @@ pub fn check(path: &Path, means: Means) -> Checked<Established> {
         Kind::Sokoban(level) => Box::new(level.rules(first)?),
         Kind::Tiles(board) => Box::new(board.rules(certificate.tables())?),
     };
-    require(starts.iter().all(|start| rules.is_valid(start)), "a start is no state of the puzzle")?;
+    require(
+        starts.iter().all(|start| rules.is_valid(start)),
+        "a start is not a valid state of the puzzle",
+    )?;
     if let Some((start, words)) = &solution {
         let start = starts.get(*start).map(|start| (start.clone(), 0));
         let step = |(state, cost): (Vec<u16>, u32), word: &str| {
@@ -188,7 +195,7 @@ pub fn check(path: &Path, means: Means) -> Checked<Established> {
         let end = start.and_then(|start| words.iter().try_fold(start, step));
         require(
             end.as_ref().is_some_and(|end| rules.is_goal(&end.0)),
-            "its solution does not solve",
+            "its solution does not solve the puzzle",
         )?;
         require(end.map(|end| end.1) == bound, "the length of its solution is not its bound")?;
     }
@@ -225,7 +232,7 @@ pub fn check(path: &Path, means: Means) -> Checked<Established> {
     })
 }
 
-/// Runs `work` for each number below `threads`, all at once.
+/// Runs `work` in parallel, once for each thread number below `threads`.
 fn on_threads<T: Send>(
     threads: usize,
     work: impl Fn(usize) -> Checked<T> + Sync,
@@ -241,12 +248,12 @@ fn on_threads<T: Send>(
     })
 }
 
-/// `contains`, in a form that is quick for the short lists here.
+/// A branch-free `contains`, which is faster for the short lists here.
 fn has(numbers: &[u16], wanted: u16) -> bool {
     numbers.iter().fold(false, |found, &number| found | (number == wanted))
 }
 
-/// Whether no number comes twice.
+/// True if no number occurs twice.
 fn are_distinct(numbers: &[u16]) -> bool {
     numbers.iter().enumerate().all(|(at, &number)| !has(&numbers[..at], number))
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::keys::{get, put, width};
-use super::{Checked, Memo, Rules, are_distinct, require};
+use super::{Checked, HeuristicCache, Rules, are_distinct, require};
 
-/// The most points, which are slots times twists, of a group whose chain is built.
+/// The most points (slots times twists) for which a stabiliser chain is built.
 const MAX_POINTS: usize = 256;
 
 #[derive(Deserialize)]
@@ -17,10 +17,11 @@ pub struct Definition {
     twists: Vec<usize>,
     /// Each value's text, and the value that it becomes by one twist.
     values: Vec<(String, u16)>,
-    /// Each move's name; and for each slot, where its piece comes from, and its twist on the way.
+    /// For each move: its name, the source slot of each slot's piece, and the twist added to that
+    /// piece.
     moves: Vec<(String, Vec<u16>, Vec<u8>)>,
     goals: Vec<Vec<u16>>,
-    /// The slots and the values that no move may leave there.
+    /// Pairs of a slot and a value. A move that would leave that value in that slot is illegal.
     illegal: Vec<(usize, u16)>,
     /// Bandaged pieces, each as its values. A move must move all pieces of a block, or none.
     #[serde(default)]
@@ -28,7 +29,8 @@ pub struct Definition {
     /// If there are blocks: for each move, the slots whose pieces it moves.
     #[serde(default)]
     moved_slots: Vec<Vec<usize>>,
-    /// Lists of values, and the list of each slot. A key has the place in it for each slot.
+    /// Lists of values, and the index of each slot's list. For each slot, a key holds the position
+    /// of the slot's value in that list.
     alphabets: Vec<Vec<u16>>,
     alphabet_of: Vec<usize>,
 }
@@ -54,7 +56,7 @@ impl Definition {
             let fits = from.len() == slots
                 && twist.len() == slots
                 && from.iter().zip(&self.sets).all(stays);
-            require(fits && are_distinct(from), "a move is no permutation")?;
+            require(fits && are_distinct(from), "a move is not a permutation")?;
         }
         Ok(self)
     }
@@ -76,9 +78,10 @@ impl Definition {
         self.alphabet_of.iter().rev().map(|&list| &self.alphabets[list][..])
     }
 
-    /// Whether the moves cannot take `start` to `goal`, as far as the sets show whose pieces and
-    /// twists all look different. A *point* is a slot and a twist, which a state gives a value.
-    fn is_apart(&self, start: &[u16], goal: &[u16]) -> bool {
+    /// True if a group membership test shows that the moves cannot take `start` to `goal`. It uses
+    /// only the sets whose pieces and twists are all distinguishable. A *point* is a pair of a slot
+    /// and a twist, and a state assigns a value to each point.
+    fn is_unreachable(&self, start: &[u16], goal: &[u16]) -> bool {
         let twists = |slot: usize| self.twists[self.sets[slot]];
         let value = |state: &[u16], (slot, twist): (usize, usize)| self.twisted(state[slot], twist);
         let (mut points, mut wanted) = (Vec::new(), Vec::new());
@@ -102,7 +105,7 @@ impl Definition {
                 points.extend(own);
             }
         }
-        let mut chain = Chain(vec![Default::default(); points.len()]);
+        let mut chain = StabiliserChain(vec![Default::default(); points.len()]);
         for (_, from, twist) in &self.moves {
             let source = |&(slot, turn): &(usize, usize)| {
                 let source =
@@ -115,9 +118,10 @@ impl Definition {
     }
 }
 
-/// A stabiliser chain, by the method of Schreier and Sims as Knuth gives it. Level k has generators
-/// that fix the points before k, and for each point to which they can take k, an element that does.
-struct Chain(Vec<(Vec<Element>, HashMap<u8, Element>)>);
+/// A stabiliser chain, built by Knuth's version of the Schreier-Sims algorithm. Level k has
+/// generators that fix the points before k, and a transversal: for each point in the orbit of k, an
+/// element that takes k there.
+struct StabiliserChain(Vec<(Vec<Element>, HashMap<u8, Element>)>);
 
 type Element = Vec<u8>;
 
@@ -134,8 +138,9 @@ fn inverse(element: &[u8]) -> Vec<u8> {
     inverse
 }
 
-impl Chain {
-    /// What is left of an element that is not in the group of the levels from `first` on.
+impl StabiliserChain {
+    /// Sifts `element` through the levels from `first` on. Returns the residue, or `None` if the
+    /// element is in their group.
     fn sift(&self, first: usize, mut element: Vec<u8>) -> Option<Vec<u8>> {
         for (level, (_, reached)) in self.0.iter().enumerate().skip(first) {
             match reached.get(&element[level]) {
@@ -191,13 +196,13 @@ impl Rules for Definition {
         }
     }
 
-    fn bound(&self, _: &[u16], _: &mut Memo) -> u32 {
+    fn heuristic(&self, _: &[u16], _: &mut HeuristicCache) -> u32 {
         0
     }
 
     fn invariant(&self, start: &[u16]) -> Option<&'static str> {
         let reason = " A stabiliser chain shows that the group of the moves lacks the permutation that is needed.";
-        self.goals.iter().all(|goal| self.is_apart(start, goal)).then_some(reason)
+        self.goals.iter().all(|goal| self.is_unreachable(start, goal)).then_some(reason)
     }
 
     fn key_bits(&self) -> (usize, usize) {

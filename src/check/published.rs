@@ -1,11 +1,12 @@
-//! The published crystal level: its bound Hα + Hβ, and its keys. `docs/crystal.md` defines the terms.
+//! The published crystal level: its heuristic Hα + Hβ, and its keys. `docs/crystal.md` defines the
+//! terms.
 //!
 //! A *mask* has a bit for each cell of the 5×5 core: the diagonal, then the cells below it, then
 //! their transposes. An abstract cell is 7 times its row plus its column.
 
 use super::crystal::{Level, transpose};
 use super::keys::ones;
-use super::{Checked, Failure, Memo, on_threads, require};
+use super::{Checked, Failure, HeuristicCache, on_threads, require};
 
 const POINTS: usize = 17;
 
@@ -19,7 +20,7 @@ const fn transpose_mask(mask: u32) -> u32 {
     mask & 31 | (mask >> 5 & 1023) << 15 | (mask >> 15) << 5
 }
 
-/// What is known of a cell of the board.
+/// Precomputed data for a cell of the board.
 #[derive(Clone, Copy, Default)]
 struct Cell {
     number: u8,
@@ -30,9 +31,9 @@ struct Cell {
 }
 
 pub struct Published<'a> {
-    /// d and dN.
+    /// The distance tables d and dN.
     tables: [&'a [u8]; 2],
-    /// By 16 times the row plus the column.
+    /// Indexed by 16 times the row plus the column.
     cells: [Cell; 256],
     /// For each abstract cell: its bit or 0, its number along the rim, and its four rays.
     bits: [u32; 49],
@@ -58,7 +59,7 @@ impl<'a> Published<'a> {
             && level.gates == [0x090a, 0x0a09]
             && level.targets.len() == 16
             && level.targets.iter().all(is_target);
-        require(is_laid_out, "it uses the published bound on another level")?;
+        require(is_laid_out, "it uses the published heuristic on another level")?;
         let tables = <[&[u8]; 2]>::try_from(tables)
             .ok()
             .filter(|both| both.iter().all(|table| table.len() == TABLE_BYTES));
@@ -98,7 +99,7 @@ impl<'a> Published<'a> {
         &self.cells[usize::from((cell >> 4 | cell) as u8)]
     }
 
-    /// Where a table has the abstract state of `mask` with the player at `a`.
+    /// The table index of the abstract state with `mask` and the player at `a`.
     fn entry(&self, mask: u32, a: usize) -> usize {
         let (mask, a) = if mask < transpose_mask(mask) {
             (transpose_mask(mask), a % 7 * 7 + a / 7)
@@ -113,7 +114,7 @@ impl<'a> Published<'a> {
         (upper * (upper + 1) / 2 * 32 + (mask as usize & 0x7fff)) * ENTRIES + slot
     }
 
-    pub fn bound(&self, state: &[u16], memo: &mut Memo) -> u32 {
+    pub fn heuristic(&self, state: &[u16], cache: &mut HeuristicCache) -> u32 {
         // `remainders` has five bits for the number of crystals with each remainder.
         let (mut mask, mut remainders, player) = (0, 0_u128, self.cell(state[0]));
         for cell in state[1..].iter().map(|&cell| self.cell(cell)) {
@@ -123,12 +124,13 @@ impl<'a> Published<'a> {
             state.iter().fold(false, |any, &cell| any | (cell >> 8 < 3) & (cell & 255 < 3));
         let alpha = self.tables[usize::from(north_west)]
             [self.entry(mask | player.mask, player.abstracted.into())];
-        // The count of the remainder (0, 0) follows from the others, so the player's takes its bits.
+        // The count of the remainder (0, 0) follows from the other counts, so its field is reused
+        // for the player's remainder.
         let name = remainders & !(31 << 60) | u128::from(player.remainder) << 60;
-        if memo.by_number.len() > 50_000 {
-            memo.by_number.clear();
+        if cache.by_number.len() > 50_000 {
+            cache.by_number.clear();
         }
-        u32::from(alpha) + *memo.by_number.entry(name).or_insert_with(|| self.beta(state))
+        u32::from(alpha) + *cache.by_number.entry(name).or_insert_with(|| self.beta(state))
     }
 
     fn beta(&self, state: &[u16]) -> u32 {
@@ -160,7 +162,8 @@ impl<'a> Published<'a> {
             as u32
     }
 
-    /// The abstraction is its own transpose, so the masks that a table has cover all moves.
+    /// Checks that the tables are consistent. The abstraction is symmetric under transposition, so
+    /// checking the stored masks covers all moves.
     pub fn check_tables(&self, threads: usize) -> Checked {
         require(self.tables[0][self.entry(self.targets, 48)] == 0, "a table is not 0 on the goal")?;
         let is_stored =
@@ -170,14 +173,14 @@ impl<'a> Published<'a> {
                 .step_by(threads)
                 .flat_map(|upper| (upper as u32) << 15..(upper as u32 + 1) << 15);
             require(
-                masks.filter(is_stored).all(|mask| self.holds_at(mask)),
+                masks.filter(is_stored).all(|mask| self.is_consistent_at(mask)),
                 "a table falls by more than a move allows",
             )
         };
         on_threads(threads, check_part).map(drop)
     }
 
-    fn holds_at(&self, mask: u32) -> bool {
+    fn is_consistent_at(&self, mask: u32) -> bool {
         let ([direct, by_corner], bits) = (self.tables, &self.bits);
         let (outside, mut holds) = (POINTS - mask.count_ones() as usize, true);
         let values = |entry: usize| [direct[entry], by_corner[entry]];
@@ -203,10 +206,11 @@ impl<'a> Published<'a> {
         holds && own[0][1] <= own[0][0]
     }
 
-    /// From the top, a key has the mask; the k cells outside the core; and a payload bit for each
-    /// point, those outside first. The ith of those cells, numbered in reading order, has its low 3
-    /// bits in field i, and sets the bit 3k + i + its other bits. Of a state and its transpose, the
-    /// key is of the one with the greater mask, or else cells, or else the lesser player.
+    /// From the most significant bit down, a key has: the mask; the k cells outside the core; and a
+    /// payload bit for each point, those outside the core first. Cells are numbered in reading
+    /// order. The ith outside cell has its low 3 bits in field i, and sets the bit 3k + i + cell /
+    /// 8. Of a state and its transpose, the key encodes the one with the greater mask; ties go to
+    /// the greater set of cells, and then to the lesser player.
     pub fn pack(&self, state: &[u16], transposed: bool, key: &mut [u64]) {
         let view = |turn: fn(u16) -> u16| {
             let cells = state.iter().map(|&cell| self.cell(turn(cell)));

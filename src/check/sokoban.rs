@@ -4,23 +4,24 @@ use pathfinding::prelude::{Matrix, bfs_reach, dijkstra_all, kuhn_munkres_min};
 use serde::Deserialize;
 
 use super::keys::SetKey;
-use super::{Checked, Memo, NEVER, Rules, are_distinct, require};
+use super::{Checked, HeuristicCache, NEVER, Rules, are_distinct, require};
 
 /// More pushes than any level takes.
 const FAR: i64 = 1 << 40;
 
-/// The distance from a cell that does not lead to the goal. A real one is below the number of cells.
+/// The push distance of a cell from which the goal cannot be reached. Real distances are below the
+/// number of cells.
 const UNREACHABLE: u16 = u16::MAX;
 
 #[derive(Deserialize)]
 pub struct Level {
     hex: bool,
-    /// Whether only pushes cost.
+    /// True if only pushes count, and walking is free.
     pushes: bool,
     /// The row and the column of each cell. All else is wall.
     floor: Vec<(u16, u16)>,
     goals: Vec<u16>,
-    /// For keys: the cells that have a bit, and the stretch and the number of the players.
+    /// The key layout: the cells that have a bit, and the `stretch` and `players` of [`SetKey`].
     live: Vec<u16>,
     stretch: usize,
     players: usize,
@@ -74,7 +75,7 @@ impl Level {
             let step = |&(_, down, right)| {
                 (row.wrapping_add_signed(down), column.wrapping_add_signed(right))
             };
-            self.directions().iter().map(|way| cells.get(&step(way)).copied()).collect()
+            self.directions().iter().map(|direction| cells.get(&step(direction)).copied()).collect()
         };
         let all: Vec<Vec<_>> = self.floor.iter().map(around).collect();
         let mut next = vec![vec![None; self.directions().len()]; all.len()];
@@ -83,12 +84,18 @@ impl Level {
         }
         let distances_to = |&goal: &u16| {
             let pulls = |&cell: &u16| {
-                let ways = next[usize::from(cell)].iter().enumerate();
-                ways.filter_map(|(way, &from)| next[usize::from(from?)][way].and(from).zip(Some(1)))
+                let directions = next[usize::from(cell)].iter().enumerate();
+                directions.filter_map(|(direction, &from)| {
+                    next[usize::from(from?)][direction].and(from).zip(Some(1))
+                })
             };
             let found = dijkstra_all(&goal, pulls);
             let distance = |cell| {
-                if cell == goal { 0 } else { found.get(&cell).map_or(UNREACHABLE, |way| way.1) }
+                if cell == goal {
+                    0
+                } else {
+                    found.get(&cell).map_or(UNREACHABLE, |reached| reached.1)
+                }
             };
             (0..all.len()).map(|cell| distance(cell as u16)).collect()
         };
@@ -101,18 +108,18 @@ impl Level {
 }
 
 impl Sokoban {
-    fn step(&self, state: &[u16], way: usize) -> Option<Vec<u16>> {
+    fn step(&self, state: &[u16], direction: usize) -> Option<Vec<u16>> {
         let mut next = state.to_vec();
-        next[0] = self.next[usize::from(state[0])][way]?;
+        next[0] = self.next[usize::from(state[0])][direction]?;
         if let Ok(pushed) = state[1..].binary_search(&next[0]) {
             next[1 + pushed] =
-                self.next[usize::from(next[0])][way].filter(|to| !state[1..].contains(to))?;
+                self.next[usize::from(next[0])][direction].filter(|to| !state[1..].contains(to))?;
             next[1..].sort_unstable();
         }
         Some(next)
     }
 
-    /// The cells where the player can be at no cost.
+    /// The cells that the player can reach at no cost.
     fn places(&self, state: &[u16]) -> Vec<u16> {
         let is_free = |cell: &u16| self.level.pushes && !state[1..].contains(cell);
         bfs_reach(state[0], |&cell| {
@@ -121,8 +128,8 @@ impl Sokoban {
         .collect()
     }
 
-    /// Whether some boxes, not all on goals, hold one another: on every axis, each has a wall or one
-    /// of them on a side, or dead cells on both.
+    /// True in a freeze deadlock: some boxes, not all on goals, block one another. On every axis,
+    /// each of them has a wall or another of them on one side, or dead cells on both.
     fn is_frozen(&self, boxes: &[u16]) -> bool {
         let mut held = boxes.to_vec();
         loop {
@@ -149,7 +156,8 @@ impl Rules for Sokoban {
             && state.iter().all(|&cell| usize::from(cell) < self.next.len())
             && state[1..].is_sorted()
             && are_distinct(state)
-            // A player who is cut off from the first start's would be taken for stuck.
+            // Moves are known only in the region of the first start's player. A player elsewhere
+            // would wrongly seem to be stuck.
             && (is_inside(state[0]) || state[0] == self.home)
     }
 
@@ -161,7 +169,9 @@ impl Rules for Sokoban {
         let mut from = state.to_vec();
         for place in self.places(state) {
             from[0] = place;
-            for next in (0..self.level.directions().len()).filter_map(|way| self.step(&from, way)) {
+            for next in (0..self.level.directions().len())
+                .filter_map(|direction| self.step(&from, direction))
+            {
                 if !self.level.pushes || next[1..] != state[1..] {
                     visit("", &next);
                 }
@@ -170,16 +180,19 @@ impl Rules for Sokoban {
     }
 
     fn play(&self, state: &[u16], word: &str) -> Option<(Vec<u16>, u32)> {
-        let way =
-            self.level.directions().iter().position(|way| way.0.eq_ignore_ascii_case(word))?;
-        let next = self.step(state, way)?;
+        let direction = self
+            .level
+            .directions()
+            .iter()
+            .position(|direction| direction.0.eq_ignore_ascii_case(word))?;
+        let next = self.step(state, direction)?;
         let cost = u32::from(!self.level.pushes || next[1..] != state[1..]);
         Some((next, cost))
     }
 
-    fn bound(&self, state: &[u16], memo: &mut Memo) -> u32 {
+    fn heuristic(&self, state: &[u16], cache: &mut HeuristicCache) -> u32 {
         let boxes = &state[1..];
-        if let Some(&known) = memo.by_cells.get(boxes) {
+        if let Some(&known) = cache.by_cells.get(boxes) {
             return known;
         }
         let costs = Matrix::from_fn(boxes.len(), boxes.len(), |(goal, at)| {
@@ -189,10 +202,10 @@ impl Rules for Sokoban {
             }
         });
         let pushes = if self.is_frozen(boxes) { FAR } else { kuhn_munkres_min(&costs).0 };
-        if memo.by_cells.len() * (boxes.len() + 32) > 1 << 19 {
-            memo.by_cells.clear();
+        if cache.by_cells.len() * (boxes.len() + 32) > 1 << 19 {
+            cache.by_cells.clear();
         }
-        *memo.by_cells.entry(boxes.to_vec()).or_insert(pushes.try_into().unwrap_or(NEVER))
+        *cache.by_cells.entry(boxes.to_vec()).or_insert(pushes.try_into().unwrap_or(NEVER))
     }
 
     fn key_bits(&self) -> (usize, usize) {
@@ -224,15 +237,16 @@ impl Rules for Sokoban {
 
     fn draw(&self, state: &[u16]) -> String {
         let (floor, mut rows) = (&self.level.floor, Vec::<Vec<u8>>::new());
-        let mut set = |(row, column): (u16, u16), look| {
+        let mut set = |(row, column): (u16, u16), mark| {
             let (row, column) = (usize::from(row), usize::from(column));
             rows.resize(rows.len().max(row + 1), Vec::new());
             let row = &mut rows[row];
             row.resize(row.len().max(column + 1), b'-');
-            row[column] = look;
+            row[column] = mark;
         };
-        for (&(row, column), &(_, down, right)) in
-            floor.iter().flat_map(|at| self.level.directions().iter().map(move |way| (at, way)))
+        for (&(row, column), &(_, down, right)) in floor
+            .iter()
+            .flat_map(|at| self.level.directions().iter().map(move |direction| (at, direction)))
         {
             set((row.wrapping_add_signed(down), column.wrapping_add_signed(right)), b'#');
         }
@@ -244,7 +258,7 @@ impl Rules for Sokoban {
         rows.retain(|row| !row.is_empty());
         let margin = rows
             .iter()
-            .filter_map(|row| row.iter().position(|&look| look != b'-'))
+            .filter_map(|row| row.iter().position(|&mark| mark != b'-'))
             .min()
             .unwrap_or(0);
         rows.iter().map(|row| String::from_utf8_lossy(&row[margin..])).collect::<Vec<_>>().join("|")

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::keys::{get, put, width};
-use super::{Checked, Memo, Rules, are_distinct, on_threads, require};
+use super::{Checked, HeuristicCache, Rules, are_distinct, on_threads, require};
 
 #[derive(Deserialize)]
 pub struct Board {
@@ -12,7 +12,8 @@ pub struct Board {
     /// Whether a move slides any number of tiles.
     multi: bool,
     goals: Vec<Vec<u16>>,
-    /// The tiles of each table, which is indexed by their cells and the blank's, at 4 bits each.
+    /// The tiles of each pattern database. Its table is indexed by their cells and the blank's, at
+    /// 4 bits each.
     groups: Vec<Vec<u16>>,
 }
 
@@ -58,10 +59,10 @@ impl Board {
         let Board { goals, groups, multi, .. } = &tiles.board;
         require(
             !goals.is_empty() && goals.iter().all(|goal| tiles.is_valid(goal)),
-            "a goal is no state",
+            "a goal is not a valid state",
         )?;
-        let (grouped, is_tile) =
-            (groups.concat(), |tile: &u16| (1..cells).contains(&usize::from(*tile)));
+        let grouped = groups.concat();
+        let is_tile = |tile: &u16| (1..cells).contains(&usize::from(*tile));
         let is_sized = |(group, table): (&Vec<u16>, &&[u8])| {
             group.len() < 8 && table.len() == 16 << (4 * group.len())
         };
@@ -83,8 +84,8 @@ impl Board {
 }
 
 impl Tiles<'_> {
-    /// The rows and the columns between two cells.
-    fn apart(&self, a: usize, b: usize) -> [usize; 2] {
+    /// The vertical and the horizontal distance between two cells.
+    fn axis_distances(&self, a: usize, b: usize) -> [usize; 2] {
         let columns = self.board.columns;
         [(a / columns).abs_diff(b / columns), (a % columns).abs_diff(b % columns)]
     }
@@ -114,7 +115,7 @@ impl Rules for Tiles<'_> {
         }
     }
 
-    fn bound(&self, state: &[u16], _: &mut Memo) -> u32 {
+    fn heuristic(&self, state: &[u16], _: &mut HeuristicCache) -> u32 {
         let (Board { rows, columns, multi, groups, .. }, cells) = (&self.board, cells_of(state));
         if !groups.is_empty() {
             return groups
@@ -125,8 +126,9 @@ impl Rules for Tiles<'_> {
         }
         let manhattan = |homes: &Vec<usize>| {
             let along = |axis: usize, side: usize| {
-                let sum: usize =
-                    (1..self.cells).map(|tile| self.apart(cells[tile], homes[tile])[axis]).sum();
+                let sum: usize = (1..self.cells)
+                    .map(|tile| self.axis_distances(cells[tile], homes[tile])[axis])
+                    .sum();
                 sum.div_ceil(if *multi { (side - 1).max(1) } else { 1 })
             };
             (along(0, *rows) + along(1, *columns)) as u32
@@ -148,7 +150,8 @@ impl Rules for Tiles<'_> {
                     }
                     for &(step, _) in self.rays[blank].iter().filter(|(_, steps)| *steps > 0) {
                         let beside = blank.wrapping_add_signed(step);
-                        // Only a move of one of its own tiles may lower a table.
+                        // For additivity, only a move of one of the pattern's own tiles may lower
+                        // its value.
                         let own = cells.iter().position(|&cell| usize::from(cell) == beside);
                         let change = blank ^ beside;
                         let next = entry ^ change ^ own.map_or(0, |at| change << (4 * at));
@@ -163,14 +166,14 @@ impl Rules for Tiles<'_> {
     }
 
     fn invariant(&self, start: &[u16]) -> Option<&'static str> {
-        let is_apart = |homes: &Vec<usize>| {
-            let (wanted, blank) =
-                (|cell: usize| homes[usize::from(start[cell])], cells_of(start)[0]);
+        let is_unreachable = |homes: &Vec<usize>| {
+            let wanted = |cell: usize| homes[usize::from(start[cell])];
+            let blank = cells_of(start)[0];
             let inversions =
                 (0..self.cells).map(|b| (0..b).filter(|&a| wanted(a) > wanted(b)).count());
-            inversions.chain(self.apart(blank, homes[0])).sum::<usize>() % 2 == 1
+            inversions.chain(self.axis_distances(blank, homes[0])).sum::<usize>() % 2 == 1
         };
-        self.homes.iter().all(is_apart).then_some(
+        self.homes.iter().all(is_unreachable).then_some(
             " Each step of the blank is one exchange, and the exchanges that are needed and the blank's distance differ in parity.",
         )
     }

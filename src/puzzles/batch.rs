@@ -7,22 +7,23 @@ use crate::error::{Error, Result, refuse};
 /// Opens a definition, whose starts and goals may each be the text of a scramble file.
 pub fn open(given: Definition) -> Result<Box<dyn Instance>> {
     if given.from_library {
-        refuse!("{} is the puzzle of another program, which alone can go on with it", given.name);
+        refuse!("{} is defined by another program, and only that program can open it", given.name);
     }
     catalogue::open(resolve_scrambles(given)?)
 }
 
 /// One definition for each position in the file `file_name`, whose contents are `bytes`.
 ///
-/// `given` is the puzzle as the user gave it, with its text if it is a file. A position that cannot
-/// be read is an error of its own, so that the others can still be solved.
+/// `given` is the puzzle as the user gave it, with its text if it is a file. An unreadable position
+/// gives an error for that position alone, so that the others can still be solved.
 pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels> {
-    let (file_name, text) = (escape_controls(file_name), decode(bytes));
+    let file_name = escape_controls(file_name);
+    let text = decode(bytes);
     let puzzle = open(given.clone())?;
     if file_name.to_lowercase().ends_with(".scr") || is_scramble_file(&text) {
         return puzzle.notation().scrambles(&file_name, &text, given, open);
     }
-    // In Sokoban a state may begin with a wall, so there `#` begins no comment.
+    // A Sokoban state may begin with a wall, so in Sokoban `#` does not start a comment.
     let has_walls = puzzle.definition().starts.iter().any(|start| start.contains('#'));
     let is_comment = |line: &str| line.starts_with("//") || line.starts_with('#') && !has_walls;
     let lines: Vec<(usize, String)> = (1..)

@@ -68,12 +68,12 @@ fn by_extension(name: &str) -> Option<&'static CatalogueEntry> {
     })
 }
 
-/// Whether `name` is that of a file, whose text the definition needs.
+/// True if `name` names a puzzle file, so that the definition needs the file's text.
 pub fn is_file(name: &str) -> bool {
     by_extension(name).is_some()
 }
 
-/// Whether `name` is that of a file which may hold several levels.
+/// True if `name` names a kind of file that may hold several levels.
 pub fn is_collection(name: &str) -> bool {
     by_extension(name).is_some_and(|entry| entry.split.is_some())
 }
@@ -104,12 +104,14 @@ pub fn open(given: Definition) -> Result<Box<dyn Instance>> {
     }
 }
 
-/// What `name` may have been meant to be: a puzzle with the size that was typed, or a kind of file.
+/// The closest match for a misspelt `name`: a built-in puzzle with the size that was typed, or the
+/// same file name with a known extension.
 fn suggestion(name: &str) -> Option<String> {
-    let (stem, size) = (
-        name.rsplit_once('.').map(|(stem, _)| stem),
-        &name[name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len())..],
-    );
+    if name.len() >= 256 {
+        return None;
+    }
+    let stem = name.rsplit_once('.').map(|(stem, _)| stem);
+    let size = &name[name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len())..];
     let guess = |entry: &CatalogueEntry| match (
         entry.example.strip_prefix("FILE"),
         entry.example.split_once(':'),
@@ -121,12 +123,13 @@ fn suggestion(name: &str) -> Option<String> {
         (None, Some((family, _))) => Some((0, family.into())),
         (None, None) => Some((0, entry.example.into())),
     };
-    // Up to a third of what is not taken from the name itself may be wrong.
+    // The edit distance may be up to a third of the guess's length, not counting the size or file
+    // stem that was copied from `name`.
     let near = |entry| {
-        let (taken, guess) = guess(entry).filter(|_| name.len() < 256)?;
+        let (copied, guess) = guess(entry)?;
         let distance = strsim::damerau_levenshtein(name, &guess);
         let is_family = entry.example.contains(':') && !guess.contains(':');
-        (3 * distance <= guess.len() - taken)
+        (3 * distance <= guess.len() - copied)
             .then(|| (distance, if is_family { entry.example.into() } else { guess }))
     };
     CATALOGUE.iter().filter_map(near).min_by_key(|&(distance, _)| distance).map(|(_, guess)| guess)

@@ -5,20 +5,21 @@ use crate::error::{Result, refuse};
 /// The name under which Sokoban levels are read from standard input.
 pub const STANDARD_INPUT: &str = "-";
 
-/// A puzzle and all options that affect its table. It is first what the user typed. Once opened,
-/// a puzzle spells it out in one form, which is what a run stores and compares.
+/// A puzzle and all options that affect its results. At first it holds what the user typed. Opening
+/// the puzzle puts it in canonical form, which is what a run stores and compares.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Definition {
     pub name: String,
-    /// The contents of the puzzle's file, if it has one, or its own level of that.
+    /// The contents of the puzzle's file, if it has one. For a collection, the text of one level.
     pub text: Option<String>,
     /// The number and the title of a level in its collection.
     pub level: Option<u32>,
     pub title: Option<String>,
-    /// The lattice, and for records the most boxes.
+    /// The Sokoban lattice, and the limit on the number of boxes in a hardest-level search.
     pub grid: Option<String>,
     pub boxes: Option<u32>,
-    /// Whether the puzzle is a program's own, which only that program can open.
+    /// True if a program defined the puzzle through the library, so that only it can open the
+    /// puzzle.
     pub from_library: bool,
     pub metric: Option<String>,
     /// The generators to use, if not all.
@@ -26,11 +27,12 @@ pub struct Definition {
     pub no_inverses: bool,
     pub starts: Vec<String>,
     pub goals: Vec<String>,
-    /// The lower bound with which a proof prunes.
+    /// The name of the heuristic with which a proof prunes.
     pub heuristic: Option<String>,
     /// Whether symmetry may be used.
     pub symmetry: bool,
-    /// Whether a proof must keep to what the checker of certificates knows.
+    /// True if a proof may use only the heuristics and symmetries that the certificate checker
+    /// knows.
     pub certified: bool,
 }
 
@@ -57,12 +59,12 @@ impl Definition {
         escape_controls(&line)
     }
 
-    /// What a length is counted in.
+    /// The unit of solution lengths.
     pub fn unit(&self) -> &'static str {
         if self.metric.as_deref() == Some("pushes") { "pushes" } else { "moves" }
     }
 
-    /// For a puzzle that is no group: refuses the options that choose generators.
+    /// Refuses the options that choose generators, which apply only to permutation puzzles.
     pub(super) fn refuse_generators(&self) -> Result<()> {
         if self.no_inverses || !self.moves.is_empty() {
             refuse!(
@@ -74,7 +76,7 @@ impl Definition {
     }
 }
 
-/// The puzzles of a file: one, or a collection of which each level is read when it is wanted.
+/// The puzzles of a file: a single one, or a collection whose levels are parsed on demand.
 pub struct Levels {
     pub count: usize,
     pub define: Box<dyn Fn(usize) -> Result<Definition> + Send + Sync>,
@@ -91,12 +93,14 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// A user's text without what would steer a terminal, fake a line, or be no XML.
+/// Replaces by spaces the characters that could control a terminal, fake a line of output, or make
+/// XML invalid.
 pub fn escape_controls(text: &str) -> String {
     text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', " ")
 }
 
-/// A file's name without its folders: a run belongs to the puzzle, wherever that lies.
+/// A file's name without its directories, so that a run's identity does not depend on where the
+/// puzzle file is.
 pub fn file_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or_default().into()
 }

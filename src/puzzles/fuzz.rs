@@ -1,4 +1,4 @@
-//! Every reader of puzzle files, states and moves against mutants of good input.
+//! Fuzzes every parser of puzzle files, states and moves with mutations of valid input.
 
 use super::*;
 use crate::error::Result;
@@ -22,7 +22,7 @@ const SLC: &str =
     "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><!DOCTYPE a SYSTEM \"b\"><SokobanLevels>
 <Level Id=\"a&amp;b\"><L>#####</L><L>#@$&#46;#</L><L><![CDATA[#####]]></L></Level></SokobanLevels>";
 
-/// Asks of a puzzle what the commands ask before they search.
+/// Calls the methods that the commands call before they search.
 fn exercise(puzzle: &dyn Instance) {
     let _ = (
         puzzle.size().states(),

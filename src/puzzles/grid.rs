@@ -53,7 +53,7 @@ impl Grid {
     }
 }
 
-/// The rows of a board as people type it: between line ends, `/` or `|`, with blank ones left out.
+/// Splits a typed board into rows at line ends, `/` or `|`, and drops blank rows.
 pub fn split_rows(text: &str) -> impl Iterator<Item = &str> {
     let rows = text.trim_start_matches('\u{feff}').split(['/', '|', '\n', '\r']);
     rows.map(str::trim).filter(|row| !row.is_empty())
@@ -64,19 +64,19 @@ pub fn split_words(row: &str) -> impl Iterator<Item = &str> {
     row.split(|c: char| c.is_whitespace() || ",;[]()".contains(c)).filter(|word| !word.is_empty())
 }
 
-/// A letter and the number after it.
+/// A direction and a repeat count, such as `R2`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stroke {
+pub struct StraightMove {
     pub direction: Direction,
     pub count: usize,
 }
 
-/// The most that one letter is repeated: the longest board has this many cells.
+/// The largest repeat count, which is the number of cells of the longest board.
 const MAX_COUNT: usize = 1024;
 
 /// Reads moves such as `URDL`, `u r2, d`.
-pub fn read_strokes(text: &str) -> Result<Vec<Stroke>> {
-    let mut strokes = Vec::new();
+pub fn read_straight_moves(text: &str) -> Result<Vec<StraightMove>> {
+    let mut moves = Vec::new();
     let mut characters = text.trim_start_matches('\u{feff}').chars().zip(1..).peekable();
     while let Some((character, place)) = characters.next() {
         if character.is_whitespace() || character == ',' {
@@ -92,7 +92,7 @@ pub fn read_strokes(text: &str) -> Result<Vec<Stroke>> {
         else {
             refuse!("character {place} of the moves has the count {digits}; use 1 to {MAX_COUNT}");
         };
-        strokes.push(Stroke { direction, count });
+        moves.push(StraightMove { direction, count });
     }
-    Ok(strokes)
+    Ok(moves)
 }

@@ -66,7 +66,7 @@ fn write(state: &[u8]) -> String {
     state.iter().map(|peg| (peg + 1).to_string()).collect::<Vec<_>>().join(" ")
 }
 
-/// The state after the top disc of `from` has gone to `to`, if it may.
+/// The state after moving the top disc of peg `from` to peg `to`, if that move is legal.
 fn play(state: &[u8], from: u8, to: u8) -> Option<State> {
     let disc = state.iter().position(|&peg| peg == from || peg == to)?;
     let mut next = state.to_vec();
@@ -94,8 +94,9 @@ impl Hanoi {
         }
     }
 
-    /// Calls `visit` with each disc that can move, its peg and another peg, given the pegs of the
-    /// discs from the smallest on. Such a disc is the first on its peg, and may go to any not yet met.
+    /// Calls `visit` with the disc, source peg and destination peg of each legal move. `pegs` gives
+    /// the peg of each disc, the smallest disc first. A disc can move if it is the first on its
+    /// peg, and it can go to any peg that has not appeared yet.
     #[inline(always)]
     fn each_move(&self, pegs: impl Iterator<Item = u64>, mut visit: impl FnMut(usize, u64, u64)) {
         let mut open = (1u32 << self.pegs) - 1;
@@ -120,7 +121,7 @@ impl Instance for Hanoi {
         let bits = (self.pegs - 1).ilog2() + 1;
         let space = any_space!(up to 256 bits:
             bits * self.discs as u32,
-            Fields { hanoi: self.clone(), bits, key: PhantomData }
+            PackedHanoi { hanoi: self.clone(), bits, key: PhantomData }
         );
         Ok(space.expect("the limits on pegs and discs keep keys short"))
     }
@@ -143,8 +144,9 @@ impl Size for Hanoi {
         Some(BigUint::from(self.pegs).pow(self.discs as u32))
     }
 
-    /// From one stack, the nth disc first moves halfway through the best way to move n discs. Each
-    /// disc adds a power of two to the length of that way, as Frame and Stewart found.
+    /// Starting from a single stack, the nth disc first moves halfway through the shortest transfer
+    /// of n discs. By the Frame-Stewart formula, each disc adds a power of two to the length of
+    /// that transfer.
     fn states_within(&self, depth: u32) -> Option<f64> {
         let repeats = |level: usize| (1..=self.pegs - 3).fold(1, |ways, i| ways * (level + i) / i);
         let costs =
@@ -170,8 +172,9 @@ impl DenseEncoding for Hanoi {
         let fits =
             self.states().and_then(|states| states.to_u64()).is_some_and(|states| states < 1 << 50);
         let weights = || (0..=self.discs as u32).map(|disc| (self.pegs as u64).pow(disc)).collect();
-        Ok(fits
-            .then(|| Dense::Ranked(Box::new(Digits { hanoi: self.clone(), weights: weights() }))))
+        Ok(fits.then(|| {
+            Dense::Ranked(Box::new(RankedHanoi { hanoi: self.clone(), weights: weights() }))
+        }))
     }
 }
 
@@ -191,7 +194,7 @@ impl Notation for Hanoi {
         for (number, pair) in (1..).zip(pegs.chunks(2)) {
             let Some(next) = play(&state, pair[0], pair[1]) else {
                 refuse!(
-                    "move {number} ({}-{}) has no disc that may go there",
+                    "move {number} ({}-{}) has no disc that can legally move between those pegs",
                     pair[0] + 1,
                     pair[1] + 1
                 );
@@ -206,7 +209,8 @@ impl Notation for Hanoi {
     }
 
     fn picture(&self, state: &str) -> Option<Picture> {
-        let (pegs, mut rows) = (self.read(state).ok()?, vec![vec![None; self.pegs]; self.discs]);
+        let pegs = self.read(state).ok()?;
+        let mut rows = vec![vec![None; self.pegs]; self.discs];
         for (disc, &peg) in pegs.iter().enumerate() {
             let below = pegs[disc + 1..].iter().filter(|&&other| other == peg).count();
             rows[self.discs - 1 - below][usize::from(peg)] = Some((disc + 1).to_string());
@@ -215,13 +219,13 @@ impl Notation for Hanoi {
     }
 }
 
-/// The pegs as the digits of a rank.
-struct Digits {
+/// The space for the dense engine: a rank has one digit per disc, in base `pegs`.
+struct RankedHanoi {
     hanoi: Hanoi,
     weights: Vec<u64>,
 }
 
-impl Digits {
+impl RankedHanoi {
     #[inline(always)]
     fn pegs(&self, rank: u64) -> impl Iterator<Item = u64> {
         let pegs = self.hanoi.pegs as u64;
@@ -235,7 +239,7 @@ impl Digits {
     }
 }
 
-impl Ranked for Digits {
+impl Ranked for RankedHanoi {
     fn ranks(&self) -> u64 {
         self.weights[self.hanoi.discs]
     }
@@ -263,14 +267,14 @@ impl Ranked for Digits {
     }
 }
 
-/// The pegs as the fields of a key.
-struct Fields<K> {
+/// The space for the sorted engine: a key has one bit field per disc, which holds its peg.
+struct PackedHanoi<K> {
     hanoi: Hanoi,
     bits: u32,
     key: PhantomData<K>,
 }
 
-impl<K: Key> Fields<K> {
+impl<K: Key> PackedHanoi<K> {
     fn key(&self, state: &State) -> K {
         (0..)
             .zip(state)
@@ -284,7 +288,7 @@ impl<K: Key> Fields<K> {
     }
 }
 
-impl<K: Key> Space for Fields<K> {
+impl<K: Key> Space for PackedHanoi<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
@@ -311,7 +315,7 @@ impl<K: Key> Space for Fields<K> {
     }
 }
 
-impl<K: Key> Goal for Fields<K> {
+impl<K: Key> Goal for PackedHanoi<K> {
     fn goal_in(&self, key: K) -> Option<K> {
         let is_goal = |goal: &State| self.pegs(key).eq(goal.iter().map(|&peg| u64::from(peg)));
         self.hanoi.goals.iter().any(is_goal).then_some(key)
@@ -327,7 +331,7 @@ impl<K: Key> Goal for Fields<K> {
     }
 }
 
-impl<K: Key> Moves for Fields<K> {
+impl<K: Key> Moves for PackedHanoi<K> {
     type State = State;
 
     fn start_states(&self) -> Vec<State> {

@@ -1,8 +1,9 @@
 //! An opened puzzle, and the capabilities that it may have.
 //!
-//! An [`Instance`] is enough to count states with the sorted engine. Everything else is a small trait
-//! that a puzzle may implement, and hands out from the method of that name. Each has defaults that
-//! claim nothing, and those serve a puzzle that lacks it.
+//! An [`Instance`] is enough to count states with the sorted engine. Each further capability is a
+//! small trait that a puzzle may implement and return from the matching method of `Instance`. The
+//! default methods of those traits claim nothing, and are used for a puzzle that lacks the
+//! capability.
 
 use num_bigint::BigUint;
 use serde::Serialize;
@@ -55,22 +56,23 @@ pub trait Instance: Send + Sync {
         None
     }
 
-    /// The levels among which the hardest is sought, if this is no single puzzle.
+    /// The family of levels for a hardest-level search, if this instance is not a single puzzle.
     fn family(&self) -> Option<&dyn Family> {
         None
     }
 
-    /// A checksum of what the moves do in the first `layers` layers. It is for a puzzle whose
-    /// definition does not hold its rules.
+    /// A checksum of what the moves do in the first `layers` layers. It identifies a puzzle whose
+    /// rules are not part of its definition.
     fn behaviour_checksum(&self, _layers: usize) -> Option<u32> {
         None
     }
 }
 
-/// What a space for the sorted engine is wanted for.
+/// The kind of search for which a keyed space is built.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// The goals do not matter and no state is looked up, so it may use frontier search.
+    /// A count. Goals do not matter and no state is looked up, so the space may use frontier
+    /// search.
     Count,
     /// The first layers of a count, searched in memory to predict the rest. No frontier search.
     Sample,
@@ -88,7 +90,7 @@ impl Purpose<'_> {
     }
 }
 
-/// What theory says of the number of states.
+/// The number of states, as far as it is known without a search.
 pub trait Size {
     /// The exact number of reachable states. A complete count that differs from it is an error.
     fn states(&self) -> Option<BigUint> {
@@ -100,7 +102,8 @@ pub trait Size {
         self.states()
     }
 
-    /// An estimate of the states within `depth` moves, rather too high than too low, for planning.
+    /// An estimate of the number of states within `depth` moves, for planning. It should err on the
+    /// high side.
     fn states_within(&self, _depth: u32) -> Option<f64> {
         None
     }
@@ -116,14 +119,16 @@ pub trait Size {
     }
 }
 
-/// The states as the bits of an array.
+/// The encoding for the dense engine, in which each state is one bit of an array.
 pub trait DenseEncoding {
-    /// The space for the dense engine, if there is one. Stored runs rely on which that is.
+    /// The space for the dense engine, if there is one. Stored runs depend on which encoding is
+    /// returned.
     fn build(&self, _resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
         Ok(None)
     }
 
-    /// The shape of that space. A puzzle whose space is slow to build must estimate it instead.
+    /// The shape of the space that [`build`](Self::build) returns. A puzzle whose space is slow to
+    /// build must override this with an estimate.
     fn shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
         Ok(self.build(resources, &CancelToken::new())?.map(|dense| dense.shape()))
     }
@@ -139,7 +144,7 @@ pub trait Notation {
         Vec::new()
     }
 
-    /// Plays `moves` by the plain rules, which share no code with the spaces.
+    /// Plays `moves` by the reference rules, which share no code with the search spaces.
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {
         refuse!("this puzzle has no notation for its moves")
     }
@@ -152,8 +157,8 @@ pub trait Notation {
         Ok(definition)
     }
 
-    /// One definition for each scramble in the `text` of a `.scr` file. This puzzle is what `given`
-    /// opens as.
+    /// One definition for each scramble in the `text` of a `.scr` file. `given` is the definition
+    /// from which this puzzle was opened.
     fn scrambles(
         &self,
         file_name: &str,
@@ -167,18 +172,18 @@ pub trait Notation {
         )
     }
 
-    /// The single moves of a solution that this puzzle has written.
+    /// Splits a solution that this puzzle has written into single moves.
     fn split_moves(&self, moves: &str) -> Vec<String> {
         moves.split_whitespace().map(String::from).collect()
     }
 
-    /// A state that this puzzle has written, as things on a board.
+    /// The board and pieces of a state that this puzzle has written, for drawing.
     fn picture(&self, _state: &str) -> Option<Picture> {
         None
     }
 }
 
-/// Where some moves lead.
+/// The result of playing a sequence of moves.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Replay {
@@ -197,12 +202,13 @@ pub trait Solvability {
         Ok(())
     }
 
-    /// Why no start leads to a goal, in words, if theory shows that.
+    /// The reason for unsolvability, in words, if no start can reach a goal and that can be shown
+    /// without a search.
     fn unsolvability_reason(&self) -> Option<String> {
         None
     }
 
-    /// The length of every solution modulo 2, if they all agree in that.
+    /// The parity of the solution length, if all solutions have the same parity.
     fn solution_parity(&self) -> Option<u32> {
         None
     }
@@ -220,7 +226,8 @@ pub trait Solvability {
 
 /// The puzzle's heuristics, and their tables. The definition names the one for the sorted engine.
 pub trait Heuristics {
-    /// True if iterative deepening with that heuristic beats bidirectional search.
+    /// True if breadth-first iterative deepening with that heuristic is faster than bidirectional
+    /// BFS.
     fn is_strong(&self) -> bool {
         false
     }
@@ -229,7 +236,7 @@ pub trait Heuristics {
         TableNeeds::default()
     }
 
-    /// The name of the heuristic of its search trees, if it has any.
+    /// The name of the heuristic that IDA* uses, if the puzzle has search trees.
     fn tree_heuristic(&self) -> Option<&'static str> {
         None
     }
@@ -244,12 +251,13 @@ pub trait Heuristics {
 pub struct TableNeeds {
     /// The size of the cached tables.
     pub disk: u64,
-    /// The memory in which they are built.
+    /// The memory needed to build them.
     pub build_memory: u64,
 }
 
 pub trait Symmetry {
-    /// The order of the symmetry group that the sorted engine uses, in a search that `has_goals` or not.
+    /// The order of the symmetry group that the sorted engine uses. It may depend on whether the
+    /// search has goals.
     fn symmetry_order(&self, _has_goals: bool) -> usize {
         1
     }
@@ -260,9 +268,10 @@ pub trait Symmetry {
     }
 }
 
-/// A puzzle that the checker of certificates knows.
+/// A puzzle that the certificate checker supports.
 pub trait Certifiable {
-    /// What a certificate holds of the puzzle. Without `tables`, it has no heuristic.
+    /// The description of the puzzle that goes into a certificate. Without `tables`, it includes no
+    /// heuristic tables.
     fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence>;
 }
 
@@ -295,7 +304,8 @@ pub fn steps<'a>(
     })
 }
 
-/// Why the first start leads to no first goal, if there is a reason for every pair of a start and a goal.
+/// The reason for unsolvability of the first start and the first goal, provided that `between`
+/// gives a reason for every pair of a start and a goal.
 pub fn reason_for_all_pairs<S>(
     starts: &[S],
     goals: &[S],

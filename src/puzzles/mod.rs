@@ -1,5 +1,6 @@
-//! The puzzles. Each turns a [`Definition`] into an [`Instance`], which gives the engines their spaces.
-//! None knows of the disk. A new one is a module here, and a line in the [`CATALOGUE`].
+//! The puzzles. Each turns a [`Definition`] into an [`Instance`], which gives the engines their
+//! state spaces. No puzzle accesses the disk. A new puzzle needs a module here and a line in the
+//! [`CATALOGUE`].
 
 mod batch;
 mod catalogue;

@@ -1,4 +1,4 @@
-//! Reads the options that all puzzles take alike.
+//! Parses the options that all puzzles share.
 
 use crate::error::{Result, refuse};
 
@@ -34,7 +34,7 @@ pub fn read_states<S: Ord>(
     Ok(states)
 }
 
-/// The one of `choices` that the user gave for `option`, or else the first.
+/// The member of `choices` that the user gave for `option`. The default is the first.
 pub fn choose(option: &str, given: Option<&str>, choices: &[&'static str]) -> Result<&'static str> {
     let Some(given) = given else { return Ok(choices[0]) };
     match choices.iter().find(|choice| choice.eq_ignore_ascii_case(given)) {

@@ -1,8 +1,9 @@
-//! Records of a set of cells and a player: the player, and above it a bit for each cell.
+//! Packs a set of cells and a player into a record: the player in the low bits, and above it one
+//! bit per cell.
 //!
-//! The player is a number. The numbers may be cut into *stretches*, and then a record has the number
-//! of a stretch above a payload with a bit for each of its players. So the many states that share a
-//! set take one record, or a few.
+//! The player is a number. The range of these numbers may be divided into *stretches* of equal
+//! length. A record then holds the index of a stretch, above a payload with one bit for each player
+//! in that stretch. So all the states that share a set of cells fit in one record, or a few.
 
 use crate::bits::ones;
 use crate::space::{Key, Payload, Tally};
@@ -15,17 +16,18 @@ pub const MAX_STRETCH: u32 = 63;
 pub struct Packing {
     pub payload_bits: u32,
     number_bits: u32,
-    /// The cell of each bit above the player's, and the bit of each cell that has one.
+    /// The cell that each bit of the set stands for. `bits` is the inverse mapping.
     pub cells: Vec<Cell>,
     bits: Vec<Option<u32>>,
 }
 
 impl Packing {
-    /// `cells`, ascending, are those that a set may have. With a `stretch` of 0 there is no payload.
+    /// `cells` lists, in ascending order, the cells that a set may contain. `stretch` is the length
+    /// of a stretch; if it is 0, there is no payload.
     pub fn new(cells: Vec<Cell>, players: usize, stretch: u32) -> Self {
         let number_bits = (players as u32).div_ceil(stretch.max(1)).next_power_of_two().ilog2();
-        let (payload_bits, mut bits) =
-            (stretch, vec![None; cells.last().map_or(0, |&last| usize::from(last) + 1)]);
+        let payload_bits = stretch;
+        let mut bits = vec![None; cells.last().map_or(0, |&last| usize::from(last) + 1)];
         for (&cell, bit) in cells.iter().zip(payload_bits + number_bits..) {
             bits[usize::from(cell)] = Some(bit);
         }

@@ -1,4 +1,4 @@
-//! A state as things on a board, for whoever draws it.
+//! A state as a board with pieces, independent of how it is drawn.
 
 /// A row and a column. On a hexagonal board, neighbours in a row are two columns apart.
 pub type Place = (usize, usize);
@@ -6,7 +6,7 @@ pub type Place = (usize, usize);
 #[derive(Default)]
 pub struct Picture {
     pub is_hex: bool,
-    /// What is the same in all states of a puzzle.
+    /// The fixed part of the board, which all states of a puzzle share.
     pub ground: Vec<(Place, Ground)>,
     pub pieces: Vec<(Place, Piece)>,
 }
@@ -25,7 +25,7 @@ pub enum Piece {
     Player,
     Box,
     Crystal,
-    /// With its label.
+    /// A tile, with its label.
     Tile(String),
 }
 
@@ -42,7 +42,7 @@ impl Picture {
         picture
     }
 
-    /// Rows of characters, each of which `read` turns into what is there.
+    /// A picture from rows of characters. `read` gives the ground and the piece for each character.
     pub fn of_marks<'a>(
         rows: impl IntoIterator<Item = &'a str>,
         read: impl Fn(Place, char) -> Option<(Ground, Option<Piece>)>,

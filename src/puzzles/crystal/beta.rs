@@ -1,7 +1,8 @@
-//! Hβ: a lower bound on the walks in the two outermost rows and columns.
+//! The heuristic Hβ: a lower bound on the number of walks in the two outermost rows and columns.
 //!
-//! It depends only on how many points have each *remainder* and on the player's. Those counts fit
-//! one word, the *signature*, which a walk updates by an addition, and values are cached under it.
+//! Hβ depends only on how many points have each *remainder*, and on the player's remainder;
+//! `docs/crystal.md` defines these terms. The counts fit in one word, the *signature*, which a walk
+//! updates by an addition. Values are cached by signature.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -9,10 +10,10 @@ use super::board::{BOARD, CELLS, POINTS};
 
 type Remainder = [i32; 2];
 
-/// The remainder of the exit, where one point must end. All others end with none.
+/// The remainder of the exit, where one point must end. All other points end with (0, 0).
 const EXIT: Remainder = [2, 2];
 
-/// The remainders other than (0, 0), from the lowest field of a signature up.
+/// The number of remainders other than (0, 0). Each has a field in a signature.
 const KINDS: usize = 24;
 
 const CACHE_BITS: u32 = 17;
@@ -22,10 +23,10 @@ pub struct Beta {
     kinds: Vec<(Remainder, u32, u32)>,
     /// For each cell, what a point there adds to a signature.
     weights: [u64; CELLS],
-    /// For each cell, its place in `kinds`, or [`KINDS`] if it has no remainder.
+    /// For each cell, the index of its remainder in `kinds`, or [`KINDS`] if that is (0, 0).
     kind_of: [u8; CELLS],
-    /// The signature and the player's kind above the value plus one. All threads share it, since
-    /// an entry is one word that says what it is for.
+    /// An entry holds the signature and the player's kind, above the value plus one. All threads
+    /// share the cache without locks, since an entry is a single word that includes its own tag.
     cache: Box<[AtomicU64; 1 << CACHE_BITS]>,
 }
 
@@ -40,7 +41,7 @@ impl Beta {
     pub fn new() -> Self {
         let (mut kinds, mut offset) = (Vec::new(), 0);
         for kind in (-2..=2).flat_map(|r| (-2..=2).map(move |c| [r, c])).filter(|&k| k != [0, 0]) {
-            // Seven cells share a remainder beside the core, and one has it in a corner.
+            // A remainder with one zero coordinate belongs to seven cells, and any other to one.
             let width = if kind.contains(&0) { 3 } else { 1 };
             kinds.push((kind, offset, width));
             offset += width;
@@ -86,7 +87,8 @@ impl Beta {
             points[far..far + count].fill(kind);
             far += count;
         }
-        // Points without a remainder are all alike, and the formula singles out two at most.
+        // Points with the remainder (0, 0) are interchangeable, and the formula singles out at most
+        // two of them.
         let points = &points[..(far + 2).min(points.len())];
         let everyone = || 0..points.len();
 

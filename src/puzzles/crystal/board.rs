@@ -1,4 +1,4 @@
-//! The geometry of the published level, which its keys and its lower bound are built on.
+//! The geometry of the published level, on which its keys and its heuristic depend.
 //!
 //! Cells count from 0 in reading order. The *core* is the 5×5 square in the middle, and a *mask*
 //! has a bit for each of its cells: the diagonal in bits 0 to 4, the lower triangle in the next ten

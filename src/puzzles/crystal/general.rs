@@ -1,6 +1,7 @@
-//! Any crystal level for the sorted engine, under the bound `distance`.
+//! The sorted engine's space for any crystal level, with the heuristic `distance`.
 //!
-//! A record is a set of occupied cells, and its players are numbered among those in reading order.
+//! A record holds a set of occupied cells. A player is numbered by its position in that set, in
+//! reading order.
 
 use std::marker::PhantomData;
 
@@ -13,7 +14,7 @@ use crate::space::{
     any_space,
 };
 
-struct General<K> {
+struct GeneralSpace<K> {
     crystal: Crystal,
     packing: Packing,
     targets: Vec<usize>,
@@ -26,12 +27,16 @@ pub fn space(crystal: Crystal) -> AnySpace {
     let points = start.crystals.len() + 1;
     let cells = (0..grid.cells() as u16).collect();
     let packing = Packing::new(cells, points, MAX_STRETCH.min(points as u32));
-    let (targets, is_sealed) = (targets.iter().copied().collect(), crystal.level.is_sealed());
-    any_space!(packing.width(), General { crystal, packing, targets, is_sealed, key: PhantomData })
-        .expect("a level has no more cells than a key has bits")
+    let targets = targets.iter().copied().collect();
+    let is_sealed = crystal.level.is_sealed();
+    any_space!(
+        packing.width(),
+        GeneralSpace { crystal, packing, targets, is_sealed, key: PhantomData }
+    )
+    .expect("a level has no more cells than a key has bits")
 }
 
-impl<K: Key> General<K> {
+impl<K: Key> GeneralSpace<K> {
     /// The record in which the first of `points` is the player.
     fn key(&self, points: &[usize]) -> K {
         let grid = self.crystal.level.grid;
@@ -55,7 +60,8 @@ impl<K: Key> General<K> {
         )
     }
 
-    /// Gives `visit` each state of `record`: as a record, and as its points with the player first.
+    /// Calls `visit` with each state of `record`, both as a record of its own and as a list of
+    /// points with the player first.
     fn each_state(&self, record: K, mut visit: impl FnMut(K, &mut [usize])) {
         let (set, players) = self.packing.split(record);
         let mut points: Vec<usize> =
@@ -67,9 +73,10 @@ impl<K: Key> General<K> {
         }
     }
 
-    /// A walk moves one point by one cell, and an exchange moves none. Some point must get to the
-    /// exit. If that is sealed, each target needs a point first, and two more moves follow.
-    fn distance(&self, points: &[usize]) -> u32 {
+    /// The heuristic `distance`. A walk moves one point by one cell, and an exchange moves none.
+    /// Some point must get to the exit. If the exit is behind gates, each target needs a point
+    /// first, and two more moves follow.
+    fn heuristic(&self, points: &[usize]) -> u32 {
         let Level { grid, gates, exit, .. } = &self.crystal.level;
         let nearest = |&cell: &usize| {
             let (row, column) = grid.place(cell);
@@ -81,7 +88,7 @@ impl<K: Key> General<K> {
         nearest(exit).max(filling.unwrap_or(0))
     }
 
-    fn expand(&self, record: K, moves: Option<u32>, out: &mut Vec<K>) {
+    fn expand(&self, record: K, max_distance: Option<u32>, out: &mut Vec<K>) {
         let Level { grid, gates, exit, .. } = &self.crystal.level;
         self.each_state(record, |_, points| {
             let player = points[0];
@@ -96,7 +103,7 @@ impl<K: Key> General<K> {
                     Some(crystal) => points.swap(0, crystal),
                     None => points[0] = step,
                 }
-                if moves.is_none_or(|moves| self.distance(points) <= moves) {
+                if max_distance.is_none_or(|max_distance| self.heuristic(points) <= max_distance) {
                     out.push(self.key(points));
                 }
                 points[crystal.unwrap_or(0)] = points[0];
@@ -106,12 +113,12 @@ impl<K: Key> General<K> {
     }
 }
 
-impl<K: Key> General<K> {
-    /// The states of `record` with h ≤ `moves`.
-    fn within(&self, record: K, moves: u32) -> Option<K> {
+impl<K: Key> GeneralSpace<K> {
+    /// The states of `record` with h ≤ `max_distance`.
+    fn within(&self, record: K, max_distance: u32) -> Option<K> {
         let mut kept = K::zeroed();
         self.each_state(record, |state, points| {
-            if self.distance(points) <= moves {
+            if self.heuristic(points) <= max_distance {
                 kept = kept | state;
             }
         });
@@ -119,7 +126,7 @@ impl<K: Key> General<K> {
     }
 }
 
-impl<K: Key> Space for General<K> {
+impl<K: Key> Space for GeneralSpace<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
@@ -163,13 +170,13 @@ impl<K: Key> Space for General<K> {
     }
 }
 
-impl<K: Key> Multiplicity for General<K> {
+impl<K: Key> Multiplicity for GeneralSpace<K> {
     fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
         self.packing.tally(record)
     }
 }
 
-impl<K: Key> Goal for General<K> {
+impl<K: Key> Goal for GeneralSpace<K> {
     fn goal_in(&self, record: K) -> Option<K> {
         let (exit, mut goal) = (self.crystal.level.exit, None);
         if record & self.packing.bit_of(exit as u16)? != K::zeroed() {
@@ -181,7 +188,7 @@ impl<K: Key> Goal for General<K> {
     }
 }
 
-impl<K: Key> Pruning for General<K> {
+impl<K: Key> Pruning for GeneralSpace<K> {
     fn retain_within(&self, records: &mut Vec<K>, max_distance: u32) {
         records.retain_mut(|record| {
             self.within(*record, max_distance).map(|kept| *record = kept).is_some()
@@ -194,7 +201,7 @@ impl<K: Key> Pruning for General<K> {
     }
 }
 
-impl<K: Key> Moves for General<K> {
+impl<K: Key> Moves for GeneralSpace<K> {
     type State = State;
 
     fn separator(&self) -> &'static str {

@@ -1,11 +1,12 @@
 //! The records of the published level: one for each set of occupied cells.
 //!
-//! From the top, a record holds the core's mask, the cells outside the core, and the payload: a bit
-//! for each of the 17 points that is the player in one of the record's states. The points are
-//! numbered with those outside the core first, by cell, and then the others by their bit in the mask.
+//! From the most significant bit down, a record holds the core's mask, the cells outside the core,
+//! and the payload. The payload has a bit for each of the 17 points, which is set if that point is
+//! the player in one of the record's states. The points outside the core are numbered first, by
+//! cell, and then the others by their bit in the mask.
 //!
-//! The k cells outside take 4k + 15 bits, in the manner of Elias and Fano: the low 3 bits of each,
-//! and above those a word in which the ith cell sets the bit i + cell / 8.
+//! The k cells outside the core take 4k + 15 bits in Elias-Fano coding: the low 3 bits of each
+//! cell, and above those a word in which the ith cell sets the bit i + cell / 8.
 
 use std::array::from_fn;
 use std::hint::select_unpredictable as select;
@@ -20,9 +21,9 @@ const MASK_OFFSET: u32 = 128 - MASK_BITS;
 
 pub struct Keys {
     symmetry: bool,
-    /// Padded, so that any seven bits pick one.
+    /// Padded to 128 entries, so that a seven-bit index needs no bounds check.
     cells: [Cell; 128],
-    /// What each value of a mask's diagonal, lower triangle and upper triangle stands for.
+    /// The points for each value of a mask's diagonal, lower triangle and upper triangle.
     parts: [Vec<Part>; 3],
     outside: u128,
 }
@@ -34,10 +35,10 @@ struct Cell {
     transposed: u8,
 }
 
-/// The cell of each point, and room to copy whole vectors.
+/// The cell of each point, with padding so that whole vectors can be copied in.
 pub type Points = [u8; 48];
 
-/// Some points of the core.
+/// The points of the core that one field of a mask encodes.
 struct Part {
     cells: u128,
     transposed: u128,
@@ -65,13 +66,14 @@ impl Part {
     }
 }
 
-/// A set of occupied cells in the forms that moves and bounds need.
+/// A set of occupied cells, in the forms that move generation and the heuristic need.
 #[derive(Clone, Copy, Default)]
 pub struct Occupied {
     pub cells: u128,
     pub transposed: u128,
     pub mask: u32,
-    /// The signature for Hβ, and from [`NORTH_WEST`] up the points in the first three rows and columns.
+    /// The signature for Hβ. The bits from [`NORTH_WEST`] up count the points in the 3×3 north-west
+    /// corner.
     pub signature: u64,
 }
 
@@ -174,7 +176,7 @@ impl Keys {
             | self.player_bit(cells, player, self.is_symmetric(set))
     }
 
-    /// The occupied cells of a record. It also fills in its `points`.
+    /// Returns the occupied cells of a record, and writes the cell of each point to `points`.
     #[inline(always)]
     pub fn unpack(&self, record: u128, points: &mut Points) -> Occupied {
         let mask = (record >> MASK_OFFSET) as u32;

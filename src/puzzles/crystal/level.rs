@@ -1,4 +1,4 @@
-//! A level, its drawing and its plain rules.
+//! A level, its text format and its reference rules.
 
 use std::collections::BTreeSet;
 
@@ -35,7 +35,7 @@ impl Drawing {
     fn read(text: &str) -> Result<Self, String> {
         let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
         let lines = lines.map(|(line, number)| (line.split(';').next().unwrap_or(""), number));
-        // A first row with a wrong character must not pass for a title.
+        // A first row with a wrong character must not be mistaken for a title.
         let is_title = |line: &str| {
             let letters = line.chars().filter(|c| c.is_alphanumeric() && !MARKS.contains(*c));
             letters.collect::<BTreeSet<_>>().len() >= 3
@@ -159,10 +159,11 @@ impl Level {
         }
     }
 
-    /// Whether the way to the exit leads through a gate.
+    /// True if every neighbour of the exit is a gate.
     pub fn is_sealed(&self) -> bool {
-        let mut beside =
-            Direction::ALL.into_iter().filter_map(|way| self.grid.ray(self.exit, way).next());
+        let mut beside = Direction::ALL
+            .into_iter()
+            .filter_map(|direction| self.grid.ray(self.exit, direction).next());
         beside.all(|cell| self.gates.contains(&cell))
     }
 
@@ -187,7 +188,7 @@ impl Level {
         state.player == self.exit
     }
 
-    /// The state after a command, unless the command does nothing or the level is over.
+    /// The state after a move in `direction`, unless that move does nothing or the level is solved.
     pub fn play(&self, state: &State, direction: Direction) -> Option<State> {
         if self.is_solved(state) {
             return None;
@@ -207,7 +208,7 @@ impl Level {
         Some(next)
     }
 
-    /// Every command that does something, with its result.
+    /// Every move that changes the state, with its result.
     #[cfg(test)]
     pub fn moves(&self, state: &State) -> Vec<(char, State)> {
         let play = |direction: Direction| Some((direction.letter(), self.play(state, direction)?));

@@ -1,17 +1,17 @@
-//! The crystal-exchange puzzle. `docs/crystal.md` has its rules and its lower bound.
+//! The crystal-exchange puzzle. `docs/crystal.md` describes its rules and its heuristics.
 
 mod alpha;
 mod beta;
 mod board;
+mod candidates;
 mod general;
 mod keys;
 mod level;
 mod packed;
 #[cfg(test)]
 mod tests;
-mod trials;
 
-use super::grid::{Direction, read_strokes};
+use super::grid::{Direction, read_straight_moves};
 use super::instance::{Certifiable, Heuristics, Notation, Size, Solvability, Symmetry};
 use super::packing::MAX_STRETCH;
 use super::picture::{Ground, Picture, Piece};
@@ -25,7 +25,7 @@ use crate::space::{AnySpace, MoveId, Solution};
 use alpha::Alpha;
 use beta::Beta;
 use level::{Level, State};
-use packed::Packed;
+use packed::PublishedSpace;
 
 const LEVEL: &str = include_str!("../../../data/sinking-star.crystal");
 const SOLUTION: &str = include_str!("../../../data/sinking-star.moves");
@@ -86,7 +86,7 @@ impl Crystal {
         Ok(Self { definition, level, starts })
     }
 
-    /// Whether it has the published bound, and the keys that go with that.
+    /// True if the puzzle uses the published heuristic, and the key layout that goes with it.
     fn is_published(&self) -> bool {
         self.definition.heuristic.as_deref() == Some("published")
     }
@@ -111,11 +111,11 @@ impl Instance for Crystal {
         if !self.is_published() {
             return Ok(general::space(self.clone()));
         }
-        let bound = match purpose {
+        let heuristic = match purpose {
             Purpose::Heuristic(tables) => Some((Alpha::open(tables)?, Beta::new())),
             _ => None,
         };
-        Ok(AnySpace::Words2(Box::new(Packed::new(self.clone(), bound))))
+        Ok(AnySpace::Words2(Box::new(PublishedSpace::new(self.clone(), heuristic))))
     }
 
     fn memory_held(&self) -> u64 {
@@ -162,17 +162,17 @@ impl Notation for Crystal {
         let read = |text: &str| self.read_state(text);
         let mut state = read_state("`start()`", start, read)?;
         let mut length = 0;
-        for stroke in read_strokes(moves)? {
-            for _ in 0..stroke.count {
+        for straight_move in read_straight_moves(moves)? {
+            for _ in 0..straight_move.count {
                 length += 1;
-                let Some(next) = self.level.play(&state, stroke.direction) else {
-                    let (letter, (row, column)) =
-                        (stroke.direction.letter(), self.level.grid.place(state.player));
+                let Some(next) = self.level.play(&state, straight_move.direction) else {
+                    let letter = straight_move.direction.letter();
+                    let (row, column) = self.level.grid.place(state.player);
                     let place = format!("row {}, column {}", row + 1, column + 1);
                     let cause = if self.level.is_solved(&state) {
                         "the level is solved"
                     } else {
-                        "the way is shut"
+                        "a closed gate or the edge of the board is in the way"
                     };
                     refuse!("move {length} ({letter}) cannot be played from {place}: {cause}");
                 };
@@ -216,9 +216,11 @@ impl Solvability for Crystal {
         false
     }
 
-    /// The shortest tail of the published solution that solves one of the starts.
+    /// The shortest suffix of the published solution that solves one of the starts.
     fn known_solution(&self) -> Option<Solution> {
-        board::fits(&self.level).then_some(())?;
+        if !board::fits(&self.level) {
+            return None;
+        }
         let moves: String = content(SOLUTION).split_whitespace().collect();
         let solves = |start: &String, tail: &str| {
             let Replay { length, solved, .. } = self.replay(start, tail).ok()?;
@@ -256,7 +258,10 @@ impl Certifiable for Crystal {
     fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence> {
         let Level { grid, targets, gates, exit, .. } = &self.level;
         let place = |&cell: &usize| ((grid.place(cell).0 << 8) + grid.place(cell).1) as u16;
-        let alpha = tables.filter(|_| self.is_published()).map(Alpha::open).transpose()?;
+        let alpha = match tables {
+            Some(tables) if self.is_published() => Some(Alpha::open(tables)?),
+            _ => None,
+        };
         let rules = serde_json::json!({ "crystal": {
             "rows": grid.rows,
             "columns": grid.columns,

@@ -1,12 +1,13 @@
-//! The published level for the sorted engine: its moves and its bound, on the records of `keys.rs`.
+//! The sorted engine's space for the published level: move generation and heuristic pruning on the
+//! records of `keys.rs`.
 
 use std::array::from_fn;
 
 use super::alpha::Distances;
 use super::board::{self, BOARD, CELLS, EXIT, GATES, POINTS};
+use super::candidates::{BATCH, CandidateMove, CandidateMoves};
 use super::keys::{Keys, NORTH_WEST, Occupied, PAYLOAD, set_of};
 use super::level::State;
-use super::trials::{BATCH, Trial, Trials};
 use super::{Alpha, Beta, Crystal};
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
@@ -17,22 +18,23 @@ use crate::space::{
 
 const SIDE: u8 = BOARD.columns as u8;
 
-pub struct Packed {
+pub struct PublishedSpace {
     crystal: Crystal,
     pub keys: Keys,
-    bound: Option<(Alpha, Beta)>,
-    /// Padded, so that any seven bits pick one.
+    heuristic: Option<(Alpha, Beta)>,
+    /// Padded to 128 entries, so that a seven-bit index needs no bounds check.
     cells: [Cell; 128],
     goal: u128,
 }
 
 struct Cell {
-    /// What is occupied while the gates are open and the player is here.
+    /// The occupied cells when the gates are open and the player is in this cell.
     opening: u128,
-    /// For its column on the transposed board and for its row: where that begins, and its place there.
+    /// For this cell's column (on the transposed board) and for its row: the first cell of that
+    /// line, and this cell's position in it.
     lines: [[u8; 2]; 2],
-    /// The next cell in each direction, and a bit for each that the player may walk to while the gates
-    /// are shut, and while they are open.
+    /// The next cell in each direction. `may_walk` has a bit for each direction in which the player
+    /// may walk, first with the gates closed and then with them open.
     steps: [u8; 4],
     may_walk: [u8; 2],
 }
@@ -40,16 +42,23 @@ struct Cell {
 impl Cell {
     fn new(cell: usize) -> Self {
         let may_walk = |is_open: bool| {
-            let may = |way| {
-                BOARD.ray(cell, way).next().is_some_and(|next| is_open || !GATES.contains(&next))
+            let may = |direction| {
+                BOARD
+                    .ray(cell, direction)
+                    .next()
+                    .is_some_and(|next| is_open || !GATES.contains(&next))
             };
-            Direction::ALL.into_iter().map(|way| u8::from(may(way)) << way as u8).sum()
+            Direction::ALL
+                .into_iter()
+                .map(|direction| u8::from(may(direction)) << direction as u8)
+                .sum()
         };
         Self {
             opening: set_of(board::targets()) ^ 1 << cell,
             lines: [BOARD.transpose(cell) as u8, cell as u8]
                 .map(|cell| [cell - cell % SIDE, cell % SIDE]),
-            steps: Direction::ALL.map(|way| BOARD.ray(cell, way).next().unwrap_or(cell) as u8),
+            steps: Direction::ALL
+                .map(|direction| BOARD.ray(cell, direction).next().unwrap_or(cell) as u8),
             may_walk: [false, true].map(may_walk),
         }
     }
@@ -57,13 +66,13 @@ impl Cell {
 
 /// Hα + Hβ for the players of one set.
 #[derive(Clone, Copy)]
-struct Bound<'a> {
+struct SetHeuristic<'a> {
     alpha: Distances<'a>,
     beta: &'a Beta,
     signature: u64,
 }
 
-impl<'a> Bound<'a> {
+impl<'a> SetHeuristic<'a> {
     #[inline(always)]
     fn of((alpha, beta): &'a (Alpha, Beta), set: Occupied) -> Self {
         Self {
@@ -79,25 +88,25 @@ impl<'a> Bound<'a> {
     }
 }
 
-impl Packed {
-    pub fn new(crystal: Crystal, bound: Option<(Alpha, Beta)>) -> Self {
-        let keys = Keys::new(crystal.definition.symmetry, bound.as_ref().map(|(_, beta)| beta));
+impl PublishedSpace {
+    pub fn new(crystal: Crystal, heuristic: Option<(Alpha, Beta)>) -> Self {
+        let keys = Keys::new(crystal.definition.symmetry, heuristic.as_ref().map(|(_, beta)| beta));
         let goal = keys.key(&State { crystals: board::targets().collect(), player: EXIT });
-        Self { crystal, keys, bound, cells: from_fn(|at| Cell::new(at % CELLS)), goal }
+        Self { crystal, keys, heuristic, cells: from_fn(|at| Cell::new(at % CELLS)), goal }
     }
 
-    /// Adds the commands of one `player` of a `record` to the trials. Whether a command exchanges or
-    /// walks is a coin toss, so that is no branch.
+    /// Adds the moves of one `player` of a `record` to the candidates. Whether a move is an
+    /// exchange or a walk is unpredictable, so the code does not branch on it.
     ///
     /// No crystal can stand on a gate or the exit, so a closed gate never hides one from a ray.
     #[inline(always)]
-    fn commands(
+    fn add_moves(
         &self,
         set: &Occupied,
         record: u8,
         player: u8,
-        walks: &mut Trials,
-        exchanges: &mut Trials,
+        walks: &mut CandidateMoves,
+        exchanges: &mut CandidateMoves,
     ) {
         let cell = &self.cells[usize::from(player) % 128];
         let (is_open, mut hits, mut is_hit) = (set.cells == cell.opening, [0; 4], 0);
@@ -114,12 +123,17 @@ impl Packed {
             (hits[2 * axis], hits[2 * axis + 1]) = (ahead[0], ahead[1]);
             is_hit |= (u8::from(before != 0) | u8::from(after != 0) << 1) << (2 * axis);
         }
-        let (trial, steps) = (|from, to| Trial { record, from, to }, cell.steps);
+        let (candidate, steps) = (|from, to| CandidateMove { record, from, to }, cell.steps);
         exchanges.push_some(
-            [trial(0, hits[0]), trial(0, hits[1]), trial(0, hits[2]), trial(0, hits[3])],
+            [
+                candidate(0, hits[0]),
+                candidate(0, hits[1]),
+                candidate(0, hits[2]),
+                candidate(0, hits[3]),
+            ],
             is_hit,
         );
-        let walk = |direction: usize| trial(player, steps[direction]);
+        let walk = |direction: usize| candidate(player, steps[direction]);
         walks.push_some(
             [walk(0), walk(1), walk(2), walk(3)],
             cell.may_walk[usize::from(is_open)] & !is_hit,
@@ -127,45 +141,55 @@ impl Packed {
     }
 
     #[inline(always)]
-    fn after(&self, sets: &[Occupied; BATCH], Trial { record, from, to }: Trial) -> Occupied {
+    fn after(
+        &self,
+        sets: &[Occupied; BATCH],
+        CandidateMove { record, from, to }: CandidateMove,
+    ) -> Occupied {
         self.keys.with(self.keys.without(sets[usize::from(record) % BATCH], from.into()), to.into())
     }
 
-    /// Keeps the trials that end within `moves` of the goal.
+    /// Keeps the candidates whose result has h ≤ `max_distance`.
     #[inline(always)]
     fn prune(
         &self,
         sets: &[Occupied; BATCH],
-        walks: &mut Trials,
-        exchanges: &mut Trials,
-        moves: Option<u32>,
+        walks: &mut CandidateMoves,
+        exchanges: &mut CandidateMoves,
+        max_distance: Option<u32>,
     ) {
-        let (Some(tables), Some(moves)) = (&self.bound, moves) else { return };
-        let mut bounds = [Bound::of(tables, sets[0]); BATCH];
-        for (bound, &set) in bounds.iter_mut().zip(sets) {
-            *bound = Bound::of(tables, set);
+        let (Some(tables), Some(max_distance)) = (&self.heuristic, max_distance) else { return };
+        let mut heuristics = [SetHeuristic::of(tables, sets[0]); BATCH];
+        for (heuristic, &set) in heuristics.iter_mut().zip(sets) {
+            *heuristic = SetHeuristic::of(tables, set);
         }
         exchanges.retain(
             #[inline(always)]
-            |trial| bounds[usize::from(trial.record) % BATCH].get(trial.to) <= moves,
+            |candidate| {
+                heuristics[usize::from(candidate.record) % BATCH].get(candidate.to) <= max_distance
+            },
         );
         walks.retain(
             #[inline(always)]
-            |trial| Bound::of(tables, self.after(sets, trial)).get(trial.to) <= moves,
+            |candidate| {
+                SetHeuristic::of(tables, self.after(sets, candidate)).get(candidate.to)
+                    <= max_distance
+            },
         );
     }
 
-    /// Appends each of `records` with the new players of its `trials` alone, if it has any.
+    /// For each of `records` to which the exchanges in `candidates` add players, appends a copy
+    /// that has only those new players.
     #[inline(always)]
     fn with_players(
         &self,
         records: &[u128],
         sets: &[Occupied; BATCH],
-        trials: &mut Trials,
+        candidates: &mut CandidateMoves,
         out: &mut Vec<u128>,
     ) {
         let (mut players, mut end) = ([0; BATCH], out.len());
-        for &Trial { record, to, .. } in trials.take() {
+        for &CandidateMove { record, to, .. } in candidates.take() {
             let (at, set) = (usize::from(record) % BATCH, sets[usize::from(record) % BATCH]);
             players[at] |=
                 self.keys.player_bit(set.cells, to.into(), self.keys.is_symmetric(set)) as u32;
@@ -180,12 +204,18 @@ impl Packed {
     }
 }
 
-impl Packed {
-    /// The exchanges come first, since they keep their keys.
-    fn expand_pruned(&self, records: &[u128], moves: Option<u32>, out: &mut Vec<u128>) -> usize {
+impl PublishedSpace {
+    /// Appends the results of exchanges first: they differ from their parents only in the payload,
+    /// so they are already sorted. Returns their number.
+    fn expand_pruned(
+        &self,
+        records: &[u128],
+        max_distance: Option<u32>,
+        out: &mut Vec<u128>,
+    ) -> usize {
         let (first, mut walked) = (out.len(), Vec::with_capacity(2 * records.len()));
         let (mut sets, mut walks, mut exchanges) =
-            ([Occupied::default(); BATCH], Trials::new(), Trials::new());
+            ([Occupied::default(); BATCH], CandidateMoves::new(), CandidateMoves::new());
         Isa::best().run(
             #[inline(always)]
             || {
@@ -196,11 +226,11 @@ impl Packed {
                         for point in ones((record & PAYLOAD) as u32) {
                             let player = points[point as usize % 32];
                             if usize::from(player) != EXIT {
-                                self.commands(set, at, player, &mut walks, &mut exchanges);
+                                self.add_moves(set, at, player, &mut walks, &mut exchanges);
                             }
                         }
                     }
-                    self.prune(&sets, &mut walks, &mut exchanges, moves);
+                    self.prune(&sets, &mut walks, &mut exchanges, max_distance);
                     self.with_players(records, &sets, &mut exchanges, out);
                     for &walk in walks.take() {
                         walked.push(self.keys.pack(self.after(&sets, walk), walk.to.into()));
@@ -212,20 +242,20 @@ impl Packed {
         out.len() - first - walked.len()
     }
 
-    /// The states of `record` with h ≤ `moves`.
+    /// The states of `record` with h ≤ `max_distance`.
     #[inline(always)]
-    pub fn within(&self, record: u128, moves: u32) -> Option<u128> {
-        let Some(tables) = &self.bound else { return Some(record) };
+    pub fn within(&self, record: u128, max_distance: u32) -> Option<u128> {
+        let Some(tables) = &self.heuristic else { return Some(record) };
         let (mut points, mut kept) = ([0; 48], 0u32);
-        let bound = Bound::of(tables, self.keys.unpack(record, &mut points));
+        let heuristic = SetHeuristic::of(tables, self.keys.unpack(record, &mut points));
         for point in ones((record & PAYLOAD) as u32) {
-            kept |= u32::from(bound.get(points[point as usize % 32]) <= moves) << point;
+            kept |= u32::from(heuristic.get(points[point as usize % 32]) <= max_distance) << point;
         }
         (kept != 0).then_some(record & !PAYLOAD | u128::from(kept))
     }
 }
 
-impl Space for Packed {
+impl Space for PublishedSpace {
     type Key = u128;
 
     fn starts(&self) -> Vec<u128> {
@@ -271,7 +301,7 @@ impl Space for Packed {
     }
 }
 
-impl Multiplicity for Packed {
+impl Multiplicity for PublishedSpace {
     /// A state and its transpose count once, as in the paper.
     #[inline(always)]
     fn tally(&self, record: u128, _scratch: &mut Vec<u128>) -> Tally {
@@ -280,14 +310,14 @@ impl Multiplicity for Packed {
     }
 }
 
-impl Goal for Packed {
+impl Goal for PublishedSpace {
     #[inline(always)]
     fn goal_in(&self, record: u128) -> Option<u128> {
         (record & (self.goal | !PAYLOAD) == self.goal).then_some(self.goal)
     }
 }
 
-impl Pruning for Packed {
+impl Pruning for PublishedSpace {
     fn retain_within(&self, records: &mut Vec<u128>, max_distance: u32) {
         let mut kept = 0;
         Isa::best().run(
@@ -309,7 +339,7 @@ impl Pruning for Packed {
     }
 }
 
-impl Moves for Packed {
+impl Moves for PublishedSpace {
     type State = State;
 
     fn separator(&self) -> &'static str {

@@ -1,4 +1,4 @@
-//! The packed space against the plain rules, and the lower bound against its definition.
+//! Tests the packed space against the reference rules, and the heuristic against its definition.
 
 use std::collections::BTreeSet;
 
@@ -26,8 +26,9 @@ fn transposed(state: &State) -> State {
 /// core, and with occupied sets that are their own transpose.
 fn states(crystal: &Crystal, count: usize) -> Vec<State> {
     let mut states = vec![crystal.level.start.clone()];
-    for stroke in read_strokes(&content(SOLUTION)).unwrap() {
-        states.push(crystal.level.play(&states[states.len() - 1], stroke.direction).unwrap());
+    for straight_move in read_straight_moves(&content(SOLUTION)).unwrap() {
+        states
+            .push(crystal.level.play(&states[states.len() - 1], straight_move.direction).unwrap());
     }
     let mut random = Rng::with_seed(8);
     while states.len() < count {
@@ -50,10 +51,10 @@ fn states(crystal: &Crystal, count: usize) -> Vec<State> {
 }
 
 #[test]
-fn packed_moves_are_the_plain_ones() {
+fn packed_moves_match_the_reference_rules() {
     for symmetry in [false, true] {
         let crystal = crystal(symmetry);
-        let (level, packed) = (&crystal.level, Packed::new(crystal.clone(), None));
+        let (level, packed) = (&crystal.level, PublishedSpace::new(crystal.clone(), None));
         for state in states(&crystal, 5000) {
             let key = packed.keys.key(&state);
             let [text] = &packed.describe(key)[..] else { panic!("one state") };
@@ -78,7 +79,7 @@ fn packed_moves_are_the_plain_ones() {
 }
 
 /// Hβ word for word as the paper defines it, over all 17 points.
-fn plain_beta(state: &State) -> i32 {
+fn reference_beta(state: &State) -> i32 {
     const ETA: [i32; 11] = [-2, -1, 0, 0, 0, 0, 0, 0, 0, 1, 2];
     let cells: Vec<usize> = state.crystals.iter().copied().chain([state.player]).collect();
     let r: Vec<[i32; 2]> = cells.iter().map(|cell| [ETA[cell / 11], ETA[cell % 11]]).collect();
@@ -101,12 +102,12 @@ fn plain_beta(state: &State) -> i32 {
 #[test]
 fn cached_beta_is_the_published_formula() {
     let (crystal, beta) = (crystal(true), Beta::new());
-    assert_eq!(plain_beta(&crystal.level.start), 10);
+    assert_eq!(reference_beta(&crystal.level.start), 10);
     let states = states(&crystal, 4000);
     // The second round reads the cache.
     for state in states.iter().chain(&states) {
         let signature = state.crystals.iter().chain([&state.player]).map(|&c| beta.weight(c)).sum();
-        assert_eq!(beta.get(signature, state.player) as i32, plain_beta(state));
+        assert_eq!(beta.get(signature, state.player) as i32, reference_beta(state));
     }
 }
 
@@ -134,7 +135,7 @@ fn is_outer_walk(from: &State, to: &State) -> bool {
 
 /// A random state from which one move leads to `state`.
 fn predecessor(crystal: &Crystal, state: &State, random: &mut Rng) -> Option<State> {
-    let rays = Direction::ALL.into_iter().flat_map(|way| BOARD.ray(state.player, way));
+    let rays = Direction::ALL.into_iter().flat_map(|direction| BOARD.ray(state.player, direction));
     let undo = |player: usize| {
         let moved = |&cell: &usize| if cell == player { state.player } else { cell };
         State { crystals: state.crystals.iter().map(moved).collect(), player }
@@ -146,8 +147,8 @@ fn predecessor(crystal: &Crystal, state: &State, random: &mut Rng) -> Option<Sta
     random.choice(rays.map(undo).filter(is_real).collect::<Vec<_>>())
 }
 
-/// The steps of the arguments in `docs/crystal.md`.
-fn the_arguments_for_the_bound_hold_on_real_moves(crystal: &Crystal, alpha: &Alpha) {
+/// Checks each step of the admissibility proof in `docs/crystal.md`.
+fn the_admissibility_proof_holds_on_real_moves(crystal: &Crystal, alpha: &Alpha) {
     let points = |state: &State| {
         state.crystals.iter().copied().chain([state.player]).collect::<BTreeSet<_>>()
     };
@@ -171,7 +172,7 @@ fn the_arguments_for_the_bound_hold_on_real_moves(crystal: &Crystal, alpha: &Alp
         assert!(!is_north_west(state.player) || table(&state, true) <= table(&state, false));
     }
 
-    // On any way to the exit, each term is at most the number of the moves that it is for.
+    // On any path to the exit, each term is at most the number of moves of the kind that it counts.
     let (mut random, mut corners, mut tight) = (Rng::with_seed(9), 0, 0);
     let published = states(crystal, 94);
     for round in 0..150 {
@@ -185,7 +186,7 @@ fn the_arguments_for_the_bound_hold_on_real_moves(crystal: &Crystal, alpha: &Alp
             moves[usize::from(is_outer_walk(&before, &state))] += 1;
             state = before;
             let by_corner = points(&state).into_iter().any(is_north_west);
-            let terms = [table(&state, by_corner), plain_beta(&state) as u32];
+            let terms = [table(&state, by_corner), reference_beta(&state) as u32];
             assert!(
                 terms[0] <= moves[0] && terms[1] <= moves[1],
                 "{}",
@@ -201,13 +202,13 @@ fn the_arguments_for_the_bound_hold_on_real_moves(crystal: &Crystal, alpha: &Alp
 #[test]
 fn the_tables_have_the_published_figures_and_prune_alike_everywhere() {
     let (crystal, alpha) = (crystal(true), Alpha::open(&Uncached).unwrap());
-    let [(direct, longest), (by_corner, longest_by_corner)] = alpha.census();
+    let [(direct, longest), (by_corner, longest_by_corner)] = alpha.finite_entries_and_maximum();
     assert_eq!([direct, by_corner], [584_039_298; 2]);
     assert_eq!(longest.max(longest_by_corner), 77);
 
-    the_arguments_for_the_bound_hold_on_real_moves(&crystal, &alpha);
+    the_admissibility_proof_holds_on_real_moves(&crystal, &alpha);
 
-    let packed = Packed::new(crystal.clone(), Some((alpha, Beta::new())));
+    let packed = PublishedSpace::new(crystal.clone(), Some((alpha, Beta::new())));
     let h = |state: &State| {
         (0..).find(|&h| packed.within(packed.keys.key(state), h).is_some()).unwrap()
     };

@@ -51,7 +51,7 @@ fn read_board(rows: &[(String, usize)], given: &Definition) -> Result<Drawing, S
         (Ok(drawing), Ok(_)) if wide == narrow => Ok(drawing),
         (Ok(drawing), Err(_)) | (Err(_), Ok(drawing)) => Ok(drawing),
         (Err(cause), Err(_)) if !has_inner_tab => Err(cause),
-        // As written, the board is refused with the place of its first tab.
+        // Checking the unexpanded rows gives an error with the position of the first tab.
         _ => check(rows).map_err(|cause| {
             format!("{cause}. The width of its tabs is unclear; replace them with spaces")
         }),

@@ -15,7 +15,8 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    /// Reads rows that may have run lengths, `|` and any of the spellings of a cell.
+    /// Reads rows that may use run-length encoding, `|` as a row separator, and the alternative
+    /// characters for cells.
     pub fn read<'a>(
         rows: impl IntoIterator<Item = (&'a str, Option<usize>)>,
     ) -> Result<Self, String> {
@@ -59,7 +60,7 @@ impl Drawing {
         Self::read(lines.filter(|line| !line.trim().is_empty()).map(|line| (line, None)))
     }
 
-    /// `point` in words, counted from 1.
+    /// Describes the position of `point` for a message, counting from 1.
     pub fn place(&self, (row, column): Point) -> String {
         format!("row {}, column {}{}", row + 1, column + 1, on_line(self.lines[row as usize]))
     }
@@ -108,12 +109,12 @@ impl Drawing {
         self.rows == other.rows
     }
 
-    /// The board as a file has it.
+    /// The board as it is written in a file, one row per line.
     pub fn plain(&self) -> String {
         String::from_utf8_lossy(&self.rows.join(&b'\n')).into_owned()
     }
 
-    /// The board as one word.
+    /// The board on one line, with `|` between rows and `-` for spaces.
     pub fn one_line(&self) -> String {
         let rows = self.rows.iter().map(|row| if row.is_empty() { &b"-"[..] } else { row });
         String::from_utf8_lossy(&rows.collect::<Vec<_>>().join(&b'|')).replace(' ', "-")

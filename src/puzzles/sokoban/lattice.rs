@@ -42,7 +42,7 @@ impl Lattice {
         &STEPS[..self.directions()]
     }
 
-    /// The small letter of each direction.
+    /// The lower-case letter of each direction.
     pub fn letters(self) -> &'static str {
         &LETTERS[..self.directions()]
     }

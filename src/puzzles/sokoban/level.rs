@@ -1,4 +1,4 @@
-//! A level: the floor that the player can get to, and the plain rules.
+//! A level: the floor that the player can reach, and the reference rules.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -25,7 +25,7 @@ pub struct Level {
     /// The board without the player, and without the boxes that stand on the floor.
     scenery: Drawing,
     points: Vec<Point>,
-    /// The neighbours of each cell. All walls are one more cell, [`wall`](Self::wall).
+    /// The neighbours of each cell. One extra cell, [`wall`](Self::wall), stands for all walls.
     pub next: Vec<[Cell; MAX_DIRECTIONS]>,
     /// Ascending.
     pub goals: Vec<Cell>,
@@ -38,7 +38,9 @@ pub struct Level {
 
 impl Level {
     pub fn new(drawing: &Drawing, lattice: Lattice) -> Result<Self, String> {
-        if let Some(point) = drawing.off_hex().filter(|_| lattice == Lattice::Hex) {
+        if lattice == Lattice::Hex
+            && let Some(point) = drawing.off_hex()
+        {
             let place = drawing.place(point);
             return Err(format!("{place} lies between two cells of a hexagonal board"));
         }
@@ -61,7 +63,8 @@ impl Level {
         }
 
         let [all_boxes, all_goals] = [&b"$*"[..], b".+*"].map(|kind| drawing.find(kind).count());
-        // Where the totals differ, what lies beyond the floor can only be decoration.
+        // If the total numbers of boxes and goals differ, those beyond the floor can only be
+        // decoration.
         let stranded = drawing.find(b"$.").find(|&point| cell(point) == wall);
         let walled_in = stranded.filter(|_| all_boxes == all_goals).map(|point| {
             let name = if drawing.at(point) == b'$' { "box" } else { "goal" };
@@ -105,11 +108,12 @@ impl Level {
         self.points[usize::from(cell)]
     }
 
-    /// The boxes, or the goals, that lie beyond the floor and are not on one another.
-    pub fn stranded(&self, look: u8) -> Vec<Point> {
+    /// The boxes off goals (if `mark` is `$`) or the empty goals (if it is `.`) that lie beyond the
+    /// floor. Empty unless the level is `walled_in`.
+    pub fn stranded(&self, mark: u8) -> Vec<Point> {
         let is_beyond =
             |point: &Point| self.walled_in.is_some() && self.points.binary_search(point).is_err();
-        self.scenery.find(&[look]).filter(is_beyond).collect()
+        self.scenery.find(&[mark]).filter(is_beyond).collect()
     }
 
     pub fn place(&self, cell: Cell) -> String {
@@ -155,8 +159,8 @@ impl Level {
     pub fn draw(&self, state: &State) -> Drawing {
         let mut drawing = self.scenery.clone();
         let boxes = state.boxes.iter().map(|&cell| (cell, b"$*"));
-        for (cell, look) in boxes.chain([(state.player, b"@+")]) {
-            drawing.set(self.point(cell), look[usize::from(self.is_goal(cell))]);
+        for (cell, mark) in boxes.chain([(state.player, b"@+")]) {
+            drawing.set(self.point(cell), mark[usize::from(self.is_goal(cell))]);
         }
         drawing
     }
@@ -183,7 +187,8 @@ fn player(drawing: &Drawing) -> Result<Point, String> {
     }
 }
 
-/// Takes the player and the boxes off the floor at `points`.
+/// Splits a drawing into its fixed scenery and a state, by taking the player and the boxes off the
+/// floor cells at `points`.
 fn split(drawing: &Drawing, points: &[Point]) -> Result<(Drawing, State), String> {
     let cell = |point: Point| points.binary_search(&point).ok().map(|cell| cell as Cell);
     let player = cell(player(drawing)?).ok_or("the player is not on the level's floor")?;
@@ -221,7 +226,8 @@ fn fixed_boxes(drawing: &Drawing, lattice: Lattice) -> BTreeSet<Point> {
 struct Floor {
     /// The points that the player could get to if all boxes that can move were gone, in reading order.
     points: Vec<Point>,
-    /// Those next to a point that the drawing does not cover, the nearest to the player first.
+    /// The floor points next to a point that the drawing does not cover, the nearest to the player
+    /// first.
     openings: Vec<Point>,
 }
 

@@ -1,4 +1,4 @@
-//! Moves in LURD notation, by the plain rules: small letters walk, and capitals push.
+//! Moves in LURD notation, by the reference rules: lower-case letters walk, and capitals push.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -8,7 +8,7 @@ use super::level::{Level, State};
 /// The most moves that are read.
 const MAX_MOVES: usize = 10_000_000;
 
-/// What costs 1.
+/// Whether every step or only every push costs 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Metric {
     Moves,
@@ -36,7 +36,8 @@ fn steps(level: &Level, state: &State) -> Vec<(char, State)> {
     level.lattice.letters().chars().enumerate().filter_map(step).collect()
 }
 
-/// Everything that costs 1 from `state`. A push comes with a shortest walk before it.
+/// Every move of cost 1 from `state`. In the push metric, a move is a shortest walk followed by a
+/// push.
 pub fn moves(level: &Level, metric: Metric, state: &State) -> Vec<(String, State)> {
     let (mut found, mut visited) = (Vec::new(), BTreeSet::from([state.player]));
     let mut queue = VecDeque::from([(String::new(), state.clone())]);
@@ -52,7 +53,7 @@ pub fn moves(level: &Level, metric: Metric, state: &State) -> Vec<(String, State
     found
 }
 
-/// Plays `text`, and returns the end and the cost. Small letters may push too.
+/// Plays `text`, and returns the final state and the cost. Lower-case letters may push too.
 pub fn play(
     level: &Level,
     metric: Metric,

@@ -1,15 +1,15 @@
 //! Sokoban on square and hexagonal boards. `docs/sokoban.md` has the formats and what is pruned.
 
-mod bound;
 mod collection;
 mod deadlock;
 mod drawing;
 mod formats;
+mod generator;
 mod hardest;
+mod heuristic;
 mod lattice;
 mod level;
 mod lurd;
-mod mover;
 mod openings;
 mod packed;
 #[cfg(test)]
@@ -31,12 +31,12 @@ use super::{
 use crate::error::{Error, Result, refuse};
 use crate::space::AnySpace;
 use crate::space::Tables;
-use bound::Bound;
 use drawing::Drawing;
+use generator::{MoveGenerator, SearchDirection};
+use heuristic::MatchingHeuristic;
 use lattice::Lattice;
 use level::{Level, State};
 use lurd::Metric;
-use mover::{Mover, Way};
 
 #[derive(Clone)]
 struct Sokoban {
@@ -59,8 +59,9 @@ fn options(given: &Definition) -> Result<[&'static str; 2]> {
     ])
 }
 
-/// Reads `drawing` on the lattice of `grid()`, or else of the extension `.xsb` or `.hsb`, or else on
-/// the one that makes it a valid level. If both do, a file is square and standard input is refused.
+/// Reads `drawing` as a level. The lattice is chosen by `grid()`, or else by the extension `.xsb`
+/// or `.hsb`, or else as the one on which the level is valid. If it is valid on both, a file is
+/// read as square and standard input is refused.
 fn read_level(given: &Definition, drawing: &Drawing) -> Result<Level, String> {
     let name = given.name.to_lowercase();
     let read = |lattice| Level::new(drawing, lattice);
@@ -120,13 +121,21 @@ impl Sokoban {
         Ok(Self { definition, level, metric: Metric::named(metric), starts })
     }
 
-    fn unsolvability_reason_of(&self, bound: &Bound, start: &State) -> Option<String> {
-        let mut mover = Mover::new(&self.level, Some(bound), Way::Push);
-        mover.place(start.boxes.iter().copied());
-        match mover.lost_box().map(|cell| (bound.is_dead(cell), self.level.place(cell))) {
+    fn unsolvability_reason_of(
+        &self,
+        heuristic: &MatchingHeuristic,
+        start: &State,
+    ) -> Option<String> {
+        let mut generator =
+            MoveGenerator::new(&self.level, Some(heuristic), SearchDirection::Forward);
+        generator.set_boxes(start.boxes.iter().copied());
+        match generator
+            .deadlocked_box()
+            .map(|cell| (heuristic.is_dead(cell), self.level.place(cell)))
+        {
             Some((true, place)) => Some(format!("No pushes take the box at {place} to a goal.")),
             Some((false, place)) => Some(format!("The box at {place} is frozen off the goals.")),
-            None => (mover.least_pushes() == u32::MAX)
+            None => (generator.heuristic_value() == u32::MAX)
                 .then(|| "Some boxes can get to fewer goals than they need.".into()),
         }
     }
@@ -138,8 +147,8 @@ impl Instance for Sokoban {
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
-        let bound = purpose.has_goals().then(|| Bound::new(&self.level));
-        Ok(packed::space(self.clone(), bound))
+        let heuristic = purpose.has_goals().then(|| MatchingHeuristic::new(&self.level));
+        Ok(packed::space(self.clone(), heuristic))
     }
 
     fn notation(&self) -> &dyn Notation {
@@ -191,9 +200,9 @@ impl Notation for Sokoban {
 impl Solvability for Sokoban {
     fn unsolvability_reason(&self) -> Option<String> {
         self.level.walled_in.clone().or_else(|| {
-            let bound = Bound::new(&self.level);
+            let heuristic = MatchingHeuristic::new(&self.level);
             let reasons =
-                self.starts.iter().map(|start| self.unsolvability_reason_of(&bound, start));
+                self.starts.iter().map(|start| self.unsolvability_reason_of(&heuristic, start));
             reasons.collect::<Option<Vec<_>>>()?.into_iter().next()
         })
     }
@@ -215,11 +224,12 @@ impl Solvability for Sokoban {
 
 impl Certifiable for Sokoban {
     fn evidence(&self, _tables: Option<&dyn Tables>) -> Result<Evidence> {
-        let (level, packing) = (&self.level, packed::packing(self, Some(&Bound::new(&self.level))));
+        let level = &self.level;
+        let packing = packed::packing(self, Some(&MatchingHeuristic::new(&self.level)));
         let (boxes, goals) = (level.stranded(b'$'), level.stranded(b'.'));
         let [first_box, first_goal] = [0, boxes.len()].map(|before| level.wall() + before as u16);
         let points = (0..level.wall()).map(|cell| level.point(cell)).chain(boxes).chain(goals);
-        // The margin leaves room for walls where fixed boxes stand at the edge.
+        // The margin leaves space for walls where fixed boxes stand at the edge.
         let floor: Vec<_> = points.map(|(row, column)| (row + 1, column + 2)).collect();
         let rules = json!({ "sokoban": {
             "hex": level.lattice == Lattice::Hex,

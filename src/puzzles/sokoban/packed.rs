@@ -1,13 +1,14 @@
-//! A level as a space for the sorted engine. A record's set is its boxes. By moves its players are
-//! cells in a payload, and by pushes its one player is the first cell that it can walk to.
+//! A level as a space for the sorted engine. A record holds the set of boxes. In the move metric,
+//! its payload has one bit per player cell. In the push metric, it has one normalised player
+//! position: the lowest cell that the player can walk to.
 
 use std::sync::Arc;
 
 use super::Sokoban;
-use super::bound::Bound;
+use super::generator::{Move, MoveGenerator, SearchDirection};
+use super::heuristic::MatchingHeuristic;
 use super::level::{Cell, State};
 use super::lurd::{self, Metric};
-use super::mover::{Move, Mover, Way};
 use crate::puzzles::packing::{MAX_STRETCH, Packing};
 use crate::space::{
     AnySpace, Capabilities, Goal, Key, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
@@ -17,23 +18,23 @@ use crate::space::{
 /// What a space shares with its reverse.
 struct Shared {
     puzzle: Sokoban,
-    bound: Option<Bound>,
+    heuristic: Option<MatchingHeuristic>,
     packing: Packing,
 }
 
-struct Packed<K> {
+struct SokobanSpace<K> {
     shared: Arc<Shared>,
-    way: Way,
+    search_direction: SearchDirection,
     /// The boxes of a solved state, if there is one.
     goal: Option<K>,
 }
 
-/// With a `bound`, dead cells need no bits.
-pub fn packing(puzzle: &Sokoban, bound: Option<&Bound>) -> Packing {
+/// With a `heuristic`, dead cells need no bits.
+pub fn packing(puzzle: &Sokoban, heuristic: Option<&MatchingHeuristic>) -> Packing {
     let floor = puzzle.level.cells();
-    let is_live = |&cell: &Cell| !bound.is_some_and(|bound| bound.is_dead(cell));
+    let is_live = |&cell: &Cell| !heuristic.is_some_and(|heuristic| heuristic.is_dead(cell));
     let live: Vec<Cell> = (0..floor as Cell).filter(is_live).collect();
-    // The longest stretch that needs no wider key than a short one does.
+    // Choose the longest stretch whose key type is no wider than that of a short stretch.
     let [least, most] = if puzzle.metric == Metric::Moves { [16, MAX_STRETCH] } else { [0, 0] };
     let stretches = (least.min(floor as u32)..=most.min(floor as u32)).rev();
     let packings = stretches.map(|stretch| Packing::new(live.clone(), floor, stretch));
@@ -42,57 +43,69 @@ pub fn packing(puzzle: &Sokoban, bound: Option<&Bound>) -> Packing {
         .expect("a stretch")
 }
 
-/// With a `bound`, states that cannot lead to a goal are left out.
-pub fn space(puzzle: Sokoban, bound: Option<Bound>) -> AnySpace {
-    let packing = packing(&puzzle, bound.as_ref());
+/// With a `heuristic`, deadlocked states are pruned.
+pub fn space(puzzle: Sokoban, heuristic: Option<MatchingHeuristic>) -> AnySpace {
+    let packing = packing(&puzzle, heuristic.as_ref());
     let (width, level) = (packing.width(), puzzle.level.clone());
-    let shared = Arc::new(Shared { puzzle, bound, packing });
+    let shared = Arc::new(Shared { puzzle, heuristic, packing });
     any_space!(width, {
-        let goal = shared.packing.set_of(&level.goals).filter(|_| level.walled_in.is_none());
-        Packed { shared, way: Way::Push, goal }
+        let goal =
+            if level.walled_in.is_none() { shared.packing.set_of(&level.goals) } else { None };
+        SokobanSpace { shared, search_direction: SearchDirection::Forward, goal }
     })
     .expect("a level has no more cells than a key has bits")
 }
 
-impl<K: Key> Packed<K> {
-    fn mover(&self) -> Mover<'_> {
-        Mover::new(&self.shared.puzzle.level, self.shared.bound.as_ref(), self.way)
+impl<K: Key> SokobanSpace<K> {
+    fn generator(&self) -> MoveGenerator<'_> {
+        MoveGenerator::new(
+            &self.shared.puzzle.level,
+            self.shared.heuristic.as_ref(),
+            self.search_direction,
+        )
     }
 
     /// `None` for a state that is pruned.
     fn key(&self, state: &State) -> Option<K> {
-        let Shared { puzzle, bound, packing } = &*self.shared;
-        let mut mover = self.mover();
-        mover.place(state.boxes.iter().copied());
-        if bound.is_some() && self.goal.is_none() || mover.lost_box().is_some() {
+        let Shared { puzzle, heuristic, packing } = &*self.shared;
+        let mut generator = self.generator();
+        generator.set_boxes(state.boxes.iter().copied());
+        if heuristic.is_some() && self.goal.is_none() || generator.deadlocked_box().is_some() {
             return None;
         }
-        let player =
-            if puzzle.metric == Metric::Moves { state.player } else { mover.corner(state.player) };
+        let player = if puzzle.metric == Metric::Moves {
+            state.player
+        } else {
+            generator.normalised_player(state.player)
+        };
         Some(packing.set_of::<K>(&state.boxes)? | packing.player_at(player))
     }
 
-    /// A function that tells a mover the boxes of a record, unless it has them.
-    fn placer(&self) -> impl FnMut(&mut Mover, K) {
-        let mut placed = None;
-        move |mover, boxes| {
-            if placed.replace(boxes) != Some(boxes) {
-                mover.place(self.shared.packing.cells_of(bytemuck::cast_slice(&[boxes])));
+    /// A function that loads a record's boxes into a move generator, unless they are loaded
+    /// already.
+    fn box_loader(&self) -> impl FnMut(&mut MoveGenerator, K) {
+        let mut loaded = None;
+        move |generator, boxes| {
+            if loaded.replace(boxes) != Some(boxes) {
+                generator.set_boxes(self.shared.packing.cells_of(bytemuck::cast_slice(&[boxes])));
             }
         }
     }
 }
 
-impl<K: Key> Packed<K> {
-    fn expand_pruned(&self, records: &[K], moves: Option<u32>, out: &mut Vec<K>) -> usize {
+impl<K: Key> SokobanSpace<K> {
+    fn expand_pruned(&self, records: &[K], max_distance: Option<u32>, out: &mut Vec<K>) -> usize {
         let Shared { puzzle, packing, .. } = &*self.shared;
-        let (mut mover, mut place, mut found) = (self.mover(), self.placer(), Vec::new());
+        let (mut generator, mut load_boxes, mut found) =
+            (self.generator(), self.box_loader(), Vec::new());
         let bit = |cell| packing.bit_of::<K>(cell).expect("no box goes to a dead cell");
         let payload = K::placed((1 << packing.payload_bits) - 1, 0);
         for &record in records {
             let (boxes, players) = packing.split(record);
-            place(&mut mover, boxes);
-            players.for_each(|player| mover.moves(puzzle.metric, player, moves, &mut found));
+            load_boxes(&mut generator, boxes);
+            players.for_each(|player| {
+                generator.moves(puzzle.metric, player, max_distance, &mut found)
+            });
             // Most walks stay within the stretch, and go into one record.
             let mut walked = record & !payload;
             for Move { player, shift } in found.drain(..) {
@@ -108,12 +121,12 @@ impl<K: Key> Packed<K> {
     }
 }
 
-impl<K: Key> Space for Packed<K> {
+impl<K: Key> Space for SokobanSpace<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
         let Sokoban { level, starts, .. } = &self.shared.puzzle;
-        if self.way == Way::Push {
+        if self.search_direction == SearchDirection::Forward {
             return starts.iter().filter_map(|start| self.key(start)).collect();
         }
         let solved = |player| self.key(&State { boxes: level.goals.clone(), player });
@@ -155,13 +168,13 @@ impl<K: Key> Space for Packed<K> {
     }
 }
 
-impl<K: Key> Multiplicity for Packed<K> {
+impl<K: Key> Multiplicity for SokobanSpace<K> {
     fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
         self.shared.packing.tally(record)
     }
 }
 
-impl<K: Key> Goal for Packed<K> {
+impl<K: Key> Goal for SokobanSpace<K> {
     fn goal_in(&self, record: K) -> Option<K> {
         let (boxes, mut players) = self.shared.packing.split(record);
         let player = players.next().filter(|_| Some(boxes) == self.goal)?;
@@ -169,16 +182,20 @@ impl<K: Key> Goal for Packed<K> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        Some(Box::new(Self { shared: self.shared.clone(), way: Way::Pull, goal: self.goal }))
+        Some(Box::new(Self {
+            shared: self.shared.clone(),
+            search_direction: SearchDirection::Backward,
+            goal: self.goal,
+        }))
     }
 }
 
-impl<K: Key> Pruning for Packed<K> {
+impl<K: Key> Pruning for SokobanSpace<K> {
     fn retain_within(&self, records: &mut Vec<K>, max_distance: u32) {
-        let (mut mover, mut place) = (self.mover(), self.placer());
+        let (mut generator, mut load_boxes) = (self.generator(), self.box_loader());
         records.retain(|&record| {
-            place(&mut mover, self.shared.packing.split(record).0);
-            mover.least_pushes() <= max_distance
+            load_boxes(&mut generator, self.shared.packing.split(record).0);
+            generator.heuristic_value() <= max_distance
         });
     }
 
@@ -187,7 +204,7 @@ impl<K: Key> Pruning for Packed<K> {
     }
 }
 
-impl<K: Key> Moves for Packed<K> {
+impl<K: Key> Moves for SokobanSpace<K> {
     type State = State;
 
     fn separator(&self) -> &'static str {

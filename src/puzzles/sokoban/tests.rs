@@ -1,14 +1,14 @@
-//! The matching against trying every assignment.
+//! Tests the matching against a brute-force search of all assignments.
 
 use fastrand::Rng;
 
-use super::deadlock::{FAR, push_distances};
+use super::deadlock::{UNREACHABLE, push_distances};
 use super::*;
 
 fn cheapest(distances: &[Vec<u16>], boxes: &[u16], taken: u32) -> u32 {
     let Some((&cell, others)) = boxes.split_first() else { return 0 };
     let cost = |goal: usize| match distances[goal][usize::from(cell)] {
-        FAR => u32::MAX,
+        UNREACHABLE => u32::MAX,
         pushes => cheapest(distances, others, taken | 1 << goal).saturating_add(pushes.into()),
     };
     (0..distances.len()).filter(|goal| taken >> goal & 1 == 0).map(cost).min().unwrap()
@@ -20,17 +20,18 @@ fn the_matching_is_the_cheapest_also_after_a_box_has_moved() {
     let level = Level::new(&Drawing::read_text(board).unwrap(), Lattice::Square).unwrap();
     let distances: Vec<_> =
         level.goals.iter().map(|&goal| push_distances(&level, &[goal])).collect();
-    let (bound, mut random, mut finite) = (Bound::new(&level), Rng::with_seed(1), 0);
-    let live: Vec<u16> = (0..level.wall()).filter(|&cell| !bound.is_dead(cell)).collect();
+    let (heuristic, mut random, mut finite) =
+        (MatchingHeuristic::new(&level), Rng::with_seed(1), 0);
+    let live: Vec<u16> = (0..level.wall()).filter(|&cell| !heuristic.is_dead(cell)).collect();
     for _ in 0..1000 {
         let mut boxes = random.choose_multiple(live.iter().copied(), level.goals.len());
-        let before = bound.matching(&boxes);
+        let before = heuristic.matching(&boxes);
         assert_eq!(before.cost, cheapest(&distances, &boxes, 0));
         let moved = random.usize(..boxes.len());
         boxes[moved] = *random.choice(&live).unwrap();
         let cost = cheapest(&distances, &boxes, 0);
-        assert!(cost == 0 || !bound.allows(&before, &boxes, moved, cost - 1));
-        assert!(bound.allows(&before, &boxes, moved, cost));
+        assert!(cost == 0 || !heuristic.is_within(&before, &boxes, moved, cost - 1));
+        assert!(heuristic.is_within(&before, &boxes, moved, cost));
         finite += usize::from(cost < u32::MAX);
     }
     assert!((100..1000).contains(&finite), "{finite}");

@@ -36,7 +36,7 @@ impl Ranked for Line {
     fn successors(&self, rank: u64, out: &mut Vec<u64>) {
         let blank = rank % self.cells;
         out.extend(
-            self.tiles.rules.strokes(blank as usize).map(|(_, to)| rank - blank + to as u64),
+            self.tiles.rules.blank_moves(blank as usize).map(|(_, to)| rank - blank + to as u64),
         );
     }
 

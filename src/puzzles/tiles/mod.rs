@@ -1,4 +1,4 @@
-//! Sliding tiles. A move is named by the way that the blank goes.
+//! Sliding tiles. A move is named by the direction in which the blank goes.
 
 mod line;
 mod notation;
@@ -13,7 +13,7 @@ mod tree;
 
 use num_bigint::BigUint;
 
-use super::grid::{Direction, Grid, read_strokes};
+use super::grid::{Direction, Grid, read_straight_moves};
 use super::instance::{
     Certifiable, DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry,
     reason_for_all_pairs,
@@ -28,9 +28,9 @@ use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::space::Tables;
 use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Graph, any_space};
-use packed::Packed;
+use packed::PackedTiles;
 use rules::{Board, Metric, Rules};
-use sequence::Sequence;
+use sequence::FrontierTiles;
 
 /// The largest board. Its key, at 10 bits a cell, is the widest that the sorted engine takes.
 const MAX_CELLS: usize = 1024;
@@ -54,7 +54,8 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
     let starts = read_states("`start()`", &given.starts, rules.solved(), read)?;
     let goals = read_states("`goal()`", &given.goals, rules.solved(), read)?;
     let heuristics: &[_] = match (grid.cells(), rules.metric, goals.len()) {
-        // Beyond 12 cells, the databases take less room in a certificate than the states that they prune.
+        // Beyond 12 cells, the pattern databases take less space in a certificate than the states
+        // that they prune.
         (13..=patterns::MAX_CELLS, Metric::Single, 1) if given.certified => {
             &["patterns", "manhattan"]
         }
@@ -105,25 +106,23 @@ impl Tiles {
         all
     }
 
-    fn has_databases(&self) -> bool {
+    fn has_search_trees(&self) -> bool {
         self.is_strong() && self.rules.grid.cells() <= patterns::MAX_CELLS
     }
 
-    fn uses_patterns(&self) -> bool {
+    fn proof_uses_databases(&self) -> bool {
         self.definition.heuristic.as_deref() == Some("patterns")
     }
 
-    /// The databases with which a proof prunes, if it uses any.
+    /// The pattern databases with which a proof prunes, if it uses any.
     fn databases(&self, tables: Option<&dyn Tables>) -> Result<Vec<patterns::Database>> {
-        let open = |tables| {
-            patterns::open(
-                self.rules.grid,
-                rules::blank(&self.goals[0]),
-                patterns::WITH_BLANK,
-                tables,
-            )
-        };
-        tables.filter(|_| self.uses_patterns()).map_or(Ok(Vec::new()), open)
+        match tables {
+            Some(tables) if self.proof_uses_databases() => {
+                let blank = rules::blank(&self.goals[0]);
+                patterns::open(self.rules.grid, blank, patterns::WITH_BLANK, tables)
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     fn write(&self, board: &Board) -> String {
@@ -139,8 +138,9 @@ impl Instance for Tiles {
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         let cells = self.rules.grid.cells();
         if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
-            let names = packed::mirror(self, purpose);
-            let space = any_space!(sequence::key_bits(cells), Sequence::new(self.clone(), names));
+            let names = packed::transposition_for(self, purpose);
+            let space =
+                any_space!(sequence::key_bits(cells), FrontierTiles::new(self.clone(), names));
             return Ok(space.expect("so few cells fit a key"));
         }
         let databases = self.databases(if let Purpose::Heuristic(tables) = purpose {
@@ -150,7 +150,7 @@ impl Instance for Tiles {
         })?;
         let space = any_space!(
             packed::key_bits(self.rules.grid),
-            Packed::new(self.clone(), purpose, databases)
+            PackedTiles::new(self.clone(), purpose, databases)
         );
         Ok(space.expect("the largest board fits the widest key"))
     }
@@ -195,7 +195,7 @@ impl Size for Tiles {
     /// Counts the paths of the blank on which no move undoes or continues the one before it.
     fn states_within(&self, depth: u32) -> Option<f64> {
         let cells = self.rules.grid.cells();
-        // By the blank's cell and the direction of the last move, where 4 is none.
+        // Indexed by the blank's cell and the direction of the last move, where 4 means no move.
         let mut paths = vec![[0.0; 5]; cells];
         self.starts.iter().for_each(|start| paths[rules::blank(start)][4] += 1.0);
         let mut total = self.starts.len() as f64;
@@ -205,10 +205,12 @@ impl Size for Tiles {
                 if paths[cell][last] == 0.0 {
                     continue;
                 }
-                for (stroke, to) in self.rules.strokes(cell) {
-                    let way = stroke.direction as usize;
-                    if way / 2 != last / 2 || (way == last && self.rules.metric == Metric::Single) {
-                        next[to][way] += paths[cell][last];
+                for (slide, to) in self.rules.blank_moves(cell) {
+                    let direction = slide.direction as usize;
+                    if direction / 2 != last / 2
+                        || (direction == last && self.rules.metric == Metric::Single)
+                    {
+                        next[to][direction] += paths[cell][last];
                         total += paths[cell][last];
                     }
                 }
@@ -240,8 +242,8 @@ impl DenseEncoding for Tiles {
 
 impl Notation for Tiles {
     fn generators(&self) -> Vec<String> {
-        let strokes = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.strokes(cell));
-        let used: Vec<Direction> = strokes.map(|(stroke, _)| stroke.direction).collect();
+        let slides = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.blank_moves(cell));
+        let used: Vec<Direction> = slides.map(|(slide, _)| slide.direction).collect();
         let directions = Direction::ALL.into_iter().filter(|direction| used.contains(direction));
         directions.map(|direction| direction.letter().to_string()).collect()
     }
@@ -250,24 +252,24 @@ impl Notation for Tiles {
         let read = |text: &str| notation::read(self.rules.grid, text);
         let mut board = read_state("`start()`", start, read)?;
         let mut length = 0;
-        for stroke in read_strokes(moves)? {
-            let Some(next) = self.rules.play(&board, stroke) else {
-                let (number, name, board) =
-                    (length + 1, notation::name(stroke), self.write(&board));
+        for slide in read_straight_moves(moves)? {
+            let Some(next) = self.rules.play(&board, slide) else {
+                let (number, name, board) = (length + 1, notation::name(slide), self.write(&board));
                 refuse!("move {number} ({name}) takes the blank off the board {board}");
             };
             board = next;
-            length += if self.rules.metric == Metric::Multi { 1 } else { stroke.count as u32 };
+            length += if self.rules.metric == Metric::Multi { 1 } else { slide.count as u32 };
         }
         Ok(Replay { end: self.write(&board), length, solved: self.goals.contains(&board) })
     }
 
     fn split_moves(&self, moves: &str) -> Vec<String> {
-        read_strokes(moves).into_iter().flatten().map(notation::name).collect()
+        read_straight_moves(moves).into_iter().flatten().map(notation::name).collect()
     }
 
     fn picture(&self, state: &str) -> Option<Picture> {
-        let (grid, label) = (self.rules.grid, |&tile: &u16| (tile != 0).then(|| tile.to_string()));
+        let grid = self.rules.grid;
+        let label = |&tile: &u16| (tile != 0).then(|| tile.to_string());
         Some(Picture::of_tiles(
             notation::read(grid, state).ok()?.chunks(grid.columns).map(|row| row.iter().map(label)),
         ))
@@ -292,18 +294,22 @@ impl Solvability for Tiles {
 }
 
 impl Heuristics for Tiles {
-    /// Up to 12 cells a search from both ends is quick, and in `multi` the bound is weak.
+    /// Up to 12 cells bidirectional BFS is quick, and in the `multi` metric the heuristic is weak.
     fn is_strong(&self) -> bool {
         self.rules.metric == Metric::Single && self.rules.grid.cells() > 12 && !self.rules.is_line()
     }
 
     fn table_needs(&self) -> TableNeeds {
         let needs = TableNeeds { disk: patterns::DISK, build_memory: patterns::BUILD_MEMORY };
-        if self.has_databases() || self.uses_patterns() { needs } else { TableNeeds::default() }
+        if self.has_search_trees() || self.proof_uses_databases() {
+            needs
+        } else {
+            TableNeeds::default()
+        }
     }
 
     fn tree_heuristic(&self) -> Option<&'static str> {
-        self.has_databases().then_some("patterns")
+        self.has_search_trees().then_some("patterns")
     }
 
     fn search_trees(&self, tables: &dyn Tables) -> Result<Vec<Box<dyn DepthFirst>>> {
@@ -311,7 +317,7 @@ impl Heuristics for Tiles {
         for start in &self.starts {
             for goal in &self.goals {
                 if self.rules.invariant(start) == self.rules.invariant(goal) {
-                    trees.push(Box::new(tree::Tree::new(self.rules, start, goal, tables)?));
+                    trees.push(Box::new(tree::TileTree::new(self.rules, start, goal, tables)?));
                 }
             }
         }
@@ -327,7 +333,8 @@ impl Symmetry for Tiles {
 
 impl Certifiable for Tiles {
     fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence> {
-        let (Grid { rows, columns }, databases) = (self.rules.grid, self.databases(tables)?);
+        let Grid { rows, columns } = self.rules.grid;
+        let databases = self.databases(tables)?;
         let tiles =
             |cells: &[usize]| cells.iter().map(|&cell| self.goals[0][cell]).collect::<Vec<_>>();
         let rules = serde_json::json!({ "tiles": {

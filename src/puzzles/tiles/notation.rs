@@ -1,7 +1,7 @@
 //! Boards and moves as text.
 
 use super::rules::Board;
-use crate::puzzles::grid::{Grid, Stroke, split_rows, split_words};
+use crate::puzzles::grid::{Grid, StraightMove, split_rows, split_words};
 
 /// Up to this size every tile is one digit, so tiles need nothing between them.
 const COMPACT_CELLS: usize = 10;
@@ -14,7 +14,7 @@ pub fn write(grid: Grid, board: &[u16]) -> String {
     board.chunks(grid.columns).map(row).collect::<Vec<_>>().join("/")
 }
 
-pub fn name(Stroke { direction, count }: Stroke) -> String {
+pub fn name(StraightMove { direction, count }: StraightMove) -> String {
     if count == 1 { direction.letter().into() } else { format!("{}{count}", direction.letter()) }
 }
 

@@ -1,5 +1,6 @@
-//! Tiles for the sorted engine, where states are looked up or bounded, or the board is too large for
-//! `sequence.rs`: the tile of each cell in a field of its own, cell 0 on top.
+//! The sorted engine's space for tiles when states are looked up or pruned by a heuristic, or when
+//! the board is too large for `sequence.rs`. A key has one field per cell, which holds its tile.
+//! Cell 0 is the most significant.
 
 use super::patterns::{Database, MAX_CELLS};
 use super::rules::{Board, Metric};
@@ -18,19 +19,20 @@ pub fn key_bits(grid: Grid) -> u32 {
     grid.cells() as u32 * field_bits(grid)
 }
 
-pub struct Packed<K> {
+pub struct PackedTiles<K> {
     tiles: Tiles,
     cells: Vec<Cell>,
     /// One field's mask; the top bit of every field; and every field's other bits.
     field: u64,
     tops: K,
     lows: K,
-    /// The cell whose field has its top bit under so many leading zeros.
+    /// Indexed by a number of leading zeros: the cell whose field has its top bit there.
     cell_under: Vec<u16>,
-    /// What each tile is called on the transposed board, if that symmetry is used.
-    mirror: Option<Vec<u16>>,
+    /// The relabelling of the tiles under transposition, if that symmetry is used.
+    relabelling: Option<Vec<u16>>,
     goals: Vec<GoalBoard<K>>,
-    /// If there are any, they are the lower bound, and there is one goal.
+    /// The additive pattern databases. If there are any, they are the heuristic, and there is only
+    /// one goal.
     databases: Vec<Database>,
 }
 
@@ -48,7 +50,7 @@ struct GoalBoard<K> {
     places: Vec<[u16; 2]>,
 }
 
-impl<K: Key> Packed<K> {
+impl<K: Key> PackedTiles<K> {
     pub fn new(tiles: Tiles, purpose: Purpose, databases: Vec<Database>) -> Self {
         let (rules, grid) = (tiles.rules, tiles.rules.grid);
         let bits = field_bits(grid);
@@ -78,7 +80,7 @@ impl<K: Key> Packed<K> {
             cell_under: (0..K::BITS)
                 .map(|zeros| (zeros.saturating_sub(unused) / bits) as u16)
                 .collect(),
-            mirror: mirror(&tiles, purpose),
+            relabelling: transposition_for(&tiles, purpose),
             goals: Vec::new(),
             databases,
             tiles,
@@ -96,12 +98,12 @@ impl<K: Key> Packed<K> {
         GoalBoard { key: self.key(board), places }
     }
 
-    /// The key of a board's class.
+    /// The key of the canonical representative of a board's symmetry class.
     fn key(&self, board: &Board) -> K {
         let fields =
             board.iter().zip(&self.cells).map(|(&tile, cell)| K::placed(tile.into(), cell.offset));
         let key = fields.fold(K::zeroed(), K::bitor);
-        self.mirror.as_ref().map_or(key, |names| key.min(self.transposed(key, names)))
+        self.relabelling.as_ref().map_or(key, |names| key.min(self.transposed(key, names)))
     }
 
     #[inline(always)]
@@ -142,8 +144,9 @@ impl<K: Key> Packed<K> {
         self.databases.iter().map(distance).sum()
     }
 
-    /// The rows and the columns that the tiles are from their goal, less what one move can save.
-    fn distance(&self, key: K, goal: &GoalBoard<K>) -> u32 {
+    /// The Manhattan distance. In the `multi` metric, the sum along each axis is divided by the
+    /// most tiles that one move can slide.
+    fn manhattan_distance(&self, key: K, goal: &GoalBoard<K>) -> u32 {
         let mut sums = [0; 2];
         for cell in &self.cells {
             let tile = self.tile(key, cell.offset);
@@ -162,7 +165,7 @@ impl<K: Key> Packed<K> {
 }
 
 /// The [`transposition`] that a search for `purpose` may use.
-pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
+pub fn transposition_for(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
     if matches!(purpose, Purpose::Bidirectional) {
         None
     } else {
@@ -170,8 +173,8 @@ pub fn mirror(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
     }
 }
 
-/// The renaming under which transposition fixes the first start, if it also maps the starts, and
-/// the goals if they matter, to themselves.
+/// The relabelling of the tiles under which transposition fixes the first start. `None` unless that
+/// symmetry also maps the set of starts to itself, and the set of goals too if `has_goals`.
 pub fn transposition(tiles: &Tiles, has_goals: bool) -> Option<Vec<u16>> {
     let (grid, first) = (tiles.rules.grid, &tiles.starts[0]);
     if !tiles.definition.symmetry || grid.rows != grid.columns {
@@ -189,7 +192,7 @@ pub fn transposition(tiles: &Tiles, has_goals: bool) -> Option<Vec<u16>> {
         .then_some(names)
 }
 
-impl<K: Key> Space for Packed<K> {
+impl<K: Key> Space for PackedTiles<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
@@ -199,7 +202,7 @@ impl<K: Key> Space for Packed<K> {
     #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
         let blank = self.blank(key);
-        let image = self.mirror.as_deref().map(|names| (names, self.transposed(key, names)));
+        let image = self.relabelling.as_deref().map(|names| (names, self.transposed(key, names)));
         for &(step, reach) in &self.cells[blank].slides {
             let (mut key, mut image, mut hole) = (key, image, blank);
             for _ in 0..reach {
@@ -220,7 +223,7 @@ impl<K: Key> Space for Packed<K> {
     }
 
     fn describe(&self, key: K) -> Vec<String> {
-        let image = self.mirror.as_ref().map(|names| self.transposed(key, names));
+        let image = self.relabelling.as_ref().map(|names| self.transposed(key, names));
         let write = |key| {
             let board = self.cells.iter().map(|cell| self.tile(key, cell.offset) as u16).collect();
             self.tiles.write(&board)
@@ -242,14 +245,14 @@ impl<K: Key> Space for Packed<K> {
     }
 }
 
-impl<K: Key> Multiplicity for Packed<K> {
+impl<K: Key> Multiplicity for PackedTiles<K> {
     fn has_classes(&self) -> bool {
-        self.mirror.is_some()
+        self.relabelling.is_some()
     }
 
     #[inline(always)]
     fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
-        let Some(names) = &self.mirror else { return Tally { states: 1, classes: 1 } };
+        let Some(names) = &self.relabelling else { return Tally { states: 1, classes: 1 } };
         let matches = |cell: &Cell| {
             usize::from(names[self.tile(key, cell.offset)])
                 == self.tile(key, cell.transposed_offset)
@@ -261,7 +264,7 @@ impl<K: Key> Multiplicity for Packed<K> {
     }
 }
 
-impl<K: Key> Goal for Packed<K> {
+impl<K: Key> Goal for PackedTiles<K> {
     fn goal_in(&self, key: K) -> Option<K> {
         self.goals.iter().any(|goal| goal.key == key).then_some(key)
     }
@@ -276,17 +279,17 @@ impl<K: Key> Goal for Packed<K> {
     }
 }
 
-impl<K: Key> Heuristic for Packed<K> {
+impl<K: Key> Heuristic for PackedTiles<K> {
     #[inline(always)]
     fn heuristic(&self, key: K) -> u32 {
         if !self.databases.is_empty() {
             return self.pattern_distance(key);
         }
-        self.goals.iter().map(|goal| self.distance(key, goal)).min().unwrap_or(0)
+        self.goals.iter().map(|goal| self.manhattan_distance(key, goal)).min().unwrap_or(0)
     }
 }
 
-impl<K: Key> Moves for Packed<K> {
+impl<K: Key> Moves for PackedTiles<K> {
     type State = Board;
 
     fn separator(&self) -> &'static str {

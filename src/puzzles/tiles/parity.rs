@@ -1,4 +1,4 @@
-//! Why one board cannot be reached from another, in words.
+//! Explains in words why one board cannot be reached from another.
 
 use super::rules::{self, Rules};
 use crate::group;
@@ -9,7 +9,7 @@ pub fn unsolvability_reason(rules: Rules, start: &[u16], goal: &[u16]) -> Option
         return None;
     }
     let name = |tile: usize| if tile == 0 { "blank".to_owned() } else { tile.to_string() };
-    // Each tile, or the blank, is followed by the one that stands in its place.
+    // The permutation maps each tile, or the blank, to the one that starts in its goal cell.
     let mut image = vec![0; start.len()];
     goal.iter().zip(start).for_each(|(&wanted, &found)| image[usize::from(wanted)] = found.into());
     let cycle = |cycle: Vec<usize>| {

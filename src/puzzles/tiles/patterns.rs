@@ -1,9 +1,11 @@
-//! Additive pattern databases: for each group of tiles, the fewest moves *of those tiles* that bring
-//! them home. No move counts in two groups, so the distances add up to a lower bound.
+//! Disjoint additive pattern databases: for each group of tiles, the fewest moves *of those tiles*
+//! that bring them to their goal cells. No move counts in two groups, so the sum of the distances
+//! is an admissible heuristic.
 //!
-//! A tile is known by its cell in the goal, so the tables depend only on the board and on the
-//! blank's goal. An index is the cell of each tile of the group, at four bits each. For proofs
-//! the blank's cell comes below those, since only then can a table be checked entry by entry.
+//! A tile is identified by its goal cell, so the tables depend only on the board and on the blank's
+//! goal cell. An index lists the cell of each tile of the group, at four bits each. For proofs, the
+//! blank's cell is added in the lowest four bits, since only then can a table be checked entry by
+//! entry.
 
 use crate::bits::ones;
 use crate::error::Result;
@@ -14,11 +16,11 @@ use crate::space::{Table, Tables};
 pub const MAX_CELLS: usize = 16;
 pub const GROUPS: usize = 3;
 
-/// The tiles of a group, and whether the index has the blank. Six cells make a table of 16 MiB, which
-/// is built in a few seconds.
-pub type Shape = (usize, bool);
-pub const WITHOUT_BLANK: Shape = (6, false);
-pub const WITH_BLANK: Shape = (5, true);
+/// The number of tiles in a group, and whether the index includes the blank. An index of six cells
+/// makes a table of 16 MiB, which is built in a few seconds.
+pub type PatternSize = (usize, bool);
+pub const WITHOUT_BLANK: PatternSize = (6, false);
+pub const WITH_BLANK: PatternSize = (5, true);
 
 const TABLE_BYTES: u64 = 16 << 20;
 pub const DISK: u64 = 3 * TABLE_BYTES;
@@ -36,15 +38,16 @@ pub struct Database {
 pub fn open(
     grid: Grid,
     blank: usize,
-    (size, has_blank): Shape,
+    (size, has_blank): PatternSize,
     tables: &dyn Tables,
 ) -> Result<Vec<Database>> {
     let database = |tiles: &[usize]| {
         let cells: String = tiles.iter().map(|cell| format!("{cell:x}")).collect();
         let (kind, shift) = if has_blank { ("-blank", 0) } else { ("", 4) };
         let name = format!("tiles-{}x{}-{blank:x}-{cells}{kind}-1", grid.rows, grid.columns);
-        let distances = tables
-            .distances(&name, shift, &|| Box::new(Group::new(grid, tiles, blank, has_blank)))?;
+        let distances = tables.distances(&name, shift, &|| {
+            Box::new(PatternSpace::new(grid, tiles, blank, has_blank))
+        })?;
         Ok(Database { tiles: tiles.to_vec(), distances })
     };
     cells_by_group(grid, blank).chunks(size).map(database).collect()
@@ -59,16 +62,17 @@ fn cells_by_group(grid: Grid, blank: usize) -> Vec<usize> {
         );
         return cells;
     }
-    // The 6-6-3 division of Felner, Korf and Hanan, turned so that its free corner is the one
-    // nearest to the blank, which it then stands in for.
+    // The 6-6-3 partition of Felner, Korf and Hanan, reflected so that its unused corner is the one
+    // nearest to the blank. That corner then takes the place of the blank's cell in its group.
     let flip = if blank / 4 < 2 { 12 } else { 0 } | if blank % 4 < 2 { 3 } else { 0 };
-    let division = [0, 4, 5, 8, 9, 12, 6, 7, 10, 11, 13, 14, 1, 2, 3];
-    division.map(|cell| if cell ^ flip == blank { 15 ^ flip } else { cell ^ flip }).to_vec()
+    let partition = [0, 4, 5, 8, 9, 12, 6, 7, 10, 11, 13, 14, 1, 2, 3];
+    partition.map(|cell| if cell ^ flip == blank { 15 ^ flip } else { cell ^ flip }).to_vec()
 }
 
-/// The cells of a group's tiles, above the least cell that the blank reaches without moving them.
-/// Other tiles move for nothing, so the blank is anywhere in that region.
-struct Group {
+/// The abstract space of one pattern database. A rank holds the cells of the group's tiles, above
+/// the lowest cell that the blank can reach without moving them. Moves of other tiles are free, so
+/// the blank can be anywhere in that region.
+struct PatternSpace {
     grid: Grid,
     tiles: Vec<usize>,
     blank: usize,
@@ -78,7 +82,7 @@ struct Group {
     first_column: u32,
 }
 
-impl Group {
+impl PatternSpace {
     fn new(grid: Grid, tiles: &[usize], blank: usize, has_blank: bool) -> Self {
         let first_column = (0..grid.rows).map(|row| 1 << (row * grid.columns)).sum();
         Self {
@@ -114,12 +118,12 @@ impl Group {
     }
 }
 
-impl Ranked for Group {
+impl Ranked for PatternSpace {
     fn ranks(&self) -> u64 {
         16 << (4 * self.tiles.len())
     }
 
-    /// Most ranks are no state, and must not be asked for their neighbours.
+    /// Most ranks are not valid states, so the engine must not generate their neighbours.
     fn graph(&self) -> Graph {
         Graph::Directed
     }

@@ -1,8 +1,9 @@
-//! Permutations as rows: the pattern picks the row, and the orders pick the bit.
+//! Permutations as rows of bits: the row key picks the row, and the order of the pieces within each
+//! class picks the bit.
 //!
-//! The pieces are numbered class by class. A permutation's *pattern* says which class stands in
-//! each position. A move acts on positions, so it takes all permutations of one pattern to one
-//! other pattern, and reorders them by a shuffle.
+//! The pieces are numbered class by class. A permutation's *row key* says which class stands in
+//! each position. A move acts on positions, so it takes all permutations with one row key to one
+//! other row key, and reorders their bits by a shuffle.
 
 use crate::error::Result;
 use crate::machine::threads;
@@ -10,20 +11,20 @@ use crate::rank::shuffle::{Classes, Shuffles};
 use crate::rank::{Encoder, Multisets};
 use crate::space::Edge;
 
-/// The patterns of some classes, and what a list of moves does to each.
-pub struct Patterns {
+/// The row keys for some classes of pieces, and the effect of a list of moves on each.
+pub struct RowKeys {
     shuffles: Shuffles,
     /// Each move as `new[i] = old[move[i]]`.
     moves: Vec<Vec<usize>>,
-    /// Every pattern, ascending, at two bits a position with the first position on top. Patterns
-    /// that differ in their last positions only are then neighbours in memory.
+    /// Every row key, ascending, at two bits per position with the first position most significant.
+    /// Row keys that differ only in their last positions are then neighbours in memory.
     packed: Vec<u32>,
-    /// The edge of each pattern under each move, or nothing if that table is too large to keep.
+    /// The edge of each row key under each move. Empty if that table is too large to keep.
     edges: Vec<Edge>,
 }
 
-impl Patterns {
-    /// How many patterns the classes have.
+impl RowKeys {
+    /// The number of row keys for `classes`.
     pub fn count(classes: Classes) -> u32 {
         Multisets::new(&classes.sizes).expect("classes are small").count()
     }
@@ -59,23 +60,24 @@ impl Patterns {
         &self.shuffles
     }
 
-    /// The most memory that this holds.
+    /// An upper bound on the memory held, in bytes.
     pub fn bytes(&self) -> u64 {
         (size_of_val(&*self.packed) + size_of_val(&*self.edges)) as u64 + self.shuffles.bytes()
     }
 
-    /// The pattern that a move turns `pattern` into, and the σ that it applies to the orders.
+    /// The row key that move `by` turns `row_key` into, and the shuffle σ that it applies to the
+    /// row.
     #[inline(always)]
-    pub fn edge(&self, pattern: u32, by: usize) -> Edge {
-        match self.edges.get(pattern as usize * self.moves.len() + by) {
+    pub fn edge(&self, row_key: u32, by: usize) -> Edge {
+        match self.edges.get(row_key as usize * self.moves.len() + by) {
             Some(&edge) => edge,
-            None => self.find_edge(pattern as usize, by),
+            None => self.find_edge(row_key as usize, by),
         }
     }
 
-    fn find_edge(&self, pattern: usize, by: usize) -> Edge {
+    fn find_edge(&self, row_key: usize, by: usize) -> Edge {
         let (mut class_at, mut nth_at, mut counts) = ([0; 16], [0; 16], [0; 3]);
-        for (position, class) in self.classes_of(pattern).enumerate() {
+        for (position, class) in self.classes_of(row_key).enumerate() {
             (class_at[position], nth_at[position]) = (class, counts[class]);
             counts[class] += 1;
         }
@@ -87,41 +89,42 @@ impl Patterns {
         Edge { row: self.rank(moved), shuffle }
     }
 
-    /// The pattern of a permutation, and its bit within that row.
+    /// The row key of a permutation, and its bit within that row.
     pub fn locate(&self, pieces: &[usize]) -> (u32, u64) {
         let firsts = self.first_pieces();
-        let (mut pattern, mut orders) = (0, [vec![], vec![], vec![]]);
+        let (mut row_key, mut orders) = (0, [vec![], vec![], vec![]]);
         for &piece in pieces {
             let class = firsts.partition_point(|&first| first <= piece) - 1;
-            pattern = pattern << 2 | class as u32;
+            row_key = row_key << 2 | class as u32;
             orders[class].push(piece - firsts[class]);
         }
-        (self.rank(pattern), self.shuffles.bit([&orders[0], &orders[1], &orders[2]]))
+        (self.rank(row_key), self.shuffles.bit([&orders[0], &orders[1], &orders[2]]))
     }
 
     /// The inverse of [`locate`](Self::locate), except that twins come in ascending order.
-    pub fn pieces(&self, pattern: u32, bit: u64) -> Vec<usize> {
+    pub fn pieces(&self, row_key: u32, bit: u64) -> Vec<usize> {
         let (firsts, mut orders) = (self.first_pieces(), self.shuffles.orders(bit));
-        self.classes_of(pattern as usize).map(|c| firsts[c] + orders[c].remove(0)).collect()
+        self.classes_of(row_key as usize).map(|c| firsts[c] + orders[c].remove(0)).collect()
     }
 
-    /// The lowest piece of each class. Twins are that of class 2 and the next.
+    /// The lowest piece of each class. The twins are the two lowest pieces of class 2.
     pub fn first_pieces(&self) -> [usize; 3] {
         let sizes = self.shuffles.classes().sizes;
         [0, sizes[0], sizes[0] + sizes[1]]
     }
 
-    fn classes_of(&self, pattern: usize) -> impl Iterator<Item = usize> {
-        let packed = self.packed[pattern] as usize;
+    fn classes_of(&self, row_key: usize) -> impl Iterator<Item = usize> {
+        let packed = self.packed[row_key] as usize;
         (0..self.shuffles.classes().pieces()).rev().map(move |shift| packed >> (2 * shift) & 3)
     }
 
     fn rank(&self, packed: u32) -> u32 {
-        self.packed.binary_search(&packed).expect("every pattern is listed") as u32
+        self.packed.binary_search(&packed).expect("every row key is listed") as u32
     }
 }
 
-/// Appends, in ascending order, all patterns that continue `prefix` with the pieces that are `left`.
+/// Appends, in ascending order, all row keys that start with `prefix` and have `left[class]` more
+/// pieces of each class.
 fn list(left: [usize; 3], prefix: u32, out: &mut Vec<u32>) {
     if left == [0; 3] {
         out.push(prefix);

@@ -1,18 +1,21 @@
-//! Tiles for the dense engine: a row is a pattern of the tiles together with the blank's cell.
+//! The dense engine's space for tiles: a row is identified by a row key of the tiles and the
+//! blank's cell.
 //!
 //! The tiles are read along the short side of the board, leaving out the blank. A move along that
-//! side then keeps their order, and is a plain OR. Two tiles are twins, since within a component
-//! parity tells them apart. The rows of one pattern are neighbours, so such moves stay in the cache.
+//! side then keeps their order, and is a plain OR of rows. Two tiles, the *twins*, are not
+//! distinguished, since within a component parity determines their order. The rows with one row key
+//! are neighbours in memory, so moves along the short side stay in the cache.
 
 use super::Tiles;
-use super::row_keys::Patterns;
+use super::row_keys::RowKeys;
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
 use crate::rank::shuffle::{Classes, Shuffle, Shuffles};
 use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows};
 
-/// Beside longer rows than this, finding an edge takes too little time to be worth a table.
+/// With longer rows than this, computing an edge is cheap next to processing its row, so an edge
+/// table is not worthwhile.
 const SHORT_ROW_WORDS: usize = 1024;
 
 /// Measured on `tiles:3x4`.
@@ -20,25 +23,26 @@ const BUILD_NANOS_PER_TABLE_BYTE: f64 = 2.5;
 
 pub struct TileRows {
     tiles: Tiles,
-    patterns: Patterns,
-    pattern_count: u32,
+    row_keys: RowKeys,
+    row_key_count: u32,
     components: Vec<Vec<u16>>,
     bipartite: bool,
     /// The tile that each piece is, on the upright board of the first start. Each class then begins as a
     /// compact block, so a row's states lie at similar depths and it is skipped in more layers.
     tile_of: Vec<u16>,
-    /// For each side, the cells of that board that its blank can have.
+    /// For each side of the bipartite graph, the cells of the upright board that the blank can be
+    /// in.
     blanks: [Vec<usize>; 2],
     /// For each side and each of its `blanks`, the moves from there.
     links: [Vec<Vec<Link>>; 2],
-    /// The edges of each side, or nothing if they are not worth their memory.
+    /// The edge table of each side. Empty if the tables are not worth their memory.
     tables: Vec<EdgeTable>,
 }
 
 struct Link {
     /// The blank after the move, as an index into the other side's `blanks`.
     blank: u32,
-    /// The move among those of the patterns, unless the tiles keep their order.
+    /// The index of the move in [`RowKeys`], or `None` if the tiles keep their order.
     reorder: Option<usize>,
 }
 
@@ -46,9 +50,9 @@ impl TileRows {
     /// `None` if the board has too many cells.
     pub fn new(tiles: Tiles, resources: Resources) -> Result<Option<Self>> {
         let Some(mut this) = Self::without_tables(tiles) else { return Ok(None) };
-        let [pattern_table, edge_tables] = this.table_sizes(resources);
-        if pattern_table > 0 {
-            this.patterns.tabulate(resources.threads)?;
+        let [row_key_table, edge_tables] = this.table_sizes(resources);
+        if row_key_table > 0 {
+            this.row_keys.tabulate(resources.threads)?;
         }
         if edge_tables > 0 {
             this.tables = threads::map(resources.threads, [0, 1], |side| Ok(this.tabulate(side)))?;
@@ -68,13 +72,13 @@ impl TileRows {
         })
     }
 
-    /// The bytes of the table of the patterns' edges, and of the rows' edges. Each is 0 if it is not
-    /// worth its memory.
+    /// The sizes in bytes of the edge table of the row keys, and of the edge tables of the rows.
+    /// Each is 0 if that table is not worth its memory.
     fn table_sizes(&self, resources: Resources) -> [u64; 2] {
         let is_short = self.shuffles().row_words() <= SHORT_ROW_WORDS;
         let memory = if is_short { resources.working_memory() / 8 } else { 0 };
         let entries = self.layout().rows.iter().sum::<u64>() * (self.most_edges() as u64 + 1);
-        [self.patterns.table_bytes(), entries * size_of::<Edge>() as u64]
+        [self.row_keys.table_bytes(), entries * size_of::<Edge>() as u64]
             .map(|bytes| if bytes <= memory { bytes } else { 0 })
     }
 
@@ -95,10 +99,10 @@ impl TileRows {
         });
 
         Some(Self {
-            patterns: Patterns::new(classes, reorders),
-            pattern_count: Patterns::count(classes),
+            row_keys: RowKeys::new(classes, reorders),
+            row_key_count: RowKeys::count(classes),
             components: tiles.components(),
-            tile_of: rules::order(&tiles.rules.stood_up(&tiles.starts[0])),
+            tile_of: rules::order(&tiles.rules.upright_board(&tiles.starts[0])),
             tiles,
             bipartite,
             blanks,
@@ -118,19 +122,19 @@ impl TileRows {
         table
     }
 
-    /// The component, the pattern and the index of the blank.
+    /// Splits a row number into the component, the row key and the index of the blank.
     #[inline(always)]
     fn split(&self, side: usize, row: u32) -> (u32, u32, usize) {
         let blanks = self.blanks[side].len() as u32;
         let (group, blank) = (row / blanks, (row % blanks) as usize);
         // There are two components at most.
-        let component = u32::from(group >= self.pattern_count);
-        (component, group - component * self.pattern_count, blank)
+        let component = u32::from(group >= self.row_key_count);
+        (component, group - component * self.row_key_count, blank)
     }
 
     #[inline(always)]
-    fn join(&self, side: usize, component: u32, pattern: u32, blank: u32) -> u32 {
-        (component * self.pattern_count + pattern) * self.blanks[side].len() as u32 + blank
+    fn join(&self, side: usize, component: u32, row_key: u32, blank: u32) -> u32 {
+        (component * self.row_key_count + row_key) * self.blanks[side].len() as u32 + blank
     }
 
     fn row_bits(&self) -> u64 {
@@ -164,7 +168,7 @@ fn links(
 
 impl Rows for TileRows {
     fn layout(&self) -> Layout {
-        let groups = self.components.len() as u64 * u64::from(self.pattern_count);
+        let groups = self.components.len() as u64 * u64::from(self.row_key_count);
         Layout {
             rows: [0, 1].map(|side| groups * self.blanks[side].len() as u64),
             row_words: self.shuffles().row_words() as u64,
@@ -173,33 +177,33 @@ impl Rows for TileRows {
     }
 
     fn shuffles(&self) -> &Shuffles {
-        self.patterns.shuffles()
+        self.row_keys.shuffles()
     }
 
     fn starts(&self) -> Vec<u64> {
         let bit = |start: &Board| {
-            let upright = self.tiles.rules.stood_up(start);
+            let upright = self.tiles.rules.upright_board(start);
             let piece = |tile: &u16| self.tile_of.iter().position(|other| other == tile);
             let pieces: Vec<_> = upright.iter().filter_map(piece).collect();
-            let (pattern, bit) = self.patterns.locate(&pieces);
+            let (row_key, bit) = self.row_keys.locate(&pieces);
             let component = self.components.binary_search(&self.tiles.rules.invariant(start));
             let blank = self.blanks[0].binary_search(&rules::blank(&upright));
             let [component, blank] =
                 [component, blank].map(|at| at.expect("made for the starts") as u32);
-            u64::from(self.join(0, component, pattern, blank)) * self.row_bits() + bit
+            u64::from(self.join(0, component, row_key, blank)) * self.row_bits() + bit
         };
         self.tiles.starts.iter().map(bit).collect()
     }
 
     fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>) {
         // Moves are reversible, so the moves out of a row are those into it.
-        let (component, pattern, blank) = self.split(side, row);
+        let (component, row_key, blank) = self.split(side, row);
         out.extend(self.links[side][blank].iter().map(|link| {
-            let Edge { row: pattern, shuffle } = match link.reorder {
-                Some(reorder) => self.patterns.edge(pattern, reorder),
-                None => Edge { row: pattern, shuffle: Shuffle::default() },
+            let Edge { row: row_key, shuffle } = match link.reorder {
+                Some(reorder) => self.row_keys.edge(row_key, reorder),
+                None => Edge { row: row_key, shuffle: Shuffle::default() },
             };
-            Edge { row: self.join(1 - side, component, pattern, link.blank), shuffle }
+            Edge { row: self.join(1 - side, component, row_key, link.blank), shuffle }
         }));
     }
 
@@ -212,13 +216,13 @@ impl Rows for TileRows {
     }
 
     fn describe(&self, side: usize, bit: u64) -> String {
-        let (component, pattern, blank) = self.split(side, (bit / self.row_bits()) as u32);
-        let pieces = self.patterns.pieces(pattern, bit % self.row_bits());
+        let (component, row_key, blank) = self.split(side, (bit / self.row_bits()) as u32);
+        let pieces = self.row_keys.pieces(row_key, bit % self.row_bits());
         let mut upright: Board = pieces.iter().map(|&piece| self.tile_of[piece]).collect();
         upright.insert(self.blanks[side][blank], 0);
-        let mut board = self.tiles.rules.laid_down(&upright);
+        let mut board = self.tiles.rules.original_board(&upright);
         if self.tiles.rules.invariant(&board) != self.components[component as usize] {
-            let twins = &self.tile_of[self.patterns.first_pieces()[2]..][..2];
+            let twins = &self.tile_of[self.row_keys.first_pieces()[2]..][..2];
             for tile in board.iter_mut().filter(|tile| twins.contains(tile)) {
                 *tile = twins[0] + twins[1] - *tile;
             }
@@ -227,6 +231,6 @@ impl Rows for TileRows {
     }
 
     fn table_bytes(&self) -> u64 {
-        self.patterns.bytes() + self.tables.iter().map(EdgeTable::bytes).sum::<u64>()
+        self.row_keys.bytes() + self.tables.iter().map(EdgeTable::bytes).sum::<u64>()
     }
 }

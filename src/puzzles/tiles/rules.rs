@@ -1,6 +1,6 @@
-//! The plain rules of sliding tiles.
+//! The reference rules of sliding tiles.
 
-use crate::puzzles::grid::{Direction, Grid, Stroke};
+use crate::puzzles::grid::{Direction, Grid, StraightMove};
 
 /// The tile in each cell, with 0 for the blank.
 pub type Board = Vec<u16>;
@@ -37,26 +37,27 @@ impl Rules {
         self.grid.rows == 1 || self.grid.columns == 1
     }
 
-    /// The rules of the board turned so that its short side is its width.
+    /// The rules of the *upright* board: this one, transposed if necessary so that its short side
+    /// is its width.
     pub fn upright(&self) -> Self {
         let Grid { rows, columns } = self.grid;
         Self { grid: Grid { rows: rows.max(columns), columns: rows.min(columns) }, ..*self }
     }
 
     /// Where a cell lies on the upright board.
-    fn turned(&self, cell: usize) -> usize {
+    fn upright_cell(&self, cell: usize) -> usize {
         if self.grid.columns > self.grid.rows { self.grid.transpose(cell) } else { cell }
     }
 
-    pub fn stood_up(&self, board: &[u16]) -> Board {
+    pub fn upright_board(&self, board: &[u16]) -> Board {
         let mut upright = board.to_vec();
-        board.iter().enumerate().for_each(|(cell, &tile)| upright[self.turned(cell)] = tile);
+        board.iter().enumerate().for_each(|(cell, &tile)| upright[self.upright_cell(cell)] = tile);
         upright
     }
 
-    /// The inverse of [`stood_up`](Self::stood_up).
-    pub fn laid_down(&self, upright: &[u16]) -> Board {
-        (0..upright.len()).map(|cell| upright[self.turned(cell)]).collect()
+    /// The inverse of [`upright_board`](Self::upright_board).
+    pub fn original_board(&self, upright: &[u16]) -> Board {
+        (0..upright.len()).map(|cell| upright[self.upright_cell(cell)]).collect()
     }
 
     /// The colour of a cell on a chessboard.
@@ -71,18 +72,18 @@ impl Rules {
     }
 
     /// The moves of a blank in `cell`, and where each takes it.
-    pub fn strokes(&self, cell: usize) -> impl Iterator<Item = (Stroke, usize)> {
+    pub fn blank_moves(&self, cell: usize) -> impl Iterator<Item = (StraightMove, usize)> {
         Direction::ALL.into_iter().flat_map(move |direction| {
             let ray = self.grid.ray(cell, direction).take(self.reach());
-            (1..).zip(ray).map(move |(count, to)| (Stroke { direction, count }, to))
+            (1..).zip(ray).map(move |(count, to)| (StraightMove { direction, count }, to))
         })
     }
 
-    /// The board after the blank has made `stroke`, unless that leaves the board.
-    pub fn play(&self, board: &[u16], stroke: Stroke) -> Option<Board> {
+    /// The board after the blank has made `slide`, unless that would take the blank off the board.
+    pub fn play(&self, board: &[u16], slide: StraightMove) -> Option<Board> {
         let (mut board, mut from) = (board.to_vec(), blank(board));
-        let mut ray = self.grid.ray(from, stroke.direction);
-        for _ in 0..stroke.count {
+        let mut ray = self.grid.ray(from, slide.direction);
+        for _ in 0..slide.count {
             let to = ray.next()?;
             board.swap(from, to);
             from = to;
@@ -91,13 +92,14 @@ impl Rules {
     }
 
     /// Every move from `board`, with its result.
-    pub fn moves(&self, board: &[u16]) -> Vec<(Stroke, Board)> {
-        let play = |(stroke, _)| Some((stroke, self.play(board, stroke)?));
-        self.strokes(blank(board)).filter_map(play).collect()
+    pub fn moves(&self, board: &[u16]) -> Vec<(StraightMove, Board)> {
+        let play = |(slide, _)| Some((slide, self.play(board, slide)?));
+        self.blank_moves(blank(board)).filter_map(play).collect()
     }
 
-    /// Two boards can reach each other exactly if this is equal. On a line it is the order of the
-    /// tiles. Elsewhere a move changes both the parity of the board and the colour of the blank.
+    /// Two boards can reach each other exactly if their invariants are equal. On a line, the
+    /// invariant is the order of the tiles. Otherwise it is a parity: each step changes both the
+    /// parity of the permutation and the colour of the blank's cell.
     pub fn invariant(&self, board: &[u16]) -> Vec<u16> {
         if self.is_line() {
             return order(board);

@@ -1,9 +1,10 @@
-//! Tiles for a count by the sorted engine, in fewer bits than a field for each cell would take.
+//! Frontier search on tiles, for counts by the sorted engine. A record takes fewer bits than it
+//! would with one field per cell.
 //!
-//! From the top, a record holds the blank's cell, a *digit* for each tile and a trail. The tiles are
-//! read along the short side of the board, and a tile's digit counts the smaller ones after it. A move
-//! along that side keeps all digits. A move across takes one tile past a few others, and changes
-//! only theirs.
+//! From the most significant bit down, a record holds the blank's cell, the Lehmer code of the
+//! tiles, and the used-operator bits. The tiles are read along the short side of the board, and a
+//! tile's *digit* counts the smaller tiles after it. A move along that side keeps all digits. A
+//! move across takes one tile past a few others, and changes only the digits of those tiles.
 
 use std::hint::select_unpredictable as select;
 
@@ -15,10 +16,11 @@ use crate::space::{Capabilities, Graph, Key, Multiplicity, Payload, Space, Tally
 
 pub const MAX_CELLS: usize = 64;
 
-/// A bit for each direction in which the blank would go back.
-const TRAIL_BITS: u32 = 4;
+/// The used-operator bits: one for each direction, set if moving the blank that way would lead back
+/// to a parent.
+const USED_OPERATOR_BITS: u32 = 4;
 
-/// The most records that move together.
+/// The most records that are expanded together.
 const BATCH: usize = 256;
 
 fn bits_for(values: usize) -> u32 {
@@ -26,10 +28,10 @@ fn bits_for(values: usize) -> u32 {
 }
 
 pub fn key_bits(cells: usize) -> u32 {
-    TRAIL_BITS + (1..=cells).map(bits_for).sum::<u32>()
+    USED_OPERATOR_BITS + (1..=cells).map(bits_for).sum::<u32>()
 }
 
-pub struct Sequence<K> {
+pub struct FrontierTiles<K> {
     tiles: Tiles,
     /// The board with its short side as the width. Cells are numbered on this.
     upright: Grid,
@@ -37,9 +39,9 @@ pub struct Sequence<K> {
     tile_of: Vec<u16>,
     digits: Vec<Field>,
     blank_offset: u32,
-    /// For each cell of the blank, the ways in which it can go.
+    /// For each cell of the blank, a slide for each direction in which it can go.
     slides: Vec<Vec<Slide<K>>>,
-    mirror: Option<Mirror>,
+    transposition: Option<Transposition>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,32 +51,34 @@ struct Field {
 }
 
 struct Slide<K> {
-    /// The trail's bits that rule it out, and those that it leaves.
-    back: u64,
-    trail: u64,
+    /// The used-operator bit that rules this slide out, and the used-operator bits of its
+    /// successors.
+    operator: u64,
+    used_operators: u64,
     steps: Vec<Step<K>>,
 }
 
 /// A step of the blank to the next cell.
 struct Step<K> {
     to: usize,
-    /// What it does to the blank's field, by XOR.
+    /// The value to XOR into the blank's field.
     blank: K,
-    /// Where the digits that change begin, and from there the fields of each pair of neighbours that
-    /// change places. A move along the short side has none.
+    /// The bit offset of the digits that change. `swaps` has the fields, relative to that offset,
+    /// of each pair of neighbours that change places; it is empty for a move along the short side.
     offset: u32,
     swaps: Vec<[Field; 2]>,
 }
 
-/// Transposition. A class is stored as the state whose blank is below the diagonal, or else as the lesser.
-struct Mirror {
-    /// What each piece is called on the transposed board, and where each cell goes.
+/// The transposition symmetry. A class is stored as its state whose blank is below the diagonal. If
+/// the blank is on the diagonal, it is stored as the state with the lesser key.
+struct Transposition {
+    /// The image of each piece and of each cell under transposition.
     names: [u8; MAX_CELLS],
     cells: [u8; MAX_CELLS],
 }
 
-/// The piece in each place of the reading, and the blank's cell.
-type Reading = ([u8; MAX_CELLS], usize);
+/// The pieces in reading order on the upright board, and the blank's cell.
+type Unpacked = ([u8; MAX_CELLS], usize);
 
 impl Field {
     #[inline(always)]
@@ -84,8 +88,8 @@ impl Field {
 }
 
 impl<K: Key> Step<K> {
-    /// The tile changes places with one neighbour after another, in all `keys` at once. Of two
-    /// neighbours the first is the larger exactly if its digit is.
+    /// Swaps the moving tile with one neighbour after another, in all `keys` at once. Of two
+    /// neighbouring tiles, the first is the larger exactly if its digit is the larger.
     #[inline(always)]
     fn apply(&self, keys: &mut [K], words: &mut [u64; BATCH]) {
         let words = &mut words[..if self.swaps.is_empty() { 0 } else { keys.len() }];
@@ -109,16 +113,17 @@ impl<K: Key> Step<K> {
     }
 }
 
-/// Up and down become left and right.
+/// Transposes the used-operator bits: up and down are exchanged with left and right.
 #[inline(always)]
-fn transposed_trail(trail: u64) -> u64 {
-    (trail << 2 | trail >> 2) % (1 << TRAIL_BITS)
+fn transposed_operators(used_operators: u64) -> u64 {
+    (used_operators << 2 | used_operators >> 2) % (1 << USED_OPERATOR_BITS)
 }
 
-impl<K: Key> Sequence<K> {
-    /// `names` says what each tile is called on the transposed board, if that symmetry is to be used.
+impl<K: Key> FrontierTiles<K> {
+    /// `names` is the relabelling of the tiles under transposition, if that symmetry is to be used.
     pub fn new(tiles: Tiles, names: Option<Vec<u16>>) -> Self {
-        let (upright, mut blank_offset) = (tiles.rules.upright().grid, TRAIL_BITS);
+        let upright = tiles.rules.upright().grid;
+        let mut blank_offset = USED_OPERATOR_BITS;
         let field = |values| {
             let offset = blank_offset;
             blank_offset += bits_for(values);
@@ -126,7 +131,7 @@ impl<K: Key> Sequence<K> {
         };
         let mut digits: Vec<Field> = (1..upright.cells()).map(field).collect();
         digits.reverse();
-        let tile_of = rules::order(&tiles.rules.stood_up(&tiles.starts[0]));
+        let tile_of = rules::order(&tiles.rules.upright_board(&tiles.starts[0]));
         let mut this = Self {
             tiles,
             upright,
@@ -134,14 +139,14 @@ impl<K: Key> Sequence<K> {
             digits,
             blank_offset,
             slides: Vec::new(),
-            mirror: None,
+            transposition: None,
         };
         this.slides = (0..upright.cells()).map(|cell| this.slides_from(cell)).collect();
-        this.mirror = names.map(|names| {
+        this.transposition = names.map(|names| {
             let name = |piece| {
                 this.tile_of.get(piece).map_or(0, |&tile| this.piece_of(names[usize::from(tile)]))
             };
-            Mirror {
+            Transposition {
                 names: std::array::from_fn(name),
                 cells: std::array::from_fn(|cell| upright.transpose(cell) as u8),
             }
@@ -156,10 +161,10 @@ impl<K: Key> Sequence<K> {
             let steps: Vec<_> =
                 ray.map(|to| self.step(std::mem::replace(&mut from, to), to)).collect();
             let (own, opposite) = (1 << direction as u32, 1 << (direction as u32 ^ 1));
-            // After a move of any length, one more along its line leads to nothing new.
-            let trail =
+            // In the `multi` metric, a second move along the same line leads to nothing new.
+            let used_operators =
                 if self.tiles.rules.metric == Metric::Multi { own | opposite } else { opposite };
-            (!steps.is_empty()).then_some(Slide { back: own, trail, steps })
+            (!steps.is_empty()).then_some(Slide { operator: own, used_operators, steps })
         };
         Direction::ALL.into_iter().filter_map(slide).collect()
     }
@@ -185,7 +190,7 @@ impl<K: Key> Sequence<K> {
     }
 
     #[inline(always)]
-    fn pack(&self, (pieces, blank): Reading) -> K {
+    fn pack(&self, (pieces, blank): Unpacked) -> K {
         let (mut key, mut later) = (K::placed(blank as u64, self.blank_offset), u64::MAX);
         for (&piece, field) in pieces.iter().zip(&self.digits) {
             later ^= 1 << piece;
@@ -194,9 +199,10 @@ impl<K: Key> Sequence<K> {
         key
     }
 
-    /// From the last digit back, each makes room for itself among those after it, all at once.
+    /// Decodes the Lehmer code from the last digit back: each digit increments the later pieces
+    /// that are not smaller than it, in one vector operation.
     #[inline(always)]
-    fn unpack(&self, record: K) -> Reading {
+    fn unpack(&self, record: K) -> Unpacked {
         const AFTER: [[u8; MAX_CELLS]; 2] = [[0; MAX_CELLS], [1; MAX_CELLS]];
         let (mut pieces, mut digits) = ([0; MAX_CELLS], [0; MAX_CELLS]);
         for (digit, field) in digits.iter_mut().zip(&self.digits) {
@@ -212,9 +218,9 @@ impl<K: Key> Sequence<K> {
         (pieces, self.blank(record))
     }
 
-    /// The transposed state, without a trail.
+    /// The transposed state, without used-operator bits.
     #[inline(always)]
-    fn transposed(&self, record: K, Mirror { names, cells }: &Mirror) -> K {
+    fn transposed(&self, record: K, Transposition { names, cells }: &Transposition) -> K {
         let ((pieces, blank), mut image) = (self.unpack(record), [0; MAX_CELLS]);
         let new_blank = usize::from(cells[blank]);
         for (place, &piece) in pieces[..self.digits.len()].iter().enumerate() {
@@ -225,41 +231,46 @@ impl<K: Key> Sequence<K> {
         self.pack((image, new_blank))
     }
 
-    /// Turns keys whose blank is in the cell `blank` into the records of their classes.
+    /// Replaces each key by the canonical representative of its class, and adds the used-operator
+    /// bits. All keys have their blank in the cell `blank`.
     #[inline(always)]
-    fn finish(&self, keys: &mut [K], blank: usize, trail: u64) {
-        let mirror =
-            self.mirror.as_ref().filter(|mirror| usize::from(mirror.cells[blank]) >= blank);
-        let Some(mirror) = mirror else {
-            return keys.iter_mut().for_each(|key| *key = *key | K::placed(trail, 0));
+    fn canonicalise(&self, keys: &mut [K], blank: usize, used_operators: u64) {
+        let transposition = self
+            .transposition
+            .as_ref()
+            .filter(|transposition| usize::from(transposition.cells[blank]) >= blank);
+        let Some(transposition) = transposition else {
+            return keys.iter_mut().for_each(|key| *key = *key | K::placed(used_operators, 0));
         };
         for key in keys {
-            let image = self.transposed(*key, mirror);
+            let image = self.transposed(*key, transposition);
             let turn = self.blank(image) > blank || image < *key;
-            let turned = select(turn | (image == *key), transposed_trail(trail), 0);
-            *key = select(turn, image, *key) | K::placed(select(turn, 0, trail) | turned, 0);
+            let transposed =
+                select(turn | (image == *key), transposed_operators(used_operators), 0);
+            *key = select(turn, image, *key)
+                | K::placed(select(turn, 0, used_operators) | transposed, 0);
         }
     }
 
     #[inline(always)]
     fn split(record: K) -> (K, u64) {
-        let trail = record.bits_from(0) % (1 << TRAIL_BITS);
-        (record ^ K::placed(trail, 0), trail)
+        let used_operators = record.bits_from(0) % (1 << USED_OPERATOR_BITS);
+        (record ^ K::placed(used_operators, 0), used_operators)
     }
 }
 
-impl<K: Key> Space for Sequence<K> {
+impl<K: Key> Space for FrontierTiles<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
         let record = |start: &Board| {
-            let (board, mut pieces) = (self.tiles.rules.stood_up(start), [0; MAX_CELLS]);
+            let (board, mut pieces) = (self.tiles.rules.upright_board(start), [0; MAX_CELLS]);
             pieces
                 .iter_mut()
                 .zip(rules::order(&board))
                 .for_each(|(piece, tile)| *piece = self.piece_of(tile));
             let mut key = [self.pack((pieces, rules::blank(&board)))];
-            self.finish(&mut key, rules::blank(&board), 0);
+            self.canonicalise(&mut key, rules::blank(&board), 0);
             key[0]
         };
         self.tiles.starts.iter().map(record).collect()
@@ -269,7 +280,7 @@ impl<K: Key> Space for Sequence<K> {
         self.expand_all(&[record], out);
     }
 
-    /// Ascending records share their blank for long stretches.
+    /// Sorted records come in long runs with the same blank, which are expanded in batches.
     fn expand_all(&self, mut records: &[K], out: &mut Vec<K>) -> usize {
         let (mut keys, mut words) = (records[..records.len().min(BATCH)].to_vec(), [0; BATCH]);
         Isa::best().run(
@@ -284,15 +295,16 @@ impl<K: Key> Space for Sequence<K> {
                     (batch, records) = records.split_at(alike.count());
                     for slide in &self.slides[blank] {
                         let mut movers = 0;
-                        for (key, trail) in batch.iter().map(|&record| Self::split(record)) {
+                        for (key, used_operators) in batch.iter().map(|&record| Self::split(record))
+                        {
                             keys[movers] = key;
-                            movers += usize::from(trail & slide.back == 0);
+                            movers += usize::from(used_operators & slide.operator == 0);
                         }
                         for step in &slide.steps {
                             step.apply(&mut keys[..movers], &mut words);
                             let first = out.len();
                             out.extend_from_slice(&keys[..movers]);
-                            self.finish(&mut out[first..], step.to, slide.trail);
+                            self.canonicalise(&mut out[first..], step.to, slide.used_operators);
                         }
                     }
                 }
@@ -303,7 +315,8 @@ impl<K: Key> Space for Sequence<K> {
 
     fn describe(&self, record: K) -> Vec<String> {
         let key = Self::split(record).0;
-        let image = self.mirror.as_ref().map(|mirror| self.transposed(key, mirror));
+        let image =
+            self.transposition.as_ref().map(|transposition| self.transposed(key, transposition));
         let write = |key| {
             let (pieces, blank) = self.unpack(key);
             let mut board: Board = pieces[..self.digits.len()]
@@ -311,7 +324,7 @@ impl<K: Key> Space for Sequence<K> {
                 .map(|&piece| self.tile_of[usize::from(piece)])
                 .collect();
             board.insert(blank, 0);
-            self.tiles.write(&self.tiles.rules.laid_down(&board))
+            self.tiles.write(&self.tiles.rules.original_board(&board))
         };
         [key].into_iter().chain(image.filter(|&image| image != key)).map(write).collect()
     }
@@ -329,7 +342,7 @@ impl<K: Key> Space for Sequence<K> {
     }
 
     fn payload(&self) -> Payload {
-        Payload::UsedOperators(TRAIL_BITS)
+        Payload::UsedOperators(USED_OPERATOR_BITS)
     }
 
     fn capabilities(&self) -> Capabilities<'_, K> {
@@ -337,19 +350,22 @@ impl<K: Key> Space for Sequence<K> {
     }
 }
 
-impl<K: Key> Multiplicity for Sequence<K> {
+impl<K: Key> Multiplicity for FrontierTiles<K> {
     fn has_classes(&self) -> bool {
-        self.mirror.is_some()
+        self.transposition.is_some()
     }
 
-    /// A state that is its own transpose has such a trail too, which few others have.
+    /// A state that is its own transpose has symmetric used-operator bits. Few other states do, so
+    /// that cheap test comes before the transposition.
     #[inline(always)]
     fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
-        let Some(mirror) = &self.mirror else { return Tally { states: 1, classes: 1 } };
-        let ((key, trail), blank) = (Self::split(record), self.blank(record));
-        let is_symmetric = usize::from(mirror.cells[blank]) == blank
-            && transposed_trail(trail) == trail
-            && self.transposed(key, mirror) == key;
+        let Some(transposition) = &self.transposition else {
+            return Tally { states: 1, classes: 1 };
+        };
+        let ((key, used_operators), blank) = (Self::split(record), self.blank(record));
+        let is_symmetric = usize::from(transposition.cells[blank]) == blank
+            && transposed_operators(used_operators) == used_operators
+            && self.transposed(key, transposition) == key;
         Tally { states: 2 - u64::from(is_symmetric), classes: 1 }
     }
 }

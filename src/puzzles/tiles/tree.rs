@@ -24,15 +24,16 @@ struct Indexing {
 
 #[derive(Clone, Copy)]
 pub struct Node {
-    /// Four bits for each cell: its tile, which is known by its cell in the goal. The blank is 0.
+    /// Four bits for each cell: its tile, identified by its goal cell. The blank is 0.
     tiles: u64,
     blank: u8,
     previous_blank: u8,
-    /// Of the board as it is, and of its transpose where that keeps the blank's goal.
+    /// The look-ups of the board and of its transpose. If transposition does not fix the blank's
+    /// goal cell, the second repeats the first.
     lookups: [Lookup; 2],
 }
 
-pub struct Tree {
+pub struct TileTree {
     databases: Vec<Database>,
     indexings: [Indexing; 2],
     /// For each cell of the blank: how many moves it has, and the cells that they lead to.
@@ -42,7 +43,7 @@ pub struct Tree {
     goal: Board,
 }
 
-impl Tree {
+impl TileTree {
     /// `goal` must be reachable from `start`.
     pub fn new(rules: Rules, start: &Board, goal: &Board, tables: &dyn Tables) -> Result<Self> {
         let (grid, goal_blank) = (rules.grid, rules::blank(goal));
@@ -60,7 +61,7 @@ impl Tree {
         });
         let mut neighbours = [(0, [0; 4]); MAX_CELLS];
         for (cell, (count, cells)) in neighbours.iter_mut().enumerate().take(grid.cells()) {
-            for (_, to) in rules.strokes(cell) {
+            for (_, to) in rules.blank_moves(cell) {
                 cells[usize::from(*count)] = to as u8;
                 *count += 1;
             }
@@ -77,7 +78,7 @@ impl Tree {
 
     /// A look-up after `tile` has slid from one cell to another.
     #[inline(always)]
-    fn slid(
+    fn after_slide(
         &self,
         indexing: &Indexing,
         mut lookup: Lookup,
@@ -93,7 +94,7 @@ impl Tree {
     }
 }
 
-impl SearchTree for Tree {
+impl SearchTree for TileTree {
     type Node = Node;
 
     fn root(&self) -> Node {
@@ -141,7 +142,7 @@ impl SearchTree for Tree {
         let from = usize::from(blank) % MAX_CELLS;
         let tile = node.tiles >> (4 * from) & 15;
         let slide = |at: usize| {
-            self.slid(&self.indexings[at], node.lookups[at], tile as usize, [from, hole])
+            self.after_slide(&self.indexings[at], node.lookups[at], tile as usize, [from, hole])
         };
         Some(Node {
             tiles: node.tiles ^ tile << (4 * from) ^ tile << (4 * hole),
@@ -153,9 +154,9 @@ impl SearchTree for Tree {
 
     fn solution(&self, path: &[MoveId]) -> Solution {
         let directions = path.iter().scan(rules::blank(&self.start), |blank, &by| {
-            let (stroke, to) = self.rules.strokes(*blank).nth(by as usize)?;
+            let (slide, to) = self.rules.blank_moves(*blank).nth(by as usize)?;
             *blank = to;
-            Some(stroke.direction)
+            Some(slide.direction)
         });
         Solution {
             start: notation::write(self.rules.grid, &self.start),

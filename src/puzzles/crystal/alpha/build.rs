@@ -1,10 +1,10 @@
 //! Builds a distance table by a backward breadth-first search, 512 masks at a time.
 //!
-//! The low 9 bits of a mask pick one of 512 *lanes* and the other 16 a *row*. A row holds a vector
-//! of lanes for each of the 49 cells, whose bits say which states are within the current distance.
-//! Whether a ray holds a point is then a vector too, so one scan along each line of the grid tries
-//! a direction for all its cells and lanes. A walk changes the mask by a constant, so its result is
-//! another row's vector, shifted.
+//! The low 9 bits of a mask pick one of 512 *lanes* and the other 16 a *row*. For each of the 49
+//! cells of the player, a row holds a vector with one bit per lane, which is set if that state is
+//! within the current distance. Whether a ray contains a point is then a vector too, so one scan
+//! along a line of the grid tries one direction for all cells of the line and all lanes. A walk
+//! changes the mask by a constant, so its result is another row's vector, shifted.
 
 use std::array::from_fn;
 
@@ -25,14 +25,15 @@ const CELLS: usize = ABSTRACT.cells();
 const ROWS: usize = 1 << (MASK_BITS - LANE_BITS);
 const ROW_WORDS: usize = CELLS * WORDS;
 
-/// The rows with one upper triangle, which are one task and one stretch of the table.
+/// The number of rows that share an upper triangle. They form one task, and one contiguous part of
+/// the table.
 const TASK_ROWS: usize = ROWS >> 10;
 
 /// A shifted vector reaches up to this far beyond the array, in lanes that are then ignored.
 const MARGIN: usize = WORDS;
 const ARRAY_WORDS: usize = ROWS * ROW_WORDS + 2 * MARGIN;
 
-/// Two arrays of rows, a byte of seeds for each mask, and the notes on the rows.
+/// Two arrays of rows, a seed byte for each mask, and the status of each row.
 pub const SCRATCH_BYTES: usize = 2 * 8 * ARRAY_WORDS + (1 << MASK_BITS) + (4 << 20);
 
 type Vector = [u64; WORDS];
@@ -42,10 +43,10 @@ type Row = [Vector; CELLS];
 pub fn direct(threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
     let mut seeds = vec![u8::MAX; 1 << MASK_BITS];
     seeds[board::targets().map(board::mask_of).sum::<u32>() as usize] = 0;
-    Search::new(CELLS - 1, seeds).run(threads, cancel)
+    BackwardSearch::new(CELLS - 1, seeds).run(threads, cancel)
 }
 
-/// The distances to the goal on which the player first comes to the north-west corner.
+/// The distances to the goal along paths on which the player first visits the north-west corner.
 pub fn by_corner(direct: &[u8], threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
     let (corner, mut seeds) = (Slot::of(0), vec![0; 1 << MASK_BITS]);
     threads::map(threads, seeds.chunks_mut(1 << 15).enumerate(), |(upper, seeds)| {
@@ -54,12 +55,12 @@ pub fn by_corner(direct: &[u8], threads: usize, cancel: &CancelToken) -> Result<
         }
         Ok(())
     })?;
-    Search::new(0, seeds).run(threads, cancel)
+    BackwardSearch::new(0, seeds).run(threads, cancel)
 }
 
 /// A cell on a line, with the walk from it to the cell before it in the scan.
 #[derive(Clone, Copy)]
-struct Stop {
+struct LineCell {
     cell: usize,
     interior: bool,
     walk: Option<Walk>,
@@ -67,36 +68,37 @@ struct Stop {
 
 #[derive(Clone, Copy)]
 struct Walk {
-    /// The bits of a row's number that decide whether it can be made: the cell's own and those
-    /// ahead. Only `own` may be set.
+    /// The bits of a row's number that decide whether the walk is legal: those of the starting cell
+    /// and of the cells ahead. Of these bits, exactly `own` must be set.
     deciding: usize,
     own: usize,
-    /// How far on the resulting states lie, in rows and in words of the array.
+    /// The offset of the resulting states, in rows and in words of the array.
     rows: isize,
     words: isize,
     /// How far their lanes are rotated within each word.
     rotation: u32,
 }
 
-struct Search {
+struct BackwardSearch {
     seed_cell: usize,
     /// For each mask, the distance at which it joins the search with the player in `seed_cell`.
     seeds: Vec<u8>,
     /// For each row, a bit for each distance among its seeds.
     seed_distances: Vec<u128>,
-    /// Each line of the grid in each direction, from the cell that the direction leads to last.
-    lines: Vec<[Stop; 7]>,
+    /// Each line of the grid in each direction, listed from the far end of that direction
+    /// backwards.
+    lines: Vec<[LineCell; 7]>,
     walks: Vec<Walk>,
     slots: [Slot; CELLS],
     bits: [u32; CELLS],
     /// The lanes in which each cell has a point, as far as the low bits of the mask decide that.
     lanes_with: [Vector; CELLS],
-    /// The lanes that have fewer than so many points.
+    /// Entry n has the lanes with fewer than n points.
     lanes_below: Vec<Vector>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Note {
+struct RowStatus {
     changed: bool,
     full: bool,
 }
@@ -114,7 +116,7 @@ fn each(lane_words: impl Fn(usize) -> u64) -> Vector {
     vector
 }
 
-fn line(last: usize, direction: Direction) -> [Stop; 7] {
+fn line(last: usize, direction: Direction) -> [LineCell; 7] {
     let backward = Direction::ALL[direction as usize ^ 1];
     let cells: Vec<usize> = [last].into_iter().chain(ABSTRACT.ray(last, backward)).collect();
     from_fn(|at| {
@@ -132,13 +134,13 @@ fn line(last: usize, direction: Direction) -> [Stop; 7] {
                 rotation: change(0, 63).rem_euclid(64) as u32,
             }
         });
-        Stop { cell: cells[at], interior: from != 0, walk }
+        LineCell { cell: cells[at], interior: from != 0, walk }
     })
 }
 
 impl Walk {
     #[inline(always)]
-    fn suits(&self, row: usize) -> bool {
+    fn is_legal_in(&self, row: usize) -> bool {
         row & self.deciding == self.own
     }
 
@@ -149,7 +151,7 @@ impl Walk {
     }
 }
 
-impl Search {
+impl BackwardSearch {
     fn new(seed_cell: usize, seeds: Vec<u8>) -> Self {
         let ends = |direction| {
             let is_last = move |&cell: &usize| ABSTRACT.ray(cell, direction).next().is_none();
@@ -163,7 +165,7 @@ impl Search {
             seed_cell,
             seed_distances: seeds.chunks(LANES).map(distances).collect(),
             seeds,
-            walks: lines.as_flattened().iter().filter_map(|stop| stop.walk).collect(),
+            walks: lines.as_flattened().iter().filter_map(|line_cell| line_cell.walk).collect(),
             lines,
             slots: from_fn(Slot::of),
             bits: from_fn(interior_bit),
@@ -178,7 +180,7 @@ impl Search {
             part.fill(u8::MAX);
             Ok(())
         })?;
-        let side = || Result::Ok((Mapped::zeroed(ARRAY_WORDS)?, vec![Note::default(); ROWS]));
+        let side = || Result::Ok((Mapped::zeroed(ARRAY_WORDS)?, vec![RowStatus::default(); ROWS]));
         let (mut source, mut destination): (_, (Mapped<u64>, _)) = (side()?, side()?);
         let seeded = self.seed_distances.iter().fold(0, |all, row| all | row);
 
@@ -190,18 +192,19 @@ impl Search {
                 .map(|upper| rest.split_off_mut(..first_entry(upper + 1) - first_entry(upper)));
             let tasks =
                 rows.chunks_mut(TASK_ROWS).zip(destination.1.chunks_mut(TASK_ROWS)).zip(parts);
-            threads::map(threads, tasks.enumerate(), |(upper, ((rows, notes), part))| {
+            threads::map(threads, tasks.enumerate(), |(upper, ((rows, statuses), part))| {
                 cancel.check()?;
                 let part = part.expect("the parts add up to the table");
-                let layer = Layer { search: self, distance, source: &source.0, notes: &source.1 };
+                let layer =
+                    Layer { search: self, distance, source: &source.0, statuses: &source.1 };
                 Isa::best().run(
                     #[inline(always)]
-                    || layer.fill(upper, rows, notes, part),
+                    || layer.fill(upper, rows, statuses, part),
                 );
                 Ok(())
             })?;
             std::mem::swap(&mut source, &mut destination);
-            if source.1.iter().all(|note| !note.changed)
+            if source.1.iter().all(|status| !status.changed)
                 && seeded.unbounded_shr(distance.into()) == 0
             {
                 break;
@@ -211,23 +214,24 @@ impl Search {
     }
 }
 
-/// One step of the search: the states at `distance` are those that lead into `source`.
+/// One step of the backward search: the new states at `distance` are those with a move into
+/// `source`.
 struct Layer<'a> {
-    search: &'a Search,
+    search: &'a BackwardSearch,
     distance: u8,
     source: &'a [u64],
-    notes: &'a [Note],
+    statuses: &'a [RowStatus],
 }
 
 impl Layer<'_> {
     /// Brings the rows with one upper triangle up to date, and their `part` of the table.
     #[inline(always)]
-    fn fill(&self, upper: usize, rows: &mut [Row], notes: &mut [Note], part: &mut [u8]) {
-        for (number, (row, note)) in (upper * TASK_ROWS..).zip(rows.iter_mut().zip(notes)) {
+    fn fill(&self, upper: usize, rows: &mut [Row], statuses: &mut [RowStatus], part: &mut [u8]) {
+        for (number, (row, status)) in (upper * TASK_ROWS..).zip(rows.iter_mut().zip(statuses)) {
             let before = &self.source[MARGIN + number * ROW_WORDS..][..ROW_WORDS];
             let before: &Row = bytemuck::from_bytes(bytemuck::cast_slice(before));
-            let was = self.notes[number];
-            *note = Note { changed: false, ..was };
+            let was = self.statuses[number];
+            *status = RowStatus { changed: false, ..was };
             if was.full || !self.may_gain(number) {
                 if was.changed {
                     *row = *before;
@@ -236,8 +240,8 @@ impl Layer<'_> {
             }
             self.prefetch(number + 1);
             let full = self.pull(number, before, row);
-            *note = Note { changed: row != before, full };
-            if note.changed && board::fields((number << LANE_BITS) as u32).1 <= upper {
+            *status = RowStatus { changed: row != before, full };
+            if status.changed && board::fields((number << LANE_BITS) as u32).1 <= upper {
                 self.record(number, before, row, part);
             }
         }
@@ -250,9 +254,10 @@ impl Layer<'_> {
 
     #[inline(always)]
     fn may_gain(&self, row: usize) -> bool {
-        let leads_to_change =
-            |walk: &Walk| walk.suits(row) && self.notes[row.wrapping_add_signed(walk.rows)].changed;
-        self.notes[row].changed
+        let leads_to_change = |walk: &Walk| {
+            walk.is_legal_in(row) && self.statuses[row.wrapping_add_signed(walk.rows)].changed
+        };
+        self.statuses[row].changed
             || self.is_seeded(row)
             || self.search.walks.iter().any(leads_to_change)
     }
@@ -260,19 +265,20 @@ impl Layer<'_> {
     #[inline(always)]
     fn prefetch(&self, row: usize) {
         for walk in &self.search.walks {
-            if walk.rows != 0 && row < ROWS && walk.suits(row) {
+            if walk.rows != 0 && row < ROWS && walk.is_legal_in(row) {
                 prefetch(walk.result(self.source, row));
             }
         }
     }
 
-    /// Sets `row` to `before` and all that leads into the source. Returns whether it is then full.
+    /// Sets `row` to `before` plus all states with a move into the source. Returns true if the row
+    /// then has all its valid states.
     #[inline(always)]
     fn pull(&self, number: usize, before: &Row, row: &mut Row) -> bool {
         let search = self.search;
         // The lanes with at least 0, 1 and 2 points outside the core.
-        let room = (POINTS + 1 - number.count_ones()) as usize;
-        let outside = [0, 1, 2].map(|least| &search.lanes_below[room - least]);
+        let point_limit = (POINTS + 1 - number.count_ones()) as usize;
+        let outside = [0, 1, 2].map(|least| &search.lanes_below[point_limit - least]);
         let has_point = |cell: usize| {
             let high_bit = search.bits[cell] as usize >> LANE_BITS;
             let in_row = if number & high_bit == high_bit { u64::MAX } else { 0 };
@@ -281,13 +287,14 @@ impl Layer<'_> {
 
         *row = *before;
         for line in &search.lines {
-            // Ahead of the stop: the lanes with no point; those whose first point is in the source;
-            // and those with a rim cell that is.
+            // Looking ahead from the current cell: `clear` has the lanes with no point, `first`
+            // those whose nearest point is in the source, and `rim` those with a rim cell in the
+            // source.
             let (mut clear, mut first, mut rim) = ([u64::MAX; WORDS], [0; WORDS], [0; WORDS]);
-            for &Stop { cell, interior, ref walk } in line {
+            for &LineCell { cell, interior, ref walk } in line {
                 let enough = outside[if interior { 1 } else { 2 }];
                 let mut onward = each(|i| rim[i] & enough[i]);
-                if let Some(walk) = walk.as_ref().filter(|walk| walk.suits(number)) {
+                if let Some(walk) = walk.as_ref().filter(|walk| walk.is_legal_in(number)) {
                     let result = walk.result(self.source, number);
                     onward = each(|i| onward[i] | result[i].rotate_right(walk.rotation));
                 }

@@ -1,8 +1,10 @@
-//! Hα: exact distances in the 7×7 abstraction, whose rim stands for everything outside the core.
+//! The heuristic Hα, a pattern database: exact distances in the 7×7 abstraction, whose rim stands
+//! for everything outside the core.
 //!
 //! A table has [`SLOTS`] bytes for each mask whose upper triangle is at least its lower one; other
-//! masks are looked up transposed. The first 24 are the rim's, and the rest are those of the mask's
-//! points in order. Keys sort by mask, so a sweep of a layer reads the tables nearly in sequence.
+//! masks are looked up transposed. The first 24 bytes are for a player on the rim, and the rest for
+//! a player on each of the mask's points in order. Keys sort by mask, so a sweep of a layer reads
+//! the tables nearly in sequence.
 
 mod build;
 
@@ -27,7 +29,7 @@ const fn first_entry(upper: usize) -> usize {
 #[derive(Clone, Copy)]
 struct Slot {
     first: u32,
-    /// The bits of the mask whose points come before it.
+    /// The bits of the mask whose points come before this cell.
     earlier: u32,
 }
 
@@ -42,7 +44,8 @@ impl Slot {
         }
     }
 
-    /// Its byte in a table. The upper triangle of `mask` must be at least its lower one.
+    /// The index of this slot in a table. The upper triangle of `mask` must be at least its lower
+    /// one.
     #[inline(always)]
     fn entry(self, mask: u32) -> usize {
         first_slot(mask) + self.among(mask)
@@ -59,10 +62,10 @@ fn first_slot(mask: u32) -> usize {
     first_entry(mask as usize >> 15) + (mask as usize & 0x7fff) * SLOTS
 }
 
-/// What one table has for one mask, wherever the player is.
+/// The entries of one table for one mask: a distance for each cell of the player.
 #[derive(Clone, Copy)]
 pub struct Distances<'a> {
-    /// From its first slot on.
+    /// The table from the mask's first slot on.
     entries: &'a [u8],
     mask: u32,
     slots: &'a [Slot; 128],
@@ -86,7 +89,8 @@ fn interior_bit(cell: usize) -> u32 {
 pub struct Alpha {
     /// The distances to the goal, and those by way of the north-west corner.
     pub tables: [Table; 2],
-    /// The slot of each cell of the board, and that of its transpose. Any seven bits pick a cell.
+    /// The slot of each cell of the board, and that of its transpose. Padded to 128 entries, so
+    /// that a seven-bit index needs no bounds check.
     slots: [[Slot; 128]; 2],
 }
 
@@ -123,7 +127,7 @@ impl Alpha {
 
     /// For each table: how many entries are finite, counted up to transposition, and the largest.
     #[cfg(test)]
-    pub fn census(&self) -> [(u64, u8); 2] {
+    pub fn finite_entries_and_maximum(&self) -> [(u64, u8); 2] {
         self.tables.each_ref().map(|table| {
             let finite = |entries: &[u8]| entries.iter().filter(|&&d| d != u8::MAX).count() as u64;
             // A mask that is its own transpose holds each state off the diagonal twice.

@@ -15,7 +15,7 @@ use encoding_rs::{Encoding, UTF_8};
 /// The index has the position of one level in this many. The others are found by reading on.
 const INDEX_STRIDE: usize = 16;
 
-/// A level as its file has it.
+/// The unparsed text of one level in a file.
 pub struct Entry {
     pub title: Option<String>,
     /// The line on which it begins.

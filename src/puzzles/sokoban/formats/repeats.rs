@@ -1,8 +1,9 @@
-//! Run lengths, in boards and in moves: a count repeats the next character or bracketed group.
+//! Run-length encoding, in boards and in moves: a count repeats the next character or bracketed
+//! group.
 
 const MAX_NESTING: usize = 64;
 
-/// `text` written out, unless that has more than `most` characters.
+/// Decodes `text`. Fails if the result has more than `most` characters.
 pub fn expand(text: &str, most: usize) -> Result<Vec<char>, String> {
     let too_long = || format!("it is longer than {most} characters, which is the limit");
     let mut out = Vec::new();

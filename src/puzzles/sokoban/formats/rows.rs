@@ -1,4 +1,5 @@
-//! Tells the rows of a board from the text around them. The text formats have no markup for that.
+//! Distinguishes the rows of a board from the text around them. The text formats have no markup for
+//! that.
 
 use super::lines::Lines;
 
@@ -7,7 +8,7 @@ const WORD_LETTERS: usize = 4;
 
 /// What a line looks like on its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Look {
+pub enum LineKind {
     Row,
     /// A row with a wrong character, which must be reported.
     MistypedRow,
@@ -18,7 +19,7 @@ pub enum Look {
     Text,
 }
 
-impl Look {
+impl LineKind {
     pub fn of(line: &str) -> Self {
         let is_label = is_level_number(line);
         let is_floor = |character: char| " -_\t\u{a0}".contains(character);

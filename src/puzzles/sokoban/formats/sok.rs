@@ -2,7 +2,7 @@
 //! saved games.
 
 use super::lines::{Lines, Position};
-use super::rows::{Look, is_rule, skip_comment_block, without_comment};
+use super::rows::{LineKind, is_rule, skip_comment_block, without_comment};
 use super::titles::{Notes, TitleStyle};
 use super::{Collection, Entry, INDEX_STRIDE};
 use crate::puzzles::sokoban::drawing::MAX_SIDE;
@@ -66,7 +66,7 @@ fn next_board<'a>(lines: &mut Lines<'a>) -> Option<Board<'a>> {
     loop {
         let start = ahead.clone();
         let line = ahead.next()?;
-        if !Look::of(without_comment(&line)).is_row() {
+        if !LineKind::of(without_comment(&line)).is_row() {
             skip_comment_block(&line, &mut ahead);
             continue;
         }
@@ -105,7 +105,7 @@ impl Block {
             while lines.position.offset < ahead.position.offset {
                 let line = lines.next().unwrap_or_default();
                 let line = without_comment(&line);
-                block.add(line, Look::of(line));
+                block.add(line, LineKind::of(line));
             }
         }
     }
@@ -115,31 +115,33 @@ impl Block {
         let mut ahead = lines.clone();
         while let Some(line) = ahead.next() {
             let line = without_comment(&line);
-            let look = Look::of(line);
-            if !look.is_row() {
+            let kind = LineKind::of(line);
+            if !kind.is_row() {
                 return;
             }
-            self.add(line, look);
+            self.add(line, kind);
             *lines = ahead.clone();
         }
     }
 
-    /// Moves `lines` past those that are rows only if more rows follow. True if they are rows.
+    /// Moves `lines` past ambiguous lines, which are rows only if more rows follow. Returns true if
+    /// they are rows.
     fn continues_after_gap(&self, lines: &mut Lines) -> bool {
         let Some(line) = lines.next() else { return false };
         let line = without_comment(&line);
-        let may_be_rows = match Look::of(line) {
-            Look::Unwalled => true,
-            Look::Framed => {
+        let may_be_rows = match LineKind::of(line) {
+            LineKind::Unwalled => true,
+            LineKind::Framed => {
                 let mut has_pieces = is_mostly_pieces(line);
                 while let Some(next) = lines.clone().next() {
-                    if Look::of(without_comment(&next)) != Look::Framed {
+                    if LineKind::of(without_comment(&next)) != LineKind::Framed {
                         break;
                     }
                     has_pieces |= is_mostly_pieces(&next);
                     lines.next();
                 }
-                // Text is a banner's, unless it lies within a board that has begun above.
+                // Framed text belongs to a banner, unless it lies within a board that has begun
+                // above.
                 has_pieces || (self.has_player || self.has_box) && !self.ends_with_rule
             }
             _ => false,
@@ -153,8 +155,8 @@ impl Block {
         below.rows > 0 && !separates_levels
     }
 
-    fn add(&mut self, line: &str, look: Look) {
-        let is_exact = matches!(look, Look::Row | Look::Unwalled);
+    fn add(&mut self, line: &str, kind: LineKind) {
+        let is_exact = matches!(kind, LineKind::Row | LineKind::Unwalled);
         let has_player = line.contains(['@', '+']) || is_exact && line.contains(['p', 'P']);
         let has_box = line.contains('$') || is_exact && line.contains(['b', 'B']);
         let is_walled = line.matches('#').nth(1).is_some();

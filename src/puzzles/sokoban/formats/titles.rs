@@ -21,7 +21,7 @@ struct Paragraph {
     touches_next: bool,
     /// The value of its first `Title:`.
     title: Option<String>,
-    /// Its last line, if that could be a title: it is no property, and follows no other text.
+    /// Its last line, if that could be a title: it is not a property, and follows no other text.
     heading: Option<String>,
     ends_with_comment: bool,
 }
@@ -41,7 +41,7 @@ impl Paragraph {
 
     /// The text of a paragraph of one line.
     fn label(&self) -> Option<&str> {
-        self.heading.as_deref().filter(|_| self.lines == 1)
+        if self.lines == 1 { self.heading.as_deref() } else { None }
     }
 }
 

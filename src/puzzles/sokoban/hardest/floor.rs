@@ -1,4 +1,4 @@
-//! A shape as the backward search wants it: sets of cells are bit masks, and moves are tables.
+//! A shape, prepared for the backward search: sets of cells are bit masks, and moves are tables.
 
 use super::MAX_CELLS;
 use super::shapes::Shape;
@@ -6,10 +6,11 @@ use crate::bits::ones;
 use crate::puzzles::sokoban::drawing::Drawing;
 use crate::puzzles::sokoban::lattice::{Lattice, Point};
 
-/// A mask has fewer bits than this, which as the length of an array saves checks of bounds.
+/// A mask has fewer bits than this. Arrays of this length need no bounds checks.
 const SLOTS: usize = 32;
 
-/// For any set of cells, the union of a mask for each. Each half of the set has a table.
+/// Maps a set of cells to the union of those cells' masks, with one look-up table for each half of
+/// the set.
 pub struct Unions {
     split: u32,
     halves: [[u32; 1 << MAX_CELLS.div_ceil(2)]; 2],
@@ -41,13 +42,14 @@ pub struct Floor {
     pub all: u32,
     /// The cells from which a box can be pulled.
     pub pullable: u32,
-    /// The dead ends that no box can enter or be pushed from: of use only as the player's start.
+    /// The number of *niches*: dead ends that no box can enter or be pushed from, so that they
+    /// matter only as the player's start.
     pub niches: u32,
     pub neighbours: Unions,
-    /// The cells from which the player can pull some of these boxes.
+    /// Maps a set of boxes to the cells from which the player can pull one of them.
     pub pullers: Unions,
-    /// For each cell of the player, the cells of the boxes that it can pull, and for each of those
-    /// the mask of the cell that it backs into.
+    /// For each cell of the player, the cells from which it can pull a box. For each of those,
+    /// `back` has the mask of the cell that the player backs into.
     ahead: [u32; SLOTS],
     back: [[u32; SLOTS]; SLOTS],
     /// The mask of the cell at each point, while a shape is being laid out.
@@ -125,12 +127,12 @@ pub fn draw(lattice: Lattice, cells: &[(Point, u8)]) -> Drawing {
         steps.map(move |step| ((row + step.0, column + step.1), b'#'))
     };
     let all = cells.iter().flat_map(around).chain(cells.iter().copied());
-    let all: Vec<_> = all.map(|(point, look)| (lattice.drawn(point), look)).collect();
+    let all: Vec<_> = all.map(|(point, mark)| (lattice.drawn(point), mark)).collect();
     let corner =
         all.iter().fold((i32::MAX, i32::MAX), |low, (at, _)| (low.0.min(at.0), low.1.min(at.1)));
     let mut drawing = Drawing::default();
-    for ((row, column), look) in all {
-        drawing.set((row - corner.0, column - corner.1), look);
+    for ((row, column), mark) in all {
+        drawing.set((row - corner.0, column - corner.1), mark);
     }
     drawing
 }

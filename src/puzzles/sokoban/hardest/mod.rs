@@ -1,4 +1,5 @@
-//! The hardest level on so many cells, among all shapes and all placings of goals, boxes and player.
+//! The hardest-level search: the hardest level with a given number of cells, over all shapes and
+//! all placements of goals, boxes and player.
 
 mod floor;
 mod pull;
@@ -19,13 +20,14 @@ use crate::space::{AnySpace, Candidate, Family, Finding, HardestOfSize, PartSear
 use search::Searcher;
 use shapes::Shape;
 
-/// Each further cell takes some eight times as long, and this many take weeks.
+/// Each further cell makes the search about eight times as long, and this many cells take weeks.
 const MAX_CELLS: usize = 20;
 
-/// A part of the work is the shapes that grow from one with this many cells fewer.
+/// One part of the search covers all shapes that grow from one shape with this many cells fewer.
 const PART_CELLS: usize = 4;
 
-/// The two classes of level: with a box to spare under `boxes()`, and with none.
+/// The two classes of level: with fewer boxes than the limit of `boxes()`, and with exactly that
+/// many.
 const SPARE: usize = 0;
 const FULL: usize = 1;
 
@@ -40,7 +42,8 @@ struct AllLevels {
 pub fn open_family(_argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     let grid = choose("`grid()`", given.grid.as_deref(), &Lattice::NAMES)?;
     let metric = choose("`metric()`", given.metric.as_deref(), &Metric::NAMES)?;
-    let (lattice, boxes) = (Lattice::named(grid), given.boxes.unwrap_or(u32::MAX));
+    let lattice = Lattice::named(grid);
+    let boxes = given.boxes.unwrap_or(u32::MAX);
     let definition = Definition {
         name: "sokoban".into(),
         grid: Some(grid.into()),
@@ -90,13 +93,13 @@ impl AllLevels {
     }
 
     fn level(&self, text: &str) -> Result<Level> {
-        Drawing::read_text(text)
-            .and_then(|drawing| Level::new(&drawing, self.lattice))
-            .map_err(|cause| Error::Inconsistent(format!("the record is no level: {cause}")))
+        Drawing::read_text(text).and_then(|drawing| Level::new(&drawing, self.lattice)).map_err(
+            |cause| Error::Inconsistent(format!("the hardest level is not valid: {cause}")),
+        )
     }
 
-    /// `candidate` brought up to `size` by cells that change nothing: a box on a goal above the last cell of the
-    /// top row, and floor behind it.
+    /// Pads `candidate` to `size` cells without changing its solutions: adds a box on a goal above
+    /// the last cell of the top row, and floor behind that box.
     fn pad(&self, candidate: &Candidate, size: u32) -> Result<Candidate> {
         let level = self.level(&candidate.level)?;
         let drawing = level.draw(&level.start);
@@ -157,15 +160,17 @@ impl Family for AllLevels {
             }
         }
         let Candidate { lengths, level: text } =
-            best.ok_or_else(|| Error::Inconsistent("no level takes a push".into()))?;
+            best.ok_or_else(|| Error::Inconsistent("no level of this size needs a push".into()))?;
 
         let level = self.level(&text)?;
         let solved = [self.metric, self.metric.other()].map(|metric| solve(&level, metric));
         let [Some((longest, moves)), Some((other, _))] = solved else {
-            return Err(Error::Inconsistent("the record has no solution".into()));
+            return Err(Error::Inconsistent("the hardest level has no solution".into()));
         };
         if [longest, other] != lengths {
-            return Err(Error::Inconsistent("the record has another length when solved".into()));
+            return Err(Error::Inconsistent(
+                "solving the hardest level gives a different length".into(),
+            ));
         }
         let [fewest_moves, fewest_pushes] =
             if self.metric == Metric::Moves { [longest, other] } else { [other, longest] };
@@ -176,17 +181,18 @@ impl Family for AllLevels {
     }
 }
 
-/// The length and the moves of a shortest solution, by the plain rules and with nothing pruned.
+/// The length and the moves of a shortest solution, found by BFS on the reference rules with no
+/// pruning.
 fn solve(level: &Level, metric: Metric) -> Option<(u32, String)> {
     let mut seen = HashSet::from([level.start.clone()]);
     let mut queue = VecDeque::from([(level.start.clone(), 0, String::new())]);
-    while let Some((state, length, way)) = queue.pop_front() {
+    while let Some((state, length, path)) = queue.pop_front() {
         if level.is_solved(&state) {
-            return Some((length, way));
+            return Some((length, path));
         }
         for (name, next) in lurd::moves(level, metric, &state) {
             if seen.insert(next.clone()) {
-                queue.push_back((next, length + 1, format!("{way}{name}")));
+                queue.push_back((next, length + 1, format!("{path}{name}")));
             }
         }
     }

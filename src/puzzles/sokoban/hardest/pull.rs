@@ -1,4 +1,4 @@
-//! One backward search from a set of goals, which finds the distance of every start at once.
+//! Retrograde analysis: one backward BFS from a set of goals finds the distance of every start.
 
 use super::floor::Floor;
 use crate::bits::ones;
@@ -12,16 +12,16 @@ pub struct Starts {
     pub depth: u32,
 }
 
-/// The most that one `Starts` leads to: six pulls from each cell, and a walk.
+/// The most queue entries that expanding one `Starts` adds: six pulls from each cell, and a walk.
 const MAX_GROWTH: usize = 6 * super::MAX_CELLS + 2;
 
-pub struct Puller {
+pub struct BackwardSearch {
     /// For each set of boxes, the players that the search has reached. Empty between searches.
     seen: Vec<u32>,
     queue: Vec<Starts>,
 }
 
-impl Puller {
+impl BackwardSearch {
     pub fn new(cells: usize) -> Self {
         Self { seen: vec![0; 1 << cells], queue: Vec::new() }
     }
@@ -38,7 +38,8 @@ impl Puller {
         found
     }
 
-    /// Whether a state is new is a coin toss, so it is written to the queue either way.
+    /// Whether a state is new is unpredictable, so it is always written to the queue, and the
+    /// length advances only if it is new.
     #[inline(always)]
     fn fill<const WALKS_FREE: bool>(&mut self, floor: &Floor, goals: u32) -> usize {
         let (seen, mut length, mut done) = (&mut self.seen[..], 1, 0);

@@ -1,5 +1,6 @@
-//! Every connected shape of so many cells, by Redelmeier's method (1981): a shape grows from its
-//! first cell in reading order, and each cell on its border is either taken or ruled out for good.
+//! Enumerates the connected shapes (fixed polyominoes or polyhexes) of a given size, by
+//! Redelmeier's method (1981): a shape grows from its first cell in reading order, and each cell on
+//! its border is either taken or ruled out permanently.
 
 use super::MAX_CELLS;
 use crate::puzzles::sokoban::lattice::{Lattice, Point};
@@ -37,7 +38,8 @@ impl Shape {
             .map(|&(row, column)| (row.into(), column.into()))
     }
 
-    /// This shape with its last untried cell, which it gives up.
+    /// Removes the last untried cell from this shape's list, and returns the shape with that cell
+    /// added.
     fn next_child(&mut self) -> Option<Self> {
         self.untried_count = self.untried_count.checked_sub(1)?;
         let mut child = self.clone();
@@ -54,8 +56,8 @@ impl Shape {
         Some(child)
     }
 
-    /// The shapes of `size` cells that grow from this smaller one. Those of two shapes of one size
-    /// are all different.
+    /// The shapes of `size` cells that grow from this smaller one. Different shapes of the same
+    /// size never grow into the same shape.
     pub fn grown(self, size: usize) -> impl Iterator<Item = Self> {
         let mut stack = vec![self];
         std::iter::from_fn(move || {
@@ -69,10 +71,10 @@ impl Shape {
         })
     }
 
-    /// Whether this orientation is the one that stands for all rotations and reflections.
+    /// True if this orientation is the canonical one among all rotations and reflections.
     ///
-    /// Each of those takes its rows and its columns from two of the shape's *axes*: row, column and,
-    /// on the hexagonal lattice, minus their sum. The extent and the centre of mass along each
+    /// Each orientation takes its rows and its columns from two of the shape's *axes*: row, column
+    /// and, on the hexagonal lattice, minus their sum. The extent and the centre of mass along each
     /// axis nearly always decide, so the cells themselves are compared only in a tie.
     pub fn is_canonical(&self) -> bool {
         let along = |axis: usize, (row, column): Point| {

@@ -1,6 +1,7 @@
-//! The lower bound: every box needs a goal of its own, and at least a lone box's pushes to it.
+//! The minimum-matching heuristic: every box needs a goal of its own, and at least as many pushes
+//! to get there as it would need with no other box on the board.
 
-use super::deadlock::{FAR, push_distances};
+use super::deadlock::{UNREACHABLE, push_distances};
 use super::level::{Cell, Level};
 
 /// With more boxes than this, a matching costs too much, and each box takes its nearest goal.
@@ -9,19 +10,20 @@ const MAX_MATCHED: usize = 63;
 /// The cost of a goal that a box cannot get to: above any sum of real distances.
 const NEVER: i32 = 1 << 21;
 
-pub struct Bound {
+pub struct MatchingHeuristic {
     /// The pushes from each cell to the nearest goal. A cell with none is *dead*.
     pub nearest: Vec<u16>,
     goals: usize,
-    /// The pushes from each cell to each goal, or nothing if the boxes are too many.
+    /// The pushes from each cell to each goal. Empty if there are more than [`MAX_MATCHED`] boxes.
     costs: Vec<i32>,
 }
 
-/// A cheapest matching of boxes to goals, with the potentials that prove it so (Kuhn's Hungarian
-/// method). The last goal is a stand-in, where a box waits while it is being placed.
+/// A minimum-cost matching of boxes to goals, with the dual potentials that prove it optimal
+/// (Kuhn's Hungarian method). The last goal is a dummy, which holds a box while it is being
+/// assigned.
 #[derive(Clone)]
 pub struct Matching {
-    /// The bound, in pushes.
+    /// The heuristic value, in pushes.
     pub cost: u32,
     box_of: [u8; MAX_MATCHED + 1],
     box_potentials: [i32; MAX_MATCHED + 1],
@@ -30,23 +32,25 @@ pub struct Matching {
 
 const NO_BOX: u8 = u8::MAX;
 
-impl Bound {
+impl MatchingHeuristic {
     pub fn new(level: &Level) -> Self {
         let goals = level.goals.len();
         let mut costs = vec![0; if goals <= MAX_MATCHED { level.cells() * goals } else { 0 }];
-        for (number, &goal) in level.goals.iter().enumerate().filter(|_| goals <= MAX_MATCHED) {
-            for (row, distance) in costs.chunks_mut(goals).zip(push_distances(level, &[goal])) {
-                row[number] = if distance == FAR { NEVER } else { distance.into() };
+        if goals <= MAX_MATCHED {
+            for (number, &goal) in level.goals.iter().enumerate() {
+                for (row, distance) in costs.chunks_mut(goals).zip(push_distances(level, &[goal])) {
+                    row[number] = if distance == UNREACHABLE { NEVER } else { distance.into() };
+                }
             }
         }
         Self { nearest: push_distances(level, &level.goals), goals, costs }
     }
 
     pub fn is_dead(&self, cell: Cell) -> bool {
-        self.nearest[usize::from(cell)] == FAR
+        self.nearest[usize::from(cell)] == UNREACHABLE
     }
 
-    /// `boxes` are as many as the goals.
+    /// There must be as many `boxes` as goals.
     pub fn matching(&self, boxes: &[Cell]) -> Matching {
         let mut matching = Matching {
             cost: 0,
@@ -55,15 +59,22 @@ impl Bound {
             goal_potentials: [0; _],
         };
         if !self.costs.is_empty() {
-            (0..boxes.len()).for_each(|number| self.place(&mut matching, boxes, number));
+            (0..boxes.len()).for_each(|number| self.assign(&mut matching, boxes, number));
         }
         matching.cost = self.cost(&matching, boxes);
         matching
     }
 
-    /// Whether the bound of `boxes` is at most `moves`. Only box `moved` differs from `before`.
-    pub fn allows(&self, before: &Matching, boxes: &[Cell], moved: usize, moves: u32) -> bool {
-        if self.cost(before, boxes) <= moves {
+    /// True if the heuristic value of `boxes` is at most `max_distance`. `before` is the matching
+    /// of a position that differs only in box `moved`, and is updated incrementally.
+    pub fn is_within(
+        &self,
+        before: &Matching,
+        boxes: &[Cell],
+        moved: usize,
+        max_distance: u32,
+    ) -> bool {
+        if self.cost(before, boxes) <= max_distance {
             return true;
         }
         let Some(goal) = before.box_of[..self.goals.min(MAX_MATCHED)]
@@ -75,8 +86,8 @@ impl Bound {
         };
         let mut matching = before.clone();
         matching.box_of[goal] = NO_BOX;
-        self.place(&mut matching, boxes, moved);
-        self.cost(&matching, boxes) <= moves
+        self.assign(&mut matching, boxes, moved);
+        self.cost(&matching, boxes) <= max_distance
     }
 
     /// `u32::MAX` if a box is matched to a goal that it cannot get to.
@@ -93,8 +104,8 @@ impl Bound {
         &self.costs[usize::from(cell) * self.goals..][..self.goals]
     }
 
-    /// Gives the box `number` a goal, along the cheapest chain of boxes that make way for it.
-    fn place(&self, matching: &mut Matching, boxes: &[Cell], number: usize) {
+    /// Assigns a goal to the box `number`, along the cheapest augmenting path.
+    fn assign(&self, matching: &mut Matching, boxes: &[Cell], number: usize) {
         let Matching { box_of, box_potentials, goal_potentials, .. } = matching;
         let mut slack = [i32::MAX; MAX_MATCHED];
         let mut came_from = [0; MAX_MATCHED];
