@@ -1,22 +1,25 @@
-//! The layer loop, which all engines run under. It alone decides when to commit and when to cancel.
-//! Several processes decide that together, and an engine pauses in all of them or in none.
+//! The layer loop, which drives every engine. It alone decides when to commit a checkpoint and when
+//! to stop. In a cluster the processes decide that together, and an engine pauses in all of them or
+//! in none.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use super::{Advance, End, Layer, MAX_ANTIPODES, Progress, Resumable, RunState, Table};
+use super::{Advance, End, Layer, LayerTable, MAX_ANTIPODES, Progress, Resumable, RunState};
 use crate::cluster::{Halt, JointlyPausable, Peers};
 use crate::error::{Error, Result, StopReason};
 use crate::machine::usage::Usage;
 use crate::store::DataFile;
 
-/// The time between checkpoints if the user names none: at least this, and at least so many times
-/// as long as the last one took, which keeps their cost to 5% even if each is twice the last.
+/// The default time between checkpoints is at least `DEFAULT_INTERVAL`, and at least
+/// `DEFAULT_WORK_PER_COMMIT` times the duration of the last checkpoint. That keeps their cost to 5%
+/// even if each takes twice as long as the one before.
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(5 * 60);
 const DEFAULT_WORK_PER_COMMIT: u32 = 40;
 
-/// Before a deadline, a checkpoint is due after this share of the time that is left, though never
-/// sooner than a second. So little is unsaved at the end, and the cost of saving it is known.
+/// Under a time limit, a checkpoint is due after the remaining time divided by this, though never
+/// sooner than a second. So little work is unsaved at the limit, and the cost of saving it is
+/// known.
 const DEADLINE_SHARE: u32 = 3;
 const MIN_DEADLINE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -27,7 +30,7 @@ pub struct Limits {
     pub min_slice: Duration,
     /// Whether a search that stops at `max_depth` keeps what it needs to go deeper.
     pub keep: bool,
-    /// Whether the engine's files outlast the end of the search too.
+    /// Whether the engine's files are kept even after the search is exhausted or solved.
     pub keep_ended: bool,
     /// The number of reachable states, where theory gives it.
     pub known_states: Option<u64>,
@@ -37,25 +40,26 @@ pub struct Limits {
     pub keep_given_up: bool,
 }
 
-/// Where a search sends what it finds.
-pub trait Host<C> {
+/// Receives the layers and the checkpoints of a search.
+pub trait SearchHost<C> {
     fn progress(&self) -> &Progress;
     fn peers(&self) -> &Peers;
-    /// What the run has taken up to now.
+    /// The run's resource usage so far.
     fn usage(&self) -> Usage;
-    /// The layers so far are void, after they have `proved` a bound or been given up.
-    fn again(&self, proved: Option<u32>);
-    /// `table` has a new last layer, and so many `states` in all.
-    fn layer(&self, table: &Table, states: u64);
-    /// The work on this checkpoint `began` then.
+    /// The search discards its layers and restarts. The last iteration has `proved` a lower bound,
+    /// or else was abandoned.
+    fn restart(&self, proved: Option<u32>);
+    /// Reports that `table` has a new last layer. `states` is the total of all layers.
+    fn layer(&self, table: &LayerTable, states: u64);
+    /// Commits a checkpoint. `began` is when the work on it started.
     fn commit(&self, state: &RunState<C>, files: Vec<DataFile>, began: Instant) -> Result<()>;
 }
 
-struct Search<'a, C> {
+struct LayerLoop<'a, C> {
     engine: &'a mut dyn Resumable<C>,
     state: &'a mut RunState<C>,
     limits: &'a Limits,
-    host: &'a dyn Host<C>,
+    host: &'a dyn SearchHost<C>,
     /// When the last commit ended, and how long it took.
     committed: Instant,
     commit_time: Duration,
@@ -78,9 +82,9 @@ pub fn search<C>(
     engine: &mut dyn Resumable<C>,
     state: &mut RunState<C>,
     limits: &Limits,
-    host: &dyn Host<C>,
+    host: &dyn SearchHost<C>,
 ) -> Result<Ending> {
-    let mut search = Search {
+    let mut search = LayerLoop {
         found: state.table.states(),
         engine,
         state,
@@ -100,11 +104,11 @@ pub fn search<C>(
         };
         match advance {
             Advance::Layer(layer) => search.add(layer)?,
-            Advance::Again { proved } => {
+            Advance::Restart { proved } => {
                 let lower_bound = search.state.table.lower_bound().max(proved.unwrap_or(0));
-                search.state.table = Table { proved: lower_bound, ..Table::default() };
+                search.state.table = LayerTable { proved: lower_bound, ..LayerTable::default() };
                 search.found = 0;
-                host.again(proved.map(|_| lower_bound));
+                host.restart(proved.map(|_| lower_bound));
             }
             Advance::Solved(solution) => search.state.table.end = Some(End::Solved(solution)),
         }
@@ -130,7 +134,7 @@ pub fn search<C>(
     Ok(Ending::Finished)
 }
 
-impl<C> Search<'_, C> {
+impl<C> LayerLoop<'_, C> {
     fn interval(&self) -> Duration {
         let default = || DEFAULT_INTERVAL.max(self.commit_time * DEFAULT_WORK_PER_COMMIT);
         let interval = self.limits.checkpoint_every.unwrap_or_else(default);
@@ -201,7 +205,7 @@ impl<C> Search<'_, C> {
             // More work could not be saved in time.
             cancel.cancel_for(StopReason::TimeLimit);
         }
-        match self.host.peers().gather(cancel.reason())?.into_iter().flatten().next() {
+        match self.host.peers().all_gather(cancel.reason())?.into_iter().flatten().next() {
             Some(reason) => Err(Error::Stopped(reason)),
             None if gives_up => Ok(ControlFlow::Break(())),
             None => Ok(ControlFlow::Continue(())),
@@ -211,7 +215,8 @@ impl<C> Search<'_, C> {
     fn commit(&mut self, resumable: bool) -> Result<()> {
         let began = Instant::now();
         if std::mem::take(&mut self.has_new_layer) {
-            self.state.table.deepest = self.host.peers().gather(self.engine.deepest()?)?.concat();
+            self.state.table.deepest =
+                self.host.peers().all_gather(self.engine.deepest()?)?.concat();
             self.state.table.deepest.sort();
             self.state.table.deepest.truncate(MAX_ANTIPODES);
         }
@@ -220,7 +225,7 @@ impl<C> Search<'_, C> {
         self.state.checkpoint = checkpoint;
         self.state.usage = self.host.usage();
         self.host.commit(self.state, files.unwrap_or_default(), began)?;
-        // Its handles would keep files that the engine is done with.
+        // The checkpoint's file handles would keep obsolete files from being deleted.
         self.state.checkpoint = None;
         self.committed = Instant::now();
         Ok(())

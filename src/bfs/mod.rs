@@ -8,9 +8,9 @@ mod progress;
 pub mod sorted;
 mod table;
 
-pub use layers::{Ending, Host, Limits, search};
+pub use layers::{Ending, Limits, SearchHost, search};
 pub use progress::Progress;
-pub use table::{End, RunState, Table};
+pub use table::{End, LayerTable, RunState};
 
 use crate::cluster::{ALONE, JointlyPausable, Peers};
 use crate::error::Result;
@@ -20,7 +20,7 @@ use crate::store::{DataFile, RunDir};
 /// The most states of the deepest layer that a result lists.
 pub const MAX_ANTIPODES: usize = 1000;
 
-/// Where an engine works.
+/// The run directory and the peer processes of an engine.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub run: &'a RunDir,
@@ -37,18 +37,17 @@ pub type Export<'a> = dyn FnMut(usize, &[u8]) -> Result<()> + 'a;
 
 /// A search that the layer loop can drive.
 pub trait LayerSearch {
-    /// Finds the next layer. The first one is that of the starts. If a checkpoint falls due on the
-    /// way, it pauses, and goes on from there when it is called again.
+    /// Finds the next layer; the first layer holds the starts. If a checkpoint falls due meanwhile,
+    /// the search pauses, and the next call resumes it.
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance>;
 
-    /// Up to [`MAX_ANTIPODES`] states of the last layer that `advance` found to hold any, as far as
-    /// this process has them.
+    /// Up to [`MAX_ANTIPODES`] of this process's states in the last non-empty layer.
     fn deepest(&mut self) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
-    /// Whether it needs a commit now: since the next layer would overwrite the last checkpoint, or
-    /// since that checkpoint left something out.
+    /// Whether the engine needs a commit now, either because the next layer would overwrite the
+    /// last checkpoint, or because that checkpoint left out some work.
     fn must_commit(&self) -> bool {
         false
     }
@@ -69,33 +68,33 @@ pub trait LayerSearch {
     }
 
     /// The number of distinct keys in all layers, if the engine was asked to count them. It may pause.
-    fn count_keys(&mut self, _meter: &Progress) -> JointlyPausable<Option<u64>> {
+    fn count_keys(&mut self, _progress: &Progress) -> JointlyPausable<Option<u64>> {
         Ok(None)
     }
 }
 
 /// A search whose checkpoints can be stored as a `C`.
 pub trait Resumable<C>: LayerSearch {
-    /// What is needed to go on from here, and the files that it refers to.
+    /// The checkpoint from which to resume, and the files that it refers to.
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)>;
 }
 
 pub enum Advance {
     Layer(Layer),
-    /// The layers so far are void, and the search begins again under another bound. They may have
-    /// `proved` that no solution is shorter than some length.
-    Again {
+    /// The search discards its layers and restarts under another cost bound. The last iteration may
+    /// have `proved` that no solution is shorter than some length.
+    Restart {
         proved: Option<u32>,
     },
-    /// A search that has no layers has found a shortest solution.
+    /// A search without layers, such as IDA*, has found a shortest solution.
     Solved(Solution),
 }
 
 #[derive(Default)]
 pub struct Layer {
     pub tally: Tally,
-    /// A shortest way to a goal, if the engine looks for goals and this layer holds one.
+    /// A shortest path to a goal, if the engine looks for goals and this layer holds one.
     pub solution: Option<Solution>,
-    /// The hardest level of the layer, if it is one of levels.
+    /// In a hardest-level search, the hardest level of this layer's size.
     pub hardest: Option<HardestOfSize>,
 }

@@ -1,4 +1,5 @@
-//! How far the work within a layer is, for a display on another thread, and when it should pause.
+//! Progress within a layer, for a display on another thread, and the signal to pause for a
+//! checkpoint.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -26,7 +27,7 @@ struct Phase {
     began: Instant,
 }
 
-pub struct Reading {
+pub struct PhaseReading {
     pub phase: &'static str,
     /// The share of the phase that is done, from 0 to 1.
     pub share: f64,
@@ -57,7 +58,8 @@ impl Progress {
             || self.origin.elapsed().as_nanos() >= self.due.load(Relaxed).into()
     }
 
-    /// The first of `tasks`, so that a search always gains, and more until a checkpoint is due.
+    /// Yields `tasks` until a checkpoint is due. The first task is always yielded, so that a search
+    /// always makes progress.
     pub fn until_pause<T: IntoIterator>(&self, tasks: T) -> impl Iterator<Item = T::Item> {
         let mut is_first = true;
         tasks.into_iter().take_while(move |_| std::mem::take(&mut is_first) || !self.is_due())
@@ -78,13 +80,13 @@ impl Progress {
         self.done.fetch_add(work as u64, Relaxed);
     }
 
-    pub fn read(&self) -> Option<Reading> {
+    pub fn read(&self) -> Option<PhaseReading> {
         let phase = (*self.phase.lock().expect("nothing panics under the lock"))?;
         let (done, work) = (self.done() as f64, phase.work.max(1) as f64);
         let share = (done / work).min(1.0);
         let rate = (done - phase.head_start as f64) / phase.began.elapsed().as_secs_f64();
         let left = (work - done).max(0.0) / rate;
-        Some(Reading {
+        Some(PhaseReading {
             phase: phase.name,
             share,
             time_left: Duration::try_from_secs_f64(left).ok(),

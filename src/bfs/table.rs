@@ -5,23 +5,23 @@ use serde::{Deserialize, Serialize};
 use crate::machine::usage::Usage;
 use crate::space::{HardestOfSize, Solution};
 
-/// What a search has established.
+/// The results of a search so far.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Table {
+pub struct LayerTable {
     /// The number of states at each depth.
     pub layers: Vec<u64>,
-    /// The number of classes at each depth, or nothing if no symmetry is used.
+    /// The number of symmetry classes at each depth. Empty if no symmetry is used.
     pub classes: Vec<u64>,
     /// Some states of the last layer, or all if they are few.
     pub deepest: Vec<String>,
     /// The number of distinct keys in all layers, once counted.
     pub keys: Option<u64>,
-    /// For layers of levels, the hardest of each.
+    /// In a hardest-level search, the hardest level of each size.
     #[serde(rename = "records")]
     pub hardest_levels: Vec<HardestOfSize>,
     /// Why no layer follows, once that is known.
     pub end: Option<End>,
-    /// No solution is shorter than this, by the iterations before the one that has these layers.
+    /// The lower bound on the solution length that earlier iterations have proved.
     #[serde(default)]
     pub proved: u32,
 }
@@ -35,7 +35,7 @@ pub enum End {
     Solved(Solution),
 }
 
-impl Table {
+impl LayerTable {
     pub fn states(&self) -> u64 {
         self.layers.iter().fold(0, |sum, &states| sum.saturating_add(states))
     }
@@ -48,12 +48,12 @@ impl Table {
         }
     }
 
-    /// Whether it has all the layers of a search that stops after `max_depth`.
+    /// Whether the table has all the layers of a search that stops after `max_depth`.
     pub fn reaches(&self, max_depth: Option<u32>) -> bool {
         self.end.is_some() || max_depth.is_some_and(|depth| self.layers.len() > depth as usize)
     }
 
-    /// The table as a search that stopped after `max_depth` knows it.
+    /// The table that a search limited to `max_depth` would have produced.
     pub fn up_to(mut self, max_depth: Option<u32>) -> Self {
         let layers = max_depth.map_or(usize::MAX, |depth| depth as usize + 1);
         if self.layers.len() >= layers {
@@ -79,8 +79,9 @@ impl Table {
 /// What a checkpoint records of a search.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RunState<C> {
-    pub table: Table,
-    /// The engine at some point after the table's last layer. Without it a search starts from depth 0.
+    pub table: LayerTable,
+    /// The engine's state at some point after the table's last layer. Without it, a search starts
+    /// from depth 0.
     pub checkpoint: Option<C>,
     pub usage: Usage,
     /// Whether the layers are done, and their keys are still being counted.
@@ -90,7 +91,7 @@ pub struct RunState<C> {
 impl<C> Default for RunState<C> {
     fn default() -> Self {
         Self {
-            table: Table::default(),
+            table: LayerTable::default(),
             checkpoint: None,
             usage: Usage::default(),
             counting_keys: false,

@@ -1,8 +1,9 @@
-//! One run on several machines. Engines see only [`Peers`]: a few operations that all processes
-//! make together and in the same order. A process that is alone makes them too, at no cost.
+//! One run on several machines. Engines see only [`Peers`]: a few collective operations, which all
+//! processes call in the same order. A single process calls them too, at no cost.
 //!
-//! Every exchange is one bounded round that ends for all or for none, so nobody can run ahead of a
-//! slow peer and fill its memory.
+//! Every exchange is one all-to-all round of bounded size that ends for all processes or for none,
+//! so no process can run ahead of a slow peer and fill its memory. A *parcel* is the message from
+//! one process to another in a round.
 
 #[cfg(feature = "cluster")]
 pub mod net;
@@ -21,11 +22,11 @@ use crate::machine::cancel::CancelToken;
 /// About the most that a process should send to another in one round.
 pub const PARCEL_BYTES: usize = 256 << 10;
 
-/// What each other process costs in memory: timely's buffers in both directions, and the parcels.
-/// Half as much again goes to its code and its threads.
+/// The memory for each peer: timely's buffers in both directions, and the parcels. Half this amount
+/// is added once, for the networking code and its threads.
 const PEER_BYTES: u64 = 6 << 20;
 
-/// Which of how many processes.
+/// A process's index, and the number of processes in its run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
     pub index: usize,
@@ -51,10 +52,10 @@ impl Part {
 /// A parcel for each process, or from each.
 pub type Parcels = Vec<Vec<u8>>;
 
-/// All that processes must agree in, by the names that users know.
+/// The values on which all processes must agree, under the names that users know.
 pub type Fields = Vec<(&'static str, serde_json::Value)>;
 
-/// The way to the other processes of a run.
+/// Connects to the other processes of a run.
 pub trait Cluster: Send + Sync {
     fn part(&self) -> Part;
 
@@ -71,7 +72,8 @@ pub trait Transport: Send + Sync {
 
     fn bytes_sent(&self) -> u64;
 
-    /// Ends the work together, or else tells the others of the `error` that ends it here.
+    /// Shuts down together with the other processes, or else tells them of the `error` that ends
+    /// this one.
     fn end(self: Box<Self>, error: Option<&Error>);
 }
 
@@ -97,8 +99,8 @@ impl Peers {
         })
     }
 
-    /// A refusal that every process makes after the same round. None then needs to tell the others,
-    /// who might otherwise hear of it first and take it for a failure.
+    /// An input error that every process raises after the same round. It is not sent to the peers,
+    /// which might otherwise receive it first and report it as a peer's failure.
     pub fn refusal(&self, message: String) -> Error {
         self.all_refuse.store(true, Relaxed);
         Error::Input(message)
@@ -106,7 +108,7 @@ impl Peers {
 
     /// See [`Transport::end`].
     pub fn end(self, error: Option<&Error>) {
-        let error = error.filter(|_| !self.all_refuse.load(Relaxed));
+        let error = if self.all_refuse.load(Relaxed) { None } else { error };
         self.others.into_iter().for_each(|others| others.end(error));
     }
 
@@ -123,8 +125,8 @@ impl Peers {
         }
     }
 
-    /// The small `value` of each process.
-    pub fn gather<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
+    /// All-gather: sends a small `value` to every process, and returns the value of each.
+    pub fn all_gather<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
         if self.part.is_whole() {
             return Ok(vec![value]);
         }
@@ -134,19 +136,19 @@ impl Peers {
     }
 
     pub fn sum(&self, number: u64) -> Result<u64> {
-        Ok(self.gather(number)?.into_iter().sum())
+        Ok(self.all_gather(number)?.into_iter().sum())
     }
 
-    pub fn any(&self, is_so: bool) -> Result<bool> {
-        Ok(self.gather(is_so)?.contains(&true))
+    pub fn any(&self, condition: bool) -> Result<bool> {
+        Ok(self.all_gather(condition)?.contains(&true))
     }
 
     pub fn barrier(&self) -> Result<()> {
-        self.gather(()).map(drop)
+        self.all_gather(()).map(drop)
     }
 }
 
-/// The error for a parcel that is not what its round is for.
+/// The error for a parcel that does not fit the current round.
 pub fn out_of_step() -> Error {
     Error::Inconsistent("the processes are out of step".into())
 }

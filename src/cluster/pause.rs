@@ -10,7 +10,7 @@ use crate::error::Error;
 /// Why work has not finished.
 #[derive(Debug)]
 pub enum Halt<Pause> {
-    /// The same call again goes on from where it is.
+    /// Repeating the call resumes the work.
     Paused(Pause),
     Failed(Error),
 }
@@ -39,8 +39,8 @@ impl Peers {
         if self.any(wants)? { Err(Halt::Paused(AgreedPause(()))) } else { Ok(()) }
     }
 
-    /// Does this process's own `work`, and pauses if any process does. `done` keeps the result over
-    /// that pause, and the work is then not done again.
+    /// Does this process's own `work`, and pauses if any process pauses. `done` keeps the result
+    /// across that pause, so that finished work is not repeated.
     pub fn together<T>(
         &self,
         done: &mut Option<T>,

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, StopReason};
 
-/// A job begins to stop this share of its time limit early, and at most this long, to save its work.
+/// To save its work, a job begins to stop early by its time limit divided by `EARLY_SHARE`, but by
+/// at most `MAX_EARLY`.
 const EARLY_SHARE: u32 = 20;
 const MAX_EARLY: Duration = Duration::from_secs(5 * 60);
 
@@ -36,7 +37,8 @@ impl CancelToken {
         self.cancel_for(StopReason::Cancelled);
     }
 
-    /// The same, with the reason that their errors will give. The first reason stands.
+    /// Like [`cancel`](Self::cancel), with the reason that the jobs' errors will give. Only the
+    /// first reason counts.
     pub fn cancel_for(&self, reason: StopReason) {
         self.0.reason.get_or_init(|| reason);
     }

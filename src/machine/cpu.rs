@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Isa(Level);
 
-/// Each includes the one before.
+/// Each level includes the one before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Portable,
@@ -16,7 +16,7 @@ enum Level {
 }
 
 impl Isa {
-    /// All that the processor has, the plainest first.
+    /// All instruction sets that the processor supports, the most basic first.
     pub fn all() -> impl Iterator<Item = Self> {
         let best = detect();
         [Level::Portable, Level::Avx2, Level::Avx512]
@@ -25,7 +25,8 @@ impl Isa {
             .map(Self)
     }
 
-    /// The best that the processor has, unless `STRATA_ISA` names another of them.
+    /// The best instruction set that the processor supports, unless `STRATA_ISA` names another
+    /// supported one.
     #[inline]
     pub fn best() -> Self {
         static BEST: LazyLock<Isa> = LazyLock::new(|| {
@@ -77,8 +78,9 @@ impl Isa {
         )
     }
 
-    /// Runs `work` compiled for AVX2 if there is that; AVX-512 wins only in the row kernel. That holds only for the code that is inlined
-    /// into it, so mark the closure and its hot callees `#[inline(always)]`.
+    /// Runs `work` compiled for AVX2 if that is available. Only the code that is inlined here is
+    /// compiled that way, so mark the closure and its hot callees `#[inline(always)]`. AVX-512 is
+    /// not used, since it is faster only in the row kernel.
     #[inline(always)]
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]

@@ -1,4 +1,4 @@
-//! Large arrays of plain data, mapped from nothing or from a file.
+//! Large arrays of plain data, in anonymous or file-backed memory mappings.
 #![allow(unsafe_code)]
 
 use std::fs::File;
@@ -33,8 +33,8 @@ impl<T: Pod> Mapped<T> {
                 "cannot allocate {size}: {cause}; try a lower `memory()`"
             ))
         })?;
-        // Huge pages only save time, so a kernel without them is no error. The ends do without, so
-        // that a buffer which holds little takes little memory and little time to clear.
+        // Huge pages only save time, so a kernel without them is no error. Both ends use small
+        // pages, so that a nearly empty buffer takes little memory and little time to clear.
         #[cfg(target_os = "linux")]
         if let Some(middle) = bytes.checked_sub(2 * SMALL_PAGE_BYTES) {
             let _ = map.advise_range(memmap2::Advice::HugePage, SMALL_PAGE_BYTES, middle);

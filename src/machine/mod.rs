@@ -37,7 +37,8 @@ impl Resources {
         Self::shared(memory, threads, 1)
     }
 
-    /// The same for one of `sharers` processes on this machine, which divide the default memory.
+    /// Like [`new`](Self::new), for one of `sharers` processes on this machine, which divide the
+    /// default memory.
     pub fn shared(memory: Option<u64>, threads: Option<usize>, sharers: usize) -> Self {
         let processors = || std::thread::available_parallelism().map_or(1, usize::from);
         let share = || (free_memory().unwrap_or(0) / 4 * 3 / sharers as u64).max(64 * MIB);
@@ -54,7 +55,7 @@ impl Resources {
         self.memory.saturating_sub(PROCESS_BYTES)
     }
 
-    /// What is left beside `bytes` that are taken.
+    /// These resources with `bytes` less memory.
     pub fn beside(self, bytes: u64) -> Self {
         Self { memory: self.memory.saturating_sub(bytes), ..self }
     }
@@ -75,7 +76,7 @@ pub fn free_memory() -> Option<u64> {
     })
 }
 
-/// What `read` makes of the system's memory and of some facts about this process.
+/// Calls `read` with the system's memory figures and the given `facts` about this process.
 fn of_process<T>(
     facts: ProcessRefreshKind,
     read: impl FnOnce(&System, &Process) -> T,

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 #[derive(Debug)]
 pub struct Tuning {
-    /// The least work between two checkpoints within a layer, each of which cuts the files smaller.
+    /// The minimum time between two checkpoints within a layer, since each one splits the files
+    /// into smaller ones.
     pub min_slice: Duration,
-    /// The states that any iteration of iterative deepening may have: a fraction of a second's work.
+    /// No iteration of iterative deepening is abandoned before it has this many states, a fraction
+    /// of a second's work.
     pub free_states: u64,
     /// The words that a thread takes at a time: of rows in memory (one huge page), of rows in files,
     /// and of an array without rows.

@@ -1,4 +1,4 @@
-//! What a job has taken of the machine.
+//! A job's resource usage.
 
 use std::fmt;
 
@@ -9,24 +9,25 @@ use sysinfo::ProcessRefreshKind;
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Usage {
     pub seconds: f64,
-    /// The most resident memory and the most data files, among the times that they were looked at.
+    /// The peak resident memory and the peak size of the data files, in bytes, over all readings.
     pub memory: u64,
     pub disk: u64,
     pub traffic: Traffic,
 }
 
-/// Bytes as the system counts them: without the reads that the page cache answers, and with the
-/// writes to a file that is deleted before they reach the disk.
+/// I/O in bytes, as the operating system counts it. It excludes reads from the page cache, and
+/// includes writes to a file that is deleted before they reach the disk.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Traffic {
     pub read: u64,
     pub written: u64,
-    /// To the other processes of the run.
+    /// The bytes sent to the other processes of the run.
     pub sent: u64,
 }
 
 impl Usage {
-    /// The memory of this process now, and its disk traffic so far. What the system does not tell is 0.
+    /// This process's current memory, and its disk traffic so far. A figure that the system does
+    /// not report is 0.
     pub fn of_process() -> Self {
         let facts = ProcessRefreshKind::nothing().with_disk_usage().with_memory();
         let usage = super::of_process(facts, |_, process| {

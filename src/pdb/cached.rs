@@ -18,11 +18,12 @@ pub struct OpenTables(Arc<Mutex<HashMap<String, Table>>>);
 
 pub struct CachedTables<'a, Say> {
     pub open: &'a OpenTables,
-    /// The memory in which the tables are built, which `resources` must have if one is missing.
+    /// The memory needed to build the tables. `resources` must have this much if a table is not
+    /// cached.
     pub build_memory: u64,
     pub resources: Resources,
     pub cancel: &'a CancelToken,
-    /// Tells the user of a wait.
+    /// Tells the user that a table is being built.
     pub say: Say,
 }
 

@@ -1,4 +1,4 @@
-//! Builds a table of distances by a dense search in memory.
+//! Builds a pattern database by a dense BFS in memory.
 
 use std::ops::ControlFlow;
 
@@ -9,8 +9,8 @@ use crate::machine::cancel::CancelToken;
 use crate::machine::memory::Mapped;
 use crate::space::Ranked;
 
-/// For each group of `1 << shift` consecutive ranks, the least distance of any from the starts, or
-/// 255 if that is no less.
+/// For each group of `1 << shift` consecutive ranks, their minimum distance from the starts, capped
+/// at 255.
 pub fn build(
     space: Box<dyn Ranked>,
     shift: u32,

@@ -1,4 +1,5 @@
-//! The result of `records`: the hardest level of the last size, and the table over all sizes.
+//! The report of a hardest-level search: the hardest level of the last size, and the table of all
+//! sizes.
 
 use serde::Serialize;
 

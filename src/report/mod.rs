@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use indicatif::HumanCount;
 
-use crate::bfs::{End, Table};
+use crate::bfs::{End, LayerTable};
 use crate::machine::usage::Usage;
 use crate::puzzles::{Definition, Instance};
 use crate::space::Solution;
@@ -60,17 +60,17 @@ pub struct Provenance {
 
 pub struct Report {
     pub puzzle: Definition,
-    /// Missing for the run of another program.
+    /// `None` if the puzzle cannot be opened, as when another program defines it.
     pub instance: Option<Arc<dyn Instance>>,
     /// The bound, if the run is a proof.
     pub bound: Option<u32>,
-    /// Whether the layers are of levels, and not of states.
+    /// Whether this is a hardest-level search, whose layers count shapes instead of states.
     pub is_hardest_levels: bool,
     pub engine: &'static str,
     pub generators: Vec<String>,
     /// The order of the symmetry group that the search has used.
     pub symmetry_order: usize,
-    pub table: Table,
+    pub table: LayerTable,
     pub up_to_transposition: bool,
     /// A replayed solution of exactly `bound` moves, which a proof makes optimal.
     pub solution_at_bound: Option<Solution>,
@@ -97,7 +97,7 @@ impl Report {
     }
 
     pub fn optimal_solution(&self) -> Option<&Solution> {
-        self.solution_at_bound.as_ref().filter(|_| self.is_complete())
+        if self.is_complete() { self.solution_at_bound.as_ref() } else { None }
     }
 
     /// What a proof has established, in words.
@@ -124,7 +124,7 @@ impl Report {
             + if self.up_to_transposition { ", up to transposition" } else { "" }
     }
 
-    /// What the table amounts to. The verdict of a proof is its second line.
+    /// The summary of the table. For a proof, the second line is the verdict.
     fn summary_lines(&self) -> Vec<String> {
         if self.is_hardest_levels {
             return self

@@ -17,7 +17,7 @@ const BOTTOM: f64 = 52.0;
 const LEFT: f64 = 84.0;
 
 /// With more rows, a bar stands for several and shows their largest value.
-const MOST_BARS: usize = 2048;
+const MAX_BARS: usize = 2048;
 const TITLE_CHARACTERS: usize = 72;
 
 /// The scale of a chart's counts.
@@ -44,7 +44,7 @@ fn power_of_ten(power: u64) -> Markup {
 /// The axis of the values.
 struct Axis {
     scale: Scale,
-    /// What its two ends stand for, as values or as their logarithms.
+    /// The values at the two ends of the axis, or their logarithms on a logarithmic scale.
     ends: [f64; 2],
     ticks: Vec<(f64, Markup)>,
     /// The power of ten in which a linear axis counts.
@@ -107,7 +107,7 @@ pub fn draw(series: &Series, title: &str, scale: Scale) -> Markup {
     let (rows, base) = (series.values.len().max(1), HEIGHT - BOTTOM);
     let axis = Axis::new(scale, series.values.iter().copied().max().unwrap_or(1));
     let x = |row: f64| LEFT + row / rows as f64 * (WIDTH - LEFT - RIGHT);
-    let (together, gap) = (rows.div_ceil(MOST_BARS), if rows <= 128 { 0.1 } else { 0.0 });
+    let (together, gap) = (rows.div_ceil(MAX_BARS), if rows <= 128 { 0.1 } else { 0.0 });
     let mut bars = String::new();
     for (first, values) in (0..).step_by(together).zip(series.values.chunks(together)) {
         let (left, right) = (x(first as f64 + gap), x((first + values.len()) as f64 - gap));

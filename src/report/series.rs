@@ -1,4 +1,4 @@
-//! The two columns that a table comes down to, and the forms that have no more than those.
+//! A result as two columns, and the output formats that need only those.
 
 use std::fmt::Write;
 
@@ -7,10 +7,10 @@ use indicatif::HumanCount;
 use super::latex;
 
 /// Longer tables would run off a page.
-const MOST_ROWS_ON_A_PAGE: usize = 40;
+const MAX_ROWS_ON_A_PAGE: usize = 40;
 
 pub struct Series {
-    /// What the numbers of the rows count, and what their values do.
+    /// The headings of the index column and of the value column.
     pub names: [&'static str; 2],
     pub first: u64,
     pub values: Vec<u64>,
@@ -48,7 +48,7 @@ impl Series {
         });
         let caption = format!("\\caption{{{}. {}}}", latex::escape(title), latex::escape(summary));
         let head = format!("\\hline\n{} \\\\\n\\hline", self.names.join(" & "));
-        if self.values.len() > MOST_ROWS_ON_A_PAGE {
+        if self.values.len() > MAX_ROWS_ON_A_PAGE {
             let begin = "% Needs \\usepackage{longtable}.\n\\begin{longtable}{rr}";
             return format!(
                 "{begin}\n{caption} \\\\\n{head}\n\\endfirsthead\n{head}\n\\endhead\n{rows}\\hline\n\\end{{longtable}}\n"
@@ -68,7 +68,7 @@ fn markdown(text: &str) -> String {
         _ if "\\`*_[]|~$#!@^{}".contains(c) => format!("\\{c}"),
         _ => c.to_string(),
     };
-    // Some readers make links of bare addresses.
+    // Some Markdown renderers turn bare URLs into links.
     text.trim()
         .chars()
         .map(escape)

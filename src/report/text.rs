@@ -1,4 +1,4 @@
-//! A report for reading: the table, and then what it amounts to.
+//! The plain-text report: the table, and then its summary.
 
 use indicatif::HumanCount;
 

@@ -1,4 +1,4 @@
-//! Whether a job fits its disk, and what to say when it does not.
+//! Capacity checks: whether a job fits its disk and memory, and the message if it does not.
 
 use std::path::Path;
 
@@ -8,24 +8,26 @@ use num_traits::ToPrimitive;
 
 use super::plan::Plan;
 use super::request::Request;
-use crate::bfs::Table;
+use crate::bfs::LayerTable;
 use crate::error::{Error, Result};
 use crate::machine::{self, Resources};
 use crate::store::{self, RunView};
 
-/// A count to the end is hopeless with less than a byte for this many states: the dense engine
-/// needs a bit for each, and the sorted one a byte or more for each of its widest layers.
-const MOST_STATES_PER_BYTE: u32 = 64;
+/// A complete count cannot fit with less than one byte of disk for this many states: the dense
+/// engine needs a bit per state, and the sorted engine at least a byte per state of its widest
+/// layers.
+const MAX_STATES_PER_BYTE: u32 = 64;
 
 /// Refuses a count to the end that theory shows to be too large, before anything is built for it.
 pub fn check_states(request: &Request, path: &Path, processes: usize) -> Result<()> {
     let job = &request.job;
-    let is_endless = job.is_count() && request.settings.max_depth.is_none();
-    let Some(states) = is_endless.then(|| request.puzzle.size().states()).flatten() else {
+    let has_no_depth_limit = job.is_count() && request.settings.max_depth.is_none();
+    let Some(states) = has_no_depth_limit.then(|| request.puzzle.size().states()).flatten() else {
         return Ok(());
     };
-    let (least, room) = (&states / MOST_STATES_PER_BYTE / processes, store::available_disk(path)?);
-    if least <= room.into() {
+    let (least, available) =
+        (&states / MAX_STATES_PER_BYTE / processes, store::available_disk(path)?);
+    if least <= available.into() {
         return Ok(());
     }
     let power = |number: &BigUint| {
@@ -39,19 +41,22 @@ pub fn check_states(request: &Request, path: &Path, processes: usize) -> Result<
         "{} has {count} states, which need more than {least} of disk, and {} has {}; give `max_depth()`",
         job.puzzle.name,
         path.display(),
-        BinaryBytes(room),
+        BinaryBytes(available),
     )))
 }
 
 /// Refuses bit arrays that must be files and do not fit.
 pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
-    let Some(disk) = plan.disk_bytes.filter(|_| plan.in_files) else { return Ok(()) };
-    let room = store::available_disk(path)?;
-    if disk <= room {
+    if !plan.in_files {
         return Ok(());
     }
-    let (disk, path, room) = (BinaryBytes(disk), path.display(), BinaryBytes(room));
-    Err(Error::OutOfResources(format!("this job needs {disk} of disk, and {path} has {room}")))
+    let Some(disk) = plan.disk_bytes else { return Ok(()) };
+    let available = store::available_disk(path)?;
+    if disk <= available {
+        return Ok(());
+    }
+    let (disk, path, available) = (BinaryBytes(disk), path.display(), BinaryBytes(available));
+    Err(Error::OutOfResources(format!("this job needs {disk} of disk, and {path} has {available}")))
 }
 
 /// Why a job at `path` will not or may not fit this machine.
@@ -61,16 +66,16 @@ pub fn warnings(
     path: &Path,
     resources: Resources,
 ) -> Result<Vec<String>> {
-    let (room, mut all) = (store::free_space(path)?, Vec::new());
+    let (available, mut all) = (store::free_space(path)?, Vec::new());
     match check_states(request, path, 1).and_then(|()| check_plan(plan, path)) {
         Err(Error::OutOfResources(refusal)) => all.push(refusal),
         Err(error) => return Err(error),
-        Ok(()) => all.extend(plan.disk_bytes.filter(|&disk| disk > room).map(|disk| {
+        Ok(()) => all.extend(plan.disk_bytes.filter(|&disk| disk > available).map(|disk| {
             format!(
                 "this job may need {} of disk, and {} has {}",
                 BinaryBytes(disk),
                 path.display(),
-                BinaryBytes(room)
+                BinaryBytes(available)
             )
         })),
     }
@@ -91,14 +96,14 @@ pub fn warnings(
     Ok(all)
 }
 
-/// Adds to the `error` of a full disk which disk it is, and how much the job needs. `exact` is that,
-/// if it is known.
+/// If `error` is a full disk, adds which disk it is and how much space the job needs. `exact` is
+/// that size in bytes, if it is known.
 pub fn explain(
     error: Error,
     request: &Request,
     path: &Path,
     exact: Option<u64>,
-    table: &Table,
+    table: &LayerTable,
 ) -> Error {
     let Error::Io { path: file, .. } = &error else { return error };
     if !error.is_disk_full() {
@@ -113,17 +118,17 @@ pub fn explain(
             "{error}; the disk of the certificate is full, and the proof is kept. Free some of that disk, or resume with another `certificate()`"
         ));
     }
-    let Ok(room) = store::available_disk(path) else { return error };
+    let Ok(available) = store::available_disk(path) else { return error };
     let need = match (exact, &table.layers[..]) {
         (Some(bytes), _) => format!("the job needs up to {}", BinaryBytes(bytes)),
         (None, layers) => {
             let growth = layers.last_chunk().map_or(1.0, |&[a, b]| b as f64 / a as f64);
-            let guess = (room as f64 * growth.max(2.0)) as u64;
+            let guess = (available as f64 * growth.max(2.0)) as u64;
             format!("its next layer needs more, perhaps {}", BinaryBytes(guess.max(1 << 20)))
         }
     };
     Error::OutOfResources(format!(
-        "{error}; the run has room for {}, and {need}. Free some, or move the run",
-        BinaryBytes(room)
+        "{error}; the run has room for {}, and {need}. Free some disk space, or move the run",
+        BinaryBytes(available)
     ))
 }

@@ -11,7 +11,7 @@ use crate::puzzles::Evidence;
 use crate::space::Tables;
 use crate::store::Draft;
 
-/// The bytes of the keys of a block, which the format limits.
+/// The maximum size of the keys of one block, in bytes. The format limits it.
 const BLOCK_BYTES: usize = 1 << 17;
 
 struct Writer {
@@ -20,8 +20,8 @@ struct Writer {
     zstd: zstd::bulk::Compressor<'static>,
 }
 
-/// Writes the certificate of a proof that has succeeded: with the layers of its `engine`, or without
-/// any for the checker to find an invariant.
+/// Writes the certificate of a successful proof. It holds the layers of `engine`. Without an engine
+/// it has no layers, and the checker must find an invariant.
 pub fn write(
     path: &Path,
     request: &Request,

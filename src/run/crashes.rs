@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::*;
-use crate::bfs::{End, Table};
+use crate::bfs::{End, LayerTable};
 use crate::error::Result;
 use crate::machine::Tuning;
 use crate::puzzles::{self, Definition, Instance};
@@ -42,28 +42,30 @@ fn open(given: Definition) -> Arc<dyn Instance> {
     puzzles::open(given).unwrap().into()
 }
 
-fn table(request: &Request) -> Result<Table> {
+fn table(request: &Request) -> Result<LayerTable> {
     let (report, run) = complete(request)?;
     run.close().map(|()| report.table)
 }
 
-/// Sweeps a job, with tiny units of work and with those that ship. `in_files` says whether the first
-/// session keeps bit arrays in files; later ones toss a coin for that, for their threads, and for
-/// whether they commit at every chance.
+/// Injects a fault at every disk call of a job, with the tiny and the default tuning. `in_files`
+/// says whether the first session keeps its bit arrays in files. Later sessions choose that at
+/// random, as well as their threads and whether they commit at every chance.
 fn sweep(
     given: Definition,
     task: Task,
     engine: Option<Engine>,
     depth: Option<u32>,
     in_files: bool,
-    check: impl Fn(&Table),
+    check: impl Fn(&LayerTable),
 ) {
     let puzzle = open(given);
     for tuning in [&Tuning::TINY, &Tuning::DEFAULT] {
         let request =
             |path: &Path| Request { tuning, ..request(&puzzle, task, engine, depth, path) };
-        let roomy = request(Path::new("."));
-        let planner = Planner::new(&roomy, engine, Path::new("."), roomy.resources()).unwrap();
+        let unconstrained = request(Path::new("."));
+        let planner =
+            Planner::new(&unconstrained, engine, Path::new("."), unconstrained.resources())
+                .unwrap();
         let plan = planner.build(planner.estimate().unwrap()).unwrap();
         // Paging so few rows takes more memory than they do, unless the units of work are tiny.
         let is_paged = matches!(plan.dense, Some(crate::space::Dense::Rows(_)));
@@ -115,7 +117,7 @@ fn bipartite_rows() {
 }
 
 #[test]
-fn rows_of_two_bits_a_state() {
+fn two_bit_bfs_on_rows() {
     for in_files in [false, true] {
         sweep_count(definition("pancake:8"), Engine::Dense, in_files, &published("pancake:8", 4));
     }
@@ -135,7 +137,7 @@ fn sorted_files() {
 }
 
 #[test]
-fn a_search_from_both_ends_in_a_default_run() {
+fn bidirectional_bfs_in_a_default_run() {
     let given = Definition { text: Some("7#|#-@$-.#|#5-#|7#".into()), ..definition("level.xsb") };
     sweep(given, Task::Solve, None, None, false, |table| {
         assert!(matches!(&table.end, Some(End::Solved(solution)) if solution.moves == "RR"));

@@ -12,9 +12,9 @@ use crate::puzzles;
 use crate::store::{self, RunDir, RunView};
 
 /// A process that was just killed holds its lock until its memory has been freed.
-const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The request that goes on with the run at `path`, with any new `settings`.
+/// The request that resumes the run at `path`, with any new `settings`.
 pub fn resume(path: &Path, settings: Settings) -> Result<Request> {
     let view = RunView::new(path);
     let manifest = Manifest::read(&view)?;
@@ -41,7 +41,8 @@ pub fn view(request: &Request, path: &Path) -> RunView {
     }
 }
 
-/// Where the run is to be, unless that is a default directory which another process has.
+/// The path of the run directory. If another process holds a default directory, [`lock`] picks a
+/// different one.
 pub fn path(request: &Request) -> Result<PathBuf> {
     if let Some(path) = &request.path {
         return Ok(path.clone());
@@ -55,7 +56,7 @@ pub fn path(request: &Request) -> Result<PathBuf> {
     let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
     let name = format!("{label}{engine}{method}-{:08x}{part}", job.fingerprint());
 
-    // A stopped run of this name but of other moves is passed over.
+    // Skip a stopped run that has this name but was made with different moves.
     let is_outdated =
         |run: Manifest| run.behaves_differently(&*request.puzzle) || run.was_misread();
     let (mut path, mut number) = (store::default_path(&name)?, 1);
@@ -66,26 +67,27 @@ pub fn path(request: &Request) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Locks the directory at `path`. A default one that is in use gets a numbered one beside it.
+/// Locks the directory at `path`. If a default directory is in use, a numbered one next to it is
+/// locked instead.
 pub fn lock(request: &Request, path: &Path) -> Result<RunDir> {
     match request.path {
-        Some(_) => lock_patiently(view(request, path)),
+        Some(_) => lock_with_timeout(view(request, path)),
         None => store::default_run(path, |path| view(request, path)),
     }
 }
 
-pub fn lock_patiently(view: RunView) -> Result<RunDir> {
+pub fn lock_with_timeout(view: RunView) -> Result<RunDir> {
     let began = Instant::now();
     loop {
         match RunDir::lock(view.clone())? {
             Some(run) => return Ok(run),
-            None if began.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
+            None if began.elapsed() < LOCK_TIMEOUT => std::thread::sleep(LOCK_TIMEOUT / 50),
             None => refuse!("{} is in use by another process", view.path().display()),
         }
     }
 }
 
-/// The manifest that `view` has for this request, if any. That of another job is refused.
+/// The manifest in `view`, if there is one. Fails if it belongs to another job.
 pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manifest>> {
     let Some(manifest) = view.manifest::<Manifest>()? else { return Ok(None) };
     let path = view.path().display();

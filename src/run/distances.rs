@@ -1,14 +1,14 @@
-//! A run that stores every state's distance, opened for questions.
+//! Queries on a run that stores every state's distance.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use super::directory::lock_patiently;
+use super::directory::lock_with_timeout;
 use super::job::Job;
 use super::manifest::{Checkpoint, Manifest};
 use super::session::check_solution;
 use crate::bfs::sorted::{self, Budget, SortedEngine, SortedTask};
-use crate::bfs::{Site, Table};
+use crate::bfs::{LayerTable, Site};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::puzzles::{self, Instance, Purpose};
@@ -20,7 +20,7 @@ pub struct Distances {
     directory: RunDir,
     manifest: Manifest,
     puzzle: Arc<dyn Instance>,
-    checkpoint: sorted::State,
+    checkpoint: sorted::SortedState,
 }
 
 impl Distances {
@@ -33,7 +33,7 @@ impl Distances {
         if !Manifest::read(&RunView::new(path))?.job.distances {
             refuse!("{} does not keep its states; count with `distances()`", path.display());
         }
-        let directory = lock_patiently(RunView::new(path))?;
+        let directory = lock_with_timeout(RunView::new(path))?;
         directory.recover()?;
         let mut manifest = Manifest::read(directory.view())?;
         manifest.refuse_if_misread(directory.view())?;
@@ -55,7 +55,7 @@ impl Distances {
         self.directory
     }
 
-    pub fn table(&self) -> &Table {
+    pub fn table(&self) -> &LayerTable {
         &self.manifest.state.table
     }
 
@@ -83,8 +83,8 @@ impl Distances {
         Ok(puzzles::open(definition)?.definition().starts.clone())
     }
 
-    /// A shortest path from any of `states` to the run's starts. The distances from those are the
-    /// distances to them, where moves can be undone.
+    /// A shortest path from any of `states` to the run's starts. The graph must be reversible, so
+    /// that the distance from the starts is also the distance to them.
     pub fn path_to_start(
         &self,
         states: &[String],
@@ -104,7 +104,8 @@ impl Distances {
     pub fn solve(&self, puzzle: &dyn Instance, resources: Resources) -> Result<Outcome> {
         let (stored, wanted, path) =
             (&self.manifest.job, puzzle.definition(), self.directory.view().path());
-        // The run that would answer this question, with all that does not affect distances as stored.
+        // The definition of a run that would answer this query. Fields that do not affect distances
+        // are copied from the stored run.
         let needed = puzzles::Definition {
             starts: wanted.goals.clone(),
             goals: stored.puzzle.goals.clone(),

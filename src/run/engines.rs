@@ -18,13 +18,18 @@ use crate::space::{Dense, Key, Space, Tables, with_space};
 
 pub type AnySearch<'a> = Box<dyn Resumable<Checkpoint> + 'a>;
 
-/// What a `saved` checkpoint holds, which must be of the search's own `kind`.
+/// Unwraps a `saved` checkpoint, and fails unless it is of the given `kind`.
 macro_rules! own {
     ($site:expr, $saved:expr, $kind:ident) => {
         match $saved {
             None => None,
             Some(Checkpoint::$kind(own)) => Some(*own),
-            Some(_) => return Err($site.run.files().bad_manifest("it is of another engine")),
+            Some(_) => {
+                return Err($site
+                    .run
+                    .files()
+                    .bad_manifest("its checkpoint belongs to a different engine"))
+            }
         }
     };
 }
@@ -32,7 +37,7 @@ macro_rules! own {
 pub struct Opener<'a> {
     pub request: &'a Request,
     pub site: Site<'a>,
-    /// What is left beside the puzzle's own memory.
+    /// The resources that remain after the puzzle's own memory.
     pub resources: Resources,
     pub method: Option<Method>,
     pub saved: Option<Checkpoint>,

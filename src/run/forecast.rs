@@ -1,6 +1,6 @@
-//! How long a count has still to go, where its layers so far tell that.
+//! Estimates the remaining time of a count from its layers so far.
 
-/// What ends a count.
+/// The limits at which a count ends.
 #[derive(Clone, Copy, Default)]
 pub struct Horizon {
     pub max_depth: Option<u32>,
@@ -9,12 +9,13 @@ pub struct Horizon {
     pub is_dense: bool,
 }
 
-/// The most layers that are foreseen.
-const MOST_LAYERS: usize = 10_000;
+/// The maximum number of layers that are extrapolated.
+const MAX_LAYERS: usize = 10_000;
 
 impl Horizon {
-    /// The seconds from the end of the last of `layers`, which took `last_seconds`. Layers are taken
-    /// to go on growing as the last two did, and to take a time in proportion to their size.
+    /// The estimated seconds after the end of the last of `layers`, which took `last_seconds`. It
+    /// assumes that layers keep growing as the last two did and, in the sorted engine, take time in
+    /// proportion to their size.
     pub fn seconds_left(&self, layers: &[u64], last_seconds: f64) -> Option<f64> {
         let &[third, _, last] = layers.last_chunk()?;
         let (last, growth) = (last as f64, (last as f64 / third as f64).sqrt());
@@ -22,10 +23,10 @@ impl Horizon {
             .states
             .map(|all| all as f64 - layers.iter().map(|&states| states as f64).sum::<f64>());
         let depths = self.max_depth.map(|depth| (depth as usize + 1).saturating_sub(layers.len()));
-        let depths = depths.filter(|&depths| depths <= MOST_LAYERS);
+        let depths = depths.filter(|&depths| depths <= MAX_LAYERS);
         if self.is_dense {
             // Layers that shrink are taken to go on shrinking until they are empty.
-            let to_end = (growth < 1.0).then(|| (last.ln() / -growth.ln()).min(MOST_LAYERS as f64));
+            let to_end = (growth < 1.0).then(|| (last.ln() / -growth.ln()).min(MAX_LAYERS as f64));
             return depths
                 .map(|depths| depths as f64)
                 .into_iter()

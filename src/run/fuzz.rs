@@ -1,4 +1,5 @@
-//! The readers of run directories and certificates against mutants of stored ones.
+//! Fuzz tests: the readers of run directories and certificates, on mutated copies of stored
+//! samples.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,8 +32,8 @@ fn stopped_runs() -> Vec<Vec<(PathBuf, Vec<u8>)>> {
     list(&runs).into_iter().map(files).collect()
 }
 
-/// Looks at a run in every way, and takes it on by one step. Returns whether `verify` passes it,
-/// and whether that step is taken.
+/// Reads a run in every way, and advances it by one step. Returns whether `verify` passes it, and
+/// whether that step succeeds.
 fn open(files: &[(PathBuf, Vec<u8>)], changed: usize, contents: &[u8]) -> [bool; 2] {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path();
@@ -134,7 +135,7 @@ fn a_manifest_with_a_repaired_checksum_causes_no_panic() {
     }
 }
 
-/// What the test above has found.
+/// Regression cases that the fuzz test above has found.
 #[test]
 fn impossible_numbers_in_a_manifest_are_refused() {
     for (pointer, value) in [

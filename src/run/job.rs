@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::stored_definition::StoredDefinition;
-use crate::bfs::Table;
+use crate::bfs::LayerTable;
 use crate::error::{Result, refuse};
 use crate::puzzles::{Definition, Instance};
 use crate::report::{Provenance, Report};
@@ -40,7 +40,7 @@ impl Engine {
 pub enum Task {
     /// How many states are at each distance.
     Count,
-    /// Whether no solution is shorter than this.
+    /// Whether every solution has at least this length.
     Prove(u32),
     /// A shortest solution.
     Solve,
@@ -58,7 +58,7 @@ pub struct Job {
     pub count_sets: bool,
     /// Keep every layer of a count.
     pub distances: bool,
-    /// A solution that meets the bound of a proof, for its certificate.
+    /// A solution whose length equals the bound of a proof, for its certificate.
     pub solution: Option<Solution>,
 }
 
@@ -96,7 +96,8 @@ impl Job {
         crc32fast::hash(&serde_json::to_vec(self).expect("plain data"))
     }
 
-    /// All that decides the result, by the names that users know. A level's title does not.
+    /// Everything that decides the result, under the names that users know. A level's title is left
+    /// out.
     pub fn fields(&self) -> [(&'static str, Value); 14] {
         let puzzle = &self.puzzle;
         let untitled =
@@ -124,7 +125,7 @@ impl Job {
         self.fields().into_iter().zip(other.fields()).find(|(a, b)| a != b).map(|(a, _)| a.0)
     }
 
-    /// A solution that a proof of the bound makes optimal.
+    /// A known solution whose length equals the bound, so that the proof shows it to be optimal.
     pub fn solution_at_bound(&self, puzzle: &dyn Instance) -> Option<Solution> {
         let bound = self.bound()?;
         let solution = self.solution.clone().or_else(|| puzzle.solvability().known_solution())?;
@@ -149,12 +150,13 @@ impl Job {
         }
     }
 
-    /// `instance` is missing for the run of another program.
+    /// The report of a run. `instance` is `None` if the puzzle cannot be opened, as when another
+    /// program defines it.
     pub fn report(
         &self,
         instance: Option<Arc<dyn Instance>>,
         engine: Option<Engine>,
-        table: Table,
+        table: LayerTable,
         provenance: Provenance,
     ) -> Report {
         let puzzle = instance.as_deref();

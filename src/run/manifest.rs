@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{Engine, Job};
 use super::request::Settings;
-use crate::bfs::{self, Table, dense, sorted};
+use crate::bfs::{self, LayerTable, dense, sorted};
 use crate::cluster::Part;
 use crate::error::{Error, Result, refuse};
 use crate::machine::MAX_THREADS;
@@ -27,20 +27,22 @@ pub struct Manifest<State = RunState> {
     /// How a solve searches.
     #[serde(default)]
     pub method: Option<Method>,
-    /// For a puzzle that is a program's own: a number of layers, and its behaviour checksum on them.
+    /// For a puzzle defined through the library: a number of layers, and the puzzle's behaviour
+    /// checksum over those layers.
     #[serde(default)]
     pub behaviour: Option<(usize, u32)>,
     pub settings: Settings,
     /// Whether the run was started without a directory of the user's.
     pub temporary: bool,
-    /// Where the certificate was last to go.
+    /// The most recently requested path of the certificate.
     pub certificate: Option<PathBuf>,
     /// The command lines that have worked on it, and the version of the last.
     pub commands: Vec<String>,
     pub version: String,
     pub part: Part,
     pub state: State,
-    /// Among several processes: the id of `state`, and the checkpoint before it until all have this one.
+    /// In a cluster: the id of `state`. `earlier` keeps the previous checkpoint until all processes
+    /// have committed this one.
     #[serde(rename = "stamp")]
     pub checkpoint_id: CheckpointId,
     pub earlier: Option<(CheckpointId, State)>,
@@ -55,7 +57,7 @@ impl Manifest {
         }
     }
 
-    /// Refuses what no run can have written, although its checksum is right.
+    /// Refuses a manifest whose checksum is right but whose contents no run can have written.
     pub fn checked(self, view: &RunView) -> Result<Self> {
         let is_sound = |RunState { table, checkpoint, .. }: &RunState| {
             let is_in_step = checkpoint.as_ref().is_none_or(|saved| saved.matches(table));
@@ -77,12 +79,12 @@ impl Manifest {
             .is_some_and(|(layers, stored)| puzzle.behaviour_checksum(layers) != Some(stored))
     }
 
-    /// True if the release that made this run took its file for another puzzle.
+    /// True if the release that made this run parsed its file as a different puzzle.
     pub fn was_misread(&self) -> bool {
         self.version == "0.1.0" && puzzles::was_misread(&self.job.puzzle)
     }
 
-    /// Refuses to go on with such a run, whose layers are those of the other puzzle.
+    /// Refuses to resume a misread run, since its layers belong to a different puzzle.
     pub fn refuse_if_misread(&self, view: &RunView) -> Result<()> {
         if self.was_misread() {
             refuse!(
@@ -99,7 +101,8 @@ pub fn no_run(view: &RunView) -> Error {
     Error::Input(format!("{} is not a Strata run: it has no manifest", view.path().display()))
 }
 
-/// Tells checkpoints apart, also those of two runs of one job. A run that has none has the default.
+/// Identifies a checkpoint, even among several runs of one job. A run without a checkpoint has the
+/// default id.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CheckpointId(pub u64);
 
@@ -127,7 +130,7 @@ macro_rules! conversions {
 }
 conversions!(
     Dense(dense::Checkpoint),
-    Sorted(sorted::State),
+    Sorted(sorted::SortedState),
     Sorted(iterative_deepening::Checkpoint),
     Bidirectional(bidirectional::Checkpoint),
     HardestLevel(hardest_level::Checkpoint),
@@ -136,7 +139,7 @@ conversions!(
 
 impl Checkpoint {
     /// True if the checkpoint's depth matches the table's.
-    fn matches(&self, table: &Table) -> bool {
+    fn matches(&self, table: &LayerTable) -> bool {
         let found = match self {
             Self::Dense(arrays) => arrays.layers_found(),
             Self::Sorted(sorted) => sorted.bfs.layers_found(),
@@ -168,7 +171,7 @@ impl Checkpoint {
 pub struct ProgressReport {
     /// The job's fingerprint.
     pub job: u32,
-    pub table: Table,
+    pub table: LayerTable,
     pub usage: Usage,
     pub activity: Option<Activity>,
 }

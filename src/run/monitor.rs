@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use super::forecast::Horizon;
 use super::manifest::{ProgressReport, RunState};
 use super::request::Request;
-use crate::bfs::{Progress, Site, Table};
+use crate::bfs::{LayerTable, Progress, Site};
 use crate::error::{Context, Result};
 use crate::machine::usage::Usage;
 use crate::observer::{Activity, Event};
@@ -21,8 +21,8 @@ const LINE_EVERY: Duration = Duration::from_secs(60);
 /// Past this depth, layers get a line at most once a second.
 const MAX_DEPTH_WITH_LINE: usize = 1000;
 
-/// Reports for `status` are at least a second apart, and up to ten once the run is old. A large one
-/// waits so many times as long as it took.
+/// Progress reports for `status` are one second apart at first, and up to ten seconds later in a
+/// run. A slow report delays the next by `WORK_PER_REPORT` times its own duration.
 const REPORT_EVERY: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)];
 const WORK_PER_REPORT: u32 = 200;
 
@@ -30,7 +30,7 @@ pub struct Monitor<'a> {
     site: Site<'a>,
     log: Log,
     request: &'a Request,
-    /// The cells of the first layer, if the layers are of levels.
+    /// In a hardest-level search, the number of cells of the first layer's levels.
     first_size: Option<u32>,
     horizon: Horizon,
     pub progress: Progress,
@@ -38,13 +38,13 @@ pub struct Monitor<'a> {
     /// The seconds and the states of the run before this session.
     before: (f64, u64),
     found: Mutex<Found>,
-    /// That of the whole run, and the last reading of this process.
+    /// The usage of the whole run, and the last reading of this process's usage.
     usage: Mutex<(Usage, Usage)>,
 }
 
 #[derive(Default)]
 struct Found {
-    table: Table,
+    table: LayerTable,
     /// When the last layer ended, and how long it took if this session saw all of it.
     ended: Option<Instant>,
     took: Option<Duration>,
@@ -58,8 +58,8 @@ impl<'a> Monitor<'a> {
         state: &RunState,
         horizon: Horizon,
     ) -> Result<Self> {
-        let Table { layers, classes, hardest_levels, proved, .. } = state.table.clone();
-        let table = Table { layers, classes, hardest_levels, proved, ..Table::default() };
+        let LayerTable { layers, classes, hardest_levels, proved, .. } = state.table.clone();
+        let table = LayerTable { layers, classes, hardest_levels, proved, ..LayerTable::default() };
         Ok(Self {
             site,
             log: site.run.log()?,
@@ -117,7 +117,7 @@ impl<'a> Monitor<'a> {
         self.request.notify(Event::Warning(text));
     }
 
-    /// Tells the user of each protection that a file system has turned out to lack.
+    /// Warns of each feature, such as file locks, that a file system has turned out to lack.
     pub fn warn_of_file_systems(&self) {
         store::take_warnings().iter().for_each(|warning| self.warn(warning));
     }
@@ -132,9 +132,9 @@ impl<'a> Monitor<'a> {
             .map_or(format!("depth {depth}"), |first| format!("{} cells", first as usize + depth))
     }
 
-    pub fn again(&self, proved: Option<u32>) {
+    pub fn restart(&self, proved: Option<u32>) {
         let lower_bound = self.found().table.lower_bound().max(proved.unwrap_or(0));
-        let table = Table { proved: lower_bound, ..Table::default() };
+        let table = LayerTable { proved: lower_bound, ..LayerTable::default() };
         *self.found() = Found { table, ..Found::default() };
         match proved {
             Some(bound) => {
@@ -142,12 +142,12 @@ impl<'a> Monitor<'a> {
                 let unit = self.request.job.puzzle.unit();
                 self.say(&format!("no solution is shorter than {bound} {unit}"));
             }
-            None => self.detail("beginning again under a lower cost bound"),
+            None => self.detail("restarting under a lower cost bound"),
         }
     }
 
-    /// `found` has one layer more than before, and so many `states` in all.
-    pub fn layer(&self, found: &Table, states: u64) {
+    /// Reports the new last layer of `found`. `states` is the total of all layers.
+    pub fn layer(&self, found: &LayerTable, states: u64) {
         let Found { table, ended, took, last_line } = &mut *self.found();
         let (depth, hardest) = (table.layers.len(), found.hardest_levels.last());
         table.push(found.layers[depth], found.classes.last().copied(), hardest.cloned());
@@ -168,7 +168,7 @@ impl<'a> Monitor<'a> {
         self.detail(&format!("{name}: {count} {sum}, {seconds:.1} s"));
     }
 
-    /// What the run has taken up to now.
+    /// The run's resource usage so far.
     pub fn usage(&self) -> Usage {
         let (whole, last) = &mut *self.usage.lock().expect("nothing panics under the lock");
         let (seconds, disk) =
@@ -179,7 +179,7 @@ impl<'a> Monitor<'a> {
         *whole
     }
 
-    /// A line that a progress bar would stand in for.
+    /// A line for the log, and for an observer that shows no progress bar.
     fn detail(&self, text: &str) {
         self.note(text);
         self.request.notify(Event::Detail(text));
@@ -204,7 +204,8 @@ impl<'a> Monitor<'a> {
         })
     }
 
-    /// Without this `status` is only as new as the last checkpoint, so a failure is no error.
+    /// Publishes a progress report. A failure is ignored, since `status` then falls back to the
+    /// last checkpoint.
     fn report(&self, activity: Option<Activity>) {
         let (usage, table) = (self.usage(), self.found().table.clone());
         let activity = activity

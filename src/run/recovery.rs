@@ -1,7 +1,7 @@
 //! Finds the checkpoint that all processes of a run have.
 //!
-//! A process commits a checkpoint together with the one before it, and lets go of that only when all
-//! have committed. So after any crash they have a checkpoint in common.
+//! A process commits a checkpoint together with the previous one, and drops the previous one only
+//! when all processes have committed. So after any crash they have a checkpoint in common.
 
 use super::manifest::{CheckpointId, Manifest, RunState};
 use crate::bfs::Site;
@@ -12,11 +12,11 @@ use crate::error::{Error, Result};
 pub fn new_checkpoint_id(peers: &Peers) -> Result<CheckpointId> {
     let own = getrandom::u64()
         .map_err(|cause| Error::OutOfResources(format!("cannot draw a random number: {cause}")))?;
-    Ok(CheckpointId(peers.gather(own)?[0]))
+    Ok(CheckpointId(peers.all_gather(own)?[0]))
 }
 
-/// The checkpoint to go on from, unless the processes have none in common. One that is not
-/// `usable` counts as the beginning.
+/// The checkpoint to resume from, or `None` if the processes have none in common. A checkpoint that
+/// is not `usable` counts as the start of the run.
 pub fn common_checkpoint(
     Site { run, peers }: Site,
     stored: Option<Manifest>,
@@ -29,11 +29,11 @@ pub fn common_checkpoint(
         };
         own = [(checkpoint_id, state)].into_iter().chain(earlier).map(or_beginning).collect();
     }
-    let all = peers.gather(own.iter().map(|&(id, _)| id).collect::<Vec<_>>())?;
+    let all = peers.all_gather(own.iter().map(|&(id, _)| id).collect::<Vec<_>>())?;
     let Some(&common) = all[0].iter().find(|id| all.iter().all(|ids| ids.contains(id))) else {
         return Ok(None);
     };
-    // A run that has ended commits nothing more, so it lets go of the checkpoint before its last here.
+    // A run that has ended commits nothing more, so its previous checkpoint is dropped here.
     if let Some(manifest) = stored
         && manifest.earlier.is_some()
         && manifest.checkpoint_id == common

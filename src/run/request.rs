@@ -1,4 +1,4 @@
-//! A job as it is asked for: where it runs, with what, and with whom.
+//! A request: a job with its directory, its resources and its cluster.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::puzzles::Instance;
 use crate::search::SolverFacts;
 use crate::space::Tables;
 
-/// A run remembers its first command, and so many in all.
+/// A run stores at most this many command lines: the first, and the latest ones.
 const MAX_COMMANDS: usize = 8;
 
 /// What may change between the sessions of a run. `None` is the default.
@@ -46,7 +46,7 @@ impl Settings {
 pub struct Request {
     pub job: Job,
     pub puzzle: Arc<dyn Instance>,
-    /// The engine that the user insists on.
+    /// The engine that the user requires.
     pub engine: Option<Engine>,
     /// Whether the user named the job's heuristic, so that a solve must use it.
     pub insists_on_heuristic: bool,
@@ -135,7 +135,8 @@ impl Request {
         CachedTables { open: &self.open_tables, build_memory, resources, cancel: &self.cancel, say }
     }
 
-    /// The `commands` of a run once this request's has joined them: the first, and the latest few.
+    /// Adds this request's command line to a run's `commands`, and keeps the first and the latest
+    /// few.
     pub fn commands_after(&self, mut commands: Vec<String>) -> Vec<String> {
         commands.extend(self.command.clone().filter(|command| !commands.contains(command)));
         if commands.len() > MAX_COMMANDS {

@@ -16,7 +16,7 @@ use super::monitor::Monitor;
 use super::plan::{Plan, Planner};
 use super::request::Request;
 use super::{banner, capacity, certificate, directory, recovery};
-use crate::bfs::{self, End, Ending, Host, Limits, Progress, Site, Table};
+use crate::bfs::{self, End, Ending, LayerTable, Limits, Progress, SearchHost, Site};
 use crate::cluster::Peers;
 use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
@@ -31,11 +31,11 @@ use crate::store::{DataFile, RunDir};
 /// A run that has taken fewer seconds than this is quicker to do again than to sync.
 const QUICK_SECONDS: f64 = 1.0;
 
-/// A run that has come as far as it was asked to, and whose directory is still locked.
+/// A run that has finished the requested work, and whose directory is still locked.
 pub struct Completed {
-    /// How a solve has searched.
+    /// The search method, if the task is to solve.
     pub method: Option<Method>,
-    /// Whether it ended at its own time limit instead.
+    /// Whether the search was given up at `give_up_after` before it finished.
     pub is_given_up: bool,
     directory: RunDir,
     is_disposable: bool,
@@ -51,7 +51,8 @@ impl Completed {
         self.directory.sweep()
     }
 
-    /// The same, and deletes a default directory unless it holds the checkpoint of a stopped search.
+    /// Like [`clean_up`](Self::clean_up), but also deletes a default directory unless it holds the
+    /// checkpoint of a stopped search.
     pub fn close(self) -> Result<()> {
         if self.is_disposable { self.directory.delete() } else { self.clean_up() }
     }
@@ -114,7 +115,8 @@ fn complete_in(
     }
     let method = (job.task == Task::Solve).then_some(method);
 
-    // The certificate is written from the layers, so a proof that wants one is never quite done.
+    // The certificate is written from the layers, so a proof with a certificate always reopens its
+    // engine.
     let is_done =
         |state: &RunState| state.is_done(max_depth) && request.proof_certificate().is_none();
     let site = Site { run: &directory, peers };
@@ -133,7 +135,7 @@ fn complete_in(
         let plan = plan_made.map_or_else(|| plan(request, engine, path, resources), Ok)?;
         let is_breadth_first = job.task != Task::HardestLevels && method != Some(Method::IdaStar);
         engine = is_breadth_first.then_some(plan.engine);
-        if peers.gather(engine)?.iter().any(|&other| other != engine) {
+        if peers.all_gather(engine)?.iter().any(|&other| other != engine) {
             let message =
                 "the processes chose different engines; give all the same `engine()` or `memory()`";
             return Err(peers.refusal(message.into()));
@@ -142,7 +144,7 @@ fn complete_in(
             (request.commands_after(provenance.commands), VERSION.into());
         let exact_disk = plan.dense.as_ref().and(plan.disk_bytes);
         let explain =
-            |error, table: &Table| capacity::explain(error, request, path, exact_disk, table);
+            |error, table: &LayerTable| capacity::explain(error, request, path, exact_disk, table);
         let monitor = Monitor::new(site, request, &state, horizon(request, &plan));
         let session = Session {
             request,
@@ -196,7 +198,7 @@ struct Session<'a> {
     resources: Resources,
     site: Site<'a>,
     commands: &'a [String],
-    /// Of the last commit: its id, and whether it has a checkpoint.
+    /// The id of the last commit, and whether that commit has an engine checkpoint.
     checkpoint_id: Cell<CheckpointId>,
     has_checkpoint: Cell<bool>,
     monitor: Monitor<'a>,
@@ -241,7 +243,7 @@ impl Session<'_> {
         Ok(ending)
     }
 
-    /// Writes the certificate of a proof that has ended, and then lets go of its layers.
+    /// Writes the certificate of a finished proof. A temporary run then releases its layers.
     fn certify(
         &self,
         path: &Path,
@@ -297,7 +299,7 @@ impl Session<'_> {
     }
 }
 
-impl Host<Checkpoint> for Session<'_> {
+impl SearchHost<Checkpoint> for Session<'_> {
     fn progress(&self) -> &Progress {
         &self.monitor.progress
     }
@@ -310,11 +312,11 @@ impl Host<Checkpoint> for Session<'_> {
         self.monitor.usage()
     }
 
-    fn again(&self, proved: Option<u32>) {
-        self.monitor.again(proved);
+    fn restart(&self, proved: Option<u32>) {
+        self.monitor.restart(proved);
     }
 
-    fn layer(&self, table: &Table, states: u64) {
+    fn layer(&self, table: &LayerTable, states: u64) {
         self.monitor.layer(table, states);
     }
 

@@ -19,7 +19,7 @@ use crate::puzzles::{self, Definition, Instance};
 use crate::report::{Outcome, Provenance};
 use crate::search::Method;
 
-/// The outcome, how it came about, and the run that found it if one was needed.
+/// The outcome, its provenance, and the run that found it if a search was needed.
 pub fn solve(request: &Request) -> Result<(Outcome, Provenance, Option<Completed>)> {
     let began = Instant::now();
     if let Some(outcome) = without_search(request)? {
@@ -31,7 +31,7 @@ pub fn solve(request: &Request) -> Result<(Outcome, Provenance, Option<Completed
     let outcome = match report.table.end {
         Some(End::Solved(solution)) => Outcome::Solved(solution),
         Some(End::Exhausted) => Outcome::Unsolvable(
-            "A complete search, which left out only what is provably useless, found no way from the start to a goal.".into(),
+            "A complete search, which left out only what is provably useless, found no path from the start to a goal.".into(),
         ),
         None => Outcome::GivenUp { lower_bound: report.table.lower_bound() },
     };
@@ -56,7 +56,8 @@ fn without_search(request: &Request) -> Result<Option<Outcome>> {
     Distances::open(path, None)?.solve(&*request.puzzle, request.resources()).map(Some)
 }
 
-/// Writes the certificate of an `outcome`, by a proof whose run lies within that of `request`.
+/// Writes the certificate of an `outcome` by running a proof. If `request` has a directory of the
+/// user's, the proof runs in a subdirectory of it.
 pub fn certify(
     request: &Request,
     outcome: &Outcome,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::job::Task;
 use super::manifest::{Manifest, ProgressReport};
-use crate::bfs::{End, Table};
+use crate::bfs::{End, LayerTable};
 use crate::error::{Result, refuse};
 use crate::machine::usage::Usage;
 use crate::observer::Activity;
@@ -23,7 +23,7 @@ pub enum Stage {
     Stopped,
     /// It has reached its depth or size limit, and goes on if that is raised.
     AtLimit,
-    /// It has run out of states.
+    /// It has visited every reachable state.
     Exhausted,
     /// It has found a solution.
     Solved,
@@ -78,13 +78,13 @@ pub struct RunStatus {
 }
 
 /// The table and the usage of a run, with what it has reported since its last checkpoint.
-fn latest(view: &RunView, manifest: &Manifest) -> (Table, Usage, Option<Activity>) {
+fn latest(view: &RunView, manifest: &Manifest) -> (LayerTable, Usage, Option<Activity>) {
     let state = &manifest.state;
     let (mut table, mut usage) = (state.table.clone(), state.usage);
     let live =
         view.progress().filter(|live: &ProgressReport| live.job == manifest.job.fingerprint());
     let Some(live) = live else { return (table, usage, None) };
-    let extent = |table: &Table| (table.proved, table.layers.len());
+    let extent = |table: &LayerTable| (table.proved, table.layers.len());
     if extent(&live.table) > extent(&table) && table.end.is_none() {
         table = live.table;
     }

@@ -16,7 +16,7 @@ pub struct Verification {
     pub files: usize,
     /// Their size.
     pub bytes: u64,
-    /// The files that are not, in order of their paths.
+    /// The damaged files, in order of their paths.
     pub damaged: Vec<DamagedFile>,
 }
 
@@ -33,7 +33,7 @@ pub struct DamagedFile {
 impl Verification {
     pub(crate) fn of(path: &Path) -> Result<Self> {
         let (view, mut verification) = (RunView::new(path), Self::default());
-        let _lock = view.hold_still()?;
+        let _lock = view.lock_shared()?;
         let checked = |(manifest, files): (Manifest, _)| Ok((manifest.checked(&view)?, files));
         let errors = match view
             .manifest_with_files()

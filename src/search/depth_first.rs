@@ -50,8 +50,8 @@ struct Walk<'a, T> {
     cost_bound: u32,
     least_cut_off: u32,
     until_poll: u32,
-    /// Moves with the last first: on the way down those to resume at, and on the way up those to
-    /// the node at which the walk ended.
+    /// A path in reverse order. On the way down it leads to the node at which to resume, and on the
+    /// way up to the node at which the walk ended.
     path: Vec<MoveId>,
 }
 

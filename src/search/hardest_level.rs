@@ -1,4 +1,5 @@
-//! Searches a [`Family`] of levels. A layer is all shapes of one size, from the smallest on.
+//! The hardest-level search over a [`Family`] of levels. A layer is all shapes of one size, from
+//! the smallest size on.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,7 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// Whether no finding beats the hardest that was made of it.
+    /// True if no finding has a longer solution than the hardest level reported for its size.
     pub fn agrees_with(&self, hardest_levels: &[HardestOfSize]) -> bool {
         let longest = |finding: &Finding| finding.longest(0).max(finding.longest(1));
         self.findings

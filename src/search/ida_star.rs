@@ -12,7 +12,8 @@ use crate::store::DataFile;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
     cost_bound: u32,
-    /// The number of trees that this iteration has finished, and its place in the next.
+    /// The number of trees that this iteration has finished. `cursor` is its position in the next
+    /// tree.
     trees_done: usize,
     cursor: TreeCursor,
 }
@@ -42,7 +43,7 @@ impl LayerSearch for IdaStar {
         }
         let Some(next) = cursor.least_cut_off else { return Ok(Advance::Layer(Layer::default())) };
         self.state = Checkpoint { cost_bound: next, ..Checkpoint::default() };
-        Ok(Advance::Again { proved: Some(next) })
+        Ok(Advance::Restart { proved: Some(next) })
     }
 }
 

@@ -1,14 +1,15 @@
 //! Breadth-first iterative deepening (Zhou and Hansen's BFIDA*): sorted searches under an increasing
 //! cost bound, until one reaches a goal.
 //!
-//! An iteration under any bound above the optimum ends at a shortest solution, so the bounds only
-//! decide the time. The first iteration has no bound, which is all that a small puzzle needs. After
-//! that the step adapts, so that each iteration is two to four times the size of the last. One that
-//! took a risk, by a long step or with no bound, is given up when it grows too large.
+//! An iteration under any cost bound above the optimum ends at a shortest solution, so the choice
+//! of bounds only affects the time. The first iteration has no bound, which suffices for a small
+//! puzzle. After that the increment adapts, so that each iteration is two to four times the size of
+//! the last. A *risky* iteration, one with an increment above 1 or with no bound, is abandoned when
+//! it grows too large.
 
 use serde::{Deserialize, Serialize};
 
-use crate::bfs::sorted::{Budget, SortedEngine, SortedTask, State};
+use crate::bfs::sorted::{Budget, SortedEngine, SortedState, SortedTask};
 use crate::bfs::{Advance, LayerSearch, Progress, Resumable, Site};
 use crate::cluster::JointlyPausable;
 use crate::error::Result;
@@ -23,13 +24,13 @@ const GROWTH: u64 = 8;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
     #[serde(flatten)]
-    pub bfs: State,
+    pub bfs: SortedState,
     #[serde(rename = "rise")]
     schedule: Option<Schedule>,
 }
 
-impl From<State> for Checkpoint {
-    fn from(bfs: State) -> Self {
+impl From<SortedState> for Checkpoint {
+    fn from(bfs: SortedState) -> Self {
         Self { bfs, schedule: None }
     }
 }
@@ -37,7 +38,7 @@ impl From<State> for Checkpoint {
 /// Chooses the cost bounds.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Schedule {
-    /// No solution is shorter than this, by an iteration of `proof_states` states.
+    /// The lower bound proved so far, by an iteration of `proof_states` states.
     proved: u32,
     proof_states: u64,
     step: u32,
@@ -65,7 +66,8 @@ impl Schedule {
     }
 
     fn cost_bound(&self) -> Option<u32> {
-        // The highest bound still prunes what leads to no goal at all.
+        // Even the highest cost bound prunes the states from which the heuristic shows no goal to
+        // be reachable.
         let step = if self.unbounded { u32::MAX } else { self.step };
         let moves = match self.parity {
             Some(_) => step.saturating_sub(1).saturating_mul(2).saturating_add(1),
@@ -75,12 +77,13 @@ impl Schedule {
         (!self.unbounded || self.proved > 0).then(|| least.saturating_add(moves))
     }
 
-    /// The least length from `bound` on that a solution can have.
+    /// The smallest length of at least `bound` that has the parity of a solution.
     fn least_length(&self, bound: u32) -> u32 {
         bound.saturating_add(self.parity.map_or(0, |parity| (bound ^ parity) & 1))
     }
 
-    /// Any iteration may have `free_states`.
+    /// Decides what follows a layer of `states` states. No iteration is abandoned before it has
+    /// `free_states` states.
     fn after_layer(&mut self, states: u64, free_states: u64) -> Next {
         self.states = self.states.saturating_add(states);
         if states > 0 {
@@ -95,13 +98,13 @@ impl Schedule {
             self.states = 0;
             return Next::GiveUp;
         }
-        // An iteration that runs out with no bound has shown that there is no solution.
+        // An iteration that is exhausted without a cost bound proves that there is no solution.
         let Some(bound) = self.cost_bound().filter(|&bound| bound < u32::MAX) else {
             return Next::Continue;
         };
         self.proved = self.least_length(bound);
         let (now, before) = (std::mem::take(&mut self.states), self.proof_states);
-        // A long step that gains nothing suggests that the bound no longer prunes.
+        // If a large increment adds no states, the cost bound probably no longer prunes.
         self.unbounded = now > 0 && now == before && self.step >= 4;
         if now / 2 < before || now < free_states / GROWTH / GROWTH {
             self.step = self.step.saturating_mul(2);
@@ -158,7 +161,7 @@ impl<K: Key> LayerSearch for IterativeDeepening<'_, K> {
             Next::Proved(bound) => Some(bound),
         };
         self.bfs.restart(self.schedule.cost_bound());
-        Ok(Advance::Again { proved })
+        Ok(Advance::Restart { proved })
     }
 }
 

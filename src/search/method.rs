@@ -33,8 +33,8 @@ impl fmt::Display for Method {
 /// What the choice of method depends on.
 #[derive(Clone, Copy)]
 pub struct SolverFacts<'a> {
-    /// The heuristic that the sorted engine would prune with, and whether that beats searching from
-    /// both ends.
+    /// The heuristic that the sorted engine would prune with, and whether that is faster than
+    /// bidirectional BFS.
     pub heuristic: Option<&'a str>,
     pub is_heuristic_strong: bool,
     /// The heuristic that IDA* would use, if the puzzle has search trees.
@@ -65,7 +65,8 @@ impl<'a> SolverFacts<'a> {
         })
     }
 
-    /// Runs of format 1 store no method, and use this one.
+    /// The best method that uses the sorted engine. Runs of format 1 store no method, and use this
+    /// one.
     pub fn best_breadth_first(self) -> Method {
         if self.is_heuristic_strong {
             Method::IterativeDeepening

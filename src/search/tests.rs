@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::iterative_deepening::{self, IterativeDeepening};
 use crate::bfs::dense::{self, DenseEngine};
 use crate::bfs::sorted::{self, Budget, SortedEngine, SortedTask};
-use crate::bfs::{End, Host, Limits, MAX_ANTIPODES, Progress, Resumable, Site, Table, search};
+use crate::bfs::{
+    End, LayerTable, Limits, MAX_ANTIPODES, Progress, Resumable, SearchHost, Site, search,
+};
 use crate::bits::ones;
 use crate::cluster::{ALONE, Peers};
 use crate::error::{Error, Result};
@@ -44,8 +46,8 @@ impl From<iterative_deepening::Checkpoint> for Checkpoint {
     }
 }
 
-impl From<sorted::State> for Checkpoint {
-    fn from(own: sorted::State) -> Self {
+impl From<sorted::SortedState> for Checkpoint {
+    fn from(own: sorted::SortedState) -> Self {
         Self::Sorted(Box::new(own.into()))
     }
 }
@@ -58,8 +60,8 @@ struct Random {
     next: Vec<Vec<u64>>,
     starts: Vec<u64>,
     goal: Option<u64>,
-    /// A lower bound on each node's distance to the goal. It may jump, as a puzzle's may.
-    bounds: Vec<u32>,
+    /// An admissible heuristic for each node. It may be inconsistent, as a puzzle's may.
+    heuristic: Vec<u32>,
 }
 
 impl Random {
@@ -80,17 +82,17 @@ impl Random {
             }
         }
         let starts = (0..random.usize(1..4)).map(|_| random.u64(..nodes) & !1).collect();
-        Self { graph, next, starts, goal: None, bounds: vec![0; nodes as usize] }
+        Self { graph, next, starts, goal: None, heuristic: vec![0; nodes as usize] }
     }
 
-    fn aim_at(&mut self, random: &mut Rng, goal: u64) {
+    fn set_goal(&mut self, random: &mut Rng, goal: u64) {
         let mut distances = vec![30; self.next.len()];
         distances[goal as usize] = 0;
         for node in (0..30).flat_map(|_| 0..self.next.len()) {
             let onward = self.next[node].iter().map(|&to| distances[to as usize] + 1);
             distances[node] = onward.fold(distances[node], u32::min);
         }
-        self.bounds = distances.iter().map(|&distance| random.u32(0..=distance / 2)).collect();
+        self.heuristic = distances.iter().map(|&distance| random.u32(0..=distance / 2)).collect();
         self.goal = Some(goal);
     }
 
@@ -99,7 +101,7 @@ impl Random {
             (BTreeSet::new(), Vec::new(), self.starts.clone());
         loop {
             let depth = layers.len() as u32;
-            reached.retain(|&node| bound.is_none_or(|b| depth + self.bounds[node as usize] < b));
+            reached.retain(|&node| bound.is_none_or(|b| depth + self.heuristic[node as usize] < b));
             let layer: BTreeSet<u64> = reached.into_iter().filter(|&n| seen.insert(n)).collect();
             if layer.is_empty() {
                 return layers;
@@ -201,12 +203,12 @@ impl<K: Key> Pruning for Keyed<K> {
     fn retain_within(&self, records: &mut Vec<K>, moves: u32) {
         let within = |&record: &K| {
             let near =
-                self.nodes(record).filter(|&node| self.random.bounds[node as usize] <= moves);
+                self.nodes(record).filter(|&node| self.random.heuristic[node as usize] <= moves);
             near.map(|node| self.record(node)).reduce(K::bitor)
         };
         *records = records.iter().filter_map(within).collect();
     }
-    /// It claims that its few least successors are a run, which is true only now and then.
+    /// Claims that the first few successors are strictly ascending, which is true only sometimes.
     fn expand_within(&self, records: &[K], moves: u32, out: &mut Vec<K>) -> usize {
         let mut next = Vec::new();
         records.iter().for_each(|&record| self.successors(record, &mut next));
@@ -242,13 +244,13 @@ impl<K: Key> Moves for Keyed<K> {
 }
 
 /// Commits to a run directory, until it has no commits left and fails instead.
-struct Mortal<'a> {
+struct CrashingHost<'a> {
     run: &'a RunDir,
     progress: Progress,
     commits_left: Cell<usize>,
 }
 
-impl Host<Checkpoint> for Mortal<'_> {
+impl SearchHost<Checkpoint> for CrashingHost<'_> {
     fn progress(&self) -> &Progress {
         &self.progress
     }
@@ -258,8 +260,8 @@ impl Host<Checkpoint> for Mortal<'_> {
     fn usage(&self) -> Usage {
         Usage::default()
     }
-    fn again(&self, _proved: Option<u32>) {}
-    fn layer(&self, _table: &Table, _states: u64) {}
+    fn restart(&self, _proved: Option<u32>) {}
+    fn layer(&self, _table: &LayerTable, _states: u64) {}
     fn commit(&self, state: &RunState, files: Vec<DataFile>, _began: Instant) -> Result<()> {
         let left =
             self.commits_left.get().checked_sub(1).ok_or(Error::OutOfResources("crash".into()))?;
@@ -271,8 +273,13 @@ impl Host<Checkpoint> for Mortal<'_> {
 type Open<'a> = dyn for<'r> FnMut(&'r RunDir, Option<Checkpoint>) -> Result<Box<dyn Resumable<Checkpoint> + 'r>>
     + 'a;
 
-/// Goes on with the run at `path`, and crashes at the commit after `commits`.
-fn sit(path: &Path, commits: usize, known_states: Option<u64>, open: &mut Open) -> Result<Table> {
+/// Resumes the run at `path`, and crashes after `commits` commits.
+fn run_session(
+    path: &Path,
+    commits: usize,
+    known_states: Option<u64>,
+    open: &mut Open,
+) -> Result<LayerTable> {
     let run = RunDir::lock(RunView::new(path))?.unwrap();
     run.recover()?;
     let mut state: RunState = run.view().manifest()?.unwrap_or_default();
@@ -292,16 +299,17 @@ fn sit(path: &Path, commits: usize, known_states: Option<u64>, open: &mut Open) 
         give_up_after: None,
         keep_given_up: true,
     };
-    let host = Mortal { run: &run, progress: Progress::default(), commits_left: commits.into() };
+    let host =
+        CrashingHost { run: &run, progress: Progress::default(), commits_left: commits.into() };
     search(&mut *open(&run, state.checkpoint.take())?, &mut state, &limits, &host)?;
     Ok(state.table)
 }
 
 /// Searches to the end through a crash after every few layers.
-fn through_crashes(random: &mut Rng, open: &mut Open) -> Table {
+fn through_crashes(random: &mut Rng, open: &mut Open) -> LayerTable {
     let folder = tempfile::tempdir().unwrap();
     loop {
-        match sit(folder.path(), random.usize(0..8), None, open) {
+        match run_session(folder.path(), random.usize(0..8), None, open) {
             Ok(table) => {
                 assert_eq!(std::fs::read_dir(folder.path().join("data")).unwrap().count(), 0);
                 return table;
@@ -311,7 +319,7 @@ fn through_crashes(random: &mut Rng, open: &mut Open) -> Table {
     }
 }
 
-fn assert_layers(table: &Table, layers: &[BTreeSet<u64>]) {
+fn assert_layers(table: &LayerTable, layers: &[BTreeSet<u64>]) {
     let sizes: Vec<u64> = layers.iter().map(|layer| layer.len() as u64).collect();
     assert_eq!(table.layers, sizes);
     let deepest: BTreeSet<u64> = table.deepest.iter().map(|node| node.parse().unwrap()).collect();
@@ -325,7 +333,7 @@ fn open_dense<'r>(
     saved: Option<Checkpoint>,
     random: &mut Rng,
 ) -> Result<Box<dyn Resumable<Checkpoint> + 'r>> {
-    // With no room for the arrays they are files.
+    // Without memory for the arrays, they are files.
     let memory = Resources::memory_for(if random.bool() { 0 } else { 1 << 30 });
     let resources = Resources {
         tuning: &Tuning::TINY,
@@ -378,7 +386,7 @@ fn check_sorted<K: Key>(seed: u64) {
         if case >= 9 {
             let layers = space.plain_layers(None);
             let depth = random.usize(layers.len() / 2..layers.len());
-            space.aim_at(&mut random, *layers[depth].first().unwrap());
+            space.set_goal(&mut random, *layers[depth].first().unwrap());
             bound = Some(depth as u32 + random.u32(0..2) * random.u32(1..4));
         }
         let (group, offset) = (random.u32(1..6), random.u32(5..K::BITS - 13));
@@ -494,7 +502,7 @@ fn a_total_that_contradicts_theory_is_an_error() {
     let (mut random, folder) = (Rng::with_seed(7), tempfile::tempdir().unwrap());
     let space = Random::new(&mut random, Graph::Reversible);
     let states = space.plain_layers(None).iter().flatten().count() as u64;
-    let result = sit(folder.path(), usize::MAX, Some(states + 1), &mut |run, saved| {
+    let result = run_session(folder.path(), usize::MAX, Some(states + 1), &mut |run, saved| {
         open_dense(Dense::Ranked(Box::new(space.clone())), run, saved, &mut random)
     });
     assert!(matches!(result, Err(Error::Inconsistent(_))));
@@ -505,7 +513,7 @@ fn a_search_that_pauses_and_spills_survives_a_fault_at_every_call() {
     let mut random = Rng::with_seed(8);
     let mut space = Random::with_nodes(90, &mut random, Graph::Directed);
     let goal = *space.plain_layers(None)[5].first().unwrap();
-    space.aim_at(&mut random, goal);
+    space.set_goal(&mut random, goal);
     let task = SortedTask {
         seeks_goal: true,
         cost_bound: Some(9),
@@ -513,7 +521,7 @@ fn a_search_that_pauses_and_spills_survives_a_fault_at_every_call() {
         ..SortedTask::default()
     };
     let calls = fake::sweep(8, |path, random| {
-        let table = sit(path, usize::MAX - 1, None, &mut |run, saved| {
+        let table = run_session(path, usize::MAX - 1, None, &mut |run, saved| {
             let space =
                 Keyed::<u64> { random: space.clone(), group: 2, offset: 9, key: PhantomData };
             open_sorted(space, task.clone(), run, saved, random, 12)
@@ -532,7 +540,7 @@ fn iterative_deepening_ends_with_or_without_a_solution() {
     for _ in 0..16 {
         let mut space = Random::with_nodes(600, &mut random, Graph::Directed);
         let goal = random.u64(..600);
-        space.aim_at(&mut random, goal);
+        space.set_goal(&mut random, goal);
         let (task, mut sizes) =
             (SortedTask { seeks_goal: true, ..SortedTask::default() }, random.fork());
         let table = through_crashes(&mut random, &mut |run, saved| {

@@ -16,8 +16,9 @@ impl AnySpace {
     pub const MAX_BITS: u32 = <Wide<160>>::BITS;
 }
 
-/// `$space`, which is generic in its key, with the narrowest key that has `$bits` bits, if any does.
-/// With `up to 256 bits`, it is not compiled for the wider keys, which saves build time.
+/// Instantiates `$space`, which is generic in its key, with the narrowest key of at least `$bits`
+/// bits, or gives `None` if no key is that wide. With `up to 256 bits`, the space is not compiled
+/// for the wider keys, which saves build time.
 macro_rules! any_space {
     (up to 256 bits: $bits:expr, $space:expr) => {
         match u32::div_ceil($bits, 64) {

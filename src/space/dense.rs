@@ -14,7 +14,7 @@ pub enum Dense {
 }
 
 impl Dense {
-    /// Its shape, now that it has been built.
+    /// The exact shape of the built space.
     pub fn shape(&self) -> DenseShape {
         match self {
             Self::Rows(rows) => DenseShape {
@@ -33,14 +33,15 @@ impl Dense {
     }
 }
 
-/// What planning needs to know of a [`Dense`] space. Before that is built, it may be an estimate.
+/// What the planner needs to know of a [`Dense`] space. Before the space is built, this may be an
+/// estimate.
 #[derive(Debug, Clone, Copy)]
 pub struct DenseShape {
     pub layout: Layout,
     /// The memory that the space itself holds.
     pub table_bytes: u64,
     pub kind: DenseKind,
-    /// About how long it will take to build.
+    /// The estimated time to build the space.
     pub build_nanos: f64,
 }
 
@@ -79,7 +80,7 @@ impl Layout {
     }
 }
 
-/// One move into a row: the row that it comes from, and where in that row each bit is found.
+/// One move into a row: the source row, and the permutation of bits that the move applies to it.
 #[derive(Debug, Clone, Copy)]
 pub struct Edge {
     pub row: u32,
@@ -90,7 +91,7 @@ pub struct Edge {
 #[derive(Clone, Default)]
 pub struct EdgeTable {
     pub edges: Vec<Edge>,
-    /// Each row's part of them.
+    /// The range of `edges` that belongs to each row.
     pub spans: Vec<Range<u32>>,
 }
 
@@ -101,7 +102,7 @@ impl EdgeTable {
         &self.edges[start as usize..end as usize]
     }
 
-    /// Gives the next row the edges that were added since the last one.
+    /// Ends a row, whose edges are those added since the previous call.
     pub fn end_row(&mut self) {
         self.spans.push(self.spans.last().map_or(0, |span| span.end)..self.edges.len() as u32);
     }
@@ -124,7 +125,7 @@ pub trait Rows: Sync {
     /// Appends an edge for every move that leads *into* `row` of `side`, from the other side.
     fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>);
 
-    /// The same for all rows, if the space keeps a table of them.
+    /// The edges into all rows of `side`, if the space keeps a table of them.
     fn edge_table(&self, side: usize) -> Option<&EdgeTable>;
 
     /// The most edges that lead into one row.
@@ -137,7 +138,7 @@ pub trait Rows: Sync {
     fn table_bytes(&self) -> u64;
 }
 
-/// A space whose states have ranks. Ranks that no start leads to only cost time and room.
+/// A space whose states have ranks. Unreachable ranks only cost time and memory.
 pub trait Ranked: Sync {
     /// One more than the largest rank.
     fn ranks(&self) -> u64;
@@ -158,7 +159,8 @@ pub trait Ranked: Sync {
         10.0
     }
 
-    /// Appends the successors of each of `ranks` to `out`, and where they end to `ends`.
+    /// Appends the successors of each of `ranks` to `out`, and after each rank the length of `out`
+    /// to `ends`.
     fn expand_all(&self, ranks: &[u64], out: &mut Vec<u64>, ends: &mut Vec<usize>) {
         for &rank in ranks {
             self.successors(rank, out);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
-/// Adds a part to a finding. It is given ascending parts.
+/// Searches one part and adds its result to a finding. Parts are given in ascending order.
 pub type PartSearch<'a> = Box<dyn FnMut(u64, &mut Finding) + Send + 'a>;
 
 /// The levels of each size, in numbered parts that are searched one by one.
@@ -18,21 +18,22 @@ pub trait Family: Sync {
     /// How many parts a size has. Checkpoints count parts, so their order is a stored format.
     fn parts(&self, cells: u32) -> u64;
 
-    /// About the most memory that a searcher holds.
+    /// The approximate peak memory of one searcher, in bytes.
     fn searcher_bytes(&self, cells: u32) -> u64;
 
-    /// It may skip levels that cannot beat its finding, or the findings of the `smaller` sizes.
+    /// A searcher for levels of `cells` cells. It may skip levels that cannot beat its own finding,
+    /// or the findings of the `smaller` sizes.
     fn searcher(&self, cells: u32, smaller: &[Finding]) -> PartSearch<'_>;
 
-    /// The hardest level on so many cells, from the findings of all sizes up to that.
+    /// The hardest level of `cells` cells, from the findings of all sizes up to that one.
     fn hardest_level(&self, cells: u32, findings: &[Finding]) -> Result<HardestOfSize>;
 }
 
-/// The outcome of some parts. It does not depend on the order in which they are added.
+/// The result of searching some parts. It does not depend on the order in which they are added.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Finding {
     pub shapes: u64,
-    /// The hardest level in each of two classes, which mean what the family wants.
+    /// The hardest level in each of two classes of levels, which the family defines.
     #[serde(rename = "champions")]
     pub hardest: [Option<Candidate>; 2],
 }
@@ -61,7 +62,7 @@ impl Finding {
     }
 }
 
-/// The longest optimal solution on so many cells.
+/// The longest optimal solution among the levels with a given number of cells.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HardestOfSize {
     pub cells: u32,
@@ -69,7 +70,7 @@ pub struct HardestOfSize {
     /// Of the levels that attain it, one that is hardest in the other metric.
     pub level: String,
     pub moves: String,
-    /// The shapes of this size, up to rotation and reflection.
+    /// The number of shapes of this size, up to rotation and reflection.
     pub shapes: u64,
     /// The level's optimal length in each metric, under names such as `fewest_moves`.
     #[serde(flatten)]

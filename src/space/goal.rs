@@ -19,15 +19,15 @@ pub trait Goal: Space {
     }
 }
 
-/// For a space in which each record is one state or one class.
+/// An admissible heuristic, for a space in which each record is one state or one symmetry class.
 pub trait Heuristic: Space {
     /// h(state): a lower bound on the distance to a goal. One that overestimates breaks a proof,
     /// and a weak one only costs time.
     fn heuristic(&self, state: Self::Key) -> u32;
 }
 
-/// Pruning by a heuristic. Every [`Heuristic`] has it. A space whose records hold several states
-/// implements it directly, since it must prune them one by one.
+/// Pruning by a heuristic. Every [`Heuristic`] implements this trait. A space whose records hold
+/// several states implements it directly, since it must prune those states one by one.
 pub trait Pruning: Space {
     /// Cuts `records` down to the states with h ≤ `max_distance`.
     fn retain_within(&self, records: &mut Vec<Self::Key>, max_distance: u32);

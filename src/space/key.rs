@@ -139,7 +139,7 @@ impl<const N: usize> PartialOrd for Wide<N> {
         Some(self.cmp(other))
     }
 
-    /// The borrow out of a subtraction, which has no branch for a sort to mispredict.
+    /// Compares by the borrow of a subtraction, which has no branch for a sort to mispredict.
     #[inline(always)]
     fn lt(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).fold(false, |borrow, (a, b)| a.borrowing_sub(*b, borrow).1)

@@ -6,8 +6,8 @@
 use super::{Goal, Graph, Key, Multiplicity, Paths, Pruning, Tally};
 use crate::machine::cpu::Isa;
 
-/// What the low bits of a record hold, and how many they are: fewer than 64. The payloads of records
-/// with one key are merged by OR.
+/// What the low bits of a record hold, and their number, which is below 64. Duplicate detection
+/// merges the payloads of records with the same key by OR.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Payload {
     None,
@@ -53,7 +53,7 @@ pub trait Space: Sync {
         Graph::Directed
     }
 
-    /// About the most successors that a record has, from which buffers are sized.
+    /// The approximate maximum number of successors of a record. Buffers are sized from it.
     fn branching(&self) -> usize {
         64
     }
@@ -62,8 +62,9 @@ pub trait Space: Sync {
         Payload::None
     }
 
-    /// Appends the successors of all `records`. Returns how many of them, from the first on, are in
-    /// ascending order and so need no sorting. A wrong number only costs time.
+    /// Appends the successors of all `records`. Returns the length of the prefix of those
+    /// successors that is in ascending order and so needs no sorting. A wrong length only costs
+    /// time.
     fn expand_all(&self, records: &[Self::Key], out: &mut Vec<Self::Key>) -> usize {
         Isa::best().run(
             #[inline(always)]
@@ -83,7 +84,7 @@ pub trait Space: Sync {
 }
 
 pub struct Capabilities<'a, K> {
-    /// Without it, each record is one state.
+    /// If this is `None`, each record is one state.
     pub multiplicity: Option<&'a dyn Multiplicity<Key = K>>,
     pub goal: Option<&'a dyn Goal<Key = K>>,
     pub pruning: Option<&'a dyn Pruning<Key = K>>,
@@ -105,7 +106,7 @@ impl<K: Key> dyn Space<Key = K> + '_ {
         }
     }
 
-    /// Drops the states that the heuristic, if there is one, puts beyond `max_distance` from a goal.
+    /// Drops the states with h > `max_distance`, if the space has a heuristic.
     pub fn prune(&self, records: &mut Vec<K>, max_distance: Option<u32>) {
         if let Some((pruning, distance)) = self.capabilities().pruning.zip(max_distance) {
             pruning.retain_within(records, distance);

@@ -1,4 +1,4 @@
-//! What a puzzle tells an engine. The two sides meet here and nowhere else.
+//! The interface between puzzles and engines. They know each other only through these traits.
 //!
 //! | Trait | A state is | Used by |
 //! |---|---|---|
@@ -37,17 +37,17 @@ pub use tree::{DepthFirst, Iteration, SearchTree, TreeCursor};
 
 use serde::{Deserialize, Serialize};
 
-/// Where a state that is reached again can lie. Claiming too much breaks the counts, and claiming
-/// too little only costs time.
+/// The kind of state graph, which decides the layers in which a duplicate can lie. Claiming too
+/// much breaks the counts, and claiming too little only costs time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Graph {
-    /// Some move cannot be undone, so it can lie in any earlier layer.
+    /// Some move cannot be undone, so a duplicate can lie in any earlier layer.
     Directed,
-    /// Every move can be undone by a move, so it lies in the last two layers.
+    /// Every move can be undone by a move, so a duplicate lies in one of the last two layers.
     Reversible,
-    /// Reversible, and all paths from the starts to one state have the same parity, so it lies in
-    /// the last layer but one.
+    /// Reversible, and all paths from the starts to one state have the same parity, so a duplicate
+    /// lies in the second-to-last layer.
     Bipartite,
 }
 

@@ -2,14 +2,14 @@
 
 use super::{Solution, Space};
 
-/// Which of a state's moves. Checkpoints of IDA* store it.
+/// Identifies one of a state's moves. Checkpoints of IDA* store these ids.
 pub type MoveId = u32;
 
 /// The moves of a space by its plain rules, on unpacked states. This need not be fast.
 pub trait Moves: Space {
     type State;
 
-    /// What stands between the names of two moves.
+    /// The text between two move names in a solution.
     fn separator(&self) -> &'static str {
         " "
     }
@@ -20,7 +20,7 @@ pub trait Moves: Space {
 
     fn write(&self, state: &Self::State) -> String;
 
-    /// The record of one state, unless no start can lead there.
+    /// The record of one state, or `None` if the state is known to be unreachable from the starts.
     fn key_of(&self, state: &Self::State) -> Option<Self::Key>;
 
     /// Each move from `state`, and its result.
@@ -30,13 +30,15 @@ pub trait Moves: Space {
     fn move_name(&self, state: &Self::State, id: MoveId) -> String;
 }
 
-/// [`Moves`] with its type of state hidden.
+/// Path reconstruction: [`Moves`] with its state type erased.
 pub trait Paths: Space {
-    /// The record of a state as users write it, unless no start can lead there.
+    /// The record of a state in the user's notation, or `None` if the text is invalid or the state
+    /// is known to be unreachable.
     fn key_of_text(&self, state: &str) -> Option<Self::Key>;
 
-    /// The moves whose states have the keys of `path`: from `start`, or else from one of the space's
-    /// starts. A key may stand for a mirror image of its state, so they are found by playing forward.
+    /// Turns a `path` of keys into moves, from `start` or else from one of the space's starts.
+    /// Under symmetry a key may stand for a mirror image of the actual state, so the moves are
+    /// found by playing forward.
     fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution>;
 }
 

@@ -13,7 +13,7 @@ pub trait SearchTree {
 
     fn is_goal(&self, node: &Self::Node) -> bool;
 
-    /// The moves of `node` are those below this.
+    /// The move ids of `node` are `0..move_count(node)`.
     fn move_count(&self, node: &Self::Node) -> MoveId;
 
     /// The node after a move, or `None` if no shortest solution makes that move here.
@@ -23,23 +23,23 @@ pub trait SearchTree {
     fn solution(&self, path: &[MoveId]) -> Solution;
 }
 
-/// How far an iteration has come in one tree.
+/// The position of an IDA* iteration in one tree.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct TreeCursor {
-    /// The moves to the node at which it goes on, the last first.
+    /// The moves from the root to the node at which the iteration resumes, in reverse order.
     pub path: Vec<MoveId>,
-    /// The least f = g + h among the nodes that it has cut off, if there were any.
+    /// The minimum f = g + h among the nodes cut off so far, if any: the next cost bound.
     pub least_cut_off: Option<u32>,
 }
 
 pub enum Iteration {
     Solved(Solution),
     Exhausted,
-    /// The cursor says where to go on.
+    /// The cursor holds the position at which to resume.
     Paused,
 }
 
-/// A [`SearchTree`] with its type of node hidden.
+/// A [`SearchTree`] with its node type erased.
 pub trait DepthFirst {
     /// One iteration of IDA*: visits the nodes whose f is at most `cost_bound`, from `cursor` on.
     fn iterate(

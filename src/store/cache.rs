@@ -77,7 +77,7 @@ impl TableCache {
         if free < bytes as u64 {
             let (size, free) = (BinaryBytes(bytes as u64), BinaryBytes(free));
             let path = path.display();
-            let remedy = "set STRATA_CACHE to a folder with more room";
+            let remedy = "set STRATA_CACHE to a folder with more free space";
             return Err(Error::OutOfResources(format!(
                 "{path} needs {size} and {free} are free; {remedy}"
             )));

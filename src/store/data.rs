@@ -12,7 +12,7 @@ use crate::error::{Context, Error, Result};
 use crate::machine::memory::Mapped;
 
 /// A shared handle to a data file. The file is deleted once no handle is left and the manifest does
-/// not name it, so an engine frees disk space by forgetting.
+/// not name it, so an engine frees disk space by dropping handles.
 #[derive(Debug, Clone)]
 pub struct DataFile {
     shared: Arc<Shared>,
@@ -83,10 +83,11 @@ impl DataFile {
         disk::allocate(self.path(), self.bytes)
     }
 
-    /// Opens the file to read and write anywhere, under the same rule.
+    /// Opens the file for random access. The caller must not change a word that the manifest relies
+    /// on.
     pub fn open(self) -> Result<OpenFile> {
         let file = self.allocate()?;
-        disk::forgo_read_ahead(&file);
+        disk::disable_read_ahead(&file);
         Ok(OpenFile { file, data: self })
     }
 
@@ -113,7 +114,10 @@ pub struct Files {
 
 impl Files {
     pub fn get(&self, id: u64) -> Result<DataFile> {
-        self.by_id.get(&id).cloned().ok_or_else(|| self.bad_manifest("it lacks a file"))
+        self.by_id
+            .get(&id)
+            .cloned()
+            .ok_or_else(|| self.bad_manifest("it refers to a data file that it does not list"))
     }
 
     pub fn all(&self) -> Vec<DataFile> {
@@ -161,7 +165,7 @@ impl DataWriter {
     }
 
     /// Closes the file until the next write.
-    pub fn rest(&mut self) {
+    pub fn release_file(&mut self) {
         self.file = None;
     }
 
@@ -171,7 +175,7 @@ impl DataWriter {
     }
 }
 
-/// A data file of 64-bit words, whose room is reserved. Places in it count words.
+/// An open data file of 64-bit words, whose disk space is preallocated. Offsets are in words.
 pub struct OpenFile {
     file: File,
     data: DataFile,
@@ -190,7 +194,8 @@ impl OpenFile {
         disk::write_at(&self.file, 8 * at as u64, bytemuck::cast_slice(words), self.data.path())
     }
 
-    /// Makes what was written durable. A commit does that only for a file that is new to it.
+    /// Makes the written data durable. A commit syncs only the files that were not committed
+    /// before.
     pub fn sync(&self) -> Result<()> {
         disk::sync(self.data.path())
     }

@@ -11,14 +11,14 @@ use super::support::{self, Feature};
 use crate::error::{Context, Result};
 use crate::machine::memory::Mapped;
 
-/// What a call means for the state after a power cut.
+/// How a call affects what survives a power cut.
 #[derive(Clone, Copy)]
 pub enum Effect<'a> {
     /// It reads, or changes contents that are not durable yet.
     Passing,
     /// It may add or remove its path.
     Entry,
-    /// It moves this path to its own.
+    /// It renames the given path to the call's path.
     Rename(#[cfg_attr(not(test), expect(dead_code))] &'a Path),
     Sync,
 }
@@ -74,7 +74,7 @@ pub fn allocate(path: &Path, bytes: u64) -> Result<File> {
         Ok(())
     };
     if bytes > 0 {
-        call("reserve room for", path, Effect::Passing, reserve)?;
+        call("reserve disk space for", path, Effect::Passing, reserve)?;
     }
     Ok(file)
 }
@@ -91,8 +91,8 @@ pub fn read_from(file: &File, offset: u64, into: &mut [u8], path: &Path) -> Resu
     look("read", path, || file.read_exact_at(into, offset))
 }
 
-/// Asks the kernel to read no more of a file than is wanted. That only saves time, so it cannot fail.
-pub fn forgo_read_ahead(file: &File) {
+/// Turns off the kernel's read-ahead for a file. That only saves time, so a failure is ignored.
+pub fn disable_read_ahead(file: &File) {
     #[cfg(target_os = "linux")]
     let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::Random);
     #[cfg(not(target_os = "linux"))]
@@ -155,7 +155,7 @@ pub fn remove(path: &Path) -> Result<()> {
     call("remove", path, Effect::Entry, || found(fs::remove_file(path))).map(drop)
 }
 
-/// Where the links in the path of a file lead, if it exists.
+/// The target of `path` if it is a symbolic link to an existing file, and otherwise `path` itself.
 pub fn follow(path: &Path) -> PathBuf {
     fs::canonicalize(path).ok().filter(|_| path.is_symlink()).unwrap_or_else(|| path.to_owned())
 }
@@ -181,7 +181,8 @@ pub fn create_folder(path: &Path) -> Result<()> {
     sync(folder_of(path))
 }
 
-/// The same, except that the folder's own entry is not durable until its parent is synced.
+/// Like [`create_folder`], except that the folder's own entry is not durable until its parent is
+/// synced.
 pub fn create_unsynced_folder(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Ok(());
@@ -225,7 +226,7 @@ pub fn free_space(path: &Path) -> Result<u64> {
 /// A lock on a file, which is released when this is dropped.
 pub struct Lock {
     _file: File,
-    /// False on a file system that has no locks, where this keeps nobody out.
+    /// False on a file system without locks, where this lock excludes no other process.
     pub is_enforced: bool,
 }
 
@@ -253,7 +254,7 @@ pub fn try_lock(path: &Path) -> Result<Option<Lock>> {
     })
 }
 
-/// Locks the file at `path` together with other readers, unless a process has it to itself.
+/// Takes a shared lock on the file at `path`, unless a process holds an exclusive one.
 pub fn share(path: &Path) -> Result<Option<Lock>> {
     look("lock", path, || {
         let file = File::open(path)?;

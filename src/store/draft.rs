@@ -1,4 +1,4 @@
-//! A file of the user's that appears whole or not at all.
+//! An output file that is written atomically: it appears whole or not at all.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::disk;
 use crate::error::Result;
 
-/// Until it is published it lies beside its place under another name, and dropping it deletes it.
-/// What a crash leaves there is replaced by the next draft.
+/// A temporary file next to its destination. Publishing renames it, and dropping it deletes it. The
+/// next draft overwrites one that a crash has left behind.
 pub struct Draft {
     file: File,
     path: PathBuf,
@@ -17,7 +17,8 @@ pub struct Draft {
 
 impl Draft {
     pub fn create(place: &Path) -> Result<Self> {
-        // It replaces what a link leads to, and takes on that file's permissions.
+        // If the destination is a symbolic link, the draft replaces its target. It takes on the old
+        // file's permissions.
         let place = disk::follow(place);
         let path = place.with_added_extension("strata-part");
         let draft = Self { file: disk::create(&path)?, path, place, is_abandoned: false };

@@ -19,7 +19,7 @@ struct Version {
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     format: u32,
-    /// Of the bytes of `body`, just as they stand in the file.
+    /// The checksum of the bytes of `body`, exactly as they are in the file.
     crc32: u32,
     #[serde(borrow)]
     body: &'a RawValue,

@@ -1,5 +1,5 @@
-//! A disk that fails, and that forgets what was not synced. It lies over a real temporary folder,
-//! and keeps beside it what would be left after a power cut.
+//! A fault-injecting disk for tests, which loses what was not synced. It wraps a real temporary
+//! folder, and keeps a model of what would survive a power cut.
 //!
 //! It promises no more than POSIX does. Of the changes to a folder since its last sync, any may be
 //! lost. Of a file that has changed since its last sync, each sector may be old, new or garbage,
@@ -42,7 +42,8 @@ type Change = Vec<(PathBuf, Option<Node>)>;
 
 #[derive(Default)]
 struct Model {
-    /// The calls until the fault, its kind, and whether it has come.
+    /// The number of calls until the fault, and its kind. `has_failed` says whether it has
+    /// occurred.
     fault: Option<(usize, Fault)>,
     has_failed: bool,
     now: BTreeMap<PathBuf, Node>,
@@ -173,7 +174,7 @@ impl FakeDisk {
         self.model.lock().unwrap()
     }
 
-    /// Runs `work` with a fault after so many `calls`, and returns whether that came.
+    /// Runs `work` with a fault after `calls` calls, and returns whether the fault occurred.
     fn fail(&self, calls: usize, fault: Fault, work: impl FnOnce()) -> bool {
         self.model().fault = Some((calls, fault));
         work();
@@ -203,19 +204,23 @@ impl FakeDisk {
     }
 }
 
-/// For every N: has the Nth call of a new job fail, has its resumption fail as well, and lets it
-/// finish. After either failure the power may go. `sit` works on the job in a folder, and checks
-/// its result if it gets one. Returns how many calls the job makes.
-pub fn sweep(seed: u64, mut sit: impl FnMut(&Path, &mut Rng) -> crate::error::Result<()>) -> usize {
+/// For every N: fails the Nth call of a new job, fails its resumption as well, and then lets it
+/// finish. A power cut may follow either failure. `run_session` works on the job in a folder, and
+/// checks the result if it gets one. Returns how many calls the job makes.
+pub fn sweep(
+    seed: u64,
+    mut run_session: impl FnMut(&Path, &mut Rng) -> crate::error::Result<()>,
+) -> usize {
     for calls in 0.. {
         let (disk, mut random) = (FakeDisk::new(), Rng::with_seed(seed << 32 | calls as u64));
         let folder = disk.folder.path().join("run");
         for (round, after) in [calls, random.usize(..100)].into_iter().enumerate() {
             let fault = if random.u8(..3) == 0 { Fault::Full } else { Fault::Death };
-            // The first sitting is the same for every N, so that every call gets its turn.
+            // The first session is the same for every N, so that every one of its calls is made to
+            // fail.
             let mut choices = if round == 0 { Rng::with_seed(seed) } else { random.fork() };
             let has_failed = disk.fail(after, fault, || {
-                if let Err(error) = sit(&folder, &mut choices) {
+                if let Err(error) = run_session(&folder, &mut choices) {
                     let is_resumable = matches!(error, Error::OutOfResources(_) | Error::Io { .. });
                     assert!(is_resumable, "call {calls}, round {round}: {error}");
                 }
@@ -227,7 +232,7 @@ pub fn sweep(seed: u64, mut sit: impl FnMut(&Path, &mut Rng) -> crate::error::Re
                 disk.cut_power(&mut random);
             }
         }
-        sit(&folder, &mut random).unwrap_or_else(|error| panic!("call {calls}: {error}"));
+        run_session(&folder, &mut random).unwrap_or_else(|error| panic!("call {calls}: {error}"));
     }
     unreachable!()
 }

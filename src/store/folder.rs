@@ -1,5 +1,5 @@
-//! What the data files of one run directory share: whether the directory has been synced yet, and
-//! whether files are deleted as soon as they are forgotten.
+//! The state that the data files of one run directory share: whether the directory has been synced
+//! yet, and whether a file is deleted as soon as its last handle is dropped.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;

@@ -65,7 +65,7 @@ pub fn check_collection(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The disk that a run at `path` may use: what is free, and what it has already.
+/// The disk space that a run at `path` may use: the free space plus the size of its own data files.
 pub fn available_disk(path: &Path) -> Result<u64> {
     Ok(disk::free_space(path)? + RunView::new(path).disk_bytes()?)
 }

@@ -32,8 +32,8 @@ pub struct RunDir {
 }
 
 impl RunDir {
-    /// Creates or opens the directory, unless another process has it. Somebody's own folder is
-    /// refused before anything is written to it.
+    /// Creates or opens the directory and locks it, or returns `None` if another process holds it.
+    /// A folder with unrelated files is refused before anything is written to it.
     pub fn lock(view: RunView) -> Result<Option<Self>> {
         let path = view.path();
         if view.manifest::<IgnoredAny>()?.is_none() && !view.is_run() {
@@ -114,7 +114,7 @@ impl RunDir {
         DataWriter::create(self.name_file(0))
     }
 
-    /// A new file of `bytes` zeros, which comes into being when it is mapped or opened.
+    /// A new file of `bytes` zeros, which is created on disk when it is mapped or opened.
     pub fn name_file(&self, bytes: u64) -> DataFile {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         DataFile::new(id, self.view.data_path(id), bytes, Arc::clone(&self.folder))
@@ -211,7 +211,7 @@ impl RunDir {
                 disk::remove(&path)?;
             }
         }
-        // With the lock gone, another process may already have moved in.
+        // Once the lock file is gone, another process may already be using the folder.
         let _ = disk::remove_folder(self.view.path());
         Ok(())
     }

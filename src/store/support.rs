@@ -14,7 +14,7 @@ pub enum Feature {
     SyncingFolders,
 }
 
-/// Each feature that was found missing, with its warning until that has been taken.
+/// Each feature that was found missing, with its warning until [`take_warnings`] has returned that.
 static MISSING: Mutex<Vec<(Feature, Option<String>)>> = Mutex::new(Vec::new());
 
 fn missing() -> MutexGuard<'static, Vec<(Feature, Option<String>)>> {

@@ -1,4 +1,4 @@
-//! A run directory as any process may read it, also while its run goes on.
+//! Read-only access to a run directory, which is safe while the run is in progress.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -40,9 +40,9 @@ impl RunView {
         Self { path: path.to_owned(), is_lazily_synced: false }
     }
 
-    /// A directory whose name Strata chose. It is not synced until it holds work worth keeping, so
-    /// that a quick job never waits for the disk. A power cut before then may tear its manifest,
-    /// which then counts as none.
+    /// A view of a directory whose name Strata chose. It is not synced until it holds work worth
+    /// keeping, so that a quick job never waits for the disk. A power cut before then may tear its
+    /// manifest, which then counts as missing.
     pub fn lazily_synced(path: &Path) -> Self {
         Self { path: path.to_owned(), is_lazily_synced: true }
     }
@@ -63,7 +63,7 @@ impl RunView {
         &self.path
     }
 
-    /// The last thing committed, if anything was.
+    /// The last committed manifest, if there is one.
     pub fn manifest<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         Ok(self.read_manifest()?.map(|manifest| manifest.run))
     }
@@ -82,7 +82,7 @@ impl RunView {
             None => Ok(None),
         };
         match manifest {
-            // Without the lock file, what lies here is somebody else's.
+            // Without the lock file, this directory is not a Strata run.
             Err(Error::Damaged { .. }) if !self.is_run() => Ok(None),
             Err(Error::Damaged { .. })
                 if self.is_lazily_synced && self.disk_bytes()? <= MAX_UNSYNCED_BYTES =>
@@ -93,7 +93,7 @@ impl RunView {
         }
     }
 
-    /// The last thing committed, and the data files that it relies on.
+    /// The last committed manifest, and the data files that it relies on.
     pub fn manifest_with_files<T: DeserializeOwned>(&self) -> Result<Option<(T, Files)>> {
         self.manifest_with_files_in(&Arc::new(Folder::new(&self.path, true)))
     }
@@ -124,7 +124,7 @@ impl RunView {
         self.path.join(DATA).join(format!("{id:08}"))
     }
 
-    /// The latest report of progress. It is never synced, so a damaged one is simply none.
+    /// The latest progress report. It is never synced, so a damaged one counts as missing.
     pub fn progress<T: DeserializeOwned>(&self) -> Option<T> {
         let path = self.path.join(PROGRESS);
         envelope::unseal(&disk::read_file(&path).ok()??, &path).ok()
@@ -155,8 +155,8 @@ impl RunView {
         })
     }
 
-    /// Keeps other processes from changing the run while the result lives.
-    pub fn hold_still(&self) -> Result<Option<Lock>> {
+    /// Takes a shared lock, which keeps other processes from changing the run until it is dropped.
+    pub fn lock_shared(&self) -> Result<Option<Lock>> {
         let lock = self.is_run().then(|| disk::share(&self.path.join(LOCK)));
         match lock.transpose()? {
             Some(None) => refuse!("{} is in use by another process", self.path.display()),

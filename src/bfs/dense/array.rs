@@ -1,4 +1,4 @@
-//! A bit array that is one slice: in memory, or a mapped file.
+//! A contiguous bit array, in memory or in a memory-mapped file.
 
 use std::ops::{Deref, DerefMut};
 
@@ -27,8 +27,9 @@ impl Array {
         Ok(Self { words: file.map()?, file: Some(file) })
     }
 
-    /// Turns an empty array into a stored one, and checks that. A mapped array becomes the very file
-    /// of the checkpoint if it is to stay unchanged `in_place`.
+    /// Loads `stored` into this empty array, and verifies its checksums. With `in_place`, which
+    /// promises that the array stays unchanged, a file-backed array maps the checkpoint's file
+    /// instead of copying it.
     pub fn load(
         &mut self,
         stored: &StoredArray,
@@ -54,8 +55,8 @@ impl Array {
         Ok(())
     }
 
-    /// Brings the first `words` words into a file: its own if it has one and they are to stay
-    /// unchanged `in_place`, and otherwise a copy.
+    /// Writes the first `words` words to a file. With `in_place`, which promises that they stay
+    /// unchanged, a file-backed array flushes its own file instead of making a copy.
     pub fn store(
         &self,
         words: usize,
@@ -65,7 +66,7 @@ impl Array {
     ) -> Result<(StoredArray, DataFile)> {
         let segment_words = StoredArray::segment_words(self.len());
         let segments = self.summarise(words, segment_words, threads)?;
-        let file = if let Some(file) = self.file.as_ref().filter(|_| in_place) {
+        let file = if in_place && let Some(file) = &self.file {
             file.flush(&self.words)?;
             file.clone()
         } else {

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::space::Layout;
 use crate::store::{DataFile, RunDir};
 
-/// The two arrays, wherever they are, and the way to fill one from the other. Both begin empty.
-/// Among several processes, all that goes in and out is of this one's rows.
+/// The two bit arrays, and the operation that fills one from the other. Both begin empty. In a
+/// cluster, all arguments and results refer to this process's rows only.
 pub trait Arrays {
     fn layout(&self) -> Layout;
 
@@ -31,19 +31,21 @@ pub trait Arrays {
         progress: &Progress,
     ) -> Result<bool>;
 
-    /// The side has become the source.
+    /// Makes `side` the source of the next layer.
     fn publish(&mut self, _side: usize) -> Result<()> {
         Ok(())
     }
 
-    /// The first `count` bits that `side` has and the other lacks. The layout is not bipartite.
+    /// The first `count` bits that `side` has and the other side lacks. Only for a layout that is
+    /// not bipartite.
     fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>>;
 
     /// The first `MAX_ANTIPODES` bits that `fill` would set. Only a bipartite layout needs this,
-    /// since nothing tells its new bits from the old ones afterwards.
+    /// since there the new bits cannot be told from the old ones afterwards.
     fn preview(&mut self, side: usize) -> Result<Vec<u64>>;
 
-    /// Brings a side into a file. If a layer has passed only some of its words, they are `done`.
+    /// Writes a side to a file. For an unfinished layer, `done` is the number of words swept so
+    /// far.
     fn store(
         &mut self,
         side: usize,
@@ -63,7 +65,7 @@ pub trait Arrays {
     fn file(&self, side: usize) -> Option<&DataFile>;
 
     /// Moves the destination to a new file, and leaves the old one as it is.
-    fn renew(&mut self, side: usize, run: &RunDir) -> Result<()>;
+    fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()>;
 }
 
 /// The bits that are set in `now` and not in `before`, ascending. Both begin at the word `first`.

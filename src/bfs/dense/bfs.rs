@@ -9,7 +9,7 @@ pub struct DenseBfs<A: ?Sized> {
     pub arrays: Box<A>,
     /// The number of layers found.
     pub layers: u32,
-    /// The words of the destination that the next layer has passed.
+    /// The number of destination words that the unfinished layer has swept.
     pub done: usize,
     /// The population of each side after its latest layer.
     pub totals: [u64; 2],

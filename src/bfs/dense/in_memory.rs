@@ -1,10 +1,10 @@
-//! A dense search with no run directory, which shows every state to its caller.
+//! A dense search in memory, without a run directory, which passes every state to its caller.
 
 use std::ops::ControlFlow;
 
 use super::bfs::DenseBfs;
+use super::contiguous::ContiguousArrays;
 use super::states::StateSweep;
-use super::whole::Whole;
 use crate::bfs::Progress;
 use crate::cluster::{ALONE, Halt};
 use crate::error::Result;
@@ -19,7 +19,7 @@ pub fn for_each_state(
     cancel: &CancelToken,
     mut visit: impl FnMut(u64, u32) -> ControlFlow<()>,
 ) -> Result<()> {
-    let arrays = Whole::new(StateSweep::new(space, resources), None, resources.threads)?;
+    let arrays = ContiguousArrays::new(StateSweep::new(space, resources), None, resources.threads)?;
     let (mut bfs, progress) = (DenseBfs::new(Box::new(arrays)), Progress::new(cancel.clone()));
     loop {
         let (side, depth) = (bfs.side(), bfs.layers);

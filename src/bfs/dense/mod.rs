@@ -1,24 +1,28 @@
-//! The dense engine: one bit per state, in two arrays that only grow.
+//! The dense engine: a two-bit BFS, with one bit per state in each of two arrays. Bits are only
+//! ever set, which is the difference from Korf's two-bit encoding. A bipartite layout needs only
+//! one bit per state. Duplicate detection is immediate, since a state's rank is its index. For
+//! arrays on disk, `paged` uses a form of structured duplicate detection.
 //!
-//! A layer reads one array, the *source*, and adds to the other, the *destination*; then they change
-//! roles. In general the destination becomes source ∪ successors(source). In a bipartite layout each
-//! array holds the states of one parity of depth, and the destination becomes successors(source).
-//! Either way a layer's size is a difference of population counts, and the destination is a function
-//! of the source and the starts alone. So a checkpoint is one array, and a resumed run fills an empty
-//! destination. Within a layer, the checkpoint also holds what is done of the destination.
+//! A layer reads one array, the *source*, and adds to the other, the *destination*; then they
+//! change roles. In general the destination becomes source ∪ successors(source). In a bipartite
+//! layout each array holds the states of one parity of depth, and the destination becomes
+//! successors(source). Either way a layer's size is a difference of population counts, and the
+//! destination is a function of the source and the starts alone. So a checkpoint between layers is
+//! one array, and a resumed run fills an empty destination. A checkpoint within a layer also holds
+//! the finished part of the destination.
 
 mod array;
 mod arrays;
 mod bfs;
+mod contiguous;
 mod in_memory;
 mod kernel;
-mod needs;
 mod paged;
 mod pulls;
+mod requirements;
 mod rows;
 mod states;
 mod stored;
-mod whole;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,13 +34,13 @@ use crate::space::{Dense, Layout, Tally};
 use crate::store::{self, DataFile, Files};
 use arrays::Arrays;
 use bfs::DenseBfs;
+use contiguous::ContiguousArrays;
 pub use in_memory::for_each_state;
-pub use needs::Needs;
-use paged::Paged;
+use paged::PagedArrays;
+pub use requirements::Requirements;
 use rows::RowSweep;
 use states::StateSweep;
 use stored::StoredArray;
-use whole::Whole;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -45,12 +49,14 @@ pub struct Checkpoint {
     layers: u32,
     /// The population of each side after its latest layer.
     totals: [u64; 2],
-    /// The preview of the next layer.
+    /// In a bipartite layout, the first bits of the next layer. See [`Arrays::preview`].
     preview: Vec<u64>,
-    /// A bit of the source and its state, to notice a puzzle that has come to rank differently.
+    /// A set bit of the source and the state that it stands for, to detect a change in the puzzle's
+    /// ranking.
     witness: Option<(u64, String)>,
     source: StoredArray,
-    /// How many words the next layer has passed, and the destination as it was then.
+    /// For an unfinished layer: the number of destination words swept so far, and the destination
+    /// array.
     partial: Option<(usize, StoredArray)>,
 }
 
@@ -70,10 +76,10 @@ impl Checkpoint {
 pub struct DenseEngine<'a> {
     site: Site<'a>,
     bfs: DenseBfs<dyn Arrays + 'a>,
-    /// The source as a checkpoint has it.
+    /// The stored form of the source, once a checkpoint has written it.
     stored: Option<(StoredArray, DataFile)>,
     /// True if the last checkpoint lacks the unfinished destination.
-    owes_partial: bool,
+    partial_is_unsaved: bool,
 }
 
 impl<'a> DenseEngine<'a> {
@@ -83,21 +89,25 @@ impl<'a> DenseEngine<'a> {
         resources: Resources,
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
-        let (needs, threads) = (Needs::of(space.shape(), resources)?, resources.threads);
+        let (needs, threads) = (Requirements::of(space.shape(), resources)?, resources.threads);
         let arrays: Box<dyn Arrays> = match space {
             Dense::Rows(rows) if needs.in_files => {
-                Box::new(Paged::new(rows, site, needs.cached_rows, resources)?)
+                Box::new(PagedArrays::new(rows, site, needs.cached_rows, resources)?)
             }
             Dense::Rows(rows) => {
-                Box::new(Whole::new(RowSweep::new(rows, resources), None, threads)?)
+                Box::new(ContiguousArrays::new(RowSweep::new(rows, resources), None, threads)?)
             }
             Dense::Ranked(ranked) => {
                 let files_in = needs.in_files.then_some(site.run);
-                Box::new(Whole::new(StateSweep::new(ranked, resources), files_in, threads)?)
+                Box::new(ContiguousArrays::new(
+                    StateSweep::new(ranked, resources),
+                    files_in,
+                    threads,
+                )?)
             }
         };
         let mut engine =
-            Self { site, bfs: DenseBfs::new(arrays), stored: None, owes_partial: false };
+            Self { site, bfs: DenseBfs::new(arrays), stored: None, partial_is_unsaved: false };
         saved.map_or(Ok(()), |saved| engine.restore(saved))?;
         Ok(engine)
     }
@@ -106,7 +116,7 @@ impl<'a> DenseEngine<'a> {
         let Checkpoint { layout, layers, totals, preview, witness, source, partial } = saved;
         let (run, files, bfs) = (self.site.run, self.site.run.files(), &mut self.bfs);
         if layout != bfs.arrays.layout() {
-            return Err(files.bad_manifest("its layout is not that of its puzzle"));
+            return Err(files.bad_manifest("its array layout does not match the puzzle"));
         }
         let side = layers as usize % 2;
         bfs.arrays.load(1 - side, &source, None, run)?;
@@ -117,13 +127,17 @@ impl<'a> DenseEngine<'a> {
             None => !self.site.peers.part.is_whole(),
         };
         if !ranks_match || bfs.arrays.population(1 - side) != totals[1 - side] {
-            return Err(files.bad_manifest("its ranks are not those of its puzzle"));
+            return Err(
+                files.bad_manifest("its bit array does not match how the puzzle ranks its states")
+            );
         }
         bfs.arrays.publish(1 - side)?;
         bfs.deepest = (1 - side, witness.into_iter().map(|(bit, _)| bit).collect());
         if let Some((done, array)) = partial {
             if done > array.words || !(done as u64).is_multiple_of(layout.row_words) {
-                return Err(files.bad_manifest("its layer has passed more than is stored"));
+                return Err(files.bad_manifest(
+                    "the position in its unfinished layer does not fit the stored array",
+                ));
             }
             bfs.arrays.load(side, &array, Some(done), run)?;
             bfs.done = done;
@@ -137,7 +151,7 @@ impl<'a> DenseEngine<'a> {
     }
 
     /// The file of the last checkpoint that the next layer would overwrite, if there is one.
-    fn endangered(&self) -> Option<&DataFile> {
+    fn checkpoint_file_at_risk(&self) -> Option<&DataFile> {
         let file = self.bfs.arrays.file(self.bfs.side())?;
         (self.bfs.done == 0 && file.is_committed()).then_some(file)
     }
@@ -145,8 +159,8 @@ impl<'a> DenseEngine<'a> {
 
 impl LayerSearch for DenseEngine<'_> {
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
-        if self.endangered().is_some() {
-            self.bfs.arrays.renew(self.bfs.side(), self.site.run)?;
+        if self.checkpoint_file_at_risk().is_some() {
+            self.bfs.arrays.move_to_new_file(self.bfs.side(), self.site.run)?;
         }
         let states = self.bfs.next_layer(self.site.peers, progress)?;
         self.stored = None;
@@ -159,26 +173,29 @@ impl LayerSearch for DenseEngine<'_> {
     }
 
     fn must_commit(&self) -> bool {
-        // Without ample disk for a third array, every layer is committed before its source is overwritten.
-        let has_room = |file: &DataFile| {
+        // Without ample disk space for a third array, every layer is committed before its source is
+        // overwritten.
+        let has_capacity = |file: &DataFile| {
             store::free_space(self.site.run.view().path()).is_ok_and(|free| free / 2 > file.bytes())
         };
-        self.owes_partial || self.endangered().is_some_and(|file| !has_room(file))
+        self.partial_is_unsaved
+            || self.checkpoint_file_at_risk().is_some_and(|file| !has_capacity(file))
     }
 }
 
 impl<C: From<Checkpoint>> Resumable<C> for DenseEngine<'_> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
         let (run, side, bfs) = (self.site.run, self.bfs.side(), &mut self.bfs);
-        // A new source is committed alone, which frees the disk of the old one for the destination.
-        self.owes_partial = bfs.done > 0 && self.stored.is_none();
+        // A new source is committed alone, which frees the old source's disk space for the
+        // destination.
+        self.partial_is_unsaved = bfs.done > 0 && self.stored.is_none();
         let (source, file) = match self.stored.take() {
             Some(stored) => stored,
             None => bfs.arrays.store(1 - side, None, run)?,
         };
         self.stored = Some((source.clone(), file.clone()));
         let (mut files, mut partial) = (vec![file], None);
-        if bfs.done > 0 && !self.owes_partial {
+        if bfs.done > 0 && !self.partial_is_unsaved {
             let (array, file) = bfs.arrays.store(side, Some(bfs.done), run)?;
             partial = Some((bfs.done, array));
             files.push(file);

@@ -1,7 +1,8 @@
-//! Which rows a row must pull from, and the pulling: a row ORs in the rows that lead to it.
+//! Pull-based expansion of rows: each destination row ORs in the source rows that have a move into
+//! it. One such OR is a *pull*.
 //!
-//! A full row is skipped, and so is a source row that gained nothing in the last layer, since what it
-//! holds was pulled before.
+//! A full destination row is skipped. So is a source row that gained no state in the last layer,
+//! since its states were pulled before.
 
 use std::ops::Range;
 
@@ -10,28 +11,28 @@ use crate::machine::cpu::Isa;
 use crate::rank::shuffle::{Shuffle, Shuffles};
 use crate::space::{Edge, EdgeTable, Layout, Rows};
 
-/// Source rows are fetched about this many words, and at least two rows, before they are read.
+/// Source rows are prefetched about this many words, and at least two rows, before they are read.
 const AHEAD_WORDS: usize = 256;
 
-/// What is known of each row of one array.
-pub struct Notes {
+/// The population count and the changed flag of each row of one array.
+pub struct RowStats {
     pub counts: Vec<u32>,
     /// Whether the row may have gained a state in its side's latest layer.
     pub changed: Vec<bool>,
 }
 
-impl Notes {
+impl RowStats {
     pub fn new(rows: u64) -> Self {
         Self { counts: vec![0; rows as usize], changed: vec![false; rows as usize] }
     }
 
-    /// The memory that the notes on both sides take.
+    /// The memory that the statistics of both sides take.
     pub fn bytes(layout: Layout) -> u64 {
         layout.rows.iter().sum::<u64>() * (size_of::<u32>() + size_of::<bool>()) as u64
     }
 
-    /// Takes note of a row whose history is unknown.
-    pub fn survey(&mut self, row: usize, bits: &[u64]) {
+    /// Recounts a row whose history is unknown, and marks it as changed unless it is empty.
+    pub fn recount(&mut self, row: usize, bits: &[u64]) {
         self.counts[row] = Isa::best().population(bits) as u32;
         self.changed[row] = self.counts[row] > 0;
     }
@@ -47,24 +48,24 @@ pub fn population(counts: &[u32]) -> u64 {
 
 /// The pulls that some rows need.
 #[derive(Default)]
-pub struct Batch {
+pub struct PullBatch {
     pub edges: Vec<Edge>,
-    /// Each row that needs any, ascending, and its part of `edges`.
+    /// Each row that needs a pull, in ascending order, with its range of `edges`.
     pub rows: Vec<(usize, Range<usize>)>,
-    /// The edges of one row, where there is no table of them.
+    /// Scratch space for the edges of one row, if the space has no edge table.
     found: Vec<Edge>,
 }
 
-impl Batch {
+impl PullBatch {
     pub fn clear(&mut self) {
         self.edges.clear();
         self.rows.clear();
     }
 }
 
-/// All that a thread needs to know during one layer.
+/// Lists and performs the pulls of one layer. Each thread has a copy.
 #[derive(Clone, Copy)]
-pub struct Puller<'a> {
+pub struct RowExpander<'a> {
     space: &'a dyn Rows,
     table: Option<&'a EdgeTable>,
     shuffles: &'a Shuffles,
@@ -72,14 +73,14 @@ pub struct Puller<'a> {
     bipartite: bool,
     full: u32,
     side: usize,
-    source: &'a Notes,
-    /// Whether each row is found from nothing, and not from what it held before.
-    afresh: bool,
+    source: &'a RowStats,
+    /// Whether each row is computed from zero, instead of being added to its previous contents.
+    from_scratch: bool,
 }
 
-impl<'a> Puller<'a> {
+impl<'a> RowExpander<'a> {
     /// `side` is that of the destination.
-    pub fn new(space: &'a dyn Rows, side: usize, source: &'a Notes, afresh: bool) -> Self {
+    pub fn new(space: &'a dyn Rows, side: usize, source: &'a RowStats, from_scratch: bool) -> Self {
         let (shuffles, bipartite) = (space.shuffles(), space.layout().bipartite);
         Self {
             space,
@@ -90,17 +91,17 @@ impl<'a> Puller<'a> {
             full: shuffles.row_states(),
             side,
             source,
-            afresh,
+            from_scratch,
         }
     }
 
     /// Adds to `batch` the pulls of `row`, whose population is `count`.
     #[inline(always)]
-    pub fn list(&self, row: usize, count: u32, Batch { edges, rows, found }: &mut Batch) {
+    pub fn list(&self, row: usize, count: u32, PullBatch { edges, rows, found }: &mut PullBatch) {
         if count == self.full {
             return;
         }
-        let (begin, Notes { counts, changed }) = (edges.len(), self.source);
+        let (begin, RowStats { counts, changed }) = (edges.len(), self.source);
         let others = match self.table {
             _ if !self.bipartite && counts[row] == self.full => &[],
             Some(table) => table.of(row),
@@ -110,14 +111,15 @@ impl<'a> Puller<'a> {
                 &found[..]
             }
         };
-        // What the row held before lies in its own source row or, if it has none, in all the others.
-        let renews = self.afresh && others.iter().any(|edge| changed[edge.row as usize]);
-        if !self.bipartite && (changed[row] || renews && counts[row] > 0) {
+        // A row computed from zero must regain its old states. They are in the same row of the
+        // source or, in a bipartite layout, come from all the rows that lead to it.
+        let recomputes = self.from_scratch && others.iter().any(|edge| changed[edge.row as usize]);
+        if !self.bipartite && (changed[row] || recomputes && counts[row] > 0) {
             edges.push(Edge { row: row as u32, shuffle: Shuffle::default() });
         }
         for &edge in others {
             if changed[edge.row as usize]
-                || renews && self.bipartite && counts[edge.row as usize] > 0
+                || recomputes && self.bipartite && counts[edge.row as usize] > 0
             {
                 edges.push(edge);
             }
@@ -127,7 +129,7 @@ impl<'a> Puller<'a> {
         }
     }
 
-    /// Pulls the `own` part of `edges` from `source` into `row`, and fetches the `next` row meanwhile.
+    /// Pulls `edges[own]` from `source` into `row`, and prefetches the `next` row meanwhile.
     #[inline(always)]
     pub fn pull(
         &self,

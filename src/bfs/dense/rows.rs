@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::arrays::new_bits;
-use super::pulls::{Batch, Notes, Puller, population};
-use super::whole::{Step, Sweep};
+use super::contiguous::{Step, Sweep};
+use super::pulls::{PullBatch, RowExpander, RowStats, population};
 use crate::bfs::{MAX_ANTIPODES, Progress};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
@@ -17,13 +17,13 @@ pub struct RowSweep {
     space: Box<dyn Rows>,
     threads: usize,
     task_words: usize,
-    sides: [Notes; 2],
+    sides: [RowStats; 2],
 }
 
 impl RowSweep {
     pub fn new(space: Box<dyn Rows>, resources: Resources) -> Self {
         Self {
-            sides: space.layout().rows.map(Notes::new),
+            sides: space.layout().rows.map(RowStats::new),
             space,
             threads: resources.threads,
             task_words: resources.tuning.row_task_words,
@@ -50,10 +50,10 @@ impl Sweep for RowSweep {
         self.space.describe(side, bit)
     }
 
-    fn survey(&mut self, side: usize, array: &[u64], words: Range<usize>) {
+    fn recount(&mut self, side: usize, array: &[u64], words: Range<usize>) {
         let row_words = self.row_words();
         for row in words.start / row_words..words.end.div_ceil(row_words) {
-            self.sides[side].survey(row, &array[row * row_words..][..row_words]);
+            self.sides[side].recount(row, &array[row * row_words..][..row_words]);
         }
     }
 
@@ -66,23 +66,24 @@ impl Sweep for RowSweep {
         let row_words = self.row_words();
         let [own, other] =
             self.sides.get_disjoint_mut([step.side, 1 - step.side]).expect("two sides");
-        let puller = Puller::new(&*self.space, step.side, other, false);
+        let expander = RowExpander::new(&*self.space, step.side, other, false);
         let (rows, passed) = (self.task_words.div_ceil(row_words), *step.done / row_words);
         progress.begin("pulling rows", own.counts.len() as u64, passed as u64);
 
-        let notes =
+        let stats =
             own.counts[passed..].chunks_mut(rows).zip(own.changed[passed..].chunks_mut(rows));
         let tasks =
-            step.destination[*step.done..].chunks_mut(rows * row_words).zip(notes).enumerate();
-        let mut batches: Vec<Batch> = (0..self.threads).map(|_| Batch::default()).collect();
+            step.destination[*step.done..].chunks_mut(rows * row_words).zip(stats).enumerate();
+        let mut batches: Vec<PullBatch> = (0..self.threads).map(|_| PullBatch::default()).collect();
         let tasks = progress.until_pause(tasks);
         let gains =
             threads::share(&mut batches, tasks, |kept, (task, (bits, (counts, changed)))| {
-                // The workers' batches lie side by side, and would share a cache line.
+                // The workers' batches are adjacent in memory, so using them in place would cause
+                // false sharing.
                 let (first, before, mut batch) =
                     (passed + task * rows, population(counts), std::mem::take(kept));
                 changed.fill(false);
-                puller.isa.run(
+                expander.isa.run(
                     #[inline(always)]
                     || {
                         for begin in (0..counts.len()).step_by(BATCH_ROWS) {
@@ -90,20 +91,20 @@ impl Sweep for RowSweep {
                             for (row, &count) in
                                 (first + begin..).zip(&counts[begin..]).take(BATCH_ROWS)
                             {
-                                puller.list(row, count, &mut batch);
+                                expander.list(row, count, &mut batch);
                             }
                             for (row, edges) in &batch.rows {
                                 let at = row - first;
                                 let (bits, later) = bits[at * row_words..].split_at_mut(row_words);
-                                puller.pull(
+                                expander.pull(
                                     step.source,
                                     &batch.edges,
                                     edges.clone(),
                                     bits,
                                     later.get(..row_words),
                                 );
-                                let count = puller.isa.population(bits) as u32;
-                                changed[at] = puller.has_gained(*row, counts[at], count);
+                                let count = expander.isa.population(bits) as u32;
+                                changed[at] = expander.has_gained(*row, counts[at], count);
                                 counts[at] = count;
                             }
                         }
@@ -118,17 +119,18 @@ impl Sweep for RowSweep {
     }
 
     fn preview(&self, side: usize, source: &[u64], destination: &[u64]) -> Vec<u64> {
-        let (puller, row_words) =
-            (Puller::new(&*self.space, side, &self.sides[1 - side], false), self.row_words());
-        let (mut found, mut batch, mut trial) = (Vec::new(), Batch::default(), vec![0; row_words]);
+        let (expander, row_words) =
+            (RowExpander::new(&*self.space, side, &self.sides[1 - side], false), self.row_words());
+        let (mut found, mut batch, mut trial) =
+            (Vec::new(), PullBatch::default(), vec![0; row_words]);
         for (row, (before, &count)) in
             destination.chunks(row_words).zip(&self.sides[side].counts).enumerate()
         {
             batch.clear();
-            puller.list(row, count, &mut batch);
+            expander.list(row, count, &mut batch);
             if !batch.rows.is_empty() {
                 trial.copy_from_slice(before);
-                puller.pull(source, &batch.edges, 0..batch.edges.len(), &mut trial, None);
+                expander.pull(source, &batch.edges, 0..batch.edges.len(), &mut trial, None);
                 found.extend(
                     new_bits(row * row_words, &trial, before).take(MAX_ANTIPODES - found.len()),
                 );

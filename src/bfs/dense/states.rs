@@ -1,12 +1,14 @@
 //! The sweep for spaces without rows: one state at a time, in batches with their bits prefetched.
 //!
-//! The destination still holds the visited set of the layer before, so the frontier is what the
-//! source has beyond it. While the frontier is small, its states push their successors. Once fewer
-//! states are unvisited, each of those looks for a visited neighbour.
+//! The destination still holds the visited set of the layer before, so the frontier is the source
+//! minus the destination. The sweep is direction-optimising. While the frontier is small, it
+//! expands the frontier states (top-down). Once fewer states are unvisited than are in the
+//! frontier, each unvisited state looks for a visited neighbour instead (bottom-up), unless the
+//! graph is directed.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::whole::{Step, Sweep};
+use super::contiguous::{Step, Sweep};
 use crate::bfs::Progress;
 use crate::bits::ones;
 use crate::error::Result;
@@ -24,18 +26,18 @@ pub struct StateSweep {
 }
 
 #[derive(Default)]
-struct Batch {
+struct RankBatch {
     ranks: Vec<u64>,
     successors: Vec<u64>,
     ends: Vec<usize>,
 }
 
-struct Arrays<'a> {
+struct LayerArrays<'a> {
     source: &'a [u64],
     destination: &'a [AtomicU64],
 }
 
-impl Arrays<'_> {
+impl LayerArrays<'_> {
     fn visited(&self, rank: u64) -> bool {
         self.source[(rank / 64) as usize] >> (rank % 64) & 1 == 1
     }
@@ -52,10 +54,10 @@ impl StateSweep {
         Self { space, threads: resources.threads, task_words: resources.tuning.state_task_words }
     }
 
-    /// Handles the batch's frontier states or, if `backward`, its unvisited ones. Returns how many
-    /// new states that finds.
-    fn flush(&self, batch: &mut Batch, arrays: &Arrays, backward: bool) -> u64 {
-        let Batch { ranks, successors, ends } = batch;
+    /// Expands the batch, which holds frontier states or, if `backward`, unvisited states. Returns
+    /// the number of new states.
+    fn flush(&self, batch: &mut RankBatch, arrays: &LayerArrays, backward: bool) -> u64 {
+        let RankBatch { ranks, successors, ends } = batch;
         successors.clear();
         ends.clear();
         self.space.expand_all(ranks, successors, ends);
@@ -104,13 +106,13 @@ impl Sweep for StateSweep {
         let backward = self.space.graph() != Graph::Directed
             && ranks - visited < visited.saturating_sub(before);
         let arrays =
-            Arrays { source: step.source, destination: memory::as_atomic(step.destination) };
+            LayerArrays { source: step.source, destination: memory::as_atomic(step.destination) };
         let passed = *step.done;
         progress.begin("expanding", step.source.len() as u64, passed as u64);
 
         let tasks = progress.until_pause(step.source[passed..].chunks(self.task_words).enumerate());
         let found = threads::map(self.threads, tasks, |(task, words)| {
-            let (mut batch, mut found) = (Batch::default(), 0);
+            let (mut batch, mut found) = (RankBatch::default(), 0);
             for (at, &word) in (passed + task * self.task_words..).zip(words) {
                 // Other threads set only bits that the source lacks, so they cannot disturb this.
                 let frontier = word & !arrays.destination[at].load(Relaxed);

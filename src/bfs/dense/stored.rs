@@ -6,7 +6,8 @@ use crate::error::{Error, Result};
 use crate::machine::cpu::Isa;
 use crate::store::{DataFile, Files};
 
-/// Segments are this long at least, and so few at most that the manifest stays small.
+/// The minimum length of a segment, and the maximum number of segments, which keeps the manifest
+/// small.
 const MIN_SEGMENT_WORDS: usize = 1 << 19;
 const MAX_SEGMENTS: usize = 1024;
 
@@ -17,7 +18,7 @@ const PIECE_WORDS: usize = 1 << 16;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct StoredArray {
     pub file: u64,
-    /// How many of its words count: all of them, or those that a layer has finished.
+    /// The number of valid words: all of them, or those that an unfinished layer has completed.
     pub words: usize,
     pub segment_words: usize,
     /// The CRC-32 and the population of each segment.
@@ -30,7 +31,7 @@ impl StoredArray {
         words.div_ceil(MAX_SEGMENTS).max(MIN_SEGMENT_WORDS)
     }
 
-    /// Its file, if that is long enough for the segments.
+    /// The array's file. Fails if the file or the list of segments does not fit the array's length.
     pub fn file(&self, files: &Files) -> Result<DataFile> {
         let file = files.get(self.file)?;
         let segments = (self.segment_words > 0).then(|| self.words.div_ceil(self.segment_words));
@@ -45,8 +46,8 @@ impl StoredArray {
         self.read(files, 1, &mut |_, _| Ok(()))
     }
 
-    /// The same, and hands `take` the words in pieces of whole rows, each with its first word's
-    /// place. They are known to be right only once this has succeeded.
+    /// Reads and checks the file, and passes the words to `take` in pieces of whole rows, each with
+    /// the index of its first word. The words are verified only once this has returned `Ok`.
     pub fn read(
         &self,
         files: &Files,

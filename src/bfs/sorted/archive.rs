@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 
 use super::bucket::Bucket;
-use super::set::Set;
+use super::set::RecordSet;
 use crate::error::{Error, Result};
 use crate::store::{DataFile, Files, RunDir};
 
@@ -25,7 +25,7 @@ pub struct Archive {
     packs: Vec<Pack>,
     /// The number and the layers of the pack that was read last.
     #[serde(skip)]
-    cached: RefCell<Option<(usize, Vec<Set>)>>,
+    cached: RefCell<Option<(usize, Vec<RecordSet>)>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ struct Pack {
     large_buckets: Vec<Bucket>,
 }
 
-/// Where a bucket is. The index has a list of these for each layer.
+/// The location of a bucket. The index has a list of these for each layer.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Place {
@@ -53,7 +53,7 @@ enum Place {
 }
 
 impl Archive {
-    /// The number of layers, which are those from depth 0 on.
+    /// The number of archived layers. They begin at depth 0.
     pub fn layers(&self) -> usize {
         self.packs.len() * PACK_LAYERS
     }
@@ -68,7 +68,7 @@ impl Archive {
     }
 
     /// Adds the next [`PACK_LAYERS`] layers.
-    pub fn push(&mut self, layers: &[Set], run: &RunDir) -> Result<()> {
+    pub fn push(&mut self, layers: &[RecordSet], run: &RunDir) -> Result<()> {
         assert_eq!(layers.len(), PACK_LAYERS);
         let mut writer = run.create_file()?;
         let (mut offset, mut large_buckets) = (0, Vec::new());
@@ -100,7 +100,7 @@ impl Archive {
     }
 
     /// The layer at `depth`, which must be below [`layers`](Self::layers).
-    pub fn layer(&self, depth: usize) -> Result<Set> {
+    pub fn layer(&self, depth: usize) -> Result<RecordSet> {
         let (number, cached) = (depth / PACK_LAYERS, &mut *self.cached.borrow_mut());
         let layers = match cached.take() {
             Some((known, layers)) if known == number => layers,
@@ -135,7 +135,7 @@ impl Pack {
         self.handle.as_ref().expect("an engine attaches its archive when it opens")
     }
 
-    fn read(&self) -> Result<Vec<Set>> {
+    fn read(&self) -> Result<Vec<RecordSet>> {
         let file = self.file();
         let damaged =
             || Error::damaged(file.path(), "its index of layers does not match its checksum");
@@ -152,10 +152,10 @@ impl Pack {
             Place::Large(number) => self.large_buckets.get(number).cloned(),
         };
         let layer = |places: Vec<Place>| {
-            Some(Set { buckets: places.into_iter().map(bucket).collect::<Option<_>>()? })
+            Some(RecordSet { buckets: places.into_iter().map(bucket).collect::<Option<_>>()? })
         };
         let places: Vec<Vec<Place>> = serde_json::from_slice(&index).map_err(|_| damaged())?;
-        let layers: Option<Vec<Set>> = places.into_iter().map(layer).collect();
+        let layers: Option<Vec<RecordSet>> = places.into_iter().map(layer).collect();
         layers.filter(|layers| layers.len() == PACK_LAYERS).ok_or_else(damaged)
     }
 }
@@ -164,8 +164,8 @@ impl Pack {
 #[derive(Clone, Copy)]
 pub struct KeptLayers<'a> {
     pub archive: &'a Archive,
-    /// Those after the archive's.
-    pub recent: &'a [Set],
+    /// The layers after the archived ones.
+    pub recent: &'a [RecordSet],
 }
 
 impl KeptLayers<'_> {
@@ -173,7 +173,7 @@ impl KeptLayers<'_> {
         self.archive.layers() + self.recent.len()
     }
 
-    pub fn get(self, depth: usize) -> Result<Set> {
+    pub fn get(self, depth: usize) -> Result<RecordSet> {
         match depth.checked_sub(self.archive.layers()) {
             Some(recent) => Ok(self.recent[recent].clone()),
             None => self.archive.layer(depth),

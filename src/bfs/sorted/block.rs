@@ -1,4 +1,5 @@
-//! A block: ascending records as deltas under zstd, which decodes without any other block.
+//! A block: ascending records, delta-encoded and compressed by zstd. Each block decodes
+//! independently.
 //!
 //! A record's *delta* is the record minus the key of the one before it, so its payload stays as it
 //! is. The block is a length byte for each delta, then the deltas without their leading zero bytes.
@@ -8,17 +9,18 @@ use zstd::bulk::{Compressor, Decompressor};
 use crate::machine::cpu::Isa;
 use crate::space::Key;
 
-/// What a block is part of, which decides how hard it is worth compressing.
+/// What a block belongs to, which decides its compression level.
 #[derive(Debug, Clone, Copy)]
-pub enum Life {
-    /// Until the end of the layer.
+pub enum BlockKind {
+    /// A sorted run, which is kept only until the end of the layer.
     Spill,
-    /// Too little to matter on disk: a seen set that the next layer rewrites, or a small layer of a proof.
-    Slight,
+    /// Data too small to matter on disk: a seen set that the next layer rewrites, or a small layer
+    /// of a proof.
+    Small,
     Layer,
 }
 
-/// The bytes that one unit of a length stands for: 1, unless a key is too wide for that.
+/// The unit of a length byte, in bytes: 1, unless a key is too wide for that.
 const fn unit<K>() -> usize {
     if size_of::<K>() < 256 { 1 } else { 8 }
 }
@@ -39,8 +41,8 @@ impl Encoder {
         Self { zstd: Compressor::default(), plain: Vec::new(), packed: Vec::new() }
     }
 
-    /// `payload` has the payload bits set.
-    pub fn encode<K: Key>(&mut self, records: &[K], payload: K, life: Life) -> &[u8] {
+    /// Encodes `records` as one block. `payload` is the mask of the payload bits.
+    pub fn encode<K: Key>(&mut self, records: &[K], payload: K, kind: BlockKind) -> &[u8] {
         const { assert!(size_of::<K>() / unit::<K>() < 256) };
         self.plain.resize(self.plain.len().max(records.len() + size_of_val(records)), 0);
         let (lengths, deltas) = self.plain.split_at_mut(records.len());
@@ -61,18 +63,20 @@ impl Encoder {
         );
 
         let plain = &self.plain[..records.len() + end];
-        let level = match life {
+        let level = match kind {
             // Short deltas have few repeats, and looking for those takes a tenth of the time.
-            Life::Spill if plain.len() <= 4 * records.len() => -50,
-            Life::Slight => -50,
+            BlockKind::Spill if plain.len() <= 4 * records.len() => -50,
+            BlockKind::Small => -50,
             // Level -1 skips the Huffman stage, which makes a job that spills much a tenth faster.
-            Life::Spill => -1,
-            Life::Layer => 1,
+            BlockKind::Spill => -1,
+            BlockKind::Layer => 1,
         };
         self.packed.clear();
         self.packed.reserve(zstd::zstd_safe::compress_bound(plain.len()));
         self.zstd.set_compression_level(level).expect("a level that zstd has");
-        self.zstd.compress_to_buffer(plain, &mut self.packed).expect("the bound is room enough");
+        self.zstd
+            .compress_to_buffer(plain, &mut self.packed)
+            .expect("the buffer has the worst-case size");
         &self.packed
     }
 }
@@ -82,7 +86,8 @@ impl Decoder {
         Self { zstd: Decompressor::default(), plain: Vec::new() }
     }
 
-    /// Fills `records` from `block`. `None` if it is no block of so many records.
+    /// Decodes `block` into `records`. Returns `None` if it is not a valid block of that many
+    /// records.
     pub fn decode<K: Key>(&mut self, block: &[u8], payload: K, records: &mut [K]) -> Option<()> {
         let most = records.len() + size_of_val(records);
         self.plain.resize(self.plain.len().max(most), 0);
@@ -111,11 +116,11 @@ mod tests {
     use super::*;
     use crate::fuzz;
 
-    /// A checksum comes before the decoder, so this is what a forged file could bring.
+    /// The checksum is verified before decoding, so only a forged file could hold such input.
     #[test]
     fn the_decoder_takes_any_bytes() {
         let records: Vec<u128> = (1..200).map(|n| (n * n * n) << (n / 3)).collect();
-        let block = Encoder::new().encode(&records, 0, Life::Layer).to_vec();
+        let block = Encoder::new().encode(&records, 0, BlockKind::Layer).to_vec();
         let plain = zstd::bulk::decompress(&block, 1 << 16).unwrap();
         let make = |random: &mut fastrand::Rng| match random.bool() {
             true => fuzz::mutate(&block, random),

@@ -5,10 +5,10 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::block::{Encoder, Life};
+use super::block::{BlockKind, Encoder};
 use super::cursor::StoredKey;
-use super::set::Set;
-use super::{Budget, Context};
+use super::set::RecordSet;
+use super::{Budget, PassContext};
 use crate::error::{Error, Result};
 use crate::space::Key;
 use crate::store::{DataFile, DataWriter, Files};
@@ -66,7 +66,7 @@ impl Bucket {
         Ok(bytemuck::pod_collect_to_vec(&self.index_bytes(size_of::<K>())?))
     }
 
-    /// The index, once it is known to be the one that was written and to describe the whole file.
+    /// Reads the index, and checks its checksum and that it describes the whole file.
     fn index_bytes(&self, key_bytes: usize) -> Result<Vec<u8>> {
         let file = self.file();
         let damaged = || Error::damaged(file.path(), "its index does not match its checksum");
@@ -121,15 +121,15 @@ fn keyless(index: &[u8], key_bytes: usize) -> impl Iterator<Item = Entry<()>> {
 /// Writes ascending records with distinct keys to as many buckets as they need.
 pub struct BucketWriter<'a, K: Key> {
     encoder: &'a mut Encoder,
-    life: Life,
+    kind: BlockKind,
     block: Vec<K>,
     files: BucketFiles<'a, K>,
 }
 
 impl<'a, K: Key> BucketWriter<'a, K> {
-    pub fn new(context: Context<'a, K>, encoder: &'a mut Encoder, life: Life) -> Self {
+    pub fn new(context: PassContext<'a, K>, encoder: &'a mut Encoder, kind: BlockKind) -> Self {
         let block = Vec::with_capacity(context.budget.block_records);
-        Self { encoder, life, block, files: BucketFiles::new(context) }
+        Self { encoder, kind, block, files: BucketFiles::new(context) }
     }
 
     pub fn write(&mut self, mut records: &[K]) -> Result<()> {
@@ -145,14 +145,14 @@ impl<'a, K: Key> BucketWriter<'a, K> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Set> {
+    pub fn finish(mut self) -> Result<RecordSet> {
         self.end_block()?;
         self.files.finish()
     }
 
     fn end_block(&mut self) -> Result<()> {
         if !self.block.is_empty() {
-            let packed = self.encoder.encode(&self.block, self.files.context.payload, self.life);
+            let packed = self.encoder.encode(&self.block, self.files.context.payload, self.kind);
             self.files.append(Entry::of(&self.block, packed), packed)?;
             self.block.clear();
         }
@@ -160,16 +160,16 @@ impl<'a, K: Key> BucketWriter<'a, K> {
     }
 }
 
-/// The same for blocks that are encoded already.
+/// Writes blocks that are already encoded to as many buckets as they need.
 pub struct BucketFiles<'a, K: Key> {
-    context: Context<'a, K>,
+    context: PassContext<'a, K>,
     index: Vec<Entry<K>>,
     file: Option<DataWriter>,
     buckets: Vec<Bucket>,
 }
 
 impl<'a, K: Key> BucketFiles<'a, K> {
-    pub fn new(context: Context<'a, K>) -> Self {
+    pub fn new(context: PassContext<'a, K>) -> Self {
         Self { context, index: Vec::new(), file: None, buckets: Vec::new() }
     }
 
@@ -186,14 +186,14 @@ impl<'a, K: Key> BucketFiles<'a, K> {
         Ok(())
     }
 
-    /// Keeps no file open until the next block.
-    pub fn rest(&mut self) {
-        self.file.iter_mut().for_each(DataWriter::rest);
+    /// Closes the current file until the next block.
+    pub fn release_file(&mut self) {
+        self.file.iter_mut().for_each(DataWriter::release_file);
     }
 
-    pub fn finish(mut self) -> Result<Set> {
+    pub fn finish(mut self) -> Result<RecordSet> {
         self.end_bucket()?;
-        Ok(Set { buckets: self.buckets })
+        Ok(RecordSet { buckets: self.buckets })
     }
 
     fn end_bucket(&mut self) -> Result<()> {

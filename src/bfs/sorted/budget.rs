@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::bucket::Entry;
-use super::share::QUEUED_BLOCKS;
+use super::distribute::QUEUED_BLOCKS;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Key, Space};
@@ -14,23 +14,25 @@ const WORKER_BYTES: usize = 5 << 18;
 /// The most bytes of successors at a time, unless one record has more.
 const STEP_BYTES: usize = 128 << 10;
 
-/// What a worker leaves unused, since the figures here are estimates: without it, a job of 32 MiB
-/// has gone 1% over.
+/// A safety margin for each worker, since the figures here are estimates. Without it, a job limited
+/// to 32 MiB has gone 1% over.
 const MARGIN_BYTES: usize = 3 << 19;
 
 /// Larger sort buffers save no time, since a spill is cheap beside the sort before it.
 const MAX_BUFFER_BYTES: usize = 1 << 30;
 
-/// A sort cannot pause. These bytes take about a twentieth of a second to sort and spill.
+/// A sort cannot pause, so a buffer gets this many bytes for each second of a time limit. They take
+/// about a twentieth of a second to sort and spill.
 const BUFFER_BYTES_PER_SECOND: usize = 8 << 20;
 
-/// The limits on [`Budget::fan_in`]. The lower leaves room for two runs beside the earlier layers.
+/// The limits on [`Budget::fan_in`]. The lower limit allows two sorted runs in addition to the
+/// earlier layers.
 const FAN_IN: (usize, usize) = (6, 128);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Budget {
     pub workers: usize,
-    /// The records that a worker gathers before it sorts and spills them.
+    /// The number of successors that a worker buffers before it sorts and spills them.
     pub buffer_records: usize,
     /// The most sets that a worker reads at once.
     pub fan_in: usize,
@@ -51,7 +53,7 @@ impl Budget {
         ((64 << 10) / key_bytes.max(1)).max(128)
     }
 
-    /// What the sort needs for each record, beside the record.
+    /// The bytes of scratch space that the sort needs for each record.
     pub fn scratch_bytes<K>() -> usize {
         if size_of::<K>() == 8 { 8 } else { 0 }
     }
@@ -70,7 +72,7 @@ impl Budget {
             batch_records: ((16 << 10) / record).max(16),
             step_records: (8192 / record).min(STEP_BYTES / (space.branching() * record)).max(1),
         };
-        // A vector may have twice the room that it uses.
+        // A vector's capacity may be twice its length.
         let worker = WORKER_BYTES + 2 * budget.step_records * space.branching() * record;
         let merge = budget.batch_records * record;
         let block = budget.block_records * record;
@@ -96,7 +98,8 @@ impl Budget {
         Ok(budget)
     }
 
-    /// Shrinks the sort buffers, so that sorting them holds up a stop by a small share of `time`.
+    /// Shrinks the sort buffers, so that sorting them delays a stop by only a small fraction of
+    /// `time`.
     pub fn within<K>(self, time: Option<Duration>) -> Self {
         let Some(time) = time else { return self };
         let bytes = (time.as_secs() as usize).max(2).saturating_mul(BUFFER_BYTES_PER_SECOND);

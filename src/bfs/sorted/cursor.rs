@@ -1,9 +1,9 @@
-//! How far a pass has come. It knows no type of key, so a manifest holds it as it is.
+//! The position of a pass. It is not generic in the key, so a manifest can store it directly.
 
 use serde::{Deserialize, Serialize};
 
 use super::reader::KeyRange;
-use super::set::Set;
+use super::set::RecordSet;
 use crate::space::{Key, Tally};
 
 /// The bytes of a record.
@@ -54,17 +54,17 @@ impl Serialize for StoredKeys {
     }
 }
 
-/// What a pass makes of some keys.
+/// The result of a pass over some ranges of keys.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct PassResult {
-    pub written: Set,
+    pub written: RecordSet,
     pub tally: Tally,
     /// The least record that was sought and found.
     pub found: Option<StoredKey>,
 }
 
 impl PassResult {
-    /// The keys of `other` lie apart from these.
+    /// Adds the result for other, disjoint ranges of keys.
     pub fn add<K: Key>(&mut self, other: Self) {
         self.written.buckets.extend(other.written.buckets);
         self.tally += other.tally;
@@ -74,15 +74,16 @@ impl PassResult {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Cursor {
-    /// The ranges of keys that are left, ascending. None at all means that the pass has not begun.
+pub struct PassCursor {
+    /// The remaining ranges of keys, ascending. Empty if the pass has not begun.
     left: Vec<(StoredKey, Option<StoredKey>)>,
     /// The records that have been read, for the display.
     pub read: u64,
-    pub harvest: PassResult,
+    #[serde(rename = "harvest")]
+    pub result: PassResult,
 }
 
-impl Cursor {
+impl PassCursor {
     /// The parts of `ranges` that are left.
     pub fn clip<K: Key>(&self, ranges: Vec<KeyRange<K>>) -> Vec<KeyRange<K>> {
         if self.left.is_empty() {
@@ -95,8 +96,8 @@ impl Cursor {
         self.left.iter().flat_map(overlaps).collect()
     }
 
-    /// Takes note of the ascending `ranges` that are left, and returns whether there are any.
-    pub fn leave<K: Key>(&mut self, ranges: impl Iterator<Item = KeyRange<K>>) -> bool {
+    /// Records the ascending `ranges` that remain, and returns whether there are any.
+    pub fn set_remaining<K: Key>(&mut self, ranges: impl Iterator<Item = KeyRange<K>>) -> bool {
         self.left.clear();
         for range in ranges {
             let end = range.to.map(StoredKey::new);

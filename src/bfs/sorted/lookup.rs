@@ -1,4 +1,4 @@
-//! Questions to a search that has kept all its layers.
+//! Queries on a search that has kept all its layers.
 
 use super::SortedEngine;
 use super::reader::KeyRange;
@@ -30,7 +30,7 @@ impl<K: Key> SortedEngine<'_, K> {
         })
     }
 
-    /// The same with records.
+    /// Passes the records of the layer at `depth` to `take` in batches, until it returns `false`.
     pub(super) fn read_layer(&mut self, depth: usize, take: &mut Take<K>) -> Result<()> {
         let (progress, budget) = (Progress::default(), self.budget);
         let layer = self.state.kept().get(depth)?;
@@ -42,8 +42,8 @@ impl<K: Key> SortedEngine<'_, K> {
         Ok(())
     }
 
-    /// A shortest way from `state` to the search's starts, if it is in a layer. The graph must be
-    /// reversible, and its records have no payload.
+    /// A shortest path from `state` to one of the search's starts, if `state` is in a layer. The
+    /// graph must be reversible, and its records must have no payload.
     pub fn path_to_start(&mut self, state: &str) -> Result<Option<Solution>> {
         let key = self.space.capabilities().paths.and_then(|paths| paths.key_of_text(state));
         let Some(key) = key else { return Ok(None) };

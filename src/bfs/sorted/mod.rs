@@ -1,63 +1,69 @@
-//! The sorted engine: delayed duplicate detection on sorted, compressed files.
+//! The sorted engine: external-memory BFS with sorting-based delayed duplicate detection, on
+//! compressed files.
 //!
-//! A layer is a [`Set`] of ascending records. The next one is found in two passes:
+//! If the records carry used-operator bits, this is Korf's frontier search, and duplicate detection
+//! reads at most the last layer. Otherwise it reads the last two layers or, in a directed graph,
+//! all earlier states.
 //!
-//! 1. Each worker expands a part of the layer into its buffer, and sorts and spills the buffer
-//!    whenever it is full.
-//! 2. Each worker takes a range of keys, merges it from all spills and buffers, subtracts the
-//!    earlier states that can come again, and writes what is left.
+//! A layer is a [`RecordSet`] of ascending records. The next one is found in two passes:
 //!
-//! Among several processes each holds a share of every set, and between the two passes each successor
-//! goes to its owner.
+//! 1. Expansion: each worker expands a part of the layer into its sort buffer, and spills the buffer
+//!    to disk as a sorted run whenever it is full.
+//! 2. Duplicate detection: each worker takes a range of keys, merges it from all runs and buffers,
+//!    subtracts the earlier states that can be reached again, and writes what is left.
+//!
+//! In a cluster each process holds a part of every set, and between the two passes each successor
+//! is sent to the process that owns it.
 //!
 //! Every buffer has a size from the [`Budget`], so memory does not depend on the size of a layer.
-//! Every pass can pause, and all that is needed to go on lies in the [`State`] and the buffers.
+//! Every pass can pause, and can resume from the [`SortedState`] and the sort buffers alone.
 
 mod archive;
+mod bidirectional;
 mod block;
 mod bucket;
 mod budget;
 mod cursor;
+mod distribute;
 mod expand;
 mod lookup;
-mod meeting;
 mod pass;
 mod radix;
 mod reader;
 mod reconstruction;
 mod records;
 mod set;
-mod share;
 mod sorted_runs;
 mod stages;
 mod state;
 mod stream;
 
 pub use budget::Budget;
-pub use cursor::Cursor;
+pub use cursor::PassCursor;
 pub use reconstruction::PathReconstruction;
-pub use state::State;
+pub use state::SortedState;
 
 use super::{Advance, Export, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site};
 use crate::cluster::{JointlyPausable, Peers};
 use crate::error::{Error, Result};
 use crate::space::{Key, Solution, Space};
 use crate::store::{DataFile, RunDir};
-use expand::Gatherer;
+use expand::SortBuffer;
 use pass::{Codec, Pass, on_disk};
 use sorted_runs::SortedRuns;
-use state::{Census, Stage};
+use state::{KeyCount, LayerStage};
 
 /// What every part of a pass needs.
 #[derive(Clone, Copy)]
-struct Context<'a, K> {
+struct PassContext<'a, K> {
     run: &'a RunDir,
     peers: &'a Peers,
     progress: &'a Progress,
     budget: &'a Budget,
-    /// Has the payload bits set.
+    /// The mask of the payload bits.
     payload: K,
-    /// The same if they stand for states, and none if they are a trail.
+    /// The mask of the payload bits if they stand for states, and zero if they are used-operator
+    /// bits.
     members: K,
 }
 
@@ -69,9 +75,10 @@ pub struct SortedTask {
     /// Drop each state with g + h at or above this, which cannot lead to a shorter solution.
     pub cost_bound: Option<u32>,
     pub count_keys: bool,
-    /// Keep all layers, even if nothing above needs them.
+    /// Keep all layers, even if neither `seeks_goal` nor `count_keys` needs them.
     pub keep_layers: bool,
-    /// The depth after which the search ends for good. Its layer is only counted, and not kept.
+    /// The final depth of a search that will never be taken deeper. That layer is counted, and only
+    /// a sample of it is stored.
     pub last_depth: Option<u32>,
 }
 
@@ -81,10 +88,10 @@ pub struct SortedEngine<'a, K: Key> {
     budget: Budget,
     task: SortedTask,
     codecs: Vec<Codec>,
-    gatherers: Vec<Gatherer<K>>,
-    state: State,
+    sort_buffers: Vec<SortBuffer<K>>,
+    state: SortedState,
     /// Whether the last layer is empty in all processes.
-    has_run_dry: bool,
+    is_exhausted: bool,
 }
 
 impl<'a, K: Key> SortedEngine<'a, K> {
@@ -93,37 +100,37 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         site: Site<'a>,
         budget: Budget,
         task: SortedTask,
-        saved: Option<State>,
+        saved: Option<SortedState>,
     ) -> Result<Self> {
         let (key_bytes, keys_crc32) = (size_of::<K>(), keys_crc32(&*space));
-        let fresh = State { key_bytes, keys_crc32, ..State::default() };
+        let fresh = SortedState { key_bytes, keys_crc32, ..SortedState::default() };
         let (mut state, files) = (saved.unwrap_or(fresh), site.run.files());
         if (state.key_bytes, state.keys_crc32) != (key_bytes, keys_crc32) {
-            return Err(files.bad_manifest("its keys are not those of its puzzle"));
+            return Err(files.bad_manifest("its keys do not match how the puzzle packs its states"));
         }
         if task.last_depth != Some(state.depth) && std::mem::take(&mut state.is_sampling) {
-            state.stage = Stage::Sifting(Cursor::default());
+            state.stage = LayerStage::DetectingDuplicates(PassCursor::default());
         }
         state.buckets().try_for_each(|bucket| bucket.attach(&files))?;
         state.archive.attach(&files)?;
         let codecs = (0..budget.workers).map(|_| Codec::new()).collect();
-        let gatherers = (0..budget.workers).map(|_| Gatherer::new(budget.buffer_records));
+        let sort_buffers = (0..budget.workers).map(|_| SortBuffer::new(budget.buffer_records));
         Ok(Self {
             space,
             site,
             budget,
             task,
             codecs,
-            gatherers: gatherers.collect::<Result<_>>()?,
+            sort_buffers: sort_buffers.collect::<Result<_>>()?,
             state,
-            has_run_dry: false,
+            is_exhausted: false,
         })
     }
 
     /// Forgets all layers, and begins again under another cost bound.
     pub fn restart(&mut self, cost_bound: Option<u32>) {
-        let State { key_bytes, keys_crc32, .. } = self.state;
-        self.state = State { key_bytes, keys_crc32, ..State::default() };
+        let SortedState { key_bytes, keys_crc32, .. } = self.state;
+        self.state = SortedState { key_bytes, keys_crc32, ..SortedState::default() };
         self.task.cost_bound = cost_bound;
     }
 
@@ -135,19 +142,30 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             .ok_or_else(|| Error::Inconsistent("no moves lead along the path to the goal".into()))
     }
 
-    fn context<'c>(&self, progress: &'c Progress, budget: &'c Budget) -> Context<'c, K>
+    fn context<'c>(&self, progress: &'c Progress, budget: &'c Budget) -> PassContext<'c, K>
     where
         'a: 'c,
     {
         let payload = K::placed((1 << self.space.payload().bits()) - 1, 0);
         let members = if self.space.payload().is_frontier_search() { K::zeroed() } else { payload };
-        Context { run: self.site.run, peers: self.site.peers, progress, budget, payload, members }
+        PassContext {
+            run: self.site.run,
+            peers: self.site.peers,
+            progress,
+            budget,
+            payload,
+            members,
+        }
     }
 
     /// The checkpoint, and the files that it refers to.
-    pub fn stored(&mut self) -> Result<(State, Vec<DataFile>)> {
+    pub fn stored(&mut self) -> Result<(SortedState, Vec<DataFile>)> {
         let (progress, budget) = (Progress::default(), self.budget);
-        expand::spill_all(self.context(&progress, &budget), &mut self.codecs, &mut self.gatherers)?;
+        expand::spill_all(
+            self.context(&progress, &budget),
+            &mut self.codecs,
+            &mut self.sort_buffers,
+        )?;
         self.collect_spills();
         let mut files: Vec<_> = self.state.buckets().map(|bucket| bucket.file().clone()).collect();
         files.extend(self.state.archive.files());
@@ -171,7 +189,7 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
 
     fn deepest(&mut self) -> Result<Vec<String>> {
         let mut states = Vec::new();
-        let last = self.state.kept().count().checked_sub(1 + usize::from(self.has_run_dry));
+        let last = self.state.kept().count().checked_sub(1 + usize::from(self.is_exhausted));
         if let Some(last) = last {
             self.list(last, &mut |more| {
                 states.extend(more);
@@ -206,23 +224,23 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
             return Ok(None);
         }
         let budget = self.budget;
-        let (context, State { layers, census, .. }) =
+        let (context, SortedState { layers, key_count, .. }) =
             (self.context(progress, &budget), &mut self.state);
-        let Census { pile, cursor, keys } = census.get_or_insert_with(|| Census {
-            pile: SortedRuns::of(layers.clone()),
-            ..Census::default()
+        let KeyCount { runs, cursor, keys } = key_count.get_or_insert_with(|| KeyCount {
+            runs: SortedRuns::of(layers.clone()),
+            ..KeyCount::default()
         });
         let own = context.peers.together(keys, || {
-            pile.reduce(context, &mut self.codecs, budget.fan_in)?;
-            Pass::new(context, "counting sets", &on_disk(&pile.sets))
+            runs.reduce(context, &mut self.codecs, budget.fan_in)?;
+            Pass::new(context, "counting sets", &on_disk(&runs.sets))
                 .count(cursor, &mut self.codecs)
         })?;
-        *census = None;
+        *key_count = None;
         Ok(Some(context.peers.sum(own)?))
     }
 }
 
-impl<K: Key, C: From<State>> Resumable<C> for SortedEngine<'_, K> {
+impl<K: Key, C: From<SortedState>> Resumable<C> for SortedEngine<'_, K> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
         self.stored().map(|(state, files)| (state.into(), files))
     }

@@ -1,13 +1,13 @@
 //! A pass: all workers stream a combination of sets, each taking a range of keys at a time.
 //!
-//! When a checkpoint is due, every stream ends early. The pass notes in its [`Cursor`] what is left
-//! and pauses; called again, in this process or a later one, it does the rest.
+//! When a checkpoint is due, every stream ends early. The pass records the remaining ranges in its
+//! [`PassCursor`] and pauses. The next call, in this session or a later one, does the rest.
 
-use super::Context;
-use super::block::{Decoder, Encoder, Life};
+use super::PassContext;
+use super::block::{BlockKind, Decoder, Encoder};
 use super::bucket::BucketWriter;
-use super::cursor::{Cursor, PassResult, StoredKey};
-use super::set::{Set, Source, partition};
+use super::cursor::{PassCursor, PassResult, StoredKey};
+use super::set::{RecordSet, Source, partition};
 use super::stream::Stream;
 use crate::cluster::{Halt, LocalPause, Pausable};
 use crate::error::Result;
@@ -29,14 +29,15 @@ impl Codec {
     }
 }
 
-/// The states that are in some source of `plus`, in none of `minus`, and in `also` if that is given.
+/// A pass over the states that are in some source of `plus`, in none of `minus`, and in `intersect`
+/// if that is given.
 pub struct Pass<'a, K: Key> {
-    pub context: Context<'a, K>,
+    pub context: PassContext<'a, K>,
     /// What the progress display calls it.
     pub name: &'static str,
     pub plus: &'a [Source<'a, K>],
     pub minus: &'a [Source<'a, K>],
-    pub also: Option<Source<'a, K>>,
+    pub intersect: Option<Source<'a, K>>,
     pub ranges_per_worker: usize,
 }
 
@@ -44,23 +45,31 @@ type Consume<'c, W, K> = dyn Fn(&mut W, &mut Stream<K>) -> Result<PassResult> + 
 type Edit<'e, K> = dyn Fn(&mut Vec<K>, &mut PassResult) + Sync + 'e;
 
 impl<'a, K: Key> Pass<'a, K> {
-    pub fn new(context: Context<'a, K>, name: &'static str, plus: &'a [Source<'a, K>]) -> Self {
-        Self { context, name, plus, minus: &[], also: None, ranges_per_worker: RANGES_PER_WORKER }
+    pub fn new(context: PassContext<'a, K>, name: &'static str, plus: &'a [Source<'a, K>]) -> Self {
+        Self {
+            context,
+            name,
+            plus,
+            minus: &[],
+            intersect: None,
+            ranges_per_worker: RANGES_PER_WORKER,
+        }
     }
 
-    /// Gives `consume` the stream of each range that is left. It may leave a stream early, and then
-    /// has no more use for that range. At the end the cursor is as new.
+    /// Calls `consume` with the stream of each remaining range. If `consume` returns before the end
+    /// of a stream, that range counts as done. A completed pass resets the cursor.
     pub fn run<W: Send>(
         &self,
-        cursor: &mut Cursor,
+        cursor: &mut PassCursor,
         workers: &mut [W],
         consume: &Consume<W, K>,
     ) -> Pausable<PassResult> {
-        let Context { budget, payload, progress, .. } = self.context;
-        let sources = [self.plus, self.minus, self.also.as_slice()].concat();
+        let PassContext { budget, payload, progress, .. } = self.context;
+        let sources = [self.plus, self.minus, self.intersect.as_slice()].concat();
         let records = sources.iter().map(Source::records).sum();
         progress.begin(self.name, records, cursor.read);
-        // Each range decodes a block of each source that reaches beyond it, so none should be small.
+        // Each range decodes, from each source, a block that extends beyond the range, so no range
+        // should be small.
         let least = (2 + 2 * sources.len()) * budget.block_records;
         let most = if workers.len() == 1 { 1 } else { self.ranges_per_worker * workers.len() };
         let ranges = partition(&sources, (records as usize / least).clamp(1, most), payload)?;
@@ -68,51 +77,52 @@ impl<'a, K: Key> Pass<'a, K> {
 
         let parts = threads::share(workers, progress.until_pause(&ranges), |worker, &range| {
             let mut stream = Stream::new(self.context, self.plus, self.minus, range);
-            if let Some(also) = self.also {
-                stream = stream.without(Stream::new(self.context, self.plus, &[also], range));
+            if let Some(intersect) = self.intersect {
+                stream = stream.without(Stream::new(self.context, self.plus, &[intersect], range));
             }
-            Ok((consume(worker, &mut stream)?, stream.rest().map(|from| range.from(from))))
+            Ok((consume(worker, &mut stream)?, stream.paused_at().map(|from| range.from(from))))
         })?;
         let untouched = ranges[parts.len()..].iter().copied();
-        let is_paused = cursor.leave(parts.iter().filter_map(|part| part.1).chain(untouched));
-        parts.into_iter().for_each(|(harvest, _)| cursor.harvest.add::<K>(harvest));
+        let is_paused =
+            cursor.set_remaining(parts.iter().filter_map(|part| part.1).chain(untouched));
+        parts.into_iter().for_each(|(result, _)| cursor.result.add::<K>(result));
         if is_paused {
             cursor.read = progress.done();
             return Err(Halt::Paused(LocalPause));
         }
-        let mut harvest = std::mem::take(cursor).harvest;
-        harvest.written.sort::<K>();
-        Ok(harvest)
+        let mut result = std::mem::take(cursor).result;
+        result.written.sort::<K>();
+        Ok(result)
     }
 
     /// Writes the states as a new set. `edit` sees each batch first.
     pub fn write(
         &self,
-        cursor: &mut Cursor,
+        cursor: &mut PassCursor,
         codecs: &mut [Codec],
-        life: Life,
+        kind: BlockKind,
         edit: &Edit<K>,
     ) -> Pausable<PassResult> {
         self.run(cursor, codecs, &|Codec { encoder, decoder }, stream| {
-            let mut writer = BucketWriter::new(self.context, encoder, life);
-            let (mut batch, mut harvest) = (Vec::new(), PassResult::default());
+            let mut writer = BucketWriter::new(self.context, encoder, kind);
+            let (mut batch, mut result) = (Vec::new(), PassResult::default());
             while let Some(records) = stream.next(decoder)? {
                 records.clone_into(&mut batch);
-                edit(&mut batch, &mut harvest);
+                edit(&mut batch, &mut result);
                 writer.write(&batch)?;
             }
-            Ok(PassResult { written: writer.finish()?, ..harvest })
+            Ok(PassResult { written: writer.finish()?, ..result })
         })
     }
 
     /// The number of records.
-    pub fn count(&self, cursor: &mut Cursor, codecs: &mut [Codec]) -> Pausable<u64> {
+    pub fn count(&self, cursor: &mut PassCursor, codecs: &mut [Codec]) -> Pausable<u64> {
         let counted = self.run(cursor, codecs, &|codec, stream| {
-            let mut harvest = PassResult::default();
+            let mut result = PassResult::default();
             while let Some(batch) = stream.next(&mut codec.decoder)? {
-                harvest.tally.states += batch.len() as u64;
+                result.tally.states += batch.len() as u64;
             }
-            Ok(harvest)
+            Ok(result)
         })?;
         Ok(counted.tally.states)
     }
@@ -120,7 +130,7 @@ impl<'a, K: Key> Pass<'a, K> {
     /// The least record that `pick` finds in a batch.
     pub fn find(
         &self,
-        cursor: &mut Cursor,
+        cursor: &mut PassCursor,
         codecs: &mut [Codec],
         pick: &(dyn Fn(&[K]) -> Option<K> + Sync),
     ) -> Pausable<Option<K>> {
@@ -137,6 +147,6 @@ impl<'a, K: Key> Pass<'a, K> {
     }
 }
 
-pub fn on_disk<K: Key>(sets: &[Set]) -> Vec<Source<'_, K>> {
+pub fn on_disk<K: Key>(sets: &[RecordSet]) -> Vec<Source<'_, K>> {
     sets.iter().map(Source::Disk).collect()
 }

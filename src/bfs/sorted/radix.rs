@@ -7,14 +7,15 @@ use crate::machine::cpu::Isa;
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 
-/// So many records, sorted digit by digit from the lowest, stay near enough to the core.
+/// Up to this many records stay in the processor's cache during a least-significant-digit sort.
 const CACHED_RECORDS: usize = 1 << 17;
 
 /// With fewer records than this for each pass, comparing them is quicker.
 const RECORDS_PER_PASS: usize = 128;
 
-/// Sorts up to 2³² `records` by all but their `low` bits, and returns how many are left at the front:
-/// while a sorted part is in the cache, `merge` may shorten it. `scratch` is as long as `records`.
+/// Sorts up to 2³² `records` by all but their `low` bits. `merge` may remove duplicates from each
+/// sorted part while it is in the cache. Returns the number of records that remain, at the front.
+/// `scratch` must be as long as `records`.
 pub fn sort(
     records: &mut [u64],
     scratch: &mut [u64],
@@ -69,8 +70,9 @@ fn sort_by(
     left
 }
 
-/// Copies the records in the order of one digit, and returns where those of each value end.
-/// Both halves go at once, since neighbours often share a digit and would wait for its count.
+/// Copies the records in the order of one digit, and returns the end offset for each value of the
+/// digit. The two halves of the input are interleaved, since neighbouring records often share a
+/// digit and would stall on its counter.
 fn scatter(from: &[u64], to: &mut [u64], offset: u32, width: u32) -> [u32; DIGITS] {
     let mask = (1 << width) - 1;
     let digit = |record: u64| (record >> offset & mask) as usize % DIGITS;

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::Context;
+use super::PassContext;
 use super::block::Decoder;
 use super::bucket::{Bucket, Entry};
 use crate::error::{Error, Result};
 use crate::space::Key;
 
-/// The keys from `from` up to, and without, `to`. Neither has a payload.
+/// The half-open range of keys `from..to`. Neither end has a payload.
 #[derive(Debug, Clone, Copy)]
 pub struct KeyRange<K> {
     pub from: K,
@@ -25,7 +25,7 @@ impl<K: Key> KeyRange<K> {
         to.is_none_or(|to| from < to).then_some(Self { from, to })
     }
 
-    /// Where the ascending `items` have their `record` within the range.
+    /// The indices of the ascending `items` whose `record` is within the range.
     pub fn within<T>(&self, items: &[T], record: impl Fn(&T) -> K) -> Range<usize> {
         let below = |key: K| items.partition_point(|item| record(item) < key);
         let (from, to) = (below(self.from), self.to.map_or(items.len(), below));
@@ -33,7 +33,8 @@ impl<K: Key> KeyRange<K> {
         from.min(to)..to
     }
 
-    /// The ascending `groups`, each known by its `first` record, that may reach into the range.
+    /// The indices of the ascending `groups`, each given by its `first` record, that may overlap
+    /// the range.
     fn overlapping<T>(&self, groups: &[T], first: impl Fn(&T) -> K) -> Range<usize> {
         let within = self.within(groups, first);
         within.start.saturating_sub(1)..within.end
@@ -41,7 +42,7 @@ impl<K: Key> KeyRange<K> {
 }
 
 pub struct BlockReader<'a, K: Key> {
-    context: Context<'a, K>,
+    context: PassContext<'a, K>,
     range: KeyRange<K>,
     /// The buckets that have not been opened yet.
     buckets: &'a [Bucket],
@@ -56,7 +57,7 @@ pub struct BlockReader<'a, K: Key> {
 }
 
 impl<'a, K: Key> BlockReader<'a, K> {
-    pub fn new(context: Context<'a, K>, buckets: &'a [Bucket], range: KeyRange<K>) -> Self {
+    pub fn new(context: PassContext<'a, K>, buckets: &'a [Bucket], range: KeyRange<K>) -> Self {
         let buckets = &buckets[range.overlapping(buckets, |bucket| bucket.first.get())];
         let (index, bytes) = (Vec::new(), Vec::new());
         Self { context, range, buckets, open: None, index, blocks: 0..0, offset: 0, bytes, used: 0 }

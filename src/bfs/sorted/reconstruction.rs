@@ -1,11 +1,11 @@
-//! Walks back from a state through the stored layers. It needs no inverse moves: it expands each
-//! layer again until it meets the state that it came from.
+//! Path reconstruction, backward from a state through the stored layers. It needs no inverse moves:
+//! it expands each layer again until it finds a predecessor of the current state.
 
 use serde::{Deserialize, Serialize};
 
-use super::Context;
+use super::PassContext;
 use super::archive::KeptLayers;
-use super::cursor::{Cursor, StoredKey, StoredKeys};
+use super::cursor::{PassCursor, StoredKey, StoredKeys};
 use super::pass::{Codec, Pass};
 use super::set::Source;
 use crate::bits::ones;
@@ -16,38 +16,46 @@ use crate::space::{Key, Space};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PathReconstruction {
     end: StoredKey,
-    /// A state of each layer that has been searched, from the last one back.
-    way: StoredKeys,
-    cursor: Cursor,
-    /// What this process has found in the next layer, while others still search.
+    /// The path found so far, backward from `end`: one state of each layer that has been searched.
+    #[serde(rename = "way")]
+    reversed_path: StoredKeys,
+    cursor: PassCursor,
+    /// The predecessor, if any, that this process has found in the next layer, while other
+    /// processes still search.
     found: Option<Vec<StoredKey>>,
 }
 
 impl PathReconstruction {
     pub fn to(end: StoredKey) -> Self {
-        Self { end, way: StoredKeys::default(), cursor: Cursor::default(), found: None }
+        Self {
+            end,
+            reversed_path: StoredKeys::default(),
+            cursor: PassCursor::default(),
+            found: None,
+        }
     }
 
-    /// A path of single states, one from each of `layers` and then the end. If that `is_goal` of the
-    /// space, its lower bound saves work.
+    /// A path of single states: one from each of `layers`, and then `end`. If `is_goal`, then `end`
+    /// is a goal, and the heuristic prunes the expansions.
     pub(super) fn path<K: Key>(
         &mut self,
-        context: Context<K>,
+        context: PassContext<K>,
         space: &dyn Space<Key = K>,
         codecs: &mut [Codec],
         layers: KeptLayers,
         is_goal: bool,
     ) -> JointlyPausable<Vec<K>> {
         let payload = context.payload;
-        let resumed_at = self.way.iter::<K>().len();
+        let resumed_at = self.reversed_path.iter::<K>().len();
         for moves in resumed_at..layers.count() {
-            // Thin layers never pause by themselves.
+            // A pass over a small layer never pauses by itself.
             context.peers.pause_if_any(moves > resumed_at && context.progress.is_due())?;
             let (layer, moves) = (layers.get(layers.count() - 1 - moves)?, moves as u32);
-            let target: K = self.way.iter().next_back().unwrap_or(self.end.get());
+            let target: K = self.reversed_path.iter().next_back().unwrap_or(self.end.get());
             let leads_there = |records: &[K]| {
                 let mut successors = Vec::new();
-                // The target is `moves` away from the goal, so a true bound never prunes it.
+                // The target is `moves` away from the goal, so an admissible heuristic never prunes
+                // it.
                 space.expand(records, is_goal.then_some(moves), &mut successors);
                 successors.iter().any(|&next| next & (target | !payload) == target)
             };
@@ -59,16 +67,20 @@ impl PathReconstruction {
             };
             let layer = [Source::Disk(&layer)];
             let own = context.peers.together(&mut self.found, || {
-                let found =
-                    Pass::new(context, "tracing", &layer).find(&mut self.cursor, codecs, &pick)?;
+                let found = Pass::new(context, "reconstructing the path", &layer).find(
+                    &mut self.cursor,
+                    codecs,
+                    &pick,
+                )?;
                 Ok(found.map(StoredKey::new).into_iter().collect())
             })?;
-            let found = context.peers.gather(own)?.concat().iter().map(StoredKey::get::<K>).min();
-            let orphan =
+            let found =
+                context.peers.all_gather(own)?.concat().iter().map(StoredKey::get::<K>).min();
+            let no_predecessor =
                 || Error::Inconsistent("a state has no predecessor in the layer before".into());
-            self.way.push(found.ok_or_else(orphan)?);
+            self.reversed_path.push(found.ok_or_else(no_predecessor)?);
         }
-        Ok(self.way.iter().rev().chain([self.end.get()]).collect())
+        Ok(self.reversed_path.iter().rev().chain([self.end.get()]).collect())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Set operations on slices of ascending records. `payload` has the payload bits set.
+//! Set operations on slices of ascending records. `payload` is the mask of the payload bits.
 //!
 //! The loops are free of unpredictable branches: which of two keys is lower is a coin toss.
 
@@ -8,11 +8,11 @@ use std::ops::Range;
 use super::radix;
 use crate::space::Key;
 
-/// How many records an operation took from its left and right inputs, and how many it put out.
-pub type Moved = (usize, usize, usize);
+/// How many records an operation consumed from its left and right inputs, and how many it wrote.
+pub type MergeCounts = (usize, usize, usize);
 
-/// Sorts `records`, merges those of one key, and returns how many are left at the front. Records
-/// of one word need as much `scratch`.
+/// Sorts `records`, merges duplicates, and returns how many records remain at the front. One-word
+/// records need a `scratch` of the same length.
 pub fn sort<K: Key>(records: &mut [K], scratch: &mut [u64], payload: K) -> usize {
     if size_of::<K>() == 8 {
         let (scratch, low) = (&mut scratch[..records.len()], K::BITS - payload.leading_zeros());
@@ -36,9 +36,9 @@ fn merge<K: Key>(records: &mut [K], payload: K) -> usize {
     last + 1
 }
 
-/// Unites the first `length` of `records` with a `descending` run, for which there is room after them.
-/// Returns where the result is.
-pub fn unite_in_place<K: Key>(
+/// Merges the first `length` of `records` with a `descending` run. `records` must have space for
+/// both. Returns the range of the result.
+pub fn union_in_place<K: Key>(
     records: &mut [K],
     mut length: usize,
     descending: &[K],
@@ -66,7 +66,7 @@ pub fn unite_in_place<K: Key>(
 }
 
 /// Merges until an input is used up or `out` is full.
-pub fn union<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Moved {
+pub fn union<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> MergeCounts {
     let (mut l, mut r, mut n) = (0, 0, 0);
     while l < left.len() && r < right.len() && n < out.len() {
         let (a, b) = (left[l], right[r]);
@@ -77,9 +77,14 @@ pub fn union<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Move
     (l, r, n)
 }
 
-/// Puts out `left` without the states of `right`, until an input is used up or `out` is full.
-/// `members` is `payload` unless that is a trail.
-pub fn minus<K: Key>(left: &[K], right: &[K], [payload, members]: [K; 2], out: &mut [K]) -> Moved {
+/// Writes `left` minus the states of `right` to `out`, until an input is used up or `out` is full.
+/// `members` equals `payload`, or is zero if the payload is used-operator bits.
+pub fn minus<K: Key>(
+    left: &[K],
+    right: &[K],
+    [payload, members]: [K; 2],
+    out: &mut [K],
+) -> MergeCounts {
     let (mut l, mut r, mut n) = (0, 0, 0);
     while l < left.len() && r < right.len() && n < out.len() {
         let (a, b) = (left[l], right[r]);

@@ -10,26 +10,26 @@ use crate::space::Key;
 /// Ascending records with distinct keys, in buckets that follow one another.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Set {
+pub struct RecordSet {
     pub buckets: Vec<Bucket>,
 }
 
-impl Set {
+impl RecordSet {
     pub fn records(&self) -> u64 {
         self.buckets.iter().map(|bucket| bucket.records).sum()
     }
 
-    /// Orders buckets that were gathered from several ranges of keys.
+    /// Sorts buckets that were written for several ranges of keys.
     pub fn sort<K: Key>(&mut self) {
         self.buckets.sort_by_cached_key(|bucket| bucket.first.get::<K>());
     }
 }
 
-/// Ascending records with distinct keys, wherever they are.
+/// Ascending records with distinct keys, in memory or on disk.
 #[derive(Clone, Copy)]
 pub enum Source<'a, K> {
     Memory(&'a [K]),
-    Disk(&'a Set),
+    Disk(&'a RecordSet),
 }
 
 impl<K: Key> Source<'_, K> {
@@ -40,7 +40,8 @@ impl<K: Key> Source<'_, K> {
         }
     }
 
-    /// Appends up to about `count` evenly spread records, each with the number that it stands for.
+    /// Appends up to about `count` evenly spaced records, each with the number of records that it
+    /// represents.
     fn sample(&self, count: usize, out: &mut Vec<(K, u64)>) -> Result<()> {
         let stride = self.records().div_ceil(count as u64).max(1);
         match self {
@@ -68,8 +69,9 @@ impl<K: Key> Source<'_, K> {
     }
 }
 
-/// Cuts all keys into at most `parts` ranges that hold ever fewer records of `sources`, so that workers
-/// end together. The cuts come from the records themselves, so it does not matter how skewed the keys are.
+/// Partitions the keys into at most `parts` ranges with decreasing numbers of records from
+/// `sources`, so that the workers finish together. The boundaries are sampled from the records, so
+/// skewed keys do no harm.
 pub fn partition<K: Key>(
     sources: &[Source<K>],
     parts: usize,

@@ -1,36 +1,37 @@
-//! The stages of one layer. Each may pause, and does nothing if it has been passed.
+//! The stages of one layer: expansion, distribution among processes, duplicate detection, and
+//! finishing. Each may pause, and does nothing if it is already complete.
 
 use super::archive::{KeptLayers, PACK_LAYERS};
-use super::block::Life;
-use super::cursor::{Cursor, PassResult, StoredKey};
-use super::expand::{self, Gatherer};
+use super::block::BlockKind;
+use super::cursor::{PassCursor, PassResult, StoredKey};
+use super::expand::{self, SortBuffer};
 use super::pass::{Pass, on_disk};
 use super::reconstruction::PathReconstruction;
-use super::set::{Set, Source};
+use super::set::{RecordSet, Source};
 use super::sorted_runs::SortedRuns;
-use super::state::Stage;
-use super::{Context, SortedEngine, State, share};
+use super::state::LayerStage;
+use super::{PassContext, SortedEngine, SortedState, distribute};
 use crate::bfs::{Layer, MAX_ANTIPODES, Progress};
 use crate::cluster::{JointlyPausable, Pausable};
 use crate::space::{Graph, Key, Tally};
 
-/// A layer of a proof is read three times, so compressing it well takes a tenth of the time. That is worth
-/// it only if its records take more than this in memory.
+/// A layer of a proof is read three times, so strong compression takes a tenth of the run time.
+/// That pays only if the layer's records take more than this many bytes uncompressed.
 const SMALL_LAYER_BYTES: u64 = 128 << 20;
 
 impl<K: Key> SortedEngine<'_, K> {
     pub fn next_layer(&mut self, progress: &Progress) -> JointlyPausable<Layer> {
         let budget = self.budget;
         let context = self.context(progress, &budget);
-        self.state.census = None;
+        self.state.key_count = None;
         if self.is_past_bound(self.state.depth) {
             return Ok(Layer::default());
         }
         let max_distance = self.max_distance(self.state.depth);
         context.peers.together(&mut None, || self.expand(context, max_distance))?;
-        self.share(context)?;
+        self.distribute(context)?;
         context.peers.together(&mut None, || self.detect_duplicates(context))?;
-        self.close(context)
+        self.finish_layer(context)
     }
 
     /// True if no state at `depth` can lead to a solution below the cost bound.
@@ -44,73 +45,84 @@ impl<K: Key> SortedEngine<'_, K> {
     }
 
     /// Generates the starts, or the successors of the last layer.
-    fn expand(&mut self, context: Context<K>, max_distance: Option<u32>) -> Pausable<()> {
-        let Stage::Gathering(cursor) = &mut self.state.stage else { return Ok(()) };
+    fn expand(&mut self, context: PassContext<K>, max_distance: Option<u32>) -> Pausable<()> {
+        let LayerStage::Expanding(cursor) = &mut self.state.stage else { return Ok(()) };
         if let Some(layer) = self.state.layers.last() {
-            let workers = (&mut self.codecs[..], &mut self.gatherers[..]);
+            let workers = (&mut self.codecs[..], &mut self.sort_buffers[..]);
             expand::expand(context, &*self.space, layer, max_distance, cursor, workers)?;
         } else {
             let mut starts = self.space.starts();
             self.space.prune(&mut starts, max_distance);
-            self.gatherers[0].add(&starts, context, &mut self.codecs[0].encoder)?;
+            self.sort_buffers[0].add(&starts, context, &mut self.codecs[0].encoder)?;
         }
         self.collect_spills();
         self.state.stage = match context.peers.part.count {
-            1 => Stage::Sifting(Cursor::default()),
-            count => {
-                Stage::Sharing { cursor: Cursor::default(), inbox: vec![Set::default(); count] }
-            }
+            1 => LayerStage::DetectingDuplicates(PassCursor::default()),
+            count => LayerStage::Distributing {
+                cursor: PassCursor::default(),
+                inbox: vec![RecordSet::default(); count],
+            },
         };
         self.state.is_sampling = self.task.last_depth == Some(self.state.depth);
         Ok(())
     }
 
-    /// Replaces what this process has gathered by what all have gathered for it.
-    fn share(&mut self, context: Context<K>) -> JointlyPausable<()> {
-        let State { spills, stage: Stage::Sharing { cursor, inbox }, .. } = &mut self.state else {
+    /// Sends this process's successors to their owners, and replaces them by the successors that it
+    /// owns.
+    fn distribute(&mut self, context: PassContext<K>) -> JointlyPausable<()> {
+        let SortedState { spills, stage: LayerStage::Distributing { cursor, inbox }, .. } =
+            &mut self.state
+        else {
             return Ok(());
         };
         if inbox.len() != context.peers.part.count {
             return Err(context
                 .run
                 .files()
-                .bad_manifest("it is of another number of processes")
+                .bad_manifest("it was written by a different number of processes")
                 .into());
         }
         context
             .peers
             .together(&mut None, || spills.reduce(context, &mut self.codecs, self.budget.fan_in))?;
         context.peers.together(&mut None, || {
-            let mut gathered = expand::sorted(&mut self.gatherers, context.payload)?;
-            gathered.extend(on_disk(&spills.sets));
-            share::share(
+            let mut successors = expand::sorted(&mut self.sort_buffers, context.payload)?;
+            successors.extend(on_disk(&spills.sets));
+            distribute::distribute(
                 context,
-                (&gathered, share::telling(&*self.space)),
+                (&successors, distribute::owner_mask(&*self.space)),
                 cursor,
                 &mut self.codecs,
                 inbox,
             )?;
             // Should another process pause, this one has nothing left to send.
             *spills = SortedRuns::default();
-            self.gatherers.iter_mut().for_each(Gatherer::clear);
+            self.sort_buffers.iter_mut().for_each(SortBuffer::clear);
             Ok(())
         })?;
-        inbox.iter_mut().for_each(Set::sort::<K>);
+        inbox.iter_mut().for_each(RecordSet::sort::<K>);
         *spills = SortedRuns::of(std::mem::take(inbox));
-        self.state.stage = Stage::Sifting(Cursor::default());
+        self.state.stage = LayerStage::DetectingDuplicates(PassCursor::default());
         Ok(())
     }
 
     pub(super) fn collect_spills(&mut self) {
-        for gatherer in &mut self.gatherers {
-            self.state.spills.sets.append(&mut gatherer.spills);
+        for sort_buffer in &mut self.sort_buffers {
+            self.state.spills.sets.append(&mut sort_buffer.spills);
         }
     }
 
-    /// Writes what was gathered and is new.
-    fn detect_duplicates(&mut self, context: Context<K>) -> Pausable<()> {
+    /// Delayed duplicate detection: merges the sorted successors, subtracts the earlier layers, and
+    /// writes the new layer.
+    fn detect_duplicates(&mut self, context: PassContext<K>) -> Pausable<()> {
         let is_sampling = self.state.is_sampling;
-        let State { layers, seen, spills, stage: Stage::Sifting(cursor), .. } = &mut self.state
+        let SortedState {
+            layers,
+            seen,
+            spills,
+            stage: LayerStage::DetectingDuplicates(cursor),
+            ..
+        } = &mut self.state
         else {
             return Ok(());
         };
@@ -123,23 +135,26 @@ impl<K: Key> SortedEngine<'_, K> {
             Graph::Bipartite => &layers[oldest..last(1)],
         };
         spills.reduce(context, &mut self.codecs, self.budget.fan_in - earlier.len())?;
-        let mut plus = expand::sorted(&mut self.gatherers, context.payload)?;
+        let mut plus = expand::sorted(&mut self.sort_buffers, context.payload)?;
         plus.extend(on_disk(&spills.sets));
 
         let (space, seeks_goal, minus) = (&*self.space, self.task.seeks_goal, on_disk(earlier));
-        let gathered = plus.iter().map(Source::records).sum::<u64>() * size_of::<K>() as u64;
-        let life =
-            if seeks_goal && gathered <= SMALL_LAYER_BYTES { Life::Slight } else { Life::Layer };
+        let successor_bytes = plus.iter().map(Source::records).sum::<u64>() * size_of::<K>() as u64;
+        let kind = if seeks_goal && successor_bytes <= SMALL_LAYER_BYTES {
+            BlockKind::Small
+        } else {
+            BlockKind::Layer
+        };
         let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
         let PassResult { written: layer, tally, found } =
-            pass.write(cursor, &mut self.codecs, life, &|batch, harvest| {
-                let has_sample = is_sampling && harvest.tally.states >= MAX_ANTIPODES as u64;
-                harvest.tally += space.count_states(batch);
+            pass.write(cursor, &mut self.codecs, kind, &|batch, result| {
+                let has_sample = is_sampling && result.tally.states >= MAX_ANTIPODES as u64;
+                result.tally += space.count_states(batch);
                 if has_sample {
                     batch.clear();
                 }
-                if seeks_goal && harvest.found.is_none() {
-                    harvest.found = space
+                if seeks_goal && result.found.is_none() {
+                    result.found = space
                         .capabilities()
                         .goal
                         .and_then(|goal| goal.goal_in_all(batch))
@@ -147,32 +162,34 @@ impl<K: Key> SortedEngine<'_, K> {
                 }
             })?;
         *spills = SortedRuns::default();
-        self.gatherers.iter_mut().for_each(Gatherer::clear);
+        self.sort_buffers.iter_mut().for_each(SortBuffer::clear);
         if self.space.graph() == Graph::Directed && found.is_none() && !is_sampling {
-            self.remember(&layer);
+            self.add_to_seen(&layer);
         }
-        self.state.stage = Stage::Closing { layer, tally, goal: found, trace: None };
+        self.state.stage =
+            LayerStage::Finishing { layer, tally, goal: found, reconstruction: None };
         Ok(())
     }
 
-    /// Adds a new layer to the seen sets. It is to be united with the youngest until the next is
-    /// much larger, which keeps them few, and that merge drops the states that have expired: those
-    /// that the bound would prune at any later depth.
-    fn remember(&mut self, layer: &Set) {
+    /// Adds a new layer to the seen sets. It schedules a merge of the layer with the newest sets,
+    /// up to the first set that is much larger, which keeps the sets few. That merge also drops
+    /// *expired* states: those that the cost bound would prune at any later depth.
+    fn add_to_seen(&mut self, layer: &RecordSet) {
         if self.is_past_bound(self.state.depth + 1) {
             return;
         }
         let can_expire = self.prunes();
-        let (seen, mut young) = (&mut self.state.seen, vec![layer.clone()]);
-        while let Some(set) =
-            seen.sets.pop_if(|set| set.records() / 2 <= young.iter().map(Set::records).sum::<u64>())
+        let (seen, mut newest) = (&mut self.state.seen, vec![layer.clone()]);
+        while let Some(set) = seen
+            .sets
+            .pop_if(|set| set.records() / 2 <= newest.iter().map(RecordSet::records).sum::<u64>())
         {
-            young.push(set);
+            newest.push(set);
         }
-        if can_expire || young.len() > 1 {
-            seen.merging = young;
+        if can_expire || newest.len() > 1 {
+            seen.merging = newest;
         } else {
-            seen.sets.append(&mut young);
+            seen.sets.append(&mut newest);
         }
     }
 
@@ -180,15 +197,16 @@ impl<K: Key> SortedEngine<'_, K> {
         self.task.cost_bound.is_some() && self.space.capabilities().pruning.is_some()
     }
 
-    /// Does what is left once a layer is written, and makes it the last.
-    fn close(&mut self, context: Context<K>) -> JointlyPausable<Layer> {
+    /// Finishes a written layer: merges the seen sets, reconstructs the path if the layer holds a
+    /// goal, and makes the layer the frontier.
+    fn finish_layer(&mut self, context: PassContext<K>) -> JointlyPausable<Layer> {
         let (space, max_distance) = (&*self.space, self.max_distance(self.state.depth + 1));
-        let life = if self.prunes() { Life::Slight } else { Life::Layer };
-        let State {
+        let kind = if self.prunes() { BlockKind::Small } else { BlockKind::Layer };
+        let SortedState {
             archive,
             layers,
             seen,
-            stage: Stage::Closing { layer, tally, goal, trace },
+            stage: LayerStage::Finishing { layer, tally, goal, reconstruction },
             ..
         } = &mut self.state
         else {
@@ -197,25 +215,26 @@ impl<K: Key> SortedEngine<'_, K> {
         let expire = |batch: &mut Vec<K>| space.prune(batch, max_distance);
         context
             .peers
-            .together(&mut None, || seen.merge(context, &mut self.codecs, life, &expire))?;
+            .together(&mut None, || seen.merge(context, &mut self.codecs, kind, &expire))?;
         let (tallies, goals): (Vec<_>, Vec<_>) =
-            context.peers.gather((*tally, goal.clone()))?.into_iter().unzip();
+            context.peers.all_gather((*tally, goal.clone()))?.into_iter().unzip();
         let mut tally = Tally::default();
         tallies.into_iter().for_each(|part| tally += part);
-        if trace.is_none() {
-            *trace = goals
+        if reconstruction.is_none() {
+            *reconstruction = goals
                 .into_iter()
                 .flatten()
                 .min_by_key(StoredKey::get::<K>)
                 .map(PathReconstruction::to);
         }
         let earlier = KeptLayers { archive, recent: layers };
-        let path =
-            trace.as_mut().map(|trace| trace.path(context, space, &mut self.codecs, earlier, true));
+        let path = reconstruction.as_mut().map(|reconstruction| {
+            reconstruction.path(context, space, &mut self.codecs, earlier, true)
+        });
         let path = path.transpose()?;
 
-        self.has_run_dry = tally.states == 0;
-        let needed = if space.payload().is_frontier_search() && !self.has_run_dry { 1 } else { 2 };
+        self.is_exhausted = tally.states == 0;
+        let needed = if space.payload().is_frontier_search() && !self.is_exhausted { 1 } else { 2 };
         layers.push(std::mem::take(layer));
         if !self.task.seeks_goal && !self.task.count_keys && !self.task.keep_layers {
             layers.drain(..layers.len().saturating_sub(needed));
@@ -225,7 +244,7 @@ impl<K: Key> SortedEngine<'_, K> {
             archive.push(&layers[..PACK_LAYERS], context.run)?;
             layers.drain(..PACK_LAYERS);
         }
-        (self.state.stage, self.state.depth) = (Stage::default(), self.state.depth + 1);
+        (self.state.stage, self.state.depth) = (LayerStage::default(), self.state.depth + 1);
         Ok(Layer {
             tally,
             solution: path.map(|path| self.solution(None, &path)).transpose()?,

@@ -1,78 +1,88 @@
-//! All that a sorted search knows, but for its buffers. This is its checkpoint, too.
+//! The whole state of a sorted search, except for its sort buffers. It is also the checkpoint.
 
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, KeptLayers};
 use super::bucket::Bucket;
-use super::cursor::{Cursor, StoredKey};
+use super::cursor::{PassCursor, StoredKey};
 use super::reconstruction::PathReconstruction;
-use super::set::Set;
+use super::set::RecordSet;
 use super::sorted_runs::SortedRuns;
 use crate::error::Error;
 use crate::space::Tally;
 use crate::store::Files;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct State {
+pub struct SortedState {
     pub(super) key_bytes: usize,
-    /// To notice a puzzle that has come to pack its states differently.
+    /// A checksum of sample keys, to detect a change in how the puzzle packs its states.
     pub(super) keys_crc32: u32,
     /// The depth of the next layer.
     pub(super) depth: u32,
     /// The oldest layers of a deep search that keeps them all.
     #[serde(default)]
     pub(super) archive: Archive,
-    /// The latest layers, oldest first: all the others if the task needs them, and else one or two.
-    pub(super) layers: Vec<Set>,
-    /// In a directed graph, every state so far that can be reached again within the bound. Each set
-    /// is much smaller than the one before it.
+    /// The layers that are not archived, oldest first: all of them if the task needs them, and
+    /// otherwise the last one or two.
+    pub(super) layers: Vec<RecordSet>,
+    /// The closed list of a directed graph: every state so far that can be reached again within the
+    /// cost bound. Each set is much smaller than the one before it.
     pub(super) seen: SortedRuns,
-    /// Successors of the last layer.
+    /// The successors of the last layer, as sorted runs on disk.
     pub(super) spills: SortedRuns,
-    pub(super) stage: Stage,
-    /// Whether the layer that is being sifted is the last, so that only its first states are written.
+    pub(super) stage: LayerStage,
+    /// Whether the layer in duplicate detection is the final one, so that only its first states are
+    /// written.
     pub(super) is_sampling: bool,
     /// The count of the keys of all layers, if it is under way.
-    pub(super) census: Option<Census>,
+    #[serde(rename = "census")]
+    pub(super) key_count: Option<KeyCount>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Census {
-    pub pile: SortedRuns,
-    pub cursor: Cursor,
-    /// This process's keys, while others still count theirs.
+pub struct KeyCount {
+    #[serde(rename = "pile")]
+    pub runs: SortedRuns,
+    pub cursor: PassCursor,
+    /// This process's number of keys, while other processes still count theirs.
     pub keys: Option<u64>,
 }
 
-/// How far the next layer is.
+/// The stage that the next layer has reached.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Stage {
-    Gathering(Cursor),
-    /// Only among several processes.
-    Sharing {
-        cursor: Cursor,
-        /// What has come from each process.
-        inbox: Vec<Set>,
+pub enum LayerStage {
+    #[serde(rename = "gathering")]
+    Expanding(PassCursor),
+    /// Sending successors to their owners. Only a cluster has this stage.
+    #[serde(rename = "sharing")]
+    Distributing {
+        cursor: PassCursor,
+        /// The records received from each process.
+        inbox: Vec<RecordSet>,
     },
-    Sifting(Cursor),
-    /// It is written. What is left is the way to its goal, or else the merge into the seen sets.
-    Closing {
-        layer: Set,
-        /// Of this process's part.
+    #[serde(rename = "sifting")]
+    DetectingDuplicates(PassCursor),
+    /// The layer is written. What remains is path reconstruction if it holds a goal, and otherwise
+    /// the merge into the seen sets.
+    #[serde(rename = "closing")]
+    Finishing {
+        layer: RecordSet,
+        /// The counts of this process's part of the layer.
         tally: Tally,
         goal: Option<StoredKey>,
-        trace: Option<PathReconstruction>,
+        #[serde(rename = "trace")]
+        reconstruction: Option<PathReconstruction>,
     },
 }
 
-impl Default for Stage {
+impl Default for LayerStage {
     fn default() -> Self {
-        Self::Gathering(Cursor::default())
+        Self::Expanding(PassCursor::default())
     }
 }
 
-impl State {
+impl SortedState {
     pub fn layers_found(&self) -> u64 {
         self.depth.into()
     }
@@ -84,18 +94,18 @@ impl State {
     /// Every bucket that the search relies on, apart from the archive's.
     pub fn buckets(&mut self) -> impl Iterator<Item = &mut Bucket> {
         let next = match &mut self.stage {
-            Stage::Gathering(cursor) | Stage::Sifting(cursor) => {
-                std::slice::from_mut(&mut cursor.harvest.written)
+            LayerStage::Expanding(cursor) | LayerStage::DetectingDuplicates(cursor) => {
+                std::slice::from_mut(&mut cursor.result.written)
             }
-            Stage::Sharing { inbox, .. } => inbox,
-            Stage::Closing { layer, .. } => std::slice::from_mut(layer),
+            LayerStage::Distributing { inbox, .. } => inbox,
+            LayerStage::Finishing { layer, .. } => std::slice::from_mut(layer),
         };
-        let census = self.census.iter_mut().map(|census| &mut census.pile);
-        let piled = [&mut self.seen, &mut self.spills]
+        let key_count = self.key_count.iter_mut().map(|key_count| &mut key_count.runs);
+        let runs = [&mut self.seen, &mut self.spills]
             .into_iter()
-            .chain(census)
+            .chain(key_count)
             .flat_map(SortedRuns::all_sets);
-        self.layers.iter_mut().chain(next).chain(piled).flat_map(|set| &mut set.buckets)
+        self.layers.iter_mut().chain(next).chain(runs).flat_map(|set| &mut set.buckets)
     }
 
     /// An error for each bucket that is not as it was written.

@@ -1,25 +1,26 @@
-//! Ascending records on their way from sets to a consumer, through a tree of two-way merges.
+//! A multiway merge of sorted sets, as a tree of two-way unions and differences.
 
 use std::ops::Range;
 
-use super::Context;
+use super::PassContext;
 use super::block::Decoder;
 use super::reader::{BlockReader, KeyRange};
-use super::records::{self, Moved};
+use super::records::{self, MergeCounts};
 use super::set::Source;
 use crate::error::Result;
 use crate::space::Key;
 
 pub struct Stream<'a, K: Key> {
-    context: Context<'a, K>,
+    context: PassContext<'a, K>,
     node: Node<'a, K>,
     buffer: Vec<K>,
     /// The part of the buffer, or of the slice in memory, that has not been consumed.
     ready: Range<usize>,
-    /// Whether it has given a batch. It gives one before it pauses, so that a search always gains.
+    /// Whether the stream has yielded a batch. It yields one before it pauses, so that a search
+    /// always makes progress.
     has_begun: bool,
     /// The next key, if it has paused.
-    rest: Option<K>,
+    paused_at: Option<K>,
 }
 
 enum Node<'a, K: Key> {
@@ -37,7 +38,7 @@ enum Operation {
 impl<'a, K: Key> Stream<'a, K> {
     /// The states within `range` that are in some source of `plus` and in none of `minus`.
     pub fn new(
-        context: Context<'a, K>,
+        context: PassContext<'a, K>,
         plus: &[Source<'a, K>],
         minus: &[Source<'a, K>],
         range: KeyRange<K>,
@@ -49,7 +50,7 @@ impl<'a, K: Key> Stream<'a, K> {
                     (Node::Disk(BlockReader::new(context, &set.buckets, range)), 0..0)
                 }
             };
-            Self { context, node, buffer: Vec::new(), ready, has_begun: false, rest: None }
+            Self { context, node, buffer: Vec::new(), ready, has_begun: false, paused_at: None }
         };
         // Merging the two smallest first sends the fewest records through the most merges.
         let mut trees: Vec<_> =
@@ -73,7 +74,7 @@ impl<'a, K: Key> Stream<'a, K> {
         let context = self.context;
         let buffer = vec![K::zeroed(); context.budget.batch_records];
         let node = Node::Merge(operation, Box::new([self, other]));
-        Self { context, node, buffer, ready: 0..0, has_begun: false, rest: None }
+        Self { context, node, buffer, ready: 0..0, has_begun: false, paused_at: None }
     }
 
     /// The next batch of records, or `None` at the end or when a checkpoint is due.
@@ -84,7 +85,7 @@ impl<'a, K: Key> Stream<'a, K> {
             && length > 0
             && self.context.progress.is_due()
         {
-            self.rest = Some(self.records()[batch.start] & !self.context.payload);
+            self.paused_at = Some(self.records()[batch.start] & !self.context.payload);
             return Ok(None);
         }
         self.consume(length);
@@ -92,15 +93,15 @@ impl<'a, K: Key> Stream<'a, K> {
     }
 
     /// The key at which it paused, if it did.
-    pub fn rest(&self) -> Option<K> {
-        self.rest
+    pub fn paused_at(&self) -> Option<K> {
+        self.paused_at
     }
 
     fn records(&self) -> &[K] {
         if let Node::Memory(records) = self.node { records } else { &self.buffer }
     }
 
-    /// The records that are ready. None is ready only at the end.
+    /// The records that are ready. The slice is empty only at the end of the stream.
     fn peek(&mut self, decoder: &mut Decoder) -> Result<&[K]> {
         while self.ready.is_empty() {
             let ready = match &mut self.node {
@@ -125,7 +126,8 @@ impl<'a, K: Key> Stream<'a, K> {
     }
 }
 
-/// Fills `buffer` from two streams as far as they go, and returns how far that is.
+/// Fills `buffer` from two streams, until it is full or they end. Returns the number of records
+/// written.
 fn fill<K: Key>(
     operation: Operation,
     [left, right]: &mut [Stream<K>; 2],
@@ -150,19 +152,20 @@ fn fill<K: Key>(
     Ok(filled)
 }
 
-/// One step of a merge. Sets often cover different keys, so it first tries to move a whole stretch.
+/// One step of a merge. Sets often cover disjoint ranges of keys, so it first tries to copy or skip
+/// a whole slice.
 fn combine<K: Key>(
     operation: Operation,
     a: &[K],
     b: &[K],
-    context: &Context<K>,
+    context: &PassContext<K>,
     out: &mut [K],
-) -> Moved {
-    let Context { payload, members, .. } = *context;
+) -> MergeCounts {
+    let PassContext { payload, members, .. } = *context;
     // As many records of `low` as fit, if they all come before `high`.
-    let room = out.len();
+    let free_capacity = out.len();
     let stretch = |low: &[K], high: &[K]| {
-        let length = low.len().min(room);
+        let length = low.len().min(free_capacity);
         let last = *low[..length].last()?;
         high.first().is_none_or(|&first| last | payload < first | payload).then_some(length)
     };

@@ -56,7 +56,7 @@ impl Dataflow {
         self.incoming.recv().map_err(|_| out_of_step())
     }
 
-    /// Waits until all processes have had all that is theirs.
+    /// Waits until all processes have received all their parcels.
     pub fn finish(self) {
         let _ = self.outgoing.send(None);
         drop(ManuallyDrop::into_inner(self.threads));

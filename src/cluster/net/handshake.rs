@@ -1,8 +1,9 @@
-//! How two processes make sure that they belong to one run.
+//! The handshake by which two processes authenticate each other and check that they belong to one
+//! run.
 //!
-//! Each sends a fresh random number. The caller then sends its greeting, and the listener its answer,
-//! each under a keyed hash of both numbers. So the secret never travels, a recording is of no use,
-//! and a stranger learns nothing of the run.
+//! Each sends a fresh nonce. The caller then sends its greeting, and the listener its answer, each
+//! with a MAC over both nonces and the message. So the secret is never sent, a replay fails, and a
+//! process without the secret learns nothing of the run.
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
@@ -11,12 +12,12 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// The number is that of all that goes over a link. Whatever changes that must raise it.
+/// The version of the wire protocol. Any change to what goes over a link must raise it.
 const PROTOCOL: u32 = 1;
 const MAGIC: &[u8; 16] = b"strata-handshake";
 
-const MOST_BYTES: usize = 1 << 16;
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_MESSAGE_BYTES: usize = 1 << 16;
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Secret([u8; 32]);
@@ -49,26 +50,26 @@ pub struct Greeting {
 }
 
 pub enum Verdict<T> {
-    Welcome(T),
-    /// The other lacks the secret.
-    Stranger,
-    /// It has the secret, and differs in this.
+    Accepted(T),
+    /// The other process does not have the secret.
+    WrongSecret,
+    /// The other process has the secret, but differs as described.
     Differs(String),
 }
 
-struct Talk<'a> {
+struct Handshake<'a> {
     socket: &'a TcpStream,
     secret: &'a Secret,
-    /// The caller's random number, and the listener's.
+    /// The caller's nonce, and the listener's.
     nonces: [[u8; 32]; 2],
     is_listener: bool,
 }
 
-impl<'a> Talk<'a> {
+impl<'a> Handshake<'a> {
     fn begin(mut socket: &'a TcpStream, secret: &'a Secret, is_listener: bool) -> io::Result<Self> {
         socket.set_nonblocking(false)?;
         socket.set_nodelay(true)?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(READ_TIMEOUT))?;
         let (mut own, mut magic, mut other) = ([0; 32], [0; 16], [0; 32]);
         getrandom::fill(&mut own).map_err(|cause| io::Error::other(cause.to_string()))?;
         socket.write_all(&[&MAGIC[..], &own].concat())?;
@@ -77,7 +78,7 @@ impl<'a> Talk<'a> {
             return Err(io::Error::other("what answers there is not Strata"));
         }
         socket.read_exact(&mut other)?;
-        // A call to a free port of one's own machine can be connected to itself.
+        // A TCP connection to a free port on the same machine can connect to itself.
         if other == own {
             return Err(io::ErrorKind::ConnectionRefused.into());
         }
@@ -89,7 +90,7 @@ impl<'a> Talk<'a> {
         })
     }
 
-    fn seal(&self, is_listener: bool, body: &[u8]) -> blake3::Hash {
+    fn mac(&self, is_listener: bool, body: &[u8]) -> blake3::Hash {
         blake3::keyed_hash(
             &self.secret.0,
             &[self.nonces.as_flattened(), &[is_listener.into()], body].concat(),
@@ -98,47 +99,48 @@ impl<'a> Talk<'a> {
 
     fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
         let body = serde_json::to_vec(message)?;
-        let seal = self.seal(self.is_listener, &body);
+        let mac = self.mac(self.is_listener, &body);
         self.socket
-            .write_all(&[&(body.len() as u32).to_le_bytes()[..], seal.as_bytes(), &body].concat())
+            .write_all(&[&(body.len() as u32).to_le_bytes()[..], mac.as_bytes(), &body].concat())
     }
 
-    /// `None` if it is not sealed with the secret.
+    /// Receives a message. Returns `None` if its MAC is wrong.
     fn receive<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
-        let (mut length, mut seal) = ([0; 4], [0; 32]);
+        let (mut length, mut mac) = ([0; 4], [0; 32]);
         self.socket.read_exact(&mut length)?;
-        self.socket.read_exact(&mut seal)?;
-        let mut body = vec![0; MOST_BYTES.min(u32::from_le_bytes(length) as usize)];
+        self.socket.read_exact(&mut mac)?;
+        let mut body = vec![0; MAX_MESSAGE_BYTES.min(u32::from_le_bytes(length) as usize)];
         self.socket.read_exact(&mut body)?;
         // Hashes are compared in constant time.
-        Ok((self.seal(!self.is_listener, &body) == seal)
+        Ok((self.mac(!self.is_listener, &body) == mac)
             .then(|| serde_json::from_slice(&body))
             .transpose()?)
     }
 }
 
 pub fn call(socket: &TcpStream, secret: &Secret, greeting: &Greeting) -> io::Result<Verdict<()>> {
-    let mut talk = Talk::begin(socket, secret, false)?;
-    talk.send(greeting)?;
-    Ok(match talk.receive::<Option<String>>()? {
-        None => Verdict::Stranger,
+    let mut handshake = Handshake::begin(socket, secret, false)?;
+    handshake.send(greeting)?;
+    Ok(match handshake.receive::<Option<String>>()? {
+        None => Verdict::WrongSecret,
         Some(Some(difference)) => Verdict::Differs(difference),
-        Some(None) => Verdict::Welcome(()),
+        Some(None) => Verdict::Accepted(()),
     })
 }
 
-/// Answers a call, and says which process it is from. `admit` takes that process's place if it is free.
+/// Answers a call, and returns the caller's index if it is accepted. `admit` claims that index, and
+/// returns false if it is not free.
 pub fn answer(
     socket: &TcpStream,
     secret: &Secret,
     own: &Greeting,
     admit: impl FnOnce(usize) -> bool,
 ) -> io::Result<Verdict<usize>> {
-    let mut talk = Talk::begin(socket, secret, true)?;
-    let Some(Greeting { from, to, fields }) = talk.receive()? else {
-        // The caller cannot verify this either, and so learns why it is refused.
-        talk.socket.write_all(&[0; 36])?;
-        return Ok(Verdict::Stranger);
+    let mut handshake = Handshake::begin(socket, secret, true)?;
+    let Some(Greeting { from, to, fields }) = handshake.receive()? else {
+        // This reply has an invalid MAC, from which the caller learns that the secrets differ.
+        handshake.socket.write_all(&[0; 36])?;
+        return Ok(Verdict::WrongSecret);
     };
     let difference = match own.fields.iter().find(|field| !fields.contains(field)) {
         Some(JobField(name, _)) => Some(format!("another {name}")),
@@ -146,8 +148,8 @@ pub fn answer(
         None if !admit(from) => Some("the `process()` of another".into()),
         None => None,
     };
-    talk.send(&difference)?;
-    Ok(difference.map_or(Verdict::Welcome(from), Verdict::Differs))
+    handshake.send(&difference)?;
+    Ok(difference.map_or(Verdict::Accepted(from), Verdict::Differs))
 }
 
 #[cfg(test)]
@@ -176,9 +178,9 @@ mod tests {
                 call(&socket, &secret, &caller).unwrap()
             });
             match verdict {
-                Verdict::Welcome(()) => assert_eq!(expected, None),
+                Verdict::Accepted(()) => assert_eq!(expected, None),
                 Verdict::Differs(what) => assert_eq!(Some(&*what), expected),
-                Verdict::Stranger => panic!("the secret is the same"),
+                Verdict::WrongSecret => panic!("the secret is the same"),
             }
         }
     }

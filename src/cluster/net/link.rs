@@ -1,5 +1,6 @@
-//! The sockets under timely, which has no timeouts and panics on an error. Here its bytes travel in
-//! checksummed frames between a pulse and other news, and it never sees a failure.
+//! The sockets under timely, which has no timeouts and panics on an error. Timely's bytes travel in
+//! checksummed frames, interleaved with heartbeats and control frames, and timely never sees a
+//! failure.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
@@ -15,19 +16,20 @@ use crate::cluster::PARCEL_BYTES;
 use crate::error::{Context, Error, Result};
 use crate::machine::cancel::CancelToken;
 
-const PULSE: Duration = Duration::from_secs(2);
-const MOST_SILENCE: Duration = Duration::from_secs(40);
+const HEARTBEAT: Duration = Duration::from_secs(2);
+const MAX_SILENCE: Duration = Duration::from_secs(40);
 
-/// How soon a request to stop is passed on, and how long last words have to get out.
-const MOMENT: Duration = Duration::from_millis(200);
+/// How soon a request to stop is passed on, and how long a failure notice is given to reach the
+/// peers.
+const NOTICE_DELAY: Duration = Duration::from_millis(200);
 
 /// A frame is its kind, the length and the CRC-32 of its body, and the body.
 const HEAD_BYTES: usize = 9;
 const DATA: u8 = 0;
 const ALIVE: u8 = 1;
-/// With the cause of a request to stop.
+/// A request to stop. The body is its reason.
 const STOP: u8 = 2;
-/// With the reason why the run cannot go on, so that all name the same process.
+/// A failure. The body says why the run cannot go on, so that all processes blame the same one.
 const FAILED: u8 = 3;
 const GOODBYE: u8 = 4;
 
@@ -41,7 +43,7 @@ pub struct Net {
 
 struct Wire {
     socket: TcpStream,
-    /// Whether it has said goodbye. Holding this is the right to write.
+    /// Whether `GOODBYE` has been sent. A writer must hold this lock.
     is_closed: Mutex<bool>,
 }
 
@@ -52,7 +54,7 @@ impl Net {
         cancel: &CancelToken,
     ) -> Result<Arc<Self>> {
         for socket in sockets.iter().flatten() {
-            socket.set_read_timeout(Some(MOST_SILENCE)).context("set up", "a socket".as_ref())?;
+            socket.set_read_timeout(Some(MAX_SILENCE)).context("set up", "a socket".as_ref())?;
         }
         let wires = sockets
             .into_iter()
@@ -65,10 +67,10 @@ impl Net {
             sent: 0.into(),
             has_failed: false.into(),
         });
-        // A write to a silent peer can block, so each has a pulse of its own.
+        // A write to an unresponsive peer can block, so each peer has its own heartbeat thread.
         for link in net.links().into_iter().flatten() {
             thread::Builder::new()
-                .spawn(move || link.pulse())
+                .spawn(move || link.heartbeat())
                 .context("start", "a thread".as_ref())?;
         }
         Ok(net)
@@ -89,7 +91,7 @@ impl Net {
         self.fail(&format!("{} has failed: {error}", hosts.name(hosts.index)));
     }
 
-    /// Returns whether this is the first failure.
+    /// Sends `reason` to all peers if this is the first failure, and returns whether it is.
     fn fail(self: &Arc<Self>, reason: &str) -> bool {
         if self.has_failed.swap(true, Relaxed) {
             return false;
@@ -98,7 +100,7 @@ impl Net {
             let reason = reason.to_owned();
             let _ = thread::Builder::new().spawn(move || link.send(FAILED, reason.as_bytes()));
         }
-        thread::sleep(MOMENT);
+        thread::sleep(NOTICE_DELAY);
         true
     }
 }
@@ -121,7 +123,7 @@ impl Link {
         self.net.wires[self.peer].as_ref().expect("a link is to another process")
     }
 
-    /// Returns whether the wire is still open.
+    /// Sends a frame, and returns whether the wire is still open.
     fn send(&self, kind: u8, body: &[u8]) -> bool {
         let Wire { socket, is_closed } = self.wire();
         let numbers = [body.len() as u32, crc32fast::hash(body)].map(u32::to_le_bytes);
@@ -129,7 +131,7 @@ impl Link {
         let mut is_closed = is_closed.lock().expect("nothing panics under the lock");
         if !*is_closed && let Err(cause) = (&*socket).write_all(&frame) {
             // The reader may be about to learn the real reason.
-            thread::sleep(PULSE);
+            thread::sleep(HEARTBEAT);
             self.lose(&cause);
         }
         self.net.sent.fetch_add(frame.len() as u64, Relaxed);
@@ -137,14 +139,16 @@ impl Link {
         !*is_closed
     }
 
-    fn pulse(&self) {
+    fn heartbeat(&self) {
         let (mut last, mut has_told, mut is_open) = (Instant::now(), false, true);
         while is_open {
-            thread::sleep(MOMENT);
-            if let Some(cause) = self.net.cancel.reason().filter(|_| !has_told) {
+            thread::sleep(NOTICE_DELAY);
+            if let Some(cause) = self.net.cancel.reason()
+                && !has_told
+            {
                 (has_told, is_open) =
                     (true, self.send(STOP, &serde_json::to_vec(&cause).expect("plain data")));
-            } else if last.elapsed() >= PULSE {
+            } else if last.elapsed() >= HEARTBEAT {
                 (last, is_open) = (Instant::now(), self.send(ALIVE, &[]));
             }
         }
@@ -168,7 +172,7 @@ impl Link {
     fn lose(&self, cause: &io::Error) -> ! {
         let cause = match cause.kind() {
             ErrorKind::WouldBlock | ErrorKind::TimedOut => {
-                format!("it has been silent for {} s", MOST_SILENCE.as_secs())
+                format!("it has been silent for {} s", MAX_SILENCE.as_secs())
             }
             ErrorKind::UnexpectedEof => "it has closed its connection".into(),
             _ => cause.to_string(),

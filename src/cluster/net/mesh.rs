@@ -1,4 +1,5 @@
-//! Connects every process to every other: each calls those before it, and answers those after it.
+//! Builds a full mesh: each process connects to those with a lower index, and accepts connections
+//! from those with a higher one.
 
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
@@ -13,13 +14,14 @@ use crate::cluster::{Fields, Part};
 use crate::error::{Error, Result, refuse};
 
 const POLL: Duration = Duration::from_millis(5);
-const MOST_BETWEEN_CALLS: Duration = Duration::from_millis(200);
-const CALL_PATIENCE: Duration = Duration::from_secs(5);
+const MAX_RETRY_INTERVAL: Duration = Duration::from_millis(200);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// After a process with the secret and another job, the right one has only this long to come.
-const PATIENCE_AFTER_MISFIT: Duration = Duration::from_secs(15);
+/// Once a process with the right secret but another job has been refused, the right process has
+/// only this long to join.
+const TIMEOUT_AFTER_MISMATCH: Duration = Duration::from_secs(15);
 
-/// The socket to each other process. Once all are there, nothing listens any more.
+/// A socket to each other process. The listener is closed once all are connected.
 pub fn connect(rendezvous: &Rendezvous, fields: Fields) -> Result<Vec<Option<TcpStream>>> {
     let (hosts, began) = (&rendezvous.hosts, Instant::now());
     let Part { index, count } = hosts.part();
@@ -49,12 +51,12 @@ fn call(rendezvous: &Rendezvous, greeting: &Greeting, began: Instant) -> Result<
     let (name, addresses) =
         (rendezvous.hosts.name(greeting.to), rendezvous.hosts.resolve(greeting.to)?);
     for address in addresses.iter().cycle() {
-        let attempt = TcpStream::connect_timeout(address, CALL_PATIENCE).and_then(|socket| {
+        let attempt = TcpStream::connect_timeout(address, CONNECT_TIMEOUT).and_then(|socket| {
             Ok((handshake::call(&socket, &rendezvous.secret, greeting)?, socket))
         });
         match attempt {
-            Ok((Verdict::Welcome(()), socket)) => return Ok(socket),
-            Ok((Verdict::Stranger, _)) => {
+            Ok((Verdict::Accepted(()), socket)) => return Ok(socket),
+            Ok((Verdict::WrongSecret, _)) => {
                 refuse!("{name} refuses this process: it has another secret in STRATA_SECRET")
             }
             Ok((Verdict::Differs(what), _)) => {
@@ -63,7 +65,7 @@ fn call(rendezvous: &Rendezvous, greeting: &Greeting, began: Instant) -> Result<
             Err(cause) if began.elapsed() >= rendezvous.patience => {
                 return Err(Error::Lost(format!("cannot reach {name}: {cause}")));
             }
-            Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(POLL, MOST_BETWEEN_CALLS)),
+            Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(POLL, MAX_RETRY_INTERVAL)),
         }
     }
     refuse!("{name} has no address")
@@ -83,12 +85,12 @@ fn answer_all(
         greeting,
         Mutex::new(later.clone().collect::<Vec<_>>()),
     ));
-    let ((report, reports), mut patience, mut misfit) =
+    let ((report, reports), mut patience, mut mismatch) =
         (channel::unbounded(), rendezvous.patience, None);
     while let Some(absent) = later.clone().find(|&process| sockets[process].is_none()) {
         if began.elapsed() >= patience {
             let name = rendezvous.hosts.name(absent);
-            return Err(match misfit {
+            return Err(match mismatch {
                 Some(what) => Error::Input(format!(
                     "{name} has not joined; a process was refused, since it has {what}"
                 )),
@@ -119,15 +121,15 @@ fn answer_all(
         }
         let Ok((verdict, socket, from)) = reports.recv_timeout(POLL) else { continue };
         match verdict {
-            Ok(Verdict::Welcome(process)) => sockets[process] = Some(socket),
-            Ok(Verdict::Stranger) => (rendezvous.say)(&format!(
+            Ok(Verdict::Accepted(process)) => sockets[process] = Some(socket),
+            Ok(Verdict::WrongSecret) => (rendezvous.say)(&format!(
                 "refused a process at {}: it has another secret",
                 from.ip()
             )),
             Ok(Verdict::Differs(what)) => {
                 (rendezvous.say)(&format!("refused a process at {}: it has {what}", from.ip()));
-                (patience, misfit) =
-                    (patience.min(began.elapsed() + PATIENCE_AFTER_MISFIT), Some(what));
+                (patience, mismatch) =
+                    (patience.min(began.elapsed() + TIMEOUT_AFTER_MISMATCH), Some(what));
             }
             Err(_stray) => {}
         }

@@ -1,5 +1,5 @@
-//! Processes that meet over TCP, and exchange their parcels by timely dataflow. A lost peer ends the
-//! process, which a run survives as it does a crash.
+//! The TCP transport, which exchanges parcels through timely dataflow. Losing a peer ends the
+//! process, and the run resumes as after a crash.
 
 mod dataflow;
 mod handshake;
@@ -25,9 +25,9 @@ use link::Net;
 pub struct Rendezvous {
     pub hosts: Hosts,
     pub secret: Secret,
-    /// How long it waits for them.
+    /// How long the process waits for the others to join.
     pub patience: Duration,
-    /// Tells the user something.
+    /// Shows a message to the user.
     pub say: fn(&str),
     /// Ends the process, since the run cannot go on for this reason.
     pub leave: fn(&str) -> !,

@@ -4,8 +4,8 @@ use super::Hosts;
 use super::hosts::MAX_PROCESSES;
 use crate::error::{Error, Result, refuse};
 
-/// Unless `STRATA_PORT` gives the first port, the job's number picks one of these, so that jobs which
-/// share a node seldom meet. They lie below the ports that Linux hands out by itself.
+/// Unless `STRATA_PORT` gives the first port, the job id picks one of these port ranges, so that
+/// jobs which share a node seldom collide. The ranges lie below Linux's ephemeral ports.
 const FIRST_PORT: usize = 20_000;
 const PORT_RANGES: usize = 47;
 
@@ -69,7 +69,8 @@ impl Hosts {
     }
 }
 
-/// The names in a list such as `a,b[01-03,7],r[1-2]n[1-2]`, or the first few more than a run may have.
+/// Expands a node list such as `a,b[01-03,7],r[1-2]n[1-2]`. A range is truncated once it exceeds
+/// the maximum number of processes.
 fn nodes(list: &str) -> Option<Vec<String>> {
     let (mut all, mut names, mut rest) = (Vec::new(), vec![String::new()], list.trim());
     loop {

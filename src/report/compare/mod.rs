@@ -1,4 +1,4 @@
-//! Holds a table against a b-file or a CSV file.
+//! Compares a table with a b-file or a CSV file.
 
 mod table;
 
@@ -18,7 +18,7 @@ pub struct Comparison {
     pub difference: Option<(u64, u64, String)>,
 }
 
-/// The error names the line and the cause.
+/// Compares `report` with the published table in `bytes`. An error names the line and the cause.
 pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
     let series = report.series();
     let rows = table::read(&encoding_rs::UTF_8.decode(bytes).0, series.names, series.first)?;
@@ -26,7 +26,7 @@ pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
     for (&number, value) in &rows {
         let found =
             number.checked_sub(series.first).and_then(|at| series.values.get(at as usize)).copied();
-        // After a search has run out, all layers are empty.
+        // Beyond the end of a complete search, all layers are empty.
         let Some(found) =
             found.or((report.is_complete() && !report.is_hardest_levels).then_some(0))
         else {

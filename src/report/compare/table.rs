@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 
-/// What may stand between the groups of three digits of a number.
-const GROUPERS: [char; 6] = [',', '_', '\'', ' ', '\u{a0}', '\u{202f}'];
+/// The accepted thousands separators.
+const THOUSANDS_SEPARATORS: [char; 6] = [',', '_', '\'', ' ', '\u{a0}', '\u{202f}'];
 
 const TWO_NUMBERS: &str = "a row needs two whole numbers, such as `5 26` or `5,26`";
 
@@ -165,7 +165,8 @@ impl Columns {
 impl Line {
     fn new(number: usize, text: &str) -> Self {
         let text = without_comment(text).trim();
-        // The delimiter is what follows the first field, so that a number may have other groupers.
+        // The delimiter is what follows the first field, so that numbers may use the other
+        // characters as thousands separators.
         let after_first =
             text.trim_start_matches(|c: char| !",;\t ".contains(c)).trim_start_matches(' ');
         let is_row = text.starts_with(|c: char| c.is_ascii_digit());
@@ -224,7 +225,7 @@ fn is_numeric(field: &str) -> bool {
 }
 
 fn whole_number(text: &str) -> Option<BigUint> {
-    let groups: Vec<&str> = text.split(GROUPERS).collect();
+    let groups: Vec<&str> = text.split(THOUSANDS_SEPARATORS).collect();
     let is_grouped = groups.len() == 1
         || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
     let digits = groups.concat();

@@ -40,7 +40,7 @@ fn piece(piece: &Piece) -> Markup {
     }
 }
 
-/// `size` is that of a cell on the page.
+/// Draws a state. `size` is the width of a cell on the page, in pixels.
 pub fn draw(picture: &Picture, state: &str, size: usize) -> Markup {
     let far = |axis: usize| {
         picture.ground.iter().map(|&(place, _)| middle(picture, place)[axis]).max().unwrap_or(0)
@@ -69,7 +69,8 @@ pub fn draw(picture: &Picture, state: &str, size: usize) -> Markup {
     }
 }
 
-/// The board at the start, with each move as the pieces that it shifts: their number, and from where to where.
+/// A board that steps through a solution. Each move is stored as the pieces that it shifts: the
+/// index of each, its old position and its new one.
 pub fn stepper(puzzle: &dyn Instance, solution: &Solution) -> Result<Markup> {
     let Some(first) = puzzle.notation().picture(&solution.start) else {
         return Ok(html! { p.moves { (solution.moves) } });

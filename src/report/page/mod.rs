@@ -12,10 +12,10 @@ use crate::puzzles::{self, Instance};
 use crate::space::Solution;
 
 /// The most antipodes that are drawn, and the most cells in all of them.
-const MOST_BOARDS: usize = 100;
-const MOST_CELLS: usize = 20_000;
+const MAX_BOARDS: usize = 100;
+const MAX_CELLS: usize = 20_000;
 
-/// The page loads nothing, whatever it may hold.
+/// The content security policy, which keeps the page from loading any resource.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 fn frame(title: &str, provenance: &Provenance, body: &Markup) -> String {
@@ -52,7 +52,7 @@ fn states(puzzle: Option<&dyn Instance>, states: &[String]) -> (usize, Markup) {
         .first()
         .and_then(|state| puzzle?.notation().picture(state))
         .map_or(1, |picture| picture.ground.len().max(1));
-    let shown = &states[..states.len().min((MOST_CELLS / cells).clamp(1, MOST_BOARDS))];
+    let shown = &states[..states.len().min((MAX_CELLS / cells).clamp(1, MAX_BOARDS))];
     let boards = html! {
         div.states {
             @for state in shown {

@@ -4,8 +4,9 @@
 use super::growth::Growth;
 use crate::space::{DenseKind, DenseShape, Graph};
 
-/// The sorted engine generates, sorts and merges a successor in this time. It takes longer to find
-/// a key under symmetry, and to subtract all earlier layers of a directed graph.
+/// The time in which the sorted engine generates, sorts and merges one successor. The two factors
+/// are for computing a canonical key under symmetry, and for subtracting all earlier layers of a
+/// directed graph.
 const SORTED_SUCCESSOR: f64 = 28.0;
 const SYMMETRY_FACTOR: f64 = 3.0;
 const DIRECTED_FACTOR: f64 = 3.0;
@@ -38,7 +39,7 @@ struct Stretch {
 pub struct Prediction {
     growth: Growth,
     stretches: Vec<Stretch>,
-    /// The states that are expanded, which those at the depth limit are not.
+    /// The number of expanded states, which excludes those at the depth limit.
     expanded: f64,
 }
 

@@ -6,8 +6,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::space::{Graph, Key, Space};
 
-/// The sample generates at most so many successors, which takes a millisecond or two, and so many
-/// bytes of them.
+/// The limits on the sample: a number of successors, which takes a millisecond or two, and their
+/// size in bytes.
 const MAX_SUCCESSORS: usize = 30_000;
 const MAX_BYTES: usize = 1 << 20;
 
@@ -64,17 +64,19 @@ impl Growth {
         self.is_exhausted.then(|| self.totals.last().copied().unwrap_or(0.0))
     }
 
-    /// The logarithm of the states within a `depth` of the sample, which need not be whole.
+    /// The logarithm of the number of states within `depth`, interpolated between the sampled
+    /// depths.
     fn log_total(&self, depth: f64) -> f64 {
         let [below, above] = [depth.floor(), depth.ceil()].map(|at| self.totals[at as usize].ln());
         below + (above - below) * depth.fract()
     }
 
-    /// The number of states within `depth`, if the space were without end.
+    /// The predicted number of states within `depth`, if the space were infinite.
     ///
-    /// Each doubling of the depth is taken to multiply the growth of the logarithm by what the last
-    /// one did. That factor is 2 where the layers grow exponentially, as in most groups, and 1 where
-    /// they grow as a power, as in the Tower of Hanoi with three pegs.
+    /// The model is that each doubling of the depth multiplies the increase of the logarithm by the
+    /// same factor as the last sampled doubling. That factor is 2 where the layers grow
+    /// exponentially, as in most groups, and 1 where they grow polynomially, as in the Tower of
+    /// Hanoi with three pegs.
     pub fn states_within(&self, depth: f64) -> f64 {
         let last = self.totals.len().saturating_sub(1) as f64;
         if self.totals.is_empty() {

@@ -10,7 +10,7 @@ use num_traits::ToPrimitive;
 
 use super::job::{Engine, Job};
 use super::request::Request;
-use crate::bfs::dense::Needs;
+use crate::bfs::dense::Requirements;
 use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
@@ -36,14 +36,14 @@ pub struct Plan {
     pub memory_bytes: u64,
     /// Whether the dense engine's arrays are files.
     pub in_files: bool,
-    /// Enough for the dense engine, and an estimate for the sorted one.
+    /// The disk use: an upper bound for the dense engine, and an estimate for the sorted one.
     pub disk_bytes: Option<u64>,
 }
 
 pub struct Planner<'a> {
     puzzle: &'a dyn Instance,
     job: &'a Job,
-    /// The engine that the user or the run insists on.
+    /// The engine that the user or the stored run requires.
     engine: Option<Engine>,
     max_depth: Option<u32>,
     resources: Resources,
@@ -53,7 +53,7 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// For a run at `path`.
+    /// A planner for a run at `path`.
     pub fn new(
         request: &'a Request,
         engine: Option<Engine>,
@@ -137,7 +137,7 @@ impl<'a> Planner<'a> {
             }
             return Ok(None);
         }
-        let needs = Needs::of(shape, self.beside_puzzle())?;
+        let needs = Requirements::of(shape, self.beside_puzzle())?;
         if !self.insists_on_dense() && self.prefers_sorted(shape, &needs)? {
             return Ok(None);
         }
@@ -151,7 +151,7 @@ impl<'a> Planner<'a> {
         }))
     }
 
-    fn prefers_sorted(&self, shape: DenseShape, needs: &Needs) -> Result<bool> {
+    fn prefers_sorted(&self, shape: DenseShape, needs: &Requirements) -> Result<bool> {
         // Processes must all choose alike, whatever their disks and threads.
         let is_alone = self.resources.processes == 1;
         if is_alone && self.max_depth.is_some() && needs.in_files && needs.disk > self.disk {
@@ -166,7 +166,7 @@ impl<'a> Planner<'a> {
             < prediction.dense_nanos(shape, needs.in_files, threads))
     }
 
-    /// The most states that the job can visit, by theory.
+    /// A theoretical upper bound on the number of states that the job visits.
     fn most_states(&self) -> f64 {
         let all = self
             .puzzle

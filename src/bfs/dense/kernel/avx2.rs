@@ -55,7 +55,7 @@ fn pull_row(shuffles: &Shuffles, row: &mut [u64], pull: Pull) {
     }
 }
 
-/// A block is one vector, whose words one instruction reorders.
+/// The case in which a block is a single vector, so that one instruction reorders its words.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn pull_short_row(shuffles: &Shuffles, row: &mut [Vector; BLOCKS], pull: Pull) {

@@ -11,8 +11,9 @@ use crate::rank::shuffle::{BLOCKS, Shuffle, Shuffles};
 
 type Vector = [u64; 8];
 
-/// The one length of a block that it takes, that of four pieces: three vectors, whose words are reordered
-/// within the registers. Longer blocks need gathers, and then take twice as long as in AVX2.
+/// The only block length that this kernel supports, that of four pieces: three vectors, whose words
+/// are reordered within the registers. Longer blocks need gather instructions, and then take twice
+/// as long as in AVX2.
 pub const BLOCK_WORDS: usize = 24;
 
 #[inline(always)]

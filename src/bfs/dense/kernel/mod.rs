@@ -13,9 +13,9 @@ use crate::rank::shuffle::{Shuffle, Shuffles};
 #[derive(Clone, Copy)]
 pub struct Pull<'a> {
     pub source: &'a [u64],
-    /// The state with the orders `s` takes the source's bit of the orders `s∘σ`.
+    /// The destination bit for the piece orders `s` is read from the source bit for `s∘σ`.
     pub shuffle: Shuffle,
-    /// Rows of the same length that are needed soon, and are fetched into the cache meanwhile.
+    /// Rows of the same length that are needed soon, and are prefetched meanwhile.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub ahead: [&'a [u64]; 2],
 }

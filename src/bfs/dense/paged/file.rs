@@ -1,9 +1,9 @@
-//! A bit array in a file that is read and written by rows, each under its own checksum.
-//! The file holds this process's rows, and the notes are on all.
+//! A bit array in a file that is read and written by rows, each with its own checksum. The file
+//! holds only this process's rows, while the row statistics cover the rows of all processes.
 
 use std::ops::Range;
 
-use crate::bfs::dense::pulls::{Notes, population};
+use crate::bfs::dense::pulls::{RowStats, population};
 use crate::bfs::dense::stored::{self, StoredArray};
 use crate::error::Result;
 use crate::store::{DataFile, OpenFile, RunDir};
@@ -12,7 +12,7 @@ pub struct RowFile {
     file: OpenFile,
     pub own: Range<usize>,
     pub row_words: usize,
-    pub notes: Notes,
+    pub stats: RowStats,
     /// The CRC-32 of each row as it was written.
     pub checksums: Vec<u32>,
 }
@@ -37,7 +37,7 @@ impl RowFile {
     pub fn empty(run: &RunDir, rows: usize, own: Range<usize>, row_words: usize) -> Result<Self> {
         let file = run.name_file(8 * (own.len() * row_words) as u64).open()?;
         let checksums = vec![checksum(&vec![0; row_words]); rows];
-        Ok(Self { file, own, row_words, notes: Notes::new(rows as u64), checksums })
+        Ok(Self { file, own, row_words, stats: RowStats::new(rows as u64), checksums })
     }
 
     pub fn data(&self) -> &DataFile {
@@ -60,29 +60,30 @@ impl RowFile {
         if self.holds(first, into) { Ok(()) } else { Err(stored::mismatch(self.data())) }
     }
 
-    /// A way for threads to write rows, beside the notes that they must keep up to date.
-    pub fn parts(&mut self) -> (Writer<'_>, &mut Notes, &mut [u32]) {
+    /// A writer that threads can share, and the row statistics and checksums that they must keep up
+    /// to date.
+    pub fn parts(&mut self) -> (Writer<'_>, &mut RowStats, &mut [u32]) {
         let writer =
             Writer { file: &self.file, first_row: self.own.start, row_words: self.row_words };
-        (writer, &mut self.notes, &mut self.checksums)
+        (writer, &mut self.stats, &mut self.checksums)
     }
 
     pub fn row(&self, row: usize) -> Result<Vec<u64>> {
         let mut words = vec![0; self.row_words];
-        if self.notes.counts[row] > 0 {
+        if self.stats.counts[row] > 0 {
             self.read(row, &mut words)?;
         }
         Ok(words)
     }
 
-    /// Writes a row whose history is unknown.
+    /// Writes a row, and recomputes its statistics and checksum.
     pub fn put(&mut self, row: usize, words: &[u64]) -> Result<()> {
-        self.survey(row, words);
+        self.recount(row, words);
         self.parts().0.write(row, words)
     }
 
-    fn survey(&mut self, row: usize, words: &[u64]) {
-        self.notes.survey(row, words);
+    fn recount(&mut self, row: usize, words: &[u64]) {
+        self.stats.recount(row, words);
         self.checksums[row] = checksum(words);
     }
 
@@ -101,7 +102,7 @@ impl RowFile {
         };
         let segments = self.checksums[self.own.start..][..rows]
             .chunks(segment_rows)
-            .zip(self.notes.counts[self.own.start..][..rows].chunks(segment_rows));
+            .zip(self.stats.counts[self.own.start..][..rows].chunks(segment_rows));
         Ok(StoredArray {
             file: self.file.data().id(),
             words: rows * row_words,
@@ -110,8 +111,8 @@ impl RowFile {
         })
     }
 
-    /// Turns an empty array into a stored one, with zeros after its finished rows. It becomes the
-    /// very file of the checkpoint, unless that holds only the finished rows.
+    /// Loads `stored` into this empty array, with zeros after the finished rows. The checkpoint's
+    /// file is used in place, unless it holds only the finished rows.
     pub fn load(&mut self, stored: &StoredArray, run: &RunDir) -> Result<()> {
         let (files, rows, row_words) = (run.files(), self.own.len(), self.row_words);
         let file = stored.file(&files)?;
@@ -125,13 +126,16 @@ impl RowFile {
         stored.read(&files, row_words, &mut |first, words| {
             (self.own.start + first / row_words..)
                 .zip(words.chunks(row_words))
-                .for_each(|(row, words)| self.survey(row, words));
+                .for_each(|(row, words)| self.recount(row, words));
             if in_place { Ok(()) } else { self.file.write(first, words) }
         })?;
 
+        if !in_place {
+            return Ok(());
+        }
         // A crash may have left anything in the other rows.
         let (mut found, zeros) = (vec![0; row_words], vec![0; row_words]);
-        for first in (stored.words..rows * row_words).step_by(row_words).filter(|_| in_place) {
+        for first in (stored.words..rows * row_words).step_by(row_words) {
             self.file.read(first, &mut found)?;
             if found != zeros {
                 self.file.write(first, &zeros)?;

@@ -1,6 +1,10 @@
-//! Rows that do not fit in memory. A layer goes through the destination in *chunks*: it reads the
-//! source rows that a chunk needs and the cache lacks, and finds each row from those alone. So the
-//! destination is never read, and a row is written only if it has gained a state.
+//! External-memory BFS on rows, for arrays that do not fit in memory. It is a form of structured
+//! duplicate detection: the rows partition the states, and a row depends only on the few rows that
+//! have a move into it.
+//!
+//! A layer goes through the destination in *chunks*. It reads the source rows that a chunk needs
+//! and the cache lacks, and computes each destination row from those alone. So the destination is
+//! never read, and a row is written only if it has gained a state.
 
 mod cache;
 mod file;
@@ -9,44 +13,45 @@ mod remote;
 use std::ops::Range;
 
 use super::arrays::{Arrays, ascending, has_bit, new_bits, set_bit};
-use super::pulls::{Batch, Puller, population};
+use super::pulls::{PullBatch, RowExpander, population};
 use super::stored::StoredArray;
 use crate::bfs::{MAX_ANTIPODES, Progress, Site};
 use crate::error::{Error, Result};
 use crate::machine::{Resources, Tuning, threads};
 use crate::space::{Layout, Rows};
 use crate::store::{DataFile, RunDir};
-use cache::Cache;
+use cache::RowCache;
 use file::RowFile;
 
-pub struct Paged<'a> {
+pub struct PagedArrays<'a> {
     space: Box<dyn Rows>,
     site: Site<'a>,
     threads: usize,
     tuning: &'static Tuning,
     row_words: usize,
     sides: [RowFile; 2],
-    cache: Cache,
-    chunk: Batch,
+    cache: RowCache,
+    chunk: PullBatch,
 }
 
-impl<'a> Paged<'a> {
-    /// The memory that it takes if it has `room`, and the rows that its cache then holds. That is more
-    /// than `room` if the rows that lead to one row do not fit.
+impl<'a> PagedArrays<'a> {
+    /// The memory used under a limit of `capacity` bytes, and the number of rows that the cache
+    /// then holds. The memory exceeds `capacity` if the source rows of a single destination row do
+    /// not fit.
     pub fn sizes(
         layout: Layout,
         most_edges: usize,
-        room: u64,
+        capacity: u64,
         resources: Resources,
     ) -> (u64, usize) {
         let Resources { threads, tuning, .. } = resources;
         let Layout { rows, row_words, .. } = layout;
-        let (rows, slot) = (rows[0].max(rows[1]), 8 * row_words + Cache::SLOT_BYTES as u64);
+        let (rows, slot) = (rows[0].max(rows[1]), 8 * row_words + RowCache::SLOT_BYTES as u64);
         // Two checksums and a slot's number for each row, and each thread's rows.
         let fixed = tuning.reader_bytes
             + 12 * rows
             + 8 * threads as u64 * (tuning.paged_task_words as u64).next_multiple_of(row_words);
-        let slots = (room.saturating_sub(fixed) / slot)
+        let slots = (capacity.saturating_sub(fixed) / slot)
             .max(most_edges as u64 + 1)
             .min(rows.max(most_edges as u64 + 1));
         (fixed + slots * slot, slots as usize)
@@ -63,11 +68,11 @@ impl<'a> Paged<'a> {
             let rows = rows[side] as usize;
             RowFile::empty(site.run, rows, remote::rows_of(site.peers.part, rows), row_words)
         };
-        let cache = Cache::new(slots, rows[0].max(rows[1]) as usize, row_words)?;
+        let cache = RowCache::new(slots, rows[0].max(rows[1]) as usize, row_words)?;
         Ok(Self {
             sides: [side(0)?, side(1)?],
             cache,
-            chunk: Batch::default(),
+            chunk: PullBatch::default(),
             space,
             site,
             threads: resources.threads,
@@ -81,33 +86,33 @@ impl<'a> Paged<'a> {
         &mut self,
         side: usize,
         rows: &mut Range<usize>,
-        most_missing: usize,
+        max_missing: usize,
     ) -> Result<()> {
         let (own, source) = (&self.sides[side], &self.sides[1 - side]);
-        let puller = Puller::new(&*self.space, side, &source.notes, true);
-        self.cache.plan(puller, &own.notes.counts, rows, most_missing, &mut self.chunk);
+        let expander = RowExpander::new(&*self.space, side, &source.stats, true);
+        self.cache.plan(expander, &own.stats.counts, rows, max_missing, &mut self.chunk);
         let readers = self.threads.max(self.tuning.min_readers);
-        let (near, far): (Vec<_>, Vec<_>) = self
+        let (local, foreign): (Vec<_>, Vec<_>) = self
             .cache
             .requests(&source.own)
             .into_iter()
             .partition(|(first, _)| source.own.contains(first));
-        threads::map(readers, near, |(first, room)| source.read(first, room))?;
-        remote::fetch(self.site.peers, source, far)
+        threads::map(readers, local, |(first, buffer)| source.read(first, buffer))?;
+        remote::fetch(self.site.peers, source, foreign)
     }
 
-    /// Finds the chunk's `rows`, and writes those that have gained.
+    /// Computes the chunk's `rows`, and writes those that have gained a state.
     fn write_chunk(&mut self, side: usize, rows: Range<usize>) -> Result<()> {
         let [own, source] = self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
-        let puller = Puller::new(&*self.space, side, &source.notes, true);
+        let expander = RowExpander::new(&*self.space, side, &source.stats, true);
         let (chunk, cached, row_words) = (&self.chunk, &self.cache.words[..], self.row_words);
-        let ((writer, notes, checksums), step) =
+        let ((writer, stats, checksums), step) =
             (own.parts(), self.tuning.paged_task_words.div_ceil(row_words));
-        notes.changed[rows.clone()].fill(false);
-        let notes = notes.counts[rows.clone()]
+        stats.changed[rows.clone()].fill(false);
+        let stats = stats.counts[rows.clone()]
             .chunks_mut(step)
-            .zip(notes.changed[rows.clone()].chunks_mut(step));
-        let tasks = rows.clone().step_by(step).zip(notes.zip(checksums[rows].chunks_mut(step)));
+            .zip(stats.changed[rows.clone()].chunks_mut(step));
+        let tasks = rows.clone().step_by(step).zip(stats.zip(checksums[rows].chunks_mut(step)));
 
         threads::share(
             &mut vec![Vec::new(); self.threads],
@@ -120,12 +125,12 @@ impl<'a> Paged<'a> {
                     let at = row - first;
                     let bits = &mut found[at * row_words..][..row_words];
                     bits.fill(0);
-                    puller.pull(cached, &chunk.edges, edges.clone(), bits, None);
-                    let count = puller.isa.population(bits) as u32;
+                    expander.pull(cached, &chunk.edges, edges.clone(), bits, None);
+                    let count = expander.isa.population(bits) as u32;
                     if count < counts[at] {
                         return Err(Error::Inconsistent("a row lost states".into()));
                     }
-                    changed[at] = puller.has_gained(*row, counts[at], count);
+                    changed[at] = expander.has_gained(*row, counts[at], count);
                     if count > std::mem::replace(&mut counts[at], count) {
                         checksums[at] = file::checksum(bits);
                         gained.push(at);
@@ -142,14 +147,14 @@ impl<'a> Paged<'a> {
         Ok(())
     }
 
-    /// The row of a bit, and its place there.
+    /// The row of a bit, and its offset within that row.
     fn locate(&self, bit: u64) -> (usize, u64) {
         let row_bits = 64 * self.row_words as u64;
         ((bit / row_bits) as usize, bit % row_bits)
     }
 }
 
-impl Arrays for Paged<'_> {
+impl Arrays for PagedArrays<'_> {
     fn layout(&self) -> Layout {
         self.space.layout()
     }
@@ -159,8 +164,8 @@ impl Arrays for Paged<'_> {
     }
 
     fn population(&self, side: usize) -> u64 {
-        let RowFile { notes, own, .. } = &self.sides[side];
-        population(&notes.counts[own.clone()])
+        let RowFile { stats, own, .. } = &self.sides[side];
+        population(&stats.counts[own.clone()])
     }
 
     fn has(&self, side: usize, bit: u64) -> Result<bool> {
@@ -197,7 +202,7 @@ impl Arrays for Paged<'_> {
             self.write_chunk(side, first..rows.start)?;
             progress.add(rows.start - first);
             *done = (rows.start - own.start) * self.row_words;
-            let all = self.site.peers.gather((rows.is_empty(), progress.is_due()))?;
+            let all = self.site.peers.all_gather((rows.is_empty(), progress.is_due()))?;
             let is_finished = all.iter().all(|&(is_finished, _)| is_finished);
             if is_finished || all.iter().any(|&(_, is_due)| is_due) {
                 return Ok(is_finished);
@@ -207,13 +212,13 @@ impl Arrays for Paged<'_> {
 
     fn publish(&mut self, side: usize) -> Result<()> {
         self.cache.clear();
-        remote::share_notes(self.site.peers, &mut self.sides[side])
+        remote::share_stats(self.site.peers, &mut self.sides[side])
     }
 
     fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
         let (mut found, mut rows) = (
             Vec::new(),
-            self.sides[side].notes.changed_rows().filter(|row| self.sides[side].own.contains(row)),
+            self.sides[side].stats.changed_rows().filter(|row| self.sides[side].own.contains(row)),
         );
         while found.len() < count
             && let Some(row) = rows.next()
@@ -225,17 +230,23 @@ impl Arrays for Paged<'_> {
     }
 
     fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
-        let (mut found, mut rows, mut most_missing) = (Vec::new(), self.sides[side].own.clone(), 1);
+        let (mut found, mut rows, mut max_missing) = (Vec::new(), self.sides[side].own.clone(), 1);
         while self.site.peers.any(!rows.is_empty())? {
             // Most often the first few rows are enough.
-            most_missing = usize::saturating_mul(most_missing, 4);
-            self.next_chunk(side, &mut rows, most_missing)?;
+            max_missing = usize::saturating_mul(max_missing, 4);
+            self.next_chunk(side, &mut rows, max_missing)?;
             let (own, source) = (&self.sides[side], &self.sides[1 - side]);
-            let puller = Puller::new(&*self.space, side, &source.notes, true);
+            let expander = RowExpander::new(&*self.space, side, &source.stats, true);
             for (row, edges) in &self.chunk.rows {
                 let mut trial = vec![0; self.row_words];
-                puller.pull(&self.cache.words, &self.chunk.edges, edges.clone(), &mut trial, None);
-                if puller.isa.population(&trial) > own.notes.counts[*row].into() {
+                expander.pull(
+                    &self.cache.words,
+                    &self.chunk.edges,
+                    edges.clone(),
+                    &mut trial,
+                    None,
+                );
+                if expander.isa.population(&trial) > own.stats.counts[*row].into() {
                     let before = own.row(*row)?;
                     found.extend(
                         new_bits(row * self.row_words, &trial, &before)
@@ -275,15 +286,15 @@ impl Arrays for Paged<'_> {
         Some(self.sides[side].data())
     }
 
-    /// The new file begins empty, so every row is found again.
-    fn renew(&mut self, side: usize, run: &RunDir) -> Result<()> {
+    /// The new file begins empty, so every row is computed again.
+    fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()> {
         let old = &self.sides[side];
         self.sides[side] = RowFile::empty(run, old.rows(), old.own.clone(), self.row_words)?;
-        let notes = &mut self.sides[1 - side].notes;
-        notes
+        let stats = &mut self.sides[1 - side].stats;
+        stats
             .changed
             .iter_mut()
-            .zip(&notes.counts)
+            .zip(&stats.counts)
             .for_each(|(changed, &count)| *changed = count > 0);
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Among several processes: each owns a range of the rows of both sides, and asks for the others.
+//! Rows in a cluster. Each process owns a range of the rows of both sides, and requests other rows
+//! from their owners.
 
 use std::ops::Range;
 
@@ -6,27 +7,29 @@ use super::file::RowFile;
 use crate::cluster::{PARCEL_BYTES, Part, Peers, out_of_step};
 use crate::error::Result;
 
-/// Rows near one another lead to one another, so a range keeps most moves within one process.
+/// The rows that a process owns. Moves tend to connect nearby rows, so a contiguous range keeps
+/// most moves within one process.
 pub fn rows_of(Part { index, count }: Part, rows: usize) -> Range<usize> {
     rows * index / count..rows * (index + 1) / count
 }
 
-/// Fills the `wanted` rows of other processes, and gives them theirs, until none wants more.
+/// Fetches the `wanted` rows from other processes, and serves their requests, until no process
+/// wants more.
 pub fn fetch(peers: &Peers, source: &RowFile, wanted: Vec<(usize, &mut [u64])>) -> Result<()> {
     let (count, row_words) = (peers.part.count, source.row_words);
     let ends: Vec<usize> =
         (0..count).map(|index| rows_of(Part { index, count }, source.rows()).end).collect();
     let mut lists: Vec<Vec<(usize, &mut [u64])>> = ends.iter().map(|_| Vec::new()).collect();
-    for (row, room) in
-        wanted.into_iter().flat_map(|(first, room)| (first..).zip(room.chunks_mut(row_words)))
+    for (row, buffer) in
+        wanted.into_iter().flat_map(|(first, buffer)| (first..).zip(buffer.chunks_mut(row_words)))
     {
-        lists[ends.partition_point(|&end| end <= row)].push((row, room));
+        lists[ends.partition_point(|&end| end <= row)].push((row, buffer));
     }
 
     let at_once = (PARCEL_BYTES / 8 / row_words).max(1);
     let most = lists.iter().map(Vec::len).max().unwrap_or(0).div_ceil(at_once);
     let mut lists: Vec<_> = lists.iter_mut().map(|list| list.chunks_mut(at_once)).collect();
-    for _ in 0..peers.gather(most)?.into_iter().max().unwrap_or(0) {
+    for _ in 0..peers.all_gather(most)?.into_iter().max().unwrap_or(0) {
         let now: Vec<_> = lists.iter_mut().map(|list| list.next().unwrap_or_default()).collect();
         let ask = |rows: &&mut [(usize, &mut [u64])]| {
             rows.iter().flat_map(|(row, _)| (*row as u32).to_le_bytes()).collect()
@@ -39,18 +42,19 @@ pub fn fetch(peers: &Peers, source: &RowFile, wanted: Vec<(usize, &mut [u64])>) 
             let bytes = 8 * row_words * rows.len();
             let plain =
                 zstd::bulk::decompress(&packed, bytes).ok().filter(|plain| plain.len() == bytes);
-            for ((row, room), found) in
+            for ((row, buffer), found) in
                 rows.iter_mut().zip(plain.ok_or_else(out_of_step)?.chunks(8 * row_words))
             {
-                bytemuck::cast_slice_mut(room).copy_from_slice(found);
-                source.holds(*row, room).then_some(()).ok_or_else(out_of_step)?;
+                bytemuck::cast_slice_mut(buffer).copy_from_slice(found);
+                source.holds(*row, buffer).then_some(()).ok_or_else(out_of_step)?;
             }
         }
     }
     Ok(())
 }
 
-/// The `rows` that a process asks for. Most layers leave a row nearly empty or nearly full, so they are compressed.
+/// The reply to another process's request for `rows`. Most layers leave a row nearly empty or
+/// nearly full, so the reply is compressed.
 fn answer(source: &RowFile, rows: &[u8]) -> Result<Vec<u8>> {
     let rows: Vec<usize> =
         rows.as_chunks().0.iter().map(|&row| u32::from_le_bytes(row) as usize).collect();
@@ -65,31 +69,35 @@ fn answer(source: &RowFile, rows: &[u8]) -> Result<Vec<u8>> {
     for run in rows.chunk_by(|a, b| a + 1 == *b) {
         source.read(
             run[0],
-            rest.split_off_mut(..run.len() * source.row_words).expect("room for all"),
+            rest.split_off_mut(..run.len() * source.row_words).expect("the buffer holds all rows"),
         )?;
     }
     Ok(zstd::bulk::compress(bytemuck::cast_slice(&words), 1).expect("memory for one parcel"))
 }
 
-/// Tells all processes the population and the checksum of each own row, and whether it has changed.
-pub fn share_notes(peers: &Peers, file: &mut RowFile) -> Result<()> {
+/// Sends all processes the population, the checksum and the changed flag of each of this process's
+/// rows.
+pub fn share_stats(peers: &Peers, file: &mut RowFile) -> Result<()> {
     const AT_ONCE: usize = PARCEL_BYTES / 8;
     let (count, rows) = (peers.part.count, file.rows());
-    for round in (0..rows.div_ceil(count).div_ceil(AT_ONCE)).filter(|_| count > 1) {
+    if count == 1 {
+        return Ok(());
+    }
+    for round in 0..rows.div_ceil(count).div_ceil(AT_ONCE) {
         let now = |index| rows_of(Part { index, count }, rows).skip(round * AT_ONCE).take(AT_ONCE);
-        let note = |row: usize| {
-            [file.notes.counts[row] << 1 | u32::from(file.notes.changed[row]), file.checksums[row]]
+        let entry = |row: usize| {
+            [file.stats.counts[row] << 1 | u32::from(file.stats.changed[row]), file.checksums[row]]
         };
-        let own: Vec<[u32; 2]> = now(peers.part.index).map(note).collect();
+        let own: Vec<[u32; 2]> = now(peers.part.index).map(entry).collect();
         for (from, parcel) in
             peers.exchange(vec![bytemuck::cast_slice(&own).to_vec(); count])?.iter().enumerate()
         {
             if parcel.len() != 8 * now(from).len() {
                 return Err(out_of_step());
             }
-            for (row, &note) in now(from).zip(parcel.as_chunks::<8>().0) {
-                let [number, checksum]: [u32; 2] = bytemuck::cast(note);
-                (file.notes.counts[row], file.notes.changed[row], file.checksums[row]) =
+            for (row, &entry) in now(from).zip(parcel.as_chunks::<8>().0) {
+                let [number, checksum]: [u32; 2] = bytemuck::cast(entry);
+                (file.stats.counts[row], file.stats.changed[row], file.checksums[row]) =
                     (number >> 1, number & 1 == 1, checksum);
             }
         }

@@ -1,4 +1,5 @@
-//! Arrays that a sweep sees whole: in memory or, for a space without rows, as mapped files.
+//! Bit arrays that are each one slice: in memory or, for a space without rows, in memory-mapped
+//! files.
 
 use std::ops::Range;
 
@@ -18,13 +19,14 @@ pub struct Step<'a> {
     pub destination: &'a mut [u64],
     /// The population of the source, and of the destination after the layer before.
     pub populations: [u64; 2],
-    /// The words of the destination that the sweep has passed.
+    /// The number of destination words swept so far.
     pub done: &'a mut usize,
 }
 
 /// A way to fill the destination from the source.
 pub trait Sweep {
-    /// Whether the words that a step has passed are final, and the others can be found anew.
+    /// True if the swept words are final and the others can be recomputed, so that a checkpoint
+    /// needs only the swept words.
     const IS_IN_ORDER: bool;
 
     fn layout(&self) -> Layout;
@@ -33,15 +35,17 @@ pub trait Sweep {
 
     fn describe(&self, side: usize, bit: u64) -> String;
 
-    /// Takes note of bits within `words` that no step of this sweep has set.
-    fn survey(&mut self, _side: usize, _array: &[u64], _words: Range<usize>) {}
+    /// Updates the sweep's statistics after bits within `words` were set from outside, by seeding
+    /// or loading.
+    fn recount(&mut self, _side: usize, _array: &[u64], _words: Range<usize>) {}
 
     /// Ascending ranges of words, outside which the last step to `side` found nothing new.
     fn changed(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
         std::iter::once(0..self.layout().words(side) as usize)
     }
 
-    /// Fills the destination until that is done or a checkpoint is due. Returns the bits gained.
+    /// Fills the destination until it is complete or a checkpoint is due. Returns the number of
+    /// newly set bits.
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64>;
 
     /// See [`Arrays::preview`].
@@ -50,14 +54,14 @@ pub trait Sweep {
     }
 }
 
-pub struct Whole<S> {
+pub struct ContiguousArrays<S> {
     sweep: S,
     threads: usize,
     sides: [Array; 2],
     populations: [u64; 2],
 }
 
-impl<S: Sweep> Whole<S> {
+impl<S: Sweep> ContiguousArrays<S> {
     /// The arrays are mapped files if a run directory is given for them.
     pub fn new(sweep: S, files_in: Option<&RunDir>, threads: usize) -> Result<Self> {
         let side = |side| Array::empty(sweep.layout().words(side), files_in);
@@ -73,7 +77,7 @@ impl<S: Sweep> Whole<S> {
     }
 }
 
-impl<S: Sweep> Arrays for Whole<S> {
+impl<S: Sweep> Arrays for ContiguousArrays<S> {
     fn layout(&self) -> Layout {
         self.sweep.layout()
     }
@@ -95,7 +99,7 @@ impl<S: Sweep> Arrays for Whole<S> {
         for &start in &starts {
             if set_bit(&mut self.sides[0], start) {
                 let word = (start / 64) as usize;
-                self.sweep.survey(0, &self.sides[0], word..word + 1);
+                self.sweep.recount(0, &self.sides[0], word..word + 1);
                 self.populations[0] += 1;
             }
         }
@@ -132,7 +136,10 @@ impl<S: Sweep> Arrays for Whole<S> {
         run: &RunDir,
     ) -> Result<(StoredArray, DataFile)> {
         let array = &self.sides[side];
-        let words = done.filter(|_| S::IS_IN_ORDER).unwrap_or(array.len());
+        let words = match done {
+            Some(done) if S::IS_IN_ORDER => done,
+            _ => array.len(),
+        };
         array.store(words, done.is_none(), run, self.threads)
     }
 
@@ -146,7 +153,7 @@ impl<S: Sweep> Arrays for Whole<S> {
         let array = &mut self.sides[side];
         array.load(stored, &run.files(), done.is_none(), self.threads)?;
         self.populations[side] = stored.segments.iter().map(|&(_, population)| population).sum();
-        self.sweep.survey(side, array, 0..stored.words);
+        self.sweep.recount(side, array, 0..stored.words);
         Ok(())
     }
 
@@ -154,7 +161,7 @@ impl<S: Sweep> Arrays for Whole<S> {
         self.sides[side].file.as_ref()
     }
 
-    fn renew(&mut self, side: usize, run: &RunDir) -> Result<()> {
+    fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()> {
         let mut copy = Array::empty(self.sides[side].len() as u64, Some(run))?;
         copy.copy_from_slice(&self.sides[side]);
         self.sides[side] = copy;

@@ -1,11 +1,11 @@
-//! What bidirectional search asks of each of its two searches.
+//! The operations that bidirectional BFS needs from each of its two searches.
 
 use super::SortedEngine;
 use super::archive::KeptLayers;
-use super::cursor::{Cursor, StoredKey};
+use super::cursor::{PassCursor, StoredKey};
 use super::pass::Pass;
 use super::reconstruction::{self, PathReconstruction};
-use super::set::{Set, Source};
+use super::set::{RecordSet, Source};
 use crate::bfs::Progress;
 use crate::cluster::JointlyPausable;
 use crate::space::Key;
@@ -13,21 +13,22 @@ use crate::space::Key;
 impl<K: Key> SortedEngine<'_, K> {
     /// The number of records in the last layer, if there is a layer yet.
     pub fn frontier_records(&self) -> Option<u64> {
-        self.state.layers.last().map(Set::records)
+        self.state.layers.last().map(RecordSet::records)
     }
 
-    /// Looks for a state that the last layers of both searches hold, and begins the path to it.
-    pub fn meet(
+    /// Intersects the frontiers of both searches. If they share a state, returns a path
+    /// reconstruction that ends at it.
+    pub fn intersect_frontiers(
         &mut self,
         other: &Self,
-        cursor: &mut Cursor,
+        cursor: &mut PassCursor,
         progress: &Progress,
     ) -> JointlyPausable<Option<PathReconstruction>> {
         let budget = self.budget;
         let context = self.context(progress, &budget);
         let [near, far] =
             [&self.state, &other.state].map(|side| side.layers.last().map(Source::Disk));
-        let shared = Pass { also: far, ..Pass::new(context, "comparing", near.as_slice()) };
+        let shared = Pass { intersect: far, ..Pass::new(context, "comparing", near.as_slice()) };
         let first_state = |batch: &[K]| reconstruction::states_of(batch[0], context.payload).next();
         let found = context
             .peers
@@ -35,7 +36,7 @@ impl<K: Key> SortedEngine<'_, K> {
         Ok(found.map(|state| PathReconstruction::to(StoredKey::new(state))))
     }
 
-    /// Finishes a path from a start to a state of the last layer.
+    /// Completes the reconstruction of a path from a start to a frontier state.
     pub fn path(
         &mut self,
         path: &mut PathReconstruction,

@@ -1,7 +1,8 @@
-//! Among several processes: sends each successor to the process that owns its key.
+//! Hash distribution in a cluster: sends each successor to the process that owns its key.
 //!
-//! A fixed hash puts every key into one of [`SLOTS`], and each process owns a range of those. So it
-//! holds its share of every layer, however skewed the keys, and removes duplicates by itself.
+//! A fixed hash maps every key to one of [`SLOTS`] slots, and each process owns a range of slots.
+//! So each process holds its share of every layer, however skewed the keys are, and does its own
+//! duplicate detection.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -9,12 +10,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 
-use super::Context;
-use super::block::Life;
+use super::PassContext;
+use super::block::BlockKind;
 use super::bucket::{BucketFiles, Entry};
-use super::cursor::{Cursor, PassResult};
+use super::cursor::{PassCursor, PassResult};
 use super::pass::{Codec, Pass};
-use super::set::{Set, Source};
+use super::set::{RecordSet, Source};
 use super::stream::Stream;
 use crate::cluster::{PARCEL_BYTES, Pausable, out_of_step};
 use crate::error::{Context as _, Result};
@@ -23,19 +24,20 @@ use crate::space::{Key, Space};
 const SLOT_BITS: u32 = 16;
 const SLOTS: usize = 1 << SLOT_BITS;
 
-/// The blocks that may wait for a round, for each process.
+/// The number of blocks, per process, that may be queued for the next round.
 pub const QUEUED_BLOCKS: usize = 8;
 
 /// A round begins after this long even if it is not full, since the others wait for it.
-const MOST_WAIT: Duration = Duration::from_millis(10);
+const MAX_WAIT: Duration = Duration::from_millis(10);
 
-/// The process that it is for, and its bytes: the number of its stream, an [`Entry`] and a block.
-/// A stream is ascending, and ends with a block of no records.
+/// The receiving process, and the bytes: a stream number, an [`Entry`] and a block. A stream is
+/// ascending, and ends with a block of no records.
 type Message = (usize, Vec<u8>);
 
-/// The bits of a record that decide its owner: all but the payload and the lowest three tenths of
-/// the bits that the starts take. Neighbours then stay together, which keeps their deltas short.
-pub fn telling<K: Key>(space: &dyn Space<Key = K>) -> K {
+/// The mask of the bits that decide a record's owner: all except the payload and the lowest three
+/// tenths of the key bits that the starts use. Neighbouring keys then have the same owner, which
+/// keeps their deltas short.
+pub fn owner_mask<K: Key>(space: &dyn Space<Key = K>) -> K {
     let (low, bits) = (
         space.payload().bits(),
         K::BITS - space.starts().into_iter().max().map_or(K::BITS, K::leading_zeros),
@@ -43,31 +45,38 @@ pub fn telling<K: Key>(space: &dyn Space<Key = K>) -> K {
     K::zeroed().wrapping_sub(K::placed(1, low + bits.saturating_sub(low) * 3 / 10))
 }
 
-/// The slot of a key, by its bits that are set in `telling`. Stored runs rely on it.
+/// The slot of a key, from its bits within `owner_mask`. This hash is part of the stored format.
 #[inline(always)]
-fn slot<K: Key>(record: K, telling: K) -> usize {
+fn slot<K: Key>(record: K, owner_mask: K) -> usize {
     let mix =
         |hash: u64, &word: &u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let hash = bytemuck::cast_slice(&[record & telling]).iter().fold(0, mix);
+    let hash = bytemuck::cast_slice(&[record & owner_mask]).iter().fold(0, mix);
     (mix(0, &(hash ^ hash >> 32)) >> (64 - SLOT_BITS)) as usize
 }
 
-/// Sends the records of `sources` that `cursor` has left, and adds what arrives from each process to
-/// its set in `inbox`. It returns once no process has more to send, or all have paused.
-pub fn share<K: Key>(
-    context: Context<K>,
-    (sources, telling): (&[Source<K>], K),
-    cursor: &mut Cursor,
+/// Sends the records of `sources` from `cursor` on, and adds the records from each process to that
+/// process's set in `inbox`. Returns once every process has finished sending or has paused.
+pub fn distribute<K: Key>(
+    context: PassContext<K>,
+    (sources, owner_mask): (&[Source<K>], K),
+    cursor: &mut PassCursor,
     codecs: &mut [Codec],
-    inbox: &mut [Set],
+    inbox: &mut [RecordSet],
 ) -> Pausable<()> {
     let ((queue, queued), streams) =
         (channel::bounded(QUEUED_BLOCKS * inbox.len()), AtomicU32::new(0));
     std::thread::scope(|scope| {
         let send = move || {
             Pass::new(context, "sending", sources).run(cursor, codecs, &|codec, stream| {
-                divide(context, telling, stream, codec, streams.fetch_add(1, Relaxed), &queue)
-                    .map(|()| PassResult::default())
+                split_by_owner(
+                    context,
+                    owner_mask,
+                    stream,
+                    codec,
+                    streams.fetch_add(1, Relaxed),
+                    &queue,
+                )
+                .map(|()| PassResult::default())
             })
         };
         let sender = std::thread::Builder::new()
@@ -81,20 +90,20 @@ pub fn share<K: Key>(
 }
 
 /// Turns one stream into blocks for each owner.
-fn divide<K: Key>(
-    context: Context<K>,
-    telling: K,
+fn split_by_owner<K: Key>(
+    context: PassContext<K>,
+    owner_mask: K,
     stream: &mut Stream<K>,
     Codec { encoder, decoder }: &mut Codec,
     number: u32,
     queue: &Sender<Message>,
 ) -> Result<()> {
-    let Context { payload, budget, peers, .. } = context;
+    let PassContext { payload, budget, peers, .. } = context;
     let mut blocks: Vec<Vec<K>> =
         (0..peers.part.count).map(|_| Vec::with_capacity(budget.block_records)).collect();
     let mut send = |owner: usize, block: &mut Vec<K>| {
         let packed =
-            if block.is_empty() { &[] } else { encoder.encode(block, payload, Life::Spill) };
+            if block.is_empty() { &[] } else { encoder.encode(block, payload, BlockKind::Spill) };
         let message =
             [&number.to_le_bytes(), bytemuck::bytes_of(&Entry::of(block, packed)), packed].concat();
         block.clear();
@@ -102,7 +111,7 @@ fn divide<K: Key>(
     };
     while let Some(batch) = stream.next(decoder)? {
         for &record in batch {
-            let owner = slot(record, telling) * blocks.len() / SLOTS;
+            let owner = slot(record, owner_mask) * blocks.len() / SLOTS;
             blocks[owner].push(record);
             if blocks[owner].len() == budget.block_records {
                 send(owner, &mut blocks[owner])?;
@@ -118,16 +127,17 @@ fn divide<K: Key>(
     Ok(())
 }
 
-/// Takes part in rounds until every process has run dry. A parcel's last byte says whether its sender has.
+/// Takes part in exchange rounds until every process has finished sending. The last byte of a
+/// parcel says whether its sender has finished.
 fn deliver<K: Key>(
-    context: Context<K>,
+    context: PassContext<K>,
     queued: Receiver<Message>,
-    inbox: &mut [Set],
+    inbox: &mut [RecordSet],
 ) -> Result<()> {
     let mut open: HashMap<(usize, u32), BucketFiles<K>> = HashMap::new();
     loop {
-        let (mut parcels, deadline) = (vec![Vec::new(); inbox.len()], Instant::now() + MOST_WAIT);
-        let is_dry = loop {
+        let (mut parcels, deadline) = (vec![Vec::new(); inbox.len()], Instant::now() + MAX_WAIT);
+        let is_finished = loop {
             match queued.recv_deadline(deadline) {
                 Ok((owner, message)) => {
                     parcels[owner].extend(message);
@@ -138,11 +148,11 @@ fn deliver<K: Key>(
                 Err(end) => break end == RecvTimeoutError::Disconnected,
             }
         };
-        parcels.iter_mut().for_each(|parcel| parcel.push(is_dry.into()));
+        parcels.iter_mut().for_each(|parcel| parcel.push(is_finished.into()));
 
-        let mut all_are_dry = true;
+        let mut all_are_finished = true;
         for (from, mut parcel) in context.peers.exchange(parcels)?.into_iter().enumerate() {
-            all_are_dry &= parcel.pop() == Some(1);
+            all_are_finished &= parcel.pop() == Some(1);
             let mut rest = &parcel[..];
             while !rest.is_empty() {
                 let mut take = |bytes: usize| rest.split_off(..bytes).ok_or_else(out_of_step);
@@ -152,13 +162,13 @@ fn deliver<K: Key>(
                     let files = open.entry(stream).or_insert_with(|| BucketFiles::new(context));
                     files.append(entry, take(entry.bytes as usize)?)?;
                     // There may be more streams than a process may have open files.
-                    files.rest();
+                    files.release_file();
                 } else if let Some(files) = open.remove(&stream) {
                     inbox[from].buckets.extend(files.finish()?.buckets);
                 }
             }
         }
-        if all_are_dry {
+        if all_are_finished {
             return Ok(());
         }
     }
