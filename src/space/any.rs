@@ -17,8 +17,8 @@ impl AnySpace {
 }
 
 /// Instantiates `$space`, which is generic in its key, with the narrowest key of at least `$bits`
-/// bits, or gives `None` if no key is that wide. With `up to 256 bits`, the space is not compiled
-/// for the wider keys, which saves build time.
+/// bits, or gives `None` if no key is that wide. With `up to 256 bits` or `up to 512 bits`, the
+/// space is not compiled for the wider keys, which saves build time.
 macro_rules! any_space {
     (up to 256 bits: $bits:expr, $space:expr) => {
         match u32::div_ceil($bits, 64) {
@@ -28,12 +28,17 @@ macro_rules! any_space {
             _ => None,
         }
     };
-    ($bits:expr, $space:expr) => {
+    (up to 512 bits: $bits:expr, $space:expr) => {
         match u32::div_ceil($bits, 64) {
             5..=8 => Some($crate::space::AnySpace::Words8(Box::new($space))),
+            _ => $crate::space::any_space!(up to 256 bits: $bits, $space),
+        }
+    };
+    ($bits:expr, $space:expr) => {
+        match u32::div_ceil($bits, 64) {
             9..=32 => Some($crate::space::AnySpace::Words32(Box::new($space))),
             33..=160 => Some($crate::space::AnySpace::Words160(Box::new($space))),
-            _ => $crate::space::any_space!(up to 256 bits: $bits, $space),
+            _ => $crate::space::any_space!(up to 512 bits: $bits, $space),
         }
     };
 }

@@ -79,7 +79,21 @@ primitive_key!(u64, u128);
 #[repr(transparent)]
 pub struct Wide<const N: usize>([u64; N]);
 
+/// Operations on keys of up to this many words are inlined. On wider ones a call costs little beside
+/// the loop, and inlining them makes the build much slower.
+const MAX_INLINED_WORDS: usize = 8;
+
 impl<const N: usize> Wide<N> {
+    /// The result of `operation`, which is inlined only for a narrow key.
+    #[inline(always)]
+    fn apply<R>(operation: impl FnOnce() -> R) -> R {
+        #[inline(never)]
+        fn call<R>(operation: impl FnOnce() -> R) -> R {
+            operation()
+        }
+        if N <= MAX_INLINED_WORDS { operation() } else { call(operation) }
+    }
+
     /// Combines the words from the least significant up, passing a carry along.
     #[inline(always)]
     fn carry(mut self, other: Self, step: impl Fn(u64, u64, bool) -> (u64, bool)) -> Self {
@@ -95,11 +109,16 @@ impl<const N: usize> Key for Wide<N> {
     #[inline(always)]
     fn placed(value: u64, offset: u32) -> Self {
         let (word, pair) = (offset as usize / 64, u128::from(value) << (offset % 64));
-        Self(std::array::from_fn(|i| match i.wrapping_sub(word) {
-            0 => pair as u64,
-            1 => (pair >> 64) as u64,
-            _ => 0,
-        }))
+        Self::apply(
+            #[inline(always)]
+            || {
+                Self(std::array::from_fn(|i| match i.wrapping_sub(word) {
+                    0 => pair as u64,
+                    1 => (pair >> 64) as u64,
+                    _ => 0,
+                }))
+            },
+        )
     }
 
     #[inline(always)]
@@ -111,12 +130,18 @@ impl<const N: usize> Key for Wide<N> {
 
     #[inline(always)]
     fn wrapping_add(self, other: Self) -> Self {
-        self.carry(other, u64::carrying_add)
+        Self::apply(
+            #[inline(always)]
+            || self.carry(other, u64::carrying_add),
+        )
     }
 
     #[inline(always)]
     fn wrapping_sub(self, other: Self) -> Self {
-        self.carry(other, u64::borrowing_sub)
+        Self::apply(
+            #[inline(always)]
+            || self.carry(other, u64::borrowing_sub),
+        )
     }
 
     #[inline(always)]
@@ -129,7 +154,10 @@ impl<const N: usize> Key for Wide<N> {
 impl<const N: usize> Ord for Wide<N> {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        self.0.iter().rev().cmp(other.0.iter().rev())
+        Self::apply(
+            #[inline(always)]
+            || self.0.iter().rev().cmp(other.0.iter().rev()),
+        )
     }
 }
 
@@ -142,7 +170,15 @@ impl<const N: usize> PartialOrd for Wide<N> {
     /// Compares by the borrow of a subtraction, which has no branch for a sort to mispredict.
     #[inline(always)]
     fn lt(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).fold(false, |borrow, (a, b)| a.borrowing_sub(*b, borrow).1)
+        Self::apply(
+            #[inline(always)]
+            || {
+                self.0
+                    .iter()
+                    .zip(&other.0)
+                    .fold(false, |borrow, (a, b)| a.borrowing_sub(*b, borrow).1)
+            },
+        )
     }
 }
 
@@ -152,7 +188,7 @@ macro_rules! bitwise {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(std::array::from_fn(|i| self.0[i].$method(other.0[i])))
+                Self::apply(#[inline(always)] || Self(std::array::from_fn(|i| self.0[i].$method(other.0[i]))))
             }
         }
     )*};
@@ -164,7 +200,10 @@ impl<const N: usize> Not for Wide<N> {
 
     #[inline(always)]
     fn not(self) -> Self {
-        Self(self.0.map(u64::not))
+        Self::apply(
+            #[inline(always)]
+            || Self(self.0.map(u64::not)),
+        )
     }
 }
 

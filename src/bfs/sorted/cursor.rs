@@ -20,6 +20,11 @@ impl StoredKey {
         bytemuck::bytes_of_mut(&mut key)[..length].copy_from_slice(&self.0[..length]);
         key
     }
+
+    /// Compares two records of one width as integers.
+    pub fn compare(&self, other: &Self) -> std::cmp::Ordering {
+        self.0.iter().rev().cmp(other.0.iter().rev())
+    }
 }
 
 /// Records of one width, with no allocation for each. They are stored as a list of [`StoredKey`].

@@ -91,7 +91,7 @@ impl<'a, K: Key> Pass<'a, K> {
             return Err(Halt::Paused(LocalPause));
         }
         let mut result = std::mem::take(cursor).result;
-        result.written.sort::<K>();
+        result.written.sort();
         Ok(result)
     }
 

@@ -20,8 +20,8 @@ impl RecordSet {
     }
 
     /// Sorts buckets that were written for several ranges of keys.
-    pub fn sort<K: Key>(&mut self) {
-        self.buckets.sort_by_cached_key(|bucket| bucket.first.get::<K>());
+    pub fn sort(&mut self) {
+        self.buckets.sort_by(|a, b| a.first.compare(&b.first));
     }
 }
 

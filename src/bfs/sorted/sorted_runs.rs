@@ -61,9 +61,13 @@ impl SortedRuns {
         loop {
             self.merge(context, codecs, BlockKind::Spill, &|_| {})?;
             let Some(excess @ 1..) = self.sets.len().checked_sub(most) else { return Ok(()) };
-            self.sets.sort_by_cached_key(|set| std::cmp::Reverse(set.records()));
+            sort_largest_first(&mut self.sets);
             self.merging =
                 self.sets.split_off(self.sets.len() - (excess + 1).min(context.budget.fan_in));
         }
     }
+}
+
+fn sort_largest_first(sets: &mut [RecordSet]) {
+    sets.sort_by_cached_key(|set| std::cmp::Reverse(set.records()));
 }

@@ -100,7 +100,7 @@ impl<K: Key> SortedEngine<'_, K> {
             self.sort_buffers.iter_mut().for_each(SortBuffer::clear);
             Ok(())
         })?;
-        inbox.iter_mut().for_each(RecordSet::sort::<K>);
+        inbox.iter_mut().for_each(RecordSet::sort);
         *spills = SortedRuns::of(std::mem::take(inbox));
         self.state.stage = LayerStage::DetectingDuplicates(PassCursor::default());
         Ok(())

@@ -53,12 +53,16 @@ impl<'a, K: Key> Stream<'a, K> {
             Self { context, node, buffer: Vec::new(), ready, has_begun: false, paused_at: None }
         };
         // Merging the two smallest first sends the fewest records through the most merges.
-        let mut trees: Vec<_> =
-            plus.iter().map(|source| (source.records(), leaf(source))).collect();
+        let mut trees = Vec::new();
+        let insert = |trees: &mut Vec<(u64, Self)>, records, tree| {
+            trees.insert(trees.partition_point(|larger| larger.0 >= records), (records, tree));
+        };
+        plus.iter().for_each(|source| insert(&mut trees, source.records(), leaf(source)));
         let union = loop {
-            trees.sort_by_key(|&(records, _)| std::cmp::Reverse(records));
             match (trees.pop(), trees.pop()) {
-                (Some((m, a)), Some((n, b))) => trees.push((m + n, a.merge(Operation::Union, b))),
+                (Some((m, a)), Some((n, b))) => {
+                    insert(&mut trees, m + n, a.merge(Operation::Union, b))
+                }
                 (Some((_, only)), None) => break only,
                 (None, _) => break leaf(&Source::Memory(&[])),
             }

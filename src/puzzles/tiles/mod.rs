@@ -139,8 +139,8 @@ impl Instance for Tiles {
         let cells = self.rules.grid.cells();
         if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
             let names = packed::transposition_for(self, purpose);
-            let space =
-                any_space!(sequence::key_bits(cells), FrontierTiles::new(self.clone(), names));
+            let bits = sequence::key_bits(cells);
+            let space = any_space!(up to 512 bits: bits, FrontierTiles::new(self.clone(), names));
             return Ok(space.expect("so few cells fit a key"));
         }
         let databases = self.databases(if let Purpose::Heuristic(tables) = purpose {
