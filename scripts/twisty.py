@@ -37,6 +37,8 @@ class Pieces:
     name: str
     slots: list[Vector]
     stickers: Callable[[Vector], list[Vector]]
+    # A tip's twist is counted against the piece below it, so only its own turn changes that.
+    are_tips: bool = False
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Turn:
     axis: Vector
     order: int
     whole: bool = False
+    of_tip: bool = False
 
 
 def dot(a: Vector, b: Vector) -> int:
@@ -82,11 +85,13 @@ def block(pieces: Pieces, turn: Turn) -> list[str]:
     """What a turn does to a set, with each twist at its destination."""
     sources, twists = list(range(len(pieces.slots))), [0] * len(pieces.slots)
     for source, point in enumerate(pieces.slots):
-        if turn.whole or dot(point, turn.axis) > 0:
+        if turn.whole or (turn.of_tip == pieces.are_tips and dot(point, turn.axis) > 0):
             target = rotate(point, turn)
             slot = pieces.slots.index(target)
             first_sticker = rotate(pieces.stickers(point)[0], turn)
-            sources[slot], twists[slot] = source, pieces.stickers(target).index(first_sticker)
+            sources[slot] = source
+            if not (pieces.are_tips and turn.whole):
+                twists[slot] = pieces.stickers(target).index(first_sticker)
     return [pieces.name, " ".join(map(str, sources)), " ".join(map(str, twists))]
 
 
@@ -117,6 +122,15 @@ def puzzles() -> dict[str, str]:
     tetrahedral = [Turn("Uv", TETRAHEDRON[0], 3, whole=True), Turn("Rv", TETRAHEDRON[1], 3, whole=True)]
     pyraminx = [Pieces("EDGES", CENTRES, on_tetrahedron), Pieces("AXES", TETRAHEDRON, on_tetrahedron)]
 
+    # The WCA has L and R the other way round, and turns the tips too. Its skewb keeps UFR in place.
+    wca_vertices = list(zip("ULRB", TETRAHEDRON, strict=True))
+    wca_pyraminx = [Turn(name, axis, 3) for name, axis in wca_vertices]
+    wca_pyraminx += [Turn(name.lower(), axis, 3, of_tip=True) for name, axis in wca_vertices]
+    wca_pyraminx += [Turn(name + "v", axis, 3, whole=True) for name, axis in wca_vertices]
+    tips = Pieces("TIPS", TETRAHEDRON, on_tetrahedron, are_tips=True)
+    skewb = [corners, Pieces("CENTRES", CENTRES, on_cube)]
+    wca_corners = {"U": (-1, 1, -1), "L": (-1, -1, 1), "R": (1, -1, -1), "B": (-1, -1, -1)}
+
     definitions = {
         "cube2": ([corners], [face for face in faces if face.name in "URF"] + [diagonal]),
         "cube-corners": ([corners], faces + whole),
@@ -126,7 +140,9 @@ def puzzles() -> dict[str, str]:
             faces + whole,
         ),
         "pyraminx": (pyraminx, vertices + tetrahedral),
-        "skewb": ([corners, Pieces("CENTRES", CENTRES, on_cube)], vertices + tetrahedral),
+        "pyraminx-wca": ([*pyraminx, tips], wca_pyraminx),
+        "skewb": (skewb, vertices + tetrahedral),
+        "skewb-wca": (skewb, [Turn(name, axis, 3) for name, axis in wca_corners.items()] + [diagonal]),
     }
     return {name: render(name, sets, turns) for name, (sets, turns) in definitions.items()}
 

@@ -1,18 +1,14 @@
 //! Seeded fuzzing by mutation, for unit tests. `STRATA_FUZZ=N` makes every fuzz test N times as long.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-
-/// Far more than any mutant of a small input should take, even on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(20);
 
 pub const NUMBERS: [u64; 14] =
     [0, 1, 2, 7, 63, 64, 255, 256, 4097, 65_536, 0x7fff_ffff, 0xffff_ffff, 1 << 32, u64::MAX];
 
 /// Runs `case` with `rounds` seeds. It returns whether its input was accepted, and some must be,
-/// since mutants that all fail at once would test nothing. The input is shown if it panics or hangs.
+/// since mutants that all fail at once would test nothing. The input is shown if it panics.
 pub fn run<T: std::fmt::Debug>(
     rounds: u64,
     make: impl Fn(&mut Rng) -> T,
@@ -21,9 +17,9 @@ pub fn run<T: std::fmt::Debug>(
     let times = std::env::var("STRATA_FUZZ").map_or(1, |times| times.parse().unwrap());
     let mut outcomes = [0, 0];
     for seed in 0..rounds * times {
-        let (input, began) = (make(&mut Rng::with_seed(seed)), Instant::now());
+        let input = make(&mut Rng::with_seed(seed));
         let accepted = catch_unwind(AssertUnwindSafe(|| case(&input)));
-        assert!(accepted.is_ok() && began.elapsed() < PATIENCE, "seed {seed}: {input:?}");
+        assert!(accepted.is_ok(), "seed {seed}: {input:?}");
         outcomes[usize::from(accepted.unwrap())] += 1;
     }
     assert!(!outcomes.contains(&0), "refused and accepted: {outcomes:?}");

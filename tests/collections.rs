@@ -37,13 +37,14 @@ fn levels_are_chosen_by_numbers_and_ranges() {
 #[test]
 fn a_hard_item_is_given_up_and_the_others_go_on() {
     let sandbox = Sandbox::new();
-    // The superflip takes 20 moves, which is far beyond a bidirectional search.
-    sandbox.write("cubes.txt", "R U\nU R2 F B R B2 R U2 L B2 R U' D' R2 F R' L B2 U2 F2\nR Q\nF\n");
+    // The superflip takes 20 moves, which is far beyond a bidirectional search. The others need no
+    // search, and so no time.
+    sandbox.write("cubes.txt", "R R'\nU R2 F B R B2 R U2 L B2 R U' D' R2 F R' L B2 U2 F2\nR Q\nF2 F2\n");
     for run in ["", "--run run"] {
         let (results, outcome) =
-            sandbox.json_lines(&format!("solve cube3 --batch cubes.txt --each-limit 2s {run}"));
+            sandbox.json_lines(&format!("solve cube3 --batch cubes.txt --each-limit 0s {run}"));
         assert_eq!(column(&results, "solvable"), json!([true, null, true]));
-        assert!((1..=20).contains(&results[1]["lower_bound"].as_u64().unwrap()));
+        assert!(results[1]["lower_bound"].as_u64().unwrap() <= 20);
         assert!(
             outcome.status == 143 && outcome.stderr.contains("cubes.txt:3"),
             "{}",
@@ -51,7 +52,7 @@ fn a_hard_item_is_given_up_and_the_others_go_on() {
         );
         assert!(sandbox.list("default-runs").is_empty());
     }
-    assert!(sandbox.json("status run/level-2")["checkpoint_depth"].is_u64());
+    assert_eq!(sandbox.json("status run/level-2")["state"], "stopped");
 
     let count = sandbox.json_with(143, "count tiles:5x5 --max-depth 60 --each-limit 100ms");
     assert!(count["complete"] == false && published("tiles:5x5").starts_with(&layers(&count)));

@@ -218,6 +218,32 @@ fn slice_and_wide_generators_move_the_centres() {
 }
 
 #[test]
+fn the_wca_pyraminx_and_skewb_turn_as_the_regulations_say() {
+    let sandbox = Sandbox::new();
+    // Seen from above, a clockwise turn takes the right vertex to the left, and that to the back.
+    assert_eq!(solution(&sandbox, "pyraminx-wca --after 'R Uv'"), "L'");
+    assert_eq!(solution(&sandbox, "pyraminx-wca --after 'l Uv'"), "b'");
+    assert_eq!(sandbox.json("solve pyraminx-wca --after \"U L' u r'\"")["length"], 4);
+    // Seen from UFR, it takes the top corner UBL to the right one DBR, and keeps the hidden one.
+    assert_eq!(solution(&sandbox, "skewb-wca --after 'U UFRv'"), "R'");
+    assert_eq!(solution(&sandbox, "skewb-wca --after 'B UFRv'"), "B'");
+
+    assert_eq!(layers(&sandbox.json("count skewb-wca")), published("skewb"));
+    // Each tip is solved, or one of two turns away, whatever the rest does.
+    let with_tip = |layers: Vec<u64>, _| {
+        (0..layers.len()).map(|at| layers[at] + at.checked_sub(1).map_or(0, |at| 2 * layers[at])).collect()
+    };
+    let expected: Vec<u64> = (0..4).fold(published("pyraminx"), with_tip);
+    assert_eq!(layers(&sandbox.json("count pyraminx-wca --max-depth 5")), expected[..6]);
+
+    for puzzle in ["pyraminx", "skewb"] {
+        let warning = format!("for those, use {puzzle}-wca");
+        assert!(sandbox.run(&format!("solve {puzzle} --after U")).stderr.contains(&warning));
+        assert!(!sandbox.run(&format!("solve {puzzle}-wca --after U")).stderr.contains("warning"));
+    }
+}
+
+#[test]
 fn rotations_of_other_puzzles_change_only_how_they_are_held() {
     let sandbox = Sandbox::new();
     sandbox.write("corners.tws", include_str!("../data/cube-corners.tws"));

@@ -414,12 +414,12 @@ fn random_gap_files_match_a_plain_search() {
 }
 
 #[test]
-fn more_than_255_pieces_and_many_alike_take_only_the_room_of_their_states() {
+fn more_than_255_pieces_and_many_alike_need_only_the_bits_of_their_states() {
     let sandbox = Sandbox::new();
     // Two marked points on a ring of 400, which can be turned and have two neighbours exchanged.
     fs::write(
         sandbox.path("ring.g"),
-        format!("a := ({});\nb := (1,2);\nip := [[1,2]];", numbers(1..=400, ",")),
+        format!("a := ({});\nb := (1,2);\nip := [[1,2],[{}]];", numbers(1..=400, ","), numbers(3..=400, ",")),
     )
     .unwrap();
     let successors = |marked: &[usize; 2]| {

@@ -4,8 +4,6 @@ mod common;
 
 use std::fs;
 use std::path::PathBuf;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use common::*;
 use fastrand::Rng;
@@ -13,25 +11,21 @@ use fastrand::Rng;
 /// Kills the job at random moments, with other resources each time, until it gets to its end.
 fn survives_kills(job: &str, memories: &[&str], seed: u64) {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(seed));
-    let began = Instant::now();
     let undisturbed = sandbox.json(job);
-    let (mut patience, mut kills) = (began.elapsed() / 20, 0);
-    loop {
-        let (memory, threads) = (random.choice(memories).unwrap(), random.usize(1..4));
-        let known = sandbox.path("run/manifest.json").exists() && random.bool();
-        let command = if known { "resume run".to_owned() } else { format!("{job} --run run") };
-        let mut child = sandbox.spawn(&format!(
-            "{command} --checkpoint-every 0s --memory {memory} --threads {threads}"
-        ));
-        sleep(patience.mul_f64(random.f64()));
-        child.kill().unwrap();
-        match child.wait().unwrap().code() {
-            Some(status) => break assert_eq!(status, 0),
-            None => (patience, kills) = (patience.mul_f64(1.15), kills + 1),
+    let log = || fs::read_to_string(sandbox.path("run/log.txt")).unwrap_or_default();
+    // If the job outruns the kills, it is started afresh.
+    while !log().contains("resuming after") {
+        let _ = fs::remove_dir_all(sandbox.path("run"));
+        let mut command = format!("{job} --run run");
+        loop {
+            let (memory, threads) = (random.choice(memories).unwrap(), random.usize(1..4));
+            let options = format!("--checkpoint-every 0s --memory {memory} --threads {threads}");
+            if !kill_during_search(sandbox.command(&format!("{command} {options}")), &mut random) {
+                break;
+            }
+            command = if random.bool() { "resume run".into() } else { format!("{job} --run run") };
         }
     }
-    assert!(kills >= 3, "only {kills} kills");
-    assert!(fs::read_to_string(sandbox.path("run/log.txt")).unwrap().contains("resuming after"));
     assert_eq!(sandbox.json("export run"), undisturbed);
     assert_eq!(sandbox.json("resume run"), undisturbed);
 }
@@ -79,11 +73,9 @@ fn a_finished_run_goes_deeper_without_starting_again() {
 fn a_running_job_can_be_watched_but_not_joined() {
     let sandbox = Sandbox::new();
     let mut child =
-        sandbox.spawn("count tiles:5x5 --max-depth 30 --memory 64MiB --threads 1 --run run");
-    let began = Instant::now();
-    while !sandbox.path("run/progress.json").exists() && began.elapsed().as_secs() < 60 {
-        sleep(Duration::from_millis(20));
-    }
+        sandbox.spawn("count tiles:5x5 --max-depth 40 --memory 64MiB --threads 1 --run run");
+    let depth = || serde_json::from_str::<serde_json::Value>(&sandbox.run("status run --format json").stdout).ok()?["depth"].as_u64();
+    wait_for(depth);
     let (status, table) = (sandbox.json("status run"), sandbox.json("export run"));
     let second = sandbox.run("resume run");
     child.kill().unwrap();

@@ -27,9 +27,12 @@ fn a_signal_keeps_the_work_and_says_how_to_go_on() {
         ("count tiles:4x4 --max-depth 23 --threads 1", "depth 17:", "TERM", 143),
         ("records sokoban --cells 12 --threads 1", "10 cells:", "INT", 130),
     ] {
-        let sandbox = Sandbox::new();
-        let (found, text) =
-            interrupt(sandbox.command(&format!("{job} --run \"it's a run\"")), line, &[name]);
+        // If the job ends before the signal arrives, it is tried again.
+        let (sandbox, (found, text)) = wait_for(|| {
+            let sandbox = Sandbox::new();
+            let ending = interrupt(sandbox.command(&format!("{job} --run \"it's a run\"")), line, &[name]);
+            (ending.0 != 0).then_some((sandbox, ending))
+        });
         assert_eq!(found, status, "{text}");
         let command = text.lines().last().unwrap().strip_prefix("to go on: strata ").unwrap();
         let resumed = sandbox.run(&format!("{command} --format json"));
@@ -51,36 +54,36 @@ fn every_signal_saves_the_work_however_many_follow_it() {
     }
 }
 
-/// The run's manifest is replaced by a pipe that nobody reads, so its checkpoint never ends.
+/// Sends `signals` to a run whose checkpoint never ends, because its manifest is a pipe that nobody
+/// reads. Returns its exit status, or `None` if it has ended before the last signal.
+fn stop_stuck_checkpoint(options: &str, signals: &[&str]) -> Option<i32> {
+    let sandbox = Sandbox::new();
+    let mut child = sandbox.command(&format!("{ENDLESS} {options}")).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let is_searching = lines.any(|line| line.starts_with("depth 0:"));
+    let make_pipe = || Command::new("mkfifo").arg(sandbox.path("run/manifest.new")).status().unwrap().success();
+    while is_searching && !make_pipe() {}
+    for name in signals {
+        if child.try_wait().unwrap().is_some() {
+            return None;
+        }
+        signal(&child, name);
+        // The same signal twice is one, unless the first has been taken.
+        while is_pending(&child) {}
+    }
+    let rest: Vec<String> = lines.collect();
+    let status = child.wait().unwrap().code();
+    let was_saving = rest.iter().any(|line| line.starts_with("saving the work"));
+    assert!(!was_saving || rest.last().unwrap().contains("strata resume run"), "{rest:?}");
+    status.filter(|_| was_saving)
+}
+
 #[test]
 fn a_checkpoint_is_cut_short_only_by_a_second_interrupt_or_the_time_limit() {
-    for (options, signals, status) in [
-        ("", &["TERM", "TERM", "INT", "TERM", "INT"][..], 130),
-        ("--time-limit 8s", &["TERM"], 143),
-    ] {
-        let sandbox = Sandbox::new();
-        let mut child = sandbox
-            .command(&format!("{ENDLESS} {options}"))
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-        lines.find(|line| line.starts_with("depth 0:")).unwrap();
-        while !Command::new("mkfifo")
-            .arg(sandbox.path("run/manifest.new"))
-            .status()
-            .unwrap()
-            .success()
-        {}
-        for name in signals {
-            assert!(child.try_wait().unwrap().is_none(), "before SIG{name}");
-            signal(&child, name);
-            // The same signal twice is one, unless the first has been taken.
-            while is_pending(&child) {}
-        }
-        assert!(lines.any(|line| line.contains("strata resume run")));
-        assert_eq!(child.wait().unwrap().code(), Some(status));
-    }
+    assert_eq!(stop_stuck_checkpoint("", &["TERM", "TERM", "INT", "TERM", "INT"]), Some(130));
+    // If the limit passes before the signal is sent, a longer one is tried.
+    let with_limit = |seconds| stop_stuck_checkpoint(&format!("--time-limit {seconds}s"), &["TERM"]);
+    assert_eq!([2, 8, 32, 128].into_iter().find_map(with_limit), Some(143));
 }
 
 fn is_pending(child: &std::process::Child) -> bool {

@@ -3,7 +3,6 @@
 mod common;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use common::*;
 
@@ -120,16 +119,14 @@ fn theory_says_why_there_is_no_solution() {
 }
 
 #[test]
-fn a_search_from_both_ends_survives_kills() {
+fn a_bidirectional_search_survives_kills() {
     let sandbox = Sandbox::new();
     // The optimum for 13 discs on four pegs is in OEIS A007664.
     let solve =
         "solve hanoi:4x13 --goal 4444444444444 --run run --checkpoint-every 0s --memory 32MiB";
-    for _ in 0..4 {
-        let mut child = sandbox.spawn(solve);
-        std::thread::sleep(Duration::from_millis(150));
-        child.kill().unwrap();
-        child.wait().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..12 {
+        kill_during_search(sandbox.command(solve), &mut random);
     }
     assert_eq!(sandbox.json(solve)["length"], 97);
     assert_eq!(sandbox.json("resume run")["length"], 97);

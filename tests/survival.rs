@@ -4,7 +4,6 @@ mod common;
 
 use std::fs;
 use std::process::Stdio;
-use std::time::Instant;
 
 use common::sokoban::Board;
 use common::*;
@@ -152,7 +151,7 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
     for (name, contents, cause) in [
         ("large.xsb", " ".repeat(17 << 20), "16 MiB"),
         ("runs.sok", "999(999(999(999#)))|#@#".into(), "limit"),
-        ("deep.slc", "<a>".repeat(1_000_000), "ends too soon"),
+        ("deep.slc", "<a>".repeat(1_000_000), "no level is drawn"),
         ("slots.tws", "Set A 4000000000 1\nSolved\nEnd".into(), "4096"),
         (
             "moves.tws",
@@ -164,14 +163,12 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
         ("deep.json", "[".repeat(1_000_000), "deep.json:1"),
     ] {
         sandbox.write(name, contents);
-        let began = Instant::now();
         let outcome = finish(
             &mut sandbox.limited("ulimit -t 10 && ulimit -d 400000", &format!("count {name}")),
         );
         assert!(
             outcome.status == 2 && outcome.stderr.contains(cause),
-            "{name}, {:?}: {}",
-            began.elapsed(),
+            "{name}: {}",
             outcome.stderr
         );
     }

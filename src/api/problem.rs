@@ -266,6 +266,12 @@ impl Problem {
         self.instance.notation().generators()
     }
 
+    /// A warning to show to a user who types moves, if the puzzle's names for them are easily
+    /// mistaken for another notation.
+    pub fn notation_warning(&self) -> Option<String> {
+        self.instance.notation().warning()
+    }
+
     /// Its number in its collection, from 1.
     pub fn level(&self) -> Option<u32> {
         self.instance.definition().level

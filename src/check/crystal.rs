@@ -220,7 +220,7 @@ impl Rules for Crystal<'_> {
     fn trusted(&self) -> Vec<String> {
         vec![match self.published {
             Some(_) => "The lemmas that every move is an abstract move or a walk that Hβ counts, and that Hβ never overestimates those walks.".into(),
-            None => "The lemma that the bound `distance` never overestimates.".into(),
+            None => "The lemma that the heuristic `distance` never overestimates.".into(),
         }]
     }
 }

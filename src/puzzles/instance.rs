@@ -144,6 +144,11 @@ pub trait Notation {
         Vec::new()
     }
 
+    /// A warning for users who type moves, if they may take the names for those of another notation.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+
     /// Plays `moves` by the reference rules, which share no code with the search spaces.
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {
         refuse!("this puzzle has no notation for its moves")

@@ -1,4 +1,4 @@
-//! What Strata keeps on disk: run directories and cached tables. `docs/storage.md` has the formats.
+//! What Strata keeps on disk: run directories and cached tables. `docs/internals/storage.md` has the formats.
 //!
 //! Invariants:
 //!

@@ -117,6 +117,30 @@ pub fn finish(command: &mut Command) -> Outcome {
     }
 }
 
+/// Polls until `found` gives a value. There is no time limit, so a slow machine cannot fail a test.
+pub fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    loop {
+        match found() {
+            Some(value) => return value,
+            None => std::thread::sleep(std::time::Duration::from_millis(2)),
+        }
+    }
+}
+
+/// Kills a job at a random moment soon after it has reported a few more layers. Returns false if it
+/// has succeeded first.
+pub fn kill_during_search(mut command: Command, random: &mut fastrand::Rng) -> bool {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
+    let mut layers = lines.map(Result::unwrap).filter(|line| line.ends_with(" s"));
+    layers.nth(random.usize(1..5));
+    std::thread::sleep(std::time::Duration::from_micros(random.u64(..40_000)));
+    child.kill().unwrap();
+    let status = child.wait().unwrap().code();
+    assert!(status.is_none_or(|status| status == 0), "{command:?}: {status:?}");
+    status.is_none()
+}
+
 pub fn signal(child: &Child, name: &str) {
     assert!(
         Command::new("sh")

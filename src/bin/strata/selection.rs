@@ -12,7 +12,7 @@ use crate::level_list::LevelList;
 use crate::options::{EachLimitOption, SearchOptions};
 use crate::paths::{self, Role};
 use crate::signals::Stop;
-use crate::terminal::say;
+use crate::terminal::{say, warn};
 
 #[derive(Args)]
 pub struct PuzzleOptions {
@@ -136,8 +136,9 @@ impl Selection {
         if path == STANDARD_INPUT && self.inputs.iter().any(|input| input == path) {
             refuse!("standard input cannot hold both the puzzle and the --batch");
         }
-        let collection =
-            Collection::batch(&self.first()?, &path.to_string_lossy(), &input::read(path)?)?;
+        let problem = self.first()?;
+        problem.notation_warning().iter().for_each(|warning| warn(warning));
+        let collection = Collection::batch(&problem, &path.to_string_lossy(), &input::read(path)?)?;
         self.inputs.push(path.to_owned());
         Ok(Self { collection, chosen: LevelList::all(), is_batch: true, ..self })
     }
@@ -187,10 +188,9 @@ impl Selection {
 
     fn open(&self, level: usize) -> Result<Problem> {
         let problem = self.collection.level(level)?;
-        Ok(match &self.after {
-            Some(moves) => problem.after(moves)?,
-            None => problem,
-        })
+        let Some(moves) = &self.after else { return Ok(problem) };
+        problem.notation_warning().iter().for_each(|warning| warn(warning));
+        Ok(problem.after(moves)?)
     }
 
     fn first(&self) -> Result<Problem> {

@@ -54,6 +54,14 @@ pub fn twisty(name: &str) -> Option<&'static str> {
         "cube3" => CUBE3,
         "pyraminx" => include_str!("../../../data/pyraminx.tws"),
         "skewb" => include_str!("../../../data/skewb.tws"),
+        "pyraminx-wca" => include_str!("../../../data/pyraminx-wca.tws"),
+        "skewb-wca" => include_str!("../../../data/skewb-wca.tws"),
         _ => return None,
     })
+}
+
+/// A warning for a puzzle whose moves have the names of the WCA's, and are different moves.
+pub fn notation_warning(name: &str) -> Option<String> {
+    let wca = format!("{name}-wca");
+    twisty(&wca).map(|_| format!("the moves of {name} are not those of WCA scrambles; for those, use {wca}"))
 }

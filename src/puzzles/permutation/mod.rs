@@ -233,6 +233,10 @@ impl DenseEncoding for PermutationPuzzle {
 }
 
 impl Notation for PermutationPuzzle {
+    fn warning(&self) -> Option<String> {
+        builtin::notation_warning(&self.definition.name)
+    }
+
     fn generators(&self) -> Vec<String> {
         let name = |&turn: &Turn| match &self.vocabulary.entry(turn).sequence[..] {
             [] => self.vocabulary.name(turn),
