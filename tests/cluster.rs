@@ -111,7 +111,9 @@ impl Cluster {
     fn wait_for_layers(&self, layers: usize) {
         wait_until(|| {
             let progress = self.read("0.err");
-            progress.matches(" in all, ").count() >= layers || progress.contains("error") || !self.read("0.out").is_empty()
+            progress.matches(" in all, ").count() >= layers
+                || progress.contains("error")
+                || !self.read("0.out").is_empty()
         });
     }
 
@@ -220,7 +222,8 @@ fn a_killed_process_is_named_and_the_run_resumes() {
     for (job, puzzle, step, depth) in
         [(ENDLESS, "tiles:5x5", 5, 21), ("count tiles:3x4 --run run{}", "tiles:3x4", 11, 53)]
     {
-        let (cluster, job) = (Cluster::new(3), format!("{job} --checkpoint-every 0s --memory 32MiB"));
+        let (cluster, job) =
+            (Cluster::new(3), format!("{job} --checkpoint-every 0s --memory 32MiB"));
         for round in 1..=4 {
             let (mut processes, victim) = (cluster.start(&job), random.usize(..3));
             cluster.wait_for_layers(step);
@@ -229,13 +232,19 @@ fn a_killed_process_is_named_and_the_run_resumes() {
             for outcome in processes.iter_mut().map(|process| cluster.end(process)) {
                 let is_named = outcome.stderr.contains(&format!("lost {}", cluster.name(victim)));
                 let has_outrun_the_kill = outcome.status == 0 && puzzle == "tiles:3x4";
-                assert!(outcome.status == 3 && is_named || has_outrun_the_kill, "{}", outcome.stderr);
+                assert!(
+                    outcome.status == 3 && is_named || has_outrun_the_kill,
+                    "{}",
+                    outcome.stderr
+                );
             }
             if cluster.read("0.err").contains(&format!("depth {}:", depth - 4)) {
                 break;
             }
         }
-        let found = layers(&cluster.run(&format!("resume run{{}} --checkpoint-every 5m --max-depth {depth}")));
+        let found = layers(
+            &cluster.run(&format!("resume run{{}} --checkpoint-every 5m --max-depth {depth}")),
+        );
         assert_eq!(found, published(puzzle)[..=depth]);
         assert!(cluster.read("run0/log.txt").contains("resuming after") || puzzle == "tiles:3x4");
     }
@@ -251,7 +260,8 @@ fn a_process_that_has_committed_more_than_another_falls_back() {
             let manifest = cluster.read(&format!("run{run}/manifest.json"));
             serde_json::from_str::<Value>(&manifest).unwrap()["body"]["run"]["stamp"].take()
         };
-        let (mut processes, blocker) = (cluster.start(job), cluster.sandbox.path("run1/manifest.new"));
+        let (mut processes, blocker) =
+            (cluster.start(job), cluster.sandbox.path("run1/manifest.new"));
         cluster.wait_for_layers(2);
         wait_until(|| fs::create_dir(&blocker).is_ok());
         if cluster.end(&mut processes[1]).status == 0 {
@@ -259,7 +269,11 @@ fn a_process_that_has_committed_more_than_another_falls_back() {
         }
         cluster.all_say(&mut processes[1..], 3, "start all processes again");
         if cluster.end(&mut processes[0]).status != 0 {
-            cluster.all_say(&mut processes[..1], 3, &format!("{} has failed: cannot create", cluster.name(1)));
+            cluster.all_say(
+                &mut processes[..1],
+                3,
+                &format!("{} has failed: cannot create", cluster.name(1)),
+            );
         }
         fs::remove_dir(&blocker).unwrap();
         (checkpoint_id(0) != checkpoint_id(1)).then_some(cluster)
@@ -296,7 +310,11 @@ fn a_silent_process_is_named() {
     let mut processes = cluster.start(ENDLESS);
     cluster.wait_for_layers(12);
     signal(&processes[2].0, "STOP");
-    cluster.all_say(&mut processes[..2], 3, &format!("lost {}: it has been silent for 40 s", cluster.name(2)));
+    cluster.all_say(
+        &mut processes[..2],
+        3,
+        &format!("lost {}: it has been silent for 40 s", cluster.name(2)),
+    );
 }
 
 #[test]

@@ -39,7 +39,10 @@ fn a_hard_item_is_given_up_and_the_others_go_on() {
     let sandbox = Sandbox::new();
     // The superflip takes 20 moves, which is far beyond a bidirectional search. The others need no
     // search, and so no time.
-    sandbox.write("cubes.txt", "R R'\nU R2 F B R B2 R U2 L B2 R U' D' R2 F R' L B2 U2 F2\nR Q\nF2 F2\n");
+    sandbox.write(
+        "cubes.txt",
+        "R R'\nU R2 F B R B2 R U2 L B2 R U' D' R2 F R' L B2 U2 F2\nR Q\nF2 F2\n",
+    );
     for run in ["", "--run run"] {
         let (results, outcome) =
             sandbox.json_lines(&format!("solve cube3 --batch cubes.txt --each-limit 0s {run}"));

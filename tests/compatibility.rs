@@ -55,6 +55,14 @@ fn the_same_commands_find_its_runs() {
 }
 
 #[test]
+fn its_run_of_a_misread_file_is_shown_with_a_warning_and_not_continued() {
+    let sandbox = release_files();
+    sandbox.refuses(2, "resume misread --max-depth 9", "read p.g as another puzzle");
+    let (tables, outcome) = sandbox.json_lines("export misread");
+    assert!(layers(&tables[0]) == [1, 2] && outcome.stderr.contains("read p.g as another puzzle"));
+}
+
+#[test]
 fn its_distances_its_certificate_and_its_cached_table_open() {
     let sandbox = release_files();
     assert_eq!(sandbox.json("solve tiles:2x3 --after ULL --run distances")["moves"], "RRD");

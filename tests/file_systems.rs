@@ -103,7 +103,7 @@ fn a_full_disk_is_named_when_it_is_the_certificates() {
     let mut child = command().stderr(std::process::Stdio::piped()).spawn().unwrap();
     let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()))
         .map(Result::unwrap);
-    lines.find(|line| line.contains("the lower bound is")).unwrap();
+    lines.find(|line| line.contains("the heuristic is")).unwrap();
     std::os::unix::fs::symlink("/dev/full", sandbox.path("proof.strata-part")).unwrap();
     drop(lock);
     assert!(lines.any(|line| line.contains("the disk of the certificate is full")));

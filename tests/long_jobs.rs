@@ -8,12 +8,17 @@ use serde_json::Value;
 #[test]
 fn status_shows_what_a_running_job_is_doing() {
     let sandbox = Sandbox::new();
-    let mut job = sandbox.spawn("count tiles:6x6 --max-depth 30 --run run --memory 64MiB --threads 1");
+    let mut job =
+        sandbox.spawn("count tiles:6x6 --max-depth 30 --run run --memory 64MiB --threads 1");
     let status = wait_for(|| {
-        let status: Value = serde_json::from_str(&sandbox.run("status run --format json").stdout).ok()?;
-        (status["depth"].as_u64() >= Some(17) && status["seconds_left"].is_number()).then_some(status)
+        let status: Value =
+            serde_json::from_str(&sandbox.run("status run --format json").stdout).ok()?;
+        (status["depth"].as_u64() >= Some(17) && status["seconds_left"].is_number())
+            .then_some(status)
     });
-    let text = wait_for(|| Some(sandbox.run("status run").stdout).filter(|text| text.contains("time left   about")));
+    let text = wait_for(|| {
+        Some(sandbox.run("status run").stdout).filter(|text| text.contains("time left   about"))
+    });
     job.kill().and_then(|()| job.wait()).unwrap();
 
     let layers = published("tiles:6x6");

@@ -34,9 +34,17 @@ fn furnished() -> Sandbox {
     sandbox
 }
 
+fn shell(sandbox: &Sandbox, script: &str) -> Outcome {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).current_dir(sandbox.path(""));
+    shell.envs(sandbox.command("").get_envs().map(|(name, value)| (name, value.unwrap())));
+    finish(shell.env("HOME", sandbox.path("")).env("STRATA", env!("CARGO_BIN_EXE_strata")))
+}
+
 /// Runs a line in a shell. It must succeed, or exit with 1 if its comment says "no". A job of more
-/// than a few seconds is stopped, once it has shown that it is well-formed.
-fn try_out(sandbox: &Sandbox, line: &str, place: &str) {
+/// than a few seconds is stopped, once it has shown that it is well-formed. What it was to write joins
+/// `unfinished`, and a later line that reads this may fail.
+fn try_out(sandbox: &Sandbox, line: &str, place: &str, unfinished: &mut Vec<String>) {
     let wrapper = r#"strata() {
         case "$1 $*" in
             *--help*) "$STRATA" "$@" ;;
@@ -45,32 +53,70 @@ fn try_out(sandbox: &Sandbox, line: &str, place: &str) {
             *) "$STRATA" "$@" ;;
         esac
     }"#;
-    let mut shell = Command::new("sh");
-    shell.args([
-        "-c",
+    let outcome = shell(
+        sandbox,
         &format!("{wrapper}\n{}", line.replace("scripts/", &format!("'{ROOT}'/scripts/"))),
-    ]);
-    shell.envs(sandbox.command("").get_envs().map(|(name, value)| (name, value.unwrap())));
-    let outcome = finish(
-        shell
-            .env("HOME", sandbox.path(""))
-            .env("STRATA", env!("CARGO_BIN_EXE_strata"))
-            .current_dir(sandbox.path("")),
     );
-    let expected = i32::from(line.contains("# no"));
-    assert!([expected, 143].contains(&outcome.status), "{place}: {line}\n{}", outcome.stderr);
+    let words: Vec<&str> = line.split_whitespace().collect();
+    if outcome.status == 143 {
+        let written = words
+            .windows(2)
+            .filter(|pair| ["--run", "--certificate", "--output"].contains(&pair[0]));
+        unfinished.extend(written.map(|pair| pair[1].to_owned()));
+    } else if !words.iter().any(|word| unfinished.iter().any(|name| name == word)) {
+        assert_eq!(
+            outcome.status,
+            i32::from(line.contains("# no")),
+            "{place}: {line}\n{}",
+            outcome.stderr
+        );
+    }
+}
+
+/// Whether `found` has the `shown` lines, in which `...` stands for any number of lines.
+fn matches(shown: &[&str], found: &[&str]) -> bool {
+    match shown {
+        [] => found.is_empty(),
+        ["...", rest @ ..] => (0..=found.len()).any(|skipped| matches(rest, &found[skipped..])),
+        [line, rest @ ..] => found.first() == Some(line) && matches(rest, &found[1..]),
+    }
+}
+
+#[test]
+fn the_guide_shows_the_real_output() {
+    let (sandbox, mut count) = (Sandbox::new(), 0);
+    for block in include_str!("../docs/guide.md").split("```console").skip(1) {
+        for step in block.split("```").next().unwrap().split("\n$ ").skip(1) {
+            let lines: Vec<&str> = step.lines().collect();
+            let (command, shown) = (lines[0], &lines[1..]);
+            if let Some(name) = command.strip_prefix("cat ") {
+                sandbox.write(name, shown.join("\n") + "\n");
+                continue;
+            }
+            let Outcome { stdout, stderr, .. } =
+                shell(&sandbox, &format!("strata() {{ \"$STRATA\" \"$@\"; }}\n{command}"));
+            let found: Vec<&str> = stdout.lines().collect();
+            assert!(
+                matches(shown, &found) && !stderr.contains("error"),
+                "{command}\n{stdout}{stderr}"
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 20, "{count}");
 }
 
 #[test]
 fn the_commands_of_the_docs_work() {
-    let docs =
-        fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let folders = ["docs", "docs/internals"]
+        .map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
     let mut count = 0;
-    for page in docs
+    for page in (folders.into_iter().flatten().map(|entry| entry.unwrap().path()))
         .chain([Path::new(ROOT).join("README.md")])
-        .filter(|path| path.extension().unwrap() == "md")
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
     {
         let (sandbox, text) = (furnished(), fs::read_to_string(&page).unwrap());
+        let mut unfinished = Vec::new();
         let is_ours = |line: &&str| {
             line.starts_with("strata ")
                 || line.contains("| strata ")
@@ -79,13 +125,13 @@ fn the_commands_of_the_docs_work() {
         };
         for block in text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
             for line in block.lines().filter(is_ours) {
-                try_out(&sandbox, line, &page.to_string_lossy());
+                try_out(&sandbox, line, &page.to_string_lossy(), &mut unfinished);
                 count += 1;
             }
         }
         for link in text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
             assert!(
-                link.starts_with("https:") || page.with_file_name(link).exists(),
+                link.is_empty() || link.starts_with("https:") || page.with_file_name(link).exists(),
                 "{}: {link}",
                 page.display()
             );
@@ -99,11 +145,12 @@ fn every_command_has_examples_that_work() {
     let sandbox = furnished();
     let names = subcommands(&sandbox);
     assert!(names.len() >= 15);
+    let mut unfinished = Vec::new();
     for name in names.iter().map(String::as_str).chain(["", "cache list", "cache remove"]) {
         let help = sandbox.run(&format!("{name} --help")).stdout;
         let examples = help.split_once("Examples:\n").expect(name).1;
         assert!(examples.contains(&format!("strata {name}")));
-        examples.lines().for_each(|line| try_out(&sandbox, line, name));
+        examples.lines().for_each(|line| try_out(&sandbox, line, name, &mut unfinished));
     }
 }
 

@@ -231,7 +231,9 @@ fn the_wca_pyraminx_and_skewb_turn_as_the_regulations_say() {
     assert_eq!(layers(&sandbox.json("count skewb-wca")), published("skewb"));
     // Each tip is solved, or one of two turns away, whatever the rest does.
     let with_tip = |layers: Vec<u64>, _| {
-        (0..layers.len()).map(|at| layers[at] + at.checked_sub(1).map_or(0, |at| 2 * layers[at])).collect()
+        (0..layers.len())
+            .map(|at| layers[at] + at.checked_sub(1).map_or(0, |at| 2 * layers[at]))
+            .collect()
     };
     let expected: Vec<u64> = (0..4).fold(published("pyraminx"), with_tip);
     assert_eq!(layers(&sandbox.json("count pyraminx-wca --max-depth 5")), expected[..6]);

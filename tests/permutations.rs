@@ -419,7 +419,11 @@ fn more_than_255_pieces_and_many_alike_need_only_the_bits_of_their_states() {
     // Two marked points on a ring of 400, which can be turned and have two neighbours exchanged.
     fs::write(
         sandbox.path("ring.g"),
-        format!("a := ({});\nb := (1,2);\nip := [[1,2],[{}]];", numbers(1..=400, ","), numbers(3..=400, ",")),
+        format!(
+            "a := ({});\nb := (1,2);\nip := [[1,2],[{}]];",
+            numbers(1..=400, ","),
+            numbers(3..=400, ",")
+        ),
     )
     .unwrap();
     let successors = |marked: &[usize; 2]| {

@@ -74,7 +74,11 @@ fn a_running_job_can_be_watched_but_not_joined() {
     let sandbox = Sandbox::new();
     let mut child =
         sandbox.spawn("count tiles:5x5 --max-depth 40 --memory 64MiB --threads 1 --run run");
-    let depth = || serde_json::from_str::<serde_json::Value>(&sandbox.run("status run --format json").stdout).ok()?["depth"].as_u64();
+    let depth = || {
+        serde_json::from_str::<serde_json::Value>(&sandbox.run("status run --format json").stdout)
+            .ok()?["depth"]
+            .as_u64()
+    };
     wait_for(depth);
     let (status, table) = (sandbox.json("status run"), sandbox.json("export run"));
     let second = sandbox.run("resume run");

@@ -30,7 +30,8 @@ fn a_signal_keeps_the_work_and_says_how_to_go_on() {
         // If the job ends before the signal arrives, it is tried again.
         let (sandbox, (found, text)) = wait_for(|| {
             let sandbox = Sandbox::new();
-            let ending = interrupt(sandbox.command(&format!("{job} --run \"it's a run\"")), line, &[name]);
+            let ending =
+                interrupt(sandbox.command(&format!("{job} --run \"it's a run\"")), line, &[name]);
             (ending.0 != 0).then_some((sandbox, ending))
         });
         assert_eq!(found, status, "{text}");
@@ -58,10 +59,12 @@ fn every_signal_saves_the_work_however_many_follow_it() {
 /// reads. Returns its exit status, or `None` if it has ended before the last signal.
 fn stop_stuck_checkpoint(options: &str, signals: &[&str]) -> Option<i32> {
     let sandbox = Sandbox::new();
-    let mut child = sandbox.command(&format!("{ENDLESS} {options}")).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        sandbox.command(&format!("{ENDLESS} {options}")).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     let is_searching = lines.any(|line| line.starts_with("depth 0:"));
-    let make_pipe = || Command::new("mkfifo").arg(sandbox.path("run/manifest.new")).status().unwrap().success();
+    let make_pipe =
+        || Command::new("mkfifo").arg(sandbox.path("run/manifest.new")).status().unwrap().success();
     while is_searching && !make_pipe() {}
     for name in signals {
         if child.try_wait().unwrap().is_some() {
@@ -82,7 +85,8 @@ fn stop_stuck_checkpoint(options: &str, signals: &[&str]) -> Option<i32> {
 fn a_checkpoint_is_cut_short_only_by_a_second_interrupt_or_the_time_limit() {
     assert_eq!(stop_stuck_checkpoint("", &["TERM", "TERM", "INT", "TERM", "INT"]), Some(130));
     // If the limit passes before the signal is sent, a longer one is tried.
-    let with_limit = |seconds| stop_stuck_checkpoint(&format!("--time-limit {seconds}s"), &["TERM"]);
+    let with_limit =
+        |seconds| stop_stuck_checkpoint(&format!("--time-limit {seconds}s"), &["TERM"]);
     assert_eq!([2, 8, 32, 128].into_iter().find_map(with_limit), Some(143));
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
-use crate::check::{self, Established, Failure, Means};
+use crate::check::{self, CheckOptions, Established, Failure};
 use crate::error::{Error, StopReason};
 use crate::machine::{MIB, Resources};
 use crate::observer::Event;
@@ -41,7 +41,7 @@ impl Check {
             invalid!("there is no file {name}");
         }
         let resources = Resources::new(settings.memory, settings.threads);
-        let means = Means {
+        let means = CheckOptions {
             memory: resources.working_memory() as usize,
             threads: resources.threads,
             say: &|line| {

@@ -43,20 +43,20 @@ impl Cluster {
         Ok(Self::new(Hosts::of_slurm(|name| std::env::var(name).ok())?, secret, on_lost, true))
     }
 
-    fn new(hosts: Hosts, secret: &[u8], leave: fn(&str) -> !, shares_directory: bool) -> Self {
+    fn new(hosts: Hosts, secret: &[u8], exit: fn(&str) -> !, shares_directory: bool) -> Self {
         let rendezvous = Rendezvous {
             hosts,
             secret: Secret::new(secret),
-            patience: DEFAULT_JOIN_TIME,
+            join_timeout: DEFAULT_JOIN_TIME,
             say: |_| {},
-            leave,
+            exit,
         };
         Self { rendezvous, shares_directory }
     }
 
     /// How long to wait for the others. The default is two minutes.
     pub fn join_within(mut self, time: Duration) -> Self {
-        self.rendezvous.patience = time;
+        self.rendezvous.join_timeout = time;
         self
     }
 

@@ -80,7 +80,8 @@ impl Options {
             ..request
         };
         let is_shared_task = matches!(request.job.task, Task::Count | Task::Prove(_));
-        if !request.part().is_whole() && (!is_shared_task || self.give_up_after.is_some()) {
+        if !request.part().is_single_process() && (!is_shared_task || self.give_up_after.is_some())
+        {
             invalid!(
                 "only a count or a proof, without `give_up_after()`, runs on several processes"
             );

@@ -294,7 +294,7 @@ impl Problem {
         }
         let job = Job { count_sets, ..Job::new(&*self.instance, task)? };
         Ok(Request {
-            insists_on_heuristic: self.names_heuristic,
+            requires_heuristic: self.names_heuristic,
             memory_held: self.memory_held,
             ..Request::new(job, Arc::clone(&self.instance))
         })

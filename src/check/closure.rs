@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::file::{Block, Certificate};
 use super::lookup::{Claim, Lookup};
-use super::{Checked, Failure, HeuristicCache, Means, NEVER, Rules, on_threads, require};
+use super::{CheckOptions, Checked, Failure, HeuristicCache, NEVER, Rules, on_threads, require};
 
 /// A worker's memory apart from its buffer: its stack, its heuristic cache and a block or two.
 const WORKER_BYTES: usize = 5 << 20;
@@ -44,7 +44,7 @@ pub fn check(
     rules: &dyn Rules,
     starts: &[Vec<u16>],
     bound: Option<u32>,
-    means: Means,
+    means: CheckOptions,
 ) -> Checked<u64> {
     let (bits, payload) = rules.key_bits();
     require(bits <= 64 * certificate.key_words && payload < 64, "its keys are too narrow")?;
@@ -65,7 +65,7 @@ fn check_with<const N: usize>(
     rules: &dyn Rules,
     starts: &[Vec<u16>],
     bound: Option<u32>,
-    means: Means,
+    means: CheckOptions,
 ) -> Checked<u64> {
     let limited = |bytes: usize| bytes.clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
     let backlog_bytes = limited(means.memory / BACKLOG_SHARE);

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use super::keys::SetKey;
-use super::published::{self, Published};
+use super::published::{self, Layout, Published, transpose};
 use super::{Checked, HeuristicCache, Rules, are_distinct, has, require};
 
 #[derive(Deserialize)]
@@ -28,10 +28,6 @@ pub struct Crystal<'a> {
     /// The places of a key are the cells in reading order. The player is numbered among the
     /// occupied ones.
     key: SetKey,
-}
-
-pub fn transpose(cell: u16) -> u16 {
-    cell.swap_bytes()
 }
 
 const DIRECTIONS: [(&str, i16); 4] = [("U", -256), ("D", 256), ("L", -1), ("R", 1)];
@@ -58,8 +54,10 @@ impl Level {
             && [&self.targets[..], &self.gates, &[self.exit]].into_iter().all(is_own_image);
         require(is_symmetric || !self.transposed, "it uses a symmetry that the level lacks")?;
 
+        let Self { rows, columns, exit, .. } = self;
+        let layout = Layout { rows, columns, targets: &self.targets, gates: &self.gates, exit };
         let published =
-            self.published.then(|| Published::new(&self, start.len(), tables)).transpose()?;
+            self.published.then(|| Published::new(layout, start.len(), tables)).transpose()?;
         let mut beside =
             DIRECTIONS.iter().filter_map(|direction| self.step(self.exit, direction.1));
         let is_sealed = beside.all(|cell| self.gates.contains(&cell));

@@ -29,7 +29,7 @@ pub enum Failure {
     Rejected(String),
     /// The certificate has a newer format version.
     Newer(u32),
-    /// The check needs at least this many bytes of `Means::memory`.
+    /// The check needs at least this many bytes of `CheckOptions::memory`.
     Memory(usize),
     Io(std::io::Error),
     Cancelled,
@@ -155,14 +155,14 @@ pub struct Established {
 
 /// The resources and callbacks of a check. Memory-mapped tables do not count towards `memory`.
 #[derive(Clone, Copy)]
-pub struct Means<'a> {
+pub struct CheckOptions<'a> {
     pub memory: usize,
     pub threads: usize,
     pub say: &'a dyn Fn(&str),
     pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
-pub fn check(path: &Path, means: Means) -> Checked<Established> {
+pub fn check(path: &Path, means: CheckOptions) -> Checked<Established> {
     let (certificate, header) = Certificate::open(path)?;
     let Header { name, puzzle, starts, bound, solution, by_invariant, .. } = header;
     let first = starts.first().ok_or(Failure::Rejected("it has no start".into()))?;
@@ -175,7 +175,7 @@ pub fn check(path: &Path, means: Means) -> Checked<Established> {
     if !by_invariant && means.memory < needed {
         return Err(Failure::Memory(needed));
     }
-    let means = Means { memory: means.memory.saturating_sub(held), ..means };
+    let means = CheckOptions { memory: means.memory.saturating_sub(held), ..means };
 
     let rules: Box<dyn Rules> = match puzzle {
         Kind::Crystal(level) => Box::new(level.rules(first, certificate.tables())?),

@@ -4,7 +4,6 @@
 //! A *mask* has a bit for each cell of the 5×5 core: the diagonal, then the cells below it, then
 //! their transposes. An abstract cell is 7 times its row plus its column.
 
-use super::crystal::{Level, transpose};
 use super::keys::ones;
 use super::{Checked, Failure, HeuristicCache, on_threads, require};
 
@@ -44,8 +43,21 @@ pub struct Published<'a> {
     targets: u32,
 }
 
+/// The fixtures of a level that is claimed to be the published one.
+pub struct Layout<'a> {
+    pub rows: u16,
+    pub columns: u16,
+    pub targets: &'a [u16],
+    pub gates: &'a [u16],
+    pub exit: u16,
+}
+
+pub fn transpose(cell: u16) -> u16 {
+    cell.swap_bytes()
+}
+
 impl<'a> Published<'a> {
-    pub fn new(level: &Level, points: usize, tables: Vec<&'a [u8]>) -> Checked<Self> {
+    pub fn new(level: Layout, points: usize, tables: Vec<&'a [u8]>) -> Checked<Self> {
         let below = || (3..8).flat_map(|row| (3..row).map(move |column| row << 8 | column));
         let core: Vec<u16> = (3..8)
             .map(|line| line << 8 | line)

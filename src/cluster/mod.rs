@@ -40,12 +40,12 @@ impl Default for Part {
 }
 
 impl Part {
-    pub fn is_whole(self) -> bool {
+    pub fn is_single_process(self) -> bool {
         self.count == 1
     }
 
     pub fn memory(self) -> u64 {
-        if self.is_whole() { 0 } else { PEER_BYTES * self.count as u64 - PEER_BYTES / 2 }
+        if self.is_single_process() { 0 } else { PEER_BYTES * self.count as u64 - PEER_BYTES / 2 }
     }
 }
 
@@ -94,7 +94,9 @@ impl Peers {
         let part = cluster.part();
         Ok(Self {
             part,
-            others: (!part.is_whole()).then(|| cluster.connect(fields, cancel)).transpose()?,
+            others: (!part.is_single_process())
+                .then(|| cluster.connect(fields, cancel))
+                .transpose()?,
             all_refuse: false.into(),
         })
     }
@@ -127,7 +129,7 @@ impl Peers {
 
     /// All-gather: sends a small `value` to every process, and returns the value of each.
     pub fn all_gather<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
-        if self.part.is_whole() {
+        if self.part.is_single_process() {
             return Ok(vec![value]);
         }
         let own = serde_json::to_vec(&value).expect("plain data");

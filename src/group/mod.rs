@@ -28,7 +28,7 @@ pub fn cycles(image: &[usize]) -> Vec<Vec<usize>> {
 
 /// The fewest transpositions whose product is the permutation. Their number's parity is that of the
 /// permutation.
-pub fn exchanges(image: &[usize]) -> usize {
+pub fn transpositions(image: &[usize]) -> usize {
     cycles(image).iter().map(|cycle| cycle.len() - 1).sum()
 }
 

@@ -34,7 +34,7 @@ pub fn resume(path: &Path, settings: Settings) -> Result<Request> {
 }
 
 pub fn view(request: &Request, path: &Path) -> RunView {
-    if request.part().is_whole() && (request.is_temporary() || request.in_collection) {
+    if request.part().is_single_process() && (request.is_temporary() || request.in_collection) {
         RunView::lazily_synced(path)
     } else {
         RunView::new(path)
@@ -52,7 +52,7 @@ pub fn path(request: &Request) -> Result<PathBuf> {
     let label: String = job.puzzle.label().chars().map(plain).take(60).collect();
     let engine = request.engine.map_or(String::new(), |engine| format!("-{}", engine.name()));
     let method =
-        if job.task == Task::Solve && request.insists_on_heuristic { "-heuristic" } else { "" };
+        if job.task == Task::Solve && request.requires_heuristic { "-heuristic" } else { "" };
     let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
     let name = format!("{label}{engine}{method}-{:08x}{part}", job.fingerprint());
 

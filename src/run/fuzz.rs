@@ -178,7 +178,12 @@ fn a_certificate_with_a_repaired_checksum_causes_no_panic() {
             fs::write(&path, &bytes.0).unwrap();
             check::check(
                 &path,
-                check::Means { memory: 4 << 20, threads: 1, say: &|_| {}, is_cancelled: &|| false },
+                check::CheckOptions {
+                    memory: 4 << 20,
+                    threads: 1,
+                    say: &|_| {},
+                    is_cancelled: &|| false,
+                },
             )
             .is_ok()
         });

@@ -49,7 +49,7 @@ pub struct Request {
     /// The engine that the user requires.
     pub engine: Option<Engine>,
     /// Whether the user named the job's heuristic, so that a solve must use it.
-    pub insists_on_heuristic: bool,
+    pub requires_heuristic: bool,
     pub settings: Settings,
     /// Memory that the caller holds meanwhile, such as the file of a collection.
     pub memory_held: u64,
@@ -80,7 +80,7 @@ impl Request {
             job,
             puzzle,
             engine: None,
-            insists_on_heuristic: false,
+            requires_heuristic: false,
             settings: Settings::default(),
             memory_held: 0,
             tuning: &Tuning::DEFAULT,
@@ -124,8 +124,8 @@ impl Request {
             tree_heuristic: puzzle.heuristics().tree_heuristic(),
             can_search_backward: puzzle.solvability().can_search_backward(),
             starts_at_goal: definition.starts.iter().any(|start| definition.goals.contains(start)),
-            insists_on_heuristic: self.insists_on_heuristic,
-            insists_on_sorted: self.engine == Some(Engine::Sorted),
+            requires_heuristic: self.requires_heuristic,
+            requires_sorted: self.engine == Some(Engine::Sorted),
         }
     }
 

@@ -60,7 +60,9 @@ impl Completed {
 
 /// Starts or resumes the run of `request`, and takes it to its end.
 pub fn complete(request: &Request) -> Result<(Report, Completed)> {
-    if !request.part().is_whole() && (request.job.distances || request.job.puzzle.certified) {
+    if !request.part().is_single_process()
+        && (request.job.distances || request.job.puzzle.certified)
+    {
         refuse!("`distances()` and `certificate()` need all states in one process");
     }
     let (path, resources) = (directory::path(request)?, request.resources());
@@ -322,7 +324,7 @@ impl SearchHost<Checkpoint> for Session<'_> {
 
     fn commit(&self, state: &RunState, files: Vec<DataFile>, began: Instant) -> Result<()> {
         let Site { run, peers } = self.site;
-        if !peers.part.is_whole() {
+        if !peers.part.is_single_process() {
             let earlier = Manifest::read(run.view())?.state;
             let earlier_id = self.checkpoint_id.replace(recovery::new_checkpoint_id(peers)?);
             self.save(

@@ -11,7 +11,7 @@ use super::request::Request;
 use super::session::{Completed, complete};
 use super::{banner, certificate};
 use crate::bfs::End;
-use crate::check::{self, Means};
+use crate::check::{self, CheckOptions};
 use crate::error::{Error, Result, refuse};
 use crate::machine::usage::Usage;
 use crate::observer::Event;
@@ -50,7 +50,7 @@ fn without_search(request: &Request) -> Result<Option<Outcome>> {
     let Some(path) = request.path.as_deref().filter(|path| Distances::are_in(path)) else {
         return Ok(None);
     };
-    if request.insists_on_heuristic {
+    if request.requires_heuristic {
         refuse!("`heuristic()` does not apply to a look-up in {}", path.display());
     }
     Distances::open(path, None)?.solve(&*request.puzzle, request.resources()).map(Some)
@@ -87,7 +87,7 @@ pub fn certify(
     if proof.job.solution.is_none() {
         // The checker knows some invariants, and no layers are needed if one of them applies.
         let draft = certificate::write(path, &proof, None, None)?;
-        let means = Means { memory: 0, threads: 1, say: &|_| {}, is_cancelled: &|| false };
+        let means = CheckOptions { memory: 0, threads: 1, say: &|_| {}, is_cancelled: &|| false };
         if check::check(draft.path(), means).is_ok() {
             draft.publish()?;
             request.notify(Event::Message(&format!("the certificate is {}", path.display())));

@@ -7,22 +7,22 @@ use crate::bfs::{Advance, Layer, LayerSearch, Progress, Resumable};
 use crate::cluster::{ALONE, JointlyPausable};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
-use crate::space::{Family, Finding, HardestOfSize, Tally};
+use crate::space::{Family, HardestOfSize, PartResult, Tally};
 use crate::store::DataFile;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// One for each size that is done.
-    findings: Vec<Finding>,
+    findings: Vec<PartResult>,
     /// How many parts of the next size are done, and what they found.
     parts_done: u64,
-    partial: Finding,
+    partial: PartResult,
 }
 
 impl Checkpoint {
     /// True if no finding has a longer solution than the hardest level reported for its size.
     pub fn agrees_with(&self, hardest_levels: &[HardestOfSize]) -> bool {
-        let longest = |finding: &Finding| finding.longest(0).max(finding.longest(1));
+        let longest = |finding: &PartResult| finding.longest(0).max(finding.longest(1));
         self.findings
             .iter()
             .zip(hardest_levels)
@@ -58,8 +58,9 @@ impl LayerSearch for HardestLevelSearch<'_> {
         let parts = *self.parts.get_or_insert_with(|| self.family.parts(cells));
         progress.begin("searching shapes", parts, *parts_done);
 
-        let worker =
-            |_| (self.family.searcher(cells, findings), Finding { shapes: 0, ..partial.clone() });
+        let worker = |_| {
+            (self.family.searcher(cells, findings), PartResult { shapes: 0, ..partial.clone() })
+        };
         let fitting = self.resources.working_memory() / self.family.searcher_bytes(cells);
         let count = self.resources.threads.min(parts.min(fitting) as usize).max(1);
         let mut workers: Vec<_> = (0..count).map(worker).collect();

@@ -42,18 +42,18 @@ pub struct SolverFacts<'a> {
     pub can_search_backward: bool,
     pub starts_at_goal: bool,
     /// Whether the user has named the heuristic, or the sorted engine.
-    pub insists_on_heuristic: bool,
-    pub insists_on_sorted: bool,
+    pub requires_heuristic: bool,
+    pub requires_sorted: bool,
 }
 
 impl<'a> SolverFacts<'a> {
     /// The method that the user's choice of heuristic or engine calls for, if any.
     pub fn required_method(self) -> Option<Method> {
-        if self.insists_on_heuristic && self.heuristic.is_some() {
-            let is_depth_first = self.heuristic == self.tree_heuristic && !self.insists_on_sorted;
+        if self.requires_heuristic && self.heuristic.is_some() {
+            let is_depth_first = self.heuristic == self.tree_heuristic && !self.requires_sorted;
             return Some(if is_depth_first { Method::IdaStar } else { Method::IterativeDeepening });
         }
-        self.insists_on_sorted.then(|| self.best_breadth_first())
+        self.requires_sorted.then(|| self.best_breadth_first())
     }
 
     pub fn best_method(self) -> Method {

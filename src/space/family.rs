@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 
 /// Searches one part and adds its result to a finding. Parts are given in ascending order.
-pub type PartSearch<'a> = Box<dyn FnMut(u64, &mut Finding) + Send + 'a>;
+pub type PartSearch<'a> = Box<dyn FnMut(u64, &mut PartResult) + Send + 'a>;
 
 /// The levels of each size, in numbered parts that are searched one by one.
 pub trait Family: Sync {
@@ -23,15 +23,15 @@ pub trait Family: Sync {
 
     /// A searcher for levels of `cells` cells. It may skip levels that cannot beat its own finding,
     /// or the findings of the `smaller` sizes.
-    fn searcher(&self, cells: u32, smaller: &[Finding]) -> PartSearch<'_>;
+    fn searcher(&self, cells: u32, smaller: &[PartResult]) -> PartSearch<'_>;
 
     /// The hardest level of `cells` cells, from the findings of all sizes up to that one.
-    fn hardest_level(&self, cells: u32, findings: &[Finding]) -> Result<HardestOfSize>;
+    fn hardest_level(&self, cells: u32, findings: &[PartResult]) -> Result<HardestOfSize>;
 }
 
 /// The result of searching some parts. It does not depend on the order in which they are added.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Finding {
+pub struct PartResult {
     pub shapes: u64,
     /// The hardest level in each of two classes of levels, which the family defines.
     #[serde(rename = "champions")]
@@ -45,7 +45,7 @@ pub struct Candidate {
     pub level: String,
 }
 
-impl Finding {
+impl PartResult {
     pub fn longest(&self, class: usize) -> u32 {
         self.hardest[class].as_ref().map_or(0, |candidate| candidate.lengths[0])
     }

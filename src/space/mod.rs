@@ -15,23 +15,19 @@
 mod any;
 mod dense;
 mod family;
-mod goal;
 mod key;
 mod keyed;
-mod moves;
-mod multiplicity;
 mod tables;
 mod tree;
 
 pub use any::AnySpace;
 pub(crate) use any::{any_space, with_space};
 pub use dense::{Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, Ranked, Rows};
-pub use family::{Candidate, Family, Finding, HardestOfSize, PartSearch};
-pub use goal::{Goal, Heuristic, Pruning};
+pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};
-pub use keyed::{Capabilities, Payload, Space};
-pub use moves::{MoveId, Moves, Paths};
-pub use multiplicity::{Multiplicity, Tally};
+pub use keyed::{
+    Capabilities, Goal, Heuristic, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
+};
 pub use tables::{Builder, Table, Tables};
 pub use tree::{DepthFirst, Iteration, SearchTree, TreeCursor};
 

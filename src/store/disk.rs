@@ -7,6 +7,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::folder_of;
 use super::support::{self, Feature};
 use crate::error::{Context, Result};
 use crate::machine::memory::Mapped;
@@ -166,10 +167,6 @@ pub fn copy_permissions(from: &Path, to: &Path) -> Result<()> {
         found(fs::metadata(from))?.map_or(Ok(()), |old| fs::set_permissions(to, old.permissions()))
     };
     call("protect", to, Effect::Passing, copy)
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref())
 }
 
 /// Creates a folder and those above it, durably.

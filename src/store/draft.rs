@@ -42,7 +42,7 @@ impl Draft {
     pub fn publish(self) -> Result<()> {
         disk::sync(&self.path)?;
         disk::rename(&self.path, &self.place)?;
-        disk::sync(disk::folder_of(&self.place))
+        disk::sync(super::folder_of(&self.place))
     }
 }
 

@@ -44,7 +44,7 @@ impl Folder {
                 disk::sync(&manifest)?;
             }
             disk::sync(&self.path)?;
-            disk::sync(disk::folder_of(&self.path))?;
+            disk::sync(super::folder_of(&self.path))?;
             *is_synced = true;
         }
         Ok(())

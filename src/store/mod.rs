@@ -22,7 +22,7 @@ mod view;
 
 pub use cache::TableCache;
 pub use data::{DataFile, DataWriter, Files, OpenFile};
-pub use disk::{folder_of, free_space};
+pub use disk::free_space;
 pub use draft::Draft;
 #[cfg(test)]
 pub use envelope::seal;
@@ -32,3 +32,8 @@ pub use places::{
 pub use run::{Log, RunDir};
 pub use support::take_warnings;
 pub use view::RunView;
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &std::path::Path) -> &std::path::Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref())
+}

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 
-use super::disk::folder_of;
+use super::folder_of;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feature {

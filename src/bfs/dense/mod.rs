@@ -124,7 +124,7 @@ impl<'a> DenseEngine<'a> {
             Some((bit, state)) => {
                 bfs.arrays.has(1 - side, *bit)? && bfs.arrays.describe(1 - side, *bit) == *state
             }
-            None => !self.site.peers.part.is_whole(),
+            None => !self.site.peers.part.is_single_process(),
         };
         if !ranks_match || bfs.arrays.population(1 - side) != totals[1 - side] {
             return Err(

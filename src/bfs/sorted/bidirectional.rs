@@ -2,7 +2,8 @@
 
 use super::SortedEngine;
 use super::archive::KeptLayers;
-use super::cursor::{PassCursor, StoredKey};
+use super::cursor::PassCursor;
+use super::keys::StoredKey;
 use super::pass::Pass;
 use super::reconstruction::{self, PathReconstruction};
 use super::set::{RecordSet, Source};

@@ -5,10 +5,9 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use super::PassContext;
 use super::block::{BlockKind, Encoder};
-use super::cursor::StoredKey;
-use super::set::RecordSet;
-use super::{Budget, PassContext};
+use super::keys::StoredKey;
 use crate::error::{Error, Result};
 use crate::space::Key;
 use crate::store::{DataFile, DataWriter, Files};
@@ -80,7 +79,7 @@ impl Bucket {
         }
         let (mut records, mut bytes) = (0, 0);
         for entry in keyless(&index, key_bytes) {
-            if entry.records as usize > Budget::block_records(key_bytes) {
+            if entry.records as usize > max_block_records(key_bytes) {
                 return Err(Error::damaged(file.path(), "its index lists too large a block"));
             }
             (records, bytes) = (records + u64::from(entry.records), bytes + u64::from(entry.bytes));
@@ -145,7 +144,7 @@ impl<'a, K: Key> BucketWriter<'a, K> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<RecordSet> {
+    pub fn finish(mut self) -> Result<Vec<Bucket>> {
         self.end_block()?;
         self.files.finish()
     }
@@ -191,9 +190,9 @@ impl<'a, K: Key> BucketFiles<'a, K> {
         self.file.iter_mut().for_each(DataWriter::release_file);
     }
 
-    pub fn finish(mut self) -> Result<RecordSet> {
+    pub fn finish(mut self) -> Result<Vec<Bucket>> {
         self.end_bucket()?;
-        Ok(RecordSet { buckets: self.buckets })
+        Ok(self.buckets)
     }
 
     fn end_bucket(&mut self) -> Result<()> {
@@ -212,4 +211,9 @@ impl<'a, K: Key> BucketFiles<'a, K> {
         self.index.clear();
         Ok(())
     }
+}
+
+/// The most records in a block. Readers refuse more, so this is part of the stored format.
+pub fn max_block_records(key_bytes: usize) -> usize {
+    ((64 << 10) / key_bytes.max(1)).max(128)
 }

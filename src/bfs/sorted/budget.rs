@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use super::bucket::Entry;
-use super::distribute::QUEUED_BLOCKS;
+use super::bucket::{Entry, max_block_records};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Key, Space};
+
+/// The number of blocks, per process, that may be queued for the next round.
+pub const QUEUED_BLOCKS: usize = 8;
 
 /// A worker's stack, its zstd contexts, and its blocks on the way in and out.
 const WORKER_BYTES: usize = 5 << 18;
@@ -48,11 +50,6 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The most records in a block. Readers refuse more, so this is part of the stored format.
-    pub fn block_records(key_bytes: usize) -> usize {
-        ((64 << 10) / key_bytes.max(1)).max(128)
-    }
-
     /// The bytes of scratch space that the sort needs for each record.
     pub fn scratch_bytes<K>() -> usize {
         if size_of::<K>() == 8 { 8 } else { 0 }
@@ -66,7 +63,7 @@ impl Budget {
             workers: 1,
             buffer_records: 0,
             fan_in: FAN_IN.0,
-            block_records: Self::block_records(record),
+            block_records: max_block_records(record),
             bucket_blocks: ((32 << 10) / size_of::<Entry<K>>()).max(128),
             read_bytes: 128 << 10,
             batch_records: ((16 << 10) / record).max(16),

@@ -2,62 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reader::KeyRange;
+use super::keys::{KeyRange, StoredKey};
 use super::set::RecordSet;
 use crate::space::{Key, Tally};
-
-/// The bytes of a record.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct StoredKey(#[serde(with = "hex::serde")] Vec<u8>);
-
-impl StoredKey {
-    pub fn new<K: Key>(key: K) -> Self {
-        Self(bytemuck::bytes_of(&key).to_vec())
-    }
-
-    pub fn get<K: Key>(&self) -> K {
-        let (mut key, length) = (K::zeroed(), self.0.len().min(size_of::<K>()));
-        bytemuck::bytes_of_mut(&mut key)[..length].copy_from_slice(&self.0[..length]);
-        key
-    }
-
-    /// Compares two records of one width as integers.
-    pub fn compare(&self, other: &Self) -> std::cmp::Ordering {
-        self.0.iter().rev().cmp(other.0.iter().rev())
-    }
-}
-
-/// Records of one width, with no allocation for each. They are stored as a list of [`StoredKey`].
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(from = "Vec<StoredKey>")]
-pub struct StoredKeys {
-    key_bytes: usize,
-    bytes: Vec<u8>,
-}
-
-impl StoredKeys {
-    pub fn push<K: Key>(&mut self, key: K) {
-        self.key_bytes = size_of::<K>();
-        self.bytes.extend_from_slice(bytemuck::bytes_of(&key));
-    }
-
-    pub fn iter<K: Key>(&self) -> impl DoubleEndedIterator<Item = K> + ExactSizeIterator {
-        self.bytes.chunks_exact(size_of::<K>()).map(bytemuck::pod_read_unaligned)
-    }
-}
-
-impl From<Vec<StoredKey>> for StoredKeys {
-    fn from(keys: Vec<StoredKey>) -> Self {
-        let key_bytes = keys.first().map_or(0, |key| key.0.len());
-        Self { key_bytes, bytes: keys.into_iter().flat_map(|key| key.0).collect() }
-    }
-}
-
-impl Serialize for StoredKeys {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.bytes.chunks(self.key_bytes.max(1)).map(hex::encode))
-    }
-}
 
 /// The result of a pass over some ranges of keys.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

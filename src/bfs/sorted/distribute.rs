@@ -13,6 +13,7 @@ use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use super::PassContext;
 use super::block::BlockKind;
 use super::bucket::{BucketFiles, Entry};
+use super::budget::QUEUED_BLOCKS;
 use super::cursor::{PassCursor, PassResult};
 use super::pass::{Codec, Pass};
 use super::set::{RecordSet, Source};
@@ -23,9 +24,6 @@ use crate::space::{Key, Space};
 
 const SLOT_BITS: u32 = 16;
 const SLOTS: usize = 1 << SLOT_BITS;
-
-/// The number of blocks, per process, that may be queued for the next round.
-pub const QUEUED_BLOCKS: usize = 8;
 
 /// A round begins after this long even if it is not full, since the others wait for it.
 const MAX_WAIT: Duration = Duration::from_millis(10);
@@ -164,7 +162,7 @@ fn deliver<K: Key>(
                     // There may be more streams than a process may have open files.
                     files.release_file();
                 } else if let Some(files) = open.remove(&stream) {
-                    inbox[from].buckets.extend(files.finish()?.buckets);
+                    inbox[from].buckets.extend(files.finish()?);
                 }
             }
         }

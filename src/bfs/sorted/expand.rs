@@ -106,7 +106,7 @@ impl<K: Key> SortBuffer<K> {
     fn spill(&mut self, context: PassContext<K>, encoder: &mut Encoder) -> Result<()> {
         let mut writer = BucketWriter::new(context, encoder, BlockKind::Spill);
         writer.write(self.sort(context.payload))?;
-        self.spills.push(writer.finish()?);
+        self.spills.push(RecordSet { buckets: writer.finish()? });
         self.clear();
         Ok(())
     }

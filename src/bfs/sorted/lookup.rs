@@ -1,7 +1,7 @@
 //! Queries on a search that has kept all its layers.
 
 use super::SortedEngine;
-use super::reader::KeyRange;
+use super::keys::KeyRange;
 use super::set::Source;
 use super::stream::Stream;
 use crate::bfs::Progress;

@@ -26,6 +26,7 @@ mod budget;
 mod cursor;
 mod distribute;
 mod expand;
+mod keys;
 mod lookup;
 mod pass;
 mod radix;

@@ -6,7 +6,8 @@
 use super::PassContext;
 use super::block::{BlockKind, Decoder, Encoder};
 use super::bucket::BucketWriter;
-use super::cursor::{PassCursor, PassResult, StoredKey};
+use super::cursor::{PassCursor, PassResult};
+use super::keys::StoredKey;
 use super::set::{RecordSet, Source, partition};
 use super::stream::Stream;
 use crate::cluster::{Halt, LocalPause, Pausable};
@@ -111,7 +112,7 @@ impl<'a, K: Key> Pass<'a, K> {
                 edit(&mut batch, &mut result);
                 writer.write(&batch)?;
             }
-            Ok(PassResult { written: writer.finish()?, ..result })
+            Ok(PassResult { written: RecordSet { buckets: writer.finish()? }, ..result })
         })
     }
 

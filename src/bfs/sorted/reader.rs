@@ -5,41 +5,9 @@ use std::ops::Range;
 use super::PassContext;
 use super::block::Decoder;
 use super::bucket::{Bucket, Entry};
+use super::keys::KeyRange;
 use crate::error::{Error, Result};
 use crate::space::Key;
-
-/// The half-open range of keys `from..to`. Neither end has a payload.
-#[derive(Debug, Clone, Copy)]
-pub struct KeyRange<K> {
-    pub from: K,
-    pub to: Option<K>,
-}
-
-impl<K: Key> KeyRange<K> {
-    pub fn from(self, from: K) -> Self {
-        Self { from, ..self }
-    }
-
-    pub fn overlap(self, other: Self) -> Option<Self> {
-        let (from, to) = (self.from.max(other.from), self.to.into_iter().chain(other.to).min());
-        to.is_none_or(|to| from < to).then_some(Self { from, to })
-    }
-
-    /// The indices of the ascending `items` whose `record` is within the range.
-    pub fn within<T>(&self, items: &[T], record: impl Fn(&T) -> K) -> Range<usize> {
-        let below = |key: K| items.partition_point(|item| record(item) < key);
-        let (from, to) = (below(self.from), self.to.map_or(items.len(), below));
-        // The ends could cross only if the items of a forged file were out of order.
-        from.min(to)..to
-    }
-
-    /// The indices of the ascending `groups`, each given by its `first` record, that may overlap
-    /// the range.
-    fn overlapping<T>(&self, groups: &[T], first: impl Fn(&T) -> K) -> Range<usize> {
-        let within = self.within(groups, first);
-        within.start.saturating_sub(1)..within.end
-    }
-}
 
 pub struct BlockReader<'a, K: Key> {
     context: PassContext<'a, K>,

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::PassContext;
 use super::archive::KeptLayers;
-use super::cursor::{PassCursor, StoredKey, StoredKeys};
+use super::cursor::PassCursor;
+use super::keys::{StoredKey, StoredKeys};
 use super::pass::{Codec, Pass};
 use super::set::Source;
 use crate::bits::ones;

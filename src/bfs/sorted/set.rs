@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::bucket::Bucket;
-use super::reader::KeyRange;
+use super::keys::KeyRange;
 use crate::error::Result;
 use crate::space::Key;
 

@@ -3,8 +3,9 @@
 
 use super::archive::{KeptLayers, PACK_LAYERS};
 use super::block::BlockKind;
-use super::cursor::{PassCursor, PassResult, StoredKey};
+use super::cursor::{PassCursor, PassResult};
 use super::expand::{self, SortBuffer};
+use super::keys::StoredKey;
 use super::pass::{Pass, on_disk};
 use super::reconstruction::PathReconstruction;
 use super::set::{RecordSet, Source};

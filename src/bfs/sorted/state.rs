@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::{Archive, KeptLayers};
 use super::bucket::Bucket;
-use super::cursor::{PassCursor, StoredKey};
+use super::cursor::PassCursor;
+use super::keys::StoredKey;
 use super::reconstruction::PathReconstruction;
 use super::set::RecordSet;
 use super::sorted_runs::SortedRuns;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::PassContext;
 use super::block::Decoder;
-use super::reader::{BlockReader, KeyRange};
+use super::keys::KeyRange;
+use super::reader::BlockReader;
 use super::records::{self, MergeCounts};
 use super::set::Source;
 use crate::error::Result;

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crossbeam::channel;
 use timely::communication::allocator::zero_copy::stream::Stream;
 
 use super::Rendezvous;
@@ -22,6 +23,9 @@ const MAX_SILENCE: Duration = Duration::from_secs(40);
 /// How soon a request to stop is passed on, and how long a failure notice is given to reach the
 /// peers.
 const NOTICE_DELAY: Duration = Duration::from_millis(200);
+
+/// How long a failure notice may wait behind data that is still being sent.
+const MAX_NOTICE_TIME: Duration = Duration::from_secs(10);
 
 /// A frame is its kind, the length and the CRC-32 of its body, and the body.
 const HEAD_BYTES: usize = 9;
@@ -96,10 +100,17 @@ impl Net {
         if self.has_failed.swap(true, Relaxed) {
             return false;
         }
+        let (sending, all_sent) = channel::bounded::<()>(0);
         for link in self.links().into_iter().flatten() {
-            let reason = reason.to_owned();
-            let _ = thread::Builder::new().spawn(move || link.send(FAILED, reason.as_bytes()));
+            let (reason, sending) = (reason.to_owned(), sending.clone());
+            let _ = thread::Builder::new().spawn(move || {
+                let _ = link.try_send(FAILED, reason.as_bytes());
+                drop(sending);
+            });
         }
+        drop(sending);
+        // A write to a silent peer may never end.
+        let _ = all_sent.recv_timeout(MAX_NOTICE_TIME);
         thread::sleep(NOTICE_DELAY);
         true
     }
@@ -125,18 +136,24 @@ impl Link {
 
     /// Sends a frame, and returns whether the wire is still open.
     fn send(&self, kind: u8, body: &[u8]) -> bool {
+        self.try_send(kind, body).unwrap_or_else(|cause| {
+            // The reader may be about to learn the real reason.
+            thread::sleep(HEARTBEAT);
+            self.lose(&cause)
+        })
+    }
+
+    fn try_send(&self, kind: u8, body: &[u8]) -> io::Result<bool> {
         let Wire { socket, is_closed } = self.wire();
         let numbers = [body.len() as u32, crc32fast::hash(body)].map(u32::to_le_bytes);
         let frame = [&[kind], numbers.as_flattened(), body].concat();
         let mut is_closed = is_closed.lock().expect("nothing panics under the lock");
-        if !*is_closed && let Err(cause) = (&*socket).write_all(&frame) {
-            // The reader may be about to learn the real reason.
-            thread::sleep(HEARTBEAT);
-            self.lose(&cause);
+        if !*is_closed {
+            (&*socket).write_all(&frame)?;
         }
         self.net.sent.fetch_add(frame.len() as u64, Relaxed);
         *is_closed |= kind == GOODBYE;
-        !*is_closed
+        Ok(!*is_closed)
     }
 
     fn heartbeat(&self) {
@@ -182,7 +199,7 @@ impl Link {
 
     fn end(&self, reason: &str) -> ! {
         if self.net.fail(reason) {
-            (self.net.rendezvous.leave)(reason);
+            (self.net.rendezvous.exit)(reason);
         }
         // Another thread is ending the process.
         loop {

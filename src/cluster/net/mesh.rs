@@ -62,7 +62,7 @@ fn call(rendezvous: &Rendezvous, greeting: &Greeting, began: Instant) -> Result<
             Ok((Verdict::Differs(what), _)) => {
                 refuse!("{name} refuses this process: it has {what}")
             }
-            Err(cause) if began.elapsed() >= rendezvous.patience => {
+            Err(cause) if began.elapsed() >= rendezvous.join_timeout => {
                 return Err(Error::Lost(format!("cannot reach {name}: {cause}")));
             }
             Err(_) => std::thread::sleep((began.elapsed() / 4).clamp(POLL, MAX_RETRY_INTERVAL)),
@@ -85,10 +85,10 @@ fn answer_all(
         greeting,
         Mutex::new(later.clone().collect::<Vec<_>>()),
     ));
-    let ((report, reports), mut patience, mut mismatch) =
-        (channel::unbounded(), rendezvous.patience, None);
+    let ((report, reports), mut join_timeout, mut mismatch) =
+        (channel::unbounded(), rendezvous.join_timeout, None);
     while let Some(absent) = later.clone().find(|&process| sockets[process].is_none()) {
-        if began.elapsed() >= patience {
+        if began.elapsed() >= join_timeout {
             let name = rendezvous.hosts.name(absent);
             return Err(match mismatch {
                 Some(what) => Error::Input(format!(
@@ -96,7 +96,7 @@ fn answer_all(
                 )),
                 None => Error::Lost(format!(
                     "{name} has not joined in {}",
-                    humantime::format_duration(patience)
+                    humantime::format_duration(join_timeout)
                 )),
             });
         }
@@ -128,8 +128,8 @@ fn answer_all(
             )),
             Ok(Verdict::Differs(what)) => {
                 (rendezvous.say)(&format!("refused a process at {}: it has {what}", from.ip()));
-                (patience, mismatch) =
-                    (patience.min(began.elapsed() + TIMEOUT_AFTER_MISMATCH), Some(what));
+                (join_timeout, mismatch) =
+                    (join_timeout.min(began.elapsed() + TIMEOUT_AFTER_MISMATCH), Some(what));
             }
             Err(_stray) => {}
         }

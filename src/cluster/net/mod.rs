@@ -26,11 +26,11 @@ pub struct Rendezvous {
     pub hosts: Hosts,
     pub secret: Secret,
     /// How long the process waits for the others to join.
-    pub patience: Duration,
+    pub join_timeout: Duration,
     /// Shows a message to the user.
     pub say: fn(&str),
     /// Ends the process, since the run cannot go on for this reason.
-    pub leave: fn(&str) -> !,
+    pub exit: fn(&str) -> !,
 }
 
 struct Connected(Arc<Net>, Dataflow);

@@ -1,7 +1,7 @@
 //! Sequences of moves as cubers write them: `R U2 F'`, `(R U)3`, `[A: B]` and `[A, B]`, with
 //! pauses (`.`) and comments.
 
-use super::model::{Model, Move};
+use super::model::{Model, Move, Turn};
 
 /// The most moves that a sequence may expand to, and the deepest that its brackets may nest.
 const MAX_TURNS: usize = 100_000;
@@ -9,20 +9,6 @@ const MAX_NESTING: usize = 64;
 
 /// The apostrophe, and what word processors and keyboards put in its place.
 const PRIMES: [char; 8] = ['\'', '’', '‘', '′', 'ʹ', 'ʼ', '´', '`'];
-
-/// A power of a named move.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Turn {
-    pub named: usize,
-    pub power: i32,
-}
-
-impl Turn {
-    /// The group element of this turn. `named` must refer to one of the model's own moves.
-    pub fn action(self, model: &Model) -> Move {
-        model.power(&model.moves[self.named].action, self.power)
-    }
-}
 
 fn needs_caret(name: &str) -> bool {
     name.ends_with(|c: char| c.is_ascii_digit() || c == '\'')

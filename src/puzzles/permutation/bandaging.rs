@@ -5,9 +5,7 @@
 //! graph directed.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-use super::algorithm::Turn;
-use super::model::{Model, Value};
+use std::ops::Range;
 
 /// A set of bandaged kinds, with one bit for each.
 type Kinds = u128;
@@ -24,53 +22,35 @@ pub struct Bandaging {
     value_masks: Vec<Kinds>,
 }
 
-/// Bandages the pieces of `kinds` together.
-pub fn add_block(model: &mut Model, kinds: Vec<usize>) -> Result<(), String> {
-    let values = model.values();
-    let bandaging = &mut model.bandaging;
-    bandaging.value_masks.resize(values, 0);
-    let mut mask = 0;
-    for kind in kinds.iter().map(|&kind| &model.kinds[kind]) {
-        let first = usize::from(kind.first);
-        if bandaging.value_masks[first] == 0 {
-            let used = bandaging.block_masks.iter().fold(mask, |used, block| used | block);
-            let bit = Kinds::checked_shl(1, used.count_ones())
-                .ok_or(format!("the blocks may hold at most {} pieces together", Kinds::BITS))?;
-            bandaging.value_masks[first..][..kind.twists.into()].fill(bit);
-        }
-        mask |= bandaging.value_masks[first];
-    }
-    if !bandaging.block_masks.contains(&mask) {
-        bandaging.block_masks.push(mask);
-        bandaging.blocks.push(kinds);
-    }
-    Ok(())
-}
-
-/// The slots whose pieces a power of a named move moves. Empty if the puzzle has no blocks.
-pub fn moved_slots(model: &Model, turn: Turn) -> Vec<usize> {
-    if model.bandaging.is_empty() {
-        return Vec::new();
-    }
-    let (base, action) = (&model.moves[turn.named].action, turn.action(model));
-    if action == model.identity() {
-        return Vec::new();
-    }
-    // A piece that a power brings back to its slot has passed every slot of its cycle.
-    let mut turned = vec![false; model.slots()];
-    for &first in model.bandaging.turned_in_place.get(&turn.named).into_iter().flatten() {
-        let mut slot = first;
-        while !std::mem::replace(&mut turned[slot], true) {
-            slot = base.from[slot].into();
-        }
-    }
-    let is_moved = |&slot: &usize| {
-        turned[slot] || usize::from(action.from[slot]) != slot || action.twist[slot] != 0
-    };
-    (0..model.slots()).filter(is_moved).collect()
-}
-
 impl Bandaging {
+    /// Bandages the pieces of `kinds` together. A model has so many `values`, of which each kind has a range.
+    pub fn add_block(
+        &mut self,
+        kinds: Vec<usize>,
+        values: usize,
+        values_of: impl Fn(usize) -> Range<usize>,
+    ) -> Result<(), String> {
+        self.value_masks.resize(values, 0);
+        let mut mask = 0;
+        for range in kinds.iter().map(|&kind| values_of(kind)) {
+            let first = range.start;
+            if self.value_masks[first] == 0 {
+                let used = self.block_masks.iter().fold(mask, |used, block| used | block);
+                let bit = Kinds::checked_shl(1, used.count_ones()).ok_or(format!(
+                    "the blocks may hold at most {} pieces together",
+                    Kinds::BITS
+                ))?;
+                self.value_masks[range].fill(bit);
+            }
+            mask |= self.value_masks[first];
+        }
+        if !self.block_masks.contains(&mask) {
+            self.block_masks.push(mask);
+            self.blocks.push(kinds);
+        }
+        Ok(())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.blocks.is_empty()
     }
@@ -82,7 +62,7 @@ impl Bandaging {
     /// The first block that a move of `slots` would split in `state`. A kind with several identical
     /// pieces counts as moved if any of them moves.
     #[inline]
-    pub fn split_block(&self, state: &[Value], slots: &[usize]) -> Option<usize> {
+    pub fn split_block(&self, state: &[u16], slots: &[usize]) -> Option<usize> {
         let moved =
             slots.iter().fold(0, |moved, &slot| moved | self.value_masks[usize::from(state[slot])]);
         self.block_masks.iter().position(|&block| moved & block != 0 && moved & block != block)

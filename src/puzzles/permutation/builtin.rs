@@ -63,5 +63,7 @@ pub fn twisty(name: &str) -> Option<&'static str> {
 /// A warning for a puzzle whose moves have the names of the WCA's, and are different moves.
 pub fn notation_warning(name: &str) -> Option<String> {
     let wca = format!("{name}-wca");
-    twisty(&wca).map(|_| format!("the moves of {name} are not those of WCA scrambles; for those, use {wca}"))
+    twisty(&wca).map(|_| {
+        format!("the moves of {name} are not those of WCA scrambles; for those, use {wca}")
+    })
 }

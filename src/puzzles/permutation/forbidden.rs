@@ -8,8 +8,7 @@ use indexmap::IndexMap;
 use pathfinding::directed::topological_sort::topological_sort;
 
 use super::PermutationPuzzle;
-use super::algorithm::Turn;
-use super::model::Move;
+use super::model::{Move, Turn};
 use crate::error::{Result, refuse};
 
 /// Refuses a puzzle with a forbidden pair that can change the length of a shortest solution.

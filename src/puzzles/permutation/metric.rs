@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::algorithm::{self, Turn};
-use super::bandaging::moved_slots;
-use super::model::{Model, Move, Role};
+use super::algorithm;
+use super::model::{Model, Move, Role, Turn};
 use super::vocabulary::Vocabulary;
 use crate::error::{Result, refuse};
 
@@ -99,7 +98,7 @@ pub fn moves(
                 both.into_iter().take(if metric == Metric::Forward { 1 } else { 2 })
             {
                 let turn = Turn { power: generator.power * times, ..generator };
-                if seen.insert((action.clone(), moved_slots(model, turn))) {
+                if seen.insert((action.clone(), model.moved_slots(turn))) {
                     moves.push((turn, action));
                 }
             }
@@ -123,7 +122,7 @@ pub fn check_bandaged_powers(
 ) -> Result<()> {
     for (power, _) in moves(model, vocabulary, generators, Metric::Half).unwrap_or_default() {
         let base = Turn { power: 1, ..power };
-        if moved_slots(model, power) != moved_slots(model, base) {
+        if model.moved_slots(power) != model.moved_slots(base) {
             let (power, base) = (vocabulary.name(power), vocabulary.name(base));
             refuse!(
                 "`metric()` quarter: {power} moves fewer pieces than {base}, so a Block may allow it \

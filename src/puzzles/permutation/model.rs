@@ -8,7 +8,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::algorithm::Turn;
 use super::bandaging::Bandaging;
 
 /// The most slots, orientations of a set, and named moves that a puzzle may have.
@@ -93,7 +92,53 @@ pub fn is_rotation(name: &str) -> bool {
         || name.strip_suffix('v').is_some_and(capitals)
 }
 
+/// A power of a named move.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Turn {
+    pub named: usize,
+    pub power: i32,
+}
+
+impl Turn {
+    /// The group element of this turn. `named` must refer to one of the model's own moves.
+    pub fn action(self, model: &Model) -> Move {
+        model.power(&model.moves[self.named].action, self.power)
+    }
+}
+
 impl Model {
+    /// The slots whose pieces a power of a named move moves. Empty if the puzzle has no blocks.
+    pub fn moved_slots(&self, turn: Turn) -> Vec<usize> {
+        if self.bandaging.is_empty() {
+            return Vec::new();
+        }
+        let (base, action) = (&self.moves[turn.named].action, turn.action(self));
+        if action == self.identity() {
+            return Vec::new();
+        }
+        // A piece that a power brings back to its slot has passed every slot of its cycle.
+        let mut turned = vec![false; self.slots()];
+        for &first in self.bandaging.turned_in_place.get(&turn.named).into_iter().flatten() {
+            let mut slot = first;
+            while !std::mem::replace(&mut turned[slot], true) {
+                slot = base.from[slot].into();
+            }
+        }
+        let is_moved = |&slot: &usize| {
+            turned[slot] || usize::from(action.from[slot]) != slot || action.twist[slot] != 0
+        };
+        (0..self.slots()).filter(is_moved).collect()
+    }
+
+    /// Bandages the pieces of `kinds` together.
+    pub fn add_block(&mut self, kinds: Vec<usize>) -> Result<(), String> {
+        let values_of = |kind: usize| {
+            let Kind { first, twists, .. } = self.kinds[kind];
+            usize::from(first)..usize::from(first) + usize::from(twists)
+        };
+        self.bandaging.add_block(kinds, self.values(), values_of)
+    }
+
     /// A puzzle of one set of `slots` distinct pieces, numbered from 1.
     pub fn plain(slots: usize, twists: u16) -> Result<Self, String> {
         let mut model = Self::default();

@@ -4,15 +4,14 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::algorithm::Turn;
 use super::cube::Cube;
 use super::cube::facelets::Stickers;
 use super::formats::{self, Fault, Reader, kpattern};
 use super::metric::{self, Metric};
-use super::model::{Model, Move, Role, State};
+use super::model::{Model, Move, Role, State, Turn};
 use super::orientation::{Orientation, fixed_slots};
 use super::vocabulary::Vocabulary;
-use super::{PermutationPuzzle, bandaging, builtin, notation, orbits};
+use super::{PermutationPuzzle, builtin, notation, orbits};
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::{Definition, Instance, choose, escape_controls, file_name};
 use crate::space::Graph;
@@ -69,7 +68,7 @@ pub fn open_tws(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>>
 }
 
 pub fn open_ksolve(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
-    open_file(formats::ksolve::read, given, HALF)
+    open_file(formats::tws::read_ksolve, given, HALF)
 }
 
 pub fn open_kpuzzle(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
@@ -170,7 +169,7 @@ impl PermutationPuzzle {
         let (turns, moves): (Vec<Turn>, Vec<Move>) =
             metric::moves(&model, &vocabulary, &chosen, metric)?.into_iter().unzip();
         let moved_slots: Vec<Vec<usize>> =
-            turns.iter().map(|&turn| bandaging::moved_slots(&model, turn)).collect();
+            turns.iter().map(|&turn| model.moved_slots(turn)).collect();
         let known: HashSet<(&Move, &Vec<usize>)> = moves.iter().zip(&moved_slots).collect();
         let is_reversible =
             known.iter().all(|&(action, slots)| known.contains(&(&model.inverse(action), slots)));

@@ -1,9 +1,9 @@
 //! Plays move sequences. A scramble may use every named move. A replay may use only the chosen
 //! generators, and measures its length in the chosen metric.
 
-use super::algorithm::{self, Turn};
-use super::model::{Move, State};
-use super::{PermutationPuzzle, bandaging};
+use super::PermutationPuzzle;
+use super::algorithm;
+use super::model::{Move, State, Turn};
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::{Definition, Replay};
 
@@ -24,7 +24,7 @@ impl<'a> Play<'a> {
     /// Applies `turn` repeatedly, `times` times. An error says why the puzzle does not allow that.
     fn turn(&mut self, turn: Turn, times: u32) -> Result<(), String> {
         let (model, vocabulary) = (&*self.puzzle.model, &self.puzzle.vocabulary);
-        let moved = bandaging::moved_slots(model, turn);
+        let moved = model.moved_slots(turn);
         if let Some(block) = model.bandaging.split_block(&self.state, &moved) {
             let pieces = model.bandaging.blocks[block].iter().map(|&kind| {
                 let kind = &model.kinds[kind];

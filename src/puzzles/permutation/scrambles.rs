@@ -3,7 +3,6 @@
 
 use super::formats::blocks::{self, Section, number};
 use super::formats::scr::{self, Scramble, Settings};
-use super::formats::tws::Dialect;
 use super::formats::{At, Fault};
 use super::model::{Model, State};
 use super::{PermutationPuzzle, metric, notation};
@@ -175,7 +174,8 @@ impl Position {
         let unmarked = vec![false; model.slots()];
         let mut this =
             Self { state: model.solved.clone(), any_piece: unmarked.clone(), any_twist: unmarked };
-        for section in blocks::sections(model, &mut lines, scramble.line, Dialect::Ksolve)? {
+        for section in blocks::sections(model, &mut lines, scramble.line, blocks::Dialect::Ksolve)?
+        {
             this.read_pieces(model, &section, origin).at(section.pieces.0)?;
             if let Some((line, words)) = &section.twists {
                 this.read_twists(model, section.set, words).at(*line)?;

@@ -1,8 +1,8 @@
 //! The names that a move sequence may use: the model's named moves, the notation of a built-in
 //! cube, and the sequences that `moves()` makes generators.
 
-use super::algorithm::{self, Turn};
-use super::model::{Model, Move, Role};
+use super::algorithm;
+use super::model::{Model, Move, Role, Turn};
 
 /// What one name does.
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! A board as rows of the characters `#@+$*.` and spaces.
 
-use super::formats::expand;
 use super::lattice::Point;
+use super::repeats::expand;
 
 /// The most rows, and the most columns.
 pub const MAX_SIDE: usize = 1000;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::formats::expand;
 use super::level::{Level, State};
+use super::repeats::expand;
 
 /// The most moves that are read.
 const MAX_MOVES: usize = 10_000_000;

@@ -10,8 +10,8 @@ mod heuristic;
 mod lattice;
 mod level;
 mod lurd;
-mod openings;
 mod packed;
+mod repeats;
 #[cfg(test)]
 mod tests;
 

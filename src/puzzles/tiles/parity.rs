@@ -17,7 +17,7 @@ pub fn unsolvability_reason(rules: Rules, start: &[u16], goal: &[u16]) -> Option
     };
     let cycles: String = group::cycles(&image).into_iter().map(cycle).collect();
 
-    let exchanges = group::exchanges(&image);
+    let exchanges = group::transpositions(&image);
     let [from, to] = [start, goal].map(|board| rules.grid.place(rules::blank(board)));
     let distance = from.0.abs_diff(to.0) + from.1.abs_diff(to.1);
     let parity = |number: usize| ["even", "odd"][number % 2];

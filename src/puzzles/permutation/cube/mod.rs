@@ -6,8 +6,7 @@
 
 pub mod facelets;
 
-use super::algorithm::Turn;
-use super::model::{Model, Move};
+use super::model::{Model, Move, Turn};
 use super::orientation::{Orientation, fixed_slots};
 use super::vocabulary::{Entry, Vocabulary};
 use super::{builtin, formats, metric};

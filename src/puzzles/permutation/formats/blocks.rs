@@ -3,9 +3,15 @@
 
 use std::iter::Peekable;
 
-use super::tws::Dialect;
 use super::{At, Fault};
 use crate::puzzles::permutation::model::Model;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Twsearch,
+    /// ksolve has more commands, allows them in a freer order, and has no rotations.
+    Ksolve,
+}
 
 /// A line's number and its words.
 pub type Line<'a> = (usize, Vec<&'a str>);

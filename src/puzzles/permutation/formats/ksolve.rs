@@ -1,19 +1,13 @@
 //! The commands of a ksolve `.def` file that twsearch lacks. The sets, the solved state and the
 //! moves are read by [`tws`](super::tws).
 
-use super::blocks::{Line, Lines, number, sections};
-use super::tws::{self, Dialect};
+use super::blocks::{Dialect, Line, Lines, number, sections};
 use super::{At, Fault};
-use crate::puzzles::permutation::algorithm::{self, Turn};
-use crate::puzzles::permutation::bandaging::add_block;
-use crate::puzzles::permutation::model::Model;
+use crate::puzzles::permutation::algorithm;
+use crate::puzzles::permutation::model::{Model, Turn};
 
 /// The most pairs that a file may forbid, with its groups multiplied out.
 const MAX_FORBIDDEN_PAIRS: usize = 100_000;
-
-pub fn read(text: &str) -> Result<Model, Fault> {
-    tws::read_dialect(text, Dialect::Ksolve)
-}
 
 /// A command with its lines, up to and including `End`.
 pub struct Command<'a> {
@@ -53,7 +47,7 @@ impl<'a> Command<'a> {
             "ignore" => check_ignore(model, self.body, self.line),
             "block" => {
                 let kinds = block_kinds(model, contents)?;
-                if kinds.is_empty() { Ok(()) } else { add_block(model, kinds).at(self.line) }
+                if kinds.is_empty() { Ok(()) } else { model.add_block(kinds).at(self.line) }
             }
             "forbiddenpairs" | "forbiddengroups" => {
                 contents.iter().try_for_each(|(line, words)| {

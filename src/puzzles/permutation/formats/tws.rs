@@ -1,22 +1,19 @@
 //! Reads twsearch's definition files, and the commands that ksolve's files share with them.
 
-use super::blocks::{self, Section, number, sections};
+use super::blocks::{self, Dialect, Section, number, sections};
 use super::ksolve::Command;
 use super::{At, Derived, Fault, add_derived};
 use crate::puzzles::permutation::model::{Model, Move, Piece, Role, is_rotation};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    Twsearch,
-    /// ksolve has more commands, allows them in a freer order, and has no rotations.
-    Ksolve,
-}
 
 pub fn read(text: &str) -> Result<Model, Fault> {
     read_dialect(text, Dialect::Twsearch)
 }
 
-pub fn read_dialect(text: &str, dialect: Dialect) -> Result<Model, Fault> {
+pub fn read_ksolve(text: &str) -> Result<Model, Fault> {
+    read_dialect(text, Dialect::Ksolve)
+}
+
+fn read_dialect(text: &str, dialect: Dialect) -> Result<Model, Fault> {
     let (mut lines, is_ksolve) = (blocks::lines(text, 1), dialect == Dialect::Ksolve);
     let (mut model, mut derived, mut commands) = (Model::default(), Vec::new(), Vec::new());
     // The number of the first piece, once the solved state is known.

@@ -53,7 +53,7 @@ impl Span {
 pub fn parity(orbit: &[usize], from: impl Fn(usize) -> usize) -> usize {
     let places: Vec<usize> =
         orbit.iter().map(|&slot| orbit.binary_search(&from(slot)).expect("an orbit")).collect();
-    group::exchanges(&places) % 2
+    group::transpositions(&places) % 2
 }
 
 impl Theory {

@@ -2,13 +2,10 @@
 //! level only when it is wanted, so a bad level does not affect the others.
 
 mod lines;
-mod repeats;
 mod rows;
 mod slc;
 mod sok;
 mod titles;
-
-pub use repeats::expand;
 
 use encoding_rs::{Encoding, UTF_8};
 

@@ -16,7 +16,7 @@ use crate::error::{Error, Result, refuse};
 use crate::machine::cpu::Isa;
 use crate::puzzles::instance::Notation;
 use crate::puzzles::{Definition, Instance, Purpose, Replay, choose};
-use crate::space::{AnySpace, Candidate, Family, Finding, HardestOfSize, PartSearch};
+use crate::space::{AnySpace, Candidate, Family, HardestOfSize, PartResult, PartSearch};
 use search::Searcher;
 use shapes::Shape;
 
@@ -129,7 +129,7 @@ impl Family for AllLevels {
         (8 << cells) + (256 << 10)
     }
 
-    fn searcher(&self, cells: u32, smaller: &[Finding]) -> PartSearch<'_> {
+    fn searcher(&self, cells: u32, smaller: &[PartResult]) -> PartSearch<'_> {
         let cells = cells as usize;
         let (mut parts, mut passed) = (self.parts_of(cells), 0);
         let mut searcher = Searcher::new(self, cells, smaller);
@@ -148,7 +148,7 @@ impl Family for AllLevels {
         })
     }
 
-    fn hardest_level(&self, cells: u32, findings: &[Finding]) -> Result<HardestOfSize> {
+    fn hardest_level(&self, cells: u32, findings: &[PartResult]) -> Result<HardestOfSize> {
         let (finding, smaller) = findings.split_last().expect("this size has been searched");
         let mut best = finding.hardest.iter().flatten().max().cloned();
         for finding in smaller.iter().rev() {

@@ -15,7 +15,7 @@ use super::shapes::Shape;
 use super::{AllLevels, FULL, SPARE};
 use crate::bits::ones;
 use crate::puzzles::sokoban::lurd::Metric;
-use crate::space::{Candidate, Finding};
+use crate::space::{Candidate, PartResult};
 
 pub struct Searcher<'a> {
     family: &'a AllLevels,
@@ -29,7 +29,7 @@ pub struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(family: &'a AllLevels, cells: usize, smaller: &[Finding]) -> Self {
+    pub fn new(family: &'a AllLevels, cells: usize, smaller: &[PartResult]) -> Self {
         let floor = Floor::new(family.lattice);
         let backward_search = BackwardSearch::new(cells);
         let is_mobile = vec![false; 1 << cells];
@@ -39,7 +39,7 @@ impl<'a> Searcher<'a> {
     }
 
     #[inline(always)]
-    pub fn search(&mut self, shape: &Shape, finding: &mut Finding) {
+    pub fn search(&mut self, shape: &Shape, finding: &mut PartResult) {
         self.floor.lay_out(shape);
         let max_boxes = self.family.boxes;
         let is_outdone = finding.longest(SPARE) > self.longest_with_niche;
@@ -69,7 +69,7 @@ impl<'a> Searcher<'a> {
     /// Searches backward from `goals`, and enters the hardest start in `finding`. Returns true if
     /// every box can be moved.
     #[inline(always)]
-    fn try_goals(&mut self, shape: &Shape, goals: u32, finding: &mut Finding) -> bool {
+    fn try_goals(&mut self, shape: &Shape, goals: u32, finding: &mut PartResult) -> bool {
         let found = self.backward_search.search(&self.floor, goals, self.family.metric);
         let unmoved = found.iter().fold(goals, |unmoved, starts| unmoved & starts.boxes);
         let depth = found[found.len() - 1].depth;

@@ -1,6 +1,6 @@
 //! Moves by their ids, and the reconstruction of a solution from a path of keys.
 
-use super::{Solution, Space};
+use crate::space::{Solution, Space};
 
 /// Identifies one of a state's moves. Checkpoints of IDA* store these ids.
 pub type MoveId = u32;

@@ -4,8 +4,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::Space;
 use crate::machine::cpu::Isa;
+use crate::space::Space;
 
 pub trait Multiplicity: Space {
     /// How many states and classes a record stands for. `scratch` is free to use.

@@ -1,7 +1,7 @@
 //! Goals, and heuristics for the distance to them.
 
-use super::Space;
 use crate::machine::cpu::Isa;
+use crate::space::Space;
 
 pub trait Goal: Space {
     /// One goal among the states of `record`, as a record of its own.

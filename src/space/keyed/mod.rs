@@ -3,7 +3,15 @@
 //! The sorted engine handles *records*. Most often a record is the key of one state. A space may also
 //! set its low bits aside as a [`Payload`].
 
-use super::{Goal, Graph, Key, Multiplicity, Paths, Pruning, Tally};
+mod goal;
+mod moves;
+mod multiplicity;
+
+pub use goal::{Goal, Heuristic, Pruning};
+pub use moves::{MoveId, Moves, Paths};
+pub use multiplicity::{Multiplicity, Tally};
+
+use super::{Graph, Key};
 use crate::machine::cpu::Isa;
 
 /// What the low bits of a record hold, and their number, which is below 64. Duplicate detection

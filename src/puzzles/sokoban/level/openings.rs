@@ -5,7 +5,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::level::{Cell, Level, State};
+use super::{Cell, Level, State};
 
 /// Limits the search below, in states and in cells visited. A level that needs more is refused.
 const MAX_STATES: usize = 20_000;

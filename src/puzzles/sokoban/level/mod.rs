@@ -1,10 +1,12 @@
 //! A level: the floor that the player can reach, and the reference rules.
 
+mod openings;
+
 use std::collections::{BTreeSet, VecDeque};
 
 use super::drawing::Drawing;
 use super::lattice::{Lattice, MAX_DIRECTIONS, Point};
-use super::openings::reachable_opening;
+use openings::reachable_opening;
 
 /// The most cells of floor. With a bit for each and the player's cell, a state fits the widest key.
 const MAX_CELLS: usize = 10_000;
