@@ -41,6 +41,6 @@ fn main() -> Result<(), strata::Error> {
 }
 
 #[test]
-fn a_quarter_of_all_boards_are_reached() {
+fn slow_a_quarter_of_all_boards_are_reached() {
     main().unwrap();
 }

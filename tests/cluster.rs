@@ -143,7 +143,7 @@ const FIVE: &str = "count tiles:5x5 --max-depth 21 --run run{} --threads 1";
 const ENDLESS: &str = "count tiles:5x5 --max-depth 40 --run run{} --threads 1";
 
 #[test]
-fn any_number_of_processes_finds_the_same_table() {
+fn slow_any_number_of_processes_finds_the_same_table() {
     let (_, crystal) =
         rows(include_str!("data/crystal.tsv")).find(|row| row.0[0] == "--bound 85").unwrap();
     for count in 1..=4 {
@@ -176,7 +176,7 @@ fn any_number_of_processes_finds_the_same_table() {
 }
 
 #[test]
-fn a_directed_space_is_counted_and_a_bound_refuted() {
+fn slow_a_directed_space_is_counted_and_a_bound_refuted() {
     let (cluster, level) = (Cluster::new(3), "######|#    #|# $$ #|# .@.#|#    #|######");
     cluster.sandbox.write("level.xsb", level.replace('|', "\n"));
     let plain = Board::read(level, false).layers("moves");
@@ -192,7 +192,7 @@ fn a_directed_space_is_counted_and_a_bound_refuted() {
 }
 
 #[test]
-fn each_process_stores_its_share() {
+fn slow_each_process_stores_its_share() {
     for (job, most) in [(FIVE, 0.45), ("count pancake:11 --max-depth 9 --run run{}", 0.34)] {
         let cluster = Cluster::new(3);
         cluster.run(job);
@@ -217,7 +217,7 @@ fn each_process_stores_its_share() {
 }
 
 #[test]
-fn a_killed_process_is_named_and_the_run_resumes() {
+fn slow_a_killed_process_is_named_and_the_run_resumes() {
     let mut random = Rng::with_seed(1);
     for (job, puzzle, step, depth) in
         [(ENDLESS, "tiles:5x5", 5, 21), ("count tiles:3x4 --run run{}", "tiles:3x4", 11, 53)]
@@ -282,7 +282,7 @@ fn a_process_that_has_committed_more_than_another_falls_back() {
 }
 
 #[test]
-fn a_signal_to_one_process_stops_all_at_one_checkpoint() {
+fn slow_a_signal_to_one_process_stops_all_at_one_checkpoint() {
     let cluster = Cluster::new(3);
     let mut processes = cluster.start(ENDLESS);
     cluster.wait_for_layers(16);
@@ -305,7 +305,7 @@ fn a_signal_to_one_process_stops_all_at_one_checkpoint() {
 }
 
 #[test]
-fn a_silent_process_is_named() {
+fn slow_a_silent_process_is_named() {
     let cluster = Cluster::new(3);
     let mut processes = cluster.start(ENDLESS);
     cluster.wait_for_layers(12);
@@ -319,7 +319,7 @@ fn a_silent_process_is_named() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn memory_stays_within_its_limit_beside_a_slow_process() {
+fn slow_memory_stays_within_its_limit_beside_a_slow_process() {
     for (job, puzzle) in [(FIVE, "tiles:5x5"), ("count pancake:12 --run run{}", "pancake:12")] {
         let cluster = Cluster::new(3);
         let (mut processes, mut peak) = (cluster.start(&format!("{job} --memory 48MiB")), 0);
@@ -376,7 +376,7 @@ fn misfits_and_strays_do_not_disturb_a_run() {
 }
 
 #[test]
-fn what_cannot_work_is_refused() {
+fn slow_what_cannot_work_is_refused() {
     let cluster = Cluster::new(2);
     let alone = |process, job: &str, status, message: &str| {
         cluster.all_say(

@@ -35,7 +35,7 @@ fn levels_are_chosen_by_numbers_and_ranges() {
 }
 
 #[test]
-fn a_hard_item_is_given_up_and_the_others_go_on() {
+fn slow_a_hard_item_is_given_up_and_the_others_go_on() {
     let sandbox = Sandbox::new();
     // The superflip takes 20 moves, which is far beyond a bidirectional search. The others need no
     // search, and so no time.
@@ -72,7 +72,7 @@ fn a_batch_is_looked_up_in_a_run_with_distances() {
 
 /// With three pegs, n discs take 2ⁿ − 1 moves.
 #[test]
-fn a_deep_solve_keeps_few_files_and_little_memory() {
+fn slow_a_deep_solve_keeps_few_files_and_little_memory() {
     let sandbox = Sandbox::new();
     let solve = "solve hanoi:3x14 --goal 33333333333333 --memory 24MiB --run run --output result --format json";
     assert!(peak_memory(&mut sandbox.command(solve)) <= 24 << 10);

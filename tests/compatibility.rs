@@ -34,7 +34,7 @@ fn resumed(sandbox: &Sandbox, command: &str) -> serde_json::Value {
 }
 
 #[test]
-fn its_stopped_runs_resume() {
+fn slow_its_stopped_runs_resume() {
     let sandbox = release_files();
     for (run, puzzle) in
         [("dense-in-memory", "tiles:3x3"), ("dense-in-files", "pancake:11"), ("sorted", "cube2")]

@@ -92,7 +92,7 @@ fn counts_match_a_plain_search_with_and_without_symmetry() {
 }
 
 #[test]
-fn proofs_match_the_reference_layer_for_layer() {
+fn slow_proofs_match_the_reference_layer_for_layer() {
     let sandbox = Sandbox::new();
     // A bound below h at the start needs no search, but it builds the tables.
     assert!(layers(&sandbox.json("prove crystal --bound 75")).is_empty());
@@ -108,7 +108,7 @@ fn proofs_match_the_reference_layer_for_layer() {
 }
 
 #[test]
-fn later_positions_are_proved_optimal_and_false_bounds_refuted() {
+fn slow_later_positions_are_proved_optimal_and_false_bounds_refuted() {
     let sandbox = Sandbox::new();
     for (played, symmetry) in [(40, "auto"), (57, "off"), (70, "auto"), (90, "auto"), (93, "auto")]
     {

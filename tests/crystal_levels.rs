@@ -67,7 +67,7 @@ impl Level {
 }
 
 #[test]
-fn random_levels_match_a_plain_search_and_their_certificates_hold() {
+fn slow_random_levels_match_a_plain_search_and_their_certificates_hold() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(1));
     let (mut solved, mut symmetric, mut on_gates) = (0, 0, 0);
     for _ in 0..120 {

@@ -117,7 +117,7 @@ fn a_mistake_is_shown_with_its_file_line_and_cause() {
 }
 
 #[test]
-fn no_damage_to_a_file_causes_a_panic() {
+fn slow_no_damage_to_a_file_causes_a_panic() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(4));
     for (name, text) in FILES.repeat(150) {
         let mut bytes = text.as_bytes().to_vec();

@@ -161,7 +161,7 @@ impl Bandaged {
 }
 
 #[test]
-fn bandaged_puzzles_match_a_plain_search() {
+fn slow_bandaged_puzzles_match_a_plain_search() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(1));
     let mut deep = 0;
     for _ in 0..25 {

@@ -6,7 +6,7 @@ use common::*;
 use serde_json::Value;
 
 #[test]
-fn status_shows_what_a_running_job_is_doing() {
+fn slow_status_shows_what_a_running_job_is_doing() {
     let sandbox = Sandbox::new();
     let mut job =
         sandbox.spawn("count tiles:6x6 --max-depth 30 --run run --memory 64MiB --threads 1");

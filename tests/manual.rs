@@ -107,7 +107,7 @@ fn the_guide_shows_the_real_output() {
 }
 
 #[test]
-fn the_commands_of_the_docs_work() {
+fn slow_the_commands_of_the_docs_work() {
     let folders = ["docs", "docs/internals"]
         .map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
     let mut count = 0;
@@ -141,7 +141,7 @@ fn the_commands_of_the_docs_work() {
 }
 
 #[test]
-fn every_command_has_examples_that_work() {
+fn slow_every_command_has_examples_that_work() {
     let sandbox = furnished();
     let names = subcommands(&sandbox);
     assert!(names.len() >= 15);

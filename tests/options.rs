@@ -30,7 +30,7 @@ fn an_option_that_cannot_take_effect_is_refused() {
 }
 
 #[test]
-fn a_solve_uses_the_heuristic_and_the_engine_that_are_named() {
+fn slow_a_solve_uses_the_heuristic_and_the_engine_that_are_named() {
     let sandbox = Sandbox::new();
     sandbox.write("level.xsb", "#######\n#@ $ .#\n#######\n");
     let deepening = "breadth-first iterative deepening";

@@ -13,7 +13,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 #[test]
-fn built_in_puzzles_match_their_published_tables() {
+fn slow_built_in_puzzles_match_their_published_tables() {
     let sandbox = Sandbox::new();
     for ([arguments, complete, _], expected) in
         rows(LAYERS).filter(|row| !row.0[0].starts_with("tiles"))
@@ -58,7 +58,7 @@ fn other_peoples_files_match_what_twsearch_prints() {
 }
 
 #[test]
-fn info_gives_the_order_of_large_groups() {
+fn slow_info_gives_the_order_of_large_groups() {
     let sandbox = Sandbox::new();
     let info = sandbox.json("info cube3");
     assert!(info["states"] == "43252003274489856000" && info["group_order"] == info["states"]);
@@ -399,17 +399,17 @@ fn check_random(extension: &str, seed: u64) {
 }
 
 #[test]
-fn random_twsearch_files_match_a_plain_search() {
+fn slow_random_twsearch_files_match_a_plain_search() {
     check_random("tws", 1);
 }
 
 #[test]
-fn random_kpuzzle_files_match_a_plain_search() {
+fn slow_random_kpuzzle_files_match_a_plain_search() {
     check_random("json", 2);
 }
 
 #[test]
-fn random_gap_files_match_a_plain_search() {
+fn slow_random_gap_files_match_a_plain_search() {
     check_random("g", 3);
 }
 

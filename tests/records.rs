@@ -50,7 +50,7 @@ fn check_levels(result: &Value) {
 }
 
 #[test]
-fn the_published_rows_and_the_stored_tables() {
+fn slow_the_published_rows_and_the_stored_tables() {
     let sandbox = Sandbox::new();
     for (stored, options, published) in [
         (include_str!("../data/records/moves.json"), "--cells 12", &MOVES[..]),
@@ -125,7 +125,7 @@ fn all_lengths(cells: usize, hex: bool) -> Vec<BTreeSet<[usize; 2]>> {
 }
 
 #[test]
-fn small_sizes_match_a_plain_search_of_every_level() {
+fn slow_small_sizes_match_a_plain_search_of_every_level() {
     let sandbox = Sandbox::new();
     for (grid, cells) in [("square", 6), ("square", 7), ("hex", 6)] {
         let lengths = all_lengths(cells, grid == "hex");

@@ -31,19 +31,19 @@ fn survives_kills(job: &str, memories: &[&str], seed: u64) {
 }
 
 #[test]
-fn the_dense_engine_survives_kills_in_memory_and_in_files() {
+fn slow_the_dense_engine_survives_kills_in_memory_and_in_files() {
     survives_kills("count tiles:3x4", &["16MiB", "1GiB"], 1);
     survives_kills("count tiles:3x4 --metric multi", &["32MiB", "1GiB"], 2);
 }
 
 #[test]
-fn the_sorted_engine_survives_kills() {
+fn slow_the_sorted_engine_survives_kills() {
     survives_kills("count tiles:4x4 --max-depth 22", &["16MiB", "64MiB"], 3);
     survives_kills("count crystal --max-depth 17 --count-sets", &["16MiB", "64MiB"], 4);
 }
 
 #[test]
-fn records_survive_kills() {
+fn slow_records_survive_kills() {
     survives_kills("records sokoban --cells 12", &["16MiB", "64MiB"], 5);
 }
 
@@ -70,7 +70,7 @@ fn a_finished_run_goes_deeper_without_starting_again() {
 }
 
 #[test]
-fn a_running_job_can_be_watched_but_not_joined() {
+fn slow_a_running_job_can_be_watched_but_not_joined() {
     let sandbox = Sandbox::new();
     let mut child =
         sandbox.spawn("count tiles:5x5 --max-depth 40 --memory 64MiB --threads 1 --run run");

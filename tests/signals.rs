@@ -21,7 +21,7 @@ fn interrupt(mut command: Command, line: &str, signals: &[&str]) -> (i32, String
 }
 
 #[test]
-fn a_signal_keeps_the_work_and_says_how_to_go_on() {
+fn slow_a_signal_keeps_the_work_and_says_how_to_go_on() {
     for (job, line, name, status) in [
         ("count tiles:3x4 --metric multi --threads 1", "depth 5:", "INT", 130),
         ("count tiles:4x4 --max-depth 23 --threads 1", "depth 17:", "TERM", 143),
@@ -82,7 +82,7 @@ fn stop_stuck_checkpoint(options: &str, signals: &[&str]) -> Option<i32> {
 }
 
 #[test]
-fn a_checkpoint_is_cut_short_only_by_a_second_interrupt_or_the_time_limit() {
+fn slow_a_checkpoint_is_cut_short_only_by_a_second_interrupt_or_the_time_limit() {
     assert_eq!(stop_stuck_checkpoint("", &["TERM", "TERM", "INT", "TERM", "INT"]), Some(130));
     // If the limit passes before the signal is sent, a longer one is tried.
     let with_limit =
@@ -105,7 +105,7 @@ fn under_nohup_a_hangup_changes_nothing() {
 }
 
 #[test]
-fn time_limits_carry_a_job_to_its_end() {
+fn slow_time_limits_carry_a_job_to_its_end() {
     let sandbox = Sandbox::new();
     let job = "count tiles:5x5 --max-depth 21 --threads 1 --run run --memory 32MiB";
     for stops in 0.. {

@@ -41,7 +41,7 @@ fn random_level(random: &mut Rng, hex: bool) -> String {
 }
 
 #[test]
-fn random_levels_match_a_plain_search() {
+fn slow_random_levels_match_a_plain_search() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(1));
     for (hex, file) in [(false, "a.xsb"), (true, "a.hsb")] {
         let levels: Vec<_> = (0..40).map(|_| random_level(&mut random, hex)).collect();
@@ -80,7 +80,7 @@ fn random_levels_match_a_plain_search() {
 }
 
 #[test]
-fn large_floors_and_many_boxes() {
+fn slow_large_floors_and_many_boxes() {
     let sandbox = Sandbox::new();
     // One row of boxes above one of goals: each takes a push, and a step up and a step along.
     for boxes in [5, 70] {
@@ -286,7 +286,7 @@ fn a_collection_has_a_run_for_each_level_and_one_output() {
 }
 
 #[test]
-fn microban_and_the_hexobans() {
+fn slow_microban_and_the_hexobans() {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/sokoban");
     let Ok(table) = fs::read_to_string(samples.join("microban1.lengths.csv")) else {
         // Unlike `eprintln!`, this shows although the test passes.

@@ -32,7 +32,7 @@ fn the_fifteen_puzzle_is_solved_optimally() {
 
 /// The antipodes of a count are exactly that far from its start, whichever solver is used.
 #[test]
-fn every_solver_agrees_with_the_layers_of_a_count() {
+fn slow_every_solver_agrees_with_the_layers_of_a_count() {
     let sandbox = Sandbox::new();
     for (puzzle, depth) in [
         ("tiles:3x3", 31),

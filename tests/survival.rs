@@ -21,7 +21,7 @@ fn a_job_that_cannot_fit_is_refused_at_once() {
 }
 
 #[test]
-fn a_file_that_cannot_grow_stops_the_run_until_it_can() {
+fn slow_a_file_that_cannot_grow_stops_the_run_until_it_can() {
     for options in ["--engine sorted --max-depth 30", "--memory 16MiB", "--checkpoint-every 0s"] {
         let sandbox = Sandbox::new();
         let outcome = finish(
@@ -68,7 +68,7 @@ fn verify_names_every_damaged_file_and_a_file_of_another_run() {
 }
 
 #[test]
-fn two_processes_share_one_cached_table() {
+fn slow_two_processes_share_one_cached_table() {
     let sandbox = Sandbox::new();
     let solve = || {
         let mut command = sandbox.command("solve tiles:2x7 --after ULLDLURRDLLLU --format json");
@@ -112,7 +112,7 @@ fn a_run_resumes_without_its_file_and_with_other_instructions() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn memory_stays_within_its_limit() {
+fn slow_memory_stays_within_its_limit() {
     let mut random = Rng::with_seed(1);
     let mut cycle = |points: usize| {
         let mut points: Vec<_> = (1..=points).map(|point| point.to_string()).collect();

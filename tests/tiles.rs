@@ -62,7 +62,7 @@ fn the_eight_puzzle_has_its_two_antipodes() {
 }
 
 #[test]
-fn published_tables_match_on_both_engines() {
+fn slow_published_tables_match_on_both_engines() {
     let sandbox = Sandbox::new();
     for ([arguments, complete, _], expected) in
         rows(LAYERS).filter(|row| row.0[0].starts_with("tiles"))
@@ -105,7 +105,7 @@ fn the_portable_path_gives_the_same_tables() {
 }
 
 #[test]
-fn any_starts_match_a_plain_search_with_their_antipodes() {
+fn slow_any_starts_match_a_plain_search_with_their_antipodes() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(1));
     let shapes = [(1, 2), (2, 1), (1, 7), (70, 1), (2, 2), (2, 3), (3, 2), (2, 4), (4, 2), (3, 3)];
     for ((rows, columns), metric) in shapes.into_iter().flat_map(|s| [(s, "single"), (s, "multi")])
@@ -132,7 +132,7 @@ fn any_starts_match_a_plain_search_with_their_antipodes() {
 }
 
 #[test]
-fn large_boards_of_every_key_width_match_a_plain_search() {
+fn slow_large_boards_of_every_key_width_match_a_plain_search() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(2));
     for (rows, columns) in
         [(4, 3), (6, 2), (4, 4), (3, 6), (6, 7), (8, 8), (10, 10), (2, 300), (32, 32)]
@@ -170,7 +170,7 @@ fn symmetry_counts_classes_only_where_it_holds() {
 }
 
 #[test]
-fn a_bound_is_proved_up_to_the_optimum_and_refuted_above_it() {
+fn slow_a_bound_is_proved_up_to_the_optimum_and_refuted_above_it() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(3));
     for ((rows, columns), metric) in
         [(1, 5), (2, 3), (4, 2), (3, 3)].into_iter().flat_map(|s| [(s, "single"), (s, "multi")])

@@ -71,7 +71,7 @@ fn files() {
 }
 
 #[test]
-fn names_states_and_moves() {
+fn slow_names_states_and_moves() {
     let file = |name, text: &str| open_file(name, text.as_bytes()).unwrap().remove(0);
     let named = |name: &str| open(Definition { name: name.into(), ..Definition::default() });
     let text = |sample: &str, random: &mut _| {
@@ -110,7 +110,7 @@ fn names_states_and_moves() {
 }
 
 #[test]
-fn files_of_positions() {
+fn slow_files_of_positions() {
     let positions = r#"UUFUUFUUFRRRRRRRRRFFDFFDFFDDDBDDBDDBLLLLLLLLLUBBUBBUBB
 UFUFRRRRFDFDDBDBLLLLUBUB
 (1,2,3)(4,5)

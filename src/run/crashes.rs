@@ -110,21 +110,21 @@ fn published(puzzle: &str, layers: usize) -> Vec<u64> {
 }
 
 #[test]
-fn bipartite_rows() {
+fn slow_bipartite_rows() {
     for in_files in [false, true] {
         sweep_count(definition("tiles:2x3"), Engine::Dense, in_files, &published("tiles:2x3", 5));
     }
 }
 
 #[test]
-fn two_bit_bfs_on_rows() {
+fn slow_two_bit_bfs_on_rows() {
     for in_files in [false, true] {
         sweep_count(definition("pancake:8"), Engine::Dense, in_files, &published("pancake:8", 4));
     }
 }
 
 #[test]
-fn ranks_without_rows() {
+fn slow_ranks_without_rows() {
     for in_files in [false, true] {
         // Until the sixth disc moves, the others might as well not be there.
         sweep_count(definition("hanoi:4x6"), Engine::Dense, in_files, &published("hanoi:4x10", 4));

@@ -123,7 +123,7 @@ fn any_change_to_a_file_is_noticed() {
 }
 
 #[test]
-fn a_manifest_with_a_repaired_checksum_causes_no_panic() {
+fn slow_a_manifest_with_a_repaired_checksum_causes_no_panic() {
     for files in stopped_runs() {
         let body = &meaning_of(&files[0].1).unwrap()["body"];
         let make = |random: &mut Rng| {

@@ -427,23 +427,23 @@ fn check_sorted<K: Key>(seed: u64) {
 }
 
 #[test]
-fn sorted_engine_with_one_word() {
+fn slow_sorted_engine_with_one_word() {
     check_sorted::<u64>(1);
 }
 
 #[test]
-fn sorted_engine_with_two_words() {
+fn slow_sorted_engine_with_two_words() {
     check_sorted::<u128>(2);
 }
 
 #[test]
-fn sorted_engine_with_wide_keys() {
+fn slow_sorted_engine_with_wide_keys() {
     check_sorted::<Wide<4>>(3);
     check_sorted::<Wide<32>>(4);
 }
 
 #[test]
-fn dense_engine_one_state_at_a_time() {
+fn slow_dense_engine_one_state_at_a_time() {
     let mut random = Rng::with_seed(5);
     for case in 0..30 {
         let (space, mut sizes) = (Random::new(&mut random, GRAPHS[case % 3]), random.fork());
@@ -509,7 +509,7 @@ fn a_total_that_contradicts_theory_is_an_error() {
 }
 
 #[test]
-fn a_search_that_pauses_and_spills_survives_a_fault_at_every_call() {
+fn slow_a_search_that_pauses_and_spills_survives_a_fault_at_every_call() {
     let mut random = Rng::with_seed(8);
     let mut space = Random::with_nodes(90, &mut random, Graph::Directed);
     let goal = *space.plain_layers(None)[5].first().unwrap();
@@ -534,7 +534,7 @@ fn a_search_that_pauses_and_spills_survives_a_fault_at_every_call() {
 }
 
 #[test]
-fn iterative_deepening_ends_with_or_without_a_solution() {
+fn slow_iterative_deepening_ends_with_or_without_a_solution() {
     let mut random = Rng::with_seed(9);
     let mut outcomes = [0, 0];
     for _ in 0..16 {

@@ -79,8 +79,8 @@ primitive_key!(u64, u128);
 #[repr(transparent)]
 pub struct Wide<const N: usize>([u64; N]);
 
-/// Operations on keys of up to this many words are inlined. On wider ones a call costs little beside
-/// the loop, and inlining them makes the build much slower.
+/// Arithmetic on keys of up to this many words is inlined. On wider ones a call costs little beside
+/// the loop, and inlining it makes the build much slower.
 const MAX_INLINED_WORDS: usize = 8;
 
 impl<const N: usize> Wide<N> {
@@ -97,10 +97,15 @@ impl<const N: usize> Wide<N> {
     /// Combines the words from the least significant up, passing a carry along.
     #[inline(always)]
     fn carry(mut self, other: Self, step: impl Fn(u64, u64, bool) -> (u64, bool)) -> Self {
-        let mut carry = false;
-        for (word, other) in self.0.iter_mut().zip(other.0) {
-            (*word, carry) = step(*word, other, carry);
-        }
+        Self::apply(
+            #[inline(always)]
+            || {
+                let mut carry = false;
+                for i in 0..N {
+                    (self.0[i], carry) = step(self.0[i], other.0[i], carry);
+                }
+            },
+        );
         self
     }
 }
@@ -108,17 +113,21 @@ impl<const N: usize> Wide<N> {
 impl<const N: usize> Key for Wide<N> {
     #[inline(always)]
     fn placed(value: u64, offset: u32) -> Self {
+        let mut key = Self::zeroed();
+        if N > MAX_INLINED_WORDS {
+            key.or_bits(value, offset);
+            return key;
+        }
+        // Selecting each word lets a narrow key stay in registers.
         let (word, pair) = (offset as usize / 64, u128::from(value) << (offset % 64));
-        Self::apply(
-            #[inline(always)]
-            || {
-                Self(std::array::from_fn(|i| match i.wrapping_sub(word) {
-                    0 => pair as u64,
-                    1 => (pair >> 64) as u64,
-                    _ => 0,
-                }))
-            },
-        )
+        for i in 0..N {
+            key.0[i] = match i.wrapping_sub(word) {
+                0 => pair as u64,
+                1 => (pair >> 64) as u64,
+                _ => 0,
+            };
+        }
+        key
     }
 
     #[inline(always)]
@@ -130,23 +139,17 @@ impl<const N: usize> Key for Wide<N> {
 
     #[inline(always)]
     fn wrapping_add(self, other: Self) -> Self {
-        Self::apply(
-            #[inline(always)]
-            || self.carry(other, u64::carrying_add),
-        )
+        self.carry(other, u64::carrying_add)
     }
 
     #[inline(always)]
     fn wrapping_sub(self, other: Self) -> Self {
-        Self::apply(
-            #[inline(always)]
-            || self.carry(other, u64::borrowing_sub),
-        )
+        self.carry(other, u64::borrowing_sub)
     }
 
     #[inline(always)]
     fn leading_zeros(self) -> u32 {
-        let top = self.0.iter().rposition(|&word| word != 0).unwrap_or(0);
+        let top = Self::apply(|| self.0.iter().rposition(|&word| word != 0).unwrap_or(0));
         64 * (N - 1 - top) as u32 + self.0[top].leading_zeros()
     }
 }
@@ -167,17 +170,12 @@ impl<const N: usize> PartialOrd for Wide<N> {
         Some(self.cmp(other))
     }
 
-    /// Compares by the borrow of a subtraction, which has no branch for a sort to mispredict.
+    /// The borrow out of a subtraction, which has no branch for a sort to mispredict.
     #[inline(always)]
     fn lt(&self, other: &Self) -> bool {
         Self::apply(
             #[inline(always)]
-            || {
-                self.0
-                    .iter()
-                    .zip(&other.0)
-                    .fold(false, |borrow, (a, b)| a.borrowing_sub(*b, borrow).1)
-            },
+            || (0..N).fold(false, |borrow, i| self.0[i].borrowing_sub(other.0[i], borrow).1),
         )
     }
 }
@@ -187,8 +185,11 @@ macro_rules! bitwise {
         impl<const N: usize> $operator for Wide<N> {
             type Output = Self;
             #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self::apply(#[inline(always)] || Self(std::array::from_fn(|i| self.0[i].$method(other.0[i]))))
+            fn $method(mut self, other: Self) -> Self {
+                for i in 0..N {
+                    self.0[i] = self.0[i].$method(other.0[i]);
+                }
+                self
             }
         }
     )*};
@@ -200,16 +201,21 @@ impl<const N: usize> Not for Wide<N> {
 
     #[inline(always)]
     fn not(self) -> Self {
-        Self::apply(
-            #[inline(always)]
-            || Self(self.0.map(u64::not)),
-        )
+        self ^ Self([u64::MAX; N])
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wide_key_places_bits_as_a_narrow_one_does() {
+        for offset in 0..448 {
+            let (narrow, wide) = (Wide::<8>::placed(!2, offset), Wide::<32>::placed(!2, offset));
+            assert!(wide.0[..8] == narrow.0 && wide.0[8..] == [0; 24]);
+        }
+    }
 
     #[test]
     fn two_words_behave_as_u128() {

@@ -200,7 +200,7 @@ fn the_admissibility_proof_holds_on_real_moves(crystal: &Crystal, alpha: &Alpha)
 }
 
 #[test]
-fn the_tables_have_the_published_figures_and_prune_alike_everywhere() {
+fn slow_the_tables_have_the_published_figures_and_prune_alike_everywhere() {
     let (crystal, alpha) = (crystal(true), Alpha::open(&Uncached).unwrap());
     let [(direct, longest), (by_corner, longest_by_corner)] = alpha.finite_entries_and_maximum();
     assert_eq!([direct, by_corner], [584_039_298; 2]);
