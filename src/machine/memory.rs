@@ -13,8 +13,7 @@ use memmap2::{Mmap, MmapMut, MmapOptions};
 
 use crate::error::{Error, Result};
 
-/// The bytes at each end of an array that get small pages.
-#[cfg(target_os = "linux")]
+/// The bytes at each end of a buffer that get small pages.
 const SMALL_PAGE_BYTES: usize = 256 << 10;
 
 /// A slice that has its own mapping. Dropping it returns the memory to the system.
@@ -26,6 +25,17 @@ pub struct Mapped<T> {
 impl<T: Pod> Mapped<T> {
     /// `len` zeros, which take up memory only once they are written to.
     pub fn zeroed(len: usize) -> Result<Self> {
+        Self::with_small_pages(len, 0)
+    }
+
+    /// The same for a buffer that fills from its ends and often stays nearly empty. Its ends get
+    /// small pages, which take less memory and less time to clear.
+    pub fn buffer(len: usize) -> Result<Self> {
+        Self::with_small_pages(len, SMALL_PAGE_BYTES)
+    }
+
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+    fn with_small_pages(len: usize, end_bytes: usize) -> Result<Self> {
         let bytes = len * size_of::<T>();
         let map = MmapMut::map_anon(bytes).map_err(|cause| {
             let size = BinaryBytes(bytes as u64);
@@ -33,11 +43,10 @@ impl<T: Pod> Mapped<T> {
                 "cannot allocate {size}: {cause}; try a lower `memory()`"
             ))
         })?;
-        // Huge pages only save time, so a kernel without them is no error. Both ends use small
-        // pages, so that a nearly empty buffer takes little memory and little time to clear.
+        // Huge pages only save time, so a kernel without them is no error.
         #[cfg(target_os = "linux")]
-        if let Some(middle) = bytes.checked_sub(2 * SMALL_PAGE_BYTES) {
-            let _ = map.advise_range(memmap2::Advice::HugePage, SMALL_PAGE_BYTES, middle);
+        if let Some(middle) = bytes.checked_sub(2 * end_bytes) {
+            let _ = map.advise_range(memmap2::Advice::HugePage, end_bytes, middle);
         }
         Ok(Self { map, element: PhantomData })
     }

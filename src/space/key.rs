@@ -30,6 +30,7 @@ pub trait Key:
     fn bits_from(self, offset: u32) -> u64;
 
     /// `*self |= value << offset`, without touching the other words.
+    #[inline(always)]
     fn or_bits(&mut self, value: u64, offset: u32) {
         let words: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(self));
         let (word, pair) = (offset as usize / 64, u128::from(value) << (offset % 64));
@@ -170,13 +171,13 @@ impl<const N: usize> PartialOrd for Wide<N> {
         Some(self.cmp(other))
     }
 
-    /// The borrow out of a subtraction, which has no branch for a sort to mispredict.
+    /// For a narrow key, the borrow out of a subtraction, which has no branch for a sort to mispredict.
     #[inline(always)]
     fn lt(&self, other: &Self) -> bool {
-        Self::apply(
-            #[inline(always)]
-            || (0..N).fold(false, |borrow, i| self.0[i].borrowing_sub(other.0[i], borrow).1),
-        )
+        if N > MAX_INLINED_WORDS {
+            return self.cmp(other).is_lt();
+        }
+        (0..N).fold(false, |borrow, i| self.0[i].borrowing_sub(other.0[i], borrow).1)
     }
 }
 

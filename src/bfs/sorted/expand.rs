@@ -35,9 +35,9 @@ pub struct SortBuffer<K> {
 
 impl<K: Key> SortBuffer<K> {
     pub fn new(records: usize) -> Result<Self> {
-        let scratch = Mapped::zeroed(records * Budget::scratch_bytes::<K>() / 8)?;
+        let scratch = Mapped::buffer(records * Budget::scratch_bytes::<K>() / 8)?;
         Ok(Self {
-            buffer: Mapped::zeroed(records)?,
+            buffer: Mapped::buffer(records)?,
             unsorted: 0,
             run: 0,
             scratch,
