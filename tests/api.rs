@@ -177,7 +177,7 @@ fn the_library_prints_nothing_and_the_command_knows_every_option_in_its_messages
             .filter(|line| !line.trim().starts_with("//"))
         {
             assert!(!line.contains("println!"), "{}: {line}", path.display());
-            for method in line.split('`').filter_map(|quoted| quoted.strip_suffix("()")) {
+            for method in line.split('`').skip(1).filter_map(|quoted| quoted.strip_suffix("()")) {
                 let is_known = include_str!("../src/bin/strata/terminal.rs")
                     .contains(&format!("(\"{method}\","));
                 // The command tells files from names by itself.

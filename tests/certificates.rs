@@ -134,7 +134,7 @@ fn slow_tiles() {
     assert_eq!(sandbox.json("check same"), verdict);
     tamper(&sandbox, 10, |start| start.swap(0, 1));
     let parts = &Parts::read(&sandbox.path("c"));
-    rejects(&sandbox, parts, |parts| parts.layers[3].insert(0, vec![0; 8]), "no state");
+    rejects(&sandbox, parts, |parts| parts.layers[3].insert(0, vec![0; 8]), "not a valid state");
     rejects(
         &sandbox,
         parts,

@@ -251,7 +251,7 @@ fn slow_a_killed_process_is_named_and_the_run_resumes() {
 }
 
 #[test]
-fn a_process_that_has_committed_more_than_another_falls_back() {
+fn slow_a_process_that_has_committed_more_than_another_falls_back() {
     let job = "count hanoi:4x10 --run run{} --checkpoint-every 0s";
     // It is tried again until process 1 fails to commit what process 0 has committed.
     let cluster = wait_for(|| {
@@ -341,7 +341,7 @@ fn slow_memory_stays_within_its_limit_beside_a_slow_process() {
 }
 
 #[test]
-fn misfits_and_strays_do_not_disturb_a_run() {
+fn slow_misfits_and_strays_do_not_disturb_a_run() {
     let (cluster, job) = (Cluster::new(2), "count tiles:2x4");
     let first = cluster.spawn("0", &mut cluster.command(0, job));
     let call = || TcpStream::connect(("127.0.0.1", cluster.ports[0]));

@@ -47,7 +47,7 @@ fn shell(sandbox: &Sandbox, script: &str) -> Outcome {
 fn try_out(sandbox: &Sandbox, line: &str, place: &str, unfinished: &mut Vec<String>) {
     let wrapper = r#"strata() {
         case "$1 $*" in
-            *--help*) "$STRATA" "$@" ;;
+            *--help*|*--time-limit*) "$STRATA" "$@" ;;
             count*|prove*|solve*|records*|resume*) "$STRATA" "$@" --time-limit 3s ;;
             cache*) STRATA_CACHE=own-cache "$STRATA" "$@" ;;
             *) "$STRATA" "$@" ;;

@@ -414,7 +414,7 @@ fn slow_random_gap_files_match_a_plain_search() {
 }
 
 #[test]
-fn more_than_255_pieces_and_many_alike_need_only_the_bits_of_their_states() {
+fn slow_more_than_255_pieces_and_many_alike_need_only_the_bits_of_their_states() {
     let sandbox = Sandbox::new();
     // Two marked points on a ring of 400, which can be turned and have two neighbours exchanged.
     fs::write(

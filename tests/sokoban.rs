@@ -222,7 +222,7 @@ fn an_unsolvable_level_gets_its_reason() {
 }
 
 #[test]
-fn running_out_of_room_is_no_verdict() {
+fn running_out_of_disk_is_no_verdict() {
     let sandbox = Sandbox::new();
     sandbox.write("a.xsb", PAIR);
     let outcome =

@@ -66,7 +66,7 @@ fn slow_every_solver_agrees_with_the_layers_of_a_count() {
 }
 
 #[test]
-fn crystal_is_solved_under_a_rising_bound() {
+fn crystal_is_solved_by_iterative_deepening() {
     let played = "URULULLURRRDLLLULLRDLURLURRUDLLLLULURURRURUULDRDDD";
     assert_eq!(length(&Sandbox::new(), &format!("crystal --after {played}")), 93 - 50);
 }

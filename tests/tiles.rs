@@ -82,7 +82,7 @@ fn slow_published_tables_match_on_both_engines() {
 }
 
 #[test]
-fn long_rows_match_as_far_as_they_are_quick() {
+fn slow_long_rows_match_as_far_as_they_are_quick() {
     for (arguments, depth) in [("tiles:2x7", 16), ("tiles:2x7 --metric multi", 4)] {
         let command =
             format!("count {arguments} --engine dense --max-depth {depth} --memory 16GiB");

@@ -132,12 +132,12 @@ fn slow_ranks_without_rows() {
 }
 
 #[test]
-fn sorted_files() {
+fn slow_sorted_files() {
     sweep_count(definition("tiles:2x3"), Engine::Sorted, false, &published("tiles:2x3", 6));
 }
 
 #[test]
-fn bidirectional_bfs_in_a_default_run() {
+fn slow_bidirectional_bfs_in_a_default_run() {
     let given = Definition { text: Some("7#|#-@$-.#|#5-#|7#".into()), ..definition("level.xsb") };
     sweep(given, Task::Solve, None, None, false, |table| {
         assert!(matches!(&table.end, Some(End::Solved(solution)) if solution.moves == "RR"));
@@ -167,7 +167,7 @@ fn a_last_layer_that_was_only_being_counted_is_written_once_the_depth_is_raised(
 }
 
 #[test]
-fn hardest_levels() {
+fn slow_hardest_levels() {
     sweep(definition("sokoban"), Task::HardestLevels, None, Some(4), false, |table| {
         // OEIS A195667, and the polyominoes of A000105.
         assert!(table.hardest_levels.iter().map(|hardest| hardest.longest).eq([1, 2, 3, 5, 9]));
@@ -176,7 +176,7 @@ fn hardest_levels() {
 }
 
 #[test]
-fn a_full_disk_says_how_much_is_needed() {
+fn slow_a_full_disk_says_how_much_is_needed() {
     let puzzle = open(definition("tiles:2x3"));
     for (engine, need) in [(Engine::Dense, "the job needs up to"), (Engine::Sorted, "perhaps")] {
         let mut explained = 0;

@@ -92,7 +92,7 @@ fn meaning_of(bytes: &[u8]) -> Option<Value> {
 }
 
 #[test]
-fn any_change_to_a_file_is_noticed() {
+fn slow_any_change_to_a_file_is_noticed() {
     for files in stopped_runs() {
         let make = |random: &mut Rng| {
             let at =
@@ -179,7 +179,7 @@ fn a_certificate_with_a_repaired_checksum_causes_no_panic() {
             check::check(
                 &path,
                 check::CheckOptions {
-                    memory: 4 << 20,
+                    memory: crate::machine::MIN_MEMORY as usize,
                     threads: 1,
                     say: &|_| {},
                     is_cancelled: &|| false,

@@ -84,7 +84,7 @@ pub trait Goal: Puzzle {
     fn is_goal(&self, state: Self::State) -> bool;
 
     /// Every goal, if they are few enough to list. With reversible moves and no heuristic, the solver
-    /// then searches from both ends. A list that lacks a goal makes solutions too long.
+    /// then uses bidirectional BFS. A list that lacks a goal makes solutions too long.
     fn goals(&self) -> Option<Vec<Self::State>> {
         None
     }
