@@ -12,6 +12,7 @@ const MAX_SUCCESSORS: usize = 30_000;
 const MAX_BYTES: usize = 1 << 20;
 
 /// The first layers of a count.
+#[derive(Clone)]
 pub struct Growth {
     /// The number of states up to each depth.
     totals: Vec<f64>,

@@ -3,6 +3,7 @@
 mod cost;
 mod growth;
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use num_bigint::BigUint;
@@ -50,6 +51,8 @@ pub struct Planner<'a> {
     cancel: &'a CancelToken,
     /// The bytes of disk that a count may use.
     pub disk: u64,
+    /// The sample of the first layers, which serves both the estimate and the final plan.
+    growth: OnceCell<Growth>,
 }
 
 impl<'a> Planner<'a> {
@@ -70,6 +73,7 @@ impl<'a> Planner<'a> {
             resources,
             cancel,
             disk,
+            growth: OnceCell::new(),
         })
     }
 
@@ -157,13 +161,21 @@ impl<'a> Planner<'a> {
         if is_alone && self.max_depth.is_some() && needs.in_files && needs.disk > self.disk {
             return Ok(true);
         }
-        let space = self.puzzle.keyed(Purpose::Sample)?;
-        let growth = with_space!(space, space => Growth::sample(&*space, self.max_depth));
+        let growth = self.growth()?.clone();
         let bits = 8.0 * shape.layout.bytes() as f64;
         let prediction = Prediction::new(growth, self.most_states().min(bits), self.max_depth);
         let threads = if is_alone { self.resources.threads } else { 1 };
         Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE
             < prediction.dense_nanos(shape, needs.in_files, threads))
+    }
+
+    fn growth(&self) -> Result<&Growth> {
+        if let Some(growth) = self.growth.get() {
+            return Ok(growth);
+        }
+        let space = self.puzzle.keyed(Purpose::Sample)?;
+        let growth = with_space!(space, space => Growth::sample(&*space, self.max_depth));
+        Ok(self.growth.get_or_init(|| growth))
     }
 
     /// A theoretical upper bound on the number of states that the job visits.
