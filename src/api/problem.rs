@@ -128,22 +128,7 @@ impl Problem {
         Custom::new(puzzle).into()
     }
 
-    pub(super) fn open(given: Definition) -> Result<Self> {
-        let instance = puzzles::open(given.clone())?.into();
-        let names_heuristic = given.heuristic.is_some();
-        Ok(Self {
-            instance,
-            given,
-            scrambles: Vec::new(),
-            custom: None,
-            names_heuristic,
-            memory_held: 0,
-        })
-    }
-
-    /// The problem of a stored run.
-    pub(super) fn of_request(request: &Request) -> Self {
-        let (instance, given) = (Arc::clone(&request.puzzle), request.job.puzzle.clone());
+    fn new(instance: Arc<dyn Instance>, given: Definition) -> Self {
         Self {
             instance,
             given,
@@ -152,6 +137,16 @@ impl Problem {
             names_heuristic: false,
             memory_held: 0,
         }
+    }
+
+    pub(super) fn open(given: Definition) -> Result<Self> {
+        let names_heuristic = given.heuristic.is_some();
+        Ok(Self { names_heuristic, ..Self::new(puzzles::open(given.clone())?.into(), given) })
+    }
+
+    /// The problem of a stored run.
+    pub(super) fn of_request(request: &Request) -> Self {
+        Self::new(Arc::clone(&request.puzzle), request.job.puzzle.clone())
     }
 
     /// A definition that opens as this problem, as near as possible to what was given.
@@ -304,14 +299,7 @@ impl Problem {
 impl<P: Puzzle> From<Custom<P>> for Problem {
     fn from(custom: Custom<P>) -> Self {
         let (given, instance, open) = custom.open();
-        Self {
-            instance,
-            given,
-            scrambles: Vec::new(),
-            custom: Some(open),
-            names_heuristic: false,
-            memory_held: 0,
-        }
+        Self { custom: Some(open), ..Self::new(instance, given) }
     }
 }
 
