@@ -127,6 +127,7 @@ mod bfs;
 mod bits;
 mod check;
 mod cluster;
+mod coordinates;
 mod error;
 #[cfg(test)]
 mod fuzz;
@@ -146,7 +147,7 @@ pub use check::Established;
 pub use error::StopReason;
 pub use machine::cancel::CancelToken;
 pub use observer::{Activity, Event, Observer};
-pub use puzzles::{CatalogueEntry, Replay};
+pub use puzzles::{CatalogueEntry, Classes, Replay};
 pub use report::compare::Comparison;
 pub use report::{Format, Outcome, Scale};
 pub use run::{DamagedFile, Engine, RunStatus, Stage, Task, Verification};

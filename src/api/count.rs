@@ -12,6 +12,7 @@ use super::pending::Pending;
 use super::problem::Problem;
 use super::table::Table;
 use crate::observer::Event;
+use crate::puzzles::Classes;
 use crate::run::{Engine, Request, Task};
 
 /// Counts the states of a [`Problem`] or a [`Puzzle`] at each distance.
@@ -20,6 +21,7 @@ pub struct Count<P = Problem> {
     problem: Problem,
     options: Options,
     max_depth: Option<u32>,
+    classes: Option<Classes>,
     count_sets: bool,
     keep_distances: bool,
     puzzle: PhantomData<P>,
@@ -54,6 +56,7 @@ impl<P> Count<P> {
             problem,
             options,
             max_depth: None,
+            classes: None,
             count_sets: false,
             keep_distances: false,
             puzzle: PhantomData,
@@ -71,6 +74,12 @@ impl<P> Count<P> {
     /// Insists on an engine. Both give the same layers.
     pub fn engine(mut self, engine: Engine) -> Self {
         self.options.engine = Some(engine);
+        self
+    }
+
+    /// Also counts these classes at each depth, which [`Table::classes`] then gives.
+    pub fn classes(mut self, classes: Classes) -> Self {
+        self.classes = Some(classes);
         self
     }
 
@@ -120,7 +129,14 @@ impl<P> Count<P> {
     }
 
     fn request(&self) -> Result<Request> {
-        let mut request = self.problem.request(Task::Count, self.count_sets)?;
+        let mut problem = self.problem.clone();
+        if self.classes.is_some() {
+            problem = problem.changed(|given| given.classes = self.classes)?;
+            if let Err(cause) = problem.instance.symmetry().check_can_count_classes() {
+                invalid!("`classes()` does not apply to {}: {cause}", problem.name());
+            }
+        }
+        let mut request = problem.request(Task::Count, self.count_sets)?;
         request.job.distances = self.keep_distances;
         self.options.apply_to_new(request, self.max_depth)
     }

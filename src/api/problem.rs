@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::custom::{Custom, Opener, Puzzle};
 use super::error::{Result, invalid};
 use super::files::read_file;
+use super::move_tables::MoveTables;
 use crate::puzzles::{self, Definition, Instance, Levels, Replay};
 use crate::run::{Job, Request, Task};
 use crate::space::Solution;
@@ -22,6 +23,10 @@ pub struct PuzzleOptions {
     pub moves: Vec<String>,
     /// See [`Problem::no_inverses`].
     pub no_inverses: bool,
+    /// See [`Problem::omit`]. The sets of all these are left out.
+    pub omit: Vec<String>,
+    /// See [`Problem::subgroup`]. The generators of all these are used.
+    pub subgroup: Vec<String>,
     /// See [`Problem::starts`].
     pub starts: Vec<String>,
     /// See [`Problem::goals`].
@@ -36,14 +41,26 @@ pub struct PuzzleOptions {
 
 impl PuzzleOptions {
     pub(super) fn definition(&self, name: &str) -> Definition {
-        let Self { metric, moves, no_inverses, starts, goals, heuristic, no_symmetry, grid } =
-            self.clone();
+        let Self {
+            metric,
+            moves,
+            no_inverses,
+            omit,
+            subgroup,
+            starts,
+            goals,
+            heuristic,
+            no_symmetry,
+            grid,
+        } = self.clone();
         let (name, symmetry) = (name.into(), !no_symmetry);
         Definition {
             name,
             metric,
             moves,
             no_inverses,
+            omit,
+            subgroup,
             starts,
             goals,
             heuristic,
@@ -123,6 +140,12 @@ impl Problem {
         Self::open(Definition { text: Some(text), ..given.definition("generators.tws") })
     }
 
+    /// A puzzle of your own that is given by its move tables.
+    pub fn from_move_tables(tables: MoveTables) -> Result<Self> {
+        let (given, open) = tables.into_opener()?;
+        Ok(Self { custom: Some(Arc::clone(&open)), ..Self::new(open(given.clone())?, given) })
+    }
+
     /// A puzzle of your own, which can be counted. [`Custom`] adds goals, a heuristic and symmetry.
     pub fn custom(puzzle: impl Puzzle) -> Self {
         Custom::new(puzzle).into()
@@ -181,7 +204,8 @@ impl Problem {
     }
 
     /// What costs 1. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
-    /// `half` (every power of a move) or `quarter` (a move and its inverse).
+    /// `half` (every power of a move) or `quarter` (a move and its inverse). Cubes also have
+    /// `slice` (a turn of any one layer).
     pub fn metric(self, name: &str) -> Result<Self> {
         self.changed(|given| given.metric = Some(name.into()))
     }
@@ -194,6 +218,17 @@ impl Problem {
     /// Uses each generator just as it is given, which can make the graph directed.
     pub fn no_inverses(self) -> Result<Self> {
         self.changed(|given| given.no_inverses = true)
+    }
+
+    /// Leaves out these sets of pieces of a permutation puzzle, such as `CORNERS`.
+    pub fn omit(self, sets: &str) -> Result<Self> {
+        self.changed(|given| given.omit = vec![sets.into()])
+    }
+
+    /// Makes the states the cosets of the subgroup that these moves generate, such as
+    /// `U,D,R2,L2,F2,B2`. The goal is then that subgroup.
+    pub fn subgroup(self, generators: &str) -> Result<Self> {
+        self.changed(|given| given.subgroup = vec![generators.into()])
     }
 
     /// The heuristic of a proof, such as `manhattan`. A solver then uses it too.
@@ -218,7 +253,8 @@ impl Problem {
         unscrambled.changed(|given| given.starts = states.into_iter().map(Into::into).collect())
     }
 
-    /// The same puzzle with another goal.
+    /// The same puzzle with another goal. A `?` in it stands for a piece that does not matter, or
+    /// after `+` for such a twist.
     pub fn goal(&self, state: &str) -> Result<Self> {
         self.goals([state])
     }

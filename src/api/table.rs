@@ -78,12 +78,16 @@ impl Table {
         &self.report.table.deepest
     }
 
-    /// The number of classes at each depth under the symmetry that the search used. Empty if it used none.
+    /// The number of classes at each depth that [`Count::classes`](crate::Count::classes) asked for.
+    ///
+    /// Without that, the sorted engine gives those under the symmetries that the puzzle itself names:
+    /// a file's rotations, the transposition of tiles, or a custom [`Symmetry`](crate::Symmetry).
+    /// Otherwise this is empty.
     pub fn classes(&self) -> &[u64] {
         &self.report.table.classes
     }
 
-    /// The order of that symmetry group.
+    /// The order of the symmetry group by which the search reduced its work.
     pub fn symmetry_order(&self) -> usize {
         self.report.symmetry_order
     }

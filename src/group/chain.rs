@@ -109,6 +109,20 @@ impl StabiliserChain {
         )
     }
 
+    /// The element `g` for which the `keys` of the points that it maps to the base points are least,
+    /// in the order of the base. The keys of one orbit must be distinct.
+    pub fn least_element(&self, keys: &[u32]) -> Permutation {
+        let mut element: Permutation = (0..self.degree as u16).collect();
+        let mut moved_keys = keys.to_vec();
+        for level in self.levels.iter().filter(|level| level.orbit.len() > 1) {
+            let points = level.orbit.iter().map(|&(point, _)| point);
+            let least = points.min_by_key(|&point| moved_keys[usize::from(point)]);
+            level.strip(least.expect("an orbit has a point"), &mut element);
+            element.iter().zip(keys).for_each(|(&to, &key)| moved_keys[usize::from(to)] = key);
+        }
+        element
+    }
+
     /// Tests whether some element maps the first base points to `images`. If none does, the error
     /// is the length of the longest prefix of `images` for which one does.
     pub fn sift_base_image(&self, images: &[u16]) -> Result<(), usize> {

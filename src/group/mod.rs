@@ -1,8 +1,10 @@
-//! Permutation groups: order, membership and parity.
+//! Permutation groups: order, membership, parity and automorphisms.
 
+mod automorphisms;
 mod chain;
 mod ranking;
 
+pub use automorphisms::{Automorphism, Structure, Subgroup};
 pub use chain::StabiliserChain;
 pub use ranking::{BaseImageRanking, MAX_DIGITS};
 

@@ -7,10 +7,11 @@ use std::sync::LazyLock;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Isa(Level);
 
-/// Each level includes the one before it.
+/// Each level includes the ones before it that exist on the same architecture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Portable,
+    Neon,
     Avx2,
     Avx512,
 }
@@ -19,9 +20,9 @@ impl Isa {
     /// All instruction sets that the processor supports, the most basic first.
     pub fn all() -> impl Iterator<Item = Self> {
         let best = detect();
-        [Level::Portable, Level::Avx2, Level::Avx512]
+        [Level::Portable, Level::Neon, Level::Avx2, Level::Avx512]
             .into_iter()
-            .filter(move |&level| level <= best)
+            .filter(move |&level| level == best || level < best && level != Level::Neon)
             .map(Self)
     }
 
@@ -37,7 +38,6 @@ impl Isa {
     }
 
     /// Whether AVX2, BMI1, BMI2, LZCNT and POPCNT may be used.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn has_avx2(self) -> bool {
         self.0 >= Level::Avx2
     }
@@ -48,8 +48,13 @@ impl Isa {
         self.0 >= Level::Avx512
     }
 
+    #[cfg(target_arch = "aarch64")]
+    pub fn has_neon(self) -> bool {
+        self.0 == Level::Neon
+    }
+
     pub fn name(self) -> &'static str {
-        ["portable", "avx2", "avx512"][self.0 as usize]
+        ["portable", "neon", "avx2", "avx512"][self.0 as usize]
     }
 
     /// How many bits are set.
@@ -107,7 +112,7 @@ fn detect() -> Level {
             return if is_wide { Level::Avx512 } else { Level::Avx2 };
         }
     }
-    Level::Portable
+    if cfg!(target_arch = "aarch64") { Level::Neon } else { Level::Portable }
 }
 
 /// Asks for the cache line of `value`, ahead of its use.
@@ -119,6 +124,12 @@ pub fn prefetch<T>(value: &T) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch reads and changes nothing.
+    unsafe {
+        let address = std::ptr::from_ref(value);
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = value;
 }

@@ -1,5 +1,7 @@
 //! A puzzle as users give it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Result, refuse};
 
 /// The name under which Sokoban levels are read from standard input.
@@ -25,6 +27,10 @@ pub struct Definition {
     /// The generators to use, if not all.
     pub moves: Vec<String>,
     pub no_inverses: bool,
+    /// The sets of pieces that are left out.
+    pub omit: Vec<String>,
+    /// The generators of the subgroup whose cosets are the states, if there is one.
+    pub subgroup: Vec<String>,
     pub starts: Vec<String>,
     pub goals: Vec<String>,
     /// The name of the heuristic with which a proof prunes.
@@ -34,6 +40,43 @@ pub struct Definition {
     /// True if a proof may use only the heuristics and symmetries that the certificate checker
     /// knows.
     pub certified: bool,
+    /// The classes that a count reports beside its states.
+    pub classes: Option<Classes>,
+    /// This is no part of a job. A stored run keeps the encoding that it began with.
+    pub encoding: Encoding,
+}
+
+/// Which states a count puts into one class.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Classes {
+    /// Those that a symmetry maps to each other. Mirrors are symmetries too.
+    #[serde(rename = "symmetry")]
+    Symmetry,
+    /// The same, and also a state and its inverse.
+    #[serde(rename = "symmetry+inverse")]
+    SymmetryAndInverse,
+}
+
+impl Classes {
+    /// The equivalence, for headings.
+    pub(crate) fn description(self) -> &'static str {
+        match self {
+            Self::Symmetry => "symmetry",
+            Self::SymmetryAndInverse => "symmetry and inversion",
+        }
+    }
+}
+
+/// The rules by which a puzzle chooses its keys, its bit arrays and the symmetries that reduce them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Encoding {
+    /// Only a file's named rotations are symmetries, and only the orders of pieces make rows.
+    Rotations,
+    /// Symmetries are found from the moves, and any product of coordinates makes rows.
+    #[default]
+    Coordinates,
 }
 
 impl Definition {
@@ -56,6 +99,9 @@ impl Definition {
         line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
         line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
         line.extend(self.no_inverses.then_some(", no inverses"));
+        for (name, list) in [("without", &self.omit), ("cosets of", &self.subgroup)] {
+            line.extend((!list.is_empty()).then(|| format!(", {name} {}", list.join(","))));
+        }
         escape_controls(&line)
     }
 
@@ -64,8 +110,11 @@ impl Definition {
         if self.metric.as_deref() == Some("pushes") { "pushes" } else { "moves" }
     }
 
-    /// Refuses the options that choose generators, which apply only to permutation puzzles.
-    pub(super) fn refuse_generators(&self) -> Result<()> {
+    /// Refuses the options that apply only to permutation puzzles.
+    pub fn refuse_generators(&self) -> Result<()> {
+        if !self.omit.is_empty() || !self.subgroup.is_empty() {
+            refuse!("`omit()` and `subgroup()` apply to permutation puzzles, not to {}", self.name);
+        }
         if self.no_inverses || !self.moves.is_empty() {
             refuse!(
                 "`moves()` and `no_inverses()` apply to permutation puzzles, not to {}",

@@ -267,6 +267,17 @@ pub trait Symmetry {
         1
     }
 
+    /// The order of the symmetry group that the dense engine uses.
+    fn dense_symmetry_order(&self) -> usize {
+        1
+    }
+
+    /// Says why the classes that the definition asks for cannot be counted, if they cannot. The
+    /// spaces of a puzzle whose only symmetry is the identity need not report classes.
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        Err("Strata does not find the symmetries of this kind of puzzle".into())
+    }
+
     /// True if a state and its transpose are counted as one.
     fn counts_up_to_transposition(&self) -> bool {
         false
@@ -278,6 +289,11 @@ pub trait Certifiable {
     /// The description of the puzzle that goes into a certificate. Without `tables`, it includes no
     /// heuristic tables.
     fn evidence(&self, tables: Option<&dyn Tables>) -> Result<Evidence>;
+
+    /// The moves of a solution under their names in the rules of the evidence.
+    fn move_names(&self, printed: Vec<String>) -> Vec<String> {
+        printed
+    }
 }
 
 /// A puzzle in the terms of `docs/certificates.md`.

@@ -3,6 +3,7 @@
 //! [`CATALOGUE`].
 
 mod batch;
+pub mod by_tables;
 mod catalogue;
 mod crystal;
 mod definition;
@@ -20,10 +21,14 @@ mod tiles;
 
 pub use batch::{batch, open};
 pub use catalogue::{CATALOGUE, CatalogueEntry, is_collection, is_file, levels};
-pub use definition::{Definition, Levels, STANDARD_INPUT, decode, escape_controls};
+pub use definition::{
+    Classes, Definition, Encoding, Levels, STANDARD_INPUT, decode, escape_controls,
+};
+pub use grid::split_words;
 pub use instance::{Evidence, Instance, Purpose, Replay, TableNeeds, steps};
+pub use options::{read_state, read_states};
 pub use permutation::was_misread;
 pub use sokoban::open_level;
 
 use definition::file_name;
-use options::{choose, read_size, read_state, read_states};
+use options::{choose, read_size};

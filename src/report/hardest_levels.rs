@@ -38,7 +38,12 @@ pub fn series(hardest_levels: &[HardestOfSize]) -> Series {
         hardest_levels.first().map_or(0, |hardest| hardest.cells),
         hardest_levels.iter().map(|hardest| hardest.longest.into()),
     );
-    Series { names: ["cells", "longest"], first: first.into(), values: values.collect() }
+    Series {
+        names: ["cells", "longest"],
+        first: first.into(),
+        values: values.collect(),
+        middle: None,
+    }
 }
 
 pub fn title(puzzle: &Definition) -> String {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Report;
+use crate::puzzles::Classes;
 use crate::space::Solution;
 
 #[derive(Serialize)]
@@ -15,6 +16,10 @@ struct Object<'a> {
     metric: Option<&'a str>,
     starts: &'a [String],
     generators: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    omit: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    subgroup: &'a [String],
     engine: &'a str,
     symmetry_order: usize,
     #[serde(flatten)]
@@ -30,6 +35,8 @@ struct Object<'a> {
     layers: &'a [u64],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     classes: &'a [u64],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    classes_under: Option<Classes>,
     antipodes: &'a [String],
 }
 
@@ -54,6 +61,8 @@ pub fn render(report: &Report) -> String {
         metric: puzzle.metric.as_deref(),
         starts: &puzzle.starts,
         generators: &report.generators,
+        omit: &puzzle.omit,
+        subgroup: &puzzle.subgroup,
         engine: report.engine,
         symmetry_order: report.symmetry_order,
         proof: report.bound.map(|bound| Proof {
@@ -71,6 +80,7 @@ pub fn render(report: &Report) -> String {
         up_to_transposition: report.up_to_transposition,
         layers: &table.layers,
         classes: &table.classes,
+        classes_under: puzzle.classes,
         antipodes: &table.deepest,
     };
     serde_json::to_string(&object).expect("plain data") + "\n"

@@ -139,6 +139,10 @@ impl Report {
         if let Some(sets) = self.table.keys {
             total += &format!(" in {} occupied sets", HumanCount(sets));
         }
+        if let Some(classes) = self.puzzle.classes {
+            let count = HumanCount(self.table.classes.iter().sum());
+            total += &format!(" in {count} classes under {}", classes.description());
+        }
         if self.up_to_transposition {
             total += ", counted up to transposition";
         }
@@ -164,7 +168,21 @@ impl Report {
         if self.is_hardest_levels {
             return hardest_levels::series(&self.table.hardest_levels);
         }
-        Series { names: ["depth", "states"], first: 0, values: self.table.layers.clone() }
+        if self.puzzle.classes.is_none() {
+            return self.states_series();
+        }
+        let (values, middle) =
+            (self.table.classes.clone(), Some(("states", self.table.layers.clone())));
+        Series { names: ["depth", "classes"], first: 0, values, middle }
+    }
+
+    fn states_series(&self) -> Series {
+        Series {
+            names: ["depth", "states"],
+            first: 0,
+            values: self.table.layers.clone(),
+            middle: None,
+        }
     }
 
     pub fn render(&self, format: Format, scale: Scale) -> String {

@@ -1,6 +1,4 @@
-//! A result as two columns, and the output formats that need only those.
-
-use std::fmt::Write;
+//! A result as a few columns, and the output formats that need only those.
 
 use indicatif::HumanCount;
 
@@ -14,6 +12,8 @@ pub struct Series {
     pub names: [&'static str; 2],
     pub first: u64,
     pub values: Vec<u64>,
+    /// The heading and the values of a column that goes between those two, where a format has room.
+    pub middle: Option<(&'static str, Vec<u64>)>,
 }
 
 impl Series {
@@ -21,41 +21,55 @@ impl Series {
         (self.first..).zip(self.values.iter().copied())
     }
 
-    fn lines(&self, line: impl Fn(u64, u64) -> String) -> String {
-        self.rows().fold(String::new(), |mut text, (number, value)| {
-            writeln!(text, "{}", line(number, value)).expect("a string takes any text");
-            text
-        })
+    fn headings(&self) -> Vec<&str> {
+        let middle = self.middle.as_ref().map(|(name, _)| *name);
+        [self.names[0]].into_iter().chain(middle).chain([self.names[1]]).collect()
+    }
+
+    /// A line for each row: its cells, with a `separator` between them and `ends` around them.
+    fn lines(&self, cell: impl Fn(u64) -> String, separator: &str, ends: [&str; 2]) -> String {
+        let line = |(at, (number, value)): (usize, (u64, u64))| {
+            let middle = self.middle.as_ref().map(|(_, values)| cell(values[at]));
+            let cells: Vec<String> =
+                [number.to_string()].into_iter().chain(middle).chain([cell(value)]).collect();
+            format!("{}{}{}\n", ends[0], cells.join(separator), ends[1])
+        };
+        self.rows().enumerate().map(line).collect()
     }
 
     pub fn csv(&self) -> String {
-        self.names.join(",") + "\n" + &self.lines(|number, value| format!("{number},{value}"))
+        self.headings().join(",") + "\n" + &self.lines(|value| value.to_string(), ",", [""; 2])
     }
 
-    pub fn bfile(&self) -> String {
-        self.lines(|number, value| format!("{number} {value}"))
+    pub fn bfile(self) -> String {
+        Self { middle: None, ..self }.lines(|value| value.to_string(), " ", [""; 2])
     }
 
     pub fn markdown(&self, title: &str, summary: &str) -> String {
-        let rows = self.lines(|number, value| format!("| {number} | {} |", HumanCount(value)));
-        let (title, summary, names) = (markdown(title), markdown(summary), self.names.join(" | "));
-        format!("**{title}**\n\n| {names} |\n|--:|--:|\n{rows}\n{summary}\n")
+        let rows = self.lines(|value| HumanCount(value).to_string(), " | ", ["| ", " |"]);
+        let (title, summary, names) =
+            (markdown(title), markdown(summary), self.headings().join(" | "));
+        let rule = "--:|".repeat(self.headings().len());
+        format!("**{title}**\n\n| {names} |\n|{rule}\n{rows}\n{summary}\n")
     }
 
     pub fn latex(&self, title: &str, summary: &str) -> String {
-        let rows = self.lines(|number, value| {
-            format!("{number} & {} \\\\", HumanCount(value).to_string().replace(',', "\\,"))
-        });
+        let rows = self.lines(
+            |value| HumanCount(value).to_string().replace(',', "\\,"),
+            " & ",
+            ["", " \\\\"],
+        );
+        let columns = "r".repeat(self.headings().len());
         let caption = format!("\\caption{{{}. {}}}", latex::escape(title), latex::escape(summary));
-        let head = format!("\\hline\n{} \\\\\n\\hline", self.names.join(" & "));
+        let head = format!("\\hline\n{} \\\\\n\\hline", self.headings().join(" & "));
         if self.values.len() > MAX_ROWS_ON_A_PAGE {
-            let begin = "% Needs \\usepackage{longtable}.\n\\begin{longtable}{rr}";
+            let begin = "% Needs \\usepackage{longtable}.\n\\begin{longtable}";
             return format!(
-                "{begin}\n{caption} \\\\\n{head}\n\\endfirsthead\n{head}\n\\endhead\n{rows}\\hline\n\\end{{longtable}}\n"
+                "{begin}{{{columns}}}\n{caption} \\\\\n{head}\n\\endfirsthead\n{head}\n\\endhead\n{rows}\\hline\n\\end{{longtable}}\n"
             );
         }
         format!(
-            "\\begin{{table}}\n\\centering\n{caption}\n\\begin{{tabular}}{{rr}}\n{head}\n{rows}\\hline\n\\end{{tabular}}\n\\end{{table}}\n"
+            "\\begin{{table}}\n\\centering\n{caption}\n\\begin{{tabular}}{{{columns}}}\n{head}\n{rows}\\hline\n\\end{{tabular}}\n\\end{{table}}\n"
         )
     }
 }

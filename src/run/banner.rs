@@ -69,6 +69,10 @@ pub fn input_lines(request: &Request) -> Vec<String> {
             lines.push("goal: as the puzzle defines it".into());
         }
     }
+    for (role, list) in [("left out", &job.puzzle.omit), ("subgroup", &job.puzzle.subgroup)] {
+        lines
+            .extend((!list.is_empty()).then(|| shortened(&format!("{role}: {}", list.join(", ")))));
+    }
     let generators = request.puzzle.notation().generators();
     if !generators.is_empty() {
         let mut line = format!("generators ({}): {}", generators.len(), generators.join(", "));

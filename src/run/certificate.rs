@@ -35,7 +35,7 @@ pub fn write(
     let Evidence { rules, starts, tables } = certifiable.evidence(tables)?;
     let solution = job.solution_at_bound(puzzle).map(|solution| {
         let start = job.puzzle.starts.iter().position(|start| *start == solution.start);
-        (start, puzzle.notation().split_moves(&solution.moves))
+        (start, certifiable.move_names(puzzle.notation().split_moves(&solution.moves)))
     });
     let key_bytes = engine.as_ref().map_or(8, |engine| engine.key_bytes());
     let header = json!({

@@ -28,7 +28,7 @@ impl Distances {
         Manifest::read(&RunView::new(path)).is_ok_and(|manifest| manifest.job.distances)
     }
 
-    /// Without a `puzzle`, the run's own definition is opened.
+    /// A `puzzle` is needed if a program defined it. Otherwise the run's own definition is opened.
     pub fn open(path: &Path, puzzle: Option<Arc<dyn Instance>>) -> Result<Self> {
         if !Manifest::read(&RunView::new(path))?.job.distances {
             refuse!("{} does not keep its states; count with `distances()`", path.display());
@@ -41,8 +41,8 @@ impl Distances {
             refuse!("{} has no layers yet; resume it", path.display());
         };
         let puzzle = match puzzle {
-            Some(puzzle) => puzzle,
-            None => puzzles::open(manifest.job.puzzle.clone())?.into(),
+            Some(puzzle) if manifest.job.puzzle.from_library => puzzle,
+            _ => puzzles::open(manifest.job.puzzle.clone())?.into(),
         };
         Ok(Self { directory, manifest, puzzle, checkpoint: checkpoint.bfs })
     }
@@ -111,6 +111,7 @@ impl Distances {
             goals: stored.puzzle.goals.clone(),
             symmetry: stored.puzzle.symmetry,
             heuristic: stored.puzzle.heuristic.clone(),
+            classes: stored.puzzle.classes,
             level: stored.puzzle.level,
             ..wanted.clone()
         };

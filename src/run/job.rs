@@ -98,7 +98,7 @@ impl Job {
 
     /// Everything that decides the result, under the names that users know. A level's title is left
     /// out.
-    pub fn fields(&self) -> [(&'static str, Value); 14] {
+    pub fn fields(&self) -> [(&'static str, Value); 17] {
         let puzzle = &self.puzzle;
         let untitled =
             Self { puzzle: Definition { title: None, ..puzzle.clone() }, ..self.clone() };
@@ -106,6 +106,9 @@ impl Job {
             ("puzzle", json!([puzzle.name, puzzle.text])),
             ("command or `bound()`", json!(self.task)),
             ("set of moves", json!([puzzle.moves, puzzle.no_inverses])),
+            ("`omit()`", json!(puzzle.omit)),
+            ("`subgroup()`", json!(puzzle.subgroup)),
+            ("`classes()`", json!(puzzle.classes)),
             ("`certificate()`", json!(puzzle.certified)),
             ("`metric()`", json!(puzzle.metric)),
             ("`grid()`", json!(puzzle.grid)),
@@ -134,10 +137,10 @@ impl Job {
 
     /// The order of the symmetry group that the search uses.
     pub fn symmetry_order(&self, puzzle: &dyn Instance, engine: Option<Engine>) -> usize {
-        if engine == Some(Engine::Sorted) {
-            puzzle.symmetry().symmetry_order(!self.is_count())
-        } else {
-            1
+        match engine {
+            Some(Engine::Sorted) => puzzle.symmetry().symmetry_order(!self.is_count()),
+            Some(Engine::Dense) => puzzle.symmetry().dense_symmetry_order(),
+            None => 1,
         }
     }
 
@@ -156,10 +159,14 @@ impl Job {
         &self,
         instance: Option<Arc<dyn Instance>>,
         engine: Option<Engine>,
-        table: LayerTable,
+        mut table: LayerTable,
         provenance: Provenance,
     ) -> Report {
         let puzzle = instance.as_deref();
+        if self.puzzle.classes.is_some() && table.classes.is_empty() {
+            // The puzzle has no symmetry.
+            table.classes = table.layers.clone();
+        }
         Report {
             puzzle: self.puzzle.clone(),
             bound: self.bound(),

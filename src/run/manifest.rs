@@ -12,7 +12,7 @@ use crate::error::{Error, Result, refuse};
 use crate::machine::MAX_THREADS;
 use crate::machine::usage::Usage;
 use crate::observer::Activity;
-use crate::puzzles::{self, Instance};
+use crate::puzzles::{self, Encoding, Instance};
 use crate::search::{Method, bidirectional, hardest_level, ida_star, iterative_deepening};
 use crate::store::{Files, RunView};
 
@@ -24,6 +24,9 @@ pub type RunState = bfs::RunState<Checkpoint>;
 pub struct Manifest<State = RunState> {
     pub job: Job,
     pub engine: Option<Engine>,
+    /// That of the job's puzzle, which [`checked`](Self::checked) copies there.
+    #[serde(default = "first_encoding")]
+    pub encoding: Encoding,
     /// How a solve searches.
     #[serde(default)]
     pub method: Option<Method>,
@@ -48,6 +51,10 @@ pub struct Manifest<State = RunState> {
     pub earlier: Option<(CheckpointId, State)>,
 }
 
+fn first_encoding() -> Encoding {
+    Encoding::Rotations
+}
+
 impl Manifest {
     /// The manifest of a run, which must have one.
     pub fn read(view: &RunView) -> Result<Self> {
@@ -58,7 +65,8 @@ impl Manifest {
     }
 
     /// Refuses a manifest whose checksum is right but whose contents no run can have written.
-    pub fn checked(self, view: &RunView) -> Result<Self> {
+    pub fn checked(mut self, view: &RunView) -> Result<Self> {
+        self.job.puzzle.encoding = self.encoding;
         let is_sound = |RunState { table, checkpoint, .. }: &RunState| {
             let is_in_step = checkpoint.as_ref().is_none_or(|saved| saved.matches(table));
             is_in_step && (!table.layers.is_empty() || table.end.is_none() || !self.job.is_count())

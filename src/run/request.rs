@@ -14,7 +14,7 @@ use crate::machine::cancel::CancelToken;
 use crate::machine::{Resources, Tuning};
 use crate::observer::{Event, Observer};
 use crate::pdb::{CachedTables, OpenTables};
-use crate::puzzles::Instance;
+use crate::puzzles::{self, Encoding, Instance};
 use crate::search::SolverFacts;
 use crate::space::Tables;
 
@@ -95,6 +95,16 @@ impl Request {
             certificate: None,
             cluster: None,
         }
+    }
+
+    /// The same request for a run that was begun with another `encoding`.
+    pub fn with_encoding(&self, encoding: Encoding) -> Result<Self> {
+        let mut request = self.clone();
+        request.job.puzzle.encoding = encoding;
+        if encoding != self.job.puzzle.encoding && !self.job.puzzle.from_library {
+            request.puzzle = puzzles::open(request.job.puzzle.clone())?.into();
+        }
+        Ok(request)
     }
 
     pub fn notify(&self, event: Event) {

@@ -101,9 +101,13 @@ fn complete_in(
     peers: &Peers,
     early_plan: Option<Plan>,
 ) -> Result<(Report, Completed)> {
+    let stored = directory::stored_manifest(request, directory.view())?;
+    let request = &match &stored {
+        Some(manifest) => request.with_encoding(manifest.encoding)?,
+        None => request.clone(),
+    };
     let (job, max_depth, path) =
         (&request.job, request.settings.max_depth, directory.view().path());
-    let stored = directory::stored_manifest(request, directory.view())?;
     directory.recover()?;
     let facts = request.solver_facts();
     let (mut engine, mut method, mut plan_made) = (request.engine, facts.best_method(), early_plan);
@@ -276,6 +280,7 @@ impl Session<'_> {
         let manifest = Manifest {
             job: request.job.clone(),
             engine: self.engine,
+            encoding: request.job.puzzle.encoding,
             method: self.method,
             behaviour: request.puzzle.behaviour_checksum(layers).map(|checksum| (layers, checksum)),
             settings: request.settings,

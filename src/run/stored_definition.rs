@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::puzzles::Definition;
+use crate::puzzles::{Classes, Definition, Encoding};
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Definition")]
@@ -21,9 +21,17 @@ pub struct StoredDefinition {
     metric: Option<String>,
     moves: Vec<String>,
     no_inverses: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    omit: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    subgroup: Vec<String>,
     starts: Vec<String>,
     goals: Vec<String>,
     heuristic: Option<String>,
     symmetry: bool,
     certified: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    classes: Option<Classes>,
+    #[serde(skip)]
+    encoding: Encoding,
 }

@@ -16,19 +16,32 @@ pub enum Dense {
 impl Dense {
     /// The exact shape of the built space.
     pub fn shape(&self) -> DenseShape {
+        let shape = match self {
+            Self::Rows(rows) => {
+                let kind = match rows.row_maps() {
+                    RowMaps::Shuffles(_) => RowKind::Shuffles,
+                    RowMaps::Columns(maps) => RowKind::Columns { maps: maps.sources.len() },
+                };
+                let kind = DenseKind::Rows { most_edges: rows.most_edges(), kind };
+                DenseShape {
+                    table_bytes: rows.table_bytes(),
+                    symmetry_order: rows.symmetry().map_or(1, RowSymmetry::order),
+                    ..DenseShape::new(rows.layout(), kind)
+                }
+            }
+            Self::Ranked(ranked) => DenseShape::new(
+                Layout::flat(ranked.ranks()),
+                DenseKind::Ranked { successor_nanos: ranked.successor_nanos() },
+            ),
+        };
+        let tests_every_state = self.stabilisers().is_some_and(|found| !found.can_skip_rows());
+        DenseShape { tests_every_state, ..shape }
+    }
+
+    pub fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         match self {
-            Self::Rows(rows) => DenseShape {
-                layout: rows.layout(),
-                table_bytes: rows.table_bytes(),
-                kind: DenseKind::Rows { most_edges: rows.most_edges() },
-                build_nanos: 0.0,
-            },
-            Self::Ranked(ranked) => DenseShape {
-                layout: Layout::flat(ranked.ranks()),
-                table_bytes: 0,
-                kind: DenseKind::Ranked { successor_nanos: ranked.successor_nanos() },
-                build_nanos: 0.0,
-            },
+            Self::Rows(rows) => rows.stabilisers(),
+            Self::Ranked(ranked) => ranked.stabilisers(),
         }
     }
 }
@@ -43,12 +56,37 @@ pub struct DenseShape {
     pub kind: DenseKind,
     /// The estimated time to build the space.
     pub build_nanos: f64,
+    /// The order of the symmetry group by which the rows are reduced.
+    pub symmetry_order: usize,
+    /// Whether counting classes takes the stabiliser of every state.
+    pub tests_every_state: bool,
+}
+
+impl DenseShape {
+    /// A space without tables and without symmetry.
+    pub fn new(layout: Layout, kind: DenseKind) -> Self {
+        Self {
+            layout,
+            table_bytes: 0,
+            kind,
+            build_nanos: 0.0,
+            symmetry_order: 1,
+            tests_every_state: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
 pub enum DenseKind {
-    Rows { most_edges: usize },
+    Rows { most_edges: usize, kind: RowKind },
     Ranked { successor_nanos: f64 },
+}
+
+/// Which variant of [`RowMaps`] a space has.
+#[derive(Debug, Clone, Copy)]
+pub enum RowKind {
+    Shuffles,
+    Columns { maps: usize },
 }
 
 /// The shape of the two bit arrays. Layers of even depth are added to *side* 0, and layers of odd
@@ -77,6 +115,37 @@ impl Layout {
     /// The size of both arrays together.
     pub fn bytes(&self) -> u64 {
         8 * (self.words(0) + self.words(1))
+    }
+}
+
+/// How the moves reorder the bits of a row.
+#[derive(Clone, Copy)]
+pub enum RowMaps<'a> {
+    /// A row holds the orders of some distinct pieces, which byte shuffles reorder.
+    Shuffles(&'a Shuffles),
+    /// A row holds the values of any coordinate. An edge's [`Shuffle::words`] is the number of its
+    /// map.
+    Columns(&'a ColumnMaps),
+}
+
+/// In a column map: no column leads to this one.
+pub const NO_COLUMN: u16 = u16::MAX;
+
+/// Any reorderings of the bits of a row, which are called its *columns*.
+pub struct ColumnMaps {
+    pub columns: usize,
+    /// For each map, the source of each column. Map 0 is the identity.
+    pub sources: Vec<Box<[u16]>>,
+}
+
+impl ColumnMaps {
+    /// Rows are padded to whole 256-bit vectors.
+    pub fn words_for(columns: usize) -> usize {
+        columns.div_ceil(256) * 4
+    }
+
+    pub fn row_words(&self) -> usize {
+        Self::words_for(self.columns)
     }
 }
 
@@ -116,8 +185,7 @@ impl EdgeTable {
 pub trait Rows: Sync {
     fn layout(&self) -> Layout;
 
-    /// The order of the states within a row.
-    fn shuffles(&self) -> &Shuffles;
+    fn row_maps(&self) -> RowMaps<'_>;
 
     /// The bits of the starts, all on side 0.
     fn starts(&self) -> Vec<u64>;
@@ -136,6 +204,48 @@ pub trait Rows: Sync {
 
     /// The memory that the space itself holds.
     fn table_bytes(&self) -> u64;
+
+    /// The symmetry by which the rows are reduced, if any. The layout must not be bipartite.
+    fn symmetry(&self) -> Option<&dyn RowSymmetry> {
+        None
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        None
+    }
+}
+
+/// Rows that each stand for a class of rows under symmetry. A stored row has all its bits, even
+/// those that its own stabiliser makes equivalent.
+pub trait RowSymmetry: Sync {
+    /// The order of the symmetry group.
+    fn order(&self) -> usize;
+
+    /// The size of the class of each row.
+    fn weights(&self) -> &[u16];
+
+    /// The images of the state of a bit under all symmetries, as users write them.
+    fn describe_class(&self, bit: u64) -> Vec<String>;
+}
+
+/// What a space must know for its classes to be counted. By Burnside's lemma, the number of classes
+/// is the sum of the orders of the states' stabilisers, divided by the order of the group. The
+/// layout must not be bipartite.
+pub trait Stabilisers: Sync {
+    fn group_order(&self) -> u64;
+
+    /// The order of the stabiliser of the state of a bit.
+    fn order(&self, bit: u64) -> u64;
+
+    /// True if [`are_trivial_in`](Self::are_trivial_in) holds for most rows.
+    fn can_skip_rows(&self) -> bool {
+        false
+    }
+
+    /// True if only the identity fixes any state of `row`. A wrong `false` only costs time.
+    fn are_trivial_in(&self, _row: usize) -> bool {
+        false
+    }
 }
 
 /// A space whose states have ranks. Unreachable ranks only cost time and memory.
@@ -157,6 +267,10 @@ pub trait Ranked: Sync {
     /// default is that of the Tower of Hanoi.
     fn successor_nanos(&self) -> f64 {
         10.0
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        None
     }
 
     /// Appends the successors of each of `ranks` to `out`, and after each rank the length of `out`

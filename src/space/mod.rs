@@ -22,7 +22,10 @@ mod tree;
 
 pub use any::AnySpace;
 pub(crate) use any::{any_space, with_space};
-pub use dense::{Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, Ranked, Rows};
+pub use dense::{
+    ColumnMaps, Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, NO_COLUMN, Ranked, RowKind,
+    RowMaps, RowSymmetry, Rows, Stabilisers,
+};
 pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};
 pub use keyed::{

@@ -13,8 +13,9 @@ use super::traits::sealed::Sealed;
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
+use crate::puzzles::by_tables::NO_INVERSES;
 use crate::puzzles::instance::{DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry};
-use crate::puzzles::{Definition, Instance, Purpose, Replay};
+use crate::puzzles::{Classes, Definition, Instance, Purpose, Replay};
 use crate::space::{AnySpace, Dense, Graph};
 
 /// The name of a user's heuristic, in results and in run directories.
@@ -66,18 +67,23 @@ impl<P: Puzzle> CustomInstance<P> {
             || given.metric.is_some()
             || !given.moves.is_empty()
             || given.no_inverses
+            || !given.omit.is_empty()
+            || !given.subgroup.is_empty()
         {
             refuse!(
                 "{} has its own goals, heuristic, metric and moves, which no option changes",
                 own.name
             );
         }
-        if given.starts.is_empty() {
-            return Ok(plain);
-        }
         let starts =
             given.starts.iter().map(|text| plain.read(text)).collect::<Result<Vec<_>>>()?;
-        Ok(Self::new(rules, starts.concat(), given.symmetry))
+        let mut opened = if starts.is_empty() {
+            plain
+        } else {
+            Self::new(rules, starts.concat(), given.symmetry)
+        };
+        opened.definition.classes = given.classes;
+        Ok(opened)
     }
 
     /// The states that `text` may stand for, of which there is at least one.
@@ -164,7 +170,8 @@ impl<P: Puzzle> DenseEncoding for CustomInstance<P> {
         if size_of::<P::State>() != size_of::<u64>() {
             refuse!("{} has ranks, so its states must be u64", self.definition.name);
         }
-        let space = Numbered { rules: Arc::clone(&self.rules), starts: self.starts.clone(), ranks };
+        let (rules, counts_classes) = (Arc::clone(&self.rules), self.definition.classes.is_some());
+        let space = Numbered { rules, starts: self.starts.clone(), ranks, counts_classes };
         Ok(Some(Dense::Ranked(Box::new(space))))
     }
 }
@@ -207,6 +214,17 @@ impl<P: Puzzle> Symmetry for CustomInstance<P> {
         match self.starts.first() {
             Some(&start) if self.definition.symmetry => self.rules.images(start).len().max(1),
             _ => 1,
+        }
+    }
+
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        if self.definition.classes != Some(Classes::Symmetry) {
+            Err(NO_INVERSES.into())
+        } else if !self.definition.symmetry || self.starts.is_empty() {
+            Err("it needs `Custom::with_symmetry`, starts that are symmetric, and `symmetry()` on"
+                .into())
+        } else {
+            Ok(())
         }
     }
 }

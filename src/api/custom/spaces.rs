@@ -8,7 +8,8 @@ use super::rules::SharedRules;
 use super::traits::Puzzle;
 use super::traits::sealed::Sealed;
 use crate::space::{
-    Capabilities, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space, Tally,
+    Capabilities, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space, Stabilisers,
+    Tally,
 };
 
 type KeyOf<P> = <<P as Puzzle>::State as Sealed>::EngineKey;
@@ -174,6 +175,7 @@ pub struct Numbered<P: Puzzle> {
     pub rules: SharedRules<P>,
     pub starts: Vec<P::State>,
     pub ranks: u64,
+    pub counts_classes: bool,
 }
 
 impl<P: Puzzle> Numbered<P> {
@@ -210,5 +212,20 @@ impl<P: Puzzle> Ranked for Numbered<P> {
 
     fn describe(&self, rank: u64) -> String {
         self.rules.puzzle.describe(cast(rank))
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        if self.counts_classes { Some(self) } else { None }
+    }
+}
+
+impl<P: Puzzle> Stabilisers for Numbered<P> {
+    fn group_order(&self) -> u64 {
+        self.rules.images(self.starts[0]).len() as u64
+    }
+
+    fn order(&self, rank: u64) -> u64 {
+        let images: Vec<u64> = cast_vec(self.rules.images(cast(rank)));
+        images.into_iter().filter(|&image| image == rank).count().max(1) as u64
     }
 }

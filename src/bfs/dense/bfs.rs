@@ -38,7 +38,7 @@ impl<A: Arrays + ?Sized> DenseBfs<A> {
 
     /// Finds the next layer, and returns the number of its states in all processes.
     pub fn next_layer(&mut self, peers: &Peers, progress: &Progress) -> JointlyPausable<u64> {
-        let (side, bipartite) = (self.side(), self.arrays.layout().bipartite);
+        let (side, bipartite) = (self.side(), self.arrays.space().layout().bipartite);
         let mut sample = if self.layers == 0 {
             self.arrays.seed()?
         } else {
@@ -58,6 +58,11 @@ impl<A: Arrays + ?Sized> DenseBfs<A> {
         if !bipartite && self.layers > 0 {
             sample = self.arrays.newest(side, states.min(MAX_ANTIPODES as u64) as usize)?;
         }
+        let weighted = |side| self.arrays.weighted_population(side);
+        let states = match weighted(side).zip(weighted(1 - side)) {
+            Some((filled, before)) => filled.checked_sub(before).ok_or_else(lost)?,
+            None => states,
+        };
         let states = peers.sum(states)?;
         if states > 0 {
             sample.truncate(MAX_ANTIPODES);

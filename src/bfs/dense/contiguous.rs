@@ -4,12 +4,15 @@
 use std::ops::Range;
 
 use super::array::Array;
-use super::arrays::{Arrays, ascending, has_bit, new_bits, set_bit};
+use super::arrays::{Arrays, BitSum, SpaceRef, has_bit, new_bits, set_bit};
 use super::stored::StoredArray;
 use crate::bfs::Progress;
 use crate::error::Result;
-use crate::space::Layout;
+use crate::machine::threads;
 use crate::store::{DataFile, RunDir};
+
+/// A thread takes this many words at a time when it sums over new bits.
+const SUM_TASK_WORDS: usize = 1 << 12;
 
 /// One layer's work.
 pub struct Step<'a> {
@@ -29,11 +32,12 @@ pub trait Sweep {
     /// needs only the swept words.
     const IS_IN_ORDER: bool;
 
-    fn layout(&self) -> Layout;
+    fn space(&self) -> SpaceRef<'_>;
 
-    fn starts(&self) -> Vec<u64>;
-
-    fn describe(&self, side: usize, bit: u64) -> String;
+    /// See [`Arrays::weighted_population`].
+    fn weighted_population(&self, _side: usize) -> Option<u64> {
+        None
+    }
 
     /// Updates the sweep's statistics after bits within `words` were set from outside, by seeding
     /// or loading.
@@ -41,7 +45,7 @@ pub trait Sweep {
 
     /// Ascending ranges of words, outside which the last step to `side` found nothing new.
     fn changed(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
-        std::iter::once(0..self.layout().words(side) as usize)
+        std::iter::once(0..self.space().layout().words(side) as usize)
     }
 
     /// Fills the destination until it is complete or a checkpoint is due. Returns the number of
@@ -64,7 +68,7 @@ pub struct ContiguousArrays<S> {
 impl<S: Sweep> ContiguousArrays<S> {
     /// The arrays are mapped files if a run directory is given for them.
     pub fn new(sweep: S, files_in: Option<&RunDir>, threads: usize) -> Result<Self> {
-        let side = |side| Array::empty(sweep.layout().words(side), files_in);
+        let side = |side| Array::empty(sweep.space().layout().words(side), files_in);
         Ok(Self { sides: [side(0)?, side(1)?], populations: [0; 2], sweep, threads })
     }
 
@@ -78,12 +82,12 @@ impl<S: Sweep> ContiguousArrays<S> {
 }
 
 impl<S: Sweep> Arrays for ContiguousArrays<S> {
-    fn layout(&self) -> Layout {
-        self.sweep.layout()
+    fn space(&self) -> SpaceRef<'_> {
+        self.sweep.space()
     }
 
-    fn describe(&self, side: usize, bit: u64) -> String {
-        self.sweep.describe(side, bit)
+    fn weighted_population(&self, side: usize) -> Option<u64> {
+        self.sweep.weighted_population(side)
     }
 
     fn population(&self, side: usize) -> u64 {
@@ -95,7 +99,7 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
     }
 
     fn seed(&mut self) -> Result<Vec<u64>> {
-        let starts = ascending(self.sweep.starts());
+        let starts = self.space().starts();
         for &start in &starts {
             if set_bit(&mut self.sides[0], start) {
                 let word = (start / 64) as usize;
@@ -123,6 +127,20 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
 
     fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
         Ok(self.new_bits(side).take(count).collect())
+    }
+
+    fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
+        let (now, before) = (&self.sides[side][..], &self.sides[1 - side][..]);
+        let row_words = self.space().layout().row_words as usize;
+        let task_words = SUM_TASK_WORDS.next_multiple_of(row_words);
+        let sums = threads::map(self.threads, (0..now.len()).step_by(task_words), |first| {
+            let firsts = (first..now.len().min(first + task_words)).step_by(row_words);
+            let bits = firsts.filter(|first| (sum.has_row)(first / row_words)).flat_map(|first| {
+                new_bits(first, &now[first..][..row_words], &before[first..][..row_words])
+            });
+            Ok(bits.map(sum.term).sum::<u64>())
+        })?;
+        Ok(sums.iter().sum())
     }
 
     fn preview(&mut self, side: usize) -> Result<Vec<u64>> {

@@ -14,19 +14,24 @@
 mod array;
 mod arrays;
 mod bfs;
+mod buckets;
+mod classes;
 mod contiguous;
 mod in_memory;
 mod kernel;
 mod paged;
+mod puller;
 mod pulls;
 mod requirements;
 mod rows;
 mod states;
 mod stored;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Advance, Layer, LayerSearch, Progress, Resumable, Site};
+use super::{Advance, Layer, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site};
 use crate::cluster::JointlyPausable;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
@@ -34,6 +39,7 @@ use crate::space::{Dense, Layout, Tally};
 use crate::store::{self, DataFile, Files};
 use arrays::Arrays;
 use bfs::DenseBfs;
+use classes::ClassCounter;
 use contiguous::ContiguousArrays;
 pub use in_memory::for_each_state;
 use paged::PagedArrays;
@@ -76,6 +82,7 @@ impl Checkpoint {
 pub struct DenseEngine<'a> {
     site: Site<'a>,
     bfs: DenseBfs<dyn Arrays + 'a>,
+    classes: Option<ClassCounter>,
     /// The stored form of the source, once a checkpoint has written it.
     stored: Option<(StoredArray, DataFile)>,
     /// True if the last checkpoint lacks the unfinished destination.
@@ -106,8 +113,14 @@ impl<'a> DenseEngine<'a> {
                 )?)
             }
         };
-        let mut engine =
-            Self { site, bfs: DenseBfs::new(arrays), stored: None, partial_is_unsaved: false };
+        let classes = ClassCounter::new(arrays.space(), threads)?;
+        let mut engine = Self {
+            site,
+            bfs: DenseBfs::new(arrays),
+            classes,
+            stored: None,
+            partial_is_unsaved: false,
+        };
         saved.map_or(Ok(()), |saved| engine.restore(saved))?;
         Ok(engine)
     }
@@ -115,14 +128,15 @@ impl<'a> DenseEngine<'a> {
     fn restore(&mut self, saved: Checkpoint) -> Result<()> {
         let Checkpoint { layout, layers, totals, preview, witness, source, partial } = saved;
         let (run, files, bfs) = (self.site.run, self.site.run.files(), &mut self.bfs);
-        if layout != bfs.arrays.layout() {
+        if layout != bfs.arrays.space().layout() {
             return Err(files.bad_manifest("its array layout does not match the puzzle"));
         }
         let side = layers as usize % 2;
         bfs.arrays.load(1 - side, &source, None, run)?;
         let ranks_match = match &witness {
             Some((bit, state)) => {
-                bfs.arrays.has(1 - side, *bit)? && bfs.arrays.describe(1 - side, *bit) == *state
+                bfs.arrays.has(1 - side, *bit)?
+                    && bfs.arrays.space().describe(1 - side, *bit) == *state
             }
             None => !self.site.peers.part.is_single_process(),
         };
@@ -164,12 +178,31 @@ impl LayerSearch for DenseEngine<'_> {
         }
         let states = self.bfs.next_layer(self.site.peers, progress)?;
         self.stored = None;
-        Ok(Advance::Layer(Layer { tally: Tally { states, classes: states }, ..Layer::default() }))
+        let classes = match &self.classes {
+            Some(counter) if states > 0 => {
+                progress.begin("counting classes", 0, 0);
+                counter.count(&*self.bfs.arrays, 1 - self.bfs.side(), states, self.site.peers)?
+            }
+            _ => states,
+        };
+        Ok(Advance::Layer(Layer { tally: Tally { states, classes }, ..Layer::default() }))
     }
 
     fn deepest(&mut self) -> Result<Vec<String>> {
-        let (side, bits) = &self.bfs.deepest;
-        Ok(bits.iter().map(|&bit| self.bfs.arrays.describe(*side, bit)).collect())
+        let ((side, bits), space) = (&self.bfs.deepest, self.bfs.arrays.space());
+        let mut states = BTreeSet::new();
+        for &bit in bits {
+            match space.symmetry() {
+                _ if states.len() >= MAX_ANTIPODES => break,
+                Some(symmetry) => states.extend(symmetry.describe_class(bit)),
+                None => states.extend([space.describe(*side, bit)]),
+            }
+        }
+        Ok(states.into_iter().take(MAX_ANTIPODES).collect())
+    }
+
+    fn has_classes(&self) -> bool {
+        self.classes.is_some()
     }
 
     fn must_commit(&self) -> bool {
@@ -202,11 +235,11 @@ impl<C: From<Checkpoint>> Resumable<C> for DenseEngine<'_> {
         }
         let (deepest_side, bits) = &bfs.deepest;
         let checkpoint = Checkpoint {
-            layout: bfs.arrays.layout(),
+            layout: bfs.arrays.space().layout(),
             layers: bfs.layers,
             totals: bfs.totals,
             preview: bfs.preview.clone(),
-            witness: bits.last().map(|&bit| (bit, bfs.arrays.describe(*deepest_side, bit))),
+            witness: bits.last().map(|&bit| (bit, bfs.arrays.space().describe(*deepest_side, bit))),
             source,
             partial,
         };

@@ -6,13 +6,10 @@
 
 use std::ops::Range;
 
-use super::kernel::{self, Pull};
+use super::puller::{ListedRow, PreparedRows};
 use crate::machine::cpu::Isa;
-use crate::rank::shuffle::{Shuffle, Shuffles};
+use crate::rank::shuffle::Shuffle;
 use crate::space::{Edge, EdgeTable, Layout, Rows};
-
-/// Source rows are prefetched about this many words, and at least two rows, before they are read.
-const AHEAD_WORDS: usize = 256;
 
 /// The population count and the changed flag of each row of one array.
 pub struct RowStats {
@@ -37,6 +34,13 @@ impl RowStats {
         self.changed[row] = self.counts[row] > 0;
     }
 
+    /// The number of states that some `rows` of `space` stand for.
+    pub fn states(&self, space: &dyn Rows, rows: Range<usize>) -> u64 {
+        let Some(symmetry) = space.symmetry() else { return population(&self.counts[rows]) };
+        let weighted = self.counts[rows.clone()].iter().zip(&symmetry.weights()[rows]);
+        weighted.map(|(&count, &weight)| u64::from(count) * u64::from(weight)).sum()
+    }
+
     pub fn changed_rows(&self) -> impl Iterator<Item = usize> {
         (0..self.changed.len()).filter(|&row| self.changed[row])
     }
@@ -51,7 +55,7 @@ pub fn population(counts: &[u32]) -> u64 {
 pub struct PullBatch {
     pub edges: Vec<Edge>,
     /// Each row that needs a pull, in ascending order, with its range of `edges`.
-    pub rows: Vec<(usize, Range<usize>)>,
+    pub rows: Vec<ListedRow>,
     /// Scratch space for the edges of one row, if the space has no edge table.
     found: Vec<Edge>,
 }
@@ -63,13 +67,11 @@ impl PullBatch {
     }
 }
 
-/// Lists and performs the pulls of one layer. Each thread has a copy.
+/// Lists the pulls of one layer. Each thread has a copy.
 #[derive(Clone, Copy)]
 pub struct RowExpander<'a> {
     space: &'a dyn Rows,
     table: Option<&'a EdgeTable>,
-    shuffles: &'a Shuffles,
-    pub isa: Isa,
     bipartite: bool,
     full: u32,
     side: usize,
@@ -80,15 +82,18 @@ pub struct RowExpander<'a> {
 
 impl<'a> RowExpander<'a> {
     /// `side` is that of the destination.
-    pub fn new(space: &'a dyn Rows, side: usize, source: &'a RowStats, from_scratch: bool) -> Self {
-        let (shuffles, bipartite) = (space.shuffles(), space.layout().bipartite);
+    pub fn new(
+        rows: &'a PreparedRows,
+        side: usize,
+        source: &'a RowStats,
+        from_scratch: bool,
+    ) -> Self {
+        let space = &*rows.space;
         Self {
             space,
             table: space.edge_table(side),
-            shuffles,
-            isa: Isa::best(),
-            bipartite,
-            full: shuffles.row_states(),
+            bipartite: space.layout().bipartite,
+            full: rows.row_states(),
             side,
             source,
             from_scratch,
@@ -126,31 +131,6 @@ impl<'a> RowExpander<'a> {
         }
         if edges.len() > begin {
             rows.push((row, begin..edges.len()));
-        }
-    }
-
-    /// Pulls `edges[own]` from `source` into `row`, and prefetches the `next` row meanwhile.
-    #[inline(always)]
-    pub fn pull(
-        &self,
-        source: &[u64],
-        edges: &[Edge],
-        own: Range<usize>,
-        row: &mut [u64],
-        mut next: Option<&[u64]>,
-    ) {
-        let row_words = row.len();
-        let source = |at: usize| &source[edges[at].row as usize * row_words..][..row_words];
-        let lead = AHEAD_WORDS.div_ceil(row_words).max(2);
-        for at in own {
-            let ahead = source((at + lead).min(edges.len() - 1));
-            let ahead = [ahead, next.take().unwrap_or(ahead)];
-            kernel::pull(
-                self.isa,
-                self.shuffles,
-                row,
-                Pull { source: source(at), shuffle: edges[at].shuffle, ahead },
-            );
         }
     }
 

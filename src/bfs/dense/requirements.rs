@@ -3,6 +3,7 @@
 use indicatif::BinaryBytes;
 
 use super::paged::PagedArrays;
+use super::puller::PreparedRows;
 use super::pulls::RowStats;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
@@ -22,7 +23,10 @@ impl Requirements {
     pub fn of(shape: DenseShape, resources: Resources) -> Result<Self> {
         let DenseShape { layout, table_bytes, kind, .. } = shape;
         let tables = match kind {
-            DenseKind::Rows { .. } => table_bytes + RowStats::bytes(layout),
+            DenseKind::Rows { kind, .. } => {
+                let kernel = PreparedRows::bytes(kind, layout.row_words, resources.threads);
+                table_bytes + RowStats::bytes(layout) + kernel
+            }
             DenseKind::Ranked { .. } => table_bytes,
         };
         let is_alone = resources.processes == 1;
@@ -32,7 +36,7 @@ impl Requirements {
         let (memory, cached_rows, arrays) = match kind {
             _ if in_memory <= capacity && is_alone => (in_memory, 0, 3),
             DenseKind::Ranked { .. } => (0, 0, 4),
-            DenseKind::Rows { most_edges } => {
+            DenseKind::Rows { most_edges, .. } => {
                 let (bytes, cached_rows) = PagedArrays::sizes(
                     layout,
                     most_edges,

@@ -2,88 +2,92 @@
 
 use std::ops::Range;
 
-use super::arrays::new_bits;
+use super::arrays::{SpaceRef, new_bits};
 use super::contiguous::{Step, Sweep};
+use super::puller::{PreparedRows, Scratch};
 use super::pulls::{PullBatch, RowExpander, RowStats, population};
 use crate::bfs::{MAX_ANTIPODES, Progress};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
-use crate::space::{Layout, Rows};
+use crate::space::Rows;
 
 /// Edges are listed for this many rows at a time.
 const BATCH_ROWS: usize = 256;
 
+/// The fewest tasks for each thread in a layer, so that all threads finish together.
+const TASKS_PER_THREAD: usize = 2;
+
 pub struct RowSweep {
-    space: Box<dyn Rows>,
-    threads: usize,
-    task_words: usize,
+    rows: PreparedRows,
+    task_rows: usize,
     sides: [RowStats; 2],
+    workers: Vec<(PullBatch, Scratch)>,
 }
 
 impl RowSweep {
     pub fn new(space: Box<dyn Rows>, resources: Resources) -> Self {
-        Self {
-            sides: space.layout().rows.map(RowStats::new),
-            space,
-            threads: resources.threads,
-            task_words: resources.tuning.row_task_words,
+        let (layout, rows) = (space.layout(), PreparedRows::new(space));
+        let mut task_rows = resources.tuning.row_task_words.div_ceil(rows.row_words);
+        if let good @ 1.. = rows.good_task_rows() {
+            let fair = (layout.rows[0] as usize).div_ceil(TASKS_PER_THREAD * resources.threads);
+            task_rows = good.clamp(task_rows, 8 * task_rows).min(fair);
         }
-    }
-
-    fn row_words(&self) -> usize {
-        self.space.shuffles().row_words()
+        let workers = (0..resources.threads).map(|_| Default::default()).collect();
+        Self { sides: layout.rows.map(RowStats::new), rows, task_rows, workers }
     }
 }
 
 impl Sweep for RowSweep {
     const IS_IN_ORDER: bool = true;
 
-    fn layout(&self) -> Layout {
-        self.space.layout()
+    fn space(&self) -> SpaceRef<'_> {
+        SpaceRef::Rows(&*self.rows.space)
     }
 
-    fn starts(&self) -> Vec<u64> {
-        self.space.starts()
-    }
-
-    fn describe(&self, side: usize, bit: u64) -> String {
-        self.space.describe(side, bit)
+    fn weighted_population(&self, side: usize) -> Option<u64> {
+        let (space, stats) = (&*self.rows.space, &self.sides[side]);
+        space.symmetry().map(|_| stats.states(space, 0..stats.counts.len()))
     }
 
     fn recount(&mut self, side: usize, array: &[u64], words: Range<usize>) {
-        let row_words = self.row_words();
+        let row_words = self.rows.row_words;
         for row in words.start / row_words..words.end.div_ceil(row_words) {
             self.sides[side].recount(row, &array[row * row_words..][..row_words]);
         }
     }
 
     fn changed(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
-        let words = self.row_words();
+        let words = self.rows.row_words;
         self.sides[side].changed_rows().map(move |row| row * words..(row + 1) * words)
     }
 
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64> {
-        let row_words = self.row_words();
+        let (prepared, rows, row_words) = (&self.rows, self.task_rows, self.rows.row_words);
         let [own, other] =
             self.sides.get_disjoint_mut([step.side, 1 - step.side]).expect("two sides");
-        let expander = RowExpander::new(&*self.space, step.side, other, false);
-        let (rows, passed) = (self.task_words.div_ceil(row_words), *step.done / row_words);
+        let expander = RowExpander::new(prepared, step.side, other, false);
+        let passed = *step.done / row_words;
         progress.begin("pulling rows", own.counts.len() as u64, passed as u64);
 
         let stats =
             own.counts[passed..].chunks_mut(rows).zip(own.changed[passed..].chunks_mut(rows));
         let tasks =
             step.destination[*step.done..].chunks_mut(rows * row_words).zip(stats).enumerate();
-        let mut batches: Vec<PullBatch> = (0..self.threads).map(|_| PullBatch::default()).collect();
         let tasks = progress.until_pause(tasks);
         let gains =
-            threads::share(&mut batches, tasks, |kept, (task, (bits, (counts, changed)))| {
-                // The workers' batches are adjacent in memory, so using them in place would cause
-                // false sharing.
-                let (first, before, mut batch) =
-                    (passed + task * rows, population(counts), std::mem::take(kept));
+            threads::share(&mut self.workers, tasks, |kept, (task, (bits, (counts, changed)))| {
+                // The workers are adjacent in memory, so using them in place would cause false
+                // sharing.
+                let (mut batch, mut scratch) = std::mem::take(kept);
+                let (first, before) = (passed + task * rows, population(counts));
+                let mut puller = prepared.puller(step.source, (first, bits), &mut scratch);
                 changed.fill(false);
-                expander.isa.run(
+                let mut recount = |counts: &mut [u32], row: usize, bits: &[u64]| {
+                    let (at, count) = (row - first, prepared.isa.population(bits) as u32);
+                    changed[at] = expander.has_gained(row, counts[at], count);
+                    counts[at] = count;
+                };
+                prepared.isa.run(
                     #[inline(always)]
                     || {
                         for begin in (0..counts.len()).step_by(BATCH_ROWS) {
@@ -93,25 +97,15 @@ impl Sweep for RowSweep {
                             {
                                 expander.list(row, count, &mut batch);
                             }
-                            for (row, edges) in &batch.rows {
-                                let at = row - first;
-                                let (bits, later) = bits[at * row_words..].split_at_mut(row_words);
-                                expander.pull(
-                                    step.source,
-                                    &batch.edges,
-                                    edges.clone(),
-                                    bits,
-                                    later.get(..row_words),
-                                );
-                                let count = expander.isa.population(bits) as u32;
-                                changed[at] = expander.has_gained(*row, counts[at], count);
-                                counts[at] = count;
-                            }
+                            puller.pull(&batch.rows, &batch.edges, |row, bits| {
+                                recount(counts, row, bits);
+                            });
                         }
+                        puller.finish(|row, bits| recount(counts, row, bits));
                     },
                 );
                 progress.add(counts.len());
-                *kept = batch;
+                *kept = (batch, scratch);
                 Ok(population(counts) - before)
             })?;
         *step.done = step.destination.len().min(*step.done + gains.len() * rows * row_words);
@@ -119,18 +113,16 @@ impl Sweep for RowSweep {
     }
 
     fn preview(&self, side: usize, source: &[u64], destination: &[u64]) -> Vec<u64> {
-        let (expander, row_words) =
-            (RowExpander::new(&*self.space, side, &self.sides[1 - side], false), self.row_words());
-        let (mut found, mut batch, mut trial) =
-            (Vec::new(), PullBatch::default(), vec![0; row_words]);
+        let expander = RowExpander::new(&self.rows, side, &self.sides[1 - side], false);
+        let row_words = self.rows.row_words;
+        let (mut found, mut batch) = (Vec::new(), PullBatch::default());
         for (row, (before, &count)) in
             destination.chunks(row_words).zip(&self.sides[side].counts).enumerate()
         {
             batch.clear();
             expander.list(row, count, &mut batch);
-            if !batch.rows.is_empty() {
-                trial.copy_from_slice(before);
-                expander.pull(source, &batch.edges, 0..batch.edges.len(), &mut trial, None);
+            if let Some(listed) = batch.rows.first() {
+                let trial = self.rows.pull_row(source, listed, &batch.edges);
                 found.extend(
                     new_bits(row * row_words, &trial, before).take(MAX_ANTIPODES - found.len()),
                 );

@@ -8,13 +8,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::arrays::SpaceRef;
 use super::contiguous::{Step, Sweep};
 use crate::bfs::Progress;
 use crate::bits::ones;
 use crate::error::Result;
 use crate::machine::cpu::prefetch;
 use crate::machine::{Resources, memory, threads};
-use crate::space::{Graph, Layout, Ranked};
+use crate::space::{Graph, Ranked};
 
 /// Enough states for their cache misses to overlap.
 const BATCH_STATES: usize = 64;
@@ -89,16 +90,8 @@ impl StateSweep {
 impl Sweep for StateSweep {
     const IS_IN_ORDER: bool = false;
 
-    fn layout(&self) -> Layout {
-        Layout::flat(self.space.ranks())
-    }
-
-    fn starts(&self) -> Vec<u64> {
-        self.space.starts()
-    }
-
-    fn describe(&self, _side: usize, bit: u64) -> String {
-        self.space.describe(bit)
+    fn space(&self) -> SpaceRef<'_> {
+        SpaceRef::Ranked(&*self.space)
     }
 
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64> {

@@ -2,7 +2,7 @@
 
 use crate::cluster::ClusterOptions;
 use crate::exit::{Damage, Exit, Result};
-use crate::options::{EachLimitOption, RunOptions, SearchOptions, prints_result};
+use crate::options::{ClassesOption, EachLimitOption, RunOptions, SearchOptions, prints_result};
 use crate::output::Output;
 use crate::selection::{GoalOptions, PuzzleOptions};
 use crate::signals::Stop;
@@ -19,6 +19,9 @@ pub struct Count {
     /// Stop after this depth. A later command with a higher depth continues the same --run
     #[arg(long, value_name = "D")]
     max_depth: Option<u32>,
+
+    #[command(flatten)]
+    classes: ClassesOption,
 
     /// Keep every state's distance, for `solve --run` and `export --layer`
     #[arg(long, requires = "run")]
@@ -53,7 +56,7 @@ impl Count {
         let outputs = [("--output", self.output.destination.path())];
         selection.check_paths(&outputs, self.cluster.hosts_file(), self.run.path())?;
         selection.each(stop, &self.output.destination, Damage::ExitsOne, |problem| {
-            let mut count = problem.count().options(options.clone());
+            let mut count = self.classes.count(problem).options(options.clone());
             count = count.count_sets(self.search.count_sets).distances(self.distances);
             if let Some(depth) = self.max_depth {
                 count = count.max_depth(depth);

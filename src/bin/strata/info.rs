@@ -7,7 +7,7 @@ use serde_json::json;
 use strata::{Engine, Problem};
 
 use crate::exit::{Damage, Exit, Result};
-use crate::options::{MachineOptions, SearchOptions, hidden};
+use crate::options::{ClassesOption, MachineOptions, SearchOptions, hidden};
 use crate::output::FactsOutput;
 use crate::selection::{GoalOptions, PuzzleOptions};
 use crate::signals::Stop;
@@ -30,8 +30,11 @@ pub struct Info {
     #[arg(long, value_name = "D")]
     max_depth: Option<u32>,
 
+    #[command(flatten)]
+    classes: ClassesOption,
+
     /// Plan for a proof of this bound instead of a count
-    #[arg(long, value_name = "B", conflicts_with = "max_depth")]
+    #[arg(long, value_name = "B", conflicts_with_all = ["max_depth", "classes"])]
     bound: Option<u32>,
 
     /// Plan for a run on the disk of this folder
@@ -57,7 +60,8 @@ impl Info {
         options.directory = self.run.clone();
         selection.each(stop, &self.output.destination, Damage::ExitsOne, |problem| {
             let count_sets = self.search.count_sets;
-            let count = || problem.count().options(options.clone()).count_sets(count_sets);
+            let count =
+                || self.classes.count(problem).options(options.clone()).count_sets(count_sets);
             let info = match (self.bound, self.max_depth) {
                 (Some(bound), _) => {
                     problem.prove(bound).options(options.clone()).count_sets(count_sets).info()

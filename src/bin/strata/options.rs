@@ -195,3 +195,30 @@ fn command_line() -> String {
         std::env::args_os().skip(1).map(|word| escape_controls(&word.to_string_lossy())).collect();
     format!("strata {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
 }
+
+#[derive(Args)]
+pub struct ClassesOption {
+    /// Also count the classes at each depth under all symmetries, mirrors included, and optionally
+    /// under inversion
+    #[arg(long, value_name = "KIND", ignore_case = true)]
+    classes: Option<ClassesChoice>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ClassesChoice {
+    Symmetry,
+    #[value(name = "symmetry+inverse")]
+    SymmetryAndInverse,
+}
+
+impl ClassesOption {
+    pub fn count(&self, problem: &strata::Problem) -> strata::Count {
+        match self.classes {
+            None => problem.count(),
+            Some(ClassesChoice::Symmetry) => problem.count().classes(strata::Classes::Symmetry),
+            Some(ClassesChoice::SymmetryAndInverse) => {
+                problem.count().classes(strata::Classes::SymmetryAndInverse)
+            }
+        }
+    }
+}

@@ -25,8 +25,8 @@ pub struct PuzzleOptions {
     #[arg(long, value_name = "LIST", value_parser = LevelList::read)]
     level: Option<LevelList>,
 
-    /// The start state, or a .json or .scr file that holds one. Repeat the option for several starts
-    /// [default: the solved state, or the level's start]
+    /// The start state, or a .json or .scr file that holds one. Repeat the option for several starts.
+    /// A ? is a piece that does not matter [default: the solved state, or the level's start]
     #[arg(long, value_name = "STATE", allow_hyphen_values = true)]
     start: Vec<String>,
 
@@ -36,7 +36,8 @@ pub struct PuzzleOptions {
     after: Option<String>,
 
     /// What counts as one move. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
-    /// `half` (every power of a move) or `quarter` (a move and its inverse)
+    /// `half` (every power of a move) or `quarter` (a move and its inverse). Cubes also have `slice` (a
+    /// turn of any one layer)
     #[arg(long)]
     metric: Option<String>,
 
@@ -52,11 +53,21 @@ pub struct PuzzleOptions {
     /// Do not add the inverses of the generators. The graph may then be directed
     #[arg(long)]
     no_inverses: bool,
+
+    /// Leave out these sets of pieces of a permutation puzzle, such as CORNERS
+    #[arg(long, value_name = "SETS")]
+    omit: Vec<String>,
+
+    /// Make the states the cosets of the subgroup that these moves generate, such as U,D,R2,L2,F2,B2.
+    /// The goal is that subgroup
+    #[arg(long, value_name = "NAMES")]
+    subgroup: Vec<String>,
 }
 
 #[derive(Args, Default)]
 pub struct GoalOptions {
-    /// The goal state. Repeat the option for several goals [default: the solved state]
+    /// The goal state. Repeat the option for several goals. A ? is a piece that does not matter, or
+    /// after + such a twist [default: the solved state]
     #[arg(long, value_name = "STATE", allow_hyphen_values = true)]
     goal: Vec<String>,
 
@@ -88,6 +99,8 @@ impl PuzzleOptions {
         options.grid = self.grid;
         options.moves = self.moves;
         options.no_inverses = self.no_inverses;
+        options.omit = self.omit;
+        options.subgroup = self.subgroup;
         options.metric = self.metric;
         options.starts = read_state_files(self.start, &mut inputs)?;
         options.goals = read_state_files(goals.goal, &mut inputs)?;

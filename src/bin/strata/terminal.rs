@@ -11,13 +11,14 @@ use crate::signals::{HowToResume, Stop};
 const BAR_STEPS: u64 = 1000;
 
 /// The library names an option by its method. Here is what each is called on the command line.
-const FLAGS: [(&str, &str); 28] = [
+const FLAGS: [(&str, &str); 31] = [
     ("batch", "--batch"),
     ("bound", "--bound"),
     ("boxes", "--boxes"),
     ("catalogue", "`strata list`"),
     ("cells", "--cells"),
     ("certificate", "--certificate"),
+    ("classes", "--classes"),
     ("count_sets", "--count-sets"),
     ("directory", "--run"),
     ("distances", "--distances"),
@@ -35,10 +36,12 @@ const FLAGS: [(&str, &str); 28] = [
     ("metric", "--metric"),
     ("moves", "--moves"),
     ("no_inverses", "--no-inverses"),
+    ("omit", "--omit"),
     ("process", "--process"),
     ("resume", "`strata resume`"),
     ("slurm", "--slurm"),
     ("start", "--start"),
+    ("subgroup", "--subgroup"),
     ("symmetry", "--symmetry"),
 ];
 

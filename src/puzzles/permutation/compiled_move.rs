@@ -1,14 +1,14 @@
 //! One move, compiled for fast application to a key. Runs of adjacent slots that move together are
-//! shifted as a whole, the other slots that change are looked up in the table of [`Maps`], and the
+//! shifted as a whole, the other slots that change are looked up in an [`ImageTable`], and the
 //! remaining bits are copied.
 
 use super::fields::Fields;
-use super::maps::{Maps, SLOTS_AT_ONCE};
 use super::model::Move;
+use crate::coordinates::{ImageTable, SLOTS_AT_ONCE};
 use crate::space::Key;
 
 pub struct CompiledMove<K> {
-    /// The index of the move in [`Maps`].
+    /// The index of the move in the table.
     map: usize,
     /// The mask of the bits that the move leaves in place.
     unchanged: K,
@@ -29,7 +29,7 @@ impl<K: Key> CompiledMove<K> {
     pub fn new(fields: &Fields, action: &Move, map: usize) -> Self {
         let (from, mut unchanged) = (|slot: usize| usize::from(action.from[slot]), K::zeroed());
         let (mut shifts, mut looked_up, mut slot) = (Vec::new(), Vec::new(), 0);
-        while slot < fields.slots() {
+        while slot < fields.len() {
             let mut bits = 0;
             let extends_run = |&later: &usize| {
                 bits += fields.width(later);
@@ -38,7 +38,7 @@ impl<K: Key> CompiledMove<K> {
                     && fields.width(later) > 0
                     && bits < 64
             };
-            let length = (slot..fields.slots()).take_while(extends_run).count();
+            let length = (slot..fields.len()).take_while(extends_run).count();
             let last = slot + length.max(1) - 1;
             let mask = (1 << (slot..=last).map(|slot| fields.width(slot)).sum::<u32>()) - 1;
             match length {
@@ -58,9 +58,9 @@ impl<K: Key> CompiledMove<K> {
         Self { map, unchanged, shifts, looked_up: looked_up.chunks(4).map(four).collect() }
     }
 
-    /// `offsets` are as [`Maps::apply_one`] takes them.
+    /// `offsets` are as [`ImageTable::apply_one`] takes them.
     #[inline(always)]
-    pub fn apply(&self, maps: &Maps<K>, offsets: &[u32; SLOTS_AT_ONCE], key: K) -> K {
+    pub fn apply(&self, maps: &ImageTable<K>, offsets: &[u32; SLOTS_AT_ONCE], key: K) -> K {
         let mut image = key & self.unchanged | maps.apply_one(offsets, &self.looked_up, self.map);
         for &Shift { from, to, mask } in &self.shifts {
             image = image | K::placed(key.bits_from(from) & mask, to);

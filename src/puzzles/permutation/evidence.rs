@@ -20,11 +20,10 @@ pub fn rules(puzzle: &PermutationPuzzle) -> serde_json::Value {
         .iter()
         .zip(&puzzle.moves)
         .map(|(name, action)| (name, &action.from, &action.twist));
-    let illegal = model.illegal.iter().flat_map(|&(slot, kind)| {
-        let kind = &model.kinds[kind];
-        (kind.first..kind.first + kind.twists).map(move |value| (slot, value))
-    });
-    let orbit_of = |slot| puzzle.orbits.iter().position(|orbit| orbit.binary_search(&slot).is_ok());
+    let illegal = model
+        .illegal
+        .iter()
+        .flat_map(|&(slot, kind)| model.kinds[kind].values().map(move |value| (slot, value)));
     let mut rules = json!({ "permutation": {
         "sets": sets.collect::<Vec<_>>(),
         "twists": model.sets.iter().map(|set| set.twists).collect::<Vec<_>>(),
@@ -33,13 +32,10 @@ pub fn rules(puzzle: &PermutationPuzzle) -> serde_json::Value {
         "goals": puzzle.goals,
         "illegal": illegal.collect::<Vec<_>>(),
         "alphabets": puzzle.orbits.iter().map(|orbit| fields.alphabet(orbit[0])).collect::<Vec<_>>(),
-        "alphabet_of": (0..model.slots()).map(orbit_of).collect::<Vec<_>>(),
+        "alphabet_of": (0..model.slots()).map(|slot| fields.orbit_of(slot)).collect::<Vec<_>>(),
     }});
     if !model.bandaging.is_empty() {
-        let values = |&kind: &usize| {
-            let kind = &model.kinds[kind];
-            (kind.first..kind.first + kind.twists).collect::<Vec<_>>()
-        };
+        let values = |&kind: &usize| model.kinds[kind].values().collect::<Vec<_>>();
         let blocks = model.bandaging.blocks.iter().map(|block| block.iter().map(values).collect());
         rules["permutation"]["blocks"] = json!(blocks.collect::<Vec<Vec<_>>>());
         rules["permutation"]["moved_slots"] = json!(puzzle.moved_slots);

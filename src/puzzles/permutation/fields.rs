@@ -1,136 +1,100 @@
-//! Packs a state into a key: one bit field for each slot, with slot 0 in the most significant bits.
+//! A state as coordinates: each slot is one, and its value is the index of the slot's piece in the
+//! *alphabet* of its orbit, which lists the pieces and twists that can occur there.
 
 use std::collections::BTreeSet;
+use std::ops::Deref;
 
 use super::PermutationPuzzle;
-use super::model::{State, Value};
+use super::model::{Model, Move, State, Value};
+use crate::coordinates::{BitFields, FORBIDDEN, Map, Values};
 use crate::space::Key;
 
-/// The position of each slot's bit field in a key. A field holds a *code*: the index of the slot's
-/// value in its orbit's alphabet, which lists the values that can occur in that orbit.
 #[derive(Clone)]
 pub struct Fields {
-    slots: Vec<Field>,
+    bits: BitFields,
+    orbit_of: Vec<usize>,
     /// The values of each orbit, ascending.
     alphabets: Vec<Vec<Value>>,
-    bits: u32,
-    codes: usize,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Field {
-    offset: u32,
-    mask: u64,
-    orbit: usize,
-    first_code: usize,
-}
+impl Deref for Fields {
+    type Target = BitFields;
 
-impl Field {
     #[inline(always)]
-    fn code(&self, words: &[u64]) -> usize {
-        let (bytes, offset): (&[u8], _) = (bytemuck::cast_slice(words), self.offset as usize);
-        let byte = (offset / 8).min(bytes.len() - 8);
-        let word: u64 = bytemuck::pod_read_unaligned(&bytes[byte..byte + 8]);
-        (word.wrapping_shr((offset - 8 * byte) as u32) & self.mask) as usize
+    fn deref(&self) -> &BitFields {
+        &self.bits
     }
 }
 
 impl Fields {
+    /// The fields of keys, which hold the starts and the goals.
     pub fn new(puzzle: &PermutationPuzzle) -> Self {
+        Self::of_states(puzzle, &[&puzzle.starts[..], &puzzle.goals].concat())
+    }
+
+    /// The fields that hold all that the moves make of `states`.
+    pub fn of_states(puzzle: &PermutationPuzzle, states: &[State]) -> Self {
         let model = &*puzzle.model;
-        let (mut slots, mut alphabets) = (vec![Field::default(); model.slots()], Vec::new());
+        let (mut orbit_of, mut alphabets) = (vec![0; model.slots()], Vec::<Vec<Value>>::new());
         for (at, orbit) in puzzle.orbits.iter().enumerate() {
-            let states = puzzle.starts.iter().chain(&puzzle.goals);
-            let kinds: BTreeSet<usize> =
-                states.flat_map(|s| orbit.iter().map(|&slot| model.split(s[slot]).0)).collect();
-            let kinds = kinds.into_iter().map(|kind| &model.kinds[kind]);
-            let alphabet: Vec<Value> =
-                kinds.flat_map(|kind| kind.first..kind.first + kind.twists).collect();
-            let mask = alphabet.len().next_power_of_two() as u64 - 1;
-            orbit
+            let kinds: BTreeSet<usize> = states
                 .iter()
-                .for_each(|&slot| slots[slot] = Field { mask, orbit: at, ..Field::default() });
-            alphabets.push(alphabet);
+                .flat_map(|state| orbit.iter().map(|&slot| model.split(state[slot]).0))
+                .collect();
+            alphabets.push(kinds.into_iter().flat_map(|kind| model.kinds[kind].values()).collect());
+            orbit.iter().for_each(|&slot| orbit_of[slot] = at);
         }
-        let mut bits = 0;
-        for field in slots.iter_mut().rev().filter(|field| field.mask > 0) {
-            field.offset = bits;
-            bits += field.mask.count_ones();
-        }
-        let mut codes = 0;
-        for field in &mut slots {
-            field.first_code = codes;
-            codes += alphabets[field.orbit].len();
-        }
-        Self { slots, alphabets, bits, codes }
+        let bits = BitFields::new(orbit_of.iter().map(|&orbit| alphabets[orbit].len() as u32));
+        Self { bits, orbit_of, alphabets }
     }
 
     /// Shifts all fields up, to leave the lowest `payload_bits` bits free for a payload.
-    pub fn above(mut self, payload_bits: u32) -> Self {
-        self.slots.iter_mut().for_each(|field| field.offset += payload_bits);
-        Self { bits: self.bits + payload_bits, ..self }
+    pub fn above(self, payload_bits: u32) -> Self {
+        Self { bits: self.bits.above(payload_bits), ..self }
     }
 
-    pub fn slots(&self) -> usize {
-        self.slots.len()
-    }
-
-    /// The number of codes of all slots together.
-    pub fn codes(&self) -> usize {
-        self.codes
-    }
-
-    /// The number of codes of the slots before `slot`. Adding it to a code of `slot` numbers the
-    /// codes of all slots consecutively.
-    #[inline(always)]
-    pub fn first_code(&self, slot: usize) -> usize {
-        self.slots[slot].first_code
-    }
-
-    pub fn bits(&self) -> u32 {
-        self.bits
+    pub fn orbit_of(&self, slot: usize) -> usize {
+        self.orbit_of[slot]
     }
 
     pub fn alphabet(&self, slot: usize) -> &[Value] {
-        &self.alphabets[self.slots[slot].orbit]
+        &self.alphabets[self.orbit_of[slot]]
     }
 
-    #[inline(always)]
-    pub fn code<K: Key>(&self, key: &K, slot: usize) -> usize {
-        self.slots[slot].code(bytemuck::cast_slice(std::slice::from_ref(key)))
+    pub fn index(&self, slot: usize, value: Value) -> Option<u32> {
+        self.alphabet(slot).binary_search(&value).ok().map(|index| index as u32)
     }
 
-    /// The code of each slot, as [`first_code`](Self::first_code) numbers them.
-    #[inline(always)]
-    pub fn all_codes<K: Key>(&self, key: &K) -> impl Iterator<Item = usize> {
-        let words: &[u64] = bytemuck::cast_slice(std::slice::from_ref(key));
-        self.slots.iter().map(
-            #[inline(always)]
-            move |field| field.first_code + field.code(words),
-        )
+    /// `None` if a piece is in an orbit where it cannot be.
+    pub fn coordinates(&self, state: &[Value]) -> Option<Values> {
+        state.iter().enumerate().map(|(slot, &value)| self.index(slot, value)).collect()
     }
 
-    pub fn offset(&self, slot: usize) -> u32 {
-        self.slots[slot].offset
+    pub fn state(&self, coordinates: &[u32]) -> State {
+        coordinates.iter().enumerate().map(|(slot, &at)| self.alphabet(slot)[at as usize]).collect()
     }
 
-    pub fn width(&self, slot: usize) -> u32 {
-        self.slots[slot].mask.count_ones()
+    pub fn key_of<K: Key>(&self, state: &[Value]) -> Option<K> {
+        Some(self.pack(&self.coordinates(state)?))
     }
 
-    pub fn put<K: Key>(&self, key: &mut K, slot: usize, value: Value) -> Option<()> {
-        let code = self.alphabet(slot).binary_search(&value).ok()?;
-        key.or_bits(code as u64, self.slots[slot].offset);
-        Some(())
+    pub fn state_of<K: Key>(&self, key: K) -> State {
+        (0..self.len()).map(|slot| self.alphabet(slot)[self.value(&key, slot)]).collect()
     }
 
-    pub fn pack<K: Key>(&self, state: &[Value]) -> Option<K> {
-        let mut key = K::zeroed();
-        state.iter().enumerate().try_for_each(|(slot, &value)| self.put(&mut key, slot, value))?;
-        Some(key)
-    }
-
-    pub fn unpack<K: Key>(&self, key: K) -> State {
-        (0..self.slots.len()).map(|slot| self.alphabet(slot)[self.code(&key, slot)]).collect()
+    /// The map that applies `action`, and then `finish` to each slot and its new value. Where
+    /// that gives nothing, or a value that the slot cannot hold, the map is forbidden.
+    pub fn map(
+        &self,
+        model: &Model,
+        action: &Move,
+        finish: impl Fn(usize, Value) -> Option<Value>,
+    ) -> Map {
+        let from = action.from.iter().map(|&from| from.into()).collect();
+        Map::new(self, from, |slot, index| {
+            let old = self.alphabet(action.from[slot].into())[index as usize];
+            let new = finish(slot, model.twisted(old, action.twist[slot].into()));
+            new.and_then(|new| self.index(slot, new)).unwrap_or(FORBIDDEN)
+        })
     }
 }

@@ -32,15 +32,25 @@ pub fn generators(
             (0..model.moves.len()).filter(|&named| model.moves[named].role == Role::Generator);
         return Ok(own.map(|named| Turn { named, power: 1 }).collect());
     }
+    read_generators("`moves()`", model, vocabulary, chosen)
+}
+
+/// The generators that the `values` of an `option` name.
+pub fn read_generators(
+    option: &str,
+    model: &Model,
+    vocabulary: &mut Vocabulary,
+    values: &[String],
+) -> Result<Vec<Turn>> {
     let (names, mut sequences) = (vocabulary.names(), Vec::new());
-    for value in chosen {
+    for value in values {
         match algorithm::read_generators(&names, value) {
             Ok(more) => sequences.extend(more),
-            Err(cause) => refuse!("`moves()`: {cause}"),
+            Err(cause) => refuse!("{option}: {cause}"),
         }
     }
     if sequences.is_empty() {
-        refuse!("`moves()` names no move");
+        refuse!("{option} names no move");
     }
     sequences.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
     sequences.dedup();
@@ -49,7 +59,7 @@ pub fn generators(
         turns.push(match sequence[..] {
             [turn] => turn,
             _ if !model.bandaging.is_empty() => refuse!(
-                "`moves()`: {} is a sequence, and a puzzle with a Block takes only single moves",
+                "{option}: {} is a sequence, and a puzzle with a Block takes only single moves",
                 vocabulary.write(&sequence)
             ),
             _ => Turn { named: vocabulary.add_sequence(model, sequence), power: 1 },

@@ -4,25 +4,36 @@
 mod algorithm;
 mod bandaging;
 mod builtin;
+mod classes;
 mod compiled_move;
+mod cosets;
 mod cube;
 mod decomposition;
+mod dense;
 mod evidence;
 mod fields;
 mod forbidden;
 mod formats;
 mod maps;
+mod mask;
 mod metric;
 mod model;
 mod notation;
 mod open;
 mod orientation;
 mod packed;
+mod product;
+mod quotient;
 mod ranked;
+mod reading;
+mod relabelling;
 mod replay;
+mod rotations;
 mod row_count;
 mod rows;
 mod scrambles;
+mod slices;
+mod states;
 mod symmetry;
 mod theory;
 mod used_operators;
@@ -38,9 +49,8 @@ use super::instance::{
 use super::picture::Picture;
 use super::{Definition, Evidence, Instance, Levels, Purpose, Replay};
 use crate::error::{Error, Result};
-use crate::machine::Resources;
-use crate::machine::cancel::CancelToken;
-use crate::space::{AnySpace, Dense, DenseShape, Graph, Tables, any_space};
+use crate::space::{AnySpace, Graph, Tables, any_space};
+use cosets::Cosets;
 use cube::Cube;
 pub use cube::facelets::resembles_facelets;
 use fields::Fields;
@@ -51,7 +61,10 @@ use model::{Model, Move, State, Value};
 pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, open_tws};
 use orientation::Orientation;
 use packed::Packed;
-use theory::{ChainRanking, Theory};
+use quotient::{Quotient, Reduction};
+use relabelling::Relabelling;
+use symmetry::SymmetryGroup;
+use theory::Theory;
 use used_operators::UsedOperators;
 use vocabulary::Vocabulary;
 
@@ -74,23 +87,51 @@ struct PermutationPuzzle {
     generators: Vec<Move>,
     /// The same generators, as powers of the named moves in `vocabulary`.
     chosen: Vec<Turn>,
+    /// The turns of a cube's middle layers, if they cost 1 too.
+    slices: Vec<Turn>,
     vocabulary: Arc<Vocabulary>,
     orientation: Arc<Orientation>,
     cube: Option<Cube>,
+    /// The way from the file's model to this one, if sets are omitted.
+    omission: Option<Arc<Relabelling>>,
+    /// What the states stand for, under a mask or a subgroup.
+    quotient: Option<Arc<Quotient>>,
     theory: Arc<OnceLock<Theory>>,
+    /// The symmetries of a search without goals, and with them.
+    symmetry_groups: Arc<[OnceLock<SymmetryGroup>; 2]>,
 }
 
 /// The most slots in a picture. More would not fit across a page.
 const MOST_DRAWN_SLOTS: usize = 32;
 
 impl PermutationPuzzle {
-    /// The dense encoding for puzzles whose rows would be mostly empty: ranking by the stabiliser
-    /// chain if possible, and otherwise by the arrangement of each orbit.
-    fn ranked(&self) -> Option<Dense> {
-        Some(Dense::Ranked(match ChainRanking::new(self) {
-            Some(ranking) => Box::new(ranking),
-            None => Box::new(ranked::Arrangements::new(self)?),
-        }))
+    /// The same puzzle with other starts and goals, which its definition does not get.
+    fn with_states(&self, starts: Vec<State>, goals: Vec<State>) -> Self {
+        Self {
+            starts,
+            goals,
+            theory: Arc::default(),
+            symmetry_groups: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The cosets, if each state represents one.
+    fn cosets(&self) -> Option<&Cosets> {
+        match &self.quotient.as_ref()?.reduction {
+            Reduction::Represented(cosets) => Some(cosets),
+            _ => None,
+        }
+    }
+
+    /// The state by which a search knows `state`.
+    fn representative(&self, state: &[Value]) -> State {
+        self.cosets().map_or_else(|| state.to_vec(), |cosets| cosets.representative(state))
+    }
+
+    /// A number of states, as a number of cosets if they represent those.
+    fn in_cosets(&self, states: BigUint) -> BigUint {
+        states / self.cosets().map_or(1u32.into(), Cosets::size)
     }
 
     fn theory(&self) -> &Theory {
@@ -99,6 +140,14 @@ impl PermutationPuzzle {
 
     fn write(&self, state: &[Value]) -> String {
         notation::write(&self.model, state)
+    }
+
+    /// Writes a state, and a start as the definition has it.
+    fn write_start(&self, state: &State) -> String {
+        match self.starts.binary_search(state) {
+            Ok(at) if self.quotient.is_some() => self.definition.starts[at].clone(),
+            _ => self.write(state),
+        }
     }
 
     /// Whether bandaging forbids move number `at`, and so its inverse too, in `state`.
@@ -116,7 +165,15 @@ impl PermutationPuzzle {
     /// The puzzle for a backward search: its moves are inverted, and its starts and goals swapped.
     fn reversed(&self) -> Self {
         let moves = self.moves.iter().map(|action| self.model.inverse(action)).collect();
-        Self { moves, starts: self.goals.clone(), goals: self.starts.clone(), ..self.clone() }
+        let definition =
+            Definition { starts: self.definition.goals.clone(), ..self.definition.clone() };
+        Self {
+            moves,
+            definition,
+            starts: self.goals.clone(),
+            goals: self.starts.clone(),
+            ..self.clone()
+        }
     }
 }
 
@@ -152,12 +209,16 @@ impl Instance for PermutationPuzzle {
         if purpose.has_goals() {
             self.check_can_solve()?;
         }
-        let symmetries = symmetry::find(self, &purpose);
+        let symmetries = match purpose {
+            Purpose::Bidirectional => Vec::new(),
+            _ => self.key_symmetries(purpose.has_goals()),
+        };
         let fields = Fields::new(self);
         let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
         let used_operators = if is_plain_count { UsedOperators::new(self, &fields) } else { None };
         let fields = fields.above(used_operators.as_ref().map_or(0, UsedOperators::bits));
-        any_space!(fields.bits(), Packed::new(self.clone(), fields, symmetries, used_operators))
+        let keys = self.symmetric_keys(&fields, &symmetries, purpose.has_goals());
+        any_space!(fields.bits(), Packed::new(self.clone(), fields, keys, used_operators))
             .ok_or_else(|| {
                 let name = &self.definition.name;
                 Error::Input(format!(
@@ -192,17 +253,18 @@ impl Instance for PermutationPuzzle {
     }
 
     fn certifiable(&self) -> Option<&dyn Certifiable> {
-        Some(self)
+        // The checker knows no cosets.
+        if self.cosets().is_none() { Some(self) } else { None }
     }
 }
 
 impl Size for PermutationPuzzle {
     fn states(&self) -> Option<BigUint> {
-        self.theory().states(self)
+        self.theory().states(self).map(|states| self.in_cosets(states))
     }
 
     fn states_at_most(&self) -> Option<BigUint> {
-        self.states().or_else(|| Some(self.theory().states_at_most(self)))
+        self.states().or_else(|| Some(self.in_cosets(self.theory().states_at_most(self))))
     }
 
     fn states_within(&self, depth: u32) -> Option<f64> {
@@ -218,19 +280,6 @@ impl Size for PermutationPuzzle {
     }
 }
 
-impl DenseEncoding for PermutationPuzzle {
-    fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
-        if let Some(rows) = rows::PermutationRows::new(self, resources, cancel)? {
-            return Ok(Some(Dense::Rows(Box::new(rows))));
-        }
-        Ok(self.ranked())
-    }
-
-    fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
-        Ok(rows::PermutationRows::shape(self).or_else(|| Some(self.ranked()?.shape())))
-    }
-}
-
 impl Notation for PermutationPuzzle {
     fn warning(&self) -> Option<String> {
         builtin::notation_warning(&self.definition.name)
@@ -241,11 +290,14 @@ impl Notation for PermutationPuzzle {
             [] => self.vocabulary.name(turn),
             sequence => self.vocabulary.write(sequence),
         };
-        self.chosen.iter().map(name).collect()
+        if self.has_slice_names() {
+            return self.chosen.iter().map(name).chain(["M", "E", "S"].map(String::from)).collect();
+        }
+        self.chosen.iter().chain(&self.slices).map(name).collect()
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        self.replayed(self.read_state("`start()`", start)?, moves)
+        self.replayed(start, moves)
     }
 
     fn after(&self, _definition: Definition, moves: &str) -> Result<Definition> {
@@ -287,7 +339,15 @@ impl Solvability for PermutationPuzzle {
 
 impl Symmetry for PermutationPuzzle {
     fn symmetry_order(&self, has_goals: bool) -> usize {
-        symmetry::group(self, has_goals).len().max(1)
+        self.key_symmetries(has_goals).len().max(1)
+    }
+
+    fn dense_symmetry_order(&self) -> usize {
+        self.product().map_or(1, |product| product.space.symmetry_order())
+    }
+
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        self.check_classes()
     }
 }
 
@@ -298,5 +358,9 @@ impl Certifiable for PermutationPuzzle {
             starts: self.starts.clone(),
             tables: Vec::new(),
         })
+    }
+
+    fn move_names(&self, printed: Vec<String>) -> Vec<String> {
+        self.without_slice_names(printed)
     }
 }

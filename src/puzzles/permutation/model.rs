@@ -34,6 +34,21 @@ pub struct Kind {
     pub twists: u16,
     /// The value of such a piece that is not twisted.
     pub first: Value,
+    /// True if a mask hides twists that these pieces have.
+    pub hides_twist: bool,
+}
+
+/// The label of the pieces that a mask does not name.
+pub const WILDCARD: u32 = u32::MAX;
+
+impl Kind {
+    pub fn values(&self) -> Range<Value> {
+        self.first..self.first + self.twists
+    }
+
+    pub fn name(&self) -> String {
+        if self.label == WILDCARD { "?".into() } else { self.label.to_string() }
+    }
 }
 
 /// The piece in slot `i` comes from slot `from[i]`, and is twisted by `twist[i]` on the way.
@@ -199,7 +214,7 @@ impl Model {
                 None => {
                     let first = self.values() as Value;
                     self.kind_of.resize(usize::from(first + twists), self.kinds.len() as u16);
-                    self.kinds.push(Kind { set, label, twists, first });
+                    self.kinds.push(Kind { set, label, twists, first, hides_twist: false });
                     self.kinds.len() - 1
                 }
             };
@@ -265,6 +280,16 @@ impl Model {
         !self.illegal.is_empty() || !self.bandaging.is_empty()
     }
 
+    /// True if `Illegal` or `Block` names the pieces of `kind`.
+    pub fn has_rule_for(&self, kind: usize) -> bool {
+        self.bandaging.contains(kind) || self.illegal.iter().any(|rule| rule.1 == kind)
+    }
+
+    pub fn piece(&self, value: Value) -> Piece {
+        let Kind { label, twists, first, .. } = *self.kind_of(value);
+        Piece { label, twist: value - first, twists }
+    }
+
     /// The number from which the pieces are numbered: 0 or 1.
     pub fn first_label(&self) -> u32 {
         u32::from(self.kinds.iter().all(|kind| kind.label > 0))
@@ -283,6 +308,10 @@ impl Model {
 
     pub fn set_of(&self, slot: usize) -> &Set {
         &self.sets[usize::from(self.set_of[slot])]
+    }
+
+    pub fn kind_of(&self, value: Value) -> &Kind {
+        &self.kinds[self.split(value).0]
     }
 
     pub fn kind(&self, set: usize, label: u32) -> Option<usize> {

@@ -1,14 +1,19 @@
 //! States as text: `3 1 2`, with `/` between sets and `3+1` for a twisted piece. Users may
-//! also give cycles, or number the pieces from 0.
+//! also give cycles, or number the pieces from 0. A `?` stands for a piece or a twist that does not
+//! matter.
 
-use super::model::{Model, Set, State, Value};
+use super::mask::Entry;
+use super::model::{Model, Set, State, Value, WILDCARD};
 use crate::puzzles::grid::{split_rows, split_words};
 
 /// Writes one piece. If the puzzle is a single set with two orientations, a flipped piece is
 /// written `-3`.
 pub fn write_piece(model: &Model, value: Value) -> String {
-    let (kind, twist) = model.split(value);
-    match (model.kinds[kind].label, twist) {
+    let (kind, twist) = (model.kind_of(value), model.split(value).1);
+    match (kind.label, twist) {
+        (WILDCARD, _) if kind.twists == 1 => "?".into(),
+        (WILDCARD, _) => format!("?+{twist}"),
+        (label, _) if kind.hides_twist => format!("{label}+?"),
         (label, 0) => label.to_string(),
         (label, _) if matches!(model.sets[..], [Set { twists: 2, .. }]) => format!("-{label}"),
         (label, twist) => format!("{label}+{twist}"),
@@ -21,19 +26,45 @@ pub fn write(model: &Model, state: &[Value]) -> String {
     model.sets.iter().map(set).collect::<Vec<_>>().join(" / ")
 }
 
-/// Reads a state as [`write`] writes it.
+/// Reads a state as [`write`] writes it, with no piece left unnamed.
 pub fn read(model: &Model, text: &str) -> Result<State, String> {
-    read_shifted(model, text, 0)
+    whole_state(model, &read_shifted(model, text, 0)?)
+}
+
+fn whole_state(model: &Model, entries: &[Entry]) -> Result<State, String> {
+    let value = |entry: &Entry| Some(model.twisted(entry.piece?, entry.twist.unwrap_or(0)));
+    let state: State =
+        entries.iter().map(value).collect::<Option<_>>().ok_or("a piece is not named")?;
+    check(model, &state).map(|()| state)
 }
 
 /// Reads a state as users type it.
-pub fn read_typed(model: &Model, text: &str) -> Result<State, String> {
+pub fn read_typed(model: &Model, text: &str) -> Result<Vec<Entry>, String> {
     if is_cycles(text) {
-        return read_cycles(model, text);
+        return Ok(read_cycles(model, text)?
+            .into_iter()
+            .map(|value| Entry::of(model, value))
+            .collect());
     }
-    // Try numbering from 0 and from 1. At most one of them gives the right number of each piece.
+    // Try numbering from 0 and from 1. Without a `?`, at most one of them gives the right number of
+    // each piece.
+    let read = |shift| {
+        let entries = read_shifted(model, text, shift)?;
+        if entries.iter().all(|entry| entry.piece.is_some()) {
+            whole_state(model, &entries)?;
+        }
+        Ok(entries)
+    };
     let shift = if model.first_label() == 1 { 1 } else { -1 };
-    read(model, text).or_else(|cause| read_shifted(model, text, shift).or(Err(cause)))
+    read(0).or_else(|cause: String| read(shift).or(Err(cause)))
+}
+
+/// True if `text` has as many pieces as the model, or as many sets if it is made of cycles.
+pub fn fits(model: &Model, text: &str) -> bool {
+    if is_cycles(text) {
+        return text.split(['/', '|']).count() == model.sets.len();
+    }
+    split_rows(text).flat_map(split_words).count() == model.slots()
 }
 
 pub fn is_cycles(text: &str) -> bool {
@@ -84,7 +115,7 @@ fn read_cycles(model: &Model, text: &str) -> Result<State, String> {
 }
 
 /// `shift` is added to each piece's number.
-fn read_shifted(model: &Model, text: &str, shift: i32) -> Result<State, String> {
+fn read_shifted(model: &Model, text: &str, shift: i32) -> Result<Vec<Entry>, String> {
     let mut words: Vec<&str> = split_rows(text).flat_map(split_words).collect();
     let one_digit = model.kinds.iter().all(|kind| i64::from(kind.label) - i64::from(shift) < 10);
     if words.len() != model.slots() && one_digit && !text.contains(['+', '-']) {
@@ -105,7 +136,7 @@ fn read_shifted(model: &Model, text: &str, shift: i32) -> Result<State, String> 
             state.push(piece(model, set, words[slot], shift).map_err(cause)?);
         }
     }
-    check(model, &state).map(|()| state)
+    Ok(state)
 }
 
 /// Checks that `state` has the puzzle's pieces, and none where it is forbidden.
@@ -136,20 +167,25 @@ pub fn check(model: &Model, state: &[Value]) -> Result<(), String> {
     }
 }
 
-fn piece(model: &Model, set: usize, word: &str, shift: i32) -> Result<Value, String> {
+fn piece(model: &Model, set: usize, word: &str, shift: i32) -> Result<Entry, String> {
     let twists = model.sets[set].twists;
     let (label, twist) = match word.strip_prefix('-') {
         Some(label) if twists == 2 => (label, "1"),
+        _ if word == "?" => ("?", "?"),
         _ => word.trim_start_matches('+').split_once('+').unwrap_or((word, "0")),
     };
-    let kind = label
-        .parse()
-        .ok()
-        .and_then(|label: u32| model.kind(set, label.checked_add_signed(shift)?))
-        .ok_or("which is not a piece of that set")?;
-    let twist = twist.parse().ok().filter(|&twist| twist < twists);
-    Ok(model.twisted(
-        model.kinds[kind].first,
-        twist.ok_or(format!("but twists go from 0 to {}", twists - 1))?,
-    ))
+    let read_piece = || {
+        let label = label.parse::<u32>().ok()?.checked_add_signed(shift)?;
+        Some(model.kinds[model.kind(set, label)?].first)
+    };
+    let read_twist = || {
+        let twist = twist.parse().ok().filter(|&twist| twist < twists);
+        twist.ok_or(format!("but twists go from 0 to {}", twists - 1))
+    };
+    Ok(Entry {
+        piece: (label != "?")
+            .then(|| read_piece().ok_or("which is not a piece of that set"))
+            .transpose()?,
+        twist: (twist != "?").then(read_twist).transpose()?,
+    })
 }

@@ -1,29 +1,25 @@
-//! Builds a puzzle from its definition: reads the model, chooses the generators, and parses the
-//! starts and goals.
+//! Builds a puzzle from its definition: reads the model, and chooses the generators.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::cube::Cube;
-use super::cube::facelets::Stickers;
-use super::formats::{self, Fault, Reader, kpattern};
+use super::formats::{self, Fault, Reader};
 use super::metric::{self, Metric};
-use super::model::{Model, Move, Role, State, Turn};
+use super::model::{Model, Move, Role, Turn};
 use super::orientation::{Orientation, fixed_slots};
+use super::relabelling::Relabelling;
 use super::vocabulary::Vocabulary;
-use super::{PermutationPuzzle, builtin, notation, orbits};
+use super::{PermutationPuzzle, builtin, orbits, slices};
 use crate::error::{Error, Result, refuse};
-use crate::puzzles::{Definition, Instance, choose, escape_controls, file_name};
+use crate::puzzles::{Definition, Instance, choose, file_name};
 use crate::space::Graph;
 
-/// The metrics of a puzzle, with its default first.
+/// The metrics of a puzzle, with its default first. A cube also has `slice`.
 type Metrics = [&'static str; 2];
 
 const HALF: Metrics = ["half", "quarter"];
 const QUARTER: Metrics = ["quarter", "half"];
-
-/// The most characters of a state that an error message quotes.
-const QUOTED_CHARACTERS: usize = 200;
 
 /// Opens `pancake:N`, `burnt-pancake:N`, `lrx:N` or `topspin:N`.
 pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
@@ -140,34 +136,53 @@ impl Choice {
 impl PermutationPuzzle {
     fn open(
         model: Model,
-        given: Definition,
+        mut given: Definition,
         metrics: Metrics,
         is_reopened: bool,
     ) -> Result<Box<dyn Instance>> {
-        let metric_name = choose(
-            "`metric()`",
-            given.metric.as_deref(),
-            if given.no_inverses { &["quarter"] } else { &metrics },
-        )?;
+        let (mut model, mut omission) = (Arc::new(model), None);
+        if !given.omit.is_empty() {
+            let (relabelling, names) = Relabelling::omitting(&model, &given.omit)?;
+            (model, given.omit) = (Arc::clone(&relabelling.to), names);
+            omission = Some(Arc::new(relabelling));
+        }
+        let cube = Cube::find(&given.name, given.text.as_deref().unwrap_or(""));
+        let mut metrics = if given.no_inverses { vec!["quarter"] } else { metrics.to_vec() };
+        if !given.no_inverses && (cube.is_some() || slices::faces(&model).is_some()) {
+            metrics.push("slice");
+        }
+        let metric_name = choose("`metric()`", given.metric.as_deref(), &metrics)?;
         let metric = match metric_name {
             _ if given.no_inverses => Metric::Forward,
-            "half" => Metric::Half,
-            _ => Metric::Quarter,
+            "quarter" => Metric::Quarter,
+            _ => Metric::Half,
         };
         choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
 
-        let cube = Cube::find(&given.name, given.text.as_deref().unwrap_or(""));
-        let Choice { vocabulary, generators: chosen, orientation } =
-            match cube.map(|cube| Choice::on_cube(cube, &model, &given.moves)) {
+        // A file's own slice moves would turn the centres too.
+        let is_file_by_slices = metric_name == "slice" && cube.is_none() && given.moves.is_empty();
+        let names = if is_file_by_slices {
+            vec![super::cube::FACES.join(",")]
+        } else {
+            given.moves.clone()
+        };
+        let Choice { mut vocabulary, generators: chosen, orientation } =
+            match cube.map(|cube| Choice::on_cube(cube, &model, &names)) {
                 Some(Ok(choice)) => choice,
                 Some(Err(error)) if !is_reopened => return Err(error),
-                _ => Choice::in_model(&model, &given.moves)?,
+                _ => Choice::in_model(&model, &names)?,
             };
         if metric == Metric::Quarter && given.moves.is_empty() && !model.bandaging.is_empty() {
             metric::check_bandaged_powers(&model, &vocabulary, &chosen)?;
         }
+        let slices = match metric_name {
+            "slice" => slices::between(&model, cube, &mut vocabulary, &chosen)?,
+            _ => Vec::new(),
+        };
         let (turns, moves): (Vec<Turn>, Vec<Move>) =
-            metric::moves(&model, &vocabulary, &chosen, metric)?.into_iter().unzip();
+            metric::moves(&model, &vocabulary, &[&chosen[..], &slices].concat(), metric)?
+                .into_iter()
+                .unzip();
         let moved_slots: Vec<Vec<usize>> =
             turns.iter().map(|&turn| model.moved_slots(turn)).collect();
         let known: HashSet<(&Move, &Vec<usize>)> = moves.iter().zip(&moved_slots).collect();
@@ -180,7 +195,7 @@ impl PermutationPuzzle {
             [] => Vec::new(),
             _ => metric::write_generators(&vocabulary, &chosen),
         };
-        let mut this = Self {
+        let this = Self {
             definition: Definition {
                 metric: Some(metric_name.into()),
                 moves: canonical_moves,
@@ -200,92 +215,14 @@ impl PermutationPuzzle {
             vocabulary: Arc::new(vocabulary),
             orientation: Arc::new(orientation),
             cube,
-            model: Arc::new(model),
+            slices,
+            model,
+            omission,
+            quotient: None,
             theory: Arc::default(),
+            symmetry_groups: Arc::default(),
         };
-        this.read_starts_and_goals(is_reopened)?;
-        Ok(Box::new(this))
-    }
-
-    /// Parses the definition's starts and goals, and writes them back to it in canonical form.
-    fn read_starts_and_goals(&mut self, is_reopened: bool) -> Result<()> {
-        self.check_colour_schemes()?;
-        let mut starts = self.read_states("`start()`", &self.definition.starts)?;
-        let mut goals = self.read_states("`goal()`", &self.definition.goals)?;
-        let (model, orientation) = (&*self.model, &self.orientation);
-        let is_aligned = |state: &State| orientation.agree_on_anchor(state, &starts[0]);
-        if orientation.follows_anchor
-            && !is_reopened
-            && !starts.iter().chain(&goals).all(is_aligned)
-        {
-            (starts, goals) = orientation.align_all(model, starts, &model.identity(), &goals)?;
-        }
-        self.definition.starts = starts.iter().map(|state| self.write(state)).collect();
-        self.definition.goals = goals.iter().map(|state| self.write(state)).collect();
-        (self.starts, self.goals) = (starts, goals);
-        Ok(())
-    }
-
-    /// Refuses starts and goals whose colour schemes differ. Facelets are read relative to their
-    /// own centres, so such a goal would not be the cube that the user meant.
-    fn check_colour_schemes(&self) -> Result<()> {
-        let Some(cube) = self.cube else { return Ok(()) };
-        let schemes = |texts: &[String]| -> HashSet<_> {
-            let scheme = |text: &String| Stickers::read(cube, text)?.ok()?.scheme(cube).ok();
-            texts.iter().filter_map(scheme).collect()
-        };
-        let (starts, goals) = (schemes(&self.definition.starts), schemes(&self.definition.goals));
-        if !starts.is_empty() && !goals.is_empty() && starts.union(&goals).count() > 1 {
-            let fixed = if cube == Cube::Two { "corner at DBL" } else { "centres" };
-            refuse!("`start()` and `goal()` must be held alike, with the same {fixed}");
-        }
-        Ok(())
-    }
-
-    /// The states in `texts`, sorted and without duplicates, or the solved state if `texts` is
-    /// empty.
-    fn read_states(&self, option: &str, texts: &[String]) -> Result<Vec<State>> {
-        if texts.is_empty() {
-            // The puzzle may forbid its own solved state.
-            return Ok(vec![self.read_state("the solved state", &self.write(&self.model.solved))?]);
-        }
-        let mut states: Vec<State> =
-            texts.iter().map(|text| self.read_state(option, text)).collect::<Result<_>>()?;
-        states.sort();
-        states.dedup();
-        Ok(states)
-    }
-
-    /// Reads a state in any of the forms that users may give.
-    pub(super) fn read_state(&self, option: &str, text: &str) -> Result<State> {
-        let model = &*self.model;
-        let stickers = self.cube.and_then(|cube| Some((cube, Stickers::read(cube, text)?)));
-        let state = match stickers {
-            Some((cube, stickers)) => stickers.and_then(|stickers| stickers.state(cube, model)),
-            None if !kpattern::is_kpattern(text) => self.read_numbers(text),
-            None if self.is_built_in_twisty() => Err(format!(
-                "cubing.js numbers the pieces differently; give its KPuzzle file in place of {}",
-                self.definition.name
-            )),
-            None => kpattern::read(model, text),
-        };
-        state.and_then(|state| notation::check(model, &state).map(|()| state)).map_err(|cause| {
-            let mut quoted: String = text.chars().take(QUOTED_CHARACTERS).collect();
-            if quoted.len() < text.len() || text.trim().contains('\n') {
-                quoted = escape_controls(quoted.trim().lines().next().unwrap_or("")) + " …";
-            }
-            Error::Input(format!("{option} {quoted:?}: {cause}"))
-        })
-    }
-
-    fn read_numbers(&self, text: &str) -> Result<State, String> {
-        let state = notation::read_typed(&self.model, text);
-        if state.is_err() && self.cube == Some(Cube::ThreeWithCentres) {
-            // Centres that are left out are solved.
-            let centres = if notation::is_cycles(text) { "()" } else { "1 2 3 4 5 6" };
-            return notation::read_typed(&self.model, &format!("{text} / {centres}")).or(state);
-        }
-        state
+        Ok(Box::new(this.with_given_states(is_reopened)?))
     }
 
     pub(super) fn is_built_in_twisty(&self) -> bool {

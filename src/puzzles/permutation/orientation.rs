@@ -6,8 +6,9 @@
 
 use indexmap::IndexSet;
 
+use super::mask::Mask;
 use super::model::{Model, Move, State, Value};
-use super::symmetry;
+use super::rotations;
 use crate::error::{Result, refuse};
 
 #[derive(Clone)]
@@ -19,6 +20,13 @@ pub struct Orientation {
     /// True on a cube whose anchor takes the place of fixed centres. There a scramble without any
     /// rotation can change the orientation too, as `L` does on the 2x2x2.
     pub follows_anchor: bool,
+}
+
+/// The states to be reached, and what matters of them.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Goals {
+    pub states: Vec<State>,
+    pub mask: Option<Mask>,
 }
 
 /// The slots that none of `actions` moves or twists.
@@ -39,6 +47,11 @@ impl Orientation {
         Self { rotations: distinct.into_iter().cloned().collect(), anchor, follows_anchor }
     }
 
+    /// The slots whose pieces a state must have in place, or else it is held another way.
+    pub fn followed_slots(&self) -> &[usize] {
+        if self.follows_anchor { &self.anchor } else { &[] }
+    }
+
     pub fn agree_on_anchor(&self, first: &[Value], second: &[Value]) -> bool {
         self.anchor.iter().all(|&slot| first[slot] == second[slot])
     }
@@ -50,10 +63,10 @@ impl Orientation {
         model: &Model,
         state: State,
         rotation: &Move,
-        goals: &[State],
-    ) -> (State, Vec<State>) {
+        goals: &Goals,
+    ) -> (State, Goals) {
         let group = std::cell::LazyCell::new(|| {
-            symmetry::rotation_group(model, &self.rotations.iter().collect::<Vec<_>>())
+            rotations::rotation_group(model, &self.rotations.iter().collect::<Vec<_>>())
         });
         let rotate = |target: &State| {
             let rotated = model.apply(target, rotation);
@@ -65,7 +78,7 @@ impl Orientation {
         };
         // `Illegal` refers to pieces by name, so a puzzle that uses it never renames its pieces.
         let names = if model.illegal.is_empty() {
-            symmetry::renaming(model, &rotate(&model.solved), &model.solved)
+            rotations::renaming(model, &rotate(&model.solved), &model.solved)
         } else {
             None
         };
@@ -73,10 +86,14 @@ impl Orientation {
             Some(names) => state.iter().map(|&value| names[usize::from(value)]).collect(),
             None => state,
         };
-        let mut goals: Vec<State> = goals.iter().map(|goal| rename(rotate(goal))).collect();
-        goals.sort();
-        goals.dedup();
-        (rename(state), goals)
+        let mut states: Vec<State> = goals.states.iter().map(|goal| rename(rotate(goal))).collect();
+        states.sort();
+        states.dedup();
+        let mask = match (&goals.mask, &names) {
+            (Some(mask), Some(names)) => Some(mask.renamed(model, names)),
+            (mask, _) => mask.clone(),
+        };
+        (rename(state), Goals { states, mask })
     }
 
     /// Like [`align`](Self::align), for several starts, which must all lead to the same goals. Both
@@ -86,9 +103,9 @@ impl Orientation {
         model: &Model,
         starts: Vec<State>,
         rotation: &Move,
-        goals: &[State],
-    ) -> Result<(Vec<State>, Vec<State>)> {
-        let (mut starts, mut goals): (Vec<State>, Vec<Vec<State>>) =
+        goals: &Goals,
+    ) -> Result<(Vec<State>, Goals)> {
+        let (mut starts, mut goals): (Vec<State>, Vec<Goals>) =
             starts.into_iter().map(|start| self.align(model, start, rotation, goals)).unzip();
         goals.dedup();
         if goals.len() > 1 {

@@ -3,24 +3,25 @@
 
 use std::collections::BTreeSet;
 
+use super::PermutationPuzzle;
 use super::compiled_move::CompiledMove;
 use super::fields::Fields;
-use super::maps::{Map, Maps, image};
+use super::maps;
 use super::model::{State, Value};
-use super::symmetry::RotationSymmetry;
 use super::used_operators::UsedOperators;
-use super::{PermutationPuzzle, notation};
+use crate::coordinates::{Counted, ImageTable, SymmetricKeys};
+use crate::machine::cpu::Isa;
 use crate::space::{
-    Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Space, Tally,
+    Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space, Tally,
 };
 
 pub struct Packed<K> {
     puzzle: PermutationPuzzle,
     fields: Fields,
-    moves: Maps<K>,
-    symmetries: Maps<K>,
-    /// Each slot that has forbidden pieces, with a flag for each code that is true if the code is
-    /// forbidden there.
+    table: Option<ImageTable<K>>,
+    keys: SymmetricKeys,
+    /// Each slot that has forbidden pieces, with a flag for each index in its alphabet that is true
+    /// if that piece is forbidden there.
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
     /// The used-operator bits, if records carry them, and the compiled form of each move.
@@ -28,20 +29,15 @@ pub struct Packed<K> {
 }
 
 impl<K: Key> Packed<K> {
-    /// If `used_operators` is given, `symmetries` must be empty, and `fields` must leave the low
+    /// If `used_operators` is given, `keys` must have no symmetries, and `fields` must leave the low
     /// bits of the key free for the used-operator bits.
     pub fn new(
         puzzle: PermutationPuzzle,
         fields: Fields,
-        symmetries: Vec<RotationSymmetry>,
+        keys: SymmetricKeys,
         used_operators: Option<UsedOperators>,
     ) -> Self {
         let model = &*puzzle.model;
-        let moves = puzzle.moves.iter().map(|action| (action.clone(), None)).collect();
-        let symmetries = symmetries
-            .into_iter()
-            .map(|RotationSymmetry { action, names }| (action, Some(names)))
-            .collect();
         let forbidden = |slot| {
             fields
                 .alphabet(slot)
@@ -56,58 +52,63 @@ impl<K: Key> Packed<K> {
                 .map(|(map, action)| CompiledMove::new(&fields, action, map))
                 .collect()
         };
-        let mut this = Self {
-            moves: Maps::new(model, &fields, moves),
-            symmetries: Maps::new(model, &fields, symmetries),
+        Self {
+            table: maps::table(model, &fields, &puzzle.moves),
+            keys,
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
-            goals: Vec::new(),
+            // If the search has goals, the symmetries map goals to goals, so the canonical key of
+            // each goal's class is in this list.
+            goals: puzzle.goals.iter().filter_map(|goal| fields.key_of(goal)).collect(),
             used_operators: used_operators.map(|operators| (operators, compile_moves())),
             fields,
             puzzle,
-        };
-        // If the search has goals, the symmetries map goals to goals, so the canonical key of each
-        // goal's class is in this list.
-        this.goals = this.puzzle.goals.iter().filter_map(|goal| this.fields.pack(goal)).collect();
-        this
+        }
     }
 
     fn key(&self, state: &[Value]) -> Option<K> {
-        let reachable = |(slot, value): (usize, &Value)| self.fields.alphabet(slot).contains(value);
-        let symmetric_key = |symmetry: &Map| {
-            let turned = symmetry.0.from.iter().enumerate();
-            let image: State = turned
-                .map(|(slot, &from)| {
-                    image(&self.puzzle.model, symmetry, slot, state[usize::from(from)])
-                })
-                .collect();
-            self.fields.pack::<K>(&image)
-        };
-        if !state.iter().enumerate().all(reachable) {
-            return None;
+        let coordinates = self.fields.coordinates(&self.puzzle.representative(state))?;
+        self.keys.act_on(&coordinates).then(|| self.keys.canonical(self.fields.pack(&coordinates)))
+    }
+
+    /// Appends the legal successors of `key`, before any reduction by cosets or by symmetry.
+    #[inline(always)]
+    fn push_moves(&self, key: K, out: &mut Vec<K>) {
+        let (puzzle, first) = (&self.puzzle, out.len());
+        match (&self.table, &self.used_operators) {
+            (Some(table), Some((used_operators, compiled_moves))) => {
+                return used_operators.successors(&self.fields, (table, compiled_moves), key, out);
+            }
+            (Some(table), None) => table.apply(&self.fields, key, out),
+            (None, _) => {
+                maps::apply_without_table(&puzzle.model, &self.fields, &puzzle.moves, key, out)
+            }
         }
-        self.symmetries.maps.iter().map(symmetric_key).chain([self.fields.pack(state)]).min()?
+        if !puzzle.model.bandaging.is_empty() {
+            self.drop_blocked(key, first, out);
+        }
+        if !self.illegal.is_empty() {
+            let mut kept = first;
+            for at in first..out.len() {
+                let (next, mut legal) = (out[at], true);
+                for (slot, forbidden) in &self.illegal {
+                    legal &= !forbidden[self.fields.value(&next, *slot)];
+                }
+                out[kept] = next;
+                kept += usize::from(legal);
+            }
+            out.truncate(kept);
+        }
     }
 
     /// Removes the successors that bandaging blocks. `out[first..]` must hold one successor of
     /// `key` for each move.
     fn drop_blocked(&self, key: K, first: usize, out: &mut Vec<K>) {
-        let (state, mut kept) = (self.fields.unpack(key), first);
+        let (state, mut kept) = (self.fields.state_of(key), first);
         for at in (0..self.puzzle.moves.len()).filter(|&at| !self.puzzle.is_blocked(&state, at)) {
             out[kept] = out[first + at];
             kept += 1;
         }
         out.truncate(kept);
-    }
-
-    /// Calls `work` on the images of `key` under the symmetries, which are appended to `scratch`
-    /// for the duration of the call.
-    #[inline(always)]
-    fn with_images<R>(&self, key: K, scratch: &mut Vec<K>, work: impl FnOnce(&[K]) -> R) -> R {
-        let first = scratch.len();
-        self.symmetries.apply(&self.puzzle.model, &self.fields, key, scratch);
-        let result = work(&scratch[first..]);
-        scratch.truncate(first);
-        result
     }
 }
 
@@ -122,47 +123,35 @@ impl<K: Key> Space for Packed<K> {
         self.puzzle.moves.len() + 1
     }
 
-    #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
-        if let Some((used_operators, compiled_moves)) = &self.used_operators {
-            return used_operators.successors(
-                &self.fields,
-                (&self.moves, compiled_moves),
-                key,
-                out,
-            );
-        }
+        self.expand_all(&[key], out);
+    }
+
+    #[inline(never)]
+    fn expand_all(&self, keys: &[K], out: &mut Vec<K>) -> usize {
         let first = out.len();
-        self.moves.apply(&self.puzzle.model, &self.fields, key, out);
-        if !self.puzzle.model.bandaging.is_empty() {
-            self.drop_blocked(key, first, out);
-        }
-        if !self.illegal.is_empty() {
-            let mut kept = first;
-            for at in first..out.len() {
-                let (next, mut legal) = (out[at], true);
-                for (slot, forbidden) in &self.illegal {
-                    legal &= !forbidden[self.fields.code(&next, *slot)];
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                for &key in keys {
+                    self.push_moves(key, out);
                 }
-                out[kept] = next;
-                kept += usize::from(legal);
-            }
-            out.truncate(kept);
-        }
-        if self.has_classes() {
-            for at in first..out.len() {
-                let next = out[at];
-                out[at] =
-                    self.with_images(next, out, |images| images.iter().copied().fold(next, K::min));
+            },
+        );
+        if self.puzzle.cosets().is_some() {
+            for key in &mut out[first..] {
+                let state = self.puzzle.representative(&self.fields.state_of(*key));
+                *key =
+                    self.fields.key_of(&state).expect("the subgroup keeps pieces in their orbit");
             }
         }
+        self.keys.canonicalise(&mut out[first..]);
+        0
     }
 
     fn describe(&self, key: K) -> Vec<String> {
-        let class: BTreeSet<K> = self.with_images(key, &mut Vec::new(), |images| {
-            images.iter().copied().chain([key]).collect()
-        });
-        class.into_iter().map(|key| self.puzzle.write(&self.fields.unpack(key))).collect()
+        let class = self.keys.class(self.fields.unpack(key));
+        class.iter().map(|coordinates| self.puzzle.write(&self.fields.state(coordinates))).collect()
     }
 
     fn graph(&self) -> Graph {
@@ -187,23 +176,15 @@ impl<K: Key> Space for Packed<K> {
 
 impl<K: Key> Multiplicity for Packed<K> {
     fn has_classes(&self) -> bool {
-        !self.symmetries.maps.is_empty()
+        self.keys.has_classes()
     }
 
-    /// By the orbit-stabiliser theorem, the size of a class is the number of symmetries divided by
-    /// the number that fix one of its states.
-    #[inline(always)]
-    fn tally(&self, key: K, scratch: &mut Vec<K>) -> Tally {
-        let size =
-            |images: &[K]| images.len() / images.iter().filter(|&&image| image == key).count();
-        Tally {
-            states: if self.has_classes() {
-                self.with_images(key, scratch, size) as u64
-            } else {
-                1
-            },
-            classes: 1,
-        }
+    fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
+        self.keys.tally(&[key])
+    }
+
+    fn tally_all(&self, keys: &[K]) -> Tally {
+        self.keys.tally(keys)
     }
 }
 
@@ -213,7 +194,8 @@ impl<K: Key> Goal for Packed<K> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        Some(Box::new(Self::new(self.puzzle.reversed(), self.fields.clone(), Vec::new(), None)))
+        let keys = SymmetricKeys::new(&self.fields, Vec::new(), Counted::Nothing);
+        Some(Box::new(Self::new(self.puzzle.reversed(), self.fields.clone(), keys, None)))
     }
 }
 
@@ -225,11 +207,11 @@ impl<K: Key> Moves for Packed<K> {
     }
 
     fn read(&self, text: &str) -> Option<State> {
-        notation::read(&self.puzzle.model, text).ok()
+        self.puzzle.read_state("", text).ok()
     }
 
     fn write(&self, state: &State) -> String {
-        self.puzzle.write(state)
+        self.puzzle.write_start(state)
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {
@@ -244,5 +226,9 @@ impl<K: Key> Moves for Packed<K> {
 
     fn move_name(&self, _state: &State, id: MoveId) -> String {
         self.puzzle.names[id as usize].clone()
+    }
+
+    fn reword(&self, solution: Solution) -> Solution {
+        Solution { moves: self.puzzle.with_slice_names(solution.moves), ..solution }
     }
 }

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::PermutationPuzzle;
+use super::dense::{Decode, StateClasses};
 use super::model::{State, Value};
 use super::theory::contents;
 use crate::rank::{Encoder, Multisets};
-use crate::space::{Graph, Ranked};
+use crate::space::{Graph, Ranked, Stabilisers};
 
 /// No disk holds more bits than this.
 const MAX_RANKS: u64 = 1 << 50;
@@ -19,6 +20,7 @@ pub struct Arrangements {
     /// the starts.
     components: Vec<Component>,
     ranks: u64,
+    classes: Option<StateClasses>,
 }
 
 struct Component {
@@ -42,7 +44,7 @@ impl Arrangements {
             puzzle.starts.iter().map(distribution_of).collect();
         distributions.sort();
         distributions.dedup();
-        let twists = |value: &Value| u64::from(model.kinds[model.split(*value).0].twists);
+        let twists = |value: &Value| u64::from(model.kind_of(*value).twists);
         let twistings = model.solved.iter().map(twists).try_fold(1, u64::checked_mul)?;
 
         let (mut components, mut ranks) = (Vec::new(), 0u64);
@@ -60,7 +62,7 @@ impl Arrangements {
             components.push(Component { first_rank: ranks, orbits });
             ranks = ranks.checked_add(size).filter(|&ranks| ranks <= MAX_RANKS)?;
         }
-        Some(Self { puzzle: puzzle.clone(), components, ranks })
+        Some(Self { puzzle: puzzle.clone(), components, ranks, classes: StateClasses::new(puzzle) })
     }
 
     /// The rank of `state`, or `None` if it belongs to another component. Twists are the high
@@ -101,7 +103,7 @@ impl Arrangements {
                 .for_each(|(&slot, &symbol)| state[slot] = model.kinds[kinds[symbol]].first);
         }
         for value in state {
-            let twists = u64::from(model.kinds[model.split(*value).0].twists);
+            let twists = u64::from(model.kind_of(*value).twists);
             *value += (rank % twists) as Value;
             rank /= twists;
         }
@@ -152,8 +154,22 @@ impl Ranked for Arrangements {
     }
 
     fn describe(&self, rank: u64) -> String {
+        self.puzzle.write(&self.state(rank))
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        self.as_stabilisers()
+    }
+}
+
+impl Decode for Arrangements {
+    fn state(&self, rank: u64) -> State {
         let mut state = Vec::new();
         self.unrank(rank, &mut state, &mut Vec::new());
-        self.puzzle.write(&state)
+        state
+    }
+
+    fn classes(&self) -> Option<&StateClasses> {
+        self.classes.as_ref()
     }
 }

@@ -4,6 +4,7 @@
 use super::PermutationPuzzle;
 use super::algorithm;
 use super::model::{Move, State, Turn};
+use super::orientation::Goals;
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::{Definition, Replay};
 
@@ -64,28 +65,64 @@ impl PermutationPuzzle {
         Error::Input(format!("move {} ({}) {cause}", at + 1, self.vocabulary.name(turn)))
     }
 
+    /// The puzzle on which typed moves are played, and its goals.
+    fn whole_and_goals(&self) -> (&Self, Goals) {
+        match &self.quotient {
+            Some(quotient) => (&quotient.whole, quotient.goals()),
+            None => (self, Goals { states: self.goals.clone(), mask: None }),
+        }
+    }
+
+    /// Writes states of the whole puzzle as this one does.
+    fn write_all(&self, states: &[State], goals: &Goals) -> Vec<String> {
+        match &self.quotient {
+            Some(quotient) => states.iter().map(quotient.writer(goals)).collect(),
+            None => states.iter().map(|state| self.write(state)).collect(),
+        }
+    }
+
     pub(super) fn scrambled(&self, moves: &str) -> Result<Definition> {
-        let turns = self.read_moves(moves)?;
+        let ((whole, mut goals), turns) = (self.whole_and_goals(), self.read_moves(moves)?);
         let (mut starts, mut rotation) = (Vec::new(), None);
-        for start in &self.starts {
-            let mut play = Play::new(self, start.clone());
+        for start in &whole.starts {
+            let mut play = Play::new(whole, start.clone());
             for (at, &turn) in turns.iter().enumerate() {
                 play.turn(turn, 1).map_err(|cause| self.refusal(at, turn, &cause))?;
             }
             starts.push(play.state);
             rotation = play.rotation;
         }
-        let (starts, goals) = match rotation {
-            Some(rotation) => {
-                self.orientation.align_all(&self.model, starts, &rotation, &self.goals)?
-            }
-            None => (starts, self.goals.clone()),
-        };
-        let write = |states: Vec<State>| states.iter().map(|state| self.write(state)).collect();
-        Ok(Definition { starts: write(starts), goals: write(goals), ..self.definition.clone() })
+        if let Some(rotation) = rotation {
+            (starts, goals) =
+                whole.orientation.align_all(&whole.model, starts, &rotation, &goals)?;
+        }
+        let is_whole = self.quotient.as_ref().is_none_or(|quotient| quotient.has_whole_starts);
+        Ok(Definition {
+            starts: if is_whole { whole } else { self }.write_all(&starts, &goals),
+            goals: self.write_all(&goals.states, &goals),
+            ..self.definition.clone()
+        })
     }
 
-    pub(super) fn replayed(&self, start: State, moves: &str) -> Result<Replay> {
+    /// A quotient gives the end as a whole state if the `start` is one.
+    pub(super) fn replayed(&self, start: &str, moves: &str) -> Result<Replay> {
+        let (whole, mut goals) = self.whole_and_goals();
+        let (start, is_whole) = match &self.quotient {
+            Some(quotient) => quotient.reduction.read(whole, "`start()`", start)?,
+            None => (self.read_state("`start()`", start)?, true),
+        };
+        let (Play { state: mut end, rotation, .. }, length) =
+            whole.play_generators(start, moves)?;
+        if let Some(rotation) = rotation {
+            (end, goals) = whole.orientation.align(&whole.model, end, &rotation, &goals);
+        }
+        let reduced = self.write_all(std::slice::from_ref(&end), &goals).remove(0);
+        let solved = self.write_all(&goals.states, &goals).contains(&reduced);
+        Ok(Replay { end: if is_whole { whole.write(&end) } else { reduced }, length, solved })
+    }
+
+    /// Plays `moves` from `start`, and measures their length.
+    fn play_generators(&self, start: State, moves: &str) -> Result<(Play<'_>, u32)> {
         let turns = self.read_moves(moves)?;
         let (mut play, mut length, mut at) = (Play::new(self, start), 0u32, 0);
         while at < turns.len() {
@@ -103,13 +140,7 @@ impl PermutationPuzzle {
             length = length.saturating_add(cost);
             at += used;
         }
-        let (end, goals) = match play.rotation {
-            Some(rotation) => {
-                self.orientation.align(&self.model, play.state, &rotation, &self.goals)
-            }
-            None => (play.state, self.goals.clone()),
-        };
-        Ok(Replay { end: self.write(&end), length, solved: goals.contains(&end) })
+        Ok((play, length))
     }
 
     /// The longest generator whose sequence, or its inverse, is a prefix of `turns`, or else the
@@ -154,9 +185,13 @@ impl PermutationPuzzle {
             return None;
         }
         let entry = self.vocabulary.entry(turn);
-        let cost =
-            |face: &Turn| Some(self.steps(Turn { power: face.power * turn.power, ..*face })?.1);
-        Some((turn, 1, entry.face_turns.iter().map(cost).sum::<Option<u32>>()?))
+        let powered = |face: &Turn| Turn { power: face.power * turn.power, ..*face };
+        let faces: Vec<Turn> = entry.face_turns.iter().map(powered).collect();
+        if !self.slices.is_empty() && self.moves.contains(&algorithm::product(model, &faces)) {
+            return Some((turn, 1, 1));
+        }
+        let cost = |&face: &Turn| Some(self.steps(face)?.1);
+        Some((turn, 1, faces.iter().map(cost).sum::<Option<u32>>()?))
     }
 
     /// Expresses `turn` as a move that costs 1 and its number of repeats, which is 0 for the

@@ -6,14 +6,18 @@ use std::ops::{Range, RangeInclusive};
 use num_traits::ToPrimitive;
 
 use super::decomposition::{Decomposition, Interned};
+use super::dense::{Decode, StateClasses};
 use super::model::{Move, State, Value};
 use super::{PermutationPuzzle, row_count};
+use crate::coordinates::ACTIVE_LAYERS;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::puzzles::instance::Size;
 use crate::rank::shuffle::Shuffles;
-use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows};
+use crate::space::{
+    DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows, Stabilisers,
+};
 
 const MAX_ROWS: usize = 1 << 23;
 
@@ -23,12 +27,16 @@ const MIN_ROW_STATES: u32 = 256;
 
 /// Rows are used if they take at most `MAX_BITS_PER_STATE` bits per state, or at most `FEW_BITS` in
 /// total.
-const MAX_BITS_PER_STATE: f64 = 96.0;
-const FEW_BITS: f64 = (1 << 25) as f64;
+pub const MAX_BITS_PER_STATE: f64 = 96.0;
+pub const FEW_BITS: f64 = (1 << 25) as f64;
 
 /// The time to find one edge, and what each slot adds to it. Measured on pancakes and cubes.
 const EDGE_NANOS: f64 = 150.0;
 const SLOT_NANOS: f64 = 8.0;
+
+/// The time of a pull, and what each word adds to it.
+const PULL_NANOS: f64 = 10.0;
+const WORD_NANOS: f64 = 0.5;
 
 pub struct PermutationRows {
     puzzle: PermutationPuzzle,
@@ -36,6 +44,7 @@ pub struct PermutationRows {
     shuffles: Shuffles,
     row_keys: Interned<Box<[Value]>>,
     table: EdgeTable,
+    classes: Option<StateClasses>,
 }
 
 /// The range from the fewest rows that can hold the states to the most rows that are worth using.
@@ -58,26 +67,45 @@ fn row_key_bytes(puzzle: &PermutationPuzzle, row_keys: usize) -> u64 {
     (row_keys * (puzzle.model.slots() * size_of::<Value>() + 80)) as u64
 }
 
+/// The inverses of the moves, and the layout of a row.
+fn lay_out(puzzle: &PermutationPuzzle) -> (Vec<Move>, Decomposition, Shuffles) {
+    let inverses: Vec<Move> =
+        puzzle.moves.iter().map(|action| puzzle.model.inverse(action)).collect();
+    let decomposition = Decomposition::new(puzzle, &inverses);
+    let shuffles = decomposition.shuffles(&inverses);
+    (inverses, decomposition, shuffles)
+}
+
+fn edge_nanos(puzzle: &PermutationPuzzle) -> f64 {
+    EDGE_NANOS + SLOT_NANOS * puzzle.model.slots() as f64
+}
+
 impl PermutationRows {
+    /// The estimated time of a count, if the pieces have at most so many `arrangements`. `None` if
+    /// even full rows would be too many.
+    pub fn count_nanos(puzzle: &PermutationPuzzle, arrangements: f64) -> Option<f64> {
+        let (_, _, shuffles) = lay_out(puzzle);
+        let most_rows = *row_range(puzzle, &shuffles)?.end() as f64;
+        let rows = (arrangements / f64::from(shuffles.row_states())).ceil().min(most_rows);
+        let pull = PULL_NANOS + WORD_NANOS * shuffles.row_words() as f64;
+        Some(rows * puzzle.moves.len() as f64 * (edge_nanos(puzzle) + ACTIVE_LAYERS * pull))
+    }
+
     /// The shape of what [`new`](Self::new) builds, from an estimate of the number of rows. Listing
     /// them can take a minute.
     pub fn shape(puzzle: &PermutationPuzzle) -> Option<DenseShape> {
-        let model = &*puzzle.model;
-        let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
-        let decomposition = Decomposition::new(puzzle, &inverses);
-        let shuffles = decomposition.shuffles(&inverses);
+        let (_, decomposition, shuffles) = lay_out(puzzle);
         let rows = row_count::estimate(puzzle, &decomposition, row_range(puzzle, &shuffles)?)?;
         let edges = rows * puzzle.moves.len();
         let edge_table = edges * size_of::<Edge>() + rows * size_of::<Range<u32>>();
+        let row_words = shuffles.row_words() as u64;
+        let layout = Layout { rows: [rows as u64; 2], row_words, bipartite: false };
+        let kind = DenseKind::Rows { most_edges: puzzle.moves.len(), kind: RowKind::Shuffles };
         Some(DenseShape {
-            layout: Layout {
-                rows: [rows as u64; 2],
-                row_words: shuffles.row_words() as u64,
-                bipartite: false,
-            },
             table_bytes: row_key_bytes(puzzle, rows) + edge_table as u64 + shuffles.bytes(),
-            kind: DenseKind::Rows { most_edges: puzzle.moves.len() },
-            build_nanos: edges as f64 * (EDGE_NANOS + SLOT_NANOS * model.slots() as f64),
+            build_nanos: edges as f64 * edge_nanos(puzzle),
+            tests_every_state: puzzle.definition.classes.is_some(),
+            ..DenseShape::new(layout, kind)
         })
     }
 
@@ -88,10 +116,7 @@ impl PermutationRows {
         cancel: &CancelToken,
     ) -> Result<Option<Self>> {
         let model = &*puzzle.model;
-        let inverses: Vec<Move> = puzzle.moves.iter().map(|action| model.inverse(action)).collect();
-        let decomposition = Decomposition::new(puzzle, &inverses);
-        let shuffles = decomposition.shuffles(&inverses);
-
+        let (inverses, decomposition, shuffles) = lay_out(puzzle);
         let Some(most_rows) = row_range(puzzle, &shuffles).map(|rows| *rows.end()) else {
             return Ok(None);
         };
@@ -104,6 +129,7 @@ impl PermutationRows {
             shuffles,
             row_keys,
             table: EdgeTable::default(),
+            classes: StateClasses::new(puzzle),
         };
         let on_row_keys = |moves: &[Move]| {
             moves.iter().map(|action| this.decomposition.on_row_keys(action)).collect()
@@ -190,8 +216,8 @@ impl Rows for PermutationRows {
         Layout { rows: [rows; 2], row_words, bipartite: false }
     }
 
-    fn shuffles(&self) -> &Shuffles {
-        &self.shuffles
+    fn row_maps(&self) -> RowMaps<'_> {
+        RowMaps::Shuffles(&self.shuffles)
     }
 
     fn starts(&self) -> Vec<u64> {
@@ -223,6 +249,22 @@ impl Rows for PermutationRows {
     }
 
     fn describe(&self, _side: usize, bit: u64) -> String {
+        self.puzzle.write(&self.state(bit))
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        self.as_stabilisers()
+    }
+
+    fn table_bytes(&self) -> u64 {
+        row_key_bytes(&self.puzzle, self.row_keys.len())
+            + self.table.bytes()
+            + self.shuffles.bytes()
+    }
+}
+
+impl Decode for PermutationRows {
+    fn state(&self, bit: u64) -> State {
         let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
         let (row_key, bit) =
             (&self.row_keys[(bit / self.row_bits()) as usize], bit % self.row_bits());
@@ -234,13 +276,10 @@ impl Rows for PermutationRows {
                 .map_or(kind, |(class, _)| decomposition.classes[class][orders[class].remove(0)]);
             model.kinds[kind].first + twist + u16::from(word_twist)
         };
-        self.puzzle
-            .write(&row_key.iter().zip(&decomposition.words[word]).map(restore).collect::<State>())
+        row_key.iter().zip(&decomposition.words[word]).map(restore).collect()
     }
 
-    fn table_bytes(&self) -> u64 {
-        row_key_bytes(&self.puzzle, self.row_keys.len())
-            + self.table.bytes()
-            + self.shuffles.bytes()
+    fn classes(&self) -> Option<&StateClasses> {
+        self.classes.as_ref()
     }
 }

@@ -37,6 +37,7 @@ pub fn read(
     if scrambles.is_empty() {
         refuse!("{file_name} has no Scramble or ScrambleAlg");
     }
+    let puzzle = puzzle.quotient.as_ref().map_or(&puzzle, |quotient| &quotient.whole).clone();
     let count = scrambles.len();
     let define = move |at: usize| {
         let scramble = &scrambles[at];
@@ -56,7 +57,7 @@ fn define(
     mut given: Definition,
     open: Open,
 ) -> Result<Definition, Fault> {
-    let (model, line) = (&*puzzle.model, scramble.line);
+    let (model, line) = (puzzle.file_model(), scramble.line);
     if !scramble.has_end {
         return Err("this scramble has no End").at(line);
     }
@@ -84,14 +85,14 @@ fn define(
         keyword => {
             let position = Position::read(model, scramble, u32::from(keyword == "scramble"))?;
             notation::check(model, &position.state).at(line)?;
-            given.starts = vec![puzzle.write(&position.state)];
+            given.starts = vec![notation::write(model, &position.state)];
             if position.has_wildcards() {
                 if !given.goals.is_empty() {
                     return Err("a scramble with ? has its own goals, so `goal()` does not apply")
                         .at(line);
                 }
                 let goals = position.goals(model).at(line)?;
-                given.goals = goals.iter().map(|goal| puzzle.write(goal)).collect();
+                given.goals = goals.iter().map(|goal| notation::write(model, goal)).collect();
             }
             open(given)
         }

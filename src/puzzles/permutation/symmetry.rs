@@ -1,111 +1,208 @@
-//! Symmetry reduction: finds the rotations of the whole puzzle that are symmetries of a search.
+//! Finds the symmetries of a puzzle from its moves, mirrors included.
 //!
-//! A rotation acts on a state by rotating it, and then renaming the pieces so that the first start
-//! maps to itself. This preserves all distances if it also maps the moves, the starts and the
-//! forbidden (slot, kind) pairs to themselves, and likewise the goals if the search has any.
-
-use std::collections::HashSet;
+//! A *sticker* is a slot together with a twist, and a state gives each sticker a value as its colour.
+//! A symmetry relabels the stickers and renames the colours, such that it maps the moves, the starts
+//! and the rules to themselves, and likewise the goals if the search has any. So it is an
+//! automorphism of a structure that has all of those as vertices.
 
 use indexmap::IndexSet;
+use num_integer::lcm;
 
 use super::PermutationPuzzle;
-use super::model::{Model, Move, State, Value, is_rotation};
-use crate::puzzles::Purpose;
+use super::model::{Move, State, Value};
+use super::rotations::Symmetry;
+use crate::coordinates::MAX_SYMMETRIES;
+use crate::group::{Automorphism, Structure, Subgroup};
 
-/// A larger group of rotations cannot be that of a solid, and is not used.
-const MAX_ROTATIONS: usize = 240;
-
-/// A move of all slots followed by a renaming of the values.
-#[derive(Clone)]
-pub struct RotationSymmetry {
-    pub action: Move,
-    pub names: Vec<Value>,
+pub struct SymmetryGroup {
+    /// The identity comes first.
+    pub elements: Vec<Symmetry>,
+    /// How each element permutes the moves and the starts, which determines what it does to every
+    /// reachable state.
+    permutations: Vec<Automorphism>,
+    /// False if there are more symmetries, which were too many or too hard to find.
+    pub is_complete: bool,
 }
 
-impl RotationSymmetry {
-    fn apply(&self, model: &Model, state: &[Value]) -> State {
-        model
-            .apply(state, &self.action)
-            .iter()
-            .map(|&value| self.names[usize::from(value)])
-            .collect()
-    }
+/// The colours of the vertices, and the labels of the triples.
+#[derive(Clone, Copy)]
+enum Label {
+    Move,
+    Start,
+    Goal,
+    Sticker,
+    Value,
+    Block,
+    /// A state, a sticker and its colour.
+    Shows,
+    /// Two stickers of one slot whose twists differ by 1, in either direction.
+    Adjacent,
+    Illegal,
+    /// A move, and a sticker that bandaging counts as moved by it.
+    Moved,
 }
 
-/// The group that `generators` generate, unless it is too large to be that of a solid.
-pub fn rotation_group(model: &Model, generators: &[&Move]) -> Option<IndexSet<Move>> {
-    let (mut rotations, mut next) = (IndexSet::from([model.identity()]), 0);
-    while let Some(rotation) = rotations.get_index(next).cloned() {
-        rotations.extend(generators.iter().map(|generator| model.product(&rotation, generator)));
-        if rotations.len() > MAX_ROTATIONS {
-            return None;
-        }
-        next += 1;
-    }
-    Some(rotations)
+/// The numbering of the stickers. Each orbit has only the twists that its pieces can show.
+struct Stickers {
+    /// The slot and the twist of each sticker.
+    places: Vec<(usize, u16)>,
+    /// The first sticker of each slot, and how many it has.
+    of_slot: Vec<(u32, u16)>,
 }
 
-/// The [`group`] that a search for `purpose` may use.
-pub fn find(puzzle: &PermutationPuzzle, purpose: &Purpose) -> Vec<RotationSymmetry> {
-    if matches!(purpose, Purpose::Bidirectional) {
-        Vec::new()
-    } else {
-        group(puzzle, purpose.has_goals())
-    }
-}
-
-/// The symmetry group, including the identity. Empty if the identity is the only symmetry.
-pub fn group(puzzle: &PermutationPuzzle, has_goals: bool) -> Vec<RotationSymmetry> {
-    if !puzzle.definition.symmetry || !puzzle.model.bandaging.is_empty() {
-        return Vec::new();
-    }
-    let model = &*puzzle.model;
-    let named = model.moves.iter().filter(|named| is_rotation(&named.name));
-    let generators: Vec<&Move> = named.map(|named| &named.action).collect();
-    let Some(rotations) = rotation_group(model, &generators) else { return Vec::new() };
-
-    let moves: HashSet<&Move> = puzzle.moves.iter().collect();
-    let holds = |symmetry: &RotationSymmetry| {
-        let (turn, back) = (&symmetry.action, model.inverse(&symmetry.action));
-        let keeps = |states: &[State]| {
-            states.iter().all(|s| states.binary_search(&symmetry.apply(model, s)).is_ok())
+impl Stickers {
+    fn new(puzzle: &PermutationPuzzle, states: &[&State]) -> Self {
+        let model = &*puzzle.model;
+        let values = |orbit: &[usize]| -> IndexSet<Value> {
+            states.iter().flat_map(|state| orbit.iter().map(|&slot| state[slot])).collect()
         };
-        let forbids = |&(slot, kind): &(usize, usize)| {
-            let renamed = model.split(symmetry.names[usize::from(model.kinds[kind].first)]).0;
-            model.illegal.contains(&(back.from[slot].into(), renamed))
-        };
-        moves
-            .iter()
-            .all(|action| moves.contains(&model.product(&model.product(&back, action), turn)))
-            && keeps(&puzzle.starts)
-            && (!has_goals || keeps(&puzzle.goals))
-            && model.illegal.iter().all(forbids)
-    };
-    let candidates = rotations.into_iter().filter_map(|action| {
-        Some(RotationSymmetry {
-            names: renaming(model, &model.apply(&puzzle.starts[0], &action), &puzzle.starts[0])?,
-            action,
-        })
-    });
-    let symmetries: Vec<_> = candidates.filter(holds).collect();
-    if symmetries.len() > 1 { symmetries } else { Vec::new() }
-}
+        let twists = |value: &Value| model.kind_of(*value).twists;
+        let alphabets: Vec<IndexSet<Value>> =
+            puzzle.orbits.iter().map(|orbit| values(orbit)).collect();
+        let is_constant = |values: &IndexSet<Value>| values.len() == 1 && twists(&values[0]) == 1;
+        let changing: IndexSet<&Value> =
+            alphabets.iter().filter(|a| !is_constant(a)).flatten().collect();
 
-/// The renaming of the values that turns `from` into `to` and commutes with twisting, if there is
-/// one. Both states hold every kind, so the renaming is surjective, and therefore a bijection.
-pub fn renaming(model: &Model, from: &[Value], to: &[Value]) -> Option<Vec<Value>> {
-    let mut names = vec![None; model.values()];
-    let twists = |value| model.kinds[model.split(value).0].twists;
-    for (&from, &to) in from.iter().zip(to) {
-        if twists(from) != twists(to) {
-            return None;
-        }
-        for by in 0..twists(from) {
-            let name = model.twisted(to, by);
-            if *names[usize::from(model.twisted(from, by))].get_or_insert(name) != name {
-                return None;
+        let mut this = Self { places: Vec::new(), of_slot: vec![(0, 0); model.slots()] };
+        for (orbit, values) in puzzle.orbits.iter().zip(&alphabets) {
+            // An orbit that always looks the same must not restrict the symmetries.
+            if changing.contains(&values[0]) || !model.bandaging.is_empty() {
+                let modulus = values.iter().map(twists).fold(1, lcm);
+                for &slot in orbit {
+                    this.of_slot[slot] = (this.places.len() as u32, modulus);
+                    this.places.extend((0..modulus).map(|twist| (slot, twist)));
+                }
             }
         }
+        this
     }
-    names.into_iter().collect()
+
+    fn at(&self, slot: usize, twist: u16) -> u32 {
+        let (first, modulus) = self.of_slot[slot];
+        first + u32::from(twist % modulus)
+    }
+
+    fn all_of(&self, slot: usize) -> impl Iterator<Item = u32> + use<> {
+        let (first, modulus) = self.of_slot[slot];
+        first..first + u32::from(modulus)
+    }
+
+    /// The twist that undoes that of a sticker.
+    fn untwist(&self, sticker: usize) -> u16 {
+        let (slot, twist) = self.places[sticker];
+        (self.of_slot[slot].1 - twist) % self.of_slot[slot].1
+    }
+
+    /// Each sticker that `action` moves, and where to.
+    fn moved_by(&self, action: &Move) -> Vec<(u32, u32)> {
+        let pair = |(to, &(slot, twist)): (u32, &(usize, u16))| {
+            let modulus = self.of_slot[slot].1;
+            let before = twist + modulus - u16::from(action.twist[slot]) % modulus;
+            (self.at(action.from[slot].into(), before), to)
+        };
+        (0..).zip(&self.places).map(pair).filter(|(from, to)| from != to).collect()
+    }
+}
+
+impl SymmetryGroup {
+    pub fn find(puzzle: &PermutationPuzzle, has_goals: bool) -> Self {
+        let model = &*puzzle.model;
+        let goals = if has_goals { &puzzle.goals[..] } else { &[] };
+        let states: Vec<&State> = puzzle.starts.iter().chain(goals).collect();
+        let stickers = Stickers::new(puzzle, &states);
+        let moves: IndexSet<(Vec<(u32, u32)>, &Vec<usize>)> = puzzle
+            .moves
+            .iter()
+            .map(|action| stickers.moved_by(action))
+            .zip(&puzzle.moved_slots)
+            .collect();
+
+        let mut structure = Structure::default();
+        let [first_move, first_state, _, first_sticker, first_value, first_block] = [
+            (moves.len(), Label::Move),
+            (puzzle.starts.len(), Label::Start),
+            (goals.len(), Label::Goal),
+            (stickers.places.len(), Label::Sticker),
+            (model.values(), Label::Value),
+            (model.bandaging.blocks.len(), Label::Block),
+        ]
+        .map(|(count, colour)| structure.add_vertices(count, colour as u64));
+        let colours_of =
+            |kind: usize| model.kinds[kind].values().map(|v| first_value + u32::from(v));
+        let stickers_of =
+            |slot: usize| stickers.all_of(slot).map(|sticker| first_sticker + sticker);
+        for (vertex, (pairs, moved_slots)) in (first_move..).zip(&moves) {
+            for (from, to) in pairs {
+                structure.add_triple(
+                    Label::Move as u8,
+                    [vertex, first_sticker + from, first_sticker + to],
+                );
+            }
+            for sticker in moved_slots.iter().flat_map(|&slot| stickers_of(slot)) {
+                structure.add_pair(Label::Moved as u8, vertex, sticker);
+            }
+        }
+        for (at, &(slot, twist)) in stickers.places.iter().enumerate() {
+            let (sticker, next) =
+                (first_sticker + at as u32, first_sticker + stickers.at(slot, twist + 1));
+            structure.add_pair(Label::Adjacent as u8, sticker, next);
+            structure.add_pair(Label::Adjacent as u8, next, sticker);
+            for (vertex, state) in (first_state..).zip(&states) {
+                let colour =
+                    first_value + u32::from(model.twisted(state[slot], stickers.untwist(at)));
+                structure.add_triple(Label::Shows as u8, [vertex, sticker, colour]);
+            }
+        }
+        for &(slot, kind) in &model.illegal {
+            for sticker in stickers_of(slot) {
+                colours_of(kind)
+                    .for_each(|colour| structure.add_pair(Label::Illegal as u8, sticker, colour));
+            }
+        }
+        for (vertex, block) in (first_block..).zip(&model.bandaging.blocks) {
+            for colour in block.iter().flat_map(|&kind| colours_of(kind)) {
+                structure.add_pair(Label::Block as u8, vertex, colour);
+            }
+        }
+
+        let primary = moves.len() + puzzle.starts.len();
+        let found = structure.automorphisms(primary, MAX_SYMMETRIES);
+        let symmetry = |images: &Automorphism| {
+            let mut action = model.identity();
+            for (from, &image) in
+                images[first_sticker as usize..first_value as usize].iter().enumerate()
+            {
+                if let (slot, 0) = stickers.places[(image - first_sticker) as usize] {
+                    action.from[slot] = stickers.places[from].0 as u16;
+                    action.twist[slot] = stickers.untwist(from) as u8;
+                }
+            }
+            let name = |&image: &u32| (image - first_value) as Value;
+            let mut names: Vec<Value> =
+                images[first_value as usize..first_block as usize].iter().map(name).collect();
+            for slot in (0..model.slots()).filter(|&slot| stickers.of_slot[slot].1 == 0) {
+                names[usize::from(states[0][slot])] = states[0][slot];
+            }
+            Symmetry { action, names }
+        };
+        Self {
+            elements: found.elements.iter().map(symmetry).collect(),
+            permutations: found.elements.iter().map(|images| images[..primary].to_vec()).collect(),
+            is_complete: found.is_complete,
+        }
+    }
+
+    /// The numbers of the elements of a large subgroup, all of which are `allowed`.
+    pub fn subgroup(&self, allowed: &[bool]) -> Vec<usize> {
+        let numbers: IndexSet<&[u32]> = self.permutations.iter().map(Vec::as_slice).collect();
+        let number = |permutation: &[u32]| numbers.get_index_of(permutation).expect("a group");
+        let degree = self.permutations[0].len();
+        let mut subgroup = Subgroup::new(degree, degree, MAX_SYMMETRIES);
+        for (permutation, _) in
+            self.permutations.iter().zip(allowed).filter(|(_, allowed)| **allowed)
+        {
+            subgroup.extend(permutation, &|product| allowed[number(product)]);
+        }
+        subgroup.elements.iter().map(|element| number(element)).collect()
+    }
 }

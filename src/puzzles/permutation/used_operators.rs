@@ -11,8 +11,9 @@ use std::collections::HashSet;
 use super::PermutationPuzzle;
 use super::compiled_move::CompiledMove;
 use super::fields::Fields;
-use super::maps::{self, Maps, SLOTS_AT_ONCE};
+use super::maps;
 use crate::bits::ones;
+use crate::coordinates::{ImageTable, SLOTS_AT_ONCE};
 use crate::space::{Graph, Key};
 
 /// A set of moves, with one bit for each.
@@ -38,6 +39,7 @@ impl UsedOperators {
         if puzzle.graph == Graph::Directed
             || !(1..=64).contains(&moves.len())
             || !model.bandaging.is_empty()
+            || puzzle.cosets().is_some()
             || model.slots() > SLOTS_AT_ONCE
         {
             return None;
@@ -88,7 +90,7 @@ impl UsedOperators {
     pub fn successors<K: Key>(
         &self,
         fields: &Fields,
-        (moves, compiled_moves): (&Maps<K>, &[CompiledMove<K>]),
+        (moves, compiled_moves): (&ImageTable<K>, &[CompiledMove<K>]),
         record: K,
         out: &mut Vec<K>,
     ) {

@@ -5,6 +5,7 @@ mod notation;
 mod packed;
 mod parity;
 mod patterns;
+mod positions;
 mod row_keys;
 mod rows;
 mod rules;
@@ -13,6 +14,7 @@ mod tree;
 
 use num_bigint::BigUint;
 
+use super::by_tables::NO_INVERSES;
 use super::grid::{Direction, Grid, read_straight_moves};
 use super::instance::{
     Certifiable, DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry,
@@ -20,8 +22,8 @@ use super::instance::{
 };
 use super::picture::Picture;
 use super::{
-    Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, read_size, read_state,
-    read_states,
+    Classes, Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, read_size,
+    read_state, read_states,
 };
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
@@ -29,7 +31,8 @@ use crate::machine::cancel::CancelToken;
 use crate::space::Tables;
 use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Graph, any_space};
 use packed::PackedTiles;
-use rules::{Board, Metric, Rules};
+use positions::{Named, TilePositions};
+use rules::{Board, Metric, Rules, UNNAMED};
 use sequence::FrontierTiles;
 
 /// The largest board. Its key, at 10 bits a cell, is the widest that the sorted engine takes.
@@ -50,10 +53,18 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
     let rules =
         Rules { grid, metric: if metric == "multi" { Metric::Multi } else { Metric::Single } };
 
-    let read = |text: &str| notation::read(grid, text);
-    let starts = read_states("`start()`", &given.starts, rules.solved(), read)?;
-    let goals = read_states("`goal()`", &given.goals, rules.solved(), read)?;
+    let read = |text: &str| notation::read_masked(grid, text);
+    let mut starts = read_states("`start()`", &given.starts, rules.solved(), read)?;
+    let mut goals = read_states("`goal()`", &given.goals, rules.solved(), read)?;
+    let named = Named::common(&starts, &goals)?;
+    for boards in [&mut starts, &mut goals] {
+        *boards = boards.iter().map(|board| named.mask(board)).collect::<Result<_>>()?;
+        boards.sort();
+        boards.dedup();
+    }
+    let is_masked = starts[0].contains(&UNNAMED);
     let heuristics: &[_] = match (grid.cells(), rules.metric, goals.len()) {
+        _ if is_masked => &["none"],
         // Beyond 12 cells, the pattern databases take less space in a certificate than the states
         // that they prune.
         (13..=patterns::MAX_CELLS, Metric::Single, 1) if given.certified => {
@@ -70,11 +81,18 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
         metric: Some(metric.into()),
         starts: write(&starts),
         goals: write(&goals),
-        heuristic: Some(heuristic.into()),
-        symmetry: given.symmetry && !given.certified && heuristic == "manhattan",
+        heuristic: (!is_masked).then(|| heuristic.into()),
+        symmetry: given.symmetry && !given.certified && heuristic != "patterns",
         ..given
     };
-    Ok(Box::new(Tiles { definition, rules, starts, goals }))
+    let tiles = Tiles { definition, rules, starts, goals };
+    if is_masked || tiles.definition.classes.is_some() {
+        let positions = TilePositions::new(tiles.clone(), named)?;
+        if is_masked || positions.has_symmetries() {
+            return Ok(Box::new(positions));
+        }
+    }
+    Ok(Box::new(tiles))
 }
 
 fn read_grid(size: Option<&str>, name: &str) -> Result<Grid> {
@@ -123,6 +141,19 @@ impl Tiles {
             }
             _ => Ok(Vec::new()),
         }
+    }
+
+    fn play(&self, mut board: Board, moves: &str) -> Result<Replay> {
+        let mut length = 0;
+        for slide in read_straight_moves(moves)? {
+            let Some(next) = self.rules.play(&board, slide) else {
+                let (number, name, board) = (length + 1, notation::name(slide), self.write(&board));
+                refuse!("move {number} ({name}) takes the blank off the board {board}");
+            };
+            board = next;
+            length += if self.rules.metric == Metric::Multi { 1 } else { slide.count as u32 };
+        }
+        Ok(Replay { end: self.write(&board), length, solved: self.goals.contains(&board) })
     }
 
     fn write(&self, board: &Board) -> String {
@@ -250,17 +281,7 @@ impl Notation for Tiles {
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
         let read = |text: &str| notation::read(self.rules.grid, text);
-        let mut board = read_state("`start()`", start, read)?;
-        let mut length = 0;
-        for slide in read_straight_moves(moves)? {
-            let Some(next) = self.rules.play(&board, slide) else {
-                let (number, name, board) = (length + 1, notation::name(slide), self.write(&board));
-                refuse!("move {number} ({name}) takes the blank off the board {board}");
-            };
-            board = next;
-            length += if self.rules.metric == Metric::Multi { 1 } else { slide.count as u32 };
-        }
-        Ok(Replay { end: self.write(&board), length, solved: self.goals.contains(&board) })
+        self.play(read_state("`start()`", start, read)?, moves)
     }
 
     fn split_moves(&self, moves: &str) -> Vec<String> {
@@ -269,9 +290,14 @@ impl Notation for Tiles {
 
     fn picture(&self, state: &str) -> Option<Picture> {
         let grid = self.rules.grid;
-        let label = |&tile: &u16| (tile != 0).then(|| tile.to_string());
+        let label = |&tile: &u16| {
+            (tile != 0).then(|| if tile == UNNAMED { "?".into() } else { tile.to_string() })
+        };
         Some(Picture::of_tiles(
-            notation::read(grid, state).ok()?.chunks(grid.columns).map(|row| row.iter().map(label)),
+            notation::read_masked(grid, state)
+                .ok()?
+                .chunks(grid.columns)
+                .map(|row| row.iter().map(label)),
         ))
     }
 }
@@ -328,6 +354,15 @@ impl Heuristics for Tiles {
 impl Symmetry for Tiles {
     fn symmetry_order(&self, has_goals: bool) -> usize {
         if packed::transposition(self, has_goals).is_some() { 2 } else { 1 }
+    }
+
+    /// A board with symmetries is opened as [`TilePositions`] if it is to count classes.
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        if self.definition.classes == Some(Classes::Symmetry) {
+            Ok(())
+        } else {
+            Err(NO_INVERSES.into())
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Boards and moves as text.
 
-use super::rules::Board;
+use super::rules::{Board, UNNAMED};
 use crate::puzzles::grid::{Grid, StraightMove, split_rows, split_words};
 
 /// Up to this size every tile is one digit, so tiles need nothing between them.
@@ -8,7 +8,11 @@ const COMPACT_CELLS: usize = 10;
 
 /// `647/85-/321`, or `1 2 3 4/5 6 7 8/9 10 11 -` for a larger board.
 pub fn write(grid: Grid, board: &[u16]) -> String {
-    let tile = |&tile: &u16| if tile == 0 { "-".to_owned() } else { tile.to_string() };
+    let tile = |&tile: &u16| match tile {
+        0 => "-".to_owned(),
+        UNNAMED => "?".to_owned(),
+        _ => tile.to_string(),
+    };
     let space = if grid.cells() <= COMPACT_CELLS { "" } else { " " };
     let row = |row: &[u16]| row.iter().map(tile).collect::<Vec<_>>().join(space);
     board.chunks(grid.columns).map(row).collect::<Vec<_>>().join("/")
@@ -19,6 +23,16 @@ pub fn name(StraightMove { direction, count }: StraightMove) -> String {
 }
 
 pub fn read(grid: Grid, text: &str) -> Result<Board, String> {
+    let board = read_masked(grid, text)?;
+    if board.contains(&UNNAMED) {
+        Err("the puzzle's own starts and goals have no ?".into())
+    } else {
+        Ok(board)
+    }
+}
+
+/// Reads a board in which a `?` stands for any tile that is not named. A single `?` is filled in.
+pub fn read_masked(grid: Grid, text: &str) -> Result<Board, String> {
     let cells = grid.cells();
     let mut rows: Vec<Vec<&str>> = split_rows(text)
         .map(|row| split_words(row).collect::<Vec<_>>())
@@ -43,12 +57,19 @@ pub fn read(grid: Grid, text: &str) -> Result<Board, String> {
         return Err(format!("there are {found} cells, and {shape} has {cells}{hint}"));
     }
 
-    let board = board?;
+    let mut board = board?;
     let count = |tile: usize| board.iter().filter(|&&other| usize::from(other) == tile).count();
     let name = |tile| if tile == 0 { "the blank".to_owned() } else { format!("tile {tile}") };
     match ((0..cells).find(|&t| count(t) > 1), (0..cells).find(|&t| count(t) == 0)) {
         (Some(twice), Some(never)) => {
             Err(format!("{} is repeated and {} is missing", name(twice), name(never)))
+        }
+        _ if count(0) == 0 && count(UNNAMED.into()) > 1 => {
+            Err("the blank cannot be a ?, since it decides the moves; give a state for each of its cells".into())
+        }
+        (_, Some(never)) if count(UNNAMED.into()) == 1 => {
+            board.iter_mut().filter(|tile| **tile == UNNAMED).for_each(|tile| *tile = never as u16);
+            Ok(board)
         }
         _ => Ok(board),
     }
@@ -57,6 +78,7 @@ pub fn read(grid: Grid, text: &str) -> Result<Board, String> {
 fn tile(word: &str, cells: usize) -> Result<u16, String> {
     match word.parse() {
         Ok(tile) if usize::from(tile) < cells => Ok(tile),
+        _ if word == "?" => Ok(UNNAMED),
         _ if ["-", "_", "x", "X"].contains(&word) => Ok(0),
         _ => Err(format!(
             "{word:?} is neither a tile from 1 to {} nor a blank (-, 0, _ or x)",

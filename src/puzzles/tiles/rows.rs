@@ -11,8 +11,8 @@ use super::row_keys::RowKeys;
 use super::rules::{self, Board, Rules};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
-use crate::rank::shuffle::{Classes, Shuffle, Shuffles};
-use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, Rows};
+use crate::rank::shuffle::{Classes, Shuffle};
+use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows};
 
 /// With longer rows than this, computing an edge is cheap next to processing its row, so an edge
 /// table is not worthwhile.
@@ -64,18 +64,18 @@ impl TileRows {
     pub fn shape(tiles: Tiles, resources: Resources) -> Option<DenseShape> {
         let this = Self::without_tables(tiles)?;
         let tables: u64 = this.table_sizes(resources).iter().sum();
+        let kind = DenseKind::Rows { most_edges: this.most_edges(), kind: RowKind::Shuffles };
         Some(DenseShape {
-            layout: this.layout(),
             table_bytes: this.table_bytes() + tables,
-            kind: DenseKind::Rows { most_edges: this.most_edges() },
             build_nanos: tables as f64 * BUILD_NANOS_PER_TABLE_BYTE,
+            ..DenseShape::new(this.layout(), kind)
         })
     }
 
     /// The sizes in bytes of the edge table of the row keys, and of the edge tables of the rows.
     /// Each is 0 if that table is not worth its memory.
     fn table_sizes(&self, resources: Resources) -> [u64; 2] {
-        let is_short = self.shuffles().row_words() <= SHORT_ROW_WORDS;
+        let is_short = self.row_keys.shuffles().row_words() <= SHORT_ROW_WORDS;
         let memory = if is_short { resources.working_memory() / 8 } else { 0 };
         let entries = self.layout().rows.iter().sum::<u64>() * (self.most_edges() as u64 + 1);
         [self.row_keys.table_bytes(), entries * size_of::<Edge>() as u64]
@@ -171,13 +171,13 @@ impl Rows for TileRows {
         let groups = self.components.len() as u64 * u64::from(self.row_key_count);
         Layout {
             rows: [0, 1].map(|side| groups * self.blanks[side].len() as u64),
-            row_words: self.shuffles().row_words() as u64,
+            row_words: self.row_keys.shuffles().row_words() as u64,
             bipartite: self.bipartite,
         }
     }
 
-    fn shuffles(&self) -> &Shuffles {
-        self.row_keys.shuffles()
+    fn row_maps(&self) -> RowMaps<'_> {
+        RowMaps::Shuffles(self.row_keys.shuffles())
     }
 
     fn starts(&self) -> Vec<u64> {

@@ -5,6 +5,9 @@ use crate::puzzles::grid::{Direction, Grid, StraightMove};
 /// The tile in each cell, with 0 for the blank.
 pub type Board = Vec<u16>;
 
+/// In a board under a mask, any of the tiles that do not matter.
+pub const UNNAMED: u16 = u16::MAX;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Metric {
     /// A move slides one tile.

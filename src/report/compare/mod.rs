@@ -20,8 +20,12 @@ pub struct Comparison {
 
 /// Compares `report` with the published table in `bytes`. An error names the line and the cause.
 pub fn compare(report: &Report, bytes: &[u8]) -> Result<Comparison, String> {
-    let series = report.series();
-    let rows = table::read(&encoding_rs::UTF_8.decode(bytes).0, series.names, series.first)?;
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let has_only_states =
+        table::has_heading(&text, "states") && !table::has_heading(&text, "classes");
+    let compares_states = report.puzzle.classes.is_some() && has_only_states;
+    let series = if compares_states { report.states_series() } else { report.series() };
+    let rows = table::read(&text, series.names, series.first)?;
     let (mut compared, mut difference) = (0, None);
     for (&number, value) in &rows {
         let found =

@@ -60,6 +60,15 @@ pub fn read(
     Ok(rows)
 }
 
+/// True if a line has a column headed `name`, beside one headed `depth`.
+pub fn has_heading(text: &str, name: &str) -> bool {
+    text.split(['\n', '\r']).map(|line| Line::new(0, line)).any(|line| {
+        ["depth", name]
+            .iter()
+            .all(|name| line.fields.iter().any(|field| field.eq_ignore_ascii_case(name)))
+    })
+}
+
 /// The lines before the first row.
 struct Preamble {
     columns: Columns,

@@ -2,7 +2,8 @@
 //! `scripts/engine_choice.py` shows how well they choose.
 
 use super::growth::Growth;
-use crate::space::{DenseKind, DenseShape, Graph};
+use crate::coordinates;
+use crate::space::{DenseKind, DenseShape, Graph, RowKind};
 
 /// The time in which the sorted engine generates, sorts and merges one successor. The two factors
 /// are for computing a canonical key under symmetry, and for subtracting all earlier layers of a
@@ -25,6 +26,9 @@ const SCAN_EDGE: f64 = 3.0;
 /// Pulling one row into another, and what each of its words adds.
 const PULL_ROW: f64 = 10.0;
 const PULL_WORD: f64 = 0.5;
+
+/// Finding the stabiliser of one state, to count classes.
+const STABILISER: f64 = 250.0;
 
 /// After the depth at which the growth would reach all states, this share of layers still follows.
 const TAIL_SHARE: f64 = 0.3;
@@ -79,24 +83,30 @@ impl Prediction {
     }
 
     pub fn dense_nanos(&self, shape: DenseShape, in_files: bool, threads: usize) -> f64 {
-        let layout = shape.layout;
+        let (layout, order) = (shape.layout, shape.symmetry_order as f64);
         let per_file_word = if in_files { 8.0 * FILE_BYTE } else { 0.0 };
         let sweeps = match shape.kind {
             DenseKind::Ranked { successor_nanos } => {
                 self.layers() * layout.words(0) as f64 * (SCAN_WORD + per_file_word)
                     + self.expanded * self.growth.successors_per_state * successor_nanos
             }
-            DenseKind::Rows { .. } => {
+            DenseKind::Rows { kind, .. } => {
                 let (rows, words) = (layout.rows[0] as f64, layout.row_words as f64);
                 let edges = self.growth.successors_per_state;
-                let row = edges * (PULL_ROW + words * PULL_WORD) + words * per_file_word;
+                let pull = match kind {
+                    RowKind::Shuffles => PULL_ROW + words * PULL_WORD,
+                    RowKind::Columns { .. } => coordinates::pull_nanos(64.0 * words),
+                };
+                let row = edges * pull + words * per_file_word;
                 let stretch = |&Stretch { layers, states_each }: &Stretch| {
-                    layers
-                        * (rows * edges * SCAN_EDGE + rows.min(states_each / edges.max(1.0)) * row)
+                    let pulled = rows.min(states_each / order / edges.max(1.0));
+                    layers * (rows * edges * SCAN_EDGE + pulled * row)
                 };
                 self.stretches.iter().map(stretch).sum()
             }
         };
-        shape.build_nanos + (layout.bytes() as f64 * TOUCH_BYTE + sweeps) / threads as f64
+        let classes =
+            if shape.tests_every_state { self.expanded / order * STABILISER } else { 0.0 };
+        shape.build_nanos + (layout.bytes() as f64 * TOUCH_BYTE + sweeps + classes) / threads as f64
     }
 }

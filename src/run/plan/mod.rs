@@ -162,7 +162,7 @@ impl<'a> Planner<'a> {
             return Ok(true);
         }
         let growth = self.growth()?.clone();
-        let bits = 8.0 * shape.layout.bytes() as f64;
+        let bits = 8.0 * shape.layout.bytes() as f64 * shape.symmetry_order as f64;
         let prediction = Prediction::new(growth, self.most_states().min(bits), self.max_depth);
         let threads = if is_alone { self.resources.threads } else { 1 };
         Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE

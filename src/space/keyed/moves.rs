@@ -28,6 +28,12 @@ pub trait Moves: Space {
 
     /// The name of one of the [`moves`](Self::moves) of `state`.
     fn move_name(&self, state: &Self::State, id: MoveId) -> String;
+
+    /// Rewrites a solution that is made of those names, for a notation in which the name of a move
+    /// depends on the moves before it.
+    fn reword(&self, solution: Solution) -> Solution {
+        solution
+    }
 }
 
 /// Path reconstruction: [`Moves`] with its state type erased.
@@ -65,6 +71,6 @@ impl<S: Moves> Paths for S {
             moves += &self.move_name(&state, id);
             state = next;
         }
-        Some(Solution { start, moves, length: rest.len() as u32 })
+        Some(self.reword(Solution { start, moves, length: rest.len() as u32 }))
     }
 }

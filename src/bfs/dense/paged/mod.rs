@@ -12,7 +12,8 @@ mod remote;
 
 use std::ops::Range;
 
-use super::arrays::{Arrays, ascending, has_bit, new_bits, set_bit};
+use super::arrays::{Arrays, BitSum, SpaceRef, has_bit, new_bits, set_bit};
+use super::puller::{PreparedRows, Scratch};
 use super::pulls::{PullBatch, RowExpander, population};
 use super::stored::StoredArray;
 use crate::bfs::{MAX_ANTIPODES, Progress, Site};
@@ -24,7 +25,7 @@ use cache::RowCache;
 use file::RowFile;
 
 pub struct PagedArrays<'a> {
-    space: Box<dyn Rows>,
+    rows: PreparedRows,
     site: Site<'a>,
     threads: usize,
     tuning: &'static Tuning,
@@ -32,6 +33,8 @@ pub struct PagedArrays<'a> {
     sides: [RowFile; 2],
     cache: RowCache,
     chunk: PullBatch,
+    /// Each thread's rows, and its scratch space.
+    workers: Vec<(Vec<u64>, Scratch)>,
 }
 
 impl<'a> PagedArrays<'a> {
@@ -63,7 +66,7 @@ impl<'a> PagedArrays<'a> {
         slots: usize,
         resources: Resources,
     ) -> Result<Self> {
-        let (rows, row_words) = (space.layout().rows, space.shuffles().row_words());
+        let (rows, row_words) = (space.layout().rows, space.layout().row_words as usize);
         let side = |side: usize| {
             let rows = rows[side] as usize;
             RowFile::empty(site.run, rows, remote::rows_of(site.peers.part, rows), row_words)
@@ -73,7 +76,8 @@ impl<'a> PagedArrays<'a> {
             sides: [side(0)?, side(1)?],
             cache,
             chunk: PullBatch::default(),
-            space,
+            workers: (0..resources.threads).map(|_| Default::default()).collect(),
+            rows: PreparedRows::new(space),
             site,
             threads: resources.threads,
             tuning: resources.tuning,
@@ -89,7 +93,7 @@ impl<'a> PagedArrays<'a> {
         max_missing: usize,
     ) -> Result<()> {
         let (own, source) = (&self.sides[side], &self.sides[1 - side]);
-        let expander = RowExpander::new(&*self.space, side, &source.stats, true);
+        let expander = RowExpander::new(&self.rows, side, &source.stats, true);
         self.cache.plan(expander, &own.stats.counts, rows, max_missing, &mut self.chunk);
         let readers = self.threads.max(self.tuning.min_readers);
         let (local, foreign): (Vec<_>, Vec<_>) = self
@@ -104,7 +108,7 @@ impl<'a> PagedArrays<'a> {
     /// Computes the chunk's `rows`, and writes those that have gained a state.
     fn write_chunk(&mut self, side: usize, rows: Range<usize>) -> Result<()> {
         let [own, source] = self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
-        let expander = RowExpander::new(&*self.space, side, &source.stats, true);
+        let expander = RowExpander::new(&self.rows, side, &source.stats, true);
         let (chunk, cached, row_words) = (&self.chunk, &self.cache.words[..], self.row_words);
         let ((writer, stats, checksums), step) =
             (own.parts(), self.tuning.paged_task_words.div_ceil(row_words));
@@ -114,27 +118,32 @@ impl<'a> PagedArrays<'a> {
             .zip(stats.changed[rows.clone()].chunks_mut(step));
         let tasks = rows.clone().step_by(step).zip(stats.zip(checksums[rows].chunks_mut(step)));
 
+        let prepared = &self.rows;
         threads::share(
-            &mut vec![Vec::new(); self.threads],
+            &mut self.workers,
             tasks,
-            |found, (first, ((counts, changed), checksums))| {
-                let listed = &chunk.rows[chunk.rows.partition_point(|(row, _)| *row < first)..];
-                let (mut gained, end) = (Vec::new(), first + counts.len());
+            |(found, scratch), (first, ((counts, changed), checksums))| {
+                let place = |first| chunk.rows.partition_point(|(row, _)| *row < first);
+                let listed = &chunk.rows[place(first)..place(first + counts.len())];
                 found.resize(step * row_words, 0);
-                for (row, edges) in listed.iter().take_while(|(row, _)| *row < end) {
-                    let at = row - first;
-                    let bits = &mut found[at * row_words..][..row_words];
-                    bits.fill(0);
-                    expander.pull(cached, &chunk.edges, edges.clone(), bits, None);
-                    let count = expander.isa.population(bits) as u32;
-                    if count < counts[at] {
-                        return Err(Error::Inconsistent("a row lost states".into()));
-                    }
-                    changed[at] = expander.has_gained(*row, counts[at], count);
+                for (row, _) in listed {
+                    found[(row - first) * row_words..][..row_words].fill(0);
+                }
+                let (mut gained, mut has_lost) = (Vec::new(), false);
+                let mut recount = |row: usize, bits: &[u64]| {
+                    let (at, count) = (row - first, prepared.isa.population(bits) as u32);
+                    has_lost |= count < counts[at];
+                    changed[at] = expander.has_gained(row, counts[at], count);
                     if count > std::mem::replace(&mut counts[at], count) {
                         checksums[at] = file::checksum(bits);
                         gained.push(at);
                     }
+                };
+                let mut puller = prepared.puller(cached, (first, found), scratch);
+                puller.pull(listed, &chunk.edges, &mut recount);
+                puller.finish(&mut recount);
+                if has_lost {
+                    return Err(Error::Inconsistent("a row lost states".into()));
                 }
                 gained.chunk_by(|a, b| a + 1 == *b).try_for_each(|run| {
                     writer.write(
@@ -155,12 +164,13 @@ impl<'a> PagedArrays<'a> {
 }
 
 impl Arrays for PagedArrays<'_> {
-    fn layout(&self) -> Layout {
-        self.space.layout()
+    fn space(&self) -> SpaceRef<'_> {
+        SpaceRef::Rows(&*self.rows.space)
     }
 
-    fn describe(&self, side: usize, bit: u64) -> String {
-        self.space.describe(side, bit)
+    fn weighted_population(&self, side: usize) -> Option<u64> {
+        let (space, RowFile { stats, own, .. }) = (&*self.rows.space, &self.sides[side]);
+        space.symmetry().map(|_| stats.states(space, own.clone()))
     }
 
     fn population(&self, side: usize) -> u64 {
@@ -174,7 +184,7 @@ impl Arrays for PagedArrays<'_> {
     }
 
     fn seed(&mut self) -> Result<Vec<u64>> {
-        let mut starts = ascending(self.space.starts());
+        let mut starts = self.space().starts();
         starts.retain(|&start| self.sides[0].own.contains(&self.locate(start).0));
         for &start in &starts {
             let (row, bit) = self.locate(start);
@@ -229,24 +239,28 @@ impl Arrays for PagedArrays<'_> {
         Ok(found)
     }
 
+    fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
+        let (now, before, row_words) = (&self.sides[side], &self.sides[1 - side], self.row_words);
+        let rows = now.own.clone().filter(|&row| now.stats.changed[row] && (sum.has_row)(row));
+        let mut sums = vec![0; self.threads];
+        threads::share(&mut sums, rows, |so_far, row| {
+            let (now, before) = (now.row(row)?, before.row(row)?);
+            *so_far += new_bits(row * row_words, &now, &before).map(sum.term).sum::<u64>();
+            Ok(())
+        })?;
+        Ok(sums.iter().sum())
+    }
+
     fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
         let (mut found, mut rows, mut max_missing) = (Vec::new(), self.sides[side].own.clone(), 1);
         while self.site.peers.any(!rows.is_empty())? {
             // Most often the first few rows are enough.
             max_missing = usize::saturating_mul(max_missing, 4);
             self.next_chunk(side, &mut rows, max_missing)?;
-            let (own, source) = (&self.sides[side], &self.sides[1 - side]);
-            let expander = RowExpander::new(&*self.space, side, &source.stats, true);
-            for (row, edges) in &self.chunk.rows {
-                let mut trial = vec![0; self.row_words];
-                expander.pull(
-                    &self.cache.words,
-                    &self.chunk.edges,
-                    edges.clone(),
-                    &mut trial,
-                    None,
-                );
-                if expander.isa.population(&trial) > own.stats.counts[*row].into() {
+            let own = &self.sides[side];
+            for listed @ (row, _) in &self.chunk.rows {
+                let trial = self.rows.pull_row(&self.cache.words, listed, &self.chunk.edges);
+                if self.rows.isa.population(&trial) > own.stats.counts[*row].into() {
                     let before = own.row(*row)?;
                     found.extend(
                         new_bits(row * self.row_words, &trial, &before)

@@ -22,7 +22,7 @@ pub enum Cube {
 }
 
 /// Opposite faces are adjacent in this list, so the opposite of `face` is `face ^ 1`.
-const FACES: [&str; 6] = ["U", "D", "R", "L", "F", "B"];
+pub const FACES: [&str; 6] = ["U", "D", "R", "L", "F", "B"];
 
 impl Cube {
     /// The cube that a built-in name and its stored text stand for.

@@ -7,7 +7,9 @@ use std::cell::RefCell;
 use super::stabiliser_chain::PieceChain;
 use crate::group::{BaseImageRanking, MAX_DIGITS};
 use crate::puzzles::permutation::PermutationPuzzle;
-use crate::space::{Graph, Ranked};
+use crate::puzzles::permutation::dense::{Decode, StateClasses};
+use crate::puzzles::permutation::model::State;
+use crate::space::{Graph, Ranked, Stabilisers};
 
 /// Beyond this many states no disk holds the arrays.
 const MAX_RANKS: u64 = 1 << 46;
@@ -21,6 +23,7 @@ pub struct ChainRanking {
     /// For each point, where each move takes it.
     moved: Vec<u16>,
     starts: Vec<u64>,
+    classes: Option<StateClasses>,
 }
 
 thread_local! {
@@ -66,6 +69,7 @@ impl ChainRanking {
                 .collect(),
             starts: puzzle.starts.iter().map(rank).collect(),
             ranking,
+            classes: StateClasses::new(puzzle),
         })
     }
 }
@@ -104,6 +108,16 @@ impl Ranked for ChainRanking {
     }
 
     fn describe(&self, rank: u64) -> String {
+        self.puzzle.write(&self.state(rank))
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        self.as_stabilisers()
+    }
+}
+
+impl Decode for ChainRanking {
+    fn state(&self, rank: u64) -> State {
         let (puzzle, first) = (&self.puzzle, &self.puzzle.starts[0]);
         let piece_chain = chain_of(puzzle).expect("checked at the start");
         let mut points = piece_chain.images(puzzle, first, first).1;
@@ -120,6 +134,10 @@ impl Ranked for ChainRanking {
             let (slot, twist) = piece_chain.points.place(point);
             state[slot] = puzzle.model.kinds[puzzle.model.split(first[from]).0].first + twist;
         }
-        puzzle.write(&state)
+        state
+    }
+
+    fn classes(&self) -> Option<&StateClasses> {
+        self.classes.as_ref()
     }
 }

@@ -12,6 +12,7 @@ mod invariants;
 mod stabiliser_chain;
 
 pub use chain_ranking::ChainRanking;
+pub use invariants::parity;
 
 use std::collections::BTreeMap;
 
@@ -20,7 +21,7 @@ use num_bigint::BigUint;
 use super::PermutationPuzzle;
 use super::model::{Model, Move, State, Value};
 use crate::group::{self, Permutation};
-use invariants::{Span, parity};
+use invariants::Span;
 use stabiliser_chain::{PieceChain, sifting_failure};
 
 pub struct Theory {
@@ -242,7 +243,7 @@ fn orbit_mismatch(puzzle: &PermutationPuzzle, start: &State, goal: &State) -> Op
         Some(format!(
             "The moves never mix {} with the others. The start has a piece {} there that the goal needs elsewhere.",
             orbit_name(puzzle, orbit),
-            puzzle.model.kinds[kind].label
+            puzzle.model.kinds[kind].name()
         ))
     })
 }

@@ -1,4 +1,4 @@
-//! The row kernel in AVX-512 with GFNI: 512 states per step, whose bits one instruction reorders.
+//! The shuffling kernel in AVX-512 with GFNI: 512 states per step, whose bits one instruction reorders.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;

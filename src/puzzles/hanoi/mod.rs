@@ -1,21 +1,26 @@
 //! The Tower of Hanoi. A state is the peg of each disc, the smallest first, and the move `1-3`
 //! takes the top disc of peg 1 to peg 3.
 
-use std::marker::PhantomData;
+mod packed;
+mod ranked;
+mod tables;
 
 use num_bigint::BigUint;
-use num_traits::ToPrimitive;
 
+use super::by_tables::ByTables;
 use super::grid::{split_rows, split_words};
-use super::instance::{DenseEncoding, Notation, Size};
+use super::instance::{DenseEncoding, Notation, Size, Symmetry};
 use super::picture::Picture;
-use super::{Definition, Instance, Purpose, Replay, choose, read_size, read_state, read_states};
+use super::{
+    Definition, Encoding, Instance, Purpose, Replay, choose, read_size, read_state, read_states,
+};
+use crate::coordinates::{KeyedCoordinates, SymmetricKeys};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::space::{
-    AnySpace, Capabilities, Dense, Goal, Graph, Key, MoveId, Moves, Ranked, Space, any_space,
-};
+use crate::space::{AnySpace, Dense, any_space};
+use packed::PackedHanoi;
+use ranked::RankedHanoi;
 
 const MAX_PEGS: usize = 9;
 const MAX_DISCS: usize = 64;
@@ -25,11 +30,16 @@ type State = Vec<u8>;
 
 #[derive(Clone)]
 struct Hanoi {
-    definition: Definition,
     pegs: usize,
     discs: usize,
     starts: Vec<State>,
     goals: Vec<State>,
+}
+
+struct OpenHanoi {
+    definition: Definition,
+    hanoi: Hanoi,
+    tables: ByTables,
 }
 
 pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
@@ -41,17 +51,11 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
     };
     given.refuse_generators()?;
     choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
-    let mut hanoi = Hanoi {
-        definition: Definition::default(),
-        pegs,
-        discs,
-        starts: Vec::new(),
-        goals: Vec::new(),
-    };
+    let mut hanoi = Hanoi { pegs, discs, starts: Vec::new(), goals: Vec::new() };
     hanoi.starts =
         read_states("`start()`", &given.starts, vec![0; discs], |text| hanoi.read(text))?;
     hanoi.goals = read_states("`goal()`", &given.goals, vec![0; discs], |text| hanoi.read(text))?;
-    hanoi.definition = Definition {
+    let definition = Definition {
         name: format!("hanoi:{pegs}x{discs}"),
         metric: Some(choose("`metric()`", given.metric.as_deref(), &["moves"])?.into()),
         starts: hanoi.starts.iter().map(|state| write(state)).collect(),
@@ -59,7 +63,7 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
         heuristic: None,
         ..given
     };
-    Ok(Box::new(hanoi))
+    Ok(Box::new(OpenHanoi { tables: tables::new(&hanoi, &definition)?, definition, hanoi }))
 }
 
 fn write(state: &[u8]) -> String {
@@ -76,9 +80,12 @@ fn play(state: &[u8], from: u8, to: u8) -> Option<State> {
 impl Hanoi {
     /// The pegs that a text names, which are single digits.
     fn pegs_in(&self, text: &str) -> Result<State, String> {
-        let peg = |mark: char| match mark.to_digit(10) {
+        let peg = |mark: char| {
+            match mark.to_digit(10) {
             Some(peg) if (1..=self.pegs as u32).contains(&peg) => Ok(peg as u8 - 1),
+            _ if mark == '?' => Err("every disc needs its peg, since it decides which others can move; to ignore the smallest discs, take fewer".into()),
             _ => Err(format!("{mark:?} is not a peg from 1 to {}", self.pegs)),
+        }
         };
         split_rows(text).flat_map(split_words).flat_map(str::chars).map(peg).collect()
     }
@@ -112,30 +119,32 @@ impl Hanoi {
     }
 }
 
-impl Instance for Hanoi {
+impl Instance for OpenHanoi {
     fn definition(&self) -> &Definition {
         &self.definition
     }
 
-    fn keyed(&self, _purpose: Purpose) -> Result<AnySpace> {
-        let bits = (self.pegs - 1).ilog2() + 1;
-        let space = any_space!(up to 256 bits:
-            bits * self.discs as u32,
-            PackedHanoi { hanoi: self.clone(), bits, key: PhantomData }
-        );
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let KeyedCoordinates { space, counted, .. } = self.tables.keyed_coordinates(purpose);
+        let keys = SymmetricKeys::new(&space.fields, space.symmetries, counted);
+        let space = any_space!(up to 256 bits: space.fields.bits(), PackedHanoi::new(self.hanoi.clone(), keys));
         Ok(space.expect("the limits on pegs and discs keep keys short"))
     }
 
     fn size(&self) -> &dyn Size {
-        self
+        &self.hanoi
     }
 
     fn dense(&self) -> &dyn DenseEncoding {
-        self
+        if self.definition.encoding == Encoding::Rotations { &self.hanoi } else { &self.tables }
     }
 
     fn notation(&self) -> &dyn Notation {
-        self
+        &self.hanoi
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        &self.tables
     }
 }
 
@@ -169,12 +178,7 @@ impl Size for Hanoi {
 
 impl DenseEncoding for Hanoi {
     fn build(&self, _resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
-        let fits =
-            self.states().and_then(|states| states.to_u64()).is_some_and(|states| states < 1 << 50);
-        let weights = || (0..=self.discs as u32).map(|disc| (self.pegs as u64).pow(disc)).collect();
-        Ok(fits.then(|| {
-            Dense::Ranked(Box::new(RankedHanoi { hanoi: self.clone(), weights: weights() }))
-        }))
+        Ok(RankedHanoi::new(self.clone()).map(|ranked| Dense::Ranked(Box::new(ranked))))
     }
 }
 
@@ -216,148 +220,5 @@ impl Notation for Hanoi {
             rows[self.discs - 1 - below][usize::from(peg)] = Some((disc + 1).to_string());
         }
         Some(Picture::of_tiles(rows))
-    }
-}
-
-/// The space for the dense engine: a rank has one digit per disc, in base `pegs`.
-struct RankedHanoi {
-    hanoi: Hanoi,
-    weights: Vec<u64>,
-}
-
-impl RankedHanoi {
-    #[inline(always)]
-    fn pegs(&self, rank: u64) -> impl Iterator<Item = u64> {
-        let pegs = self.hanoi.pegs as u64;
-        (0..self.hanoi.discs).scan(rank, move |rest, _| {
-            // Four pegs are the usual case, and need no division.
-            let (higher, peg) =
-                if pegs == 4 { (*rest / 4, *rest % 4) } else { (*rest / pegs, *rest % pegs) };
-            *rest = higher;
-            Some(peg)
-        })
-    }
-}
-
-impl Ranked for RankedHanoi {
-    fn ranks(&self) -> u64 {
-        self.weights[self.hanoi.discs]
-    }
-
-    fn graph(&self) -> Graph {
-        Graph::Reversible
-    }
-
-    fn starts(&self) -> Vec<u64> {
-        let rank = |state: &State| {
-            state.iter().zip(&self.weights).map(|(&peg, weight)| u64::from(peg) * weight).sum()
-        };
-        self.hanoi.starts.iter().map(rank).collect()
-    }
-
-    #[inline(always)]
-    fn successors(&self, rank: u64, out: &mut Vec<u64>) {
-        self.hanoi.each_move(self.pegs(rank), |disc, from, to| {
-            out.push(rank - from * self.weights[disc] + to * self.weights[disc]);
-        });
-    }
-
-    fn describe(&self, rank: u64) -> String {
-        write(&self.pegs(rank).map(|peg| peg as u8).collect::<State>())
-    }
-}
-
-/// The space for the sorted engine: a key has one bit field per disc, which holds its peg.
-struct PackedHanoi<K> {
-    hanoi: Hanoi,
-    bits: u32,
-    key: PhantomData<K>,
-}
-
-impl<K: Key> PackedHanoi<K> {
-    fn key(&self, state: &State) -> K {
-        (0..)
-            .zip(state)
-            .fold(K::zeroed(), |key, (disc, &peg)| key | K::placed(peg.into(), disc * self.bits))
-    }
-
-    #[inline(always)]
-    fn pegs(&self, key: K) -> impl Iterator<Item = u64> {
-        (0..self.hanoi.discs as u32)
-            .map(move |disc| key.bits_from(disc * self.bits) & ((1 << self.bits) - 1))
-    }
-}
-
-impl<K: Key> Space for PackedHanoi<K> {
-    type Key = K;
-
-    fn starts(&self) -> Vec<K> {
-        self.hanoi.starts.iter().map(|start| self.key(start)).collect()
-    }
-
-    #[inline(always)]
-    fn successors(&self, key: K, out: &mut Vec<K>) {
-        self.hanoi.each_move(self.pegs(key), |disc, from, to| {
-            out.push(key ^ K::placed(from ^ to, disc as u32 * self.bits))
-        });
-    }
-
-    fn describe(&self, key: K) -> Vec<String> {
-        vec![write(&self.pegs(key).map(|peg| peg as u8).collect::<State>())]
-    }
-
-    fn graph(&self) -> Graph {
-        Graph::Reversible
-    }
-
-    fn capabilities(&self) -> Capabilities<'_, K> {
-        Capabilities { goal: Some(self), paths: Some(self), ..Capabilities::default() }
-    }
-}
-
-impl<K: Key> Goal for PackedHanoi<K> {
-    fn goal_in(&self, key: K) -> Option<K> {
-        let is_goal = |goal: &State| self.pegs(key).eq(goal.iter().map(|&peg| u64::from(peg)));
-        self.hanoi.goals.iter().any(is_goal).then_some(key)
-    }
-
-    fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        let hanoi = Hanoi {
-            starts: self.hanoi.goals.clone(),
-            goals: self.hanoi.starts.clone(),
-            ..self.hanoi.clone()
-        };
-        Some(Box::new(Self { hanoi, ..*self }))
-    }
-}
-
-impl<K: Key> Moves for PackedHanoi<K> {
-    type State = State;
-
-    fn start_states(&self) -> Vec<State> {
-        self.hanoi.starts.clone()
-    }
-
-    fn read(&self, text: &str) -> Option<State> {
-        self.hanoi.read(text).ok()
-    }
-
-    fn write(&self, state: &State) -> String {
-        write(state)
-    }
-
-    fn key_of(&self, state: &State) -> Option<Self::Key> {
-        Some(self.key(state))
-    }
-
-    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
-        let pegs = self.hanoi.pegs as MoveId;
-        let play = |id: MoveId| Some((id, play(state, (id / pegs) as u8, (id % pegs) as u8)?));
-        (0..pegs * pegs).filter_map(play).collect()
-    }
-
-    fn move_name(&self, _state: &State, id: MoveId) -> String {
-        let pegs = self.hanoi.pegs as MoveId;
-        format!("{}-{}", id / pegs + 1, id % pegs + 1)
     }
 }

@@ -1,4 +1,4 @@
-//! The row kernel in AVX2: 256 states per step. It avoids `array::map`, which is not inlined here.
+//! The shuffling kernel in AVX2: 256 states per step. It avoids `array::map`, which is not inlined here.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;

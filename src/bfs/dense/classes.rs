@@ -1,0 +1,58 @@
+//! Counts the symmetry classes of a layer by Burnside's lemma. Nearly all states have a trivial
+//! stabiliser, so only the excess over that is summed, and only in the rows that can have any.
+
+use super::arrays::{Arrays, BitSum, SpaceRef};
+use crate::cluster::Peers;
+use crate::error::{Error, Result};
+use crate::machine::threads;
+
+/// A thread tests this many rows at a time.
+const TASK_ROWS: usize = 1 << 12;
+
+pub struct ClassCounter {
+    /// Whether each row has only trivial stabilisers. Empty if no row is known to.
+    is_trivial: Vec<bool>,
+}
+
+impl ClassCounter {
+    /// `None` unless the space asks for its classes to be counted.
+    pub fn new(space: SpaceRef, threads: usize) -> Result<Option<Self>> {
+        let Some(stabilisers) = space.stabilisers() else { return Ok(None) };
+        let rows = if stabilisers.can_skip_rows() { space.layout().rows[0] } else { 0 };
+        let mut is_trivial = vec![false; rows as usize];
+        threads::map(threads, is_trivial.chunks_mut(TASK_ROWS).enumerate(), |(task, flags)| {
+            for (row, flag) in (task * TASK_ROWS..).zip(flags) {
+                *flag = stabilisers.are_trivial_in(row);
+            }
+            Ok(())
+        })?;
+        Ok(Some(Self { is_trivial }))
+    }
+
+    /// The classes of the layer that `side` has just gained, which has so many `states` in all
+    /// processes.
+    pub fn count(
+        &self,
+        arrays: &dyn Arrays,
+        side: usize,
+        states: u64,
+        peers: &Peers,
+    ) -> Result<u64> {
+        let space = arrays.space();
+        let stabilisers = space.stabilisers().expect("checked when the counter was made");
+        let weights = space.symmetry().map(|symmetry| symmetry.weights());
+        let row_bits = 64 * space.layout().row_words;
+        let excess = BitSum {
+            has_row: &|row| self.is_trivial.get(row) != Some(&true),
+            term: &|bit| {
+                let weight = weights.map_or(1, |weights| weights[(bit / row_bits) as usize]);
+                u64::from(weight) * (stabilisers.order(bit) - 1)
+            },
+        };
+        let sum = states + peers.sum(arrays.sum_over_newest(side, &excess)?)?;
+        if !sum.is_multiple_of(stabilisers.group_order()) {
+            return Err(Error::Inconsistent("a layer is not a union of symmetry classes".into()));
+        }
+        Ok(sum / stabilisers.group_order())
+    }
+}

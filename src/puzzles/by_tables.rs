@@ -1,0 +1,142 @@
+//! What a puzzle gets by giving its move tables: both engines, symmetry and class counts.
+
+use std::sync::{Arc, OnceLock};
+
+use super::instance::{DenseEncoding, Symmetry};
+use super::{Classes, Definition, Encoding, Purpose};
+use crate::coordinates::{
+    ClassGroup, Coordinates, Counted, KeyedCoordinates, MAX_SYMMETRIES, MoveNotation, PlainDense,
+    Symmetries, Values,
+};
+use crate::error::{Result, refuse};
+use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
+use crate::space::{AnySpace, Dense, DenseShape, Graph};
+
+pub struct ByTables {
+    /// The space, with no symmetries.
+    given: KeyedCoordinates,
+    /// An upper bound.
+    states: f64,
+    may_use_symmetry: bool,
+    classes: Option<Classes>,
+    /// The symmetries of a search without goals, and with them.
+    symmetries: [OnceLock<Symmetries>; 2],
+}
+
+impl ByTables {
+    /// The starts of `space` must be distinct. It has at most so many `states`.
+    pub fn new(
+        definition: &Definition,
+        (space, goals): (Coordinates, Vec<Values>),
+        graph: Graph,
+        states: f64,
+        notation: Arc<dyn MoveNotation>,
+    ) -> Result<Self> {
+        if space.fields.bits() > KeyedCoordinates::MAX_BITS {
+            refuse!(
+                "a state of {} takes more than {} bits",
+                definition.name,
+                KeyedCoordinates::MAX_BITS
+            );
+        }
+        Ok(Self {
+            given: KeyedCoordinates { space, goals, graph, counted: Counted::Nothing, notation },
+            states,
+            may_use_symmetry: definition.symmetry && definition.encoding != Encoding::Rotations,
+            classes: definition.classes,
+            symmetries: Default::default(),
+        })
+    }
+
+    pub fn space(&self) -> &Coordinates {
+        &self.given.space
+    }
+
+    pub fn goals(&self) -> &[Values] {
+        &self.given.goals
+    }
+
+    pub fn symmetries(&self, has_goals: bool) -> &Symmetries {
+        let goals = if has_goals { self.goals() } else { &[] };
+        self.symmetries[usize::from(has_goals)]
+            .get_or_init(|| Symmetries::find(self.space(), goals))
+    }
+
+    /// The space with the symmetries that a search may use.
+    fn reduced(&self, has_goals: bool) -> Coordinates {
+        let mut space = self.space().clone();
+        if self.may_use_symmetry {
+            space.symmetries.clone_from(&self.symmetries(has_goals).maps);
+        }
+        space
+    }
+
+    fn class_group(&self) -> Option<ClassGroup> {
+        self.classes
+            .map(|_| ClassGroup::new(&self.space().fields, self.symmetries(false).maps.clone()))
+    }
+
+    /// The coordinates with the symmetries and the classes of a search for `purpose`.
+    pub fn keyed_coordinates(&self, purpose: Purpose) -> KeyedCoordinates {
+        if matches!(purpose, Purpose::Bidirectional) {
+            return self.given.clone();
+        }
+        let counted = self.class_group().map_or(Counted::Nothing, Counted::Supergroup);
+        KeyedCoordinates { space: self.reduced(purpose.has_goals()), counted, ..self.given.clone() }
+    }
+
+    pub fn keyed(&self, purpose: Purpose) -> AnySpace {
+        self.keyed_coordinates(purpose).into_space().expect("checked when the puzzle was opened")
+    }
+
+    fn plain_dense(&self) -> PlainDense {
+        let notation = Arc::clone(&self.given.notation);
+        PlainDense {
+            space: self.reduced(false),
+            graph: self.given.graph,
+            states: self.states,
+            classes: self.class_group(),
+            describe: Arc::new(move |state| notation.write(state)),
+        }
+    }
+}
+
+impl DenseEncoding for ByTables {
+    fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
+        self.plain_dense().build(resources, cancel)
+    }
+
+    fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
+        Ok(self.plain_dense().shape())
+    }
+}
+
+impl Symmetry for ByTables {
+    fn symmetry_order(&self, has_goals: bool) -> usize {
+        if self.may_use_symmetry { self.symmetries(has_goals).maps.len().max(1) } else { 1 }
+    }
+
+    fn dense_symmetry_order(&self) -> usize {
+        if self.may_use_symmetry { self.plain_dense().symmetry_order() } else { 1 }
+    }
+
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        if self.classes == Some(Classes::SymmetryAndInverse) {
+            return Err(NO_INVERSES.into());
+        }
+        if !self.symmetries(false).is_complete {
+            return Err(too_many_symmetries());
+        }
+        Ok(())
+    }
+}
+
+pub const NO_INVERSES: &str =
+    "only the states of a permutation puzzle have inverses; use `classes()` symmetry";
+
+pub fn too_many_symmetries() -> String {
+    format!(
+        "the puzzle has more than {MAX_SYMMETRIES} symmetries, or is too large to find them all"
+    )
+}

@@ -1,0 +1,164 @@
+//! Which symmetries the sorted engine uses, and which classes a count reports.
+
+use std::sync::Arc;
+
+use super::PermutationPuzzle;
+use super::fields::Fields;
+use super::rotations::{self, Symmetry};
+use super::symmetry::SymmetryGroup;
+use super::theory::contents;
+use crate::coordinates::{ClassGroup, Counted, LeastImage, Map, SymmetricKeys, Transform, Values};
+use crate::puzzles::by_tables::too_many_symmetries;
+use crate::puzzles::{Classes, Encoding};
+use crate::space::Graph;
+
+/// The most entries in the tables of the symmetries that were found, if a search uses them, and if
+/// classes are counted under them.
+const MAX_SEARCH_ENTRIES: usize = 1 << 19;
+const MAX_CLASS_ENTRIES: usize = 1 << 25;
+
+impl PermutationPuzzle {
+    pub(super) fn symmetry_group(&self, has_goals: bool) -> &SymmetryGroup {
+        self.symmetry_groups[usize::from(has_goals)]
+            .get_or_init(|| SymmetryGroup::find(self, has_goals))
+    }
+
+    pub(super) fn may_use_symmetry(&self) -> bool {
+        self.definition.symmetry && self.cosets().is_none()
+    }
+
+    /// The symmetries of a search by keys. Empty if it has none but the identity. It has at least the
+    /// named rotations.
+    pub(super) fn key_symmetries(&self, has_goals: bool) -> Vec<Symmetry> {
+        if !self.may_use_symmetry() {
+            return Vec::new();
+        }
+        let (rotations, codes) =
+            (rotations::symmetries(self, has_goals), Fields::new(self).codes());
+        let fits = |order| LeastImage::entries(codes, order) <= MAX_SEARCH_ENTRIES;
+        if self.definition.encoding == Encoding::Rotations || !fits(2) {
+            return rotations;
+        }
+        let SymmetryGroup { elements, is_complete, .. } = self.symmetry_group(has_goals);
+        let is_better = elements.len() > 1 && (*is_complete || rotations.is_empty());
+        if is_better && fits(elements.len()) { elements.clone() } else { rotations }
+    }
+
+    fn maps_of(&self, fields: &Fields, symmetries: &[Symmetry]) -> Vec<Map> {
+        symmetries.iter().map(|symmetry| symmetry.to_map(&self.model, fields)).collect()
+    }
+
+    /// Unless the definition asks for classes, a search reports those under the named rotations.
+    pub(super) fn symmetric_keys(
+        &self,
+        fields: &Fields,
+        symmetries: &[Symmetry],
+        has_goals: bool,
+    ) -> SymmetricKeys {
+        let counted = match self.class_group(fields) {
+            Some(group) if !has_goals => Counted::Supergroup(group),
+            _ if symmetries.is_empty() => Counted::Nothing,
+            _ => match &rotations::symmetries(self, has_goals)[..] {
+                [] => Counted::Nothing,
+                rotations => {
+                    Counted::Subgroup(ClassGroup::new(fields, self.maps_of(fields, rotations)))
+                }
+            },
+        };
+        SymmetricKeys::new(fields, self.maps_of(fields, symmetries), counted)
+    }
+
+    /// The group of the classes that the definition asks for.
+    pub(super) fn class_group(&self, fields: &Fields) -> Option<ClassGroup> {
+        let classes = self.definition.classes?;
+        let mut symmetries = self.symmetry_group(false).elements.clone();
+        symmetries
+            .retain(|symmetry| self.cosets().is_none_or(|cosets| cosets.are_kept_by(symmetry)));
+        Some(ClassGroup {
+            invert: (classes == Classes::SymmetryAndInverse).then(|| self.inversion(fields)),
+            normalise: self.cosets().map(|_| self.normalisation(fields)),
+            ..ClassGroup::new(fields, self.maps_of(fields, &symmetries))
+        })
+    }
+
+    /// Gives the representative of a state's coset.
+    pub(super) fn normalisation(&self, fields: &Fields) -> Transform {
+        let (puzzle, fields) = (self.clone(), fields.clone());
+        Arc::new(move |state| {
+            let representative = puzzle.representative(&fields.state(state));
+            fields.coordinates(&representative).expect("the subgroup keeps pieces in their orbit")
+        })
+    }
+
+    /// Where the start's piece from slot `a` is in slot `b`, the inverse has that from `b` in `a`,
+    /// twisted the other way.
+    fn inversion(&self, fields: &Fields) -> Transform {
+        let (model, start) = (&*self.model, &self.starts[0]);
+        let mut inverted = vec![(0, 0); fields.codes()];
+        for orbit in &self.orbits {
+            let is_constant = contents(model, start, orbit).len() < orbit.len();
+            for (&home, &slot) in
+                orbit.iter().flat_map(|home| orbit.iter().map(move |slot| (home, slot)))
+            {
+                let twists = model.kinds[model.split(start[home]).0].twists;
+                for twist in 0..twists {
+                    let index = |of: usize, by| {
+                        fields.index(slot, model.twisted(start[of], by)).expect("a start's piece")
+                    };
+                    inverted[fields.first_code(slot) + index(home, twist) as usize] =
+                        (if is_constant { slot } else { home }, index(slot, twists - twist));
+                }
+            }
+        }
+        let fields = fields.clone();
+        Arc::new(move |state| {
+            let mut inverse: Values = vec![0; state.len()];
+            for (slot, &index) in state.iter().enumerate() {
+                let (home, value) = inverted[fields.first_code(slot) + index as usize];
+                inverse[home] = value;
+            }
+            inverse
+        })
+    }
+
+    pub(super) fn check_classes(&self) -> Result<(), String> {
+        let codes = Fields::new(self).codes();
+        let is_too_large = |order: usize| codes * order > MAX_CLASS_ENTRIES;
+        if is_too_large(2) || is_too_large(self.symmetry_group(false).elements.len()) {
+            return Err("the puzzle is too large for tables of its symmetries".into());
+        }
+        if !self.symmetry_group(false).is_complete {
+            return Err(too_many_symmetries());
+        }
+        if self.cosets().is_some() && self.starts != [self.representative(&self.model.solved)] {
+            return Err("these cosets have classes only if the start is the subgroup itself".into());
+        }
+        if self.definition.classes == Some(Classes::SymmetryAndInverse) {
+            self.check_inverses().map_err(|cause| format!("{cause}; use `classes()` symmetry"))?;
+        }
+        Ok(())
+    }
+
+    fn check_inverses(&self) -> Result<(), &'static str> {
+        let (model, start) = (&*self.model, &self.starts[0]);
+        let is_a_group = |orbit: &Vec<usize>| {
+            let kinds = contents(model, start, orbit);
+            let mut twists: Vec<u16> = kinds.keys().map(|&kind| model.kinds[kind].twists).collect();
+            twists.dedup();
+            twists.len() == 1 && (kinds.len() == orbit.len() || kinds.len() == 1 && twists == [1])
+        };
+        if !self.definition.subgroup.is_empty() {
+            Err("a coset has no inverse")
+        } else if !self.orbits.iter().all(is_a_group) {
+            Err("a state has no inverse if some of its pieces are identical or masked")
+        } else if model.is_restricted() {
+            Err("under Illegal or Block, the inverse of a state may be at another distance")
+        } else if self.graph == Graph::Directed {
+            Err("without inverse moves, the inverse of a state may be at another distance")
+        } else if self.starts.len() > 1 {
+            Err("a state has an inverse only if there is a single start")
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The cosets of a subgroup H. Two states are in one coset if the same moves take both into H, which
+//! is so if they differ only by a renaming of the pieces that an element of H makes.
+
+use std::sync::Arc;
+
+use num_bigint::BigUint;
+
+use super::model::{Model, Piece, State, Turn, Value};
+use super::relabelling::Relabelling;
+use super::rotations::{self, Symmetry};
+use super::{PermutationPuzzle, metric};
+use crate::error::{Result, refuse};
+use crate::group::{Permutation, StabiliserChain};
+
+pub struct Cosets {
+    model: Arc<Model>,
+    /// Generators of the group of renamings, and its stabiliser chain.
+    renamings: Vec<Permutation>,
+    chain: StabiliserChain,
+}
+
+impl Cosets {
+    /// The cosets that the puzzle's definition asks for, and the canonical values of `subgroup()`.
+    pub fn new(puzzle: &PermutationPuzzle) -> Result<(Self, Vec<String>)> {
+        let (model, mut vocabulary) = (&*puzzle.model, (*puzzle.vocabulary).clone());
+        if model.is_restricted() {
+            refuse!(
+                "`subgroup()`: under Illegal or Block the states are no group, and have no cosets"
+            );
+        }
+        let turns = metric::read_generators(
+            "`subgroup()`",
+            model,
+            &mut vocabulary,
+            &puzzle.definition.subgroup,
+        )?;
+        let renaming = |&turn: &Turn| {
+            let (name, moved) = (
+                vocabulary.name(turn),
+                model.apply(&model.solved, &vocabulary.action(model, turn)),
+            );
+            let rotates = vocabulary
+                .rotation(model, turn)
+                .is_some_and(|rotation| rotation != model.identity());
+            if rotates && puzzle.cube.is_some() && !puzzle.orientation.follows_anchor {
+                refuse!(
+                    "`subgroup()`: {name} moves the centres, which the moves in use keep fixed"
+                );
+            }
+            if puzzle.theory().unsolvability_reason(puzzle, &model.solved, &moved).is_some() {
+                refuse!(
+                    "`subgroup()`: the moves in use cannot make {name}, so it is in no subgroup of their group"
+                );
+            }
+            let Some(names) = rotations::renaming(model, &model.solved, &moved) else {
+                refuse!(
+                    "`subgroup()`: {name} separates identical pieces, so a state does not determine its coset"
+                );
+            };
+            Ok(names)
+        };
+        let renamings: Vec<Permutation> = turns.iter().map(renaming).collect::<Result<_>>()?;
+        let Some(chain) = StabiliserChain::new(model.values(), &renamings, &[], None) else {
+            refuse!("`subgroup()`: the subgroup is too large for a stabiliser chain");
+        };
+        let names = metric::write_generators(&vocabulary, &turns);
+        Ok((Self { model: Arc::clone(&puzzle.model), renamings, chain }, names))
+    }
+
+    /// The number of states in a coset.
+    pub fn size(&self) -> BigUint {
+        self.chain.order()
+    }
+
+    /// One state of the coset of `state`, which is the same for all of them.
+    pub fn representative(&self, state: &[Value]) -> State {
+        // For each value, the first slot with a piece of its kind, and the twist from there to it.
+        let mut places = vec![0; self.model.values()];
+        for (slot, &value) in state.iter().enumerate().rev() {
+            for twist in 0..self.model.kind_of(value).twists {
+                places[usize::from(self.model.twisted(value, twist))] =
+                    (slot as u32) << 8 | u32::from(twist);
+            }
+        }
+        let names = self.chain.least_element(&places);
+        state.iter().map(|&value| names[usize::from(value)]).collect()
+    }
+
+    /// True if `symmetry` maps cosets to cosets.
+    pub fn are_kept_by(&self, symmetry: &Symmetry) -> bool {
+        let (model, home) = (&self.model, self.representative(&self.model.solved));
+        self.renamings.iter().all(|names| {
+            let member: State =
+                model.solved.iter().map(|&value| names[usize::from(value)]).collect();
+            self.representative(&symmetry.apply(model, &member)) == home
+        })
+    }
+
+    /// Makes the pieces and twists identical that the subgroup exchanges. All states of a coset then
+    /// look alike, and for many subgroups no others do. `None` if its states could not be told from
+    /// whole ones when they are written.
+    pub fn mask(&self) -> Option<Relabelling> {
+        let model = &self.model;
+        let mut least: Vec<Value> = (0..model.values() as Value).collect();
+        let pairs = || {
+            self.renamings
+                .iter()
+                .flat_map(|names| names.iter().map(|&to| usize::from(to)).enumerate())
+        };
+        while pairs().any(|(from, to)| least[from] != least[to]) {
+            for (from, to) in pairs() {
+                let both = least[from].min(least[to]);
+                (least[from], least[to]) = (both, both);
+            }
+        }
+        let piece = |value: Value| {
+            let (first, kind) =
+                (least[usize::from(value)], model.kind_of(least[usize::from(value)]));
+            let twists = kind.values().filter(|&value| least[usize::from(value)] == value).count();
+            Piece { twists: twists as u16, twist: first - kind.first, label: kind.label }
+        };
+        let mask = Relabelling::of_pieces(model, piece);
+        let is_distinct = mask.to.kinds.len() < model.kinds.len()
+            || mask.to.kinds.iter().any(|kind| kind.hides_twist);
+        is_distinct.then_some(mask)
+    }
+}

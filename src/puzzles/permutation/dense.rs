@@ -1,0 +1,108 @@
+//! Chooses a puzzle's encoding for the dense engine. Stored runs depend on the choice, so it depends
+//! on the puzzle alone.
+
+use num_traits::ToPrimitive;
+
+use super::PermutationPuzzle;
+use super::fields::Fields;
+use super::model::State;
+use super::product::Candidate;
+use super::ranked::Arrangements;
+use super::rows::{FEW_BITS, MAX_BITS_PER_STATE, PermutationRows};
+use super::theory::ChainRanking;
+use crate::coordinates::{ClassGroup, Product};
+use crate::error::Result;
+use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
+use crate::puzzles::Encoding;
+use crate::puzzles::instance::{DenseEncoding, Size};
+use crate::space::{Dense, DenseShape, Stabilisers};
+
+impl PermutationPuzzle {
+    /// Rows of coordinates, if they are full enough and faster than rows of piece orders.
+    pub(super) fn product(&self) -> Option<Product> {
+        if self.definition.encoding == Encoding::Rotations {
+            return None;
+        }
+        let candidate = Candidate::choose(self)?;
+        let states = self.states_at_most()?.to_f64()?;
+        let is_full_enough = candidate.split.bits() <= FEW_BITS.max(MAX_BITS_PER_STATE * states);
+        let is_faster = || {
+            let rival = PermutationRows::count_nanos(self, candidate.arrangements);
+            rival.is_none_or(|nanos| candidate.split.nanos < nanos)
+        };
+        if self.cosets().is_some() || is_full_enough && is_faster() {
+            return candidate.into_product(self);
+        }
+        None
+    }
+
+    /// The encoding for puzzles whose rows would be mostly empty: ranking by the stabiliser chain if
+    /// possible, and otherwise by the arrangement of each orbit.
+    fn ranked(&self) -> Option<Dense> {
+        Some(Dense::Ranked(match ChainRanking::new(self) {
+            Some(ranking) => Box::new(ranking),
+            None => Box::new(Arrangements::new(self)?),
+        }))
+    }
+}
+
+impl DenseEncoding for PermutationPuzzle {
+    fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
+        match self.product() {
+            Some(product) => product.build(resources, cancel),
+            None if self.cosets().is_some() => Ok(None),
+            None => Ok(match PermutationRows::new(self, resources, cancel)? {
+                Some(rows) => Some(Dense::Rows(Box::new(rows))),
+                None => self.ranked(),
+            }),
+        }
+    }
+
+    fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
+        Ok(match self.product() {
+            Some(product) => Some(product.shape()),
+            None if self.cosets().is_some() => None,
+            None => PermutationRows::shape(self).or_else(|| Some(self.ranked()?.shape())),
+        })
+    }
+}
+
+/// The group of the counted classes, for an encoding that has no coordinates of its own.
+pub struct StateClasses {
+    fields: Fields,
+    group: ClassGroup,
+}
+
+impl StateClasses {
+    /// `None` unless the definition asks for classes.
+    pub(super) fn new(puzzle: &PermutationPuzzle) -> Option<Self> {
+        puzzle.definition.classes?;
+        let fields = Fields::of_states(puzzle, &puzzle.starts);
+        Some(Self { group: puzzle.class_group(&fields)?, fields })
+    }
+}
+
+/// An encoding that can give the state of each bit, and so its stabiliser.
+pub trait Decode: Sync + Sized {
+    fn state(&self, bit: u64) -> State;
+
+    fn classes(&self) -> Option<&StateClasses>;
+
+    fn as_stabilisers(&self) -> Option<&dyn Stabilisers> {
+        self.classes().map(|_| self as &dyn Stabilisers)
+    }
+}
+
+impl<D: Decode> Stabilisers for D {
+    fn group_order(&self) -> u64 {
+        self.classes().map_or(1, |classes| classes.group.order())
+    }
+
+    fn order(&self, bit: u64) -> u64 {
+        self.classes().map_or(1, |StateClasses { fields, group }| {
+            group
+                .stabiliser_order(&fields.coordinates(&self.state(bit)).expect("a reachable state"))
+        })
+    }
+}

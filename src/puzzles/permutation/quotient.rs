@@ -1,0 +1,174 @@
+//! Puzzles whose states are sets of states of another: those that a mask does not tell apart, or the
+//! cosets of a subgroup.
+//!
+//! Searches work on the quotient. Moves that users type are played on the *whole* puzzle, since a
+//! rotation renames pieces that the quotient may not tell apart. For that reason the definition also
+//! keeps its starts whole, if they were given so.
+
+use std::sync::Arc;
+
+use super::cosets::Cosets;
+use super::mask::Mask;
+use super::model::{State, Value};
+use super::orientation::Goals;
+use super::relabelling::Relabelling;
+use super::{PermutationPuzzle, notation, reading};
+use crate::error::{Result, refuse};
+use crate::puzzles::instance::Size;
+
+/// What a state of the whole puzzle is in the quotient.
+#[derive(Clone)]
+pub enum Reduction {
+    /// The pieces are relabelled as the mask says.
+    Masked(Mask, Relabelling),
+    /// The cosets are the states of a puzzle with identical pieces.
+    Relabelled(Relabelling),
+    /// Each coset is one of its states.
+    Represented(Arc<Cosets>),
+}
+
+pub struct Quotient {
+    pub whole: PermutationPuzzle,
+    pub reduction: Reduction,
+    /// Whether each start was given whole, and no two are the same in the quotient.
+    pub has_whole_starts: bool,
+}
+
+impl Reduction {
+    pub fn of_mask(whole: &PermutationPuzzle, mask: Mask) -> Self {
+        let relabelling = mask.relabelling(&whole.model);
+        Self::Masked(mask, relabelling)
+    }
+
+    /// Identical pieces are far faster to search than representatives, so they are used if they give
+    /// exactly the cosets.
+    pub fn of_cosets(whole: &PermutationPuzzle, cosets: Arc<Cosets>) -> Self {
+        let Some(relabelling) = cosets.mask() else { return Self::Represented(cosets) };
+        let candidate = Self::Relabelled(relabelling);
+        let solved = vec![whole.model.solved.clone()];
+        let masked = candidate.puzzle(whole, &solved, &solved).states();
+        match masked.zip(whole.states()) {
+            Some((masked, all)) if masked.clone() * cosets.size() == all => candidate,
+            _ => Self::Represented(cosets),
+        }
+    }
+
+    pub fn apply(&self, state: &[Value]) -> State {
+        match self {
+            Self::Masked(_, relabelling) | Self::Relabelled(relabelling) => {
+                relabelling.apply(state)
+            }
+            Self::Represented(cosets) => cosets.representative(state),
+        }
+    }
+
+    /// The puzzle with the reduced model, starts and goals.
+    fn puzzle(
+        &self,
+        whole: &PermutationPuzzle,
+        starts: &[State],
+        goals: &[State],
+    ) -> PermutationPuzzle {
+        let model = match self {
+            Self::Masked(_, relabelling) | Self::Relabelled(relabelling) => &relabelling.to,
+            Self::Represented(_) => &whole.model,
+        };
+        let reduce = |states: &[State]| {
+            let mut reduced: Vec<State> = states.iter().map(|state| self.apply(state)).collect();
+            reduced.sort();
+            reduced.dedup();
+            reduced
+        };
+        PermutationPuzzle {
+            model: Arc::clone(model),
+            ..whole.with_states(reduce(starts), reduce(goals))
+        }
+    }
+
+    /// A state of the whole puzzle, in the notation of the quotient.
+    fn write(&self, whole: &PermutationPuzzle, state: &[Value]) -> String {
+        match self {
+            Self::Masked(_, relabelling) | Self::Relabelled(relabelling) => {
+                notation::write(&relabelling.to, &relabelling.apply(state))
+            }
+            Self::Represented(cosets) => whole.write(&cosets.representative(state)),
+        }
+    }
+
+    /// Reads a state of the whole puzzle, or one of the quotient, and says whether it was whole.
+    pub fn read(
+        &self,
+        whole: &PermutationPuzzle,
+        option: &str,
+        text: &str,
+    ) -> Result<(State, bool)> {
+        let read = whole.read_masked(option, text);
+        let refusal = |cause: &str| Err(reading::refusal(option, text, cause));
+        match (self, read) {
+            (Self::Masked(needed, _), Ok((mask, state))) => match mask.lacks(needed) {
+                None => Ok((state, mask.hides_nothing())),
+                Some(kind) => {
+                    let kind = &whole.model.kinds[kind];
+                    let of = whole.model.of_set(&whole.model.sets[kind.set]);
+                    refusal(&format!(
+                        "a ? hides something of piece {}{of} that another start or goal shows",
+                        kind.label
+                    ))
+                }
+            },
+            (_, Ok((mask, state))) if mask.hides_nothing() => Ok((state, true)),
+            (Self::Relabelled(relabelling), read) => match notation::read(&relabelling.to, text) {
+                Ok(state) => Ok((relabelling.lift(&state), false)),
+                Err(_) => read.and_then(|_| refusal(NO_MASKS)),
+            },
+            (_, read) => read.and_then(|_| refusal(NO_MASKS)),
+        }
+    }
+}
+
+const NO_MASKS: &str = "a ? cannot be combined with `subgroup()`, which already says what matters";
+
+impl Quotient {
+    /// The quotient of `whole`, whose starts and goals are chosen.
+    pub fn into_puzzle(mut self) -> PermutationPuzzle {
+        let mut puzzle = self.reduction.puzzle(&self.whole, &self.whole.starts, &self.whole.goals);
+        self.whole.starts.sort_by_cached_key(|start| self.reduction.apply(start));
+        self.has_whole_starts &= puzzle.starts.len() == self.whole.starts.len();
+        puzzle.definition.starts = match self.has_whole_starts {
+            true => self.whole.starts.iter().map(|start| self.whole.write(start)).collect(),
+            false => puzzle.starts.iter().map(|start| puzzle.write(start)).collect(),
+        };
+        puzzle.definition.goals = puzzle.goals.iter().map(|goal| puzzle.write(goal)).collect();
+        PermutationPuzzle { quotient: Some(Arc::new(self)), ..puzzle }
+    }
+
+    pub fn goals(&self) -> Goals {
+        let mask = if let Reduction::Masked(mask, _) = &self.reduction {
+            Some(mask.clone())
+        } else {
+            None
+        };
+        Goals { states: self.whole.goals.clone(), mask }
+    }
+
+    /// Writes states of the whole puzzle, under the mask of `goals` if they have one.
+    pub fn writer(&self, goals: &Goals) -> impl Fn(&State) -> String {
+        let reduction = match &goals.mask {
+            Some(mask) => Reduction::of_mask(&self.whole, mask.clone()),
+            None => self.reduction.clone(),
+        };
+        move |state| reduction.write(&self.whole, state)
+    }
+}
+
+/// The one mask of the goals, or of the starts if no goal has one.
+pub fn common_mask(starts: &[Mask], goals: &[Mask]) -> Result<Option<Mask>> {
+    for (option, masks) in [("`goal()`", goals), ("`start()`", starts)] {
+        let Some(first) = masks.iter().find(|mask| !mask.hides_nothing()) else { continue };
+        if masks.iter().any(|mask| mask != first) {
+            refuse!("each {option} must hide the same pieces and twists behind its ?");
+        }
+        return Ok(Some(first.clone()));
+    }
+    Ok(None)
+}
