@@ -4,12 +4,19 @@
 //! holds those bits above the number of the symmetry. The least lane then names the symmetry whose
 //! whole image is needed, unless several lanes begin alike.
 
+use std::hint::select_unpredictable as select;
+
 use super::{BitFields, MAX_SYMMETRIES, Map};
 use crate::machine::cpu::Isa;
 use crate::space::Key;
 
 const INDEX_BITS: u32 = MAX_SYMMETRIES.ilog2();
 const PREFIX_BITS: u32 = u32::BITS - INDEX_BITS;
+
+/// In a group of up to this order, it is faster to compute all images whole.
+const FEW_SYMMETRIES: usize = 3;
+
+const BLOCK_KEYS: usize = 32;
 
 const LANES: usize = 16;
 type Lanes = [u32; LANES];
@@ -41,7 +48,7 @@ impl LeastImage {
         codes * order.next_multiple_of(LANES)
     }
 
-    /// `symmetries` must be a group of at most [`MAX_SYMMETRIES`].
+    /// `symmetries` must be a group of at most [`MAX_SYMMETRIES`], with the identity first.
     pub fn new(fields: &BitFields, symmetries: &[Map]) -> Self {
         let (order, codes) = (symmetries.len(), fields.codes());
         let mut prefixes = vec![[0; LANES]; order.div_ceil(LANES) * codes];
@@ -71,27 +78,56 @@ impl LeastImage {
     /// Replaces each of `keys` by its least image, and says how.
     #[inline(never)]
     pub fn canonicalise<K: Key>(&self, keys: &mut [K]) -> Vec<Least> {
-        let (mut codes, mut lanes) = (vec![0; self.fields.len()], self.numbers.clone());
-        let mut found = Vec::with_capacity(keys.len());
+        let (width, groups) = (self.fields.len().max(1), self.numbers.len());
+        let block = keys.len().clamp(1, BLOCK_KEYS);
+        let (mut codes, mut lanes) = (vec![0; block * width], vec![[0; LANES]; block * groups]);
+        let mut found = vec![Least { symmetry: 0, stabiliser: 1 }; keys.len()];
         Isa::best().run(
             #[inline(always)]
             || {
-                for key in keys {
-                    for (entry, code) in codes.iter_mut().zip(self.fields.all_codes(key)) {
-                        *entry = code as u32;
+                // Each step is done for a whole block, so that the work on different keys overlaps.
+                for (keys, found) in keys.chunks_mut(block).zip(found.chunks_mut(block)) {
+                    self.fields.fill_codes(keys, &mut codes);
+                    let codes = codes.chunks_exact(width).map(|codes| &codes[..self.fields.len()]);
+                    if self.order <= FEW_SYMMETRIES {
+                        for ((key, least), codes) in keys.iter_mut().zip(found).zip(codes) {
+                            self.try_all(codes, key, least);
+                        }
+                        continue;
                     }
-                    let (first, ties) = self.least_lane(&codes, &mut lanes);
-                    let symmetry = first as usize % MAX_SYMMETRIES;
-                    let mut least = Least { symmetry: symmetry as u16, stabiliser: 1 };
-                    *key = self.image(&codes, symmetry);
-                    if ties > 1 {
-                        self.break_ties(&codes, lanes.as_flattened(), key, &mut least);
+                    let work =
+                        found.iter_mut().zip(codes.clone()).zip(lanes.chunks_exact_mut(groups));
+                    for ((least, codes), lanes) in work {
+                        let (first, ties) = self.least_lane(codes, lanes);
+                        *least = Least {
+                            symmetry: (first as usize % MAX_SYMMETRIES) as u16,
+                            stabiliser: ties as u16,
+                        };
                     }
-                    found.push(least);
+                    let work =
+                        keys.iter_mut().zip(found).zip(codes).zip(lanes.chunks_exact(groups));
+                    for (((key, least), codes), lanes) in work {
+                        *key = self.image(codes, least.symmetry.into());
+                        if std::mem::replace(&mut least.stabiliser, 1) > 1 {
+                            self.break_ties(codes, lanes.as_flattened(), key, least);
+                        }
+                    }
                 }
             },
         );
         found
+    }
+
+    #[inline(always)]
+    fn try_all<K: Key>(&self, codes: &[u32], key: &mut K, least: &mut Least) {
+        *key = self.fields.without_payload(*key);
+        for symmetry in 1..self.order {
+            let image: K = self.image(codes, symmetry);
+            let is_less = image < *key;
+            least.stabiliser = select(is_less, 1, least.stabiliser + u16::from(image == *key));
+            least.symmetry = select(is_less, symmetry as u16, least.symmetry);
+            *key = select(is_less, image, *key);
+        }
     }
 
     /// Fills `lanes`, and returns the least of them and how many have its prefix.
@@ -154,7 +190,7 @@ mod tests {
     #[test]
     fn the_least_image_and_the_stabiliser_agree_with_trying_every_symmetry() {
         let mut random = fastrand::Rng::with_seed(4);
-        for (beads, colours) in [(1, 2), (6, 3), (12, 2), (30, 4), (16, 60)] {
+        for (beads, colours) in [(1, 2), (3, 1), (1, 3), (6, 3), (12, 2), (30, 4), (16, 60)] {
             let fields = BitFields::new(vec![colours; beads as usize]);
             let symmetry = |at: u32| {
                 let from = (0..beads).map(|bead| (bead + at) % beads).collect();
@@ -164,7 +200,7 @@ mod tests {
             let least_image = LeastImage::new(&fields, &symmetries);
             for _ in 0..200 {
                 let period: Vec<u32> =
-                    (0..random.u32(1..=beads)).map(|_| random.u32(..2)).collect();
+                    (0..random.u32(1..=beads)).map(|_| random.u32(..colours.min(2))).collect();
                 let values: Vec<u32> = period.into_iter().cycle().take(beads as usize).collect();
                 let images: Vec<_> =
                     symmetries.iter().map(|map| map.apply(&fields, &values).unwrap()).collect();

@@ -43,6 +43,18 @@ impl Map {
         self.image(fields, values).map(|value| (value != FORBIDDEN).then_some(value)).collect()
     }
 
+    /// This map, and then `second`.
+    pub fn then(&self, fields: &BitFields, second: &Self) -> Self {
+        let from = second.from.iter().map(|&via| self.from[via as usize]).collect();
+        Self::new(fields, from, |to, value| {
+            let via = second.from[to] as usize;
+            match self.values[fields.first_code(self.from[via] as usize) + value as usize] {
+                FORBIDDEN => FORBIDDEN,
+                value => second.values[fields.first_code(via) + value as usize],
+            }
+        })
+    }
+
     /// The map that undoes this one, unless two values have the same image.
     pub fn inverse(&self, fields: &BitFields) -> Option<Self> {
         let mut inverse = Self { from: self.from.clone(), values: vec![FORBIDDEN; fields.codes()] };
@@ -57,6 +69,10 @@ impl Map {
             }
         }
         Some(inverse)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.values.contains(&FORBIDDEN)
     }
 
     /// True if the map changes nothing wherever it is allowed.

@@ -17,7 +17,7 @@ use crate::machine::cancel::CancelToken;
 use crate::rank::shuffle::Shuffle;
 use crate::space::{
     ColumnMaps, Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, NO_COLUMN, RowKind, RowMaps,
-    RowSymmetry, Rows, Stabilisers,
+    RowSymmetry, Rows, Stabilisers, Wide,
 };
 
 /// Rules that no move table holds. Given a move and the state that it, or its inverse, leads to,
@@ -104,12 +104,11 @@ impl Product {
         };
         // The inverse moves alone reach every row key, unless forbidden moves block the way.
         let edges_per_row = maps.len();
-        let is_partial = |map: &Map| map.values.contains(&super::FORBIDDEN);
         if self.rules.is_some() {
             maps.extend(rows.moves.iter().cloned());
         } else {
             let lacking = |map: &&Map| {
-                is_partial(map) && !maps.contains(map) && !map.is_identity(&rows.fields)
+                map.is_partial() && !maps.contains(map) && !map.is_identity(&rows.fields)
             };
             maps.extend(rows.moves.iter().filter(lacking).cloned().collect::<Vec<_>>());
         }
@@ -209,10 +208,9 @@ impl Rows for ProductRows {
     /// The starts are closed under symmetry, so each class of them has members in a stored row.
     fn starts(&self) -> Vec<u64> {
         let Product { space, row, column, .. } = &self.product;
-        let first_rows = 0..space.starts.len().min(self.rows.len());
-        let rows: indexmap::IndexSet<Values> = first_rows.map(|row| self.row_key(row)).collect();
         let bit = |start: &Values| {
-            let row = rows.get_index_of(&row.show(&space.fields, start))?;
+            let key: Wide<4> = row.fields().pack(&row.show(&space.fields, start));
+            let row = self.rows.row_of(&bytemuck::cast::<_, [u64; 4]>(key))?;
             let column = self.columns.column_of(&column.show(&space.fields, start))?;
             Some(row as u64 * self.row_bits() + column as u64)
         };
@@ -220,16 +218,16 @@ impl Rows for ProductRows {
     }
 
     fn edges(&self, _side: usize, row: u32, out: &mut Vec<Edge>) {
-        let bits = self.rows.symmetry_bits;
-        let numbers = self.map_numbers.chunks_exact(self.product.space.symmetry_order());
-        for (&edge, numbers) in self.rows.edges(row as usize).iter().zip(numbers) {
-            if edge != NO_EDGE {
-                let words = numbers[(edge & ((1 << bits) - 1)) as usize];
-                out.push(Edge {
-                    row: edge >> bits,
-                    shuffle: Shuffle { words, ..Shuffle::default() },
-                });
-            }
+        let (bits, order) = (self.rows.symmetry_bits, self.product.space.symmetry_order());
+        let unpack = |(at, &edge): (usize, &u32)| {
+            let words = self.map_numbers[at * order + (edge & ((1 << bits) - 1)) as usize];
+            Edge { row: edge >> bits, shuffle: Shuffle { words, ..Shuffle::default() } }
+        };
+        let edges = self.rows.edges(row as usize).iter().enumerate();
+        if self.rows.lacks_edges {
+            out.extend(edges.filter(|&(_, &edge)| edge != NO_EDGE).map(unpack));
+        } else {
+            out.extend(edges.map(unpack));
         }
     }
 
@@ -297,7 +295,7 @@ impl Stabilisers for ProductRows {
             return false;
         };
         let row_key = self.row_key(row);
-        let mut keys: Vec<crate::space::Wide<4>> = vec![view.fields().pack(&row_key)];
+        let mut keys: Vec<Wide<4>> = vec![view.fields().pack(&row_key)];
         if let Some(invert) = &self.class_group().invert {
             let inverse = invert(&self.product.compose(&row_key, &self.columns.values(0)));
             keys.push(view.fields().pack(&view.show(&space.fields, &inverse)));

@@ -1,7 +1,9 @@
 //! Lists the rows of a product, one for each class of row keys, and the edges between them.
 //!
 //! This is a breadth-first search over the row keys. Threads look the successors of many rows up at
-//! once, and then one thread numbers the new ones in order. So the numbers do not depend on threads.
+//! once, and then one thread numbers the new ones. At the end the rows are sorted by their keys.
+
+use std::cmp::Ordering;
 
 use indicatif::BinaryBytes;
 
@@ -50,6 +52,8 @@ pub struct RowClasses {
     edges: Mapped<u32>,
     edges_per_row: usize,
     pub symmetry_bits: u32,
+    /// False if no edge is [`NO_EDGE`].
+    pub lacks_edges: bool,
     /// The size of each row's class. Empty without symmetry.
     pub weights: Vec<u16>,
 }
@@ -73,6 +77,20 @@ impl RowClasses {
         self.keys.len() / self.key_words
     }
 
+    /// The row of the key with these `words`.
+    pub fn row_of(&self, words: &[u64]) -> Option<usize> {
+        let (mut rows, wanted) = (0..self.len(), &words[..self.key_words]);
+        while !rows.is_empty() {
+            let middle = rows.start.midpoint(rows.end);
+            match self.key(middle).iter().rev().cmp(wanted.iter().rev()) {
+                Ordering::Less => rows.start = middle + 1,
+                Ordering::Equal => return Some(middle),
+                Ordering::Greater => rows.end = middle,
+            }
+        }
+        None
+    }
+
     pub fn key(&self, row: usize) -> &[u64] {
         &self.keys[row * self.key_words..][..self.key_words]
     }
@@ -88,7 +106,7 @@ fn key_words(bits: u32) -> usize {
 }
 
 impl RowSearch<'_> {
-    /// The rows of the starts come first. `None` if there are more than `most_rows`.
+    /// `None` if there are more than `most_rows`.
     pub fn run(&self) -> Result<Option<RowClasses>> {
         match key_words(self.space.fields.bits()) {
             1 => self.run_with::<u64>(),
@@ -143,7 +161,8 @@ impl RowSearch<'_> {
                 return Ok(None);
             }
             let bytes = RowClasses::bytes(rows.keys.len() as u64, K::BITS, edges_per_row);
-            if bytes + size_of_val(&*rows.slots) as u64 > resources.working_memory() {
+            // The hash table is gone by the time that sorting copies the rest.
+            if bytes + bytes.max(size_of_val(&*rows.slots) as u64) > resources.working_memory() {
                 let memory = BinaryBytes(resources.memory);
                 return Err(Error::OutOfResources(format!(
                     "the dense engine needs a `memory()` above {memory} for this puzzle"
@@ -151,7 +170,7 @@ impl RowSearch<'_> {
             }
         }
 
-        let keys = rows.into_keys();
+        let (keys, edges) = self.sorted(rows.into_keys(), edges)?;
         let weigh = |least: &LeastImage| {
             threads::map(resources.threads, keys.chunks(TASK_EDGES), |keys| {
                 let found = least.canonicalise(&mut keys.to_vec()).into_iter();
@@ -162,10 +181,42 @@ impl RowSearch<'_> {
             weights: least.as_ref().map(weigh).transpose()?.unwrap_or_default().concat(),
             keys: bytemuck::cast_slice(&keys).to_vec(),
             key_words: size_of::<K>() / 8,
+            lacks_edges: self.adjust.is_some() || self.maps.iter().any(Map::is_partial),
             edges,
             edges_per_row,
             symmetry_bits: expander.symmetry_bits,
         }))
+    }
+
+    /// Renumbers the rows in the order of their keys. A move then takes adjacent rows to rows that
+    /// are near each other.
+    fn sorted<K: Key>(&self, keys: Vec<K>, edges: Mapped<u32>) -> Result<(Vec<K>, Mapped<u32>)> {
+        let (stride, bits) =
+            (self.edges_per_row, RowClasses::symmetry_bits(self.space.symmetry_order()));
+        let mut order: Vec<(K, u32)> = keys.into_iter().zip(0..).collect();
+        order.sort_unstable_by_key(|&(key, _)| key);
+        let mut renumbered = vec![0; order.len()];
+        (0u32..).zip(&order).for_each(|(new, &(_, old))| renumbered[old as usize] = new << bits);
+
+        let mut sorted = Mapped::<u32>::buffer((order.len() * stride).max(1))?;
+        let tasks = order.chunks(TASK_EDGES).zip(sorted.chunks_mut((TASK_EDGES * stride).max(1)));
+        threads::map(
+            self.resources.threads,
+            tasks.take(order.len() * stride),
+            |(order, sorted)| {
+                let old_edges = |&(_, old): &(K, u32)| &edges[old as usize * stride..][..stride];
+                for (at, (row, sorted)) in order.iter().zip(sorted.chunks_mut(stride)).enumerate() {
+                    let later = order.get(at + AHEAD / 4).map(old_edges);
+                    later.into_iter().flatten().step_by(8).for_each(prefetch);
+                    for (new, &old) in sorted.iter_mut().zip(old_edges(row)) {
+                        let row = renumbered.get((old >> bits) as usize);
+                        *new = row.map_or(NO_EDGE, |row| row | old & ((1 << bits) - 1));
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok((order.into_iter().map(|(key, _)| key).collect(), sorted))
     }
 }
 

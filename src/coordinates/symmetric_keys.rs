@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use super::least_image::Least;
 use super::{BitFields, ClassGroup, LeastImage, Map, Values};
 use crate::space::{Key, Tally};
 
@@ -45,12 +46,18 @@ impl SymmetricKeys {
         self.symmetries.iter().all(|map| map.apply(&self.fields, state).is_some())
     }
 
-    /// Replaces each of `keys` by that of its class.
+    /// Replaces each of `keys` by that of its class. If there are symmetries, this says how, and
+    /// clears any payload.
     #[inline(always)]
-    pub fn canonicalise<K: Key>(&self, keys: &mut [K]) {
-        if let Some(least) = &self.least {
-            least.canonicalise(keys);
-        }
+    pub fn canonicalise<K: Key>(&self, keys: &mut [K]) -> Vec<Least> {
+        self.least.as_ref().map(|least| least.canonicalise(keys)).unwrap_or_default()
+    }
+
+    /// The numbers of the symmetries that map one state to another.
+    pub fn mapping(&self, from: &[u32], to: &[u32]) -> impl Iterator<Item = usize> {
+        let maps =
+            |&at: &usize| self.symmetries[at].image(&self.fields, from).eq(to.iter().copied());
+        (0..self.symmetries.len()).filter(maps)
     }
 
     pub fn canonical<K: Key>(&self, key: K) -> K {

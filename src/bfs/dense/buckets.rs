@@ -12,7 +12,7 @@ pub struct Buckets {
     /// A batch waits here until the next one is known, whose rows it prefetches.
     waiting: Vec<RowPair>,
     waiting_map: usize,
-    columns: Box<Columns>,
+    columns: Columns,
 }
 
 /// The rows between which the pulls go.
@@ -30,13 +30,13 @@ impl Buckets {
             used: Vec::new(),
             waiting: Vec::new(),
             waiting_map: 0,
-            columns: bytemuck::zeroed_box(),
+            columns: Columns::new(),
         }
     }
 
     /// The memory of one thread's buckets, and of its transposed batch.
     pub fn bytes(maps: usize, row_words: u64) -> u64 {
-        (maps * size_of::<[RowPair; BATCH_PULLS]>()) as u64 + 8 * 64 * row_words
+        (maps * size_of::<[RowPair; BATCH_PULLS]>()) as u64 + 2 * 8 * 64 * row_words
     }
 
     #[inline(always)]
@@ -67,7 +67,7 @@ impl Buckets {
     fn flush(&mut self, map: usize, operands: &mut Operands) {
         let next = &self.pulls[map][..std::mem::take(&mut self.lengths[map]).into()];
         if !self.waiting.is_empty() {
-            let batch = Batch { map: self.waiting_map, pulls: &self.waiting, next };
+            let batch = Batch { map: self.waiting_map, pulls: &self.waiting, next, next_map: map };
             let Operands { transposer, source, destination } = operands;
             transposer.pull(source, destination, batch, &mut self.columns);
         }

@@ -7,9 +7,15 @@
 use std::ops::Range;
 
 use super::puller::{ListedRow, PreparedRows};
+use crate::bits::ones;
 use crate::machine::cpu::Isa;
 use crate::rank::shuffle::Shuffle;
 use crate::space::{Edge, EdgeTable, Layout, Rows};
+
+/// A row is nearly full if it lacks at most one in this many of its states.
+const NEARLY_FULL: u32 = 16;
+
+const CACHED_FLAGS: usize = 1 << 17;
 
 /// The population count and the changed flag of each row of one array.
 pub struct RowStats {
@@ -41,6 +47,17 @@ impl RowStats {
         weighted.map(|(&count, &weight)| u64::from(count) * u64::from(weight)).sum()
     }
 
+    /// The changed flags as bits, which fit a cache better. Empty if the flags are few anyway.
+    pub fn packed_flags(&self) -> Vec<u64> {
+        let pack =
+            |flags: &[bool]| flags.iter().rev().fold(0, |word, &flag| 2 * word + u64::from(flag));
+        if self.changed.len() > CACHED_FLAGS {
+            self.changed.chunks(64).map(pack).collect()
+        } else {
+            Vec::new()
+        }
+    }
+
     pub fn changed_rows(&self) -> impl Iterator<Item = usize> {
         (0..self.changed.len()).filter(|&row| self.changed[row])
     }
@@ -56,14 +73,24 @@ pub struct PullBatch {
     pub edges: Vec<Edge>,
     /// Each row that needs a pull, in ascending order, with its range of `edges`.
     pub rows: Vec<ListedRow>,
-    /// Scratch space for the edges of one row, if the space has no edge table.
-    found: Vec<Edge>,
 }
 
 impl PullBatch {
     pub fn clear(&mut self) {
         self.edges.clear();
         self.rows.clear();
+    }
+
+    /// Keeps only the `wanted` ones among the pulls of `row`, which must have been listed last.
+    /// Returns whether it has later ones.
+    #[inline(always)]
+    pub fn keep(&mut self, row: usize, wanted: Range<usize>) -> bool {
+        let Some((_, own)) = self.rows.last_mut().filter(|last| last.0 == row) else {
+            return false;
+        };
+        let Range { start, end } = *own;
+        *own = end.min(start + wanted.start)..end.min(start + wanted.end);
+        own.end < end
     }
 }
 
@@ -76,6 +103,8 @@ pub struct RowExpander<'a> {
     full: u32,
     side: usize,
     source: &'a RowStats,
+    /// The [`packed_flags`](RowStats::packed_flags) of the source, or nothing.
+    pub packed_flags: &'a [u64],
     /// Whether each row is computed from zero, instead of being added to its previous contents.
     from_scratch: bool,
 }
@@ -96,42 +125,63 @@ impl<'a> RowExpander<'a> {
             full: rows.row_states(),
             side,
             source,
+            packed_flags: &[],
             from_scratch,
         }
     }
 
     /// Adds to `batch` the pulls of `row`, whose population is `count`.
     #[inline(always)]
-    pub fn list(&self, row: usize, count: u32, PullBatch { edges, rows, found }: &mut PullBatch) {
+    pub fn list(&self, row: usize, count: u32, PullBatch { edges, rows }: &mut PullBatch) {
         if count == self.full {
             return;
         }
         let (begin, RowStats { counts, changed }) = (edges.len(), self.source);
-        let others = match self.table {
-            _ if !self.bipartite && counts[row] == self.full => &[],
-            Some(table) => table.of(row),
-            None => {
-                found.clear();
-                self.space.edges(self.side, row as u32, found);
-                &found[..]
-            }
-        };
+        // In a layout that is not bipartite, a row also pulls the same row of the source.
+        edges.push(Edge { row: row as u32, shuffle: Shuffle::default() });
+        match self.table {
+            _ if !self.bipartite && counts[row] == self.full => {}
+            Some(table) => edges.extend_from_slice(table.of(row)),
+            None => self.space.edges(self.side, row as u32, edges),
+        }
         // A row computed from zero must regain its old states. They are in the same row of the
         // source or, in a bipartite layout, come from all the rows that lead to it.
-        let recomputes = self.from_scratch && others.iter().any(|edge| changed[edge.row as usize]);
-        if !self.bipartite && (changed[row] || recomputes && counts[row] > 0) {
-            edges.push(Edge { row: row as u32, shuffle: Shuffle::default() });
-        }
-        for &edge in others {
-            if changed[edge.row as usize]
-                || recomputes && self.bipartite && counts[edge.row as usize] > 0
-            {
-                edges.push(edge);
+        let listed = &mut edges[begin..];
+        let recomputes =
+            self.from_scratch && listed[1..].iter().any(|edge| changed[edge.row as usize]);
+        let mut kept =
+            usize::from(!self.bipartite && (changed[row] || recomputes && counts[row] > 0));
+        let is_needed = |edge: &Edge| {
+            let row = edge.row as usize;
+            let packed = self.packed_flags.get(row / 64);
+            let has_changed =
+                packed.map_or_else(|| changed[row], |word| word >> (row % 64) & 1 == 1);
+            has_changed | (recomputes && self.bipartite && counts[row] > 0)
+        };
+        // The flags are read before any edge moves, so that their cache misses overlap.
+        for first in (1..listed.len()).step_by(64) {
+            let some = &listed[first..listed.len().min(first + 64)];
+            let needed =
+                some.iter().rev().fold(0, |mask, edge| 2 * mask + u64::from(is_needed(edge)));
+            if kept == first && needed.count_ones() as usize == some.len() {
+                kept += some.len();
+                continue;
+            }
+            for at in ones(needed) {
+                listed[kept] = listed[first + at as usize];
+                kept += 1;
             }
         }
-        if edges.len() > begin {
+        edges.truncate(begin + kept);
+        if kept > 0 {
             rows.push((row, begin..edges.len()));
         }
+    }
+
+    /// True if the first few pulls of `row` are likely to fill it.
+    #[inline(always)]
+    pub fn is_nearly_full(&self, row: usize) -> bool {
+        !self.bipartite && self.source.counts[row] >= self.full - self.full / NEARLY_FULL
     }
 
     /// Whether `row` has a new state, now that its population has gone from `before` to `count`.

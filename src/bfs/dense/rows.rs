@@ -14,6 +14,9 @@ use crate::space::Rows;
 /// Edges are listed for this many rows at a time.
 const BATCH_ROWS: usize = 256;
 
+/// The pulls of a nearly full row before it is first counted. Each later round doubles their number.
+const FIRST_ROUND_PULLS: usize = 4;
+
 /// The fewest tasks for each thread in a layer, so that all threads finish together.
 const TASKS_PER_THREAD: usize = 2;
 
@@ -21,7 +24,66 @@ pub struct RowSweep {
     rows: PreparedRows,
     task_rows: usize,
     sides: [RowStats; 2],
-    workers: Vec<(PullBatch, Scratch)>,
+    workers: Vec<Worker>,
+}
+
+#[derive(Default)]
+struct Worker {
+    batch: PullBatch,
+    scratch: Scratch,
+}
+
+/// Adjacent rows of the destination, which one thread fills.
+struct Task<'a> {
+    prepared: &'a PreparedRows,
+    expander: RowExpander<'a>,
+    source: &'a [u64],
+    /// The number of the first row.
+    first: usize,
+    bits: &'a mut [u64],
+    counts: &'a mut [u32],
+    changed: &'a mut [bool],
+}
+
+impl Task<'_> {
+    /// A nearly full row takes its pulls in rounds, and drops out once it is full.
+    fn fill(&mut self, worker: &mut Worker) {
+        self.changed.fill(false);
+        let mut rows: Vec<usize> = (self.first..self.first + self.counts.len()).collect();
+        let mut pulls = 0..FIRST_ROUND_PULLS;
+        while !rows.is_empty() {
+            rows = self.prepared.isa.run(
+                #[inline(always)]
+                || self.round(&rows, pulls.clone(), worker),
+            );
+            pulls = pulls.end..2 * pulls.end;
+        }
+    }
+
+    /// Does these `pulls` of the nearly full `rows`, and all of the others. Returns those with more.
+    #[inline(always)]
+    fn round(&mut self, rows: &[usize], pulls: Range<usize>, worker: &mut Worker) -> Vec<usize> {
+        let (Worker { batch, scratch }, mut unfinished) = (worker, Vec::new());
+        let Self { prepared, expander, source, first, .. } = *self;
+        let mut puller = prepared.puller(source, (first, self.bits), scratch);
+        let mut recount = |counts: &mut [u32], row: usize, bits: &[u64]| {
+            let (at, count) = (row - first, prepared.isa.population(bits) as u32);
+            self.changed[at] = expander.has_gained(row, counts[at], count);
+            counts[at] = count;
+        };
+        for rows in rows.chunks(BATCH_ROWS) {
+            batch.clear();
+            for &row in rows {
+                expander.list(row, self.counts[row - first], batch);
+                if expander.is_nearly_full(row) && batch.keep(row, pulls.clone()) {
+                    unfinished.push(row);
+                }
+            }
+            puller.pull(&batch.rows, &batch.edges, |row, bits| recount(self.counts, row, bits));
+        }
+        puller.finish(|row, bits| recount(self.counts, row, bits));
+        unfinished
+    }
 }
 
 impl RowSweep {
@@ -65,7 +127,9 @@ impl Sweep for RowSweep {
         let (prepared, rows, row_words) = (&self.rows, self.task_rows, self.rows.row_words);
         let [own, other] =
             self.sides.get_disjoint_mut([step.side, 1 - step.side]).expect("two sides");
-        let expander = RowExpander::new(prepared, step.side, other, false);
+        let (mut expander, flags) =
+            (RowExpander::new(prepared, step.side, other, false), other.packed_flags());
+        expander.packed_flags = &flags;
         let passed = *step.done / row_words;
         progress.begin("pulling rows", own.counts.len() as u64, passed as u64);
 
@@ -76,37 +140,21 @@ impl Sweep for RowSweep {
         let tasks = progress.until_pause(tasks);
         let gains =
             threads::share(&mut self.workers, tasks, |kept, (task, (bits, (counts, changed)))| {
-                // The workers are adjacent in memory, so using them in place would cause false
-                // sharing.
-                let (mut batch, mut scratch) = std::mem::take(kept);
-                let (first, before) = (passed + task * rows, population(counts));
-                let mut puller = prepared.puller(step.source, (first, bits), &mut scratch);
-                changed.fill(false);
-                let mut recount = |counts: &mut [u32], row: usize, bits: &[u64]| {
-                    let (at, count) = (row - first, prepared.isa.population(bits) as u32);
-                    changed[at] = expander.has_gained(row, counts[at], count);
-                    counts[at] = count;
+                // The workers are adjacent in memory, so using them in place would cause false sharing.
+                let (mut worker, before) = (std::mem::take(kept), population(counts));
+                let mut task = Task {
+                    prepared,
+                    expander,
+                    source: step.source,
+                    first: passed + task * rows,
+                    bits,
+                    counts,
+                    changed,
                 };
-                prepared.isa.run(
-                    #[inline(always)]
-                    || {
-                        for begin in (0..counts.len()).step_by(BATCH_ROWS) {
-                            batch.clear();
-                            for (row, &count) in
-                                (first + begin..).zip(&counts[begin..]).take(BATCH_ROWS)
-                            {
-                                expander.list(row, count, &mut batch);
-                            }
-                            puller.pull(&batch.rows, &batch.edges, |row, bits| {
-                                recount(counts, row, bits);
-                            });
-                        }
-                        puller.finish(|row, bits| recount(counts, row, bits));
-                    },
-                );
-                progress.add(counts.len());
-                *kept = (batch, scratch);
-                Ok(population(counts) - before)
+                task.fill(&mut worker);
+                progress.add(task.counts.len());
+                *kept = worker;
+                Ok(population(task.counts) - before)
             })?;
         *step.done = step.destination.len().min(*step.done + gains.len() * rows * row_words);
         Ok(gains.iter().sum())

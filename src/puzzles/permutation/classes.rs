@@ -19,7 +19,7 @@ const MAX_CLASS_ENTRIES: usize = 1 << 25;
 
 impl PermutationPuzzle {
     pub(super) fn symmetry_group(&self, has_goals: bool) -> &SymmetryGroup {
-        self.symmetry_groups[usize::from(has_goals)]
+        self.derived.symmetry_groups[usize::from(has_goals)]
             .get_or_init(|| SymmetryGroup::find(self, has_goals))
     }
 

@@ -6,11 +6,11 @@ use num_traits::ToPrimitive;
 use super::PermutationPuzzle;
 use super::fields::Fields;
 use super::model::State;
-use super::product::Candidate;
+use super::product::{Candidate, arrangements};
 use super::ranked::Arrangements;
 use super::rows::{FEW_BITS, MAX_BITS_PER_STATE, PermutationRows};
 use super::theory::ChainRanking;
-use crate::coordinates::{ClassGroup, Product};
+use crate::coordinates::ClassGroup;
 use crate::error::Result;
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
@@ -20,7 +20,11 @@ use crate::space::{Dense, DenseShape, Stabilisers};
 
 impl PermutationPuzzle {
     /// Rows of coordinates, if they are full enough and faster than rows of piece orders.
-    pub(super) fn product(&self) -> Option<Product> {
+    pub(super) fn candidate(&self) -> Option<&Candidate> {
+        self.derived.candidate.get_or_init(|| self.choose_candidate()).as_ref()
+    }
+
+    fn choose_candidate(&self) -> Option<Candidate> {
         if self.definition.encoding == Encoding::Rotations {
             return None;
         }
@@ -28,13 +32,10 @@ impl PermutationPuzzle {
         let states = self.states_at_most()?.to_f64()?;
         let is_full_enough = candidate.split.bits() <= FEW_BITS.max(MAX_BITS_PER_STATE * states);
         let is_faster = || {
-            let rival = PermutationRows::count_nanos(self, candidate.arrangements);
+            let rival = PermutationRows::count_nanos(self, arrangements(self));
             rival.is_none_or(|nanos| candidate.split.nanos < nanos)
         };
-        if self.cosets().is_some() || is_full_enough && is_faster() {
-            return candidate.into_product(self);
-        }
-        None
+        (self.cosets().is_some() || is_full_enough && is_faster()).then_some(candidate)
     }
 
     /// The encoding for puzzles whose rows would be mostly empty: ranking by the stabiliser chain if
@@ -49,8 +50,8 @@ impl PermutationPuzzle {
 
 impl DenseEncoding for PermutationPuzzle {
     fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
-        match self.product() {
-            Some(product) => product.build(resources, cancel),
+        match self.candidate() {
+            Some(candidate) => candidate.product(self).build(resources, cancel),
             None if self.cosets().is_some() => Ok(None),
             None => Ok(match PermutationRows::new(self, resources, cancel)? {
                 Some(rows) => Some(Dense::Rows(Box::new(rows))),
@@ -60,8 +61,8 @@ impl DenseEncoding for PermutationPuzzle {
     }
 
     fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
-        Ok(match self.product() {
-            Some(product) => Some(product.shape()),
+        Ok(match self.candidate() {
+            Some(candidate) => Some(candidate.product(self).shape()),
             None if self.cosets().is_some() => None,
             None => PermutationRows::shape(self).or_else(|| Some(self.ranked()?.shape())),
         })

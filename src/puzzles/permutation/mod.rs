@@ -47,7 +47,7 @@ use super::instance::{
     Certifiable, DenseEncoding, Notation, Open, Size, Solvability, Symmetry, reason_for_all_pairs,
 };
 use super::picture::Picture;
-use super::{Definition, Evidence, Instance, Levels, Purpose, Replay};
+use super::{Definition, Encoding, Evidence, Instance, Levels, Purpose, Replay};
 use crate::error::{Error, Result};
 use crate::space::{AnySpace, Graph, Tables, any_space};
 use cosets::Cosets;
@@ -61,6 +61,7 @@ use model::{Model, Move, State, Value};
 pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, open_tws};
 use orientation::Orientation;
 use packed::Packed;
+use product::Candidate;
 use quotient::{Quotient, Reduction};
 use relabelling::Relabelling;
 use symmetry::SymmetryGroup;
@@ -96,9 +97,16 @@ struct PermutationPuzzle {
     omission: Option<Arc<Relabelling>>,
     /// What the states stand for, under a mask or a subgroup.
     quotient: Option<Arc<Quotient>>,
-    theory: Arc<OnceLock<Theory>>,
+    derived: Arc<Derived>,
+}
+
+/// What is computed from the starts and the goals when it is first needed.
+#[derive(Default)]
+struct Derived {
+    theory: OnceLock<Theory>,
     /// The symmetries of a search without goals, and with them.
-    symmetry_groups: Arc<[OnceLock<SymmetryGroup>; 2]>,
+    symmetry_groups: [OnceLock<SymmetryGroup>; 2],
+    candidate: OnceLock<Option<Candidate>>,
 }
 
 /// The most slots in a picture. More would not fit across a page.
@@ -107,13 +115,7 @@ const MOST_DRAWN_SLOTS: usize = 32;
 impl PermutationPuzzle {
     /// The same puzzle with other starts and goals, which its definition does not get.
     fn with_states(&self, starts: Vec<State>, goals: Vec<State>) -> Self {
-        Self {
-            starts,
-            goals,
-            theory: Arc::default(),
-            symmetry_groups: Arc::default(),
-            ..self.clone()
-        }
+        Self { starts, goals, derived: Arc::default(), ..self.clone() }
     }
 
     /// The cosets, if each state represents one.
@@ -135,7 +137,7 @@ impl PermutationPuzzle {
     }
 
     fn theory(&self) -> &Theory {
-        self.theory.get_or_init(|| Theory::new(self))
+        self.derived.theory.get_or_init(|| Theory::new(self))
     }
 
     fn write(&self, state: &[Value]) -> String {
@@ -214,8 +216,10 @@ impl Instance for PermutationPuzzle {
             _ => self.key_symmetries(purpose.has_goals()),
         };
         let fields = Fields::new(self);
-        let is_plain_count = matches!(purpose, Purpose::Count) && symmetries.is_empty();
-        let used_operators = if is_plain_count { UsedOperators::new(self, &fields) } else { None };
+        let is_frontier_search = matches!(purpose, Purpose::Count)
+            && (symmetries.is_empty() || self.definition.encoding != Encoding::Rotations);
+        let used_operators =
+            if is_frontier_search { UsedOperators::new(self, &fields, &symmetries) } else { None };
         let fields = fields.above(used_operators.as_ref().map_or(0, UsedOperators::bits));
         let keys = self.symmetric_keys(&fields, &symmetries, purpose.has_goals());
         any_space!(fields.bits(), Packed::new(self.clone(), fields, keys, used_operators))
@@ -343,7 +347,7 @@ impl Symmetry for PermutationPuzzle {
     }
 
     fn dense_symmetry_order(&self) -> usize {
-        self.product().map_or(1, |product| product.space.symmetry_order())
+        self.candidate().map_or(1, |candidate| candidate.symmetries.len().max(1))
     }
 
     fn check_can_count_classes(&self) -> Result<(), String> {

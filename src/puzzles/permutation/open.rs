@@ -219,8 +219,7 @@ impl PermutationPuzzle {
             model,
             omission,
             quotient: None,
-            theory: Arc::default(),
-            symmetry_groups: Arc::default(),
+            derived: Arc::default(),
         };
         Ok(Box::new(this.with_given_states(is_reopened)?))
     }

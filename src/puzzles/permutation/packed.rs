@@ -29,8 +29,7 @@ pub struct Packed<K> {
 }
 
 impl<K: Key> Packed<K> {
-    /// If `used_operators` is given, `keys` must have no symmetries, and `fields` must leave the low
-    /// bits of the key free for the used-operator bits.
+    /// If `used_operators` is given, `fields` must leave the low bits of the key free for them.
     pub fn new(
         puzzle: PermutationPuzzle,
         fields: Fields,
@@ -145,7 +144,10 @@ impl<K: Key> Space for Packed<K> {
                     self.fields.key_of(&state).expect("the subgroup keeps pieces in their orbit");
             }
         }
-        self.keys.canonicalise(&mut out[first..]);
+        match &self.used_operators {
+            Some((used_operators, _)) => used_operators.canonicalise(&self.keys, &mut out[first..]),
+            None => drop(self.keys.canonicalise(&mut out[first..])),
+        }
         0
     }
 

@@ -5,15 +5,18 @@
 //! After a move m, the move n is redundant if m·n is a single move or the identity. That holds for
 //! the inverse of m, and in the half-turn metric for every power of the same generator. There is
 //! one bit for each distinct set of redundant moves.
+//!
+//! Under symmetry a successor is replaced by an image of it, and its bit by that of the move's image.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::PermutationPuzzle;
 use super::compiled_move::CompiledMove;
 use super::fields::Fields;
 use super::maps;
+use super::rotations::Symmetry;
 use crate::bits::ones;
-use crate::coordinates::{ImageTable, SLOTS_AT_ONCE};
+use crate::coordinates::{ImageTable, Map, SLOTS_AT_ONCE, SymmetricKeys};
 use crate::space::{Graph, Key};
 
 /// A set of moves, with one bit for each.
@@ -29,12 +32,18 @@ pub struct UsedOperators {
     bit_of_move: Vec<u64>,
     /// For each code of each slot, the moves that take it where it is forbidden.
     illegal: Vec<MoveSet>,
+    /// For each symmetry, the mask that each bit becomes.
+    images: Vec<[u8; MAX_BITS]>,
 }
 
 impl UsedOperators {
     /// `None` if the puzzle is directed, bandaged or too large, or if the bits would need a wider
     /// key type.
-    pub fn new(puzzle: &PermutationPuzzle, fields: &Fields) -> Option<Self> {
+    pub fn new(
+        puzzle: &PermutationPuzzle,
+        fields: &Fields,
+        symmetries: &[Symmetry],
+    ) -> Option<Self> {
         let (model, moves) = (&*puzzle.model, &puzzle.moves);
         if puzzle.graph == Graph::Directed
             || !(1..=64).contains(&moves.len())
@@ -77,7 +86,33 @@ impl UsedOperators {
         };
         let illegal = (0..model.slots())
             .flat_map(|slot| fields.alphabet(slot).iter().map(move |&value| forbids(slot, value)));
-        Some(Self { redundant, bit_of_move, illegal: illegal.collect() })
+        let illegal = illegal.collect();
+        Some(Self {
+            images: bit_images(puzzle, fields, symmetries, &bit_of_move)?,
+            redundant,
+            bit_of_move,
+            illegal,
+        })
+    }
+
+    /// Replaces each of `records`, which have one bit each, by the record of its class.
+    #[inline(never)]
+    pub fn canonicalise<K: Key>(&self, keys: &SymmetricKeys, records: &mut [K]) {
+        if self.images.is_empty() {
+            return;
+        }
+        let before = records.to_vec();
+        let found = keys.canonicalise(records);
+        for ((record, before), least) in records.iter_mut().zip(before).zip(found) {
+            let bit = before.bits_from(0).trailing_zeros() as usize % MAX_BITS;
+            let mut mask = self.images[usize::from(least.symmetry)][bit];
+            if least.stabiliser > 1 {
+                // A symmetric state is also reached by the images of the move under its stabiliser.
+                let [from, to] = [before, *record].map(|key| keys.fields().unpack(key));
+                keys.mapping(&from, &to).for_each(|symmetry| mask |= self.images[symmetry][bit]);
+            }
+            *record = *record | K::placed(mask.into(), 0);
+        }
     }
 
     pub fn bits(&self) -> u32 {
@@ -110,6 +145,40 @@ impl UsedOperators {
             );
         }
     }
+}
+
+/// For each symmetry, the bits of the images of each bit's moves. `None` if those differ among the
+/// moves of one bit.
+fn bit_images(
+    puzzle: &PermutationPuzzle,
+    fields: &Fields,
+    symmetries: &[Symmetry],
+    bit_of_move: &[u64],
+) -> Option<Vec<[u8; MAX_BITS]>> {
+    let model = &*puzzle.model;
+    let moves: Vec<Map> = puzzle
+        .moves
+        .iter()
+        .map(|action| fields.map(model, action, |_, value| Some(value)))
+        .collect();
+    // Moves that differ only in twists that no piece shows have one map.
+    let mut masks: HashMap<&Map, u8> = HashMap::new();
+    moves
+        .iter()
+        .zip(bit_of_move)
+        .for_each(|(map, &mask)| *masks.entry(map).or_default() |= mask as u8);
+    let images = |symmetry: &Symmetry| {
+        let (symmetry, mut images) = (symmetry.to_map(model, fields), [0; MAX_BITS]);
+        let back = symmetry.inverse(fields)?;
+        for (map, mask) in moves.iter().zip(bit_of_move) {
+            let image = *masks.get(&back.then(fields, map).then(fields, &symmetry))?;
+            if ![0, image].contains(&std::mem::replace(&mut images[mask.ilog2() as usize], image)) {
+                return None;
+            }
+        }
+        Some(images)
+    };
+    symmetries.iter().map(images).collect()
 }
 
 fn set_of(members: impl Iterator<Item = bool>) -> MoveSet {

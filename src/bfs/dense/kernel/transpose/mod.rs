@@ -2,7 +2,8 @@
 //!
 //! Pulls that share a column map are done 64 at a time. Their source rows are transposed, so that
 //! each word holds one column of all 64. The map then moves whole words, and a second transposition
-//! gives rows again.
+//! gives rows again. Successive batches with the same destination rows are summed before that second
+//! transposition, and so share it.
 //!
 //! A transposition has two halves. Three rounds of delta swaps among 8 vectors exchange the index of
 //! the row with that of the bit within a byte. Three rounds of byte interleaving among 8 vectors then
@@ -23,11 +24,25 @@ use crate::space::{ColumnMaps, NO_COLUMN};
 
 pub const BATCH_PULLS: usize = 64;
 
-/// A word for every value of a `u16`, so that looking up a column needs no bounds check. The word
-/// at [`NO_COLUMN`] stays zero.
+/// A word for every value of a `u16`, so that looking up a column needs no bounds check.
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-pub struct Columns([u64; 1 << 16]);
+struct Words([u64; 1 << 16]);
+
+/// One thread's batch in transposed form.
+pub struct Columns {
+    /// The word at [`NO_COLUMN`] stays zero.
+    source: Box<Words>,
+    /// What earlier batches have found for the same destination rows, if `has_sum`.
+    sum: Box<Words>,
+    has_sum: bool,
+}
+
+impl Columns {
+    pub fn new() -> Self {
+        Self { source: bytemuck::zeroed_box(), sum: bytemuck::zeroed_box(), has_sum: false }
+    }
+}
 
 /// A SIMD register of one or two *lanes* of 16 bytes.
 trait Vector: Pod {
@@ -63,6 +78,18 @@ pub struct Batch<'a> {
     pub pulls: &'a [RowPair],
     /// The pulls of the next batch, whose rows are prefetched meanwhile.
     pub next: &'a [RowPair],
+    pub next_map: usize,
+}
+
+impl Batch<'_> {
+    /// True if the next batch can add to this one's result in transposed form.
+    #[inline(always)]
+    fn is_continued(&self) -> bool {
+        let is_same = |(own, next): (&RowPair, &RowPair)| own.destination == next.destination;
+        self.next_map != 0
+            && self.next.len() == self.pulls.len()
+            && self.pulls.iter().zip(self.next).all(is_same)
+    }
 }
 
 /// Column maps, in the form in which the kernel of one instruction set reads them.
@@ -105,7 +132,8 @@ impl Transposer {
         self.gathers.len() / (64 * self.row_words)
     }
 
-    /// Performs the pulls of `batch`. `columns` is scratch space, and must have begun as zeros.
+    /// Performs the pulls of `batch`. They may wait in `columns` for the next batch, which must then
+    /// follow.
     pub fn pull(
         &self,
         source: &[u64],
@@ -150,9 +178,13 @@ impl Transposer {
         &self,
         source: &[u64],
         destination: &mut [u64],
-        Batch { map, pulls, next }: Batch,
+        batch: Batch,
         columns: &mut Columns,
     ) {
+        let (is_continued, Batch { map, pulls, next, .. }) = (batch.is_continued(), batch);
+        let has_sum = std::mem::replace(&mut columns.has_sum, is_continued);
+        let sums: &mut [[[V; 8]; 8]] = bytemuck::cast_slice_mut(&mut columns.sum.0);
+        let columns = &mut *columns.source;
         let vectors = self.row_words / 2 / V::LANES;
         let (source, destination): (&[V::Words], &[Cell<V::Words>]) = (
             bytemuck::cast_slice(source),
@@ -169,7 +201,9 @@ impl Transposer {
             for (at, row) in rows.iter_mut().enumerate() {
                 *row = &source[pull(8 * group + at).source as usize * vectors..][..vectors];
                 let row = pull(8 * group + at).destination as usize * vectors;
-                destination[row..][..vectors].iter().step_by(4 / V::LANES).for_each(prefetch);
+                if !is_continued {
+                    destination[row..][..vectors].iter().step_by(4 / V::LANES).for_each(prefetch);
+                }
             }
             for (vector, block) in (0..vectors).zip(&mut *blocks) {
                 let mut bits = [V::zeroed(); 8];
@@ -190,7 +224,8 @@ impl Transposer {
         }
         let gathers = &self.gathers[map * 64 * self.row_words..][..64 * self.row_words];
         let mut block = [[V::zeroed(); 8]; 8];
-        for (vector, gathers) in gathers.chunks_exact(128 * V::LANES).enumerate() {
+        for ((vector, gathers), sums) in gathers.chunks_exact(128 * V::LANES).enumerate().zip(sums)
+        {
             for (bit, gathers) in (0..8).zip(gathers.chunks_exact(16 * V::LANES)) {
                 let mut bytes = [V::zeroed(); 8];
                 for (at, bytes) in bytes.iter_mut().enumerate() {
@@ -199,9 +234,20 @@ impl Transposer {
                     let high = V::from_low_words(|lane| word((2 * at + 1) * V::LANES + lane));
                     *bytes = low.zip(high).0;
                 }
-                let bytes = transpose_bytes(bytes);
-                (0..8).for_each(|group| block[group][bit] = bytes[group]);
                 ahead.step();
+                if has_sum {
+                    (0..8).for_each(|at| bytes[at] = bytes[at].or(sums[bit][at]));
+                }
+                if is_continued {
+                    sums[bit] = bytes;
+                    ahead.step();
+                } else {
+                    let bytes = transpose_bytes(bytes);
+                    (0..8).for_each(|group| block[group][bit] = bytes[group]);
+                }
+            }
+            if is_continued {
+                continue;
             }
             for (bits, rows) in block.iter().zip(rows.as_chunks::<8>().0).take(groups) {
                 let found = transpose_bits(*bits);
@@ -228,6 +274,8 @@ struct Prefetcher<'a, T> {
 impl<'a, T> Prefetcher<'a, T> {
     #[inline(always)]
     fn new(source: &'a [T], pulls: &'a [RowPair], row_length: usize) -> Self {
+        // A prefetch waits for its address to be translated. In a burst, those waits overlap.
+        pulls.iter().for_each(|pull| prefetch(&source[pull.source as usize * row_length]));
         Self { source, pulls, row_length, rest: &[] }
     }
 
@@ -281,33 +329,59 @@ mod tests {
             let mut sources: Vec<u16> = (0..columns as u16).collect();
             random.shuffle(&mut sources);
             sources.iter_mut().filter(|_| random.u8(..5) == 0).for_each(|from| *from = NO_COLUMN);
-            let maps = ColumnMaps { columns, sources: vec![Box::new([]), sources.into()] };
+            let identity = (0..columns as u16).collect();
+            let maps = ColumnMaps { columns, sources: vec![identity, sources.into()] };
             let (row_words, rows) = (maps.row_words(), 40);
             let [source, before] = [0; 2].map(|_| -> Vec<u64> {
-                (0..rows as usize * row_words).map(|_| random.u64(..) & random.u64(..)).collect()
+                let word = |at: usize| {
+                    let used = columns.saturating_sub(at % row_words * 64).min(64) as u32;
+                    random.u64(..)
+                        & random.u64(..)
+                        & random.u64(..)
+                        & u64::MAX.unbounded_shr(64 - used)
+                };
+                (0..rows as usize * row_words).map(word).collect()
             });
-            let pulls: Vec<RowPair> = (0..pulls)
-                .map(|_| RowPair { source: random.u32(..rows), destination: random.u32(..rows) })
-                .collect();
+            // Some batches have the destinations of the one before.
+            let mut batches: Vec<(usize, Vec<RowPair>)> = Vec::new();
+            for (map, is_repeated) in [(1, false), (1, true), (1, true), (0, true), (1, false)] {
+                let pull = |at: usize| RowPair {
+                    source: random.u32(..rows),
+                    destination: if is_repeated {
+                        batches[0].1[at].destination
+                    } else {
+                        random.u32(..rows)
+                    },
+                };
+                batches.push((map, (0..pulls).map(pull).collect()));
+            }
 
             let mut expected = before.clone();
-            for pull in &pulls {
-                for (to, &from) in maps.sources[1].iter().enumerate() {
+            for (map, pull) in
+                batches.iter().flat_map(|(map, pulls)| pulls.iter().map(move |pull| (*map, pull)))
+            {
+                for (to, &from) in maps.sources[map].iter().enumerate() {
                     let (from, row) = (usize::from(from), pull.source as usize * row_words);
-                    if from != NO_COLUMN.into() && source[row + from / 64] >> (from % 64) & 1 == 1 {
+                    if from != usize::from(NO_COLUMN)
+                        && source[row + from / 64] >> (from % 64) & 1 == 1
+                    {
                         expected[pull.destination as usize * row_words + to / 64] |= 1 << (to % 64);
                     }
                 }
             }
             for isa in Isa::all() {
-                let (mut found, batch) =
-                    (before.clone(), Batch { map: 1, pulls: &pulls, next: &pulls });
-                Transposer::new(isa, &maps).pull(
-                    &source,
-                    &mut found,
-                    batch,
-                    &mut bytemuck::zeroed_box(),
-                );
+                let (transposer, mut found, mut scratch) =
+                    (Transposer::new(isa, &maps), before.clone(), Columns::new());
+                for (at, (map, pulls)) in batches.iter().enumerate() {
+                    let (next_map, next) =
+                        batches.get(at + 1).map_or((0, &[][..]), |(map, next)| (*map, next));
+                    transposer.pull(
+                        &source,
+                        &mut found,
+                        Batch { map: *map, pulls, next, next_map },
+                        &mut scratch,
+                    );
+                }
                 assert!(found == expected, "{columns} columns, {isa:?}");
             }
         }

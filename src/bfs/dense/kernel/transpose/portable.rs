@@ -1,6 +1,6 @@
 //! The vectors of the transposing kernel in plain Rust, which the compiler may vectorise.
 
-use bytemuck::{Pod, Zeroable, cast};
+use bytemuck::{Pod, Zeroable};
 
 use super::Vector;
 
@@ -27,11 +27,14 @@ impl Vector for Portable {
 
     #[inline(always)]
     fn zip(self, other: Self) -> (Self, Self) {
-        let (inputs, mut zipped): ([[u8; 16]; 2], _) = ([cast(self), cast(other)], [0u8; 32]);
-        for (at, byte) in zipped.iter_mut().enumerate() {
-            *byte = inputs[at % 2][at / 2];
-        }
-        cast::<_, [Self; 2]>(zipped).into()
+        // Each byte of the low half of a word goes to twice its place.
+        let spread = |word: u64| {
+            let pairs = (word & 0xffff) | (word & 0xffff_0000) << 16;
+            (pairs | pairs << 8) & 0x00ff_00ff_00ff_00ff
+        };
+        let zip =
+            |a: u64, b: u64| Self([0, 32].map(|half| spread(a >> half) | spread(b >> half) << 8));
+        (zip(self.0[0], other.0[0]), zip(self.0[1], other.0[1]))
     }
 
     #[inline(always)]
