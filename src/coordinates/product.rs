@@ -4,7 +4,7 @@
 //! Under symmetry only the least row key of each class has a row. Undoing a move, and then applying
 //! the symmetry that leads to such a key, is again a fixed map of the columns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::columns::{self, Columns, Table};
@@ -104,6 +104,9 @@ impl Product {
         };
         // The inverse moves alone reach every row key, unless forbidden moves block the way.
         let edges_per_row = maps.len();
+        let known: HashSet<&Map> = maps.iter().collect();
+        let has_opposite_edges = self.rules.is_none()
+            && maps.iter().all(|map| map.inverse(&rows.fields).is_some_and(|back| known.contains(&back)));
         if self.rules.is_some() {
             maps.extend(rows.moves.iter().cloned());
         } else {
@@ -140,6 +143,7 @@ impl Product {
             maps,
             map_numbers,
             row_group,
+            has_opposite_edges,
         }))))
     }
 
@@ -174,6 +178,7 @@ struct ProductRows {
     map_numbers: Vec<u16>,
     /// The action on row keys of the symmetries under which classes are counted, if they have one.
     row_group: Option<LeastImage>,
+    has_opposite_edges: bool,
 }
 
 impl ProductRows {
@@ -246,6 +251,10 @@ impl Rows for ProductRows {
     fn table_bytes(&self) -> u64 {
         let maps = self.maps.sources.len();
         self.product.table_bytes(self.rows.len(), self.most_edges(), self.columns.len(), maps)
+    }
+
+    fn has_opposite_edges(&self) -> bool {
+        self.has_opposite_edges
     }
 
     fn symmetry(&self) -> Option<&dyn RowSymmetry> {

@@ -205,6 +205,11 @@ pub trait Rows: Sync {
     /// The memory that the space itself holds.
     fn table_bytes(&self) -> u64;
 
+    /// True if every edge has an opposite one, on the same side. A wrong `false` only costs time.
+    fn has_opposite_edges(&self) -> bool {
+        false
+    }
+
     /// The symmetry by which the rows are reduced, if any. The layout must not be bipartite.
     fn symmetry(&self) -> Option<&dyn RowSymmetry> {
         None

@@ -10,12 +10,16 @@ use super::puller::{ListedRow, PreparedRows};
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
 use crate::rank::shuffle::Shuffle;
-use crate::space::{Edge, EdgeTable, Layout, Rows};
+use crate::space::{Edge, EdgeTable, Layout, RowMaps, Rows};
 
 /// A row is nearly full if it lacks at most one in this many of its states.
 const NEARLY_FULL: u32 = 16;
 
+/// More changed flags than this are packed into bits, which fit a cache better.
 const CACHED_FLAGS: usize = 1 << 17;
+
+/// The unchanged rows are pulled too if they are at most one in this many.
+const FEW: usize = 32;
 
 /// The population count and the changed flag of each row of one array.
 pub struct RowStats {
@@ -47,17 +51,6 @@ impl RowStats {
         weighted.map(|(&count, &weight)| u64::from(count) * u64::from(weight)).sum()
     }
 
-    /// The changed flags as bits, which fit a cache better. Empty if the flags are few anyway.
-    pub fn packed_flags(&self) -> Vec<u64> {
-        let pack =
-            |flags: &[bool]| flags.iter().rev().fold(0, |word, &flag| 2 * word + u64::from(flag));
-        if self.changed.len() > CACHED_FLAGS {
-            self.changed.chunks(64).map(pack).collect()
-        } else {
-            Vec::new()
-        }
-    }
-
     pub fn changed_rows(&self) -> impl Iterator<Item = usize> {
         (0..self.changed.len()).filter(|&row| self.changed[row])
     }
@@ -65,6 +58,45 @@ impl RowStats {
 
 pub fn population(counts: &[u32]) -> u64 {
     counts.iter().copied().map(u64::from).sum()
+}
+
+/// A summary of the changed rows of the source, which makes listing faster.
+#[derive(Default)]
+pub struct Changes {
+    packed_flags: Vec<u64>,
+    /// True if so many rows have changed that it is cheaper to pull the others too.
+    is_everywhere: bool,
+    /// If few rows have changed, these are the only ones that can need a pull, ascending.
+    neighbours: Option<Vec<usize>>,
+}
+
+impl Changes {
+    pub fn new(space: &dyn Rows, source: &RowStats) -> Self {
+        let (rows, changed) = (source.changed.len(), source.changed_rows().count());
+        let mut this = Self::default();
+        if rows - changed <= rows / FEW && matches!(space.row_maps(), RowMaps::Columns(_)) {
+            this.is_everywhere = true;
+        } else if rows > CACHED_FLAGS {
+            let pack = |flags: &[bool]| flags.iter().rev().fold(0, |word, &flag| 2 * word + u64::from(flag));
+            this.packed_flags = source.changed.chunks(64).map(pack).collect();
+        }
+        if space.has_opposite_edges() && changed * space.most_edges() <= rows / 4 {
+            let (mut neighbours, mut edges) = (Vec::from_iter(source.changed_rows()), Vec::new());
+            neighbours.iter().for_each(|&row| space.edges(0, row as u32, &mut edges));
+            neighbours.extend(edges.iter().map(|edge| edge.row as usize));
+            neighbours.sort_unstable();
+            neighbours.dedup();
+            this.neighbours = Some(neighbours);
+        }
+        this
+    }
+
+    /// Those of `rows` that can need a pull.
+    pub fn candidates(&self, rows: Range<usize>) -> Vec<usize> {
+        let Some(all) = &self.neighbours else { return rows.collect() };
+        let place = |first| all.partition_point(|&row| row < first);
+        all[place(rows.start)..place(rows.end)].to_vec()
+    }
 }
 
 /// The pulls that some rows need.
@@ -103,8 +135,8 @@ pub struct RowExpander<'a> {
     full: u32,
     side: usize,
     source: &'a RowStats,
-    /// The [`packed_flags`](RowStats::packed_flags) of the source, or nothing.
-    pub packed_flags: &'a [u64],
+    packed_flags: &'a [u64],
+    pulls_all: bool,
     /// Whether each row is computed from zero, instead of being added to its previous contents.
     from_scratch: bool,
 }
@@ -126,8 +158,13 @@ impl<'a> RowExpander<'a> {
             side,
             source,
             packed_flags: &[],
+            pulls_all: false,
             from_scratch,
         }
+    }
+
+    pub fn knowing(self, changes: &'a Changes) -> Self {
+        Self { packed_flags: &changes.packed_flags, pulls_all: changes.is_everywhere, ..self }
     }
 
     /// Adds to `batch` the pulls of `row`, whose population is `count`.
@@ -143,6 +180,9 @@ impl<'a> RowExpander<'a> {
             _ if !self.bipartite && counts[row] == self.full => {}
             Some(table) => edges.extend_from_slice(table.of(row)),
             None => self.space.edges(self.side, row as u32, edges),
+        }
+        if self.pulls_all {
+            return rows.push((row, begin..edges.len()));
         }
         // A row computed from zero must regain its old states. They are in the same row of the
         // source or, in a bipartite layout, come from all the rows that lead to it.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::arrays::{SpaceRef, new_bits};
 use super::contiguous::{Step, Sweep};
 use super::puller::{PreparedRows, Scratch};
-use super::pulls::{PullBatch, RowExpander, RowStats, population};
+use super::pulls::{Changes, PullBatch, RowExpander, RowStats, population};
 use crate::bfs::{MAX_ANTIPODES, Progress};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
@@ -47,9 +47,9 @@ struct Task<'a> {
 
 impl Task<'_> {
     /// A nearly full row takes its pulls in rounds, and drops out once it is full.
-    fn fill(&mut self, worker: &mut Worker) {
+    fn fill(&mut self, changes: &Changes, worker: &mut Worker) {
         self.changed.fill(false);
-        let mut rows: Vec<usize> = (self.first..self.first + self.counts.len()).collect();
+        let mut rows = changes.candidates(self.first..self.first + self.counts.len());
         let mut pulls = 0..FIRST_ROUND_PULLS;
         while !rows.is_empty() {
             rows = self.prepared.isa.run(
@@ -127,9 +127,8 @@ impl Sweep for RowSweep {
         let (prepared, rows, row_words) = (&self.rows, self.task_rows, self.rows.row_words);
         let [own, other] =
             self.sides.get_disjoint_mut([step.side, 1 - step.side]).expect("two sides");
-        let (mut expander, flags) =
-            (RowExpander::new(prepared, step.side, other, false), other.packed_flags());
-        expander.packed_flags = &flags;
+        let changes = &Changes::new(&*prepared.space, other);
+        let expander = RowExpander::new(prepared, step.side, other, false).knowing(changes);
         let passed = *step.done / row_words;
         progress.begin("pulling rows", own.counts.len() as u64, passed as u64);
 
@@ -151,7 +150,7 @@ impl Sweep for RowSweep {
                     counts,
                     changed,
                 };
-                task.fill(&mut worker);
+                task.fill(changes, &mut worker);
                 progress.add(task.counts.len());
                 *kept = worker;
                 Ok(population(task.counts) - before)

@@ -1,11 +1,12 @@
 //! The vectors of the transposing kernel in AVX2.
 #![allow(unsafe_code)]
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Batch, Columns, Transposer, Vector};
+use super::{Batch, Columns, Transposer, Vector, Words};
 
 pub fn pull(
     transposer: &Transposer,
@@ -60,12 +61,31 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn from_low_words(word: impl Fn(usize) -> u64) -> Self {
+    fn gather(words: &Words, indexes: &[u16]) -> Self {
         // SAFETY: the processor has AVX2, as the type says.
-        Self(unsafe {
-            let (low, high) =
-                (_mm256_set1_epi64x(word(0) as i64), _mm256_set1_epi64x(word(1) as i64));
-            _mm256_blend_epi32::<0xf0>(low, high)
-        })
+        Self(unsafe { gather(words, bytemuck::pod_read_unaligned(bytemuck::cast_slice(indexes))) })
     }
+}
+
+/// A broadcast needs only a load unit. The compiler would turn these into slower insertions.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn gather(words: &Words, indexes: u64) -> __m256i {
+    let broadcast = |at: u32| {
+        let index = u64::from((indexes >> (16 * at)) as u16);
+        let word: __m256i;
+        // SAFETY: `words` has an entry for every `u16`, and the instruction only reads that one.
+        unsafe {
+            asm!(
+                "vpbroadcastq {word}, qword ptr [{words} + 8 * {index}]",
+                word = lateout(ymm_reg) word,
+                words = in(reg) words,
+                index = in(reg) index,
+                options(readonly, nostack, preserves_flags),
+            );
+        }
+        word
+    };
+    let first = _mm256_blend_epi32::<0xf0>(broadcast(0), broadcast(1));
+    _mm256_unpacklo_epi8(first, _mm256_blend_epi32::<0xf0>(broadcast(2), broadcast(3)))
 }

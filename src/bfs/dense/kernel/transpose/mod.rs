@@ -61,8 +61,9 @@ trait Vector: Pod {
     /// the high halves.
     fn zip(self, other: Self) -> (Self, Self);
 
-    /// A vector with `word(lane)` in the low half of each lane.
-    fn from_low_words(word: impl Fn(usize) -> u64) -> Self;
+    /// The words at two `indexes` for each lane, with their bytes interleaved. The first index of
+    /// each lane comes before all the second ones.
+    fn gather(words: &Words, indexes: &[u16]) -> Self;
 }
 
 /// A source row that is to be ORed into a destination row.
@@ -229,10 +230,7 @@ impl Transposer {
             for (bit, gathers) in (0..8).zip(gathers.chunks_exact(16 * V::LANES)) {
                 let mut bytes = [V::zeroed(); 8];
                 for (at, bytes) in bytes.iter_mut().enumerate() {
-                    let word = |at: usize| columns.0[usize::from(gathers[at])];
-                    let low = V::from_low_words(|lane| word(2 * at * V::LANES + lane));
-                    let high = V::from_low_words(|lane| word((2 * at + 1) * V::LANES + lane));
-                    *bytes = low.zip(high).0;
+                    *bytes = V::gather(columns, &gathers[2 * at * V::LANES..][..2 * V::LANES]);
                 }
                 ahead.step();
                 if has_sum {

@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::Vector;
+use super::{Vector, Words};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -39,7 +39,8 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
-    fn from_low_words(word: impl Fn(usize) -> u64) -> Self {
-        cast([word(0), 0])
+    fn gather(words: &Words, indexes: &[u16]) -> Self {
+        let low = |at: usize| cast::<_, Self>([words.0[usize::from(indexes[at])], 0]);
+        low(0).zip(low(1)).0
     }
 }

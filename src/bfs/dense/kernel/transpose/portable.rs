@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Vector;
+use super::{Vector, Words};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -38,7 +38,8 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
-    fn from_low_words(word: impl Fn(usize) -> u64) -> Self {
-        Self([word(0), 0])
+    fn gather(words: &Words, indexes: &[u16]) -> Self {
+        let low = |at: usize| Self([words.0[usize::from(indexes[at])], 0]);
+        low(0).zip(low(1)).0
     }
 }
