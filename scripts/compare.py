@@ -118,6 +118,39 @@ def crystal(options: argparse.Namespace) -> Iterator[Row]:
     yield versus(job, "crystal `search`", 3, once(strata(job)), once(other))
 
 
+def coordinates(options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
+    phase_1 = "count cube3 --subgroup U,D,R2,L2,F2,B2"
+    for job, space, runs in [
+        (phase_1, "phase1", 3),
+        (f"{phase_1} --symmetry off", "phase1", 5),
+        ("count cube3 --omit CORNERS --memory 8GiB", "edges", 1),
+    ]:
+        yield versus(job, f"coordinates `{space}`", runs, once(strata(job)), once([options.coordinates, space, "half", "2"]))
+
+
+def release(options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
+    shutil.copy(ROOT / "tests/data/ordinary/lights-out.tws", ".")
+    for name in ["squareone", "m24conway"]:
+        shutil.copy(Path(options.samples) / f"{name}.tws", ".")
+    for job, more, runs in [
+        ("count hanoi:4x14", "", 3),
+        ("count lights-out.tws", " --engine sorted", 5),
+        ("count tiles:3x4", "", 11),
+        ("count pancake:12", "", 11),
+        ("count pancake:13", "", 3),
+        ("count cube-corners", "", 11),
+        ("count squareone.tws --max-depth 12", "", 3),
+        ("count m24conway.tws --max-depth 10", "", 3),
+        ("count cube3 --max-depth 7", "", 3),
+        ("count tiles:3x4 --engine sorted", "", 3),
+        ("count tiles:5x5 --max-depth 24 --memory 256MiB", "", 1),
+    ]:
+        other = [options.release, *strata(job + more)[1:]]
+        yield versus(job, f"0.1.0{more and f' `{more.strip()}`'}", runs, once(strata(job)), once(other))
+
+
 def threads(_: argparse.Namespace) -> Iterator[Row]:
     yield ["Job", "Two threads", "Two runs of one thread at once", "Share of their joint rate"]
     for job in ["count tiles:2x7", "count hanoi:4x15", "count tiles:4x4 --max-depth 29"]:
@@ -165,7 +198,7 @@ def growth(_: argparse.Namespace) -> Iterator[Row]:
         yield [f"`{job}`", f"{table['states']:,}", shown(cost), each, f"{stored:.2f} bytes" if stored else ""]
 
 
-TABLES = {table.__name__: table for table in [rows, twsearch, crystal, threads, instructions, processes, growth]}
+TABLES = {table.__name__: table for table in [rows, coordinates, twsearch, crystal, release, threads, instructions, processes, growth]}
 
 
 def main() -> None:
@@ -177,12 +210,17 @@ def main() -> None:
         ("samples", "a folder with 2x2x2.tws, squareone.tws, m24conway.tws and tiles3x4.tws"),
     ]:
         parser.add_argument(name, type=os.path.abspath, help=meaning)
+    parser.add_argument("--coordinates", type=os.path.abspath, help="the prototype of the rows of coordinates")
+    parser.add_argument("--release", type=os.path.abspath, help="the binary of release 0.1.0")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.update(STRATA=STRATA, STRATA_RUNS=f"{folder}/runs")
         for name in options.only:
+            if getattr(options, name, "") is None:
+                print(f"skipped: the table {name} needs --{name}\n")
+                continue
             for number, row in enumerate(TABLES[name](options)):
                 print(f"| {' | '.join(row)} |" + ("\n" + "|---" * len(row) + "|") * (number == 0), flush=True)
             print()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The checks that are too large for the test suite, each against its table in tests/data.
-# Needs GNU time, a release build, 8 GiB of memory and 30 GiB of disk under $TMPDIR.
+# Needs GNU time, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -19,12 +19,12 @@ field() {
   awk -F '\t' -v row="$2" -v column="$3" '$1 == row { print $column }' "$root/tests/data/$1"
 }
 
-# check LAYERS ARGUMENTS...: runs Strata, compares its layers, and leaves its peak in $kibibytes.
+# check LAYERS ARGUMENTS...: runs Strata, compares its layers or another $result_field, and leaves its peak in $kibibytes.
 check() {
   local layers=$1 seconds
   shift
   env time -o time -f '%e %M' "$strata" "$@" --format json >result 2>log || fail "$(tail -n 1 log)"
-  grep -qF "\"layers\":[${layers// /,}]" result || fail "strata $*: other layers"
+  grep -qF "\"${result_field:-layers}\":[${layers// /,}]" result || fail "strata $*: other ${result_field:-layers}"
   read -r seconds kibibytes <time
   echo "ok: strata $*: $seconds s, $((kibibytes / 1024)) MiB resident"
 }
@@ -60,6 +60,12 @@ for puzzle in pancake:13 lrx:13 topspin:13; do
 done
 check "$(field layers.tsv cube3 4 | cut -d ' ' -f 1-9)" count cube3 --max-depth 8
 check "$(field layers.tsv hanoi:4x17 4 | cut -d ' ' -f 1-101)" count hanoi:4x17 --max-depth 100
+
+while IFS=$'\t' read -r arguments name complete _ values; do
+  depth=$(($(wc -w <<<"$values") - 1))
+  [ "$complete" = yes ] || arguments+=" --max-depth $depth"
+  result_field=$name check "$values" count $arguments --memory 8GiB </dev/null
+done < <(tail -n +2 "$root/tests/data/families.tsv")
 
 check_proof 89
 for count in 1 2 3 4; do

@@ -388,7 +388,7 @@ fn slow_what_cannot_work_is_refused() {
     alone(0, "count tiles:2x3 --join-within 1s", 3, &format!("{} has not joined", cluster.name(1)));
     alone(1, "count tiles:2x3 --join-within 1s", 3, &format!("cannot reach {}", cluster.name(0)));
     alone(2, "count tiles:2x3", 2, "lists the processes 0 to 1");
-    alone(0, "count hanoi:4x5 --engine dense", 2, "no rows to divide");
+    alone(0, "count tiles:1x5 --engine dense", 2, "no rows to divide");
     alone(0, "count tiles:2x3 --distances --run run", 2, "all states in one process");
     alone(0, "prove tiles:2x3 --bound 3 --certificate c", 2, "all states in one process");
     let outcome = finish(cluster.command(0, "count tiles:2x3").env_remove("STRATA_SECRET"));

@@ -12,7 +12,6 @@ pub struct BitFields {
     fields: Vec<Field>,
     bits: u32,
     codes: usize,
-    payload_bits: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -52,13 +51,13 @@ impl BitFields {
             field.offset = bits;
             bits += field.mask.count_ones();
         }
-        Self { fields, bits, codes, payload_bits: 0 }
+        Self { fields, bits, codes }
     }
 
     /// Shifts all fields up, to leave the lowest `payload_bits` bits free for a payload.
     pub fn above(mut self, payload_bits: u32) -> Self {
         self.fields.iter_mut().for_each(|field| field.offset += payload_bits);
-        Self { bits: self.bits + payload_bits, payload_bits, ..self }
+        Self { bits: self.bits + payload_bits, ..self }
     }
 
     /// The number of coordinates.
@@ -120,11 +119,6 @@ impl BitFields {
                 codes[at] = (field.first_code + field.value(words(key))) as u32;
             }
         }
-    }
-
-    #[inline(always)]
-    pub fn without_payload<K: Key>(&self, key: K) -> K {
-        key & !K::placed((1 << self.payload_bits) - 1, 0)
     }
 
     pub fn pack<K: Key>(&self, values: &[u32]) -> K {

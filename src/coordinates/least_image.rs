@@ -4,8 +4,7 @@
 //! holds those bits above the number of the symmetry. The least lane then names the symmetry whose
 //! whole image is needed, unless several lanes begin alike.
 
-use std::hint::select_unpredictable as select;
-
+use super::whole_images::WholeImages;
 use super::{BitFields, MAX_SYMMETRIES, Map};
 use crate::machine::cpu::Isa;
 use crate::space::Key;
@@ -13,15 +12,23 @@ use crate::space::Key;
 const INDEX_BITS: u32 = MAX_SYMMETRIES.ilog2();
 const PREFIX_BITS: u32 = u32::BITS - INDEX_BITS;
 
-/// In a group of up to this order, it is faster to compute all images whole.
-const FEW_SYMMETRIES: usize = 3;
+/// It is faster to compute all images whole if they take at most so many words together, and if no
+/// coordinate has more than so many bits.
+const FEW_WORDS: usize = 8;
+const NARROW_BITS: u32 = 8;
 
 const BLOCK_KEYS: usize = 32;
 
 const LANES: usize = 16;
 type Lanes = [u32; LANES];
 
-pub struct LeastImage {
+pub enum LeastImage {
+    Prefixes(Prefixes),
+    Short(WholeImages<u64>),
+    Long(WholeImages<u128>),
+}
+
+pub struct Prefixes {
     fields: BitFields,
     order: usize,
     /// For each group of [`LANES`] symmetries and each code, its contribution to their lanes.
@@ -50,6 +57,46 @@ impl LeastImage {
 
     /// `symmetries` must be a group of at most [`MAX_SYMMETRIES`], with the identity first.
     pub fn new(fields: &BitFields, symmetries: &[Map]) -> Self {
+        let (words, is_narrow) = (
+            fields.bits().div_ceil(64) as usize,
+            (0..fields.len()).all(|at| fields.width(at) <= NARROW_BITS),
+        );
+        match (words, is_narrow && words * symmetries.len() <= FEW_WORDS) {
+            (1, true) => Self::Short(WholeImages::new(fields, symmetries)),
+            (2, true) => Self::Long(WholeImages::new(fields, symmetries)),
+            _ => Self::Prefixes(Prefixes::new(fields, symmetries)),
+        }
+    }
+
+    /// Replaces each of `keys` by its least image, without any payload, and says how.
+    #[inline(never)]
+    pub fn canonicalise<K: Key>(&self, keys: &mut [K]) -> Vec<Least> {
+        let mut found = vec![Least { symmetry: 0, stabiliser: 1 }; keys.len()];
+        Isa::best().run(
+            #[inline(always)]
+            || match self {
+                Self::Prefixes(prefixes) => prefixes.canonicalise(keys, &mut found),
+                Self::Short(images) => least_of_whole(images, keys, &mut found),
+                Self::Long(images) => least_of_whole(images, keys, &mut found),
+            },
+        );
+        found
+    }
+}
+
+/// `K` must be at least as wide as `S`.
+#[inline(always)]
+fn least_of_whole<S: Key, K: Key>(images: &WholeImages<S>, keys: &mut [K], found: &mut [Least]) {
+    for (key, least) in keys.iter_mut().zip(found) {
+        let bytes = &mut bytemuck::bytes_of_mut(key)[..size_of::<S>()];
+        let image;
+        (image, *least) = images.least(bytemuck::pod_read_unaligned(bytes));
+        bytes.copy_from_slice(bytemuck::bytes_of(&image));
+    }
+}
+
+impl Prefixes {
+    fn new(fields: &BitFields, symmetries: &[Map]) -> Self {
         let (order, codes) = (symmetries.len(), fields.codes());
         let mut prefixes = vec![[0; LANES]; order.div_ceil(LANES) * codes];
         let mut numbers = vec![[u32::MAX; LANES]; order.div_ceil(LANES)];
@@ -71,62 +118,32 @@ impl LeastImage {
         Self { fields: fields.clone(), order, prefixes, numbers, values, offsets }
     }
 
-    pub fn order(&self) -> usize {
-        self.order
-    }
-
-    /// Replaces each of `keys` by its least image, and says how.
-    #[inline(never)]
-    pub fn canonicalise<K: Key>(&self, keys: &mut [K]) -> Vec<Least> {
+    /// Each step is done for a whole block of keys, so that the work on different keys overlaps.
+    #[inline(always)]
+    fn canonicalise<K: Key>(&self, keys: &mut [K], found: &mut [Least]) {
         let (width, groups) = (self.fields.len().max(1), self.numbers.len());
         let block = keys.len().clamp(1, BLOCK_KEYS);
         let (mut codes, mut lanes) = (vec![0; block * width], vec![[0; LANES]; block * groups]);
-        let mut found = vec![Least { symmetry: 0, stabiliser: 1 }; keys.len()];
-        Isa::best().run(
-            #[inline(always)]
-            || {
-                // Each step is done for a whole block, so that the work on different keys overlaps.
-                for (keys, found) in keys.chunks_mut(block).zip(found.chunks_mut(block)) {
-                    self.fields.fill_codes(keys, &mut codes);
-                    let codes = codes.chunks_exact(width).map(|codes| &codes[..self.fields.len()]);
-                    if self.order <= FEW_SYMMETRIES {
-                        for ((key, least), codes) in keys.iter_mut().zip(found).zip(codes) {
-                            self.try_all(codes, key, least);
-                        }
-                        continue;
-                    }
-                    let work =
-                        found.iter_mut().zip(codes.clone()).zip(lanes.chunks_exact_mut(groups));
-                    for ((least, codes), lanes) in work {
-                        let (first, ties) = self.least_lane(codes, lanes);
-                        *least = Least {
-                            symmetry: (first as usize % MAX_SYMMETRIES) as u16,
-                            stabiliser: ties as u16,
-                        };
-                    }
-                    let work =
-                        keys.iter_mut().zip(found).zip(codes).zip(lanes.chunks_exact(groups));
-                    for (((key, least), codes), lanes) in work {
-                        *key = self.image(codes, least.symmetry.into());
-                        if std::mem::replace(&mut least.stabiliser, 1) > 1 {
-                            self.break_ties(codes, lanes.as_flattened(), key, least);
-                        }
-                    }
+        for (keys, found) in keys.chunks_mut(block).zip(found.chunks_mut(block)) {
+            self.fields.fill_codes(keys, &mut codes);
+            let codes = codes.chunks_exact(width).map(|codes| &codes[..self.fields.len()]);
+            for ((least, codes), lanes) in
+                found.iter_mut().zip(codes.clone()).zip(lanes.chunks_exact_mut(groups))
+            {
+                let (first, ties) = self.least_lane(codes, lanes);
+                *least = Least {
+                    symmetry: (first as usize % MAX_SYMMETRIES) as u16,
+                    stabiliser: ties as u16,
+                };
+            }
+            for (((key, least), codes), lanes) in
+                keys.iter_mut().zip(found).zip(codes).zip(lanes.chunks_exact(groups))
+            {
+                *key = self.image(codes, least.symmetry.into());
+                if std::mem::replace(&mut least.stabiliser, 1) > 1 {
+                    self.break_ties(codes, lanes.as_flattened(), key, least);
                 }
-            },
-        );
-        found
-    }
-
-    #[inline(always)]
-    fn try_all<K: Key>(&self, codes: &[u32], key: &mut K, least: &mut Least) {
-        *key = self.fields.without_payload(*key);
-        for symmetry in 1..self.order {
-            let image: K = self.image(codes, symmetry);
-            let is_less = image < *key;
-            least.stabiliser = select(is_less, 1, least.stabiliser + u16::from(image == *key));
-            least.symmetry = select(is_less, symmetry as u16, least.symmetry);
-            *key = select(is_less, image, *key);
+            }
         }
     }
 
@@ -190,7 +207,9 @@ mod tests {
     #[test]
     fn the_least_image_and_the_stabiliser_agree_with_trying_every_symmetry() {
         let mut random = fastrand::Rng::with_seed(4);
-        for (beads, colours) in [(1, 2), (3, 1), (1, 3), (6, 3), (12, 2), (30, 4), (16, 60)] {
+        for (beads, colours) in
+            [(1, 2), (3, 1), (1, 3), (4, 2), (2, 3), (6, 3), (12, 2), (30, 4), (16, 60)]
+        {
             let fields = BitFields::new(vec![colours; beads as usize]);
             let symmetry = |at: u32| {
                 let from = (0..beads).map(|bead| (bead + at) % beads).collect();

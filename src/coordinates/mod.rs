@@ -17,6 +17,7 @@ mod row_classes;
 mod split;
 mod symmetric_keys;
 mod symmetries;
+mod whole_images;
 
 use std::sync::Arc;
 

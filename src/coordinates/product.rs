@@ -106,7 +106,9 @@ impl Product {
         let edges_per_row = maps.len();
         let known: HashSet<&Map> = maps.iter().collect();
         let has_opposite_edges = self.rules.is_none()
-            && maps.iter().all(|map| map.inverse(&rows.fields).is_some_and(|back| known.contains(&back)));
+            && maps
+                .iter()
+                .all(|map| map.inverse(&rows.fields).is_some_and(|back| known.contains(&back)));
         if self.rules.is_some() {
             maps.extend(rows.moves.iter().cloned());
         } else {

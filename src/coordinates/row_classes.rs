@@ -174,7 +174,9 @@ impl RowSearch<'_> {
         let weigh = |least: &LeastImage| {
             threads::map(resources.threads, keys.chunks(TASK_EDGES), |keys| {
                 let found = least.canonicalise(&mut keys.to_vec()).into_iter();
-                Ok(found.map(|found| least.order() as u16 / found.stabiliser).collect::<Vec<_>>())
+                Ok(found
+                    .map(|found| space.symmetry_order() as u16 / found.stabiliser)
+                    .collect::<Vec<_>>())
             })
         };
         Ok(Some(RowClasses {

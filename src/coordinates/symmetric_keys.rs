@@ -80,7 +80,7 @@ impl SymmetricKeys {
         let mut stabilisers = Vec::new();
         if let Some(least) = &self.least {
             stabilisers = least.canonicalise(&mut keys.to_vec());
-            let order = least.order() as u64;
+            let order = self.symmetries.len() as u64;
             let size =
                 |stabiliser| if stabiliser == 1 { order } else { order / u64::from(stabiliser) };
             sum.states = stabilisers.iter().map(|found| size(found.stabiliser)).sum();

@@ -133,3 +133,9 @@ pub fn prefetch<T>(value: &T) {
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = value;
 }
+
+#[cfg(all(test, target_arch = "aarch64"))]
+#[test]
+fn the_kernels_are_tested_both_with_neon_and_without() {
+    assert!(Isa::all().map(Isa::name).eq(["portable", "neon"]));
+}

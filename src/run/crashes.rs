@@ -8,7 +8,7 @@ use super::*;
 use crate::bfs::{End, LayerTable};
 use crate::error::Result;
 use crate::machine::Tuning;
-use crate::puzzles::{self, Definition, Instance};
+use crate::puzzles::{self, Definition, Encoding, Instance};
 use crate::store::fake;
 
 fn definition(name: &str) -> Definition {
@@ -124,10 +124,20 @@ fn slow_two_bit_bfs_on_rows() {
 }
 
 #[test]
-fn slow_ranks_without_rows() {
+fn slow_rows_of_coordinates_under_symmetry() {
+    let given = definition("hanoi:4x9");
+    assert_eq!(open(given.clone()).symmetry().dense_symmetry_order(), 6);
     for in_files in [false, true] {
-        // Until the sixth disc moves, the others might as well not be there.
-        sweep_count(definition("hanoi:4x6"), Engine::Dense, in_files, &published("hanoi:4x10", 4));
+        // Until the ninth disc moves, the tenth might as well not be there.
+        sweep_count(given.clone(), Engine::Dense, in_files, &published("hanoi:4x10", 4));
+    }
+}
+
+#[test]
+fn slow_ranks_without_rows() {
+    let given = Definition { encoding: Encoding::Rotations, ..definition("hanoi:4x6") };
+    for in_files in [false, true] {
+        sweep_count(given.clone(), Engine::Dense, in_files, &published("hanoi:4x10", 4));
     }
 }
 

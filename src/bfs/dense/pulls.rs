@@ -77,7 +77,9 @@ impl Changes {
         if rows - changed <= rows / FEW && matches!(space.row_maps(), RowMaps::Columns(_)) {
             this.is_everywhere = true;
         } else if rows > CACHED_FLAGS {
-            let pack = |flags: &[bool]| flags.iter().rev().fold(0, |word, &flag| 2 * word + u64::from(flag));
+            let pack = |flags: &[bool]| {
+                flags.iter().rev().fold(0, |word, &flag| 2 * word + u64::from(flag))
+            };
             this.packed_flags = source.changed.chunks(64).map(pack).collect();
         }
         if space.has_opposite_edges() && changed * space.most_edges() <= rows / 4 {
