@@ -149,8 +149,8 @@ fn slices_cost_one_and_solutions_name_them() {
     assert_eq!(sandbox.json("solve mine.tws --metric slice --after \"R L' U\"")["length"], 2);
 
     let solved =
-        sandbox.json("solve cube3 --metric slice --after \"M U E' F2 S\" --certificate slice.cert");
-    assert_eq!(solved["moves"], "S' F2 E U' M'");
+        sandbox.json("solve cube3 --metric slice --after \"M U S R E'\" --certificate slice.cert");
+    assert_eq!(solved["moves"], "E R' S' U' M'");
     assert_eq!(sandbox.json("check slice.cert")["bound"], 5);
     let replay = |metric| {
         sandbox.json_with(1, &format!("replay cube3 --metric {metric} \"M2 r R L'\""))["length"]

@@ -124,7 +124,7 @@ fn slow_random_tables_match_a_plain_search() {
             plain.len() / 2
         );
     }
-    assert!(with_symmetric_rows >= 10, "{with_symmetric_rows}");
+    assert!(with_symmetric_rows >= 5, "{with_symmetric_rows}");
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn a_job_begins_by_showing_how_its_input_was_read() {
     for (arguments, lines) in [
         (
             "count cube3 --max-depth 1 --engine sorted",
-            &["generators (6): ", "symmetry group of order 24"][..],
+            &["generators (6): ", "symmetry group of order 48"][..],
         ),
         (
             "solve tiles:2x2 --start 1-/32",

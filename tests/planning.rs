@@ -10,7 +10,7 @@ fn the_faster_engine_is_chosen() {
     let sandbox = Sandbox::new();
     sandbox.copy("ordinary", ".");
     for (job, engine) in [
-        ("lights-out.tws", "sorted"),
+        ("lights-out.tws", "dense"),
         ("hanoi:3x16", "sorted"),
         ("hanoi:4x22 --start 3144442141441432131111 --max-depth 9", "sorted"),
         ("hanoi:4x22 --start 3144442141441432131111 --max-depth 60", "sorted"),

@@ -32,6 +32,7 @@ pub struct Info {
 impl Info {
     pub(super) fn of(request: &Request) -> Result<Self> {
         let path = request.path.clone().map_or_else(|| store::default_path(""), Ok)?;
+        let request = &run::with_fitting_encoding(request, &path)?;
         let (resources, puzzle) = (request.resources(), &*request.puzzle);
         let plan = Planner::new(request, request.engine, &path, resources)?.estimate()?;
         let tables = puzzle.heuristics().table_needs();

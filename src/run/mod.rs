@@ -34,7 +34,7 @@ pub use capacity::warnings;
 pub use directory::resume;
 pub use distances::Distances;
 pub use job::{Engine, Job, Task};
-pub use plan::Planner;
+pub use plan::{Planner, with_fitting_encoding};
 pub use request::{Request, Settings};
 pub use session::{Completed, complete};
 pub use solve::{certify, solve};

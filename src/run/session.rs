@@ -13,7 +13,7 @@ use super::forecast::Horizon;
 use super::job::{Engine, Task};
 use super::manifest::{Checkpoint, CheckpointId, Manifest, RunState, VERSION};
 use super::monitor::Monitor;
-use super::plan::{Plan, Planner};
+use super::plan::{Plan, Planner, with_fitting_encoding};
 use super::request::Request;
 use super::{banner, capacity, certificate, directory, recovery};
 use crate::bfs::{self, End, Ending, LayerTable, Limits, Progress, SearchHost, Site};
@@ -68,6 +68,7 @@ pub fn complete(request: &Request) -> Result<(Report, Completed)> {
     let (path, resources) = (directory::path(request)?, request.resources());
     // A job that is refused should leave no directory behind, so a new one is planned before the lock.
     let is_new = directory::stored_manifest(request, &directory::view(request, &path))?.is_none();
+    let request = &if is_new { with_fitting_encoding(request, &path)? } else { request.clone() };
     let early_plan = is_new.then(|| plan(request, request.engine, &path, resources)).transpose()?;
     let peers = request.connect()?;
     let result = directory::lock(request, &path)

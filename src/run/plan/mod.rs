@@ -15,7 +15,7 @@ use crate::bfs::dense::Requirements;
 use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::puzzles::{Instance, Purpose};
+use crate::puzzles::{Encoding, Instance, Purpose};
 use crate::space::{Dense, DenseKind, DenseShape, with_space};
 use crate::store;
 use cost::Prediction;
@@ -39,6 +39,27 @@ pub struct Plan {
     pub in_files: bool,
     /// The disk use: an upper bound for the dense engine, and an estimate for the sorted one.
     pub disk_bytes: Option<u64>,
+}
+
+/// The request for a new run at `path`, with an encoding that fits its memory. The tables of rows of
+/// coordinates are in memory, while the older encoding has ranks, which need none.
+pub fn with_fitting_encoding(request: &Request, path: &Path) -> Result<Request> {
+    let fits = |request: &Request| {
+        let estimate = Planner::new(request, request.engine, path, request.resources())?.estimate();
+        Result::Ok(estimate.is_ok())
+    };
+    let definition = &request.job.puzzle;
+    let has_choice = request.engine == Some(Engine::Dense)
+        && request.part().is_single_process()
+        && definition.classes.is_none()
+        && !definition.from_library;
+    if has_choice && !fits(request)? {
+        let older = request.with_encoding(Encoding::Rotations)?;
+        if fits(&older)? {
+            return Ok(older);
+        }
+    }
+    Ok(request.clone())
 }
 
 pub struct Planner<'a> {
