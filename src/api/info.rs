@@ -21,6 +21,10 @@ pub struct Info {
     pub memory_bytes: u64,
     /// Its disk: enough for the dense engine, and a rough estimate for the sorted one.
     pub disk_bytes: Option<u64>,
+    /// The least [`Options::disk`](crate::Options::disk) that is likely to do.
+    pub least_disk_bytes: Option<u64>,
+    /// A rough estimate of all that it would write, beside checkpoints of arrays in memory.
+    pub written_bytes: Option<u64>,
     /// The size of the pattern databases of the puzzle's heuristic, in the cache.
     pub table_bytes: u64,
     /// The memory in which those are built, once.
@@ -42,6 +46,8 @@ impl Info {
             engine: plan.engine,
             memory_bytes: plan.memory_bytes,
             disk_bytes: plan.disk_bytes,
+            least_disk_bytes: plan.least_disk_bytes,
+            written_bytes: plan.written_bytes,
             table_bytes: tables.disk,
             table_memory_bytes: if tables.disk > 0 {
                 Resources::memory_for(tables.build_memory)

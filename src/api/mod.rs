@@ -32,7 +32,7 @@ pub use files::{OutputFile, TableCache, read_input, take_file_system_warnings};
 pub use hardest_levels::HardestLevels;
 pub use info::Info;
 pub use move_tables::MoveTables;
-pub use options::{MAX_THREADS, MIN_MEMORY, Options};
+pub use options::{MAX_THREADS, MIN_DISK, MIN_MEMORY, Options};
 pub use pending::Pending;
 pub use problem::{Problem, PuzzleOptions};
 pub use prove::{Proof, Prove};

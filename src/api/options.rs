@@ -15,6 +15,9 @@ use crate::store::{self, Draft};
 /// The least memory that a job may be given, in bytes.
 pub const MIN_MEMORY: u64 = machine::MIN_MEMORY;
 
+/// The least disk that a job may be given, in bytes.
+pub const MIN_DISK: u64 = machine::MIN_DISK;
+
 /// The most threads that a job may be given.
 pub const MAX_THREADS: usize = machine::MAX_THREADS;
 
@@ -25,6 +28,8 @@ pub const MAX_THREADS: usize = machine::MAX_THREADS;
 pub struct Options {
     /// The most bytes to allocate. Default: three quarters of the free memory.
     pub memory: Option<u64>,
+    /// The most bytes that the run directory may hold at any moment. Default: what its disk has free.
+    pub disk: Option<u64>,
     /// The number of workers. Default: one for each processor.
     pub threads: Option<usize>,
     /// The run directory. Default: one in the user's data folder, which is deleted after success.
@@ -51,7 +56,7 @@ pub struct Options {
 
 impl Options {
     pub(super) fn settings(&self, max_depth: Option<u32>) -> Result<Settings> {
-        let Self { memory, threads, checkpoint_every, .. } = *self;
+        let Self { memory, disk, threads, checkpoint_every, .. } = *self;
         if memory.is_some_and(|bytes| bytes < MIN_MEMORY)
             || threads.is_some_and(|n| !(1..=MAX_THREADS).contains(&n))
         {
@@ -60,7 +65,10 @@ impl Options {
                 MIN_MEMORY / MIB
             );
         }
-        Ok(Settings { max_depth, memory, threads, checkpoint_every })
+        if disk.is_some_and(|bytes| bytes < MIN_DISK) {
+            invalid!("`disk()` must be at least 1 MB");
+        }
+        Ok(Settings { max_depth, memory, disk, threads, checkpoint_every })
     }
 
     /// This process's own folder within `directory`, where processes share one.
@@ -170,6 +178,13 @@ macro_rules! option_methods {
     };
     (session) => {
         $crate::api::options::option_methods!(resources);
+
+        /// The most bytes that the run may hold on disk at any moment, checkpoints included: 1 MB or
+        /// more. A job that outgrows that fails with `OutOfResources`, and resumes with more.
+        pub fn disk(mut self, bytes: u64) -> Self {
+            self.options.disk = Some(bytes);
+            self
+        }
 
         /// The time between checkpoints. The default is five minutes, or more if checkpoints are slow.
         pub fn checkpoint_every(mut self, interval: std::time::Duration) -> Self {

@@ -44,6 +44,10 @@ pub struct Limits {
 pub trait SearchHost<C> {
     fn progress(&self) -> &Progress;
     fn peers(&self) -> &Peers;
+    /// True if every layer should be committed, to free what only the last checkpoint needs.
+    fn is_short_of_disk(&self) -> bool {
+        false
+    }
     /// The run's resource usage so far.
     fn usage(&self) -> Usage;
     /// The search discards its layers and restarts. The last iteration has `proved` a lower bound,
@@ -115,6 +119,7 @@ pub fn search<C>(
         // The next layer takes about as long as this one, and between layers a commit is cheapest.
         let is_due = search.committed.elapsed() + began.elapsed() >= search.interval()
             || search.engine.must_commit()
+            || host.is_short_of_disk()
             || search.time_to_give_up().is_zero()
             || host.progress().cancel.reason().is_some();
         if host.peers().any(is_due)?

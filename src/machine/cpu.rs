@@ -3,6 +3,8 @@
 
 use std::sync::LazyLock;
 
+use crate::bits::ones;
+
 /// An instruction set that this processor has. Holding one is the proof of that.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Isa(Level);
@@ -81,6 +83,30 @@ impl Isa {
             #[inline(always)]
             || count(words),
         )
+    }
+
+    /// The bits of `word` under `mask`, packed into the low bits.
+    #[inline(always)]
+    pub fn extract(self, word: u64, mask: u64) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2() {
+            // SAFETY: this level includes BMI2.
+            return unsafe { std::arch::x86_64::_pext_u64(word, mask) };
+        }
+        (0..)
+            .zip(ones(mask))
+            .fold(0, |packed, (at, bit): (u32, _)| packed | (word >> bit & 1) << at)
+    }
+
+    /// The low bits of `packed`, spread over the bits of `mask`.
+    #[inline(always)]
+    pub fn deposit(self, packed: u64, mask: u64) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2() {
+            // SAFETY: this level includes BMI2.
+            return unsafe { std::arch::x86_64::_pdep_u64(packed, mask) };
+        }
+        (0..).zip(ones(mask)).fold(0, |word, (at, bit): (u32, _)| word | (packed >> at & 1) << bit)
     }
 
     /// Runs `work` compiled for AVX2 if that is available. Only the code that is inlined here is

@@ -16,6 +16,9 @@ pub const MIB: u64 = 1 << 20;
 /// The least memory that a job may be given.
 pub const MIN_MEMORY: u64 = 16 * MIB;
 
+/// The least disk that a job may be given.
+pub const MIN_DISK: u64 = 1_000_000;
+
 pub const MAX_THREADS: usize = 1024;
 
 /// What the process holds whatever the job: code, stacks, the manifest and the progress display.
@@ -26,6 +29,8 @@ const PROCESS_BYTES: u64 = 8 * MIB;
 pub struct Resources {
     pub memory: u64,
     pub threads: usize,
+    /// The most disk that the run may hold, if the user has set a limit.
+    pub disk: Option<u64>,
     /// How many processes share the job. The other figures are those of one.
     pub processes: usize,
     pub tuning: &'static Tuning,
@@ -45,6 +50,7 @@ impl Resources {
         Self {
             memory: memory.unwrap_or_else(share),
             threads: threads.unwrap_or_else(processors),
+            disk: None,
             processes: 1,
             tuning: &Tuning::DEFAULT,
         }

@@ -15,8 +15,10 @@ pub struct Tuning {
     pub row_task_words: usize,
     pub paged_task_words: usize,
     pub state_task_words: usize,
-    /// A disk is fastest with many requests at once, so at least this many threads read paged rows.
-    pub min_readers: usize,
+    /// The most bytes that a step of the paged sweep takes, for each thread.
+    pub step_bytes: u64,
+    /// A disk is fastest with many requests at once. So this many threads each read for a later step.
+    pub steps_in_flight: usize,
     /// The memory of those threads, and of the buffer through which a checkpoint is read.
     pub reader_bytes: u64,
 }
@@ -26,9 +28,10 @@ impl Tuning {
         min_slice: Duration::from_millis(100),
         free_states: 1 << 19,
         row_task_words: 1 << 18,
-        paged_task_words: 1 << 16,
+        paged_task_words: 1 << 15,
         state_task_words: 1 << 12,
-        min_readers: 8,
+        step_bytes: 4 << 20,
+        steps_in_flight: 8,
         reader_bytes: 2 << 20,
     };
 
@@ -40,7 +43,8 @@ impl Tuning {
         row_task_words: 1 << 9,
         paged_task_words: 1 << 6,
         state_task_words: 1 << 4,
-        min_readers: 1,
+        step_bytes: 1 << 12,
+        steps_in_flight: 1,
         reader_bytes: 0,
     };
 }

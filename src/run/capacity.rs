@@ -50,7 +50,7 @@ pub fn check_plan(plan: &Plan, path: &Path) -> Result<()> {
     if !plan.in_files {
         return Ok(());
     }
-    let Some(disk) = plan.disk_bytes else { return Ok(()) };
+    let Some(disk) = plan.least_disk_bytes else { return Ok(()) };
     let available = store::available_disk(path)?;
     if disk <= available {
         return Ok(());
@@ -78,6 +78,15 @@ pub fn warnings(
                 BinaryBytes(available)
             )
         })),
+    }
+    if let Some((least, budget)) =
+        plan.least_disk_bytes.zip(request.settings.disk).filter(|(least, budget)| least > budget)
+    {
+        all.push(format!(
+            "this job may need {} of disk, and `disk()` is {}",
+            BinaryBytes(least),
+            BinaryBytes(budget)
+        ));
     }
     if let Some(free) = machine::free_memory().filter(|&free| free < plan.memory_bytes) {
         all.push(format!(

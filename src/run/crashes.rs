@@ -29,6 +29,7 @@ fn request(
         settings: Settings {
             max_depth,
             memory: Some(16 << 20),
+            disk: None,
             threads: Some(1),
             checkpoint_every,
         },

@@ -3,7 +3,8 @@
 use super::job::Task;
 use super::manifest::Checkpoint;
 use super::request::Request;
-use crate::bfs::dense::DenseEngine;
+use crate::bfs::dense::paged::PagedEngine;
+use crate::bfs::dense::{DenseEngine, Requirements};
 use crate::bfs::sorted::{Budget, SortedEngine, SortedTask};
 use crate::bfs::{Resumable, Site};
 use crate::error::{Result, refuse};
@@ -52,8 +53,7 @@ impl<'a> Opener<'a> {
             return Ok(Box::new(HardestLevelSearch::open(family, self.resources, saved)));
         }
         if let Some(space) = dense {
-            let saved = own!(site, self.saved, Dense);
-            return Ok(Box::new(DenseEngine::open(space, site, self.resources, saved)?));
+            return self.open_dense(space);
         }
         let purpose = match (self.method, job.task) {
             (Some(Method::IdaStar), _) => {
@@ -66,6 +66,29 @@ impl<'a> Opener<'a> {
             _ => Purpose::Heuristic(tables),
         };
         with_space!(puzzle.keyed(purpose)?, space => self.open_sorted(space))
+    }
+
+    /// A run that has been paged stays so.
+    fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {
+        let Self { site, resources, saved, .. } = self;
+        let shape = space.shape();
+        let is_paged = matches!(saved, Some(Checkpoint::Paged(_)))
+            || Requirements::of(shape, resources)?.in_files;
+        match (space, Requirements::paged_sizes(shape, resources)) {
+            (Dense::Rows(rows), Some(sizes)) if is_paged => {
+                let mut engine = PagedEngine::new(rows, site, sizes, resources)?;
+                match saved {
+                    Some(Checkpoint::Paged(saved)) => engine.restore(*saved)?,
+                    saved => {
+                        own!(site, saved, Dense).map_or(Ok(()), |saved| engine.convert(saved))?
+                    }
+                }
+                Ok(Box::new(engine))
+            }
+            (space, _) => {
+                Ok(Box::new(DenseEngine::open(space, site, resources, own!(site, saved, Dense))?))
+            }
+        }
     }
 
     fn open_sorted<K: Key>(self, space: Box<dyn Space<Key = K>>) -> Result<AnySearch<'a>> {

@@ -119,6 +119,7 @@ pub struct CheckpointId(pub u64);
 #[serde(rename_all = "snake_case")]
 pub enum Checkpoint {
     Dense(Box<dense::Checkpoint>),
+    Paged(Box<dense::paged::Checkpoint>),
     Sorted(Box<iterative_deepening::Checkpoint>),
     #[serde(rename = "meet")]
     Bidirectional(Box<bidirectional::Checkpoint>),
@@ -138,6 +139,7 @@ macro_rules! conversions {
 }
 conversions!(
     Dense(dense::Checkpoint),
+    Paged(dense::paged::Checkpoint),
     Sorted(sorted::SortedState),
     Sorted(iterative_deepening::Checkpoint),
     Bidirectional(bidirectional::Checkpoint),
@@ -150,6 +152,7 @@ impl Checkpoint {
     fn matches(&self, table: &LayerTable) -> bool {
         let found = match self {
             Self::Dense(arrays) => arrays.layers_found(),
+            Self::Paged(segments) => segments.layers_found(),
             Self::Sorted(sorted) => sorted.bfs.layers_found(),
             Self::Bidirectional(both) => both.layers_found(),
             Self::HardestLevel(sizes) if !sizes.agrees_with(&table.hardest_levels) => return false,
@@ -165,6 +168,7 @@ impl Checkpoint {
     pub fn verify(&mut self, files: &Files) -> Vec<Error> {
         match self {
             Self::Dense(arrays) => arrays.verify(files),
+            Self::Paged(segments) => segments.verify(files),
             Self::Sorted(sorted) => sorted.bfs.verify(files),
             Self::Bidirectional(both) => {
                 both.sides.iter_mut().flat_map(|side| side.verify(files)).collect()

@@ -26,6 +26,8 @@ const MAX_COMMANDS: usize = 8;
 pub struct Settings {
     pub max_depth: Option<u32>,
     pub memory: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disk: Option<u64>,
     pub threads: Option<usize>,
     pub checkpoint_every: Option<Duration>,
 }
@@ -36,6 +38,7 @@ impl Settings {
         Self {
             max_depth: self.max_depth.or(earlier.max_depth),
             memory: self.memory.or(earlier.memory),
+            disk: self.disk.or(earlier.disk),
             threads: self.threads.or(earlier.threads),
             checkpoint_every: self.checkpoint_every.or(earlier.checkpoint_every),
         }
@@ -115,11 +118,11 @@ impl Request {
 
     /// What this process may use for the job.
     pub fn resources(&self) -> Resources {
-        let (part, Settings { memory, threads, .. }) = (self.part(), self.settings);
+        let (part, Settings { memory, threads, disk, .. }) = (self.part(), self.settings);
         let sharers = self.cluster.as_ref().map_or(1, |cluster| cluster.local_processes());
         let own =
             Resources::shared(memory, threads, sharers).beside(part.memory() + self.memory_held);
-        Resources { processes: part.count, tuning: self.tuning, ..own }
+        Resources { processes: part.count, tuning: self.tuning, disk, ..own }
     }
 
     pub fn part(&self) -> Part {

@@ -31,6 +31,10 @@ use crate::store::{DataFile, RunDir};
 /// A run that has taken fewer seconds than this is quicker to do again than to sync.
 const QUICK_SECONDS: f64 = 1.0;
 
+/// A run that holds more than one part in this many of its disk budget commits every layer. Then an
+/// old checkpoint holds no disk, and little work is lost if the budget runs out.
+const COMMITTED_BUDGET_SHARE: u64 = 8;
+
 /// A run that has finished the requested work, and whose directory is still locked.
 pub struct Completed {
     /// The search method, if the task is to solve.
@@ -88,7 +92,7 @@ fn plan(
     let planner = Planner::new(request, engine, path, resources)?;
     let estimate = planner.estimate()?;
     // A job that is far too large is refused before anything is built for it.
-    if estimate.disk_bytes.is_some_and(|bytes| bytes / 2 > planner.disk) {
+    if estimate.least_disk_bytes.is_some_and(|bytes| bytes / 2 > planner.disk) {
         capacity::check_plan(&estimate, path)?;
     }
     let plan = planner.build(estimate)?;
@@ -110,6 +114,7 @@ fn complete_in(
     let (job, max_depth, path) =
         (&request.job, request.settings.max_depth, directory.view().path());
     directory.recover()?;
+    directory.set_budget(request.settings.disk.unwrap_or(u64::MAX));
     let facts = request.solver_facts();
     let (mut engine, mut method, mut plan_made) = (request.engine, facts.best_method(), early_plan);
     let mut provenance = Provenance::default();
@@ -314,6 +319,10 @@ impl SearchHost<Checkpoint> for Session<'_> {
 
     fn peers(&self) -> &Peers {
         self.site.peers
+    }
+
+    fn is_short_of_disk(&self) -> bool {
+        self.site.run.held_bytes() > self.site.run.data_budget() / COMMITTED_BUDGET_SHARE
     }
 
     fn usage(&self) -> Usage {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::disk;
 use super::folder::Folder;
@@ -26,6 +26,8 @@ struct Shared {
     id: u64,
     path: PathBuf,
     committed: AtomicBool,
+    /// How much of the folder's budget it holds.
+    held: AtomicU64,
     folder: Arc<Folder>,
 }
 
@@ -34,6 +36,7 @@ impl Drop for Shared {
         if !*self.committed.get_mut() && !self.folder.postpones_deletion() {
             // A file that stays behind is swept away when the run is next opened.
             let _ = disk::remove(&self.path);
+            self.folder.release(*self.held.get_mut());
         }
     }
 }
@@ -41,7 +44,7 @@ impl Drop for Shared {
 impl DataFile {
     pub(super) fn new(id: u64, path: PathBuf, bytes: u64, folder: Arc<Folder>) -> Self {
         Self {
-            shared: Arc::new(Shared { id, path, committed: false.into(), folder }),
+            shared: Arc::new(Shared { id, path, committed: false.into(), held: 0.into(), folder }),
             start: 0,
             bytes,
         }
@@ -79,16 +82,18 @@ impl DataFile {
     }
 
     fn allocate(&self) -> Result<File> {
-        self.shared.folder.before_writing(self.bytes)?;
+        if let more @ 1.. = self.hold() {
+            self.shared.folder.before_writing(more)?;
+        }
         disk::allocate(self.path(), self.bytes)
     }
 
-    /// Opens the file for random access. The caller must not change a word that the manifest relies
-    /// on.
-    pub fn open(self) -> Result<OpenFile> {
-        let file = self.allocate()?;
-        disk::disable_read_ahead(&file);
-        Ok(OpenFile { file, data: self })
+    /// Counts the file's length against the budget, and returns how much more that is.
+    pub(super) fn hold(&self) -> u64 {
+        let more =
+            self.bytes.saturating_sub(self.shared.held.fetch_max(self.bytes, Ordering::Relaxed));
+        self.shared.folder.hold(more);
+        more
     }
 
     /// Makes what was written through its `map` durable.
@@ -155,8 +160,8 @@ impl DataWriter {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.handle.shared.folder.before_writing(bytes.len() as u64)?;
         self.handle.bytes += bytes.len() as u64;
+        self.handle.shared.folder.before_writing(self.handle.hold())?;
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(disk::open_to_append(self.handle.path())?),
@@ -172,31 +177,5 @@ impl DataWriter {
     /// Closes the file. It is synced only if a checkpoint comes to need it.
     pub fn finish(self) -> DataFile {
         self.handle
-    }
-}
-
-/// An open data file of 64-bit words, whose disk space is preallocated. Offsets are in words.
-pub struct OpenFile {
-    file: File,
-    data: DataFile,
-}
-
-impl OpenFile {
-    pub fn data(&self) -> &DataFile {
-        &self.data
-    }
-
-    pub fn read(&self, at: usize, into: &mut [u64]) -> Result<()> {
-        disk::read_from(&self.file, 8 * at as u64, bytemuck::cast_slice_mut(into), self.data.path())
-    }
-
-    pub fn write(&self, at: usize, words: &[u64]) -> Result<()> {
-        disk::write_at(&self.file, 8 * at as u64, bytemuck::cast_slice(words), self.data.path())
-    }
-
-    /// Makes the written data durable. A commit syncs only the files that were not committed
-    /// before.
-    pub fn sync(&self) -> Result<()> {
-        disk::sync(self.data.path())
     }
 }

@@ -84,22 +84,6 @@ pub fn write(mut file: &File, bytes: &[u8], path: &Path) -> Result<()> {
     call("write", path, Effect::Passing, || file.write_all(bytes))
 }
 
-pub fn write_at(file: &File, offset: u64, bytes: &[u8], path: &Path) -> Result<()> {
-    call("write", path, Effect::Passing, || file.write_all_at(bytes, offset))
-}
-
-pub fn read_from(file: &File, offset: u64, into: &mut [u8], path: &Path) -> Result<()> {
-    look("read", path, || file.read_exact_at(into, offset))
-}
-
-/// Turns off the kernel's read-ahead for a file. That only saves time, so a failure is ignored.
-pub fn disable_read_ahead(file: &File) {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::Random);
-    #[cfg(not(target_os = "linux"))]
-    let _ = file;
-}
-
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     write(&create(path)?, bytes, path)
 }

@@ -3,7 +3,7 @@
 //! Invariants:
 //!
 //! - What the manifest relies on is synced, and is not changed or deleted until a later manifest is
-//!   durable. That is every file that it names, but for the unfinished end of an array in a file.
+//!   durable. That is every file that it names.
 //! - Every such byte is covered by a checksum that leads back to the manifest.
 //! - Every system call on a path goes through `disk.rs`.
 
@@ -21,7 +21,7 @@ mod support;
 mod view;
 
 pub use cache::TableCache;
-pub use data::{DataFile, DataWriter, Files, OpenFile};
+pub use data::{DataFile, DataWriter, Files};
 pub use disk::free_space;
 pub use draft::Draft;
 #[cfg(test)]

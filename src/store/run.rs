@@ -81,10 +81,28 @@ impl RunDir {
             files.check_lengths().into_iter().next().map_or(Ok(()), Err)?;
             let next_id = files.by_id.keys().next_back().map_or(0, |last| last.saturating_add(1));
             self.next_id.store(next_id, Ordering::Relaxed);
+            for file in files.by_id.values() {
+                file.hold();
+            }
             *self.committed() = files.by_id;
         }
         self.sweep()?;
         disk::remove(&self.join(PROGRESS))
+    }
+
+    /// From now on, a write that would take the directory past so many `bytes` fails.
+    pub fn set_budget(&self, bytes: u64) {
+        self.folder.set_budget(bytes);
+    }
+
+    /// The most that the data files may hold.
+    pub fn data_budget(&self) -> u64 {
+        self.folder.data_budget()
+    }
+
+    /// The size of the data files, including those that only the last commit still needs.
+    pub fn held_bytes(&self) -> u64 {
+        self.folder.held_bytes()
     }
 
     /// From now on, files that are no longer needed stay until [`sweep`](Self::sweep). Deleting them
@@ -114,7 +132,7 @@ impl RunDir {
         DataWriter::create(self.name_file(0))
     }
 
-    /// A new file of `bytes` zeros, which is created on disk when it is mapped or opened.
+    /// A new file of `bytes` zeros, which is created on disk when it is mapped.
     pub fn name_file(&self, bytes: u64) -> DataFile {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         DataFile::new(id, self.view.data_path(id), bytes, Arc::clone(&self.folder))

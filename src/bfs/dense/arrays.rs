@@ -1,11 +1,10 @@
-//! What the dense search needs of its two bit arrays, wherever they are kept.
+//! What the searches in memory and in files both need of a space and of its bits.
 
-use super::stored::StoredArray;
-use crate::bfs::Progress;
+use std::collections::BTreeSet;
+
+use crate::bfs::MAX_ANTIPODES;
 use crate::bits::ones;
-use crate::error::Result;
 use crate::space::{Layout, Ranked, RowSymmetry, Rows, Stabilisers};
-use crate::store::{DataFile, RunDir};
 
 /// A borrowed [`Dense`](crate::space::Dense).
 #[derive(Clone, Copy)]
@@ -40,6 +39,19 @@ impl<'a> SpaceRef<'a> {
         }
     }
 
+    /// Up to [`MAX_ANTIPODES`] of the states that `bits` stand for.
+    pub fn antipodes(self, side: usize, bits: &[u64]) -> Vec<String> {
+        let mut states = BTreeSet::new();
+        for &bit in bits {
+            match self.symmetry() {
+                _ if states.len() >= MAX_ANTIPODES => break,
+                Some(symmetry) => states.extend(symmetry.describe_class(bit)),
+                None => states.extend([self.describe(side, bit)]),
+            }
+        }
+        states.into_iter().take(MAX_ANTIPODES).collect()
+    }
+
     pub fn symmetry(self) -> Option<&'a dyn RowSymmetry> {
         if let Self::Rows(rows) = self { rows.symmetry() } else { None }
     }
@@ -50,79 +62,6 @@ impl<'a> SpaceRef<'a> {
             Self::Ranked(ranked) => ranked.stabilisers(),
         }
     }
-}
-
-/// The two bit arrays, and the operation that fills one from the other. Both begin empty. In a
-/// cluster, all arguments and results refer to this process's rows only.
-pub trait Arrays {
-    fn space(&self) -> SpaceRef<'_>;
-
-    /// The number of set bits.
-    fn population(&self, side: usize) -> u64;
-
-    /// The number of states that those bits stand for, if the rows are reduced by symmetry.
-    fn weighted_population(&self, side: usize) -> Option<u64>;
-
-    fn has(&self, side: usize, bit: u64) -> Result<bool>;
-
-    /// Puts the starts into side 0, and returns them in ascending order.
-    fn seed(&mut self) -> Result<Vec<u64>>;
-
-    /// Fills `side` from the word `done` on, until that is finished or a checkpoint is due. `before`
-    /// is its population after its last layer. Returns whether it is finished.
-    fn fill(
-        &mut self,
-        side: usize,
-        before: u64,
-        done: &mut usize,
-        progress: &Progress,
-    ) -> Result<bool>;
-
-    /// Makes `side` the source of the next layer.
-    fn publish(&mut self, _side: usize) -> Result<()> {
-        Ok(())
-    }
-
-    /// The first `count` bits that `side` has and the other side lacks. Only for a layout that is
-    /// not bipartite.
-    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>>;
-
-    /// A sum over the bits that `side` has and the other side lacks. Only for a layout that is not
-    /// bipartite.
-    fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64>;
-
-    /// The first `MAX_ANTIPODES` bits that `fill` would set. Only a bipartite layout needs this,
-    /// since there the new bits cannot be told from the old ones afterwards.
-    fn preview(&mut self, side: usize) -> Result<Vec<u64>>;
-
-    /// Writes a side to a file. For an unfinished layer, `done` is the number of words swept so
-    /// far.
-    fn store(
-        &mut self,
-        side: usize,
-        done: Option<usize>,
-        run: &RunDir,
-    ) -> Result<(StoredArray, DataFile)>;
-
-    fn load(
-        &mut self,
-        side: usize,
-        stored: &StoredArray,
-        done: Option<usize>,
-        run: &RunDir,
-    ) -> Result<()>;
-
-    /// The file that the side lives in, if it is not in memory.
-    fn file(&self, side: usize) -> Option<&DataFile>;
-
-    /// Moves the destination to a new file, and leaves the old one as it is.
-    fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()>;
-}
-
-/// A sum with a term for each bit of some rows.
-pub struct BitSum<'a> {
-    pub has_row: &'a (dyn Fn(usize) -> bool + Sync),
-    pub term: &'a (dyn Fn(u64) -> u64 + Sync),
 }
 
 /// The bits that are set in `now` and not in `before`, ascending. Both begin at the word `first`.

@@ -1,12 +1,12 @@
 //! The dense search itself, without checkpoints: it fills one array from the other, layer by layer.
 
-use super::arrays::Arrays;
+use super::contiguous::ContiguousArrays;
 use crate::bfs::{MAX_ANTIPODES, Progress};
-use crate::cluster::{JointlyPausable, Peers};
+use crate::cluster::{ALONE, JointlyPausable};
 use crate::error::Error;
 
-pub struct DenseBfs<A: ?Sized> {
-    pub arrays: Box<A>,
+pub struct DenseBfs {
+    pub arrays: ContiguousArrays,
     /// The number of layers found.
     pub layers: u32,
     /// The number of destination words that the unfinished layer has swept.
@@ -19,8 +19,8 @@ pub struct DenseBfs<A: ?Sized> {
     pub deepest: (usize, Vec<u64>),
 }
 
-impl<A: Arrays + ?Sized> DenseBfs<A> {
-    pub fn new(arrays: Box<A>) -> Self {
+impl DenseBfs {
+    pub fn new(arrays: ContiguousArrays) -> Self {
         Self {
             arrays,
             layers: 0,
@@ -36,44 +36,46 @@ impl<A: Arrays + ?Sized> DenseBfs<A> {
         self.layers as usize % 2
     }
 
-    /// Finds the next layer, and returns the number of its states in all processes.
-    pub fn next_layer(&mut self, peers: &Peers, progress: &Progress) -> JointlyPausable<u64> {
+    /// Finds the next layer, and returns the number of its states.
+    pub fn next_layer(&mut self, progress: &Progress) -> JointlyPausable<u64> {
         let (side, bipartite) = (self.side(), self.arrays.space().layout().bipartite);
         let mut sample = if self.layers == 0 {
-            self.arrays.seed()?
+            self.arrays.seed()
         } else {
-            let is_finished =
-                self.arrays.fill(side, self.totals[side], &mut self.done, progress)?;
-            peers.pause_if_any(!is_finished)?;
+            ALONE.pause_if_any(!self.arrays.fill(
+                side,
+                self.totals[side],
+                &mut self.done,
+                progress,
+            )?)?;
             std::mem::take(&mut self.preview)
         };
 
         let (filled, before) =
             (self.arrays.population(side), self.totals[if bipartite { side } else { 1 - side }]);
         let lost = || Error::Inconsistent("a bit array lost states".into());
-        let states = filled.checked_sub(before).ok_or_else(lost)?;
-        for &bit in sample.first().into_iter().chain(sample.last()) {
-            self.arrays.has(side, bit)?.then_some(()).ok_or_else(lost)?;
+        let bits = filled.checked_sub(before).ok_or_else(lost)?;
+        if !sample.first().into_iter().chain(sample.last()).all(|&bit| self.arrays.has(side, bit)) {
+            return Err(lost().into());
         }
         if !bipartite && self.layers > 0 {
-            sample = self.arrays.newest(side, states.min(MAX_ANTIPODES as u64) as usize)?;
+            sample =
+                self.arrays.new_bits(side).take(bits.min(MAX_ANTIPODES as u64) as usize).collect();
         }
-        let weighted = |side| self.arrays.weighted_population(side);
+        let weighted = |side| self.arrays.sweep.weighted_population(side);
         let states = match weighted(side).zip(weighted(1 - side)) {
             Some((filled, before)) => filled.checked_sub(before).ok_or_else(lost)?,
-            None => states,
+            None => bits,
         };
-        let states = peers.sum(states)?;
         if states > 0 {
             sample.truncate(MAX_ANTIPODES);
             self.deepest = (side, sample);
         }
 
         self.totals[side] = filled;
-        self.arrays.publish(side)?;
         (self.layers, self.done) = (self.layers + 1, 0);
         if bipartite && states > 0 {
-            self.preview = self.arrays.preview(1 - side)?;
+            self.preview = self.arrays.preview(1 - side);
         }
         Ok(states)
     }

@@ -1,13 +1,20 @@
 //! Counts the symmetry classes of a layer by Burnside's lemma. Nearly all states have a trivial
 //! stabiliser, so only the excess over that is summed, and only in the rows that can have any.
 
-use super::arrays::{Arrays, BitSum, SpaceRef};
+use super::arrays::SpaceRef;
+use crate::bfs::Progress;
 use crate::cluster::Peers;
 use crate::error::{Error, Result};
 use crate::machine::threads;
 
 /// A thread tests this many rows at a time.
 const TASK_ROWS: usize = 1 << 12;
+
+/// A sum with a term for each bit of some rows.
+pub struct BitSum<'a> {
+    pub has_row: &'a (dyn Fn(usize) -> bool + Sync),
+    pub term: &'a (dyn Fn(u64) -> u64 + Sync),
+}
 
 pub struct ClassCounter {
     /// Whether each row has only trivial stabilisers. Empty if no row is known to.
@@ -29,16 +36,17 @@ impl ClassCounter {
         Ok(Some(Self { is_trivial }))
     }
 
-    /// The classes of the layer that `side` has just gained, which has so many `states` in all
-    /// processes.
+    /// The classes of the latest layer, which has so many `states` in all processes. `over_layer`
+    /// takes a sum over its bits in this process.
     pub fn count(
         &self,
-        arrays: &dyn Arrays,
-        side: usize,
+        space: SpaceRef,
         states: u64,
         peers: &Peers,
+        progress: &Progress,
+        over_layer: &dyn Fn(&BitSum) -> Result<u64>,
     ) -> Result<u64> {
-        let space = arrays.space();
+        progress.begin("counting classes", 0, 0);
         let stabilisers = space.stabilisers().expect("checked when the counter was made");
         let weights = space.symmetry().map(|symmetry| symmetry.weights());
         let row_bits = 64 * space.layout().row_words;
@@ -49,7 +57,7 @@ impl ClassCounter {
                 u64::from(weight) * (stabilisers.order(bit) - 1)
             },
         };
-        let sum = states + peers.sum(arrays.sum_over_newest(side, &excess)?)?;
+        let sum = states + peers.sum(over_layer(&excess)?)?;
         if !sum.is_multiple_of(stabilisers.group_order()) {
             return Err(Error::Inconsistent("a layer is not a union of symmetry classes".into()));
         }

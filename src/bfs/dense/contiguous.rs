@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use super::array::Array;
-use super::arrays::{Arrays, BitSum, SpaceRef, has_bit, new_bits, set_bit};
+use super::arrays::{SpaceRef, has_bit, new_bits, set_bit};
+use super::classes::BitSum;
 use super::stored::StoredArray;
 use crate::bfs::Progress;
 use crate::error::Result;
@@ -30,11 +31,11 @@ pub struct Step<'a> {
 pub trait Sweep {
     /// True if the swept words are final and the others can be recomputed, so that a checkpoint
     /// needs only the swept words.
-    const IS_IN_ORDER: bool;
+    fn is_in_order(&self) -> bool;
 
     fn space(&self) -> SpaceRef<'_>;
 
-    /// See [`Arrays::weighted_population`].
+    /// The number of states that the set bits stand for, if the rows are reduced by symmetry.
     fn weighted_population(&self, _side: usize) -> Option<u64> {
         None
     }
@@ -44,30 +45,32 @@ pub trait Sweep {
     fn recount(&mut self, _side: usize, _array: &[u64], _words: Range<usize>) {}
 
     /// Ascending ranges of words, outside which the last step to `side` found nothing new.
-    fn changed(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
-        std::iter::once(0..self.space().layout().words(side) as usize)
+    fn changed(&self, side: usize) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
+        Box::new(std::iter::once(0..self.space().layout().words(side) as usize))
     }
 
     /// Fills the destination until it is complete or a checkpoint is due. Returns the number of
     /// newly set bits.
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64>;
 
-    /// See [`Arrays::preview`].
+    /// The first `MAX_ANTIPODES` bits that a step would set. Only a bipartite layout needs this,
+    /// since there the new bits cannot be told from the old ones afterwards.
     fn preview(&self, _side: usize, _source: &[u64], _destination: &[u64]) -> Vec<u64> {
         Vec::new()
     }
 }
 
-pub struct ContiguousArrays<S> {
-    sweep: S,
+/// The two bit arrays, and the sweep that fills one from the other. Both begin empty.
+pub struct ContiguousArrays {
+    pub sweep: Box<dyn Sweep>,
     threads: usize,
     sides: [Array; 2],
     populations: [u64; 2],
 }
 
-impl<S: Sweep> ContiguousArrays<S> {
+impl ContiguousArrays {
     /// The arrays are mapped files if a run directory is given for them.
-    pub fn new(sweep: S, files_in: Option<&RunDir>, threads: usize) -> Result<Self> {
+    pub fn new(sweep: Box<dyn Sweep>, files_in: Option<&RunDir>, threads: usize) -> Result<Self> {
         let side = |side| Array::empty(sweep.space().layout().words(side), files_in);
         Ok(Self { sides: [side(0)?, side(1)?], populations: [0; 2], sweep, threads })
     }
@@ -79,26 +82,21 @@ impl<S: Sweep> ContiguousArrays<S> {
             |words: Range<usize>| new_bits(words.start, &now[words.clone()], &before[words]);
         self.sweep.changed(side).flat_map(gained)
     }
-}
 
-impl<S: Sweep> Arrays for ContiguousArrays<S> {
-    fn space(&self) -> SpaceRef<'_> {
+    pub fn space(&self) -> SpaceRef<'_> {
         self.sweep.space()
     }
 
-    fn weighted_population(&self, side: usize) -> Option<u64> {
-        self.sweep.weighted_population(side)
-    }
-
-    fn population(&self, side: usize) -> u64 {
+    pub fn population(&self, side: usize) -> u64 {
         self.populations[side]
     }
 
-    fn has(&self, side: usize, bit: u64) -> Result<bool> {
-        Ok(has_bit(&self.sides[side], bit))
+    pub fn has(&self, side: usize, bit: u64) -> bool {
+        has_bit(&self.sides[side], bit)
     }
 
-    fn seed(&mut self) -> Result<Vec<u64>> {
+    /// Puts the starts into side 0, and returns them in ascending order.
+    pub fn seed(&mut self) -> Vec<u64> {
         let starts = self.space().starts();
         for &start in &starts {
             if set_bit(&mut self.sides[0], start) {
@@ -107,10 +105,12 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
                 self.populations[0] += 1;
             }
         }
-        Ok(starts)
+        starts
     }
 
-    fn fill(
+    /// Fills `side` from the word `done` on, until that is finished or a checkpoint is due. `before`
+    /// is its population after its last layer. Returns whether it is finished.
+    pub fn fill(
         &mut self,
         side: usize,
         before: u64,
@@ -125,11 +125,8 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
         Ok(*done == destination.len())
     }
 
-    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
-        Ok(self.new_bits(side).take(count).collect())
-    }
-
-    fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
+    /// A sum over the [`new_bits`](Self::new_bits).
+    pub fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
         let (now, before) = (&self.sides[side][..], &self.sides[1 - side][..]);
         let row_words = self.space().layout().row_words as usize;
         let task_words = SUM_TASK_WORDS.next_multiple_of(row_words);
@@ -143,11 +140,12 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
         Ok(sums.iter().sum())
     }
 
-    fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
-        Ok(self.sweep.preview(side, &self.sides[1 - side], &self.sides[side]))
+    pub fn preview(&self, side: usize) -> Vec<u64> {
+        self.sweep.preview(side, &self.sides[1 - side], &self.sides[side])
     }
 
-    fn store(
+    /// Writes a side to a file. For an unfinished layer, `done` is the number of words swept so far.
+    pub fn store(
         &mut self,
         side: usize,
         done: Option<usize>,
@@ -155,13 +153,13 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
     ) -> Result<(StoredArray, DataFile)> {
         let array = &self.sides[side];
         let words = match done {
-            Some(done) if S::IS_IN_ORDER => done,
+            Some(done) if self.sweep.is_in_order() => done,
             _ => array.len(),
         };
         array.store(words, done.is_none(), run, self.threads)
     }
 
-    fn load(
+    pub fn load(
         &mut self,
         side: usize,
         stored: &StoredArray,
@@ -175,11 +173,13 @@ impl<S: Sweep> Arrays for ContiguousArrays<S> {
         Ok(())
     }
 
-    fn file(&self, side: usize) -> Option<&DataFile> {
+    /// The file that the side lives in, if it is not in memory.
+    pub fn file(&self, side: usize) -> Option<&DataFile> {
         self.sides[side].file.as_ref()
     }
 
-    fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()> {
+    /// Moves the destination to a new file, and leaves the old one as it is.
+    pub fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()> {
         let mut copy = Array::empty(self.sides[side].len() as u64, Some(run))?;
         copy.copy_from_slice(&self.sides[side]);
         self.sides[side] = copy;

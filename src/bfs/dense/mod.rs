@@ -1,7 +1,7 @@
 //! The dense engine: a two-bit BFS, with one bit per state in each of two arrays. Bits are only
 //! ever set, which is the difference from Korf's two-bit encoding. A bipartite layout needs only
 //! one bit per state. Duplicate detection is immediate, since a state's rank is its index. For
-//! arrays on disk, `paged` uses a form of structured duplicate detection.
+//! rows that do not fit in one memory, [`paged`] has an engine of its own.
 //!
 //! A layer reads one array, the *source*, and adds to the other, the *destination*; then they
 //! change roles. In general the destination becomes source ∪ successors(source). In a bipartite
@@ -19,7 +19,7 @@ mod classes;
 mod contiguous;
 mod in_memory;
 mod kernel;
-mod paged;
+pub mod paged;
 mod puller;
 mod pulls;
 mod requirements;
@@ -27,22 +27,18 @@ mod rows;
 mod states;
 mod stored;
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Advance, Layer, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site};
+use super::{Advance, Layer, LayerSearch, Progress, Resumable, Site};
 use crate::cluster::JointlyPausable;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Dense, Layout, Tally};
 use crate::store::{self, DataFile, Files};
-use arrays::Arrays;
 use bfs::DenseBfs;
 use classes::ClassCounter;
-use contiguous::ContiguousArrays;
+use contiguous::{ContiguousArrays, Sweep};
 pub use in_memory::for_each_state;
-use paged::PagedArrays;
 pub use requirements::Requirements;
 use rows::RowSweep;
 use states::StateSweep;
@@ -55,7 +51,7 @@ pub struct Checkpoint {
     layers: u32,
     /// The population of each side after its latest layer.
     totals: [u64; 2],
-    /// In a bipartite layout, the first bits of the next layer. See [`Arrays::preview`].
+    /// In a bipartite layout, the first bits of the next layer.
     preview: Vec<u64>,
     /// A set bit of the source and the state that it stands for, to detect a change in the puzzle's
     /// ranking.
@@ -78,10 +74,10 @@ impl Checkpoint {
     }
 }
 
-/// The dense search with its checkpoints.
+/// The dense search on uncompressed arrays, with its checkpoints. It runs in one process.
 pub struct DenseEngine<'a> {
     site: Site<'a>,
-    bfs: DenseBfs<dyn Arrays + 'a>,
+    bfs: DenseBfs,
     classes: Option<ClassCounter>,
     /// The stored form of the source, once a checkpoint has written it.
     stored: Option<(StoredArray, DataFile)>,
@@ -97,22 +93,13 @@ impl<'a> DenseEngine<'a> {
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
         let (needs, threads) = (Requirements::of(space.shape(), resources)?, resources.threads);
-        let arrays: Box<dyn Arrays> = match space {
-            Dense::Rows(rows) if needs.in_files => {
-                Box::new(PagedArrays::new(rows, site, needs.cached_rows, resources)?)
-            }
-            Dense::Rows(rows) => {
-                Box::new(ContiguousArrays::new(RowSweep::new(rows, resources), None, threads)?)
-            }
+        let (sweep, files_in): (Box<dyn Sweep>, _) = match space {
+            Dense::Rows(rows) => (Box::new(RowSweep::new(rows, resources)), None),
             Dense::Ranked(ranked) => {
-                let files_in = needs.in_files.then_some(site.run);
-                Box::new(ContiguousArrays::new(
-                    StateSweep::new(ranked, resources),
-                    files_in,
-                    threads,
-                )?)
+                (Box::new(StateSweep::new(ranked, resources)), needs.in_files.then_some(site.run))
             }
         };
+        let arrays = ContiguousArrays::new(sweep, files_in, threads)?;
         let classes = ClassCounter::new(arrays.space(), threads)?;
         let mut engine = Self {
             site,
@@ -129,23 +116,16 @@ impl<'a> DenseEngine<'a> {
         let Checkpoint { layout, layers, totals, preview, witness, source, partial } = saved;
         let (run, files, bfs) = (self.site.run, self.site.run.files(), &mut self.bfs);
         if layout != bfs.arrays.space().layout() {
-            return Err(files.bad_manifest("its array layout does not match the puzzle"));
+            return Err(stored::other_layout(&files));
         }
         let side = layers as usize % 2;
         bfs.arrays.load(1 - side, &source, None, run)?;
-        let ranks_match = match &witness {
-            Some((bit, state)) => {
-                bfs.arrays.has(1 - side, *bit)?
-                    && bfs.arrays.space().describe(1 - side, *bit) == *state
-            }
-            None => !self.site.peers.part.is_single_process(),
-        };
+        let ranks_match = witness.as_ref().is_some_and(|(bit, state)| {
+            bfs.arrays.has(1 - side, *bit) && bfs.arrays.space().describe(1 - side, *bit) == *state
+        });
         if !ranks_match || bfs.arrays.population(1 - side) != totals[1 - side] {
-            return Err(
-                files.bad_manifest("its bit array does not match how the puzzle ranks its states")
-            );
+            return Err(stored::other_ranks(&files));
         }
-        bfs.arrays.publish(1 - side)?;
         bfs.deepest = (1 - side, witness.into_iter().map(|(bit, _)| bit).collect());
         if let Some((done, array)) = partial {
             if done > array.words || !(done as u64).is_multiple_of(layout.row_words) {
@@ -157,7 +137,7 @@ impl<'a> DenseEngine<'a> {
             bfs.done = done;
         }
         if layout.bipartite && side == 0 {
-            bfs.arrays.seed()?;
+            bfs.arrays.seed();
         }
         (bfs.layers, bfs.totals, bfs.preview) = (layers, totals, preview);
         self.stored = Some((source.clone(), source.file(&files)?));
@@ -176,12 +156,14 @@ impl LayerSearch for DenseEngine<'_> {
         if self.checkpoint_file_at_risk().is_some() {
             self.bfs.arrays.move_to_new_file(self.bfs.side(), self.site.run)?;
         }
-        let states = self.bfs.next_layer(self.site.peers, progress)?;
+        let states = self.bfs.next_layer(progress)?;
         self.stored = None;
         let classes = match &self.classes {
             Some(counter) if states > 0 => {
-                progress.begin("counting classes", 0, 0);
-                counter.count(&*self.bfs.arrays, 1 - self.bfs.side(), states, self.site.peers)?
+                let (arrays, side) = (&self.bfs.arrays, 1 - self.bfs.side());
+                counter.count(arrays.space(), states, self.site.peers, progress, &|sum| {
+                    arrays.sum_over_newest(side, sum)
+                })?
             }
             _ => states,
         };
@@ -189,16 +171,7 @@ impl LayerSearch for DenseEngine<'_> {
     }
 
     fn deepest(&mut self) -> Result<Vec<String>> {
-        let ((side, bits), space) = (&self.bfs.deepest, self.bfs.arrays.space());
-        let mut states = BTreeSet::new();
-        for &bit in bits {
-            match space.symmetry() {
-                _ if states.len() >= MAX_ANTIPODES => break,
-                Some(symmetry) => states.extend(symmetry.describe_class(bit)),
-                None => states.extend([space.describe(*side, bit)]),
-            }
-        }
-        Ok(states.into_iter().take(MAX_ANTIPODES).collect())
+        Ok(self.bfs.arrays.space().antipodes(self.bfs.deepest.0, &self.bfs.deepest.1))
     }
 
     fn has_classes(&self) -> bool {
@@ -209,7 +182,9 @@ impl LayerSearch for DenseEngine<'_> {
         // Without ample disk space for a third array, every layer is committed before its source is
         // overwritten.
         let has_capacity = |file: &DataFile| {
-            store::free_space(self.site.run.view().path()).is_ok_and(|free| free / 2 > file.bytes())
+            let run = self.site.run;
+            let left = run.data_budget().saturating_sub(run.held_bytes());
+            store::free_space(run.view().path()).is_ok_and(|free| free.min(left) / 2 > file.bytes())
         };
         self.partial_is_unsaved
             || self.checkpoint_file_at_risk().is_some_and(|file| !has_capacity(file))

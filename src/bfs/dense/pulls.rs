@@ -186,8 +186,7 @@ impl<'a> RowExpander<'a> {
         if self.pulls_all {
             return rows.push((row, begin..edges.len()));
         }
-        // A row computed from zero must regain its old states. They are in the same row of the
-        // source or, in a bipartite layout, come from all the rows that lead to it.
+        // A row computed from zero must regain its old states, from the same row of the source.
         let listed = &mut edges[begin..];
         let recomputes =
             self.from_scratch && listed[1..].iter().any(|edge| changed[edge.row as usize]);
@@ -196,9 +195,7 @@ impl<'a> RowExpander<'a> {
         let is_needed = |edge: &Edge| {
             let row = edge.row as usize;
             let packed = self.packed_flags.get(row / 64);
-            let has_changed =
-                packed.map_or_else(|| changed[row], |word| word >> (row % 64) & 1 == 1);
-            has_changed | (recomputes && self.bipartite && counts[row] > 0)
+            packed.map_or_else(|| changed[row], |word| word >> (row % 64) & 1 == 1)
         };
         // The flags are read before any edge moves, so that their cache misses overlap.
         for first in (1..listed.len()).step_by(64) {

@@ -2,53 +2,51 @@
 
 use indicatif::BinaryBytes;
 
-use super::paged::PagedArrays;
+use super::paged::Sizes;
 use super::puller::PreparedRows;
 use super::pulls::RowStats;
 use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{DenseKind, DenseShape};
 
+/// The share of two raw arrays that the two largest compressed ones take: of single layers in a
+/// bipartite layout, and otherwise of all states so far. Measured on tiles and on pancakes.
+const COMPRESSED_LAYERS: f64 = 0.55;
+const COMPRESSED_TOTALS: f64 = 0.9;
+
 pub struct Requirements {
-    /// Whether the arrays are files, because they do not fit in memory or are shared.
+    /// Whether the arrays are not whole in this process's memory: because they do not fit it, are
+    /// shared, or would need checkpoints beyond the disk budget.
     pub in_files: bool,
-    /// How many rows of those files are in memory at a time.
-    pub(super) cached_rows: usize,
     pub memory: u64,
     /// Worst-case disk use in bytes, including checkpoints.
     pub disk: u64,
+    /// The least disk budget that is likely to do for a count to the end.
+    pub least_disk: u64,
+}
+
+fn table_bytes(shape: DenseShape, resources: Resources) -> u64 {
+    let DenseKind::Rows { kind, .. } = shape.kind else { return shape.table_bytes };
+    let kernel = PreparedRows::bytes(kind, shape.layout.row_words, resources.threads);
+    shape.table_bytes + RowStats::bytes(shape.layout) + kernel
 }
 
 impl Requirements {
     pub fn of(shape: DenseShape, resources: Resources) -> Result<Self> {
-        let DenseShape { layout, table_bytes, kind, .. } = shape;
-        let tables = match kind {
-            DenseKind::Rows { kind, .. } => {
-                let kernel = PreparedRows::bytes(kind, layout.row_words, resources.threads);
-                table_bytes + RowStats::bytes(layout) + kernel
-            }
-            DenseKind::Ranked { .. } => table_bytes,
-        };
-        let is_alone = resources.processes == 1;
-        let (capacity, in_memory) = (resources.working_memory(), tables + layout.bytes());
+        let (layout, tables) = (shape.layout, table_bytes(shape, resources));
+        let (capacity, whole) = (resources.working_memory(), tables + layout.bytes());
+        let array = (layout.bytes() / 2).div_ceil(resources.processes as u64);
+        let paged = Self::paged_sizes(shape, resources).map(|sizes| tables + sizes.memory);
         // Each checkpoint of an unfinished destination is written while the previous one is still
-        // needed.
-        let (memory, cached_rows, arrays) = match kind {
-            _ if in_memory <= capacity && is_alone => (in_memory, 0, 3),
-            DenseKind::Ranked { .. } => (0, 0, 4),
-            DenseKind::Rows { most_edges, .. } => {
-                let (bytes, cached_rows) = PagedArrays::sizes(
-                    layout,
-                    most_edges,
-                    capacity.saturating_sub(tables),
-                    resources,
-                );
-                (
-                    if is_alone { in_memory.min(tables + bytes) } else { tables + bytes },
-                    cached_rows,
-                    2,
-                )
-            }
+        // needed, which makes three arrays.
+        let is_over_budget = resources.disk.is_some_and(|budget| budget / 3 < array);
+        let is_alone = resources.processes == 1;
+        let can_page = paged.is_some_and(|paged| paged <= capacity);
+        let in_files = whole > capacity || !is_alone || is_over_budget && can_page;
+        let (memory, arrays) = match paged {
+            _ if !in_files => (whole, 3),
+            None => (0, 4),
+            Some(paged) => (if is_alone && !can_page { paged.min(whole) } else { paged }, 2),
         };
         if memory > capacity {
             let least = BinaryBytes(Resources::memory_for(memory));
@@ -56,10 +54,16 @@ impl Requirements {
                 "the dense engine needs `memory()` {least} or more"
             )));
         }
-        let (memory, disk) = (
-            Resources::memory_for(memory),
-            (layout.bytes() / 2).div_ceil(resources.processes as u64).saturating_mul(arrays),
-        );
-        Ok(Self { in_files: in_memory > capacity || !is_alone, cached_rows, memory, disk })
+        let disk = array.saturating_mul(arrays);
+        let share = if layout.bipartite { COMPRESSED_LAYERS } else { COMPRESSED_TOTALS };
+        let least_disk = if paged.is_some() { (2.0 * array as f64 * share) as u64 } else { disk };
+        Ok(Self { in_files, memory: Resources::memory_for(memory), disk, least_disk })
+    }
+
+    /// How the paged engine would divide its memory, if the space has rows.
+    pub fn paged_sizes(shape: DenseShape, resources: Resources) -> Option<Sizes> {
+        let DenseKind::Rows { most_edges, .. } = shape.kind else { return None };
+        let capacity = resources.working_memory().saturating_sub(table_bytes(shape, resources));
+        Some(Sizes::new(shape.layout, most_edges, capacity, resources))
     }
 }

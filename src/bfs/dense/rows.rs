@@ -100,7 +100,9 @@ impl RowSweep {
 }
 
 impl Sweep for RowSweep {
-    const IS_IN_ORDER: bool = true;
+    fn is_in_order(&self) -> bool {
+        true
+    }
 
     fn space(&self) -> SpaceRef<'_> {
         SpaceRef::Rows(&*self.rows.space)
@@ -118,9 +120,9 @@ impl Sweep for RowSweep {
         }
     }
 
-    fn changed(&self, side: usize) -> impl Iterator<Item = Range<usize>> {
+    fn changed(&self, side: usize) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
         let words = self.rows.row_words;
-        self.sides[side].changed_rows().map(move |row| row * words..(row + 1) * words)
+        Box::new(self.sides[side].changed_rows().map(move |row| row * words..(row + 1) * words))
     }
 
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64> {

@@ -88,7 +88,9 @@ impl StateSweep {
 }
 
 impl Sweep for StateSweep {
-    const IS_IN_ORDER: bool = false;
+    fn is_in_order(&self) -> bool {
+        false
+    }
 
     fn space(&self) -> SpaceRef<'_> {
         SpaceRef::Ranked(&*self.space)

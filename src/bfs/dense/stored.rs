@@ -1,4 +1,4 @@
-//! The one stored form of a bit array: a file of its words, and a checksum for each segment of them.
+//! The stored form of an uncompressed bit array: a file of its words, and a checksum for each segment of them.
 
 use serde::{Deserialize, Serialize};
 
@@ -84,4 +84,12 @@ pub fn mismatch(file: &DataFile) -> Error {
 
 pub fn wrong_size(files: &Files) -> Error {
     files.bad_manifest("its bit array has the wrong size")
+}
+
+pub fn other_layout(files: &Files) -> Error {
+    files.bad_manifest("its array layout does not match the puzzle")
+}
+
+pub fn other_ranks(files: &Files) -> Error {
+    files.bad_manifest("its bit array does not match how the puzzle ranks its states")
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use strata::{Engine, Problem};
 
 use crate::exit::{Damage, Exit, Result};
-use crate::options::{ClassesOption, MachineOptions, SearchOptions, hidden};
+use crate::options::{ClassesOption, DiskOption, MachineOptions, SearchOptions, hidden};
 use crate::output::FactsOutput;
 use crate::selection::{GoalOptions, PuzzleOptions};
 use crate::signals::Stop;
@@ -48,6 +48,9 @@ pub struct Info {
     machine: MachineOptions,
 
     #[command(flatten)]
+    disk: DiskOption,
+
+    #[command(flatten)]
     output: FactsOutput,
 }
 
@@ -57,6 +60,7 @@ impl Info {
         selection.check_paths(&[("--output", self.output.destination.path())], None, None)?;
         let mut options = self.machine.options();
         options.engine = self.search.engine();
+        options.disk = self.disk.disk;
         options.directory = self.run.clone();
         selection.each(stop, &self.output.destination, Damage::ExitsOne, |problem| {
             let count_sets = self.search.count_sets;
@@ -83,6 +87,8 @@ fn show(problem: &Problem, info: strata::Info, output: &FactsOutput) -> Result<E
         "engine": info.engine,
         "memory_bytes": info.memory_bytes,
         "disk_bytes": info.disk_bytes,
+        "least_disk_bytes": info.least_disk_bytes,
+        "written_bytes": info.written_bytes,
         "table_bytes": info.table_bytes,
         "warnings": Vec::from_iter(info.warnings.iter().map(|warning| with_flags(warning))),
     });
@@ -104,6 +110,12 @@ fn show(problem: &Problem, info: strata::Info, output: &FactsOutput) -> Result<E
         ("memory", memory),
         ("disk", disk),
     ];
+    if let (Engine::Dense, Some(least), Some(written @ 1..)) =
+        (info.engine, info.least_disk_bytes, info.written_bytes)
+    {
+        lines.push(("least disk", format!("about {}, with --disk", BinaryBytes(least))));
+        lines.push(("writes", format!("roughly {}", BinaryBytes(written))));
+    }
     if let Some(order) = info.group_order {
         lines.insert(2, ("group order", order));
     }

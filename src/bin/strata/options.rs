@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use strata::{Cluster, Engine, MAX_THREADS, MIN_MEMORY, Options};
+use strata::{Cluster, Engine, MAX_THREADS, MIN_DISK, MIN_MEMORY, Options};
 
 use crate::duration;
 use crate::exit::Result;
@@ -56,11 +56,22 @@ pub struct MachineOptions {
     pub threads: Option<u16>,
 }
 
+#[derive(Args)]
+pub struct DiskOption {
+    /// The most disk that the run may hold at any moment, checkpoints included, such as 50GB
+    /// [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = read_disk)]
+    pub disk: Option<u64>,
+}
+
 /// What may change each time a run is resumed.
 #[derive(Args)]
 pub struct SessionOptions {
     #[command(flatten)]
     machine: MachineOptions,
+
+    #[command(flatten)]
+    disk: DiskOption,
 
     /// Time between checkpoints; 0s writes one at every chance [default: 5m, or more if checkpoints
     /// are slow]
@@ -125,6 +136,14 @@ fn read_memory(text: &str) -> Result<u64, String> {
     }
 }
 
+fn read_disk(text: &str) -> Result<u64, String> {
+    match parse_size::parse_size(text) {
+        Ok(bytes) if bytes >= MIN_DISK => Ok(bytes),
+        Ok(_) => Err("Strata needs at least 1MB".into()),
+        Err(cause) => Err(format!("{cause}; write a size such as 500MB or 2TiB")),
+    }
+}
+
 impl SearchOptions {
     pub fn engine(&self) -> Option<Engine> {
         match self.engine {
@@ -158,6 +177,7 @@ impl SessionOptions {
         let mut options = self.machine.options();
         let in_cluster = cluster.as_ref().is_some_and(|cluster| cluster.processes() > 1);
         options.cluster = cluster;
+        options.disk = self.disk.disk;
         options.checkpoint_every = self.checkpoint_every;
         options.cancel = stop.token.clone();
         options.command = Some(command_line());

@@ -11,7 +11,7 @@ use crate::signals::{HowToResume, Stop};
 const BAR_STEPS: u64 = 1000;
 
 /// The library names an option by its method. Here is what each is called on the command line.
-const FLAGS: [(&str, &str); 31] = [
+const FLAGS: [(&str, &str); 32] = [
     ("batch", "--batch"),
     ("bound", "--bound"),
     ("boxes", "--boxes"),
@@ -21,6 +21,7 @@ const FLAGS: [(&str, &str); 31] = [
     ("classes", "--classes"),
     ("count_sets", "--count-sets"),
     ("directory", "--run"),
+    ("disk", "--disk"),
     ("distances", "--distances"),
     ("engine", "--engine"),
     ("give_up_after", "--each-limit"),

@@ -27,6 +27,9 @@ const SCAN_EDGE: f64 = 3.0;
 const PULL_ROW: f64 = 10.0;
 const PULL_WORD: f64 = 0.5;
 
+/// What all compressed layers of a bipartite layout take together. Measured on tiles.
+const LAYER_BYTES_PER_STATE: f64 = 0.65;
+
 /// Finding the stabiliser of one state, to count classes.
 const STABILISER: f64 = 250.0;
 
@@ -67,6 +70,32 @@ impl Prediction {
 
     fn layers(&self) -> f64 {
         self.stretches.iter().map(|stretch| stretch.layers).sum()
+    }
+
+    /// What the dense engine writes if its arrays are files.
+    pub fn written_bytes(&self, shape: DenseShape) -> f64 {
+        let array_bytes = shape.layout.bytes() as f64 / 2.0;
+        let states =
+            |stretch: &Stretch| stretch.layers * stretch.states_each / shape.symmetry_order as f64;
+        if shape.layout.bipartite {
+            return self.stretches.iter().map(states).sum::<f64>() * LAYER_BYTES_PER_STATE;
+        }
+        let entropy = |share: f64| {
+            if share > 0.0 && share < 1.0 {
+                -share * share.log2() - (1.0 - share) * (1.0 - share).log2()
+            } else {
+                0.0
+            }
+        };
+        let (mut so_far, mut arrays) = (0.0, 0.0);
+        for stretch in &self.stretches {
+            so_far += states(stretch) / (8.0 * array_bytes);
+            // The growth is predicted to end at once, so the last layers are taken to be half full.
+            let share = if stretch.states_each == 0.0 { 0.5 } else { entropy(so_far) };
+            arrays += stretch.layers
+                * if matches!(shape.kind, DenseKind::Rows { .. }) { share } else { 1.0 };
+        }
+        arrays * array_bytes
     }
 
     pub fn sorted_nanos(&self, threads: usize) -> f64 {

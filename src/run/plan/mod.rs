@@ -28,6 +28,9 @@ const DENSE_PREFERENCE: f64 = 3e6;
 /// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
 const SORTED_BYTES_PER_STATE: f64 = 4.0;
 
+/// What two compressed arrays take for a state that is alone in its row.
+const SPARSE_BYTES_PER_STATE: f64 = 32.0;
+
 pub struct Plan {
     pub engine: Engine,
     /// The space for the dense engine, once it has been built.
@@ -39,6 +42,9 @@ pub struct Plan {
     pub in_files: bool,
     /// The disk use: an upper bound for the dense engine, and an estimate for the sorted one.
     pub disk_bytes: Option<u64>,
+    /// Estimates of the least disk budget that will do, and of all that is written beside checkpoints.
+    pub least_disk_bytes: Option<u64>,
+    pub written_bytes: Option<u64>,
 }
 
 /// The request for a new run at `path`, with an encoding that fits its memory. The tables of rows of
@@ -166,7 +172,12 @@ impl<'a> Planner<'a> {
         if !self.insists_on_dense() && self.prefers_sorted(shape, &needs)? {
             return Ok(None);
         }
+        let compressed = self.compressed_bytes(shape);
+        let written =
+            if needs.in_files { self.prediction(shape)?.written_bytes(shape) } else { 0.0 };
         Ok(Some(Plan {
+            least_disk_bytes: Some(needs.least_disk.min(compressed)),
+            written_bytes: (written / self.resources.processes as f64).to_u64(),
             engine: Engine::Dense,
             dense: None,
             states: self.puzzle.size().states(),
@@ -179,15 +190,38 @@ impl<'a> Planner<'a> {
     fn prefers_sorted(&self, shape: DenseShape, needs: &Requirements) -> Result<bool> {
         // Processes must all choose alike, whatever their disks and threads.
         let is_alone = self.resources.processes == 1;
-        if is_alone && self.max_depth.is_some() && needs.in_files && needs.disk > self.disk {
+        let room = self.disk.min(self.resources.disk.unwrap_or(u64::MAX));
+        let dense_fits =
+            !needs.in_files || needs.least_disk.min(self.compressed_bytes(shape)) <= room;
+        let sorted_fits = self.sorted().least_disk_bytes.is_some_and(|bytes| bytes <= room);
+        if is_alone && !dense_fits && (sorted_fits || self.max_depth.is_some()) {
             return Ok(true);
         }
-        let growth = self.growth()?.clone();
-        let bits = 8.0 * shape.layout.bytes() as f64 * shape.symmetry_order as f64;
-        let prediction = Prediction::new(growth, self.most_states().min(bits), self.max_depth);
+        if is_alone
+            && dense_fits
+            && !sorted_fits
+            && self.max_depth.is_none()
+            && self.puzzle.size().states().is_some()
+        {
+            return Ok(false);
+        }
+        let prediction = self.prediction(shape)?;
         let threads = if is_alone { self.resources.threads } else { 1 };
         Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE
             < prediction.dense_nanos(shape, needs.in_files, threads))
+    }
+
+    fn prediction(&self, shape: DenseShape) -> Result<Prediction> {
+        let bits = 8.0 * shape.layout.bytes() as f64 * shape.symmetry_order as f64;
+        Ok(Prediction::new(self.growth()?.clone(), self.most_states().min(bits), self.max_depth))
+    }
+
+    /// A bound on the size of compressed rows that hold few states.
+    fn compressed_bytes(&self, shape: DenseShape) -> u64 {
+        match shape.kind {
+            DenseKind::Rows { .. } => (self.most_states() * SPARSE_BYTES_PER_STATE) as u64,
+            DenseKind::Ranked { .. } => u64::MAX,
+        }
     }
 
     fn growth(&self) -> Result<&Growth> {
@@ -220,6 +254,8 @@ impl<'a> Planner<'a> {
             memory_bytes: self.resources.memory,
             in_files: false,
             disk_bytes: bytes.to_u64(),
+            least_disk_bytes: bytes.to_u64(),
+            written_bytes: bytes.to_u64(),
         }
     }
 }

@@ -1,315 +1,239 @@
-//! External-memory BFS on rows, for arrays that do not fit in memory. It is a form of structured
-//! duplicate detection: the rows partition the states, and a row depends only on the few rows that
-//! have a move into it.
+//! External-memory BFS on compressed rows, for arrays that do not fit in one memory. It is a form of
+//! structured duplicate detection: the rows partition the states, and a row depends only on the few
+//! rows that have a move into it.
 //!
-//! A layer goes through the destination in *chunks*. It reads the source rows that a chunk needs
-//! and the cache lacks, and computes each destination row from those alone. So the destination is
-//! never read, and a row is written only if it has gained a state.
+//! In general an array holds all states so far, as it does in memory, and a layer makes a new one from
+//! the source alone. In a bipartite layout an array holds a single layer, which is far sparser: the
+//! successors of the source, less the layer before last. Each segment of that older layer is deleted
+//! once the sweep has passed it.
 
 mod cache;
-mod file;
+mod checkpoint;
+mod codec;
+mod pipeline;
 mod remote;
+mod segment;
+mod side;
+mod sizes;
+mod step;
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use super::arrays::{Arrays, BitSum, SpaceRef, has_bit, new_bits, set_bit};
-use super::puller::{PreparedRows, Scratch};
-use super::pulls::{PullBatch, RowExpander, population};
-use super::stored::StoredArray;
-use crate::bfs::{MAX_ANTIPODES, Progress, Site};
+use serde::{Deserialize, Serialize};
+
+use super::arrays::{SpaceRef, new_bits, set_bit};
+use super::classes::{BitSum, ClassCounter};
+use super::puller::PreparedRows;
+use super::pulls::population;
+use crate::bfs::{Advance, Layer, LayerSearch, MAX_ANTIPODES, Progress, Site};
+use crate::cluster::JointlyPausable;
 use crate::error::{Error, Result};
+use crate::machine::memory::Mapped;
 use crate::machine::{Resources, Tuning, threads};
-use crate::space::{Layout, Rows};
-use crate::store::{DataFile, RunDir};
+use crate::space::{Rows, Tally};
 use cache::RowCache;
-use file::RowFile;
+pub use checkpoint::Checkpoint;
+use codec::{Codec, Effort};
+use segment::{Segment, SegmentPlace, SegmentWriter};
+use side::Side;
+pub use sizes::Sizes;
+use step::{Encoded, StepPlanner, Worker};
 
-pub struct PagedArrays<'a> {
+pub struct PagedEngine<'a> {
     rows: PreparedRows,
     site: Site<'a>,
-    threads: usize,
     tuning: &'static Tuning,
-    row_words: usize,
-    sides: [RowFile; 2],
-    cache: RowCache,
-    chunk: PullBatch,
-    /// Each thread's rows, and its scratch space.
-    workers: Vec<(Vec<u64>, Scratch)>,
+    sizes: Sizes,
+    sides: [Side; 2],
+    /// The segments that the unfinished layer has made.
+    written: Vec<Arc<Segment>>,
+    planner: StepPlanner,
+    /// The slots of the row cache.
+    cache: Mapped<u64>,
+    workers: Vec<Worker>,
+    effort: Effort,
+    /// The number of layers found.
+    layers: u32,
+    /// The side and some bits of the last layer that was not empty.
+    deepest: (usize, Vec<u64>),
+    carried_over: Option<CarriedOver>,
+    classes: Option<ClassCounter>,
 }
 
-impl<'a> PagedArrays<'a> {
-    /// The memory used under a limit of `capacity` bytes, and the number of rows that the cache
-    /// then holds. The memory exceeds `capacity` if the source rows of a single destination row do
-    /// not fit.
-    pub fn sizes(
-        layout: Layout,
-        most_edges: usize,
-        capacity: u64,
-        resources: Resources,
-    ) -> (u64, usize) {
-        let Resources { threads, tuning, .. } = resources;
-        let Layout { rows, row_words, .. } = layout;
-        let (rows, slot) = (rows[0].max(rows[1]), 8 * row_words + RowCache::SLOT_BYTES as u64);
-        // Two checksums and a slot's number for each row, and each thread's rows.
-        let fixed = tuning.reader_bytes
-            + 12 * rows
-            + 8 * threads as u64 * (tuning.paged_task_words as u64).next_multiple_of(row_words);
-        let slots = (capacity.saturating_sub(fixed) / slot)
-            .max(most_edges as u64 + 1)
-            .min(rows.max(most_edges as u64 + 1));
-        (fixed + slots * slot, slots as usize)
-    }
+/// A bipartite array that was in memory holds all layers of its parity. So the first destination that
+/// is made from it gets all of the other parity.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct CarriedOver {
+    /// How many states of earlier layers that is.
+    states: u64,
+    /// The first bits of the next layer.
+    preview: Vec<u64>,
+}
 
+impl<'a> PagedEngine<'a> {
     pub fn new(
         space: Box<dyn Rows>,
         site: Site<'a>,
-        slots: usize,
+        sizes: Sizes,
         resources: Resources,
     ) -> Result<Self> {
-        let (rows, row_words) = (space.layout().rows, space.layout().row_words as usize);
-        let side = |side: usize| {
-            let rows = rows[side] as usize;
-            RowFile::empty(site.run, rows, remote::rows_of(site.peers.part, rows), row_words)
-        };
-        let cache = RowCache::new(slots, rows[0].max(rows[1]) as usize, row_words)?;
+        let counts = space.layout().rows.map(|rows| rows as usize);
+        let classes = ClassCounter::new(SpaceRef::Rows(&*space), resources.threads)?;
+        let rows = PreparedRows::new(space);
         Ok(Self {
-            sides: [side(0)?, side(1)?],
-            cache,
-            chunk: PullBatch::default(),
-            workers: (0..resources.threads).map(|_| Default::default()).collect(),
-            rows: PreparedRows::new(space),
             site,
-            threads: resources.threads,
             tuning: resources.tuning,
-            row_words,
+            sizes,
+            sides: counts.map(|rows| Side::empty(rows, remote::rows_of(site.peers.part, rows))),
+            written: Vec::new(),
+            planner: StepPlanner::new(
+                RowCache::new(sizes.slots, counts[0].max(counts[1])),
+                sizes.step_bytes,
+            ),
+            cache: Mapped::zeroed(sizes.slots * rows.row_words)?,
+            workers: (0..resources.threads).map(|_| Worker::new(&rows)).collect(),
+            effort: Effort::Fast,
+            layers: 0,
+            deepest: (0, Vec::new()),
+            carried_over: None,
+            classes,
+            rows,
         })
     }
 
-    /// Takes the next chunk off the `rows` of `side`, and reads what it needs. All processes do this together.
-    fn next_chunk(
-        &mut self,
-        side: usize,
-        rows: &mut Range<usize>,
-        max_missing: usize,
-    ) -> Result<()> {
-        let (own, source) = (&self.sides[side], &self.sides[1 - side]);
-        let expander = RowExpander::new(&self.rows, side, &source.stats, true);
-        self.cache.plan(expander, &own.stats.counts, rows, max_missing, &mut self.chunk);
-        let readers = self.threads.max(self.tuning.min_readers);
-        let (local, foreign): (Vec<_>, Vec<_>) = self
-            .cache
-            .requests(&source.own)
-            .into_iter()
-            .partition(|(first, _)| source.own.contains(first));
-        threads::map(readers, local, |(first, buffer)| source.read(first, buffer))?;
-        remote::fetch(self.site.peers, source, foreign)
+    /// The side of the destination.
+    fn side(&self) -> usize {
+        self.layers as usize % 2
     }
 
-    /// Computes the chunk's `rows`, and writes those that have gained a state.
-    fn write_chunk(&mut self, side: usize, rows: Range<usize>) -> Result<()> {
-        let [own, source] = self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
-        let expander = RowExpander::new(&self.rows, side, &source.stats, true);
-        let (chunk, cached, row_words) = (&self.chunk, &self.cache.words[..], self.row_words);
-        let ((writer, stats, checksums), step) =
-            (own.parts(), self.tuning.paged_task_words.div_ceil(row_words));
-        stats.changed[rows.clone()].fill(false);
-        let stats = stats.counts[rows.clone()]
-            .chunks_mut(step)
-            .zip(stats.changed[rows.clone()].chunks_mut(step));
-        let tasks = rows.clone().step_by(step).zip(stats.zip(checksums[rows].chunks_mut(step)));
-
-        let prepared = &self.rows;
-        threads::share(
-            &mut self.workers,
-            tasks,
-            |(found, scratch), (first, ((counts, changed), checksums))| {
-                let place = |first| chunk.rows.partition_point(|(row, _)| *row < first);
-                let listed = &chunk.rows[place(first)..place(first + counts.len())];
-                found.resize(step * row_words, 0);
-                for (row, _) in listed {
-                    found[(row - first) * row_words..][..row_words].fill(0);
-                }
-                let (mut gained, mut has_lost) = (Vec::new(), false);
-                let mut recount = |row: usize, bits: &[u64]| {
-                    let (at, count) = (row - first, prepared.isa.population(bits) as u32);
-                    has_lost |= count < counts[at];
-                    changed[at] = expander.has_gained(row, counts[at], count);
-                    if count > std::mem::replace(&mut counts[at], count) {
-                        checksums[at] = file::checksum(bits);
-                        gained.push(at);
-                    }
-                };
-                let mut puller = prepared.puller(cached, (first, found), scratch);
-                puller.pull(listed, &chunk.edges, &mut recount);
-                puller.finish(&mut recount);
-                if has_lost {
-                    return Err(Error::Inconsistent("a row lost states".into()));
-                }
-                gained.chunk_by(|a, b| a + 1 == *b).try_for_each(|run| {
-                    writer.write(
-                        first + run[0],
-                        &found[run[0] * row_words..][..run.len() * row_words],
-                    )
-                })
-            },
-        )?;
-        Ok(())
-    }
-
-    /// The row of a bit, and its offset within that row.
-    fn locate(&self, bit: u64) -> (usize, u64) {
-        let row_bits = 64 * self.row_words as u64;
-        ((bit / row_bits) as usize, bit % row_bits)
-    }
-}
-
-impl Arrays for PagedArrays<'_> {
-    fn space(&self) -> SpaceRef<'_> {
-        SpaceRef::Rows(&*self.rows.space)
-    }
-
-    fn weighted_population(&self, side: usize) -> Option<u64> {
-        let (space, RowFile { stats, own, .. }) = (&*self.rows.space, &self.sides[side]);
-        space.symmetry().map(|_| stats.states(space, own.clone()))
+    fn place(&self) -> SegmentPlace<'a> {
+        let Sizes { is_in_memory, segment_bytes: bytes, .. } = self.sizes;
+        SegmentPlace {
+            run: self.site.run,
+            is_in_memory,
+            bytes,
+            row_bytes: Codec::most_bytes(self.rows.row_words),
+        }
     }
 
     fn population(&self, side: usize) -> u64 {
-        let RowFile { stats, own, .. } = &self.sides[side];
-        population(&stats.counts[own.clone()])
+        population(&self.sides[side].stats.counts[self.sides[side].own.clone()])
     }
 
-    fn has(&self, side: usize, bit: u64) -> Result<bool> {
-        let (row, bit) = self.locate(bit);
-        Ok(self.sides[side].own.contains(&row) && has_bit(&self.sides[side].row(row)?, bit))
-    }
-
-    fn seed(&mut self) -> Result<Vec<u64>> {
-        let mut starts = self.space().starts();
-        starts.retain(|&start| self.sides[0].own.contains(&self.locate(start).0));
-        for &start in &starts {
-            let (row, bit) = self.locate(start);
-            let mut words = self.sides[0].row(row)?;
-            if set_bit(&mut words, bit) {
-                self.sides[0].put(row, &words)?;
+    /// Makes layer 0.
+    fn seed(&mut self) -> Result<()> {
+        let (own, row_words) = (self.sides[0].own.clone(), self.rows.row_words);
+        let (starts, row_bits) =
+            (SpaceRef::Rows(&*self.rows.space).starts(), 64 * row_words as u64);
+        let (mut writer, mut codec) =
+            (SegmentWriter::new(self.place(), own.start), Codec::new(self.rows.isa, row_words));
+        let mut by_row = starts.chunk_by(|a, b| a / row_bits == b / row_bits).peekable();
+        while by_row.next_if(|bits| bits[0] / row_bits < own.start as u64).is_some() {}
+        for row in own {
+            let Some(bits) = by_row.next_if(|bits| bits[0] / row_bits == row as u64) else {
+                writer.add(&[Default::default()], &[])?;
+                continue;
+            };
+            let (mut words, mut encoded) = (vec![0; row_words], Encoded::default());
+            for bit in bits {
+                set_bit(&mut words, bit % row_bits);
             }
+            encoded.add(&mut codec, &words, bits.len() as u64, Effort::Small);
+            self.sides[0].set(row, encoded.entries[0], true);
+            writer.add(&encoded.entries, &encoded.codes)?;
         }
-        Ok(starts)
+        self.written = writer.finish()?.into_iter().map(Arc::new).collect();
+        Ok(())
     }
 
-    fn fill(
-        &mut self,
+    /// The bits of the layer that `side` has just gained in `row`.
+    fn newest_in(
+        sides: &[Side; 2],
+        rows: &PreparedRows,
         side: usize,
-        _before: u64,
-        done: &mut usize,
-        progress: &Progress,
-    ) -> Result<bool> {
-        let own = self.sides[side].own.clone();
-        let mut rows = own.start + *done / self.row_words..own.end;
-        progress.begin("pulling rows", own.len() as u64, (rows.start - own.start) as u64);
-        loop {
-            let first = rows.start;
-            self.next_chunk(side, &mut rows, usize::MAX)?;
-            self.write_chunk(side, first..rows.start)?;
-            progress.add(rows.start - first);
-            *done = (rows.start - own.start) * self.row_words;
-            let all = self.site.peers.all_gather((rows.is_empty(), progress.is_due()))?;
-            let is_finished = all.iter().all(|&(is_finished, _)| is_finished);
-            if is_finished || all.iter().any(|&(_, is_due)| is_due) {
-                return Ok(is_finished);
-            }
-        }
+        row: usize,
+    ) -> Result<Vec<u64>> {
+        let now = sides[side].row(row, rows.row_words)?;
+        let before = match rows.space.layout().bipartite {
+            true => vec![0; rows.row_words],
+            false => sides[1 - side].row(row, rows.row_words)?,
+        };
+        Ok(new_bits(row * rows.row_words, &now, &before).collect())
     }
 
-    fn publish(&mut self, side: usize) -> Result<()> {
-        self.cache.clear();
-        remote::share_stats(self.site.peers, &mut self.sides[side])
-    }
-
-    fn newest(&self, side: usize, count: usize) -> Result<Vec<u64>> {
-        let (mut found, mut rows) = (
-            Vec::new(),
-            self.sides[side].stats.changed_rows().filter(|row| self.sides[side].own.contains(row)),
-        );
-        while found.len() < count
-            && let Some(row) = rows.next()
-        {
-            let (now, before) = (self.sides[side].row(row)?, self.sides[1 - side].row(row)?);
-            found.extend(new_bits(row * self.row_words, &now, &before).take(count - found.len()));
-        }
-        Ok(found)
+    fn changed_rows(&self, side: usize) -> impl Iterator<Item = usize> + Send {
+        let Side { own, stats, .. } = &self.sides[side];
+        own.clone().filter(|&row| stats.changed[row])
     }
 
     fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
-        let (now, before, row_words) = (&self.sides[side], &self.sides[1 - side], self.row_words);
-        let rows = now.own.clone().filter(|&row| now.stats.changed[row] && (sum.has_row)(row));
-        let mut sums = vec![0; self.threads];
-        threads::share(&mut sums, rows, |so_far, row| {
-            let (now, before) = (now.row(row)?, before.row(row)?);
-            *so_far += new_bits(row * row_words, &now, &before).map(sum.term).sum::<u64>();
+        let (sides, rows, mut sums) = (&self.sides, &self.rows, vec![0; self.workers.len()]);
+        let wanted: Vec<usize> =
+            self.changed_rows(side).filter(|&row| (sum.has_row)(row)).collect();
+        threads::share(&mut sums, wanted, |so_far, row| {
+            *so_far +=
+                Self::newest_in(sides, rows, side, row)?.into_iter().map(sum.term).sum::<u64>();
             Ok(())
         })?;
         Ok(sums.iter().sum())
     }
 
-    fn preview(&mut self, side: usize) -> Result<Vec<u64>> {
-        let (mut found, mut rows, mut max_missing) = (Vec::new(), self.sides[side].own.clone(), 1);
-        while self.site.peers.any(!rows.is_empty())? {
-            // Most often the first few rows are enough.
-            max_missing = usize::saturating_mul(max_missing, 4);
-            self.next_chunk(side, &mut rows, max_missing)?;
-            let own = &self.sides[side];
-            for listed @ (row, _) in &self.chunk.rows {
-                let trial = self.rows.pull_row(&self.cache.words, listed, &self.chunk.edges);
-                if self.rows.isa.population(&trial) > own.stats.counts[*row].into() {
-                    let before = own.row(*row)?;
-                    found.extend(
-                        new_bits(row * self.row_words, &trial, &before)
-                            .take(MAX_ANTIPODES - found.len()),
-                    );
+    /// The own states of the layer that `side` has just gained, and its first bits.
+    fn measure(&mut self, side: usize) -> Result<(u64, Vec<u64>)> {
+        let space = &*self.rows.space;
+        let states =
+            |side: usize| self.sides[side].stats.states(space, self.sides[side].own.clone());
+        let (before, sample) = match self.carried_over.take() {
+            Some(CarriedOver { states, preview }) => (states, preview),
+            None => {
+                let (mut sample, mut rows) = (Vec::new(), self.changed_rows(side));
+                while let (..MAX_ANTIPODES, Some(row)) = (sample.len(), rows.next()) {
+                    sample.extend(Self::newest_in(&self.sides, &self.rows, side, row)?);
                 }
-                if found.len() == MAX_ANTIPODES {
-                    rows.start = rows.end;
-                    break;
-                }
+                sample.truncate(MAX_ANTIPODES);
+                (if space.layout().bipartite { 0 } else { states(1 - side) }, sample)
+            }
+        };
+        let lost = || Error::Inconsistent("a bit array lost states".into());
+        Ok((states(side).checked_sub(before).ok_or_else(lost)?, sample))
+    }
+}
+
+impl LayerSearch for PagedEngine<'_> {
+    fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
+        let (side, peers) = (self.side(), self.site.peers);
+        if self.layers == 0 {
+            self.seed()?;
+        } else {
+            peers.pause_if_any(!self.fill(progress)?)?;
+        }
+        self.sides[side].adopt(std::mem::take(&mut self.written));
+        let (own_states, sample) = self.measure(side)?;
+        let states = peers.sum(own_states)?;
+        let mut tally = Tally { states, classes: states };
+        if states > 0 {
+            self.deepest = (side, sample);
+            if let Some(counter) = &self.classes {
+                let space = SpaceRef::Rows(&*self.rows.space);
+                tally.classes = counter.count(space, states, peers, progress, &|sum| {
+                    self.sum_over_newest(side, sum)
+                })?;
             }
         }
-        Ok(found)
+        if !self.rows.space.layout().bipartite {
+            self.sides[1 - side].clear();
+        }
+        remote::share_stats(peers, &mut self.sides[side])?;
+        self.layers += 1;
+        self.planner.begin(self.sides[1 - side].own.clone());
+        Ok(Advance::Layer(Layer { tally, ..Layer::default() }))
     }
 
-    fn store(
-        &mut self,
-        side: usize,
-        done: Option<usize>,
-        _run: &RunDir,
-    ) -> Result<(StoredArray, DataFile)> {
-        let rows = done.map_or(self.sides[side].own.len(), |done| done / self.row_words);
-        Ok((self.sides[side].store(rows)?, self.sides[side].data().clone()))
+    fn deepest(&mut self) -> Result<Vec<String>> {
+        Ok(SpaceRef::Rows(&*self.rows.space).antipodes(self.deepest.0, &self.deepest.1))
     }
 
-    fn load(
-        &mut self,
-        side: usize,
-        stored: &StoredArray,
-        _done: Option<usize>,
-        run: &RunDir,
-    ) -> Result<()> {
-        self.sides[side].load(stored, run)
-    }
-
-    fn file(&self, side: usize) -> Option<&DataFile> {
-        Some(self.sides[side].data())
-    }
-
-    /// The new file begins empty, so every row is computed again.
-    fn move_to_new_file(&mut self, side: usize, run: &RunDir) -> Result<()> {
-        let old = &self.sides[side];
-        self.sides[side] = RowFile::empty(run, old.rows(), old.own.clone(), self.row_words)?;
-        let stats = &mut self.sides[1 - side].stats;
-        stats
-            .changed
-            .iter_mut()
-            .zip(&stats.counts)
-            .for_each(|(changed, &count)| *changed = count > 0);
-        Ok(())
+    fn has_classes(&self) -> bool {
+        self.classes.is_some()
     }
 }

@@ -1,0 +1,204 @@
+//! Fills the destination step by step, while other threads read for the next steps and write the
+//! results of the last ones.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::thread::{Builder, Scope};
+use std::time::{Duration, Instant};
+
+use crossbeam::channel::{self, Receiver, Sender};
+
+use super::codec::Effort;
+use super::segment::{Segment, SegmentWriter};
+use super::step::{Computation, Encoded, Step};
+use super::{PagedEngine, remote};
+use crate::bfs::Progress;
+use crate::error::{Context, Error, Result};
+use crate::store;
+
+/// Rows are compressed harder once the sweep waits for the disk for more than the first of these
+/// shares of its time, and until it waits for less than the second.
+const WAITING_SHARES: [f64; 2] = [0.15, 0.01];
+
+/// Shorter sweeps say nothing about the disk.
+const MEASURABLE: Duration = Duration::from_secs(1);
+
+/// The results of a step, and the segments that it has made obsolete, which are slow to delete.
+type Finished = (Vec<Encoded>, Vec<Arc<Segment>>);
+
+/// A step to be read for, and where it goes then.
+type ReadRequest = (Step, Sender<Result<Step>>);
+
+struct Pipeline {
+    /// `None` if the segments are in memory.
+    readers: Option<Sender<ReadRequest>>,
+    writer: Sender<Finished>,
+    queue: VecDeque<Receiver<Result<Step>>>,
+    /// Steps whose buffers can be used again.
+    spare: Vec<Step>,
+    waited: Duration,
+}
+
+fn start_readers<'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    count: usize,
+) -> Result<Sender<ReadRequest>> {
+    let (sender, requests) = channel::unbounded::<ReadRequest>();
+    for requests in std::iter::repeat_n(requests, count) {
+        let read = move || {
+            for (mut step, reply) in requests {
+                // If nobody waits for the step, the sweep has failed already.
+                let _ = reply.send(step.read().map(|()| step));
+            }
+        };
+        Builder::new().spawn_scoped(scope, read).context("start", "a thread".as_ref())?;
+    }
+    Ok(sender)
+}
+
+impl PagedEngine<'_> {
+    /// Works on the next layer until it is finished, or until a checkpoint is due or must free some
+    /// disk. Returns whether it is finished in all processes.
+    pub(super) fn fill(&mut self, progress: &Progress) -> Result<bool> {
+        let (run, in_flight, began) = (self.site.run, self.tuning.steps_in_flight, Instant::now());
+        let (own, left) = (self.sides[self.side()].own.clone(), self.planner.rows_left());
+        progress.begin("pulling rows", own.len() as u64, (left.start - own.start) as u64);
+        let room = run
+            .held_bytes()
+            .saturating_add(store::free_space(run.view().path())?)
+            .min(run.data_budget());
+        // The third array is that of a checkpoint.
+        let is_tight = room / 3 < (8 * own.len() * self.rows.row_words) as u64;
+        let effort = if is_tight { Effort::Small } else { self.effort };
+
+        let mut segments = SegmentWriter::new(self.place(), left.start);
+        let (writer, results) = channel::bounded::<Finished>(in_flight);
+        let (is_finished, waited) = std::thread::scope(|scope| {
+            let write = move || {
+                for (encoded, _obsolete) in results {
+                    encoded.iter().try_for_each(|rows| segments.add(&rows.entries, &rows.codes))?;
+                }
+                segments.finish()
+            };
+            let writing =
+                Builder::new().spawn_scoped(scope, write).context("start", "a thread".as_ref())?;
+            let has_files = self
+                .sides
+                .iter()
+                .flat_map(|side| &side.segments)
+                .any(|segment| segment.in_memory().is_none());
+            let readers = has_files.then(|| start_readers(scope, in_flight)).transpose()?;
+            let mut pipeline = Pipeline {
+                readers,
+                writer,
+                queue: VecDeque::new(),
+                spare: Vec::new(),
+                waited: Duration::ZERO,
+            };
+            let swept = self.sweep(&mut pipeline, effort, room, progress);
+            let waited = pipeline.waited;
+            drop(pipeline);
+            let written =
+                writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            self.written.extend(written.into_iter().map(Arc::new));
+            swept.map(|is_finished| (is_finished, waited))
+        })?;
+
+        if began.elapsed() > MEASURABLE {
+            let limit = WAITING_SHARES[usize::from(effort == Effort::Small)];
+            self.effort = if waited.div_duration_f64(began.elapsed()) > limit {
+                Effort::Small
+            } else {
+                Effort::Fast
+            };
+        }
+        Ok(is_finished)
+    }
+
+    /// The run may hold `room` bytes.
+    fn sweep(
+        &mut self,
+        pipeline: &mut Pipeline,
+        effort: Effort,
+        room: u64,
+        progress: &Progress,
+    ) -> Result<bool> {
+        let (side, peers, in_flight) = (self.side(), self.site.peers, self.tuning.steps_in_flight);
+        // What the steps that are under way may still write.
+        let margin = ((2 * in_flight + 3) * 2 * self.sizes.step_bytes) as u64;
+        let mut is_pausing = false;
+        loop {
+            while !is_pausing
+                && pipeline.queue.len() < in_flight
+                && !self.planner.rows_left().is_empty()
+            {
+                let mut step = pipeline.spare.pop().unwrap_or_default();
+                self.planner.plan(&self.rows, side, &self.sides, &mut step);
+                let (reply, receiver) = channel::bounded(1);
+                pipeline.queue.push_back(receiver);
+                match &pipeline.readers {
+                    Some(readers) => {
+                        readers.send((step, reply)).expect("the readers wait for steps")
+                    }
+                    None => reply
+                        .send(step.read().map(|()| step))
+                        .expect("its receiver is in the queue"),
+                }
+            }
+            let began = Instant::now();
+            let next =
+                pipeline.queue.pop_front().map(|step| step.recv().expect("a reader replies"));
+            let mut step = next.transpose()?;
+            pipeline.waited += began.elapsed();
+            remote::fetch(peers, &self.sides[1 - side], step.as_mut())?;
+
+            if let Some(mut step) = step {
+                let finished = self.compute(&step, effort)?;
+                progress.add(step.rows.len());
+                step.clear();
+                pipeline.spare.push(step);
+                let began = Instant::now();
+                // The caller gets the writer's own error.
+                pipeline
+                    .writer
+                    .send(finished)
+                    .map_err(|_| Error::Inconsistent("the writer has stopped".into()))?;
+                pipeline.waited += began.elapsed();
+            }
+            let is_short = self.site.run.held_bytes().saturating_add(margin) > room
+                && !self.sizes.is_in_memory;
+            let own = (
+                pipeline.queue.is_empty(),
+                self.planner.rows_left().is_empty(),
+                progress.is_due() || is_short,
+            );
+            let all = peers.all_gather(own)?;
+            is_pausing |= all.iter().any(|&(_, _, is_due)| is_due);
+            let is_planned = all.iter().all(|&(_, is_planned, _)| is_planned);
+            if all.iter().all(|&(is_idle, _, _)| is_idle) && (is_planned || is_pausing) {
+                return Ok(is_planned);
+            }
+        }
+    }
+
+    fn compute(&mut self, step: &Step, effort: Effort) -> Result<Finished> {
+        let (side, bipartite) = (self.side(), self.rows.space.layout().bipartite);
+        let task_rows = self.tuning.paged_task_words.div_ceil(self.rows.row_words);
+        let how = Computation { rows: &self.rows, effort, task_rows };
+        step.load(how, &mut self.cache, &mut self.workers)?;
+        let encoded = step.compute(how, &self.cache, &mut self.workers)?;
+
+        let [destination, source] =
+            self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
+        for (row, &entry) in step.rows.clone().zip(encoded.iter().flat_map(|rows| &rows.entries)) {
+            let before = if bipartite { 0 } else { source.stats.counts[row] };
+            if entry.count < before {
+                return Err(Error::Inconsistent("a row lost states".into()));
+            }
+            destination.set(row, entry, entry.count > before);
+        }
+        let passed =
+            destination.segments.partition_point(|segment| segment.rows.end <= step.rows.end);
+        Ok((encoded, destination.segments.drain(..passed).collect()))
+    }
+}
