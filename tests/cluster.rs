@@ -151,6 +151,7 @@ fn slow_any_number_of_processes_finds_the_same_table() {
         for (puzzle, engines) in [
             ("tiles:3x4", &["dense"][..]),
             ("pancake:11", &["dense"]),
+            ("hanoi:4x10", &["dense"]),
             ("pancake:9", &["sorted"]),
             ("tiles:2x5", &["sorted"]),
             ("tiles:3x3 --metric multi", &["dense", "sorted"]),
@@ -166,6 +167,9 @@ fn slow_any_number_of_processes_finds_the_same_table() {
                 }
             }
         }
+        let classes = "count cube2 --classes symmetry+inverse --engine";
+        let alone = cluster.sandbox.json(&format!("{classes} sorted"));
+        assert_eq!(cluster.run(&format!("{classes} dense"))["classes"], alone["classes"]);
         let proof = cluster.run("prove crystal --bound 85 --count-sets");
         assert_eq!(
             (layers(&proof), &proof["sets"], &proof["proved"]),

@@ -45,13 +45,11 @@ fn a_run_works_without_locks_and_says_so() {
 fn arrays_in_files_work_without_reserved_space_and_say_so() {
     with_failing(&[libc::SYS_fallocate], libc::EOPNOTSUPP, || {
         let sandbox = Sandbox::new();
-        // The first has rows that are paged, and the second arrays that are mapped.
-        for (job, table) in [("tiles:3x4", "tiles:3x4"), ("hanoi:4x13", "hanoi:4x10")] {
-            let (results, outcome) = sandbox
-                .json_lines(&format!("count {job} --max-depth 6 --engine dense --memory 16MiB"));
-            assert_eq!(layers(&results[0]), published(table)[..=6]);
-            assert!(outcome.stderr.contains("cannot reserve disk space"), "{}", outcome.stderr);
-        }
+        // This has no room for the tables of rows, so its arrays are mapped.
+        let (results, outcome) =
+            sandbox.json_lines("count hanoi:4x14 --max-depth 6 --engine dense --memory 16MiB");
+        assert_eq!(layers(&results[0]), published("hanoi:4x10")[..=6]);
+        assert!(outcome.stderr.contains("cannot reserve disk space"), "{}", outcome.stderr);
     });
 }
 

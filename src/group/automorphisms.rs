@@ -50,7 +50,8 @@ impl Structure {
     /// The automorphisms, up to those that fix each of the first `primary` vertices. No colour may
     /// occur both among those and among the others. At most `max_order` are returned.
     pub fn automorphisms(&self, primary: usize, max_order: usize) -> Automorphisms {
-        let mut search = Search { structure: self, steps: 0, path: Vec::new(), triples: None };
+        let mut search =
+            Search { structure: self, primary, steps: 0, path: Vec::new(), triples: None };
         let mut group = Subgroup::new(self.colours.len(), primary, max_order);
         let is_complete = search.find_generators(&mut group).unwrap_or(false);
         Automorphisms { elements: group.elements, is_complete }
@@ -107,13 +108,15 @@ struct Colouring {
     colours: Vec<u64>,
     /// A hash of the multiset of colours.
     signature: u64,
-    /// The first vertex that shares its colour.
+    /// The vertex to individualise next, unless all colours are distinct.
     target: Option<usize>,
+    has_distinct_primaries: bool,
 }
 
 /// Its methods give `None` once the steps have run out.
 struct Search<'a> {
     structure: &'a Structure,
+    primary: usize,
     steps: usize,
     /// The colourings of the first path, on which each target is individualised in turn.
     path: Vec<Colouring>,
@@ -126,7 +129,7 @@ impl Search<'_> {
         let root = self.refine(self.structure.colours.clone())?;
         self.path.push(root);
         let mut levels = 0;
-        while self.path[levels].target.is_some_and(|target| target < group.primary) {
+        while !self.path[levels].has_distinct_primaries {
             self.lengthen_path(levels)?;
             levels += 1;
         }
@@ -134,7 +137,7 @@ impl Search<'_> {
         for level in (0..levels).rev() {
             let Colouring { colours, target, .. } = self.path[level].clone();
             let target = target.expect("a level has a target");
-            for image in (0..group.primary).filter(|&vertex| colours[vertex] == colours[target]) {
+            for image in (0..colours.len()).filter(|&vertex| colours[vertex] == colours[target]) {
                 if group.elements.iter().any(|element| element[target] as usize == image) {
                     continue;
                 }
@@ -216,8 +219,18 @@ impl Search<'_> {
             if std::mem::replace(&mut cells, sizes.len()) == sizes.len() {
                 let signature =
                     colours.iter().fold(0, |sum: u64, &colour| sum.wrapping_add(colour));
-                let target = colours.iter().position(|colour| sizes[colour] > 1);
-                return Some(Colouring { colours, signature, target });
+                let is_shared = |vertex: usize| sizes[&colours[vertex]] > 1;
+                // The primary vertices are moves, which are best told apart by what they act on.
+                let mut triples =
+                    self.structure.triples.iter().map(|(_, triple)| triple.map(|v| v as usize));
+                let acted_on = triples.find(|&[first, second, _]| {
+                    first < self.primary && is_shared(first) && is_shared(second)
+                });
+                let target = acted_on
+                    .map(|triple| triple[1])
+                    .or_else(|| (0..colours.len()).find(|&v| is_shared(v)));
+                let has_distinct_primaries = !(0..self.primary).any(is_shared);
+                return Some(Colouring { colours, signature, target, has_distinct_primaries });
             }
             let mut sums = vec![0u64; colours.len()];
             for &(label, triple) in &self.structure.triples {

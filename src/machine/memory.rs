@@ -34,6 +34,11 @@ impl<T: Pod> Mapped<T> {
         Self::with_small_pages(len, SMALL_PAGE_BYTES)
     }
 
+    /// The same with small pages only, so that it takes no more memory than is written to.
+    pub fn in_small_pages(len: usize) -> Result<Self> {
+        Self::with_small_pages(len, usize::MAX / 2)
+    }
+
     #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
     fn with_small_pages(len: usize, end_bytes: usize) -> Result<Self> {
         let bytes = len * size_of::<T>();

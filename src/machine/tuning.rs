@@ -21,6 +21,8 @@ pub struct Tuning {
     pub steps_in_flight: usize,
     /// The memory of those threads, and of the buffer through which a checkpoint is read.
     pub reader_bytes: u64,
+    /// For tests: rows are paged to files even if they fit in memory, with a cache of so many.
+    pub forced_slots: Option<u64>,
 }
 
 impl Tuning {
@@ -33,6 +35,7 @@ impl Tuning {
         step_bytes: 4 << 20,
         steps_in_flight: 8,
         reader_bytes: 2 << 20,
+        forced_slots: None,
     };
 
     /// So small that tiny puzzles pause within layers, page their rows and take several iterations.
@@ -46,5 +49,12 @@ impl Tuning {
         step_bytes: 1 << 12,
         steps_in_flight: 1,
         reader_bytes: 0,
+        forced_slots: None,
     };
+
+    #[cfg(test)]
+    pub const PAGED: Self = Self { forced_slots: Some(1 << 10), ..Self::DEFAULT };
+
+    #[cfg(test)]
+    pub const TINY_PAGED: Self = Self { forced_slots: Some(16), ..Self::TINY };
 }

@@ -68,16 +68,15 @@ fn sweep(
             Planner::new(&unconstrained, engine, Path::new("."), unconstrained.resources())
                 .unwrap();
         let plan = planner.build(planner.estimate().unwrap()).unwrap();
-        // Paging so few rows takes more memory than they do, unless the units of work are tiny.
-        let is_paged = matches!(plan.dense, Some(crate::space::Dense::Rows(_)));
-        let can_be_files = plan.dense.is_some() && (!is_paged || tuning.reader_bytes == 0);
-        if in_files && !can_be_files {
-            continue;
-        }
+        let has_rows = matches!(plan.dense, Some(crate::space::Dense::Rows(_)));
+        let tuning_to_page =
+            if tuning.reader_bytes == 0 { &Tuning::TINY_PAGED } else { &Tuning::PAGED };
         let calls = fake::sweep(1, |path, random| {
             let (mut request, is_first) = (request(path), !path.exists());
-            if can_be_files && if is_first { in_files } else { random.bool() } {
-                request.settings.memory = Some(plan.memory_bytes - 1);
+            match plan.dense.is_some() && if is_first { in_files } else { random.bool() } {
+                true if has_rows => request.tuning = tuning_to_page,
+                true => request.settings.memory = Some(plan.memory_bytes - 1),
+                false => {}
             }
             request.settings.threads = Some(if is_first { 1 } else { random.usize(1..3) });
             if !is_first && random.bool() {

@@ -101,6 +101,11 @@ impl DataFile {
         disk::flush(map, self.path())
     }
 
+    /// Makes the file durable ahead of a commit, which then need not wait for the disk.
+    pub fn sync(&self) -> Result<()> {
+        disk::sync(self.path())
+    }
+
     pub fn is_committed(&self) -> bool {
         self.shared.committed.load(Ordering::Relaxed)
     }

@@ -42,7 +42,9 @@ impl Requirements {
         let is_over_budget = resources.disk.is_some_and(|budget| budget / 3 < array);
         let is_alone = resources.processes == 1;
         let can_page = paged.is_some_and(|paged| paged <= capacity);
-        let in_files = whole > capacity || !is_alone || is_over_budget && can_page;
+        let in_files = whole > capacity
+            || !is_alone
+            || can_page && (is_over_budget || resources.tuning.forced_slots.is_some());
         let (memory, arrays) = match paged {
             _ if !in_files => (whole, 3),
             None => (0, 4),

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::thread::{Builder, Scope};
+use std::thread::{Builder, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, Sender};
@@ -14,7 +14,7 @@ use super::step::{Computation, Encoded, Step};
 use super::{PagedEngine, remote};
 use crate::bfs::Progress;
 use crate::error::{Context, Error, Result};
-use crate::store;
+use crate::store::{self, DataFile};
 
 /// Rows are compressed harder once the sweep waits for the disk for more than the first of these
 /// shares of its time, and until it waits for less than the second.
@@ -39,6 +39,42 @@ struct Pipeline {
     waited: Duration,
 }
 
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>> {
+    Builder::new().spawn_scoped(scope, work).context("start", "a thread".as_ref())
+}
+
+fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Makes segments of the `results`. If a commit is sure to come, another thread `syncs` their files.
+fn write(
+    mut segments: SegmentWriter,
+    results: Receiver<Finished>,
+    syncs: bool,
+) -> Result<Vec<Segment>> {
+    std::thread::scope(|scope| {
+        let (sender, files) = channel::unbounded::<DataFile>();
+        let syncing = spawn(scope, move || files.iter().try_for_each(|file| file.sync()))?;
+        let mut sent = 0;
+        for (encoded, _obsolete) in results {
+            encoded.iter().try_for_each(|rows| segments.add(&rows.entries, &rows.codes))?;
+            if syncs {
+                // A thread that has failed takes no more files, and gives its error below.
+                for file in segments.files(sent) {
+                    let _ = sender.send(file);
+                    sent += 1;
+                }
+            }
+        }
+        drop(sender);
+        join(syncing).and_then(|()| segments.finish())
+    })
+}
+
 fn start_readers<'scope>(
     scope: &'scope Scope<'scope, '_>,
     count: usize,
@@ -51,7 +87,7 @@ fn start_readers<'scope>(
                 let _ = reply.send(step.read().map(|()| step));
             }
         };
-        Builder::new().spawn_scoped(scope, read).context("start", "a thread".as_ref())?;
+        spawn(scope, read)?;
     }
     Ok(sender)
 }
@@ -71,17 +107,11 @@ impl PagedEngine<'_> {
         let is_tight = room / 3 < (8 * own.len() * self.rows.row_words) as u64;
         let effort = if is_tight { Effort::Small } else { self.effort };
 
-        let mut segments = SegmentWriter::new(self.place(), left.start);
+        let segments = SegmentWriter::new(self.place(), left.start);
         let (writer, results) = channel::bounded::<Finished>(in_flight);
         let (is_finished, waited) = std::thread::scope(|scope| {
-            let write = move || {
-                for (encoded, _obsolete) in results {
-                    encoded.iter().try_for_each(|rows| segments.add(&rows.entries, &rows.codes))?;
-                }
-                segments.finish()
-            };
-            let writing =
-                Builder::new().spawn_scoped(scope, write).context("start", "a thread".as_ref())?;
+            let syncs_early = is_tight && !self.sizes.is_in_memory;
+            let writing = spawn(scope, move || write(segments, results, syncs_early))?;
             let has_files = self
                 .sides
                 .iter()

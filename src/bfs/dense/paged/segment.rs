@@ -144,7 +144,7 @@ pub struct SegmentPlace<'a> {
 
 impl SegmentPlace<'_> {
     /// A segment also ends with this many rows, so that its index is short.
-    const MOST_ROWS: usize = 1 << 20;
+    const MOST_ROWS: usize = 1 << 15;
 }
 
 /// Makes the segments of ascending rows.
@@ -231,6 +231,11 @@ impl<'a> SegmentWriter<'a> {
         self.entries.clear();
         (self.first_row, self.length) = (rows.end, 0);
         Ok(())
+    }
+
+    /// The files of the finished segments, from number `first` on.
+    pub fn files(&self, first: usize) -> impl Iterator<Item = DataFile> {
+        self.finished[first..].iter().filter_map(|segment| segment.file.get().cloned())
     }
 
     pub fn finish(mut self) -> Result<Vec<Segment>> {

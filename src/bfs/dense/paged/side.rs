@@ -11,6 +11,7 @@ use crate::bfs::dense::pulls::RowStats;
 use crate::cluster::out_of_step;
 use crate::error::Result;
 use crate::machine::cpu::Isa;
+use crate::machine::memory::Mapped;
 use crate::store::Files;
 
 /// Two codes are read together if at most this many bytes lie between them.
@@ -102,7 +103,8 @@ pub struct Codes {
     reads: Vec<(Arc<Segment>, usize, Range<usize>)>,
     /// The length that the reads and the codes of other processes need.
     length: usize,
-    buffer: Vec<u8>,
+    /// The allocator would keep buffers that threads have freed, so this is a mapping.
+    buffer: Option<Mapped<u8>>,
 }
 
 struct Code {
@@ -129,7 +131,10 @@ impl Codes {
     pub fn request(&mut self, side: &Side, row: usize, spare: usize) {
         let (entry, mut start) = (side.entry(row), self.length);
         let length = entry.length as usize;
-        if length == 0 || !side.own.contains(&row) {
+        if length == 0 {
+            return self.skip();
+        }
+        if !side.own.contains(&row) {
             self.length += length;
             return self.codes.push(Code { entry, segment: None, start });
         }
@@ -159,18 +164,20 @@ impl Codes {
 
     /// Reads the own rows.
     pub fn read(&mut self) -> Result<()> {
-        if self.buffer.len() < self.length {
-            self.buffer = vec![0; self.length];
+        if self.buffer.as_ref().map_or(0, |buffer| buffer.len()) < self.length {
+            self.buffer = Some(Mapped::in_small_pages(2 * self.length)?);
         }
-        let mut reads = self.reads.drain(..);
+        let (mut reads, buffer) =
+            (self.reads.drain(..), self.buffer.as_deref_mut().unwrap_or_default());
         reads.try_for_each(|(segment, offset, range)| {
-            segment.read(offset as u64, &mut self.buffer[range])
+            segment.read(offset as u64, &mut buffer[range])
         })
     }
 
     /// The place for the code of a row of another process.
     pub fn foreign(&mut self, at: usize) -> &mut [u8] {
-        &mut self.buffer[self.codes[at].start..][..self.codes[at].entry.length as usize]
+        &mut self.buffer.as_deref_mut().unwrap_or_default()[self.codes[at].start..]
+            [..self.codes[at].entry.length as usize]
     }
 
     pub fn entry(&self, at: usize) -> RowEntry {
@@ -181,7 +188,8 @@ impl Codes {
     pub fn get(&self, at: usize) -> Result<&[u8]> {
         let Code { entry, segment, start } = &self.codes[at];
         let memory = segment.as_ref().and_then(|segment| segment.in_memory());
-        let code = &memory.unwrap_or(&self.buffer)[*start..][..entry.length as usize];
+        let code = &memory.or(self.buffer.as_deref()).unwrap_or_default()[*start..]
+            [..entry.length as usize];
         if memory.is_some() || crc32fast::hash(code) == entry.checksum {
             Ok(code)
         } else {

@@ -59,9 +59,10 @@ impl Sizes {
         let slot = 8 * layout.row_words + RowCache::SLOT_BYTES as u64;
         let (left, arrays) =
             (capacity.saturating_sub(fixed), 2 * (own_rows * row_bytes + segment_bytes));
-        let is_in_memory = left >= arrays + (own_rows / LEAST_CACHED_SHARE).max(sources) * slot;
+        let is_in_memory = tuning.forced_slots.is_none()
+            && left >= arrays + (own_rows / LEAST_CACHED_SHARE).max(sources) * slot;
         let arrays = if is_in_memory { arrays } else { 0 };
-        let slots = ((left - arrays) / slot).min(rows).max(sources);
+        let slots = ((left - arrays) / slot).min(tuning.forced_slots.unwrap_or(rows)).max(sources);
         Self {
             step_bytes: step_bytes as usize,
             segment_bytes: segment_bytes as usize,
