@@ -2,7 +2,7 @@
 """Runs a count while this script holds the rest of the memory, so that the page cache cannot hide the disk.
 
 It compares the layers with the table in tests/data, and prints the time and the disk traffic for each state.
-For Linux. pancake:14 needs 33 GB of disk under $TMPDIR.
+For Linux. pancake:14 needs 22 GB of disk under $TMPDIR.
 """
 
 import argparse
@@ -37,6 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("puzzle", nargs="?", default="pancake:14")
     parser.add_argument("--memory", type=int, default=4096, help="Strata's limit, in MiB")
+    parser.add_argument("--disk", help="Strata's --disk, such as 3GB")
     parser.add_argument("--spare", type=int, default=1024, help="what is left to the system, in MiB")
     options = parser.parse_args()
     expected = published(options.puzzle)
@@ -44,6 +45,8 @@ def main() -> None:
     held = max(MIB, available_bytes() - (options.memory + options.spare) * MIB)
     strata = os.environ.get("STRATA", ROOT / "target/release/strata")
     command = [strata, "count", options.puzzle, "--memory", f"{options.memory}MiB", "--format", "json"]
+    if options.disk:
+        command += ["--disk", options.disk]
     with mmap.mmap(-1, held, mmap.MAP_PRIVATE | mmap.MAP_POPULATE), tempfile.TemporaryDirectory() as runs:
         began = time.monotonic()
         output = subprocess.check_output(command, env={**os.environ, "STRATA_RUNS": runs})
@@ -55,7 +58,8 @@ def main() -> None:
     read, written = 512 * usage.ru_inblock, 512 * usage.ru_oublock
     print(f"ok: {options.puzzle} beside {held // MIB} MiB held: {seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of processor time")
     print(f"read {read / 1e9:.1f} GB, wrote {written / 1e9:.1f} GB, {(read + written) / seconds / 1e6:.0f} MB/s")
-    print(f"each state: {1e9 * seconds / states:.2f} ns, {(read + written) / states:.2f} bytes")
+    print(f"each state: {1e9 * seconds / states:.2f} ns, {read / states:.2f} bytes read and {written / states:.2f} written")
+    print(f"peak resident: {usage.ru_maxrss // 1024} MiB")
 
 
 if __name__ == "__main__":
