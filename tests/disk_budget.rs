@@ -31,14 +31,14 @@ fn watch(mut child: Child, run: &Path) -> (i32, u64) {
 
 #[test]
 fn slow_compressed_layers_fit_where_raw_arrays_do_not() {
-    // Two raw arrays take 30 MB. The first budget leaves them in memory, and the second does not.
+    // Two raw arrays take 40 MB. With the first limit on memory, only checkpoints write the segments.
     for memory in ["1GiB", "32MiB"] {
         let sandbox = Sandbox::new();
         let count = format!(
-            "count tiles:3x4 --disk 14MB --memory {memory} --checkpoint-every 0s --run run"
+            "count tiles:3x4 --disk 27MB --memory {memory} --checkpoint-every 0s --run run"
         );
         let (status, most) = watch(sandbox.spawn(&count), &sandbox.path("run"));
-        assert!(status == 0 && (5_000_000..=14_000_000).contains(&most), "{status} {most}");
+        assert!(status == 0 && (15_000_000..=27_000_000).contains(&most), "{status} {most}");
         assert_eq!(layers(&sandbox.json("export run")), published("tiles:3x4"));
     }
 }

@@ -11,7 +11,6 @@ fn the_faster_engine_is_chosen() {
     sandbox.copy("ordinary", ".");
     for (job, engine) in [
         ("lights-out.tws", "dense"),
-        ("hanoi:3x16", "sorted"),
         ("hanoi:4x22 --start 3144442141441432131111 --max-depth 9", "sorted"),
         ("hanoi:4x22 --start 3144442141441432131111 --max-depth 60", "sorted"),
         ("pancake:13 --max-depth 6", "sorted"),

@@ -22,11 +22,16 @@ fn a_job_that_cannot_fit_is_refused_at_once() {
 
 #[test]
 fn slow_a_file_that_cannot_grow_stops_the_run_until_it_can() {
-    for options in ["--engine sorted --max-depth 30", "--memory 16MiB", "--checkpoint-every 0s"] {
+    for (options, blocks) in [
+        ("--engine sorted --max-depth 30", 200),
+        ("--memory 16MiB", 60),
+        ("--checkpoint-every 0s", 200),
+    ] {
         let sandbox = Sandbox::new();
-        let outcome = finish(
-            &mut sandbox.limited("ulimit -f 200", &format!("count tiles:3x4 {options} --run run")),
-        );
+        let outcome = finish(&mut sandbox.limited(
+            &format!("ulimit -f {blocks}"),
+            &format!("count tiles:3x4 {options} --run run"),
+        ));
         assert!(
             outcome.status == 3 && outcome.stderr.contains("strata resume run"),
             "{}",
@@ -171,6 +176,27 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
             "{name}: {}",
             outcome.stderr
         );
+    }
+}
+
+/// These ended at their `--max-depth`, in the formats of segments and of keys and rows under symmetry.
+/// Never make them anew.
+#[test]
+fn the_runs_of_format_2_go_deeper() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("format-2", "runs");
+    for (name, puzzle, depth) in [
+        ("paged-layers", "tiles:3x4", 22),
+        ("paged-totals", "pancake:10", 11),
+        ("paged-coordinates", "cube-corners", 7),
+        ("dense-coordinates", "hanoi:4x10", 30),
+        ("sorted-symmetries", "cube-corners", 6),
+    ] {
+        assert_eq!(sandbox.json(&format!("verify runs/{name}"))["intact"], true);
+        let (results, outcome) =
+            sandbox.json_lines(&format!("resume runs/{name} --max-depth {depth} --disk 1GB"));
+        assert!(outcome.stderr.contains("resuming after"), "{name}");
+        assert_eq!(layers(&results[0]), published(puzzle)[..=depth], "{name}");
     }
 }
 

@@ -88,8 +88,9 @@ pub fn merge_disjoint(moves: impl Iterator<Item = (Map, Table)>) -> Vec<(Map, Ta
 /// the map for each such pair.
 pub fn compose(columns: usize, moves: &[Table], symmetries: &[Table]) -> (ColumnMaps, Vec<u16>) {
     let identity: Table = (0..columns as u16).collect();
-    let symmetries = if symmetries.is_empty() { &[identity.clone()] } else { symmetries };
-    let mut maps = IndexSet::<Table, FxBuildHasher>::from_iter([identity]);
+    let symmetries =
+        if symmetries.is_empty() { std::slice::from_ref(&identity) } else { symmetries };
+    let mut maps = IndexSet::<Table, FxBuildHasher>::from_iter([identity.clone()]);
     let mut numbers = Vec::new();
     for undone in moves {
         for symmetry in symmetries {

@@ -4,6 +4,7 @@
 //! holds those bits above the number of the symmetry. The least lane then names the symmetry whose
 //! whole image is needed, unless several lanes begin alike.
 
+use super::symmetries::Least;
 use super::whole_images::WholeImages;
 use super::{BitFields, MAX_SYMMETRIES, Map};
 use crate::machine::cpu::Isa;
@@ -38,15 +39,6 @@ pub struct Prefixes {
     /// For each symmetry: its table, and the offset of the field that each coordinate goes to.
     values: Vec<u32>,
     offsets: Vec<u32>,
-}
-
-/// How a key became the least of its class.
-#[derive(Debug, Clone, Copy)]
-pub struct Least {
-    /// The first symmetry that gives the least image.
-    pub symmetry: u16,
-    /// How many symmetries do, which is the order of the key's stabiliser.
-    pub stabiliser: u16,
 }
 
 impl LeastImage {

@@ -90,8 +90,9 @@ impl Split {
         let mut best = BTreeMap::from([(1, (1.0, vec![0; parts.len()]))]);
         for unit in units.iter().rev() {
             let mut next: BTreeMap<u64, (f64, Vec<usize>)> = BTreeMap::new();
-            for number in 0..unit.iter().map(|&part| parts[part].len()).min()? {
-                let shares = || unit.iter().map(|&part| parts[part][number]);
+            let allowed = || unit.iter().map(|&part| &parts[part]);
+            for number in 0..allowed().map(Vec::len).min()? {
+                let shares = || allowed().map(|shares| shares[number]);
                 if workload.symmetry_order > 1 && !shares().all(|share| share.is_symmetric) {
                     continue;
                 }

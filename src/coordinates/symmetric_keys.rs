@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use super::least_image::Least;
+use super::symmetries::Least;
 use super::{BitFields, ClassGroup, LeastImage, Map, Values};
 use crate::space::{Key, Tally};
 

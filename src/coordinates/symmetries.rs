@@ -80,3 +80,12 @@ impl Symmetries {
         Self { maps: elements.iter().map(map).collect(), is_complete: found.is_complete }
     }
 }
+
+/// How a key became the least of its class.
+#[derive(Debug, Clone, Copy)]
+pub struct Least {
+    /// The first symmetry that gives the least image.
+    pub symmetry: u16,
+    /// How many symmetries do, which is the order of the key's stabiliser.
+    pub stabiliser: u16,
+}

@@ -3,7 +3,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use super::least_image::Least;
+use super::symmetries::Least;
 use super::{BitFields, Map};
 use crate::space::Key;
 

@@ -10,7 +10,7 @@ use crate::machine::Resources;
 use crate::space::{DenseKind, DenseShape};
 
 /// The share of two raw arrays that the two largest compressed ones take: of single layers in a
-/// bipartite layout, and otherwise of all states so far. Measured on tiles and on pancakes.
+/// bipartite layout, and otherwise of all states so far. From the entropy of tiles and pancakes.
 const COMPRESSED_LAYERS: f64 = 0.55;
 const COMPRESSED_TOTALS: f64 = 0.9;
 

@@ -33,6 +33,7 @@ mod row_count;
 mod rows;
 mod scrambles;
 mod slices;
+mod stabilisers;
 mod states;
 mod symmetry;
 mod theory;

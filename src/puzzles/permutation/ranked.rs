@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::PermutationPuzzle;
-use super::dense::{Decode, StateClasses};
 use super::model::{State, Value};
+use super::stabilisers::{Decode, StateClasses};
 use super::theory::contents;
 use crate::rank::{Encoder, Multisets};
 use crate::space::{Graph, Ranked, Stabilisers};

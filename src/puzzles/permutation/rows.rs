@@ -6,8 +6,8 @@ use std::ops::{Range, RangeInclusive};
 use num_traits::ToPrimitive;
 
 use super::decomposition::{Decomposition, Interned};
-use super::dense::{Decode, StateClasses};
 use super::model::{Move, State, Value};
+use super::stabilisers::{Decode, StateClasses};
 use super::{PermutationPuzzle, row_count};
 use crate::coordinates::ACTIVE_LAYERS;
 use crate::error::{Error, Result};

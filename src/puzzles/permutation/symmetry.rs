@@ -110,7 +110,7 @@ impl SymmetryGroup {
         let goals = if has_goals { &puzzle.goals[..] } else { &[] };
         let states: Vec<&State> = puzzle.starts.iter().chain(goals).collect();
         let stickers = Stickers::new(puzzle, &states);
-        let moves: IndexSet<(Vec<(u32, u32)>, &Vec<usize>)> = puzzle
+        let moves: IndexSet<(Vec<_>, &Vec<usize>)> = puzzle
             .moves
             .iter()
             .map(|action| stickers.moved_by(action))

@@ -1,5 +1,6 @@
 //! Sliding tiles. A move is named by the direction in which the blank goes.
 
+mod lehmer;
 mod line;
 mod notation;
 mod packed;

@@ -1,20 +1,19 @@
 //! Frontier search on tiles, for counts by the sorted engine. A record takes fewer bits than it
 //! would with one field per cell.
 //!
-//! From the most significant bit down, a record holds the blank's cell, the Lehmer code of the
-//! tiles, and the used-operator bits. The tiles are read along the short side of the board, and a
-//! tile's *digit* counts the smaller tiles after it. A move along that side keeps all digits. A
-//! move across takes one tile past a few others, and changes only the digits of those tiles.
+//! A record is a [Lehmer code](super::lehmer) with used-operator bits. The tiles are read along the
+//! short side of the board. A move along that side keeps all digits. A move across takes one tile past
+//! a few others, and changes only the digits of those tiles.
 
 use std::hint::select_unpredictable as select;
 
 use super::Tiles;
+pub use super::lehmer::MAX_CELLS;
+use super::lehmer::{Field, LANES, Lanes, LehmerCode, Transposition, bits_for};
 use super::rules::{self, Board, Metric};
 use crate::machine::cpu::Isa;
 use crate::puzzles::grid::{Direction, Grid};
 use crate::space::{Capabilities, Graph, Key, Multiplicity, Payload, Space, Tally};
-
-pub const MAX_CELLS: usize = 64;
 
 /// The used-operator bits: one for each direction, set if moving the blank that way would lead back
 /// to a parent.
@@ -23,9 +22,8 @@ const USED_OPERATOR_BITS: u32 = 4;
 /// The most records that are expanded together.
 const BATCH: usize = 256;
 
-fn bits_for(values: usize) -> u32 {
-    values.next_power_of_two().ilog2()
-}
+/// Fewer keys than this are transposed one by one.
+const FEW_KEYS: usize = 5;
 
 pub fn key_bits(cells: usize) -> u32 {
     USED_OPERATOR_BITS + (1..=cells).map(bits_for).sum::<u32>()
@@ -37,17 +35,12 @@ pub struct FrontierTiles<K> {
     upright: Grid,
     /// The tile that each piece is. The first start has them in order, so most digits are 0 near it.
     tile_of: Vec<u16>,
-    digits: Vec<Field>,
-    blank_offset: u32,
+    code: LehmerCode,
     /// For each cell of the blank, a slide for each direction in which it can go.
     slides: Vec<Vec<Slide<K>>>,
+    /// With this, a class is stored as its state whose blank is below the diagonal. If the blank is on
+    /// the diagonal, it is stored as the state with the lesser key.
     transposition: Option<Transposition>,
-}
-
-#[derive(Clone, Copy)]
-struct Field {
-    offset: u32,
-    mask: u64,
 }
 
 struct Slide<K> {
@@ -67,24 +60,6 @@ struct Step<K> {
     /// of each pair of neighbours that change places; it is empty for a move along the short side.
     offset: u32,
     swaps: Vec<[Field; 2]>,
-}
-
-/// The transposition symmetry. A class is stored as its state whose blank is below the diagonal. If
-/// the blank is on the diagonal, it is stored as the state with the lesser key.
-struct Transposition {
-    /// The image of each piece and of each cell under transposition.
-    names: [u8; MAX_CELLS],
-    cells: [u8; MAX_CELLS],
-}
-
-/// The pieces in reading order on the upright board, and the blank's cell.
-type Unpacked = ([u8; MAX_CELLS], usize);
-
-impl Field {
-    #[inline(always)]
-    fn get(self, word: u64) -> u64 {
-        word >> self.offset & self.mask
-    }
 }
 
 impl<K: Key> Step<K> {
@@ -123,21 +98,12 @@ impl<K: Key> FrontierTiles<K> {
     /// `names` is the relabelling of the tiles under transposition, if that symmetry is to be used.
     pub fn new(tiles: Tiles, names: Option<Vec<u16>>) -> Self {
         let upright = tiles.rules.upright().grid;
-        let mut blank_offset = USED_OPERATOR_BITS;
-        let field = |values| {
-            let offset = blank_offset;
-            blank_offset += bits_for(values);
-            Field { offset, mask: (1 << bits_for(values)) - 1 }
-        };
-        let mut digits: Vec<Field> = (1..upright.cells()).map(field).collect();
-        digits.reverse();
         let tile_of = rules::order(&tiles.rules.upright_board(&tiles.starts[0]));
         let mut this = Self {
             tiles,
             upright,
             tile_of,
-            digits,
-            blank_offset,
+            code: LehmerCode::new(upright.cells(), USED_OPERATOR_BITS),
             slides: Vec::new(),
             transposition: None,
         };
@@ -170,71 +136,30 @@ impl<K: Key> FrontierTiles<K> {
     }
 
     fn step(&self, from: usize, to: usize) -> Step<K> {
-        let mut fields = self.digits[from.min(to)..from.max(to)].to_vec();
+        let mut fields = self.code.digits[from.min(to)..from.max(to)].to_vec();
         let offset = fields[fields.len() - 1].offset;
         fields.iter_mut().for_each(|field| field.offset -= offset);
         let mut swaps: Vec<[Field; 2]> = fields.array_windows().copied().collect();
         if to > from {
             swaps.reverse();
         }
-        Step { to, blank: K::placed((from ^ to) as u64, self.blank_offset), offset, swaps }
+        Step { to, blank: K::placed((from ^ to) as u64, self.code.blank_offset), offset, swaps }
     }
 
     fn piece_of(&self, tile: u16) -> u8 {
         self.tile_of.iter().position(|&other| other == tile).expect("a tile of the board") as u8
     }
 
-    #[inline(always)]
-    fn blank(&self, record: K) -> usize {
-        record.bits_from(self.blank_offset) as usize
-    }
-
-    #[inline(always)]
-    fn pack(&self, (pieces, blank): Unpacked) -> K {
-        let (mut key, mut later) = (K::placed(blank as u64, self.blank_offset), u64::MAX);
-        for (&piece, field) in pieces.iter().zip(&self.digits) {
-            later ^= 1 << piece;
-            key.or_bits((later & ((1 << piece) - 1)).count_ones().into(), field.offset);
-        }
-        key
-    }
-
-    /// Decodes the Lehmer code from the last digit back: each digit increments the later pieces
-    /// that are not smaller than it, in one vector operation.
-    #[inline(always)]
-    fn unpack(&self, record: K) -> Unpacked {
-        const AFTER: [[u8; MAX_CELLS]; 2] = [[0; MAX_CELLS], [1; MAX_CELLS]];
-        let (mut pieces, mut digits) = ([0; MAX_CELLS], [0; MAX_CELLS]);
-        for (digit, field) in digits.iter_mut().zip(&self.digits) {
-            *digit = (record.bits_from(field.offset) & field.mask) as u8;
-        }
-        pieces.copy_from_slice(&digits);
-        for (at, &digit) in digits[..self.digits.len()].iter().enumerate().rev() {
-            let is_after = &AFTER.as_flattened()[MAX_CELLS - 1 - at..][..MAX_CELLS];
-            for (piece, is_after) in pieces.iter_mut().zip(is_after) {
-                *piece += u8::from(*piece >= digit) & is_after;
-            }
-        }
-        (pieces, self.blank(record))
-    }
-
-    /// The transposed state, without used-operator bits.
-    #[inline(always)]
-    fn transposed(&self, record: K, Transposition { names, cells }: &Transposition) -> K {
-        let ((pieces, blank), mut image) = (self.unpack(record), [0; MAX_CELLS]);
-        let new_blank = usize::from(cells[blank]);
-        for (place, &piece) in pieces[..self.digits.len()].iter().enumerate() {
-            let cell = usize::from(cells[(place + usize::from(place >= blank)) % MAX_CELLS]);
-            image[(cell - usize::from(cell > new_blank)) % MAX_CELLS] =
-                names[usize::from(piece) % MAX_CELLS];
-        }
-        self.pack((image, new_blank))
-    }
-
     /// Replaces each key by the canonical representative of its class, and adds the used-operator
     /// bits. All keys have their blank in the cell `blank`.
     #[inline(always)]
-    fn canonicalise(&self, keys: &mut [K], blank: usize, used_operators: u64) {
+    fn canonicalise(
+        &self,
+        keys: &mut [K],
+        blank: usize,
+        used_operators: u64,
+        lanes: &mut Option<Box<[Lanes; 2]>>,
+    ) {
         let transposition = self
             .transposition
             .as_ref()
@@ -242,13 +167,25 @@ impl<K: Key> FrontierTiles<K> {
         let Some(transposition) = transposition else {
             return keys.iter_mut().for_each(|key| *key = *key | K::placed(used_operators, 0));
         };
-        for key in keys {
-            let image = self.transposed(*key, transposition);
-            let turn = self.blank(image) > blank || image < *key;
-            let transposed =
-                select(turn | (image == *key), transposed_operators(used_operators), 0);
-            *key = select(turn, image, *key)
-                | K::placed(select(turn, 0, used_operators) | transposed, 0);
+        for keys in keys.chunks_mut(LANES) {
+            let mut images;
+            if keys.len() < FEW_KEYS {
+                images = [K::zeroed(); LANES];
+                for (image, &key) in images.iter_mut().zip(&*keys) {
+                    *image = self.code.transposed(key, transposition);
+                }
+            } else {
+                let lanes = lanes.get_or_insert_with(|| Box::new([[[0; LANES]; MAX_CELLS]; 2]));
+                images = self.code.transpose_all(keys, blank, transposition, lanes);
+            }
+            let is_above = usize::from(transposition.cells[blank]) > blank;
+            for (key, &image) in keys.iter_mut().zip(&images) {
+                let turn = is_above | (image < *key);
+                let transposed =
+                    select(turn | (image == *key), transposed_operators(used_operators), 0);
+                *key = select(turn, image, *key)
+                    | K::placed(select(turn, 0, used_operators) | transposed, 0);
+            }
         }
     }
 
@@ -269,8 +206,8 @@ impl<K: Key> Space for FrontierTiles<K> {
                 .iter_mut()
                 .zip(rules::order(&board))
                 .for_each(|(piece, tile)| *piece = self.piece_of(tile));
-            let mut key = [self.pack((pieces, rules::blank(&board)))];
-            self.canonicalise(&mut key, rules::blank(&board), 0);
+            let mut key = [self.code.pack((pieces, rules::blank(&board)))];
+            self.canonicalise(&mut key, rules::blank(&board), 0, &mut None);
             key[0]
         };
         self.tiles.starts.iter().map(record).collect()
@@ -283,14 +220,15 @@ impl<K: Key> Space for FrontierTiles<K> {
     /// Sorted records come in long runs with the same blank, which are expanded in batches.
     fn expand_all(&self, mut records: &[K], out: &mut Vec<K>) -> usize {
         let (mut keys, mut words) = (records[..records.len().min(BATCH)].to_vec(), [0; BATCH]);
+        let mut lanes = None;
         Isa::best().run(
             #[inline(always)]
             || {
-                while let Some(blank) = records.first().map(|&record| self.blank(record)) {
+                while let Some(blank) = records.first().map(|&record| self.code.blank(record)) {
                     let alike = records
                         .iter()
                         .take(BATCH)
-                        .take_while(|&&record| self.blank(record) == blank);
+                        .take_while(|&&record| self.code.blank(record) == blank);
                     let batch;
                     (batch, records) = records.split_at(alike.count());
                     for slide in &self.slides[blank] {
@@ -304,7 +242,12 @@ impl<K: Key> Space for FrontierTiles<K> {
                             step.apply(&mut keys[..movers], &mut words);
                             let first = out.len();
                             out.extend_from_slice(&keys[..movers]);
-                            self.canonicalise(&mut out[first..], step.to, slide.used_operators);
+                            self.canonicalise(
+                                &mut out[first..],
+                                step.to,
+                                slide.used_operators,
+                                &mut lanes,
+                            );
                         }
                     }
                 }
@@ -315,11 +258,13 @@ impl<K: Key> Space for FrontierTiles<K> {
 
     fn describe(&self, record: K) -> Vec<String> {
         let key = Self::split(record).0;
-        let image =
-            self.transposition.as_ref().map(|transposition| self.transposed(key, transposition));
+        let image = self
+            .transposition
+            .as_ref()
+            .map(|transposition| self.code.transposed(key, transposition));
         let write = |key| {
-            let (pieces, blank) = self.unpack(key);
-            let mut board: Board = pieces[..self.digits.len()]
+            let (pieces, blank) = self.code.unpack(key);
+            let mut board: Board = pieces[..self.code.digits.len()]
                 .iter()
                 .map(|&piece| self.tile_of[usize::from(piece)])
                 .collect();
@@ -362,10 +307,10 @@ impl<K: Key> Multiplicity for FrontierTiles<K> {
         let Some(transposition) = &self.transposition else {
             return Tally { states: 1, classes: 1 };
         };
-        let ((key, used_operators), blank) = (Self::split(record), self.blank(record));
+        let ((key, used_operators), blank) = (Self::split(record), self.code.blank(record));
         let is_symmetric = usize::from(transposition.cells[blank]) == blank
             && transposed_operators(used_operators) == used_operators
-            && self.transposed(key, transposition) == key;
+            && self.code.transposed(key, transposition) == key;
         Tally { states: 2 - u64::from(is_symmetric), classes: 1 }
     }
 }

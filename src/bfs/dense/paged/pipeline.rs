@@ -128,9 +128,7 @@ impl PagedEngine<'_> {
             let swept = self.sweep(&mut pipeline, effort, room, progress);
             let waited = pipeline.waited;
             drop(pipeline);
-            let written =
-                writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            self.written.extend(written.into_iter().map(Arc::new));
+            self.written.extend(join(writing)?.into_iter().map(Arc::new));
             swept.map(|is_finished| (is_finished, waited))
         })?;
 

@@ -7,8 +7,8 @@ use std::cell::RefCell;
 use super::stabiliser_chain::PieceChain;
 use crate::group::{BaseImageRanking, MAX_DIGITS};
 use crate::puzzles::permutation::PermutationPuzzle;
-use crate::puzzles::permutation::dense::{Decode, StateClasses};
 use crate::puzzles::permutation::model::State;
+use crate::puzzles::permutation::stabilisers::{Decode, StateClasses};
 use crate::space::{Graph, Ranked, Stabilisers};
 
 /// Beyond this many states no disk holds the arrays.
