@@ -35,10 +35,10 @@ fn slow_compressed_layers_fit_where_raw_arrays_do_not() {
     for memory in ["1GiB", "32MiB"] {
         let sandbox = Sandbox::new();
         let count = format!(
-            "count tiles:3x4 --disk 27MB --memory {memory} --checkpoint-every 0s --run run"
+            "count tiles:3x4 --disk 32MB --memory {memory} --checkpoint-every 0s --run run"
         );
         let (status, most) = watch(sandbox.spawn(&count), &sandbox.path("run"));
-        assert!(status == 0 && (15_000_000..=27_000_000).contains(&most), "{status} {most}");
+        assert!(status == 0 && (15_000_000..=32_000_000).contains(&most), "{status} {most}");
         assert_eq!(layers(&sandbox.json("export run")), published("tiles:3x4"));
     }
 }

@@ -34,8 +34,8 @@ const SHAPES: &[Shape] = &[
     &[(5, 1), (4, 1)],
 ];
 
-/// These have enough states for the dense engine to find symmetry worth its tables.
-const LARGER_SHAPES: &[Shape] = &[&[(5, 3)], &[(4, 5)], &[(4, 3), (3, 2)], &[(6, 2)]];
+/// With identical pieces in these, the dense engine often finds symmetry worth its tables.
+const LARGER_SHAPES: &[Shape] = &[&[(5, 1), (5, 1)], &[(6, 1), (5, 1)], &[(8, 1)], &[(6, 2)]];
 
 /// The set and the first sticker of each slot, and how many stickers it has.
 fn slots(shape: Shape) -> Vec<(usize, usize, usize)> {
@@ -271,9 +271,9 @@ const ENGINES: [&str; 4] = ["dense", "dense --symmetry off", "sorted", "sorted -
 fn check_random(seed: u64, has_masks: bool) {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(seed));
     let mut with_symmetry: HashMap<&str, usize> = HashMap::new();
-    let larger = LARGER_SHAPES.iter().cycle().take(if has_masks { 0 } else { 16 });
+    let larger = LARGER_SHAPES.iter().cycle().take(if has_masks { 0 } else { 32 });
     for &shape in SHAPES.iter().cycle().take(48).chain(larger) {
-        let has_like_pieces = !has_masks && random.bool();
+        let has_like_pieces = !has_masks && (LARGER_SHAPES.contains(&shape) || random.bool());
         let mut puzzle = Puzzle::new(&mut random, shape, has_like_pieces);
         if !has_masks && random.usize(..4) == 0 {
             puzzle.illegal = vec![(0, 1), (puzzle.shape[0].1, 0)];
