@@ -18,6 +18,9 @@ const NEARLY_FULL: u32 = 16;
 /// More changed flags than this are packed into bits, which fit a cache better.
 const CACHED_FLAGS: usize = 1 << 17;
 
+/// A row with at most this many edges is listed edge by edge, without such bits.
+const FEW_EDGES: usize = 4;
+
 /// The unchanged rows are pulled too if they are at most one in this many.
 const FEW: usize = 32;
 
@@ -76,7 +79,7 @@ impl Changes {
         let mut this = Self::default();
         if rows - changed <= rows / FEW && matches!(space.row_maps(), RowMaps::Columns(_)) {
             this.is_everywhere = true;
-        } else if rows > CACHED_FLAGS {
+        } else if rows > CACHED_FLAGS && space.most_edges() > FEW_EDGES {
             let pack = |flags: &[bool]| {
                 flags.iter().rev().fold(0, |word, &flag| 2 * word + u64::from(flag))
             };
@@ -134,6 +137,7 @@ pub struct RowExpander<'a> {
     space: &'a dyn Rows,
     table: Option<&'a EdgeTable>,
     bipartite: bool,
+    has_few_edges: bool,
     full: u32,
     side: usize,
     source: &'a RowStats,
@@ -156,6 +160,7 @@ impl<'a> RowExpander<'a> {
             space,
             table: space.edge_table(side),
             bipartite: space.layout().bipartite,
+            has_few_edges: space.most_edges() <= FEW_EDGES,
             full: rows.row_states(),
             side,
             source,
@@ -176,6 +181,12 @@ impl<'a> RowExpander<'a> {
             return;
         }
         let (begin, RowStats { counts, changed }) = (edges.len(), self.source);
+        if let Some(table) = self.table.filter(|_| self.bipartite && self.has_few_edges) {
+            for edge in table.of(row).iter().filter(|edge| changed[edge.row as usize]) {
+                edges.push(*edge);
+            }
+            return rows.extend((edges.len() > begin).then_some((row, begin..edges.len())));
+        }
         // In a layout that is not bipartite, a row also pulls the same row of the source.
         edges.push(Edge { row: row as u32, shuffle: Shuffle::default() });
         match self.table {

@@ -134,21 +134,24 @@ impl LehmerCode {
                 *word = key.bits_from(*offset) as u32;
             }
             for place in places.clone() {
-                let Field { offset: own, mask } = self.digits[place];
+                let (shift, mask) =
+                    (self.digits[place].offset - offset, self.digits[place].mask as u32);
+                let mut digits = [0; LANES];
                 for lane in 0..LANES {
-                    pieces[place][lane] = (words[lane] >> (own - offset) & mask as u32) as u8;
+                    digits[lane] = (words[lane] >> shift & mask) as u8;
                 }
+                pieces[place] = digits;
             }
         }
-        // Each piece needs only the digits before it, so the places are decoded from the last back.
         for place in (0..tiles).rev() {
-            let mut piece = pieces[place];
-            for digit in pieces[..place].iter().rev() {
+            let digit = pieces[place];
+            for later in &mut pieces[place + 1..tiles] {
+                let mut piece = *later;
                 for lane in 0..LANES {
                     piece[lane] += u8::from(piece[lane] >= digit[lane]);
                 }
+                *later = piece;
             }
-            pieces[place] = piece;
         }
         for (place, pieces) in pieces[..tiles].iter().enumerate() {
             // Reading eight pieces at once keeps the loads from waiting for the stores.
@@ -159,17 +162,26 @@ impl LehmerCode {
                 }
             }
         }
+        // The digits are added up in memory. The compiler would vectorise a sum in registers across the
+        // places, which is far slower than across the keys.
+        let digits = pieces;
+        for (place, &later) in image[..tiles].iter().enumerate() {
+            digits[place] = [0; LANES];
+            for (digit, &piece) in digits[..place].iter_mut().zip(&*image) {
+                let mut sum = *digit;
+                for lane in 0..LANES {
+                    sum[lane] += u8::from((later[lane] as i8) < piece[lane] as i8);
+                }
+                *digit = sum;
+            }
+        }
         let mut images = [K::placed(transposition.cells[blank].into(), self.blank_offset); LANES];
         for (offset, places) in &self.windows {
             let mut words = [0; LANES];
             for place in places.clone() {
-                let (piece, mut digit) = (image[place], [0u8; LANES]);
-                for later in &image[place + 1..tiles] {
-                    for lane in 0..LANES {
-                        digit[lane] += u8::from((later[lane] as i8) < piece[lane] as i8);
-                    }
-                }
-                let shift = self.digits[place].offset - offset;
+                // This keeps the compiler from vectorising across the places.
+                std::hint::black_box(());
+                let (digit, shift) = (digits[place], self.digits[place].offset - offset);
                 for lane in 0..LANES {
                     words[lane] |= u32::from(digit[lane]) << shift;
                 }
