@@ -112,6 +112,16 @@ fn the_cross_has_its_known_table_and_is_solved_however_the_cube_is_held() {
 }
 
 #[test]
+fn generators_may_be_in_angle_brackets() {
+    let sandbox = Sandbox::new();
+    for group in ["<U,D,R2,L2,F2,B2>", "⟨U, D, R2, L2, F2, B2⟩"] {
+        let result = sandbox.json(&format!("count cube3 --subgroup '{group}' --max-depth 3"));
+        assert_eq!(layers(&result), [1, 4, 50, 592]);
+    }
+    sandbox.refuses(2, "count cube3 --moves '<U,Q>'", "there is no move \"Q\"");
+}
+
+#[test]
 fn a_subgroup_is_the_goal_in_the_frame_in_which_the_cube_is_held() {
     let sandbox = Sandbox::new();
     let solve = |after: &str| {

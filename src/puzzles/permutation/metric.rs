@@ -44,7 +44,11 @@ pub fn read_generators(
 ) -> Result<Vec<Turn>> {
     let (names, mut sequences) = (vocabulary.names(), Vec::new());
     for value in values {
-        match algorithm::read_generators(&names, value) {
+        // A group is often written as <U,R>, but those signs may also be the names of moves.
+        let inside =
+            value.trim().strip_prefix(['<', '⟨']).and_then(|rest| rest.strip_suffix(['>', '⟩']));
+        let read = |text| algorithm::read_generators(&names, text);
+        match read(value).or_else(|cause| inside.map_or(Err(cause), read)) {
             Ok(more) => sequences.extend(more),
             Err(cause) => refuse!("{option}: {cause}"),
         }
