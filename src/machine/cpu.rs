@@ -125,6 +125,20 @@ impl Isa {
         }
         work()
     }
+
+    /// The same, for `work` that asks which instructions it has. It gets a constant, so that the
+    /// other paths are left out of its loops.
+    #[inline(always)]
+    pub fn specialise<R>(self, work: impl FnOnce(Self) -> R) -> R {
+        if self.has_avx2() {
+            let avx2 = Self(Level::Avx2);
+            return avx2.run(
+                #[inline(always)]
+                || work(Self(Level::Avx2)),
+            );
+        }
+        work(Self(Level::Portable))
+    }
 }
 
 fn detect() -> Level {

@@ -4,8 +4,9 @@
 //! The main mode takes the bits two by two, and gives three streams: whether either is set; of those
 //! pairs, whether both are; and of the rest, which one is. The last is as good as random, and the
 //! other two are coded in turn. The first is twice as dense, so a few rounds end in a stream that is
-//! half full. Each round handles 64 pairs with two instructions that extract or deposit bits.
+//! half full.
 
+use super::pairs;
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
 
@@ -93,7 +94,8 @@ impl Codec {
     /// `None` if `code` is not that of a row of this length.
     #[must_use]
     pub fn decode(&mut self, mut code: &[u8], row: &mut [u64]) -> Option<()> {
-        decode(self.isa, &mut code, row, 64 * row.len(), &mut self.scratch)?;
+        let bits = 64 * row.len();
+        decode(self.isa, &mut code, (row, bits), false, &mut self.scratch)?;
         code.is_empty().then_some(())
     }
 }
@@ -144,8 +146,8 @@ fn encode(isa: Isa, stream: Stream, effort: Effort, scratch: &mut [u64], out: &m
         encode(isa, Stream::new(kept, 64 * used, set), effort, scratch, out);
     } else if is_sparse(set) {
         let half = words.len().div_ceil(2);
-        let ([either, both, which], scratch) = thirds(scratch, half + 1).expect("enough scratch");
-        let pairs = split_pairs(isa, words, either, both, which);
+        let ([either, both, which], scratch) = thirds(scratch, half + pairs::SPARE_WORDS).expect("enough scratch");
+        let pairs = pairs::split(isa, words, either, both, which);
         out.push(Mode::Pairs as u8);
         encode(isa, Stream::new(either, 64 * half, pairs), effort, scratch, out);
         encode(isa, Stream::new(both, pairs, set - pairs), effort, scratch, out);
@@ -177,57 +179,6 @@ fn drop_zeros(isa: Isa, words: &[u64], flags: &mut [u64], kept: &mut [u64]) {
     );
 }
 
-/// Appends bits to a slice that has a word to spare.
-struct BitWriter<'a> {
-    words: &'a mut [u64],
-    bits: usize,
-    last: u64,
-}
-
-impl BitWriter<'_> {
-    #[inline(always)]
-    fn push(&mut self, value: u64, count: u32) {
-        let (at, used) = (self.bits / 64, self.bits as u32 % 64);
-        self.last |= value << used;
-        self.words[at] = self.last;
-        let rest = value >> 1 >> (63 - used);
-        self.last = std::hint::select_unpredictable(used + count >= 64, rest, self.last);
-        self.bits += count as usize;
-    }
-}
-
-/// Pairs each bit of an even word with that of the next word. Returns how many pairs have a set bit.
-fn split_pairs(
-    isa: Isa,
-    words: &[u64],
-    either: &mut [u64],
-    both: &mut [u64],
-    which: &mut [u64],
-) -> usize {
-    isa.run(
-        #[inline(always)]
-        || {
-            let [mut both, mut which] =
-                [both, which].map(|words| BitWriter { words, bits: 0, last: 0 });
-            let (pairs, odd) = words.as_chunks::<2>();
-            for (&[first, second], either) in pairs.iter().zip(&mut *either) {
-                let one = first ^ second;
-                *either = first | second;
-                both.push(isa.extract(first & second, *either), either.count_ones());
-                which.push(isa.extract(first, one), one.count_ones());
-            }
-            if let &[last] = odd {
-                either[pairs.len()] = last;
-                both.push(0, last.count_ones());
-                which.push(isa.extract(last, last), last.count_ones());
-            }
-            both.push(0, 0);
-            which.push(0, 0);
-            both.bits
-        },
-    )
-}
-
 /// Takes a stream of so many `bits` that is stored as it is.
 fn take(code: &mut &[u8], words: &mut [u64], bits: usize) -> Option<()> {
     let bytes = code.split_off(..bits.div_ceil(8))?;
@@ -236,44 +187,52 @@ fn take(code: &mut &[u8], words: &mut [u64], bits: usize) -> Option<()> {
     (bits.is_multiple_of(64) || words[bits / 64] >> (bits % 64) == 0).then_some(())
 }
 
-/// `words` must have just enough words for `bits`.
+/// `words` must have just enough words for `bits`. Returns how many bits are set, if `counts`.
 fn decode(
     isa: Isa,
     code: &mut &[u8],
-    words: &mut [u64],
-    bits: usize,
+    (words, bits): (&mut [u64], usize),
+    counts: bool,
     scratch: &mut [u64],
-) -> Option<()> {
+) -> Option<usize> {
     let is_long = words.len() > SHORT_WORDS;
-    match MODES.get(usize::from(*code.split_off_first()?))? {
-        Mode::Empty => words.fill(0),
-        Mode::Raw => take(code, words, bits)?,
+    let set = match MODES.get(usize::from(*code.split_off_first()?))? {
+        Mode::Empty => {
+            words.fill(0);
+            0
+        }
+        Mode::Raw => {
+            take(code, words, bits)?;
+            if counts { isa.population(words) as usize } else { 0 }
+        }
         Mode::Complement if code.first() != Some(&(Mode::Complement as u8)) => {
-            decode(isa, code, words, bits, scratch)?;
+            let unset = decode(isa, code, (words, bits), counts, scratch)?;
             complement(words, bits);
+            bits.checked_sub(unset)?
         }
         Mode::Words if is_long => {
             let (flags, scratch) = scratch.split_at_mut_checked(words.len().div_ceil(64))?;
-            decode(isa, code, flags, words.len(), scratch)?;
-            let used =
-                Some(isa.population(flags) as usize).filter(|used| 2 * used <= words.len())?;
+            let used = decode(isa, code, (flags, words.len()), true, scratch)
+                .filter(|used| 2 * used <= words.len())?;
             let (kept, scratch) = scratch.split_at_mut_checked(used)?;
-            decode(isa, code, kept, 64 * used, scratch)?;
+            let set = decode(isa, code, (kept, 64 * used), counts, scratch)?;
             restore_zeros(isa, flags, kept, words);
+            set
         }
         Mode::Pairs if is_long => {
             let half = words.len().div_ceil(2);
-            let ([either, both, which], scratch) = thirds(scratch, half + 2)?;
-            decode(isa, code, &mut either[..half], 64 * half, scratch)?;
-            let pairs = isa.population(&either[..half]) as usize;
-            decode(isa, code, &mut both[..pairs.div_ceil(64)], pairs, scratch)?;
-            let singles = pairs.checked_sub(isa.population(&both[..pairs.div_ceil(64)]) as usize)?;
+            let ([either, both, which], scratch) = thirds(scratch, half + pairs::SPARE_WORDS)?;
+            let pairs = decode(isa, code, (&mut either[..half], 64 * half), true, scratch)?;
+            let doubles =
+                decode(isa, code, (both.get_mut(..pairs.div_ceil(64))?, pairs), true, scratch)?;
+            let singles = pairs.checked_sub(doubles)?;
             take(code, &mut which[..singles.div_ceil(64)], singles)?;
-            join_pairs(isa, &either[..half], both, which, words);
+            (pairs::join(isa, &either[..half], both, which, words) == singles).then_some(())?;
+            pairs + doubles
         }
         _ => return None,
-    }
-    (bits.is_multiple_of(64) || words[bits / 64] >> (bits % 64) == 0).then_some(())
+    };
+    (bits.is_multiple_of(64) || words[bits / 64] >> (bits % 64) == 0).then_some(set)
 }
 
 fn restore_zeros(isa: Isa, flags: &[u64], kept: &[u64], words: &mut [u64]) {
@@ -284,35 +243,6 @@ fn restore_zeros(isa: Isa, flags: &[u64], kept: &[u64], words: &mut [u64]) {
             let mut kept = kept.iter();
             for (words, &flags) in words.chunks_mut(64).zip(flags) {
                 ones(flags).zip(&mut kept).for_each(|(at, &kept)| words[at as usize] = kept);
-            }
-        },
-    );
-}
-
-/// `both` and `which` must have two words to spare.
-fn join_pairs(isa: Isa, either: &[u64], both: &[u64], which: &[u64], words: &mut [u64]) {
-    #[inline(always)]
-    fn read(words: &[u64], bit: usize) -> u64 {
-        let pair = &words[bit / 64..][..2];
-        pair[0] >> (bit % 64) | pair[1] << 1 << (63 - bit % 64)
-    }
-    isa.run(
-        #[inline(always)]
-        || {
-            let (mut in_both, mut in_which) = (0, 0);
-            let mut join = |either: u64| {
-                let two = isa.deposit(read(both, in_both), either);
-                let first = isa.deposit(read(which, in_which), either ^ two);
-                in_both += either.count_ones() as usize;
-                in_which += (either ^ two).count_ones() as usize;
-                [two | first, either ^ first]
-            };
-            let (pairs, odd) = words.as_chunks_mut::<2>();
-            for (pair, &either) in pairs.iter_mut().zip(either) {
-                *pair = join(either);
-            }
-            if let [last] = odd {
-                *last = either[pairs.len()];
             }
         },
     );

@@ -10,6 +10,7 @@
 mod cache;
 mod checkpoint;
 mod codec;
+mod pairs;
 mod pipeline;
 mod remote;
 mod segment;
