@@ -12,11 +12,10 @@ use crate::space::Key;
 /// What a block belongs to, which decides its compression level.
 #[derive(Debug, Clone, Copy)]
 pub enum BlockKind {
-    /// A sorted run, which is kept only until the end of the layer.
-    Spill,
-    /// Data too small to matter on disk: a seen set that the next layer rewrites, or a small layer
-    /// of a proof.
-    Small,
+    /// Data that is soon deleted, or is too small to matter on disk.
+    Transient,
+    /// Successors on their way to another process.
+    Sent,
     Layer,
 }
 
@@ -63,12 +62,14 @@ impl Encoder {
         );
 
         let plain = &self.plain[..records.len() + end];
+        // Short deltas have few repeats, and looking for those takes a tenth of the time.
+        let is_short = plain.len() <= 4 * records.len();
         let level = match kind {
-            // Short deltas have few repeats, and looking for those takes a tenth of the time.
-            BlockKind::Spill if plain.len() <= 4 * records.len() => -50,
-            BlockKind::Small => -50,
-            // Level -1 skips the Huffman stage, which makes a job that spills much a tenth faster.
-            BlockKind::Spill => -1,
+            BlockKind::Transient if is_short => zstd::zstd_safe::min_c_level(),
+            BlockKind::Transient => -50,
+            BlockKind::Sent if is_short => -50,
+            // Level -1 skips the Huffman stage.
+            BlockKind::Sent => -1,
             BlockKind::Layer => 1,
         };
         self.packed.clear();

@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 use crate::space::Key;
 use crate::store::{DataFile, DataWriter, Files};
 
+/// Once a run holds one part in this many of its disk budget, all blocks are compressed as layers.
+const TIGHT_SHARE: u64 = 8;
+
 /// What the index says of one block.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -127,6 +130,8 @@ pub struct BucketWriter<'a, K: Key> {
 
 impl<'a, K: Key> BucketWriter<'a, K> {
     pub fn new(context: PassContext<'a, K>, encoder: &'a mut Encoder, kind: BlockKind) -> Self {
+        let is_tight = context.run.held_bytes() > context.run.data_budget() / TIGHT_SHARE;
+        let kind = if is_tight { BlockKind::Layer } else { kind };
         let block = Vec::with_capacity(context.budget.block_records);
         Self { encoder, kind, block, files: BucketFiles::new(context) }
     }

@@ -101,7 +101,7 @@ fn split_by_owner<K: Key>(
         (0..peers.part.count).map(|_| Vec::with_capacity(budget.block_records)).collect();
     let mut send = |owner: usize, block: &mut Vec<K>| {
         let packed =
-            if block.is_empty() { &[] } else { encoder.encode(block, payload, BlockKind::Spill) };
+            if block.is_empty() { &[] } else { encoder.encode(block, payload, BlockKind::Sent) };
         let message =
             [&number.to_le_bytes(), bytemuck::bytes_of(&Entry::of(block, packed)), packed].concat();
         block.clear();

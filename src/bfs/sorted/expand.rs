@@ -104,7 +104,7 @@ impl<K: Key> SortBuffer<K> {
     }
 
     fn spill(&mut self, context: PassContext<K>, encoder: &mut Encoder) -> Result<()> {
-        let mut writer = BucketWriter::new(context, encoder, BlockKind::Spill);
+        let mut writer = BucketWriter::new(context, encoder, BlockKind::Transient);
         writer.write(self.sort(context.payload))?;
         self.spills.push(RecordSet { buckets: writer.finish()? });
         self.clear();

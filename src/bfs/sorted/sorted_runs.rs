@@ -59,7 +59,7 @@ impl SortedRuns {
         most: usize,
     ) -> Pausable<()> {
         loop {
-            self.merge(context, codecs, BlockKind::Spill, &|_| {})?;
+            self.merge(context, codecs, BlockKind::Transient, &|_| {})?;
             let Some(excess @ 1..) = self.sets.len().checked_sub(most) else { return Ok(()) };
             sort_largest_first(&mut self.sets);
             self.merging =

@@ -17,7 +17,8 @@ use crate::cluster::{JointlyPausable, Pausable};
 use crate::space::{Graph, Key, Tally};
 
 /// A layer of a proof is read three times, so strong compression takes a tenth of the run time.
-/// That pays only if the layer's records take more than this many bytes uncompressed.
+/// That pays only if the layer's records take more than this many bytes uncompressed. A layer that is
+/// not kept is small if its successors fit the sort buffers.
 const SMALL_LAYER_BYTES: u64 = 128 << 20;
 
 impl<K: Key> SortedEngine<'_, K> {
@@ -141,11 +142,12 @@ impl<K: Key> SortedEngine<'_, K> {
 
         let (space, seeks_goal, minus) = (&*self.space, self.task.seeks_goal, on_disk(earlier));
         let successor_bytes = plus.iter().map(Source::records).sum::<u64>() * size_of::<K>() as u64;
-        let kind = if seeks_goal && successor_bytes <= SMALL_LAYER_BYTES {
-            BlockKind::Small
+        let is_small = if seeks_goal {
+            successor_bytes <= SMALL_LAYER_BYTES
         } else {
-            BlockKind::Layer
+            spills.sets.is_empty() && !self.task.keep_layers && !self.task.count_keys
         };
+        let kind = if is_small { BlockKind::Transient } else { BlockKind::Layer };
         let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
         let PassResult { written: layer, tally, found } =
             pass.write(cursor, &mut self.codecs, kind, &|batch, result| {
@@ -202,7 +204,7 @@ impl<K: Key> SortedEngine<'_, K> {
     /// goal, and makes the layer the frontier.
     fn finish_layer(&mut self, context: PassContext<K>) -> JointlyPausable<Layer> {
         let (space, max_distance) = (&*self.space, self.max_distance(self.state.depth + 1));
-        let kind = if self.prunes() { BlockKind::Small } else { BlockKind::Layer };
+        let kind = if self.prunes() { BlockKind::Transient } else { BlockKind::Layer };
         let SortedState {
             archive,
             layers,

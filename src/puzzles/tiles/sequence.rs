@@ -189,6 +189,17 @@ impl<K: Key> FrontierTiles<K> {
         }
     }
 
+    /// How many of the first `records` have the same blank, up to a batch.
+    #[inline(always)]
+    fn batch_length(&self, records: &[K]) -> usize {
+        let (first, most) = (records[0], &records[..records.len().min(BATCH)]);
+        let differing = most.iter().fold(K::zeroed(), |all, &record| all | record ^ first);
+        if self.code.blank(differing) == 0 {
+            return most.len();
+        }
+        most.iter().take_while(|&&record| self.code.blank(record ^ first) == 0).count()
+    }
+
     #[inline(always)]
     fn split(record: K) -> (K, u64) {
         let used_operators = record.bits_from(0) % (1 << USED_OPERATOR_BITS);
@@ -219,25 +230,20 @@ impl<K: Key> Space for FrontierTiles<K> {
 
     /// Sorted records come in long runs with the same blank, which are expanded in batches.
     fn expand_all(&self, mut records: &[K], out: &mut Vec<K>) -> usize {
-        let (mut keys, mut words) = (records[..records.len().min(BATCH)].to_vec(), [0; BATCH]);
-        let mut lanes = None;
+        let (mut keys, mut words, mut lanes) = ([K::zeroed(); BATCH], [0; BATCH], None);
         Isa::best().run(
             #[inline(always)]
             || {
                 while let Some(blank) = records.first().map(|&record| self.code.blank(record)) {
-                    let alike = records
-                        .iter()
-                        .take(BATCH)
-                        .take_while(|&&record| self.code.blank(record) == blank);
                     let batch;
-                    (batch, records) = records.split_at(alike.count());
+                    (batch, records) = records.split_at(self.batch_length(records));
                     for slide in &self.slides[blank] {
                         let mut movers = 0;
-                        for (key, used_operators) in batch.iter().map(|&record| Self::split(record))
-                        {
-                            keys[movers] = key;
-                            movers += usize::from(used_operators & slide.operator == 0);
+                        for &record in batch {
+                            keys[movers % BATCH] = record;
+                            movers += usize::from(record.bits_from(0) & slide.operator == 0);
                         }
+                        keys[..movers].iter_mut().for_each(|key| *key = Self::split(*key).0);
                         for step in &slide.steps {
                             step.apply(&mut keys[..movers], &mut words);
                             let first = out.len();

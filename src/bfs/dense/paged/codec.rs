@@ -146,7 +146,8 @@ fn encode(isa: Isa, stream: Stream, effort: Effort, scratch: &mut [u64], out: &m
         encode(isa, Stream::new(kept, 64 * used, set), effort, scratch, out);
     } else if is_sparse(set) {
         let half = words.len().div_ceil(2);
-        let ([either, both, which], scratch) = thirds(scratch, half + pairs::SPARE_WORDS).expect("enough scratch");
+        let ([either, both, which], scratch) =
+            thirds(scratch, half + pairs::SPARE_WORDS).expect("enough scratch");
         let pairs = pairs::split(isa, words, either, both, which);
         out.push(Mode::Pairs as u8);
         encode(isa, Stream::new(either, 64 * half, pairs), effort, scratch, out);
