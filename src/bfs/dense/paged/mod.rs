@@ -35,7 +35,7 @@ use crate::space::{Rows, Tally};
 use cache::RowCache;
 pub use checkpoint::Checkpoint;
 use codec::{Codec, Effort};
-use segment::{Segment, SegmentPlace, SegmentWriter};
+use segment::{Segment, SegmentPlace, SegmentWriter, SpareBuffers};
 use side::Side;
 pub use sizes::Sizes;
 use step::{Encoded, StepPlanner, Worker};
@@ -48,6 +48,7 @@ pub struct PagedEngine<'a> {
     sides: [Side; 2],
     /// The segments that the unfinished layer has made.
     written: Vec<Arc<Segment>>,
+    spare: Arc<SpareBuffers>,
     planner: StepPlanner,
     /// The slots of the row cache.
     cache: Mapped<u64>,
@@ -87,6 +88,7 @@ impl<'a> PagedEngine<'a> {
             sizes,
             sides: counts.map(|rows| Side::empty(rows, remote::rows_of(site.peers.part, rows))),
             written: Vec::new(),
+            spare: Arc::default(),
             planner: StepPlanner::new(
                 RowCache::new(sizes.slots, counts[0].max(counts[1])),
                 sizes.step_bytes,
@@ -112,6 +114,7 @@ impl<'a> PagedEngine<'a> {
         SegmentPlace {
             run: self.site.run,
             is_in_memory,
+            spare: Arc::clone(&self.spare),
             bytes,
             row_bytes: Codec::most_bytes(self.rows.row_words),
         }

@@ -7,6 +7,7 @@ use std::thread::{Builder, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, Sender};
+use serde::{Deserialize, Serialize};
 
 use super::codec::Effort;
 use super::segment::{Segment, SegmentWriter};
@@ -29,14 +30,64 @@ type Finished = (Vec<Encoded>, Vec<Arc<Segment>>);
 /// A step to be read for, and where it goes then.
 type ReadRequest = (Step, Sender<Result<Step>>);
 
+/// What a process tells the others between steps.
+#[derive(Serialize, Deserialize)]
+struct Report {
+    is_idle: bool,
+    is_planned: bool,
+    is_due: bool,
+    /// How long a full queue of its latest steps would take.
+    queue_time: Option<Duration>,
+}
+
 struct Pipeline {
     /// `None` if the segments are in memory.
     readers: Option<Sender<ReadRequest>>,
     writer: Sender<Finished>,
-    queue: VecDeque<Receiver<Result<Step>>>,
+    /// The steps that are being read for, and those before them that have all their codes.
+    reading: VecDeque<Receiver<Result<Step>>>,
+    ready: VecDeque<Step>,
     /// Steps whose buffers can be used again.
     spare: Vec<Step>,
     waited: Duration,
+}
+
+impl Pipeline {
+    fn steps(&self) -> usize {
+        self.reading.len() + self.ready.len()
+    }
+
+    fn read(&mut self, mut step: Step) {
+        let (reply, receiver) = channel::bounded(1);
+        self.reading.push_back(receiver);
+        match &self.readers {
+            Some(readers) => readers.send((step, reply)).expect("the readers wait for steps"),
+            None => reply.send(step.read().map(|()| step)).expect("its receiver is in the queue"),
+        }
+    }
+
+    /// The next steps that have been read for. It waits only if no step is ready.
+    fn take_read(&mut self) -> Result<Vec<Step>> {
+        let (began, mut steps) = (Instant::now(), Vec::new());
+        while let Some(step) = self
+            .reading
+            .pop_front_if(|step| !step.is_empty() || self.ready.len() + steps.len() == 0)
+        {
+            steps.push(step.recv().expect("a reader replies")?);
+        }
+        self.waited += began.elapsed();
+        Ok(steps)
+    }
+
+    fn write(&mut self, mut step: Step, finished: Finished) -> Result<()> {
+        step.clear();
+        self.spare.push(step);
+        let began = Instant::now();
+        let sent = self.writer.send(finished);
+        self.waited += began.elapsed();
+        // The caller gets the writer's own error.
+        sent.map_err(|_| Error::Inconsistent("the writer has stopped".into()))
+    }
 }
 
 fn spawn<'scope, T: Send + 'scope>(
@@ -121,7 +172,8 @@ impl PagedEngine<'_> {
             let mut pipeline = Pipeline {
                 readers,
                 writer,
-                queue: VecDeque::new(),
+                reading: VecDeque::new(),
+                ready: VecDeque::new(),
                 spare: Vec::new(),
                 waited: Duration::ZERO,
             };
@@ -154,58 +206,51 @@ impl PagedEngine<'_> {
         let (side, peers, in_flight) = (self.side(), self.site.peers, self.tuning.steps_in_flight);
         // What the steps that are under way may still write.
         let margin = ((2 * in_flight + 3) * 2 * self.sizes.step_bytes) as u64;
-        let mut is_pausing = false;
+        // Processes meet after equal times, not after equal numbers of steps, so that none waits.
+        let (mut is_pausing, mut slice) = (false, Duration::ZERO);
+        self.plan_steps(pipeline);
         loop {
-            while !is_pausing
-                && pipeline.queue.len() < in_flight
-                && !self.planner.rows_left().is_empty()
-            {
-                let mut step = pipeline.spare.pop().unwrap_or_default();
-                self.planner.plan(&self.rows, side, &self.sides, &mut step);
-                let (reply, receiver) = channel::bounded(1);
-                pipeline.queue.push_back(receiver);
-                match &pipeline.readers {
-                    Some(readers) => {
-                        readers.send((step, reply)).expect("the readers wait for steps")
-                    }
-                    None => reply
-                        .send(step.read().map(|()| step))
-                        .expect("its receiver is in the queue"),
-                }
-            }
-            let began = Instant::now();
-            let next =
-                pipeline.queue.pop_front().map(|step| step.recv().expect("a reader replies"));
-            let mut step = next.transpose()?;
-            pipeline.waited += began.elapsed();
-            remote::fetch(peers, &self.sides[1 - side], step.as_mut())?;
+            let mut steps = pipeline.take_read()?;
+            remote::fetch(peers, &self.sides[1 - side], &mut steps)?;
+            pipeline.ready.extend(steps);
 
-            if let Some(mut step) = step {
+            let (began, mut computed, mut is_due) = (Instant::now(), 0, false);
+            while let Some(step) = pipeline.ready.pop_front() {
                 let finished = self.compute(&step, effort)?;
                 progress.add(step.rows.len());
-                step.clear();
-                pipeline.spare.push(step);
-                let began = Instant::now();
-                // The caller gets the writer's own error.
-                pipeline
-                    .writer
-                    .send(finished)
-                    .map_err(|_| Error::Inconsistent("the writer has stopped".into()))?;
-                pipeline.waited += began.elapsed();
+                pipeline.write(step, finished)?;
+                computed += 1;
+                let is_short = self.site.run.held_bytes().saturating_add(margin) > room;
+                is_due |= progress.is_due() || is_short && !self.sizes.is_in_memory;
+                if !is_pausing && !is_due {
+                    self.plan_steps(pipeline);
+                }
+                if began.elapsed() >= slice {
+                    break;
+                }
             }
-            let is_short = self.site.run.held_bytes().saturating_add(margin) > room
-                && !self.sizes.is_in_memory;
-            let own = (
-                pipeline.queue.is_empty(),
-                self.planner.rows_left().is_empty(),
-                progress.is_due() || is_short,
-            );
+            let own = Report {
+                is_idle: pipeline.steps() == 0,
+                is_planned: self.planner.rows_left().is_empty(),
+                is_due: is_due || progress.is_due(),
+                queue_time: (began.elapsed() * in_flight as u32).checked_div(computed),
+            };
             let all = peers.all_gather(own)?;
-            is_pausing |= all.iter().any(|&(_, _, is_due)| is_due);
-            let is_planned = all.iter().all(|&(_, is_planned, _)| is_planned);
-            if all.iter().all(|&(is_idle, _, _)| is_idle) && (is_planned || is_pausing) {
+            is_pausing |= all.iter().any(|report| report.is_due);
+            let is_planned = all.iter().all(|report| report.is_planned);
+            if all.iter().all(|report| report.is_idle) && (is_planned || is_pausing) {
                 return Ok(is_planned);
             }
+            slice = all.iter().filter_map(|report| report.queue_time).min().unwrap_or_default();
+        }
+    }
+
+    fn plan_steps(&mut self, pipeline: &mut Pipeline) {
+        while pipeline.steps() < self.tuning.steps_in_flight && !self.planner.rows_left().is_empty()
+        {
+            let mut step = pipeline.spare.pop().unwrap_or_default();
+            self.planner.plan(&self.rows, self.side(), &self.sides, &mut step);
+            pipeline.read(step);
         }
     }
 

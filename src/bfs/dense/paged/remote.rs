@@ -15,58 +15,71 @@ pub fn rows_of(Part { index, count }: Part, rows: usize) -> Range<usize> {
     rows * index / count..rows * (index + 1) / count
 }
 
-/// Fetches the source rows of `step` that other processes own, and serves their requests, until no
+/// A row of another process, and where it goes: the number of its step, and its number there.
+type Wanted = (usize, [usize; 2]);
+
+/// Fetches the source rows of `steps` that other processes own, and serves their requests, until no
 /// process wants more.
-pub fn fetch(peers: &Peers, source: &Side, mut step: Option<&mut Step>) -> Result<()> {
-    let (count, rows) = (peers.part.count, source.rows());
-    if count == 1 {
+pub fn fetch(peers: &Peers, source: &Side, steps: &mut [Step]) -> Result<()> {
+    if peers.part.is_single_process() {
         return Ok(());
     }
-    // For each process, the rows that are wanted of it in each round, with their numbers in the step.
-    let mut rounds: Vec<Vec<Vec<(usize, usize)>>> = vec![Vec::new(); count];
-    let ends: Vec<usize> =
-        (0..count).map(|index| rows_of(Part { index, count }, rows).end).collect();
-    let mut bytes = 0;
-    for (at, &(row, _)) in step.iter().flat_map(|step| step.loads.iter().enumerate()) {
-        let rounds = &mut rounds[ends.partition_point(|&end| end <= row)];
-        if !source.own.contains(&row) {
-            if rounds.is_empty() || bytes >= PARCEL_BYTES {
-                rounds.push(Vec::new());
-                bytes = 0;
-            }
-            rounds.last_mut().expect("just added").push((row, at));
-            bytes += source.entry(row).length as usize + size_of::<u32>();
+    let rounds = requests(peers.part.count, source, steps);
+    let most = peers.all_gather(rounds.iter().map(Vec::len).max().unwrap_or(0))?;
+    let Some(last @ 1..) = most.into_iter().max() else { return Ok(()) };
+    // A parcel has the answer to the last request, and then the next request.
+    let mut parcels = vec![Vec::new(); peers.part.count];
+    for round in 0..=last {
+        for (parcel, rounds) in parcels.iter_mut().zip(&rounds) {
+            let wanted = rounds.get(round).into_iter().flatten();
+            parcel.extend(wanted.flat_map(|&(row, _)| (row as u32).to_le_bytes()));
         }
-    }
-
-    let most = rounds.iter().map(Vec::len).max().unwrap_or(0);
-    for round in 0..peers.all_gather(most)?.into_iter().max().unwrap_or(0) {
-        let wanted = rounds.iter().map(|rounds| rounds.get(round).map_or(&[][..], Vec::as_slice));
-        let ask = |rows: &[(usize, usize)]| {
-            rows.iter().flat_map(|&(row, _)| (row as u32).to_le_bytes()).collect()
-        };
-        let asked = peers.exchange(wanted.clone().map(ask).collect())?;
-        let answers = asked.iter().map(|rows| answer(source, rows)).collect::<Result<_>>()?;
-        for (rows, answer) in wanted.zip(peers.exchange(answers)?) {
-            let mut codes = &answer[..];
-            for &(_, at) in rows {
-                let place = step.as_mut().expect("it wants rows").sources.foreign(at);
-                place.copy_from_slice(codes.split_off(..place.len()).ok_or_else(out_of_step)?);
+        parcels = peers.exchange(parcels)?;
+        for (parcel, rounds) in parcels.iter_mut().zip(&rounds) {
+            let (mut rest, answered) = (&parcel[..], rounds.get(round.wrapping_sub(1)));
+            for &(_, [step, at]) in answered.into_iter().flatten() {
+                let place = steps[step].sources.foreign(at);
+                place.copy_from_slice(rest.split_off(..place.len()).ok_or_else(out_of_step)?);
             }
+            let asked = rest.to_vec();
+            parcel.clear();
+            answer(source, &asked, parcel)?;
         }
     }
     Ok(())
 }
 
-/// The codes of the `rows` that another process asks for.
-fn answer(source: &Side, rows: &[u8]) -> Result<Vec<u8>> {
+/// For each of so many processes, the rows that are wanted of it in each round.
+fn requests(count: usize, source: &Side, steps: &[Step]) -> Vec<Vec<Vec<Wanted>>> {
+    let ends: Vec<usize> =
+        (0..count).map(|index| rows_of(Part { index, count }, source.rows()).end).collect();
+    let (mut rounds, mut bytes) = (vec![Vec::new(); count], vec![PARCEL_BYTES; count]);
+    for (number, step) in steps.iter().enumerate() {
+        for (at, &(row, _)) in step.loads.iter().enumerate() {
+            if source.own.contains(&row) {
+                continue;
+            }
+            let owner = ends.partition_point(|&end| end <= row);
+            if bytes[owner] >= PARCEL_BYTES {
+                rounds[owner].push(Vec::new());
+                bytes[owner] = 0;
+            }
+            rounds[owner].last_mut().expect("just added").push((row, [number, at]));
+            bytes[owner] += source.entry(row).length as usize + size_of::<u32>();
+        }
+    }
+    rounds
+}
+
+/// Appends the codes of the `rows` that another process asks for.
+fn answer(source: &Side, rows: &[u8], parcel: &mut Vec<u8>) -> Result<()> {
     let (rows, mut codes) = (rows.as_chunks().0, Codes::default());
     for row in rows.iter().map(|&row| u32::from_le_bytes(row) as usize) {
         source.own.contains(&row).then_some(()).ok_or_else(out_of_step)?;
         codes.request(source, row, PARCEL_BYTES);
     }
     codes.read()?;
-    Ok((0..rows.len()).map(|at| codes.get(at)).collect::<Result<Vec<_>>>()?.concat())
+    (0..rows.len()).try_for_each(|at| codes.get(at).map(|code| parcel.extend_from_slice(code)))
 }
 
 /// Sends all processes the entry and the changed flag of each of this process's rows.

@@ -2,8 +2,9 @@
 //! index of them.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use crossbeam::queue::SegQueue;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -38,12 +39,23 @@ pub struct StoredSegment {
     index: (u64, u32),
 }
 
+/// The memory of segments that are gone. Using it again saves the system from clearing new pages.
+pub type SpareBuffers = SegQueue<Mapped<u8>>;
+
 pub struct Segment {
     pub rows: Range<usize>,
     /// The codes and the index, if they are kept in memory. Then only a checkpoint makes the file.
-    memory: Option<(Mapped<u8>, usize)>,
+    memory: Option<(Mapped<u8>, usize, Arc<SpareBuffers>)>,
     file: OnceLock<DataFile>,
     index: (u64, u32),
+}
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        if let Some((buffer, _, spare)) = self.memory.take() {
+            spare.push(buffer);
+        }
+    }
 }
 
 pub fn mismatch(file: &DataFile) -> Error {
@@ -103,7 +115,7 @@ impl StoredSegment {
 
 impl Segment {
     pub fn in_memory(&self) -> Option<&[u8]> {
-        self.memory.as_ref().map(|(bytes, length)| &bytes[..*length])
+        self.memory.as_ref().map(|(bytes, length, _)| &bytes[..*length])
     }
 
     /// Only for a segment that is not in memory.
@@ -132,10 +144,10 @@ impl Segment {
 }
 
 /// Where new segments go, and how long they get.
-#[derive(Clone, Copy)]
 pub struct SegmentPlace<'a> {
     pub run: &'a RunDir,
     pub is_in_memory: bool,
+    pub spare: Arc<SpareBuffers>,
     /// A segment ends with the first row that takes it to this many bytes.
     pub bytes: usize,
     /// The most bytes of a row.
@@ -188,7 +200,8 @@ impl<'a> SegmentWriter<'a> {
         let SegmentPlace { bytes: usual, row_bytes, is_in_memory, .. } = self.place;
         if is_in_memory {
             let most = usual + row_bytes + 2 * size_of::<RowEntry>() * SegmentPlace::MOST_ROWS;
-            let memory = self.memory.take().map_or_else(|| Mapped::buffer(most), Ok)?;
+            let memory = self.memory.take().or_else(|| self.place.spare.pop());
+            let memory = memory.map_or_else(|| Mapped::buffer(most), Ok)?;
             self.memory.insert(memory)[self.length..][..bytes.len()].copy_from_slice(bytes);
         } else if self.pending.len() + bytes.len() < WRITE_BYTES {
             self.pending.extend_from_slice(bytes);
@@ -224,7 +237,10 @@ impl<'a> SegmentWriter<'a> {
         let rows = self.first_row..self.first_row + self.entries.len();
         self.finished.push(Segment {
             rows: rows.clone(),
-            memory: self.memory.take().map(|memory| (memory, self.length)),
+            memory: self
+                .memory
+                .take()
+                .map(|memory| (memory, self.length, Arc::clone(&self.place.spare))),
             file: self.file.take().map_or_else(OnceLock::new, |file| file.finish().into()),
             index: (index.len() as u64, crc32fast::hash(&index)),
         });
