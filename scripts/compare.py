@@ -146,6 +146,7 @@ def release(options: argparse.Namespace) -> Iterator[Row]:
         ("count cube3 --max-depth 7", "", 3),
         ("count tiles:3x4 --engine sorted", "", 3),
         ("count tiles:5x5 --max-depth 24 --memory 256MiB", "", 1),
+        ("prove crystal --bound 89 --heuristic published", "", 3),
     ]:
         other = [options.release, *strata(job + more)[1:]]
         yield versus(job, f"0.1.0{more and f' `{more.strip()}`'}", runs, once(strata(job)), once(other))
@@ -170,12 +171,12 @@ def instructions(_: argparse.Namespace) -> Iterator[Row]:
 
 def processes(_: argparse.Namespace) -> Iterator[Row]:
     yield ["Job", "One process of two threads", "Two of one thread", "Ratio", "Bytes sent for each state, by 2, 4 and 8"]
-    for job in ["count tiles:3x4 --engine sorted", "prove crystal --bound 89", "count tiles:3x4", "count pancake:12"]:
+    for job in ["count tiles:3x4 --engine sorted", "prove crystal --bound 89", "count tiles:3x4", "count pancake:13"]:
 
         def several(count: int, more: str = "", job: str = job) -> list[str]:
-            return [str(ROOT / "scripts/loopback.sh"), str(count), *strata(f"{job} --memory 2GiB {more}", 1)[1:]]
+            return [str(ROOT / "scripts/loopback.sh"), str(count), *strata(f"{job} --memory 3GiB {more}", 1)[1:]]
 
-        one, two = in_turn(3, once(strata(f"{job} --memory 4GiB")), once(several(2)))
+        one, two = in_turn(3, once(strata(f"{job} --memory 6GiB")), once(several(2)))
         sent = []
         for count in [2, 4, 8]:
             run(several(count, "--run parts"))

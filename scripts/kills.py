@@ -37,6 +37,7 @@ def jobs() -> list[Job]:
     files_or_not, tight = ["16MiB", "1GiB"], ["16MiB", "24MiB", "64MiB"]
     return [
         Job("count tiles:3x4", files_or_not, "layers", published("tiles:3x4")),
+        Job("count tiles:3x4 --disk 34MB", files_or_not, "layers", published("tiles:3x4")),
         Job("count pancake:11", files_or_not, "layers", published("pancake:11")),
         Job("count hanoi:4x10", tight, "layers", published("hanoi:4x10")),
         Job("count tiles:5x5 --max-depth 20", tight, "layers", published("tiles:5x5", 20)),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The checks that are too large for the test suite, each against its table in tests/data.
-# Needs GNU time, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR.
+# Needs GNU time, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR. It takes about three hours on two cores.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -50,7 +50,7 @@ wait $! 2>/dev/null || true
 check "$(field layers.tsv tiles:2x7 4)" resume killed --checkpoint-every 5m
 grep 'resuming after' log || fail "tiles:2x7 did not resume"
 
-check "$(field layers.tsv tiles:2x7 4)" count tiles:2x7 --memory 256MiB
+check "$(field layers.tsv tiles:2x7 4)" count tiles:2x7 --memory 256MiB --disk 3GB
 
 check "$(field layers.tsv tiles:5x5 4 | cut -d ' ' -f 1-25)" count tiles:5x5 --max-depth 24 --memory 256MiB
 [ "$kibibytes" -le $((256 * 1024)) ] || fail "tiles:5x5 went over its memory"
@@ -59,6 +59,7 @@ for puzzle in pancake:13 lrx:13 topspin:13; do
   check "$(field layers.tsv $puzzle 4)" count $puzzle
 done
 check "$(field layers.tsv cube3 4 | cut -d ' ' -f 1-9)" count cube3 --max-depth 8
+check "$(field layers.tsv tiles:3x5 4)" count tiles:3x5 --memory 8GiB --disk 52GB
 check "$(field layers.tsv hanoi:4x17 4 | cut -d ' ' -f 1-101)" count hanoi:4x17 --max-depth 100
 
 while IFS=$'\t' read -r arguments name complete _ values; do

@@ -10,9 +10,12 @@ use crate::machine::Resources;
 use crate::space::{DenseKind, DenseShape};
 
 /// The share of two raw arrays that the two largest compressed ones take: of single layers in a
-/// bipartite layout, and otherwise of all states so far. From the entropy of tiles and pancakes.
-const COMPRESSED_LAYERS: f64 = 0.55;
+/// bipartite layout, and otherwise of all states so far. From tiles and pancakes.
+const COMPRESSED_LAYERS: f64 = 0.52;
 const COMPRESSED_TOTALS: f64 = 0.9;
+
+/// Short rows compress less well, by about so many words each.
+const ROW_OVERHEAD_WORDS: f64 = 7.0;
 
 pub struct Requirements {
     /// Whether the arrays are not whole in this process's memory: because they do not fit it, are
@@ -58,6 +61,7 @@ impl Requirements {
         }
         let disk = array.saturating_mul(arrays);
         let share = if layout.bipartite { COMPRESSED_LAYERS } else { COMPRESSED_TOTALS };
+        let share = (share + ROW_OVERHEAD_WORDS / layout.row_words as f64).min(1.0);
         let least_disk = if paged.is_some() { (2.0 * array as f64 * share) as u64 } else { disk };
         Ok(Self { in_files, memory: Resources::memory_for(memory), disk, least_disk })
     }

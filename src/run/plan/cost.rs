@@ -27,8 +27,8 @@ const SCAN_EDGE: f64 = 3.0;
 const PULL_ROW: f64 = 10.0;
 const PULL_WORD: f64 = 0.5;
 
-/// What all compressed layers of a bipartite layout take together. Measured on tiles.
-const LAYER_BYTES_PER_STATE: f64 = 0.65;
+/// What all compressed layers of a bipartite layout take together. Measured on `tiles:2x7`.
+const LAYER_BYTES_PER_STATE: f64 = 0.55;
 
 /// Finding the stabiliser of one state, to count classes.
 const STABILISER: f64 = 250.0;
