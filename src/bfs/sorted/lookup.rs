@@ -1,9 +1,10 @@
 //! Queries on a search that has kept all its layers.
 
-use super::SortedEngine;
+use super::block::Decoder;
 use super::keys::KeyRange;
-use super::set::Source;
+use super::set::{RecordSet, Source};
 use super::stream::Stream;
+use super::{PassContext, SortedEngine};
 use crate::bfs::Progress;
 use crate::error::Result;
 use crate::space::{Key, Solution, Space};
@@ -48,9 +49,12 @@ impl<K: Key> SortedEngine<'_, K> {
         let key = self.space.capabilities().paths.and_then(|paths| paths.key_of_text(state));
         let Some(key) = key else { return Ok(None) };
         let mut path = Vec::new();
-        let mut candidates = vec![key];
+        let (mut candidates, progress, budget) = (vec![key], Progress::default(), self.budget);
+        let context = self.context(&progress, &budget);
         for depth in (0..self.state.kept().count()).rev() {
-            if let Some(key) = self.first_in(depth, &candidates)? {
+            let layer = self.state.kept().get(depth)?;
+            if let Some(key) = first_in(context, &layer, &candidates, &mut self.codecs[0].decoder)?
+            {
                 path.push(key);
                 candidates.clear();
                 self.space.successors(key, &mut candidates);
@@ -58,18 +62,22 @@ impl<K: Key> SortedEngine<'_, K> {
         }
         (!path.is_empty()).then(|| self.solution(Some(state), &path)).transpose()
     }
+}
 
-    /// The first of `keys` that the layer at `depth` holds. Each costs the reading of one block.
-    fn first_in(&mut self, depth: usize, keys: &[K]) -> Result<Option<K>> {
-        let (progress, budget) = (Progress::default(), self.budget);
-        let layer = self.state.kept().get(depth)?;
-        let (context, layer) = (self.context(&progress, &budget), Source::Disk(&layer));
-        for &key in keys {
-            let mut stream = Stream::new(context, &[layer], &[], KeyRange { from: key, to: None });
-            if stream.next(&mut self.codecs[0].decoder)?.is_some_and(|batch| batch[0] == key) {
-                return Ok(Some(key));
-            }
+/// The first of `keys` that a set without payloads holds. Each costs the reading of a block or two.
+pub(super) fn first_in<K: Key>(
+    context: PassContext<K>,
+    set: &RecordSet,
+    keys: &[K],
+    decoder: &mut Decoder,
+) -> Result<Option<K>> {
+    for &key in keys {
+        let to = Some(key.wrapping_add(K::placed(1, 0))).filter(|&to| to > key);
+        let mut stream =
+            Stream::new(context, &[Source::Disk(set)], &[], KeyRange { from: key, to });
+        if stream.next(decoder)?.is_some() {
+            return Ok(Some(key));
         }
-        Ok(None)
     }
+    Ok(None)
 }

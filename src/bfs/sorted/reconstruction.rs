@@ -1,5 +1,6 @@
-//! Path reconstruction, backward from a state through the stored layers. It needs no inverse moves:
-//! it expands each layer again until it finds a predecessor of the current state.
+//! Path reconstruction, backward from a state through the stored layers. In a reversible graph it looks
+//! the state's neighbours up in the layer before. Otherwise it needs no inverse moves: it expands that
+//! layer again until it finds a predecessor.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,12 +8,13 @@ use super::PassContext;
 use super::archive::KeptLayers;
 use super::cursor::PassCursor;
 use super::keys::{StoredKey, StoredKeys};
+use super::lookup;
 use super::pass::{Codec, Pass};
 use super::set::Source;
 use crate::bits::ones;
 use crate::cluster::JointlyPausable;
 use crate::error::Error;
-use crate::space::{Key, Space};
+use crate::space::{Graph, Key, Space};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PathReconstruction {
@@ -66,13 +68,17 @@ impl PathReconstruction {
                 let mut states = step.iter().flat_map(|&record| states_of(record, payload));
                 states.find(|&state| leads_there(&[state]))
             };
-            let layer = [Source::Disk(&layer)];
             let own = context.peers.together(&mut self.found, || {
-                let found = Pass::new(context, "reconstructing the path", &layer).find(
-                    &mut self.cursor,
-                    codecs,
-                    &pick,
-                )?;
+                let found = if space.graph() != Graph::Directed && payload == K::zeroed() {
+                    let mut neighbours = Vec::new();
+                    space.successors(target, &mut neighbours);
+                    neighbours.sort_unstable();
+                    lookup::first_in(context, &layer, &neighbours, &mut codecs[0].decoder)?
+                } else {
+                    let layer = [Source::Disk(&layer)];
+                    let pass = Pass::new(context, "reconstructing the path", &layer);
+                    pass.find(&mut self.cursor, codecs, &pick)?
+                };
                 Ok(found.map(StoredKey::new).into_iter().collect())
             })?;
             let found =
