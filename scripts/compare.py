@@ -154,7 +154,7 @@ def release(options: argparse.Namespace) -> Iterator[Row]:
 
 def threads(_: argparse.Namespace) -> Iterator[Row]:
     yield ["Job", "Two threads", "Two runs of one thread at once", "Share of their joint rate"]
-    for job in ["count tiles:2x7", "count hanoi:4x15", "count tiles:4x4 --max-depth 29"]:
+    for job in ["count tiles:2x7", "count tiles:4x4 --max-depth 29"]:
         job += " --memory 6GiB"
         pair = [strata(job, 1)] * 2
         together, apart = in_turn(1, once(strata(job)), lambda pair=pair: run(*pair))  # type: ignore[misc]

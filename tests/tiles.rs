@@ -232,3 +232,9 @@ fn the_stored_b_files_go_on_from_the_published_terms() {
         );
     }
 }
+
+#[test]
+fn the_stored_table_of_the_3x5_board_is_the_published_one() {
+    let stored = serde_json::from_str(include_str!("../data/tables/tiles-3x5.json")).unwrap();
+    assert_eq!(layers(&stored), published("tiles:3x5"));
+}
