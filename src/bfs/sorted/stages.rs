@@ -145,7 +145,10 @@ impl<K: Key> SortedEngine<'_, K> {
         let is_small = if seeks_goal {
             successor_bytes <= SMALL_LAYER_BYTES
         } else {
-            spills.sets.is_empty() && !self.task.keep_layers && !self.task.count_keys
+            let buffer_bytes = self.budget.workers * self.budget.buffer_records * size_of::<K>();
+            successor_bytes <= buffer_bytes as u64
+                && !self.task.keep_layers
+                && !self.task.count_keys
         };
         let kind = if is_small { BlockKind::Transient } else { BlockKind::Layer };
         let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
