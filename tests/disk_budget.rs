@@ -31,7 +31,7 @@ fn watch(mut child: Child, run: &Path) -> (i32, u64) {
 
 #[test]
 fn slow_compressed_layers_fit_where_raw_arrays_do_not() {
-    // Two raw arrays take 40 MB. With the first limit on memory, only checkpoints write the segments.
+    // Two raw arrays take 40 MB. The first limit on memory would hold them, and the second would not.
     for memory in ["1GiB", "32MiB"] {
         let sandbox = Sandbox::new();
         let count = format!(

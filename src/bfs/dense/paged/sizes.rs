@@ -59,7 +59,9 @@ impl Sizes {
         let slot = 8 * layout.row_words + RowCache::SLOT_BYTES as u64;
         let (left, arrays) =
             (capacity.saturating_sub(fixed), 2 * (own_rows * row_bytes + segment_bytes));
+        // A checkpoint of segments in memory writes them all before it frees those of the last one.
         let is_in_memory = tuning.forced_slots.is_none()
+            && disk.is_none_or(|budget| budget / 2 >= arrays)
             && left >= arrays + (own_rows / LEAST_CACHED_SHARE).max(sources) * slot;
         let arrays = if is_in_memory { arrays } else { 0 };
         let slots = ((left - arrays) / slot).min(tuning.forced_slots.unwrap_or(rows)).max(sources);
