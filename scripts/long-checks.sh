@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The checks that are too large for the test suite, each against its table in tests/data.
-# Needs GNU time, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR. It takes about three hours on two cores.
+# Needs GNU time, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR. It takes hours.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)

@@ -83,6 +83,12 @@ pub struct SortedTask {
     pub last_depth: Option<u32>,
 }
 
+impl SortedTask {
+    fn needs_all_layers(&self) -> bool {
+        self.seeks_goal || self.count_keys || self.keep_layers
+    }
+}
+
 pub struct SortedEngine<'a, K: Key> {
     space: Box<dyn Space<Key = K>>,
     site: Site<'a>,

@@ -146,9 +146,7 @@ impl<K: Key> SortedEngine<'_, K> {
             successor_bytes <= SMALL_LAYER_BYTES
         } else {
             let buffer_bytes = self.budget.workers * self.budget.buffer_records * size_of::<K>();
-            successor_bytes <= buffer_bytes as u64
-                && !self.task.keep_layers
-                && !self.task.count_keys
+            successor_bytes <= buffer_bytes as u64 && !self.task.needs_all_layers()
         };
         let kind = if is_small { BlockKind::Transient } else { BlockKind::Layer };
         let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
@@ -242,7 +240,7 @@ impl<K: Key> SortedEngine<'_, K> {
         self.is_exhausted = tally.states == 0;
         let needed = if space.payload().is_frontier_search() && !self.is_exhausted { 1 } else { 2 };
         layers.push(std::mem::take(layer));
-        if !self.task.seeks_goal && !self.task.count_keys && !self.task.keep_layers {
+        if !self.task.needs_all_layers() {
             layers.drain(..layers.len().saturating_sub(needed));
         }
         // The last two layers are still read by the next, and a count of keys reads all at once.
