@@ -11,6 +11,7 @@ mod pause;
 
 pub use pause::{Halt, JointlyPausable, LocalPause, Pausable};
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::de::DeserializeOwned;
@@ -42,6 +43,12 @@ impl Default for Part {
 impl Part {
     pub fn is_single_process(self) -> bool {
         self.count == 1
+    }
+
+    /// Those of so many rows that the process owns. Moves tend to connect nearby rows, so a
+    /// contiguous range keeps most moves within one process.
+    pub fn share_of(self, rows: usize) -> Range<usize> {
+        rows * self.index / self.count..rows * (self.index + 1) / self.count
     }
 
     pub fn memory(self) -> u64 {

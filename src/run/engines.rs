@@ -68,12 +68,12 @@ impl<'a> Opener<'a> {
         with_space!(puzzle.keyed(purpose)?, space => self.open_sorted(space))
     }
 
-    /// A run that has been paged stays so.
+    /// A run that has been paged stays so, and in a cluster all processes page if one must.
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {
         let Self { site, resources, saved, .. } = self;
         let shape = space.shape();
-        let is_paged = matches!(saved, Some(Checkpoint::Paged(_)))
-            || Requirements::of(shape, resources)?.in_files;
+        let was_paged = matches!(saved, Some(Checkpoint::Paged(_)));
+        let is_paged = site.peers.any(was_paged || Requirements::of(shape, resources)?.in_files)?;
         match (space, Requirements::paged_sizes(shape, resources)) {
             (Dense::Rows(rows), Some(sizes)) if is_paged => {
                 let mut engine = PagedEngine::new(rows, site, sizes, resources)?;

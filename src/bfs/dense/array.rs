@@ -1,6 +1,6 @@
 //! A contiguous bit array, in memory or in a memory-mapped file.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use super::stored::{self, StoredArray};
 use crate::error::Result;
@@ -27,63 +27,62 @@ impl Array {
         Ok(Self { words: file.map()?, file: Some(file) })
     }
 
-    /// Loads `stored` into this empty array, and verifies its checksums. With `in_place`, which
-    /// promises that the array stays unchanged, a file-backed array maps the checkpoint's file
-    /// instead of copying it.
+    /// Loads `stored` into this empty array from the word `first` on, and verifies its checksums.
+    /// With `in_place`, which promises that the array stays unchanged, a file-backed array maps the
+    /// checkpoint's file instead of copying it.
     pub fn load(
         &mut self,
+        first: usize,
         stored: &StoredArray,
         files: &Files,
         in_place: bool,
         threads: usize,
     ) -> Result<()> {
         let (file, segment_words) = (stored.file(files)?, stored.segment_words);
-        if stored.words > self.len() {
-            return Err(stored::wrong_size(files));
-        }
+        let words = first..first + stored.words;
         if self.file.is_some() && in_place && file.bytes() == 8 * self.len() as u64 {
             *self = Self::map(file.clone())?;
         } else {
-            let segments = self[..stored.words].chunks_mut(segment_words).enumerate();
+            let segments = self[words.clone()].chunks_mut(segment_words).enumerate();
             threads::map(threads, segments, |(at, segment)| {
                 file.read_at((8 * at * segment_words) as u64, bytemuck::cast_slice_mut(segment))
             })?;
         }
-        if self.summarise(stored.words, segment_words, threads)? != stored.segments {
+        if self.summarise(words, segment_words, threads)? != stored.segments {
             return Err(stored::mismatch(&file));
         }
         Ok(())
     }
 
-    /// Writes the first `words` words to a file. With `in_place`, which promises that they stay
+    /// Writes some `words` to a file. With `in_place`, which promises that they stay
     /// unchanged, a file-backed array flushes its own file instead of making a copy.
     pub fn store(
         &self,
-        words: usize,
+        words: Range<usize>,
         in_place: bool,
         run: &RunDir,
         threads: usize,
     ) -> Result<(StoredArray, DataFile)> {
         let segment_words = StoredArray::segment_words(self.len());
-        let segments = self.summarise(words, segment_words, threads)?;
+        let segments = self.summarise(words.clone(), segment_words, threads)?;
         let file = if in_place && let Some(file) = &self.file {
             file.flush(&self.words)?;
             file.clone()
         } else {
             let mut writer = run.create_file()?;
-            writer.write(bytemuck::cast_slice(&self[..words]))?;
+            writer.write(bytemuck::cast_slice(&self[words.clone()]))?;
             writer.finish()
         };
-        Ok((StoredArray { file: file.id(), words, segment_words, segments }, file))
+        Ok((StoredArray { file: file.id(), words: words.len(), segment_words, segments }, file))
     }
 
     fn summarise(
         &self,
-        words: usize,
+        words: Range<usize>,
         segment_words: usize,
         threads: usize,
     ) -> Result<Vec<(u32, u64)>> {
-        threads::map(threads, self[..words].chunks(segment_words), |segment| {
+        threads::map(threads, self[words].chunks(segment_words), |segment| {
             Ok((crc32fast::hash(bytemuck::cast_slice(segment)), Isa::best().population(segment)))
         })
     }

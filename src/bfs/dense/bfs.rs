@@ -2,7 +2,7 @@
 
 use super::contiguous::ContiguousArrays;
 use crate::bfs::{MAX_ANTIPODES, Progress};
-use crate::cluster::{ALONE, JointlyPausable};
+use crate::cluster::{JointlyPausable, Peers};
 use crate::error::Error;
 
 pub struct DenseBfs {
@@ -36,18 +36,15 @@ impl DenseBfs {
         self.layers as usize % 2
     }
 
-    /// Finds the next layer, and returns the number of its states.
-    pub fn next_layer(&mut self, progress: &Progress) -> JointlyPausable<u64> {
+    /// Finds the next layer, and returns the number of its states in all processes.
+    pub fn next_layer(&mut self, peers: &Peers, progress: &Progress) -> JointlyPausable<u64> {
         let (side, bipartite) = (self.side(), self.arrays.space().layout().bipartite);
         let mut sample = if self.layers == 0 {
             self.arrays.seed()
         } else {
-            ALONE.pause_if_any(!self.arrays.fill(
-                side,
-                self.totals[side],
-                &mut self.done,
-                progress,
-            )?)?;
+            let is_finished =
+                self.arrays.fill(side, self.totals[side], &mut self.done, progress)?;
+            peers.pause_if_any(!is_finished)?;
             std::mem::take(&mut self.preview)
         };
 
@@ -63,11 +60,12 @@ impl DenseBfs {
                 self.arrays.new_bits(side).take(bits.min(MAX_ANTIPODES as u64) as usize).collect();
         }
         let weighted = |side| self.arrays.sweep.weighted_population(side);
-        let states = match weighted(side).zip(weighted(1 - side)) {
+        let states = peers.sum(match weighted(side).zip(weighted(1 - side)) {
             Some((filled, before)) => filled.checked_sub(before).ok_or_else(lost)?,
             None => bits,
-        };
+        })?;
         if states > 0 {
+            self.arrays.share(side, peers)?;
             sample.truncate(MAX_ANTIPODES);
             self.deepest = (side, sample);
         }

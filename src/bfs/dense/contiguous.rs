@@ -6,8 +6,9 @@ use std::ops::Range;
 use super::array::Array;
 use super::arrays::{SpaceRef, has_bit, new_bits, set_bit};
 use super::classes::BitSum;
-use super::stored::StoredArray;
+use super::stored::{self, StoredArray};
 use crate::bfs::Progress;
+use crate::cluster::Peers;
 use crate::error::Result;
 use crate::machine::threads;
 use crate::store::{DataFile, RunDir};
@@ -20,6 +21,7 @@ pub struct Step<'a> {
     /// The side of the destination.
     pub side: usize,
     pub source: &'a [u64],
+    /// This process's own words of the destination.
     pub destination: &'a mut [u64],
     /// The population of the source, and of the destination after the layer before.
     pub populations: [u64; 2],
@@ -35,6 +37,16 @@ pub trait Sweep {
 
     fn space(&self) -> SpaceRef<'_>;
 
+    /// The words of `side` that this process fills, counts and stores.
+    fn own_words(&self, side: usize) -> Range<usize> {
+        0..self.space().layout().words(side) as usize
+    }
+
+    /// Exchanges what the last step to `side` found with the other processes.
+    fn share(&mut self, _side: usize, _array: &mut [u64], _peers: &Peers) -> Result<()> {
+        Ok(())
+    }
+
     /// The number of states that the set bits stand for, if the rows are reduced by symmetry.
     fn weighted_population(&self, _side: usize) -> Option<u64> {
         None
@@ -46,7 +58,7 @@ pub trait Sweep {
 
     /// Ascending ranges of words, outside which the last step to `side` found nothing new.
     fn changed(&self, side: usize) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
-        Box::new(std::iter::once(0..self.space().layout().words(side) as usize))
+        Box::new(std::iter::once(self.own_words(side)))
     }
 
     /// Fills the destination until it is complete or a checkpoint is due. Returns the number of
@@ -95,9 +107,14 @@ impl ContiguousArrays {
         has_bit(&self.sides[side], bit)
     }
 
-    /// Puts the starts into side 0, and returns them in ascending order.
+    pub fn share(&mut self, side: usize, peers: &Peers) -> Result<()> {
+        self.sweep.share(side, &mut self.sides[side], peers)
+    }
+
+    /// Puts this process's starts into side 0, and returns them in ascending order.
     pub fn seed(&mut self) -> Vec<u64> {
-        let starts = self.space().starts();
+        let (mut starts, own) = (self.space().starts(), self.sweep.own_words(0));
+        starts.retain(|start| own.contains(&((start / 64) as usize)));
         for &start in &starts {
             if set_bit(&mut self.sides[0], start) {
                 let word = (start / 64) as usize;
@@ -119,6 +136,7 @@ impl ContiguousArrays {
     ) -> Result<bool> {
         let [destination, source] =
             self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
+        let destination = &mut destination[self.sweep.own_words(side)];
         let populations = [self.populations[1 - side], before];
         self.populations[side] +=
             self.sweep.step(Step { side, source, destination, populations, done }, progress)?;
@@ -130,8 +148,9 @@ impl ContiguousArrays {
         let (now, before) = (&self.sides[side][..], &self.sides[1 - side][..]);
         let row_words = self.space().layout().row_words as usize;
         let task_words = SUM_TASK_WORDS.next_multiple_of(row_words);
-        let sums = threads::map(self.threads, (0..now.len()).step_by(task_words), |first| {
-            let firsts = (first..now.len().min(first + task_words)).step_by(row_words);
+        let own = self.sweep.own_words(side);
+        let sums = threads::map(self.threads, own.clone().step_by(task_words), |first| {
+            let firsts = (first..own.end.min(first + task_words)).step_by(row_words);
             let bits = firsts.filter(|first| (sum.has_row)(first / row_words)).flat_map(|first| {
                 new_bits(first, &now[first..][..row_words], &before[first..][..row_words])
             });
@@ -151,12 +170,11 @@ impl ContiguousArrays {
         done: Option<usize>,
         run: &RunDir,
     ) -> Result<(StoredArray, DataFile)> {
-        let array = &self.sides[side];
-        let words = match done {
-            Some(done) if self.sweep.is_in_order() => done,
-            _ => array.len(),
-        };
-        array.store(words, done.is_none(), run, self.threads)
+        let mut words = self.sweep.own_words(side);
+        if let (Some(done), true) = (done, self.sweep.is_in_order()) {
+            words.end = words.start + done;
+        }
+        self.sides[side].store(words, done.is_none(), run, self.threads)
     }
 
     pub fn load(
@@ -166,10 +184,13 @@ impl ContiguousArrays {
         done: Option<usize>,
         run: &RunDir,
     ) -> Result<()> {
-        let array = &mut self.sides[side];
-        array.load(stored, &run.files(), done.is_none(), self.threads)?;
+        let (array, own) = (&mut self.sides[side], self.sweep.own_words(side));
+        if stored.words > own.len() {
+            return Err(stored::wrong_size(&run.files()));
+        }
+        array.load(own.start, stored, &run.files(), done.is_none(), self.threads)?;
         self.populations[side] = stored.segments.iter().map(|&(_, population)| population).sum();
-        self.sweep.recount(side, array, 0..stored.words);
+        self.sweep.recount(side, array, own.start..own.start + stored.words);
         Ok(())
     }
 

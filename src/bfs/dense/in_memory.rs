@@ -6,7 +6,7 @@ use super::bfs::DenseBfs;
 use super::contiguous::ContiguousArrays;
 use super::states::StateSweep;
 use crate::bfs::Progress;
-use crate::cluster::Halt;
+use crate::cluster::{ALONE, Halt};
 use crate::error::Result;
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
@@ -27,7 +27,7 @@ pub fn for_each_state(
     let (mut bfs, progress) = (DenseBfs::new(arrays), Progress::new(cancel.clone()));
     loop {
         let (side, depth) = (bfs.side(), bfs.layers);
-        match bfs.next_layer(&progress) {
+        match bfs.next_layer(&ALONE, &progress) {
             Ok(0) => return Ok(()),
             Ok(_)
                 if bfs.arrays.new_bits(side).try_for_each(|rank| visit(rank, depth)).is_break() =>

@@ -16,7 +16,9 @@ mod arrays;
 mod bfs;
 mod buckets;
 mod classes;
+mod codec;
 mod contiguous;
+mod halo;
 mod in_memory;
 mod kernel;
 pub mod paged;
@@ -74,7 +76,8 @@ impl Checkpoint {
     }
 }
 
-/// The dense search on uncompressed arrays, with its checkpoints. It runs in one process.
+/// The dense search on uncompressed arrays, with its checkpoints. In a cluster each process has
+/// whole arrays, but counts and stores only its own rows.
 pub struct DenseEngine<'a> {
     site: Site<'a>,
     bfs: DenseBfs,
@@ -94,7 +97,7 @@ impl<'a> DenseEngine<'a> {
     ) -> Result<Self> {
         let (needs, threads) = (Requirements::of(space.shape(), resources)?, resources.threads);
         let (sweep, files_in): (Box<dyn Sweep>, _) = match space {
-            Dense::Rows(rows) => (Box::new(RowSweep::new(rows, resources)), None),
+            Dense::Rows(rows) => (Box::new(RowSweep::new(rows, resources, site.peers.part)), None),
             Dense::Ranked(ranked) => {
                 (Box::new(StateSweep::new(ranked, resources)), needs.in_files.then_some(site.run))
             }
@@ -120,9 +123,13 @@ impl<'a> DenseEngine<'a> {
         }
         let side = layers as usize % 2;
         bfs.arrays.load(1 - side, &source, None, run)?;
-        let ranks_match = witness.as_ref().is_some_and(|(bit, state)| {
-            bfs.arrays.has(1 - side, *bit) && bfs.arrays.space().describe(1 - side, *bit) == *state
-        });
+        let ranks_match = match &witness {
+            Some((bit, state)) => {
+                let space = bfs.arrays.space();
+                bfs.arrays.has(1 - side, *bit) && space.describe(1 - side, *bit) == *state
+            }
+            None => !self.site.peers.part.is_single_process(),
+        };
         if !ranks_match || bfs.arrays.population(1 - side) != totals[1 - side] {
             return Err(stored::other_ranks(&files));
         }
@@ -139,6 +146,7 @@ impl<'a> DenseEngine<'a> {
         if layout.bipartite && side == 0 {
             bfs.arrays.seed();
         }
+        bfs.arrays.share(1 - side, self.site.peers)?;
         (bfs.layers, bfs.totals, bfs.preview) = (layers, totals, preview);
         self.stored = Some((source.clone(), source.file(&files)?));
         Ok(())
@@ -156,7 +164,7 @@ impl LayerSearch for DenseEngine<'_> {
         if self.checkpoint_file_at_risk().is_some() {
             self.bfs.arrays.move_to_new_file(self.bfs.side(), self.site.run)?;
         }
-        let states = self.bfs.next_layer(progress)?;
+        let states = self.bfs.next_layer(self.site.peers, progress)?;
         self.stored = None;
         let classes = match &self.classes {
             Some(counter) if states > 0 => {

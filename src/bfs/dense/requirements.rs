@@ -18,8 +18,8 @@ const COMPRESSED_TOTALS: f64 = 0.9;
 const ROW_OVERHEAD_WORDS: f64 = 7.0;
 
 pub struct Requirements {
-    /// Whether the arrays are not whole in this process's memory: because they do not fit it, are
-    /// shared, or would need checkpoints beyond the disk budget.
+    /// Whether the arrays are not whole in this process's memory: because they do not fit it, or
+    /// would need checkpoints beyond the disk budget.
     pub in_files: bool,
     pub memory: u64,
     /// Worst-case disk use in bytes, including checkpoints.
@@ -43,15 +43,13 @@ impl Requirements {
         // Each checkpoint of an unfinished destination is written while the previous one is still
         // needed, which makes three arrays.
         let is_over_budget = resources.disk.is_some_and(|budget| budget / 3 < array);
-        let is_alone = resources.processes == 1;
         let can_page = paged.is_some_and(|paged| paged <= capacity);
         let in_files = whole > capacity
-            || !is_alone
             || can_page && (is_over_budget || resources.tuning.forced_slots.is_some());
         let (memory, arrays) = match paged {
             _ if !in_files => (whole, 3),
             None => (0, 4),
-            Some(paged) => (if is_alone && !can_page { paged.min(whole) } else { paged }, 2),
+            Some(paged) => (if can_page { paged } else { paged.min(whole) }, 2),
         };
         if memory > capacity {
             let least = BinaryBytes(Resources::memory_for(memory));

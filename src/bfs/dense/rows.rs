@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use super::arrays::{SpaceRef, new_bits};
 use super::contiguous::{Step, Sweep};
+use super::halo::Halo;
 use super::puller::{PreparedRows, Scratch};
 use super::pulls::{Changes, PullBatch, RowExpander, RowStats, population};
 use crate::bfs::{MAX_ANTIPODES, Progress};
+use crate::cluster::{Part, Peers};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
 use crate::space::Rows;
@@ -25,6 +27,9 @@ pub struct RowSweep {
     task_rows: usize,
     sides: [RowStats; 2],
     workers: Vec<Worker>,
+    /// The rows of each side that this process fills.
+    own: [Range<usize>; 2],
+    halo: Option<Halo>,
 }
 
 #[derive(Default)]
@@ -87,15 +92,17 @@ impl Task<'_> {
 }
 
 impl RowSweep {
-    pub fn new(space: Box<dyn Rows>, resources: Resources) -> Self {
+    pub fn new(space: Box<dyn Rows>, resources: Resources, part: Part) -> Self {
+        let halo = (!part.is_single_process()).then(|| Halo::new(&*space, part));
+        let own = space.layout().rows.map(|rows| part.share_of(rows as usize));
         let (layout, rows) = (space.layout(), PreparedRows::new(space));
         let mut task_rows = resources.tuning.row_task_words.div_ceil(rows.row_words);
         if let good @ 1.. = rows.good_task_rows() {
-            let fair = (layout.rows[0] as usize).div_ceil(TASKS_PER_THREAD * resources.threads);
+            let fair = own[0].len().div_ceil(TASKS_PER_THREAD * resources.threads).max(1);
             task_rows = good.clamp(task_rows, 8 * task_rows).min(fair);
         }
         let workers = (0..resources.threads).map(|_| Default::default()).collect();
-        Self { sides: layout.rows.map(RowStats::new), rows, task_rows, workers }
+        Self { sides: layout.rows.map(RowStats::new), rows, task_rows, workers, own, halo }
     }
 }
 
@@ -108,9 +115,18 @@ impl Sweep for RowSweep {
         SpaceRef::Rows(&*self.rows.space)
     }
 
+    fn own_words(&self, side: usize) -> Range<usize> {
+        self.own[side].start * self.rows.row_words..self.own[side].end * self.rows.row_words
+    }
+
+    fn share(&mut self, side: usize, array: &mut [u64], peers: &Peers) -> Result<()> {
+        let Some(halo) = &self.halo else { return Ok(()) };
+        halo.exchange(peers, &self.rows, side, array, &mut self.sides[side])
+    }
+
     fn weighted_population(&self, side: usize) -> Option<u64> {
         let (space, stats) = (&*self.rows.space, &self.sides[side]);
-        space.symmetry().map(|_| stats.states(space, 0..stats.counts.len()))
+        space.symmetry().map(|_| stats.states(space, self.own[side].clone()))
     }
 
     fn recount(&mut self, side: usize, array: &[u64], words: Range<usize>) {
@@ -122,7 +138,8 @@ impl Sweep for RowSweep {
 
     fn changed(&self, side: usize) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
         let words = self.rows.row_words;
-        Box::new(self.sides[side].changed_rows().map(move |row| row * words..(row + 1) * words))
+        let rows = self.own[side].clone().filter(move |&row| self.sides[side].changed[row]);
+        Box::new(rows.map(move |row| row * words..(row + 1) * words))
     }
 
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64> {
@@ -131,11 +148,12 @@ impl Sweep for RowSweep {
             self.sides.get_disjoint_mut([step.side, 1 - step.side]).expect("two sides");
         let changes = &Changes::new(&*prepared.space, other);
         let expander = RowExpander::new(prepared, step.side, other, false).knowing(changes);
-        let passed = *step.done / row_words;
-        progress.begin("pulling rows", own.counts.len() as u64, passed as u64);
+        let (all, done) = (&self.own[step.side], *step.done / row_words);
+        progress.begin("pulling rows", all.len() as u64, done as u64);
 
-        let stats =
-            own.counts[passed..].chunks_mut(rows).zip(own.changed[passed..].chunks_mut(rows));
+        let (passed, end) = (all.start + done, all.end);
+        let counts = own.counts[passed..end].chunks_mut(rows);
+        let stats = counts.zip(own.changed[passed..end].chunks_mut(rows));
         let tasks =
             step.destination[*step.done..].chunks_mut(rows * row_words).zip(stats).enumerate();
         let tasks = progress.until_pause(tasks);
@@ -165,11 +183,10 @@ impl Sweep for RowSweep {
         let expander = RowExpander::new(&self.rows, side, &self.sides[1 - side], false);
         let row_words = self.rows.row_words;
         let (mut found, mut batch) = (Vec::new(), PullBatch::default());
-        for (row, (before, &count)) in
-            destination.chunks(row_words).zip(&self.sides[side].counts).enumerate()
-        {
+        for row in self.own[side].clone() {
+            let before = &destination[row * row_words..][..row_words];
             batch.clear();
-            expander.list(row, count, &mut batch);
+            expander.list(row, self.sides[side].counts[row], &mut batch);
             if let Some(listed) = batch.rows.first() {
                 let trial = self.rows.pull_row(source, listed, &batch.edges);
                 found.extend(

@@ -188,7 +188,7 @@ impl<'a> Planner<'a> {
     }
 
     fn prefers_sorted(&self, shape: DenseShape, needs: &Requirements) -> Result<bool> {
-        // Processes must all choose alike, whatever their disks and threads.
+        // Processes must all choose alike, whatever their disks, memories and threads.
         let is_alone = self.resources.processes == 1;
         let room = self.disk.min(self.resources.disk.unwrap_or(u64::MAX));
         let dense_fits =
@@ -207,8 +207,9 @@ impl<'a> Planner<'a> {
         }
         let prediction = self.prediction(shape)?;
         let threads = if is_alone { self.resources.threads } else { 1 };
+        let in_files = needs.in_files || !is_alone;
         Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE
-            < prediction.dense_nanos(shape, needs.in_files, threads))
+            < prediction.dense_nanos(shape, in_files, threads))
     }
 
     fn prediction(&self, shape: DenseShape) -> Result<Prediction> {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::codec::{Codec, Effort};
 use super::segment::{Segment, SegmentWriter, StoredSegment};
 use super::step::Encoded;
 use super::{CarriedOver, PagedEngine, remote};
 use crate::bfs::Resumable;
 use crate::bfs::dense::arrays::has_bit;
+use crate::bfs::dense::codec::{Codec, Effort};
 use crate::bfs::dense::{self, stored};
 use crate::error::{Error, Result};
 use crate::space::Layout;
@@ -134,6 +134,7 @@ impl PagedEngine<'_> {
 
 impl<C: From<Checkpoint>> Resumable<C> for PagedEngine<'_> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
+        self.obsolete.clear();
         let (side, space, mut files) = (self.side(), &self.rows.space, Vec::new());
         let mut store =
             |segments: &mut dyn Iterator<Item = &Arc<Segment>>| -> Result<Vec<StoredSegment>> {

@@ -9,14 +9,13 @@
 
 mod cache;
 mod checkpoint;
-mod codec;
-mod pairs;
 mod pipeline;
 mod remote;
 mod segment;
 mod side;
 mod sizes;
 mod step;
+mod sweep;
 
 use std::sync::Arc;
 
@@ -24,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arrays::{SpaceRef, new_bits, set_bit};
 use super::classes::{BitSum, ClassCounter};
+use super::codec::{Codec, Effort};
 use super::puller::PreparedRows;
 use super::pulls::population;
 use crate::bfs::{Advance, Layer, LayerSearch, MAX_ANTIPODES, Progress, Site};
@@ -34,7 +34,6 @@ use crate::machine::{Resources, Tuning, threads};
 use crate::space::{Rows, Tally};
 use cache::RowCache;
 pub use checkpoint::Checkpoint;
-use codec::{Codec, Effort};
 use segment::{Segment, SegmentPlace, SegmentWriter, SpareBuffers};
 use side::Side;
 pub use sizes::Sizes;
@@ -48,6 +47,8 @@ pub struct PagedEngine<'a> {
     sides: [Side; 2],
     /// The segments that the unfinished layer has made.
     written: Vec<Arc<Segment>>,
+    /// The segments of an array that is no longer needed, which the next sweep deletes.
+    obsolete: Vec<Arc<Segment>>,
     spare: Arc<SpareBuffers>,
     planner: StepPlanner,
     /// The slots of the row cache.
@@ -86,8 +87,9 @@ impl<'a> PagedEngine<'a> {
             site,
             tuning: resources.tuning,
             sizes,
-            sides: counts.map(|rows| Side::empty(rows, remote::rows_of(site.peers.part, rows))),
+            sides: counts.map(|rows| Side::empty(rows, site.peers.part.share_of(rows))),
             written: Vec::new(),
+            obsolete: Vec::new(),
             spare: Arc::default(),
             planner: StepPlanner::new(
                 RowCache::new(sizes.slots, counts[0].max(counts[1])),
@@ -225,7 +227,7 @@ impl LayerSearch for PagedEngine<'_> {
             }
         }
         if !self.rows.space.layout().bipartite {
-            self.sides[1 - side].clear();
+            self.obsolete = self.sides[1 - side].clear();
         }
         remote::share_stats(peers, &mut self.sides[side])?;
         self.layers += 1;

@@ -1,19 +1,11 @@
 //! Rows in a cluster. Each process owns a range of the rows of both sides, and requests other rows
 //! from their owners.
 
-use std::ops::Range;
-
 use super::segment::RowEntry;
 use super::side::{Codes, Side};
 use super::step::Step;
 use crate::cluster::{PARCEL_BYTES, Part, Peers, out_of_step};
 use crate::error::Result;
-
-/// The rows that a process owns. Moves tend to connect nearby rows, so a contiguous range keeps
-/// most moves within one process.
-pub fn rows_of(Part { index, count }: Part, rows: usize) -> Range<usize> {
-    rows * index / count..rows * (index + 1) / count
-}
 
 /// A row of another process, and where it goes: the number of its step, and its number there.
 type Wanted = (usize, [usize; 2]);
@@ -52,7 +44,7 @@ pub fn fetch(peers: &Peers, source: &Side, steps: &mut [Step]) -> Result<()> {
 /// For each of so many processes, the rows that are wanted of it in each round.
 fn requests(count: usize, source: &Side, steps: &[Step]) -> Vec<Vec<Vec<Wanted>>> {
     let ends: Vec<usize> =
-        (0..count).map(|index| rows_of(Part { index, count }, source.rows()).end).collect();
+        (0..count).map(|index| Part { index, count }.share_of(source.rows()).end).collect();
     let (mut rounds, mut bytes) = (vec![Vec::new(); count], vec![PARCEL_BYTES; count]);
     for (number, step) in steps.iter().enumerate() {
         for (at, &(row, _)) in step.loads.iter().enumerate() {
@@ -90,7 +82,7 @@ pub fn share_stats(peers: &Peers, side: &mut Side) -> Result<()> {
         return Ok(());
     }
     for round in 0..rows.div_ceil(count).div_ceil(AT_ONCE) {
-        let now = |index| rows_of(Part { index, count }, rows).skip(round * AT_ONCE).take(AT_ONCE);
+        let now = |index| Part { index, count }.share_of(rows).skip(round * AT_ONCE).take(AT_ONCE);
         let with_flag = |row: usize| {
             let entry = side.entry(row);
             RowEntry { count: entry.count << 1 | u32::from(side.stats.changed[row]), ..entry }

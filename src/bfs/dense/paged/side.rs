@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::codec::Codec;
 use super::segment::{RowEntry, Segment, StoredSegment};
+use crate::bfs::dense::codec::Codec;
 use crate::bfs::dense::pulls::RowStats;
 use crate::cluster::out_of_step;
 use crate::error::Result;
@@ -51,10 +51,10 @@ impl Side {
         (self.stats.counts[row], self.stats.changed[row]) = (entry.count, has_changed);
     }
 
-    /// Makes all own rows empty.
-    pub fn clear(&mut self) {
-        self.segments.clear();
+    /// Makes all own rows empty, and returns the segments that they had.
+    pub fn clear(&mut self) -> Vec<Arc<Segment>> {
         self.own.clone().for_each(|row| self.set(row, RowEntry::default(), false));
+        self.segments.drain(..).collect()
     }
 
     /// Takes `segments` as those of the array. Their rows must have been [`set`](Self::set).

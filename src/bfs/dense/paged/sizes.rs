@@ -1,8 +1,8 @@
 //! How the paged sweep divides its memory.
 
 use super::cache::RowCache;
-use super::codec::Codec;
 use super::side::Side;
+use crate::bfs::dense::codec::Codec;
 use crate::machine::Resources;
 use crate::space::Layout;
 

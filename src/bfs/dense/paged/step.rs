@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use super::cache::RowCache;
-use super::codec::{Codec, Effort};
 use super::segment::RowEntry;
 use super::side::{Codes, Side};
+use crate::bfs::dense::codec::{Codec, Effort};
 use crate::bfs::dense::puller::{ListedRow, PreparedRows, Scratch};
 use crate::bfs::dense::pulls::{PullBatch, RowExpander};
 use crate::error::Result;

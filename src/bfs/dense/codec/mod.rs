@@ -6,7 +6,8 @@
 //! other two are coded in turn. The first is twice as dense, so a few rounds end in a stream that is
 //! half full.
 
-use super::pairs;
+mod pairs;
+
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
 
@@ -93,10 +94,14 @@ impl Codec {
 
     /// `None` if `code` is not that of a row of this length.
     #[must_use]
-    pub fn decode(&mut self, mut code: &[u8], row: &mut [u64]) -> Option<()> {
+    pub fn decode(&mut self, code: &[u8], row: &mut [u64]) -> Option<()> {
+        self.decode_first(code, row)?.is_empty().then_some(())
+    }
+
+    /// Decodes the first of several `codes`, and returns the others.
+    pub fn decode_first<'a>(&mut self, mut codes: &'a [u8], row: &mut [u64]) -> Option<&'a [u8]> {
         let bits = 64 * row.len();
-        decode(self.isa, &mut code, (row, bits), false, &mut self.scratch)?;
-        code.is_empty().then_some(())
+        decode(self.isa, &mut codes, (row, bits), false, &mut self.scratch).map(|_| codes)
     }
 }
 
