@@ -186,6 +186,21 @@ def processes(_: argparse.Namespace) -> Iterator[Row]:
         yield [f"`{job}`", shown(one), shown(two), f"{two.seconds / one.seconds:.2f}", ", ".join(sent)]
 
 
+def distances(_: argparse.Namespace) -> Iterator[Row]:
+    yield ["Job", "A plain count", "With `--distances`", "Ratio", "Bits on disk for each state"]
+    for job, runs in [("count cube3 --moves U,R", 21), ("count cube3 --moves U,R --symmetry off", 11), ("count tiles:3x4", 11), ("count pancake:12", 5)]:
+
+        def kept(more: str, job: str = job) -> Cost:
+            shutil.rmtree("kept", ignore_errors=True)
+            return run(strata(f"{job} --run kept {more}"))
+
+        plain, own = in_turn(runs, lambda: kept(""), lambda: kept("--distances"))
+        status = json.loads(subprocess.check_output([STRATA, "status", "kept", "--format", "json"]))
+        bits = 8 * status["disk_bytes"] / status["states"]
+        yield [f"`{job}`", shown(plain), shown(own), f"{own.seconds / plain.seconds:.1f}", f"{bits:.1f}"]
+    shutil.rmtree("kept")
+
+
 def growth(_: argparse.Namespace) -> Iterator[Row]:
     yield ["Job", "States", "Time", "Each state", "Stored for each state of the last layer"]
     for job in ["count tiles:3x3", "count tiles:3x4 --engine sorted --max-depth 36", "count pancake:12", "count pancake:13"] + [
@@ -199,7 +214,7 @@ def growth(_: argparse.Namespace) -> Iterator[Row]:
         yield [f"`{job}`", f"{table['states']:,}", shown(cost), each, f"{stored:.2f} bytes" if stored else ""]
 
 
-TABLES = {table.__name__: table for table in [rows, coordinates, twsearch, crystal, release, threads, instructions, processes, growth]}
+TABLES = {table.__name__: table for table in [rows, coordinates, twsearch, crystal, release, threads, instructions, processes, distances, growth]}
 
 
 def main() -> None:

@@ -38,12 +38,16 @@ def jobs() -> list[Job]:
     return [
         Job("count tiles:3x4", files_or_not, "layers", published("tiles:3x4")),
         Job("count tiles:3x4 --disk 34MB", files_or_not, "layers", published("tiles:3x4")),
+        Job("count tiles:3x4 --distances", files_or_not, "layers", published("tiles:3x4")),
+        Job("count pancake:11 --distances", files_or_not, "layers", published("pancake:11")),
         Job("count pancake:11", files_or_not, "layers", published("pancake:11")),
         Job("count hanoi:4x10", tight, "layers", published("hanoi:4x10")),
         Job("count tiles:5x5 --max-depth 20", tight, "layers", published("tiles:5x5", 20)),
         Job("count cube3 --max-depth 6", tight, "layers", published("cube3", 6)),
         # The radius of the 2x5 board is 55, and this is one of its antipodes.
         Job("solve tiles:2x5 --start=-5321/94876", tight, "length", 55),
+        # OEIS A378834.
+        Job("solve lrx:10 --goal 10,9,8,7,6,5,4,3,2,1 --count-solutions", tight, "solution_count", "240"),
         Job("records sokoban --cells 12", tight, "longest", 35),
     ]
 

@@ -80,7 +80,7 @@ fn slow_a_deep_solve_keeps_few_files_and_little_memory() {
     assert!(sandbox.list("run/data").is_empty());
 
     // The states at distance d from a corner number 2 to the power of the ones in d.
-    sandbox.json("count hanoi:3x11 --distances --run table --max-depth 700");
+    sandbox.json("count hanoi:3x11 --distances --engine sorted --run table --max-depth 700");
     assert!(
         layers(&sandbox.json("resume table --max-depth 9999"))
             .into_iter()

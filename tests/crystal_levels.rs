@@ -97,6 +97,15 @@ fn slow_random_levels_match_a_plain_search_and_their_certificates_hold() {
             sandbox.json_with(distance.is_none().into(), "solve a.crystal --certificate c");
         assert_eq!(result["length"].as_u64().map(|length| length as usize), distance, "{text}");
         assert_eq!(sandbox.json("check c")["bound"], result["length"], "{text}");
+        let moves =
+            |state: &State| "UDLR".chars().filter_map(|letter| level.play(state, letter)).collect();
+        assert_eq!(
+            counted(
+                &sandbox.json_with(distance.is_none().into(), "solve a.crystal --count-solutions")
+            ),
+            plain_count(vec![start.clone()], |state| exit.contains(&state.0), moves),
+            "{text}"
+        );
         if let Some(moves) = result["moves"].as_str() {
             assert!(
                 exit.contains(
@@ -173,5 +182,28 @@ fn a_level_is_read_as_people_save_it_and_shown_move_by_move() {
     ] {
         sandbox.write("a.crystal", text);
         sandbox.refuses(2, "solve a.crystal", cause);
+    }
+}
+
+/// The published level has keys and a heuristic of its own, and its transposition is a symmetry.
+#[test]
+fn slow_the_endings_of_the_published_level_are_counted_as_by_a_plain_search() {
+    let text =
+        include_str!("../data/sinking-star.crystal").lines().filter(|line| !line.starts_with(';'));
+    let level =
+        Level(text.filter(|line| !line.is_empty()).map(|line| line.chars().collect()).collect());
+    let solution =
+        include_str!("../data/sinking-star.moves").lines().filter(|line| !line.starts_with(';'));
+    let opening: String =
+        solution.flat_map(str::chars).filter(char::is_ascii_uppercase).take(82).collect();
+    let start = (*level.find("@&").first().unwrap(), level.find("*O"));
+    let start =
+        opening.chars().try_fold(start, |state, letter| level.play(&state, letter)).unwrap();
+    let moves =
+        |state: &State| "UDLR".chars().filter_map(|letter| level.play(state, letter)).collect();
+    let plain = plain_count(vec![start], |state| state.0 == (10, 10), moves);
+    for options in ["", "--symmetry off", "--heuristic distance"] {
+        let solve = format!("solve crystal --after {opening} --count-solutions {options}");
+        assert_eq!(counted(&Sandbox::new().json(&solve)), plain, "{options}");
     }
 }

@@ -311,3 +311,38 @@ fn slow_microban_and_the_hexobans() {
         sandbox.json_lines(&format!("count '{samples}/dwshex.hsb' --max-depth 1"));
     assert!(counts.len() == 16 && outcome.status == 0, "{}", outcome.stderr);
 }
+
+#[test]
+fn slow_the_solutions_of_random_levels_are_counted_as_by_a_plain_search() {
+    let (sandbox, mut random, mut with_several) = (Sandbox::new(), Rng::with_seed(2), 0);
+    for (hex, file) in [(false, "a.xsb"), (true, "a.hsb")] {
+        let levels: Vec<_> = (0..40).map(|_| random_level(&mut random, hex)).collect();
+        sandbox.write(file, levels.join("\n\n"));
+        for metric in ["moves", "pushes"] {
+            let plain: Vec<_> =
+                levels.iter().map(|level| Board::read(level, hex).solutions(metric)).collect();
+            for method in ["", "--heuristic matching"] {
+                let solve = format!("solve {file} --metric {metric} {method} --count-solutions");
+                assert_eq!(
+                    Vec::from_iter(sandbox.json_lines(&solve).0.iter().map(counted)),
+                    plain,
+                    "{solve}"
+                );
+            }
+            with_several += plain.iter().filter(|found| !["0", "1"].contains(&&*found.1)).count();
+
+            // A table of the distances from the start answers too.
+            let number = plain.iter().position(|found| found.0 > Some(3)).unwrap();
+            let level =
+                format!("{file} --level {} --metric {metric} --run {file}-{metric}", number + 1);
+            for depth in [2, 999] {
+                sandbox.json(&format!("count {level} --distances --max-depth {depth}"));
+                assert_eq!(
+                    counted(&sandbox.json(&format!("solve {level} --count-solutions"))),
+                    plain[number]
+                );
+            }
+        }
+    }
+    assert!(with_several > 15, "{with_several}");
+}

@@ -2,8 +2,6 @@
 
 mod common;
 
-use std::collections::BTreeSet;
-
 use common::*;
 
 fn length(sandbox: &Sandbox, arguments: &str) -> u64 {
@@ -130,37 +128,4 @@ fn a_bidirectional_search_survives_kills() {
     }
     assert_eq!(sandbox.json(solve)["length"], 97);
     assert_eq!(sandbox.json("resume run")["length"], 97);
-}
-
-#[test]
-fn a_run_with_distances_lists_its_layers_and_answers_by_look_up() {
-    for (puzzle, depth) in [("tiles:3x3", 25), ("pyraminx", 10), ("hanoi:4x10", 48)] {
-        let (sandbox, expected) = (Sandbox::new(), published(puzzle));
-        sandbox.json(&format!("count {puzzle} --distances --run run --max-depth 3"));
-        sandbox.json("resume run --max-depth 99");
-        for (layer, depth) in
-            [(depth.to_string(), depth), ("last".into(), expected.len() - 1), ("0".into(), 0)]
-        {
-            let listed = sandbox.run(&format!("export run --layer {layer}")).stdout;
-            let distinct: BTreeSet<&str> = listed.lines().collect();
-            assert_eq!([distinct.len(), listed.lines().count()], [expected[depth] as usize; 2]);
-            let outcome = sandbox.run(&format!(
-                "solve {puzzle} --start '{}' --run run --format json",
-                distinct.last().unwrap()
-            ));
-            assert!(
-                outcome.stdout.contains(&format!("\"length\":{depth},"))
-                    && outcome.stderr.is_empty()
-            );
-        }
-    }
-
-    let sandbox = Sandbox::new();
-    sandbox.json("count lrx:6 --distances --run near --max-depth 2");
-    sandbox.json("count lrx:6 --run plain");
-    sandbox.refuses(2, "solve lrx:6 --start 654321 --run near", "more than 2 moves from the goal");
-    sandbox.refuses(2, "solve lrx:6 --goal 654321 --run near", "for another goal");
-    sandbox.refuses(2, "solve lrx:7 --run near", "for another puzzle");
-    sandbox.refuses(2, "export near --layer 3", "last layer is 2");
-    sandbox.refuses(2, "export plain --layer 1", "count with --distances");
 }

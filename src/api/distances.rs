@@ -8,8 +8,9 @@ use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
 use super::problem::Problem;
 use crate::machine::Resources;
-use crate::run::{self, Distances, Task};
+use crate::run::{self, Distances, Engine, Task};
 use crate::space::Solution;
+use crate::store::RunDir;
 
 /// A count that keeps every layer.
 #[must_use = "nothing is counted until `run` is called"]
@@ -35,6 +36,12 @@ impl DistanceCount {
         self
     }
 
+    /// Insists on an engine. Both give the same distances.
+    pub fn engine(mut self, engine: Engine) -> Self {
+        self.options.engine = Some(engine);
+        self
+    }
+
     /// Starts or resumes the count. Without a [`directory`](Self::directory), the table is deleted
     /// when it is dropped, unless it has been [saved](DistanceTable::save).
     pub fn run(self) -> Result<DistanceTable> {
@@ -42,73 +49,160 @@ impl DistanceCount {
         request.job.distances = true;
         let request = self.options.apply_to_new(request, self.max_depth)?;
         let (_, run) = run::complete(&request)?;
-        let path = run.path().to_owned();
-        run.close()?;
-        let distances = Distances::open(&path, Some(Arc::clone(&request.puzzle)))?;
-        Ok(DistanceTable { distances: Some(distances), is_temporary: request.is_temporary() })
+        run.clean_up()?;
+        let directory = run.into_directory();
+        if request.is_temporary() {
+            let distances = Distances::of_locked(&directory, &request.puzzle)?;
+            return Ok(DistanceTable::new(distances, Some(directory), request.resources()));
+        }
+        let path = directory.view().path().to_owned();
+        drop(directory);
+        Ok(DistanceTable::new(
+            Distances::open_for(&path, &request.puzzle)?,
+            None,
+            request.resources(),
+        ))
     }
 }
 
-/// The layers of a count, on disk, opened for questions. One process at a time can have a table open.
+/// Every state's distance from the starts of a count, on disk. It is only read, so any number of
+/// threads and processes can use one table, also in a read-only folder.
+///
+/// A state is given as text, or as a *vector* of [`width`](Self::width) numbers. `docs/distances.md`
+/// defines those for each puzzle. Every look-up checks what it reads, so a damaged table gives an error
+/// and never a wrong distance.
 pub struct DistanceTable {
-    /// Missing only while it is dropped.
-    distances: Option<Distances>,
-    is_temporary: bool,
+    distances: Arc<Distances>,
+    /// The directory to delete, if the table is temporary.
+    temporary: Option<RunDir>,
+    resources: Resources,
+}
+
+/// Turns a visitor into a function that returns whether it wants more.
+fn wanting<T>(
+    mut visit: impl FnMut(T) -> ControlFlow<()>,
+) -> impl FnMut(T) -> crate::error::Result<bool> {
+    move |item| Ok(visit(item).is_continue())
 }
 
 impl DistanceTable {
-    /// Opens the run directory of a count that kept its distances.
+    /// Opens the run directory of a count that kept its distances. While it is open, that count cannot
+    /// be taken deeper.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self {
-            distances: Some(Distances::open(directory.as_ref(), None)?),
-            is_temporary: false,
-        })
+        Ok(Self::new(Distances::open(directory.as_ref(), None)?, None, Resources::new(None, None)))
     }
 
-    fn distances(&self) -> &Distances {
-        self.distances.as_ref().expect("it is taken only on drop")
+    fn new(distances: Distances, temporary: Option<RunDir>, resources: Resources) -> Self {
+        Self { distances: Arc::new(distances), temporary, resources }
+    }
+
+    /// The most bytes that [`write_npy`](Self::write_npy) holds: 16 MiB or more.
+    pub fn memory(mut self, bytes: u64) -> Result<Self> {
+        Options { memory: Some(bytes), ..Options::default() }.settings(None)?;
+        self.resources.memory = bytes;
+        Ok(self)
     }
 
     /// The number of states at each depth, from 0.
     pub fn layers(&self) -> &[u64] {
-        &self.distances().table().layers
+        &self.distances.table().layers
     }
 
-    /// The distance of a state, or `None` if it is in no layer. The moves must be reversible.
+    /// True if the table has every reachable state, and does not stop at a depth limit.
+    pub fn is_complete(&self) -> bool {
+        self.distances.table().end.is_some()
+    }
+
+    /// The number of entries in the vector of a state.
+    pub fn width(&self) -> usize {
+        self.distances.form().width()
+    }
+
+    /// The vector of a state.
+    pub fn vector(&self, state: &str) -> Result<Vec<u32>> {
+        Ok(self.distances.vector(state)?)
+    }
+
+    /// The fewest moves from a start to `state`, or `None` if it is in no layer.
     pub fn get(&self, state: &str) -> Result<Option<u32>> {
-        Ok(self.path(state)?.map(|path| path.length))
+        Ok(self.get_many(&[state])?[0])
+    }
+
+    /// The same for each of some `states`, which is much faster than one by one.
+    pub fn get_many<S: AsRef<str>>(&self, states: &[S]) -> Result<Vec<Option<u32>>> {
+        let states: Vec<&str> = states.iter().map(AsRef::as_ref).collect();
+        Ok(self.distances.depths_of_texts(&states, self.resources.threads)?)
+    }
+
+    /// The same for the vectors of some states, one after another.
+    pub fn get_vectors(&self, states: &[u32]) -> Result<Vec<Option<u32>>> {
+        let (distances, threads) = (&self.distances, self.resources.threads);
+        distances.check(states, threads)?;
+        Ok(distances.depths(states, 0..distances.last_depth() + 1, threads)?)
     }
 
     /// A shortest path from a state to the count's starts, or `None` if it is in no layer. The moves
-    /// must be reversible.
+    /// must be reversible. A [`Solver`](crate::Solver) whose directory is the table's finds paths in
+    /// either direction, and from beyond the last layer.
     pub fn path(&self, state: &str) -> Result<Option<Solution>> {
-        let state = self.distances().canonical(state)?;
-        Ok(self.distances().path_to_start(&state, Resources::new(None, None))?)
+        Ok(self.distances.path_to_start(state)?)
     }
 
     /// Hands the states at `depth` to `visit` in batches, until it breaks.
     pub fn layer(
         &self,
         depth: usize,
-        mut visit: impl FnMut(Vec<String>) -> ControlFlow<()>,
+        visit: impl FnMut(Vec<String>) -> ControlFlow<()>,
     ) -> Result<()> {
-        Ok(self.distances().list(depth, &mut |states| Ok(visit(states).is_continue()))?)
+        Ok(self.distances.layer_texts(depth, self.resources.threads, &mut wanting(visit))?)
+    }
+
+    /// The same with the vectors of the states, one after another.
+    pub fn layer_vectors(
+        &self,
+        depth: usize,
+        visit: impl FnMut(Vec<u32>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        Ok(self.distances.layer_vectors(depth, self.resources.threads, &mut wanting(visit))?)
+    }
+
+    /// Hands `write` the bytes of a `.npy` file, until it breaks. Its rows are the vectors of the states
+    /// at `depth`.
+    pub fn write_layer_npy(
+        &self,
+        depth: usize,
+        mut write: impl FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let threads = self.resources.threads;
+        Ok(self.distances.layer_npy(depth, threads, &mut |bytes| Ok(write(bytes).is_continue()))?)
+    }
+
+    /// The same for an array of all distances, in the [`order`](Self::order) of the states.
+    pub fn write_npy(&self, mut write: impl FnMut(&[u8]) -> ControlFlow<()>) -> Result<()> {
+        Ok(self
+            .distances
+            .distances_npy(self.resources, &mut |bytes| Ok(write(bytes).is_continue()))?)
+    }
+
+    /// Lines that describe the array of all distances: its size, and the digits of a state's index.
+    pub fn order(&self) -> Result<Vec<String>> {
+        Ok(self.distances.describe_order()?)
     }
 
     /// Copies the table to a new or empty directory, which [`open`](Self::open) then reads.
     pub fn save(&self, directory: impl AsRef<Path>) -> Result<()> {
-        if directory.as_ref().starts_with(self.distances().directory().view().path()) {
-            invalid!("{} lies within the table's own directory", directory.as_ref().display());
+        let directory = directory.as_ref();
+        if std::path::absolute(directory).is_ok_and(|path| path.starts_with(self.distances.path()))
+        {
+            invalid!("{} lies within the table's own directory", directory.display());
         }
-        Ok(self.distances().directory().copy_to(directory.as_ref())?)
+        Ok(self.distances.copy_to(directory)?)
     }
 }
 
 impl Drop for DistanceTable {
     fn drop(&mut self) {
-        if let (Some(distances), true) = (self.distances.take(), self.is_temporary) {
-            // What a failure leaves behind is listed among the default runs.
-            let _ = distances.into_directory().discard();
-        }
+        // What a failure leaves behind is listed among the default runs.
+        let _ = self.temporary.take().map(RunDir::discard);
     }
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::custom::Opener;
 use crate::coordinates::{self, BitFields, Coordinates, Map, MoveNotation, Values};
 use crate::error::{Result, refuse};
 use crate::puzzles::by_tables::ByTables;
 use crate::puzzles::instance::{DenseEncoding, Notation, Size, Solvability, Symmetry};
-use crate::puzzles::{Definition, Instance, Purpose, Replay, read_state, read_states, split_words};
-use crate::space::{AnySpace, Graph};
+use crate::puzzles::{
+    Definition, Instance, Opener, Purpose, Replay, read_state, read_states, split_words,
+};
+use crate::space::{AnySpace, Graph, VectorForm};
 
 /// The most entries in the tables of all moves together.
 const MAX_ENTRIES: usize = 1 << 26;
@@ -220,6 +221,11 @@ impl Instance for Opened {
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         Ok(self.tables.keyed(purpose))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        let fields = &self.rules.fields;
+        VectorForm::of_numbers((0..fields.len()).map(|at| fields.size(at).into()))
     }
 
     fn size(&self) -> &dyn Size {

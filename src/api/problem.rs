@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::custom::{Custom, Opener, Puzzle};
+use super::custom::{Custom, Puzzle};
 use super::error::{Result, invalid};
 use super::files::read_file;
 use super::move_tables::MoveTables;
-use crate::puzzles::{self, Definition, Instance, Levels, Replay};
+use crate::puzzles::{self, Definition, Instance, Levels, Opener, Replay};
 use crate::run::{Job, Request, Task};
 use crate::space::Solution;
 
@@ -197,10 +197,7 @@ impl Problem {
     }
 
     fn reopen(&self, definition: Definition) -> Result<Arc<dyn Instance>> {
-        Ok(match &self.custom {
-            Some(open) => open(definition)?,
-            None => puzzles::open(definition)?.into(),
-        })
+        Ok(puzzles::open_with(self.custom.as_ref(), definition)?)
     }
 
     /// What costs 1. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
@@ -327,6 +324,7 @@ impl Problem {
         Ok(Request {
             requires_heuristic: self.names_heuristic,
             memory_held: self.memory_held,
+            custom: self.custom.clone(),
             ..Request::new(job, Arc::clone(&self.instance))
         })
     }

@@ -10,7 +10,7 @@ use super::problem::Problem;
 use crate::pdb::OpenTables;
 use crate::puzzles;
 use crate::report::{self, Outcome, Provenance};
-use crate::run::{self, Request, Task};
+use crate::run::{self, Request, Solved, Task};
 use crate::search::Method;
 use crate::space::Solution;
 
@@ -20,6 +20,7 @@ use crate::space::Solution;
 pub struct SolverBuilder {
     options: Options,
     certificate: Option<PathBuf>,
+    counts_solutions: bool,
 }
 
 impl Problem {
@@ -44,12 +45,20 @@ impl SolverBuilder {
         self
     }
 
+    /// Also counts the shortest solutions, which [`Answer::solution_count`] then gives. The search is
+    /// then a breadth-first one.
+    pub fn count_solutions(mut self, count: bool) -> Self {
+        self.counts_solutions = count;
+        self
+    }
+
     /// Checks the options. Pattern databases are opened when a position first needs them.
     pub fn build(self) -> Result<Solver> {
         self.options.settings(None)?;
         Ok(Solver {
             options: self.options,
             certificate: self.certificate,
+            counts_solutions: self.counts_solutions,
             tables: OpenTables::default(),
         })
     }
@@ -62,6 +71,7 @@ impl SolverBuilder {
 pub struct Solver {
     options: Options,
     certificate: Option<PathBuf>,
+    counts_solutions: bool,
     tables: OpenTables,
 }
 
@@ -73,8 +83,9 @@ impl Solver {
 
     /// The same, but returns before the certificate is written and the run's files are deleted.
     pub fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
-        let request =
+        let mut request =
             Request { open_tables: self.tables.clone(), ..position.request(Task::Solve, false)? };
+        request.job.count_solutions = self.counts_solutions;
         let request = self.options.apply_to_new(request, None)?;
         Answer::find(position.clone(), with_certificate(request, self.certificate.as_deref())?)
     }
@@ -83,6 +94,8 @@ impl Solver {
 /// What a [`Solver`] has found for one position.
 pub struct Answer {
     outcome: Outcome,
+    counts_solutions: bool,
+    solution_count: Option<String>,
     method: Option<Method>,
     heuristic: Option<String>,
     problem: Problem,
@@ -91,11 +104,21 @@ pub struct Answer {
 
 impl Answer {
     pub(super) fn find(problem: Problem, request: Request) -> Result<Pending<Self>> {
-        let (outcome, provenance, run) = run::solve(&request)?;
+        let request = run::prepare(request)?;
+        let Solved { outcome, solution_count, provenance, run } = run::solve(&request)?;
         let method = run.as_ref().and_then(|run| run.method);
         let heuristic =
             method.and_then(|method| request.solver_facts().heuristic_of(method)).map(String::from);
-        let answer = Self { outcome, method, heuristic, problem, provenance };
+        let counts_solutions = request.job.count_solutions;
+        let answer = Self {
+            outcome,
+            counts_solutions,
+            solution_count,
+            method,
+            heuristic,
+            problem,
+            provenance,
+        };
         let is_settled = !matches!(answer.outcome, Outcome::GivenUp { .. });
         let certify = request.certificate.clone().filter(|_| is_settled).map(|path| {
             let outcome = answer.outcome.clone();
@@ -112,6 +135,17 @@ impl Answer {
     /// The shortest solution, if one was found.
     pub fn solution(&self) -> Option<&Solution> {
         if let Outcome::Solved(solution) = &self.outcome { Some(solution) } else { None }
+    }
+
+    /// Whether the solutions were to be counted.
+    pub fn counts_solutions(&self) -> bool {
+        self.counts_solutions
+    }
+
+    /// The number of shortest move sequences from any start to any goal, in decimal. `None` if they were
+    /// not to be counted, or if the count was given up.
+    pub fn solution_count(&self) -> Option<&str> {
+        self.solution_count.as_deref()
     }
 
     /// How the solver searched, if it had to.
@@ -140,7 +174,12 @@ impl Answer {
 
     /// One HTML page that steps through the solution.
     pub fn html(&self) -> Result<String> {
-        Ok(report::outcome_page(&*self.problem.instance, &self.outcome, &self.provenance)?)
+        Ok(report::outcome_page(
+            &*self.problem.instance,
+            &self.outcome,
+            self.solution_count(),
+            &self.provenance,
+        )?)
     }
 }
 

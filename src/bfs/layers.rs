@@ -101,7 +101,7 @@ pub fn search<C>(
         has_new_layer: false,
     };
     while !search.state.table.reaches(limits.max_depth) {
-        search.state.counting_keys = false;
+        search.state.is_finishing = false;
         let began = Instant::now();
         let Some(advance) = search.in_slices(|engine, progress| engine.advance(progress))? else {
             return Ok(Ending::GivenUp);
@@ -129,12 +129,14 @@ pub fn search<C>(
             return Ok(Ending::GivenUp);
         }
     }
-    search.state.counting_keys = true;
-    let Some(keys) = search.in_slices(|engine, progress| engine.count_keys(progress))? else {
+    search.state.is_finishing = true;
+    let length = search.state.table.solution_length();
+    let Some(totals) = search.in_slices(|engine, progress| engine.finish(length, progress))? else {
         return Ok(Ending::GivenUp);
     };
-    search.state.table.keys = keys;
-    search.state.counting_keys = false;
+    search.state.table.keys = totals.keys;
+    search.state.table.solutions = totals.solutions.map(|count| count.to_string());
+    search.state.is_finishing = false;
     search.commit(limits.keep_ended || limits.keep && search.state.table.end.is_none())?;
     Ok(Ending::Finished)
 }
@@ -155,7 +157,7 @@ impl<C> LayerLoop<'_, C> {
     /// Calls `work` until it is done, with a checkpoint at each pause. `None` if it is given up.
     fn in_slices<R>(
         &mut self,
-        work: fn(&mut dyn Resumable<C>, &Progress) -> JointlyPausable<R>,
+        work: impl Fn(&mut dyn Resumable<C>, &Progress) -> JointlyPausable<R>,
     ) -> Result<Option<R>> {
         loop {
             let left = self.interval().saturating_sub(self.committed.elapsed());

@@ -12,6 +12,8 @@ pub use layers::{Ending, Limits, SearchHost, search};
 pub use progress::Progress;
 pub use table::{End, LayerTable, RunState};
 
+use num_bigint::BigUint;
+
 use crate::cluster::{ALONE, JointlyPausable, Peers};
 use crate::error::Result;
 use crate::space::{HardestOfSize, Solution, Tally};
@@ -67,10 +69,24 @@ pub trait LayerSearch {
         false
     }
 
-    /// The number of distinct keys in all layers, if the engine was asked to count them. It may pause.
-    fn count_keys(&mut self, _progress: &Progress) -> JointlyPausable<Option<u64>> {
-        Ok(None)
+    /// Does the work that follows the last layer. It may pause. `solution_length` is given if that
+    /// layer holds a goal.
+    fn finish(
+        &mut self,
+        _solution_length: Option<u32>,
+        _progress: &Progress,
+    ) -> JointlyPausable<Totals> {
+        Ok(Totals::default())
     }
+}
+
+/// What a search counts after its last layer, if it was asked to.
+#[derive(Default)]
+pub struct Totals {
+    /// The distinct keys in all layers.
+    pub keys: Option<u64>,
+    /// The shortest solutions.
+    pub solutions: Option<BigUint>,
 }
 
 /// A search whose checkpoints can be stored as a `C`.

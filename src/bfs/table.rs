@@ -16,6 +16,9 @@ pub struct LayerTable {
     pub deepest: Vec<String>,
     /// The number of distinct keys in all layers, once counted.
     pub keys: Option<u64>,
+    /// The number of shortest solutions in decimal, once counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solutions: Option<String>,
     /// In a hardest-level search, the hardest level of each size.
     #[serde(rename = "records")]
     pub hardest_levels: Vec<HardestOfSize>,
@@ -42,10 +45,11 @@ impl LayerTable {
 
     /// The length below which a search for a goal has ruled out every solution.
     pub fn lower_bound(&self) -> u32 {
-        match &self.end {
-            Some(End::Solved(solution)) => solution.length,
-            _ => self.proved.max(self.layers.len() as u32),
-        }
+        self.solution_length().unwrap_or(self.proved.max(self.layers.len() as u32))
+    }
+
+    pub fn solution_length(&self) -> Option<u32> {
+        if let Some(End::Solved(solution)) = &self.end { Some(solution.length) } else { None }
     }
 
     /// Whether the table has all the layers of a search that stops after `max_depth`.
@@ -84,8 +88,9 @@ pub struct RunState<C> {
     /// from depth 0.
     pub checkpoint: Option<C>,
     pub usage: Usage,
-    /// Whether the layers are done, and their keys are still being counted.
-    pub counting_keys: bool,
+    /// Whether the layers are done, and the work that follows them is not.
+    #[serde(rename = "counting_keys")]
+    pub is_finishing: bool,
 }
 
 impl<C> Default for RunState<C> {
@@ -94,7 +99,7 @@ impl<C> Default for RunState<C> {
             table: LayerTable::default(),
             checkpoint: None,
             usage: Usage::default(),
-            counting_keys: false,
+            is_finishing: false,
         }
     }
 }
@@ -102,6 +107,6 @@ impl<C> Default for RunState<C> {
 impl<C> RunState<C> {
     /// Whether a search that stops after `max_depth` has nothing left to do.
     pub fn is_done(&self, max_depth: Option<u32>) -> bool {
-        self.table.reaches(max_depth) && !self.counting_keys
+        self.table.reaches(max_depth) && !self.is_finishing
     }
 }

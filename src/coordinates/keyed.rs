@@ -1,30 +1,13 @@
 //! Coordinates for the sorted engine.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{Coordinates, Counted, ImageTable, SymmetricKeys, Values};
+use super::{Coordinates, Counted, ImageTable, Map, MoveNotation, SymmetricKeys, Values};
 use crate::machine::cpu::Isa;
 use crate::space::{
-    AnySpace, Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Space, Tally, any_space,
+    AnySpace, Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
+    any_space,
 };
-
-/// States and moves as users write them.
-pub trait MoveNotation: Send + Sync {
-    fn write(&self, state: &[u32]) -> String;
-
-    fn read(&self, _text: &str) -> Option<Values> {
-        None
-    }
-
-    fn move_name(&self, _state: &[u32], number: usize) -> String {
-        number.to_string()
-    }
-
-    /// The text between two move names in a solution.
-    fn separator(&self) -> &'static str {
-        " "
-    }
-}
 
 #[derive(Clone)]
 pub struct KeyedCoordinates {
@@ -51,6 +34,8 @@ struct Packed<K> {
     moves: ImageTable<K>,
     keys: SymmetricKeys,
     goals: Vec<K>,
+    /// The inverse of each move, if all have one.
+    inverses: OnceLock<Option<Vec<Map>>>,
 }
 
 impl<K: Key> Packed<K> {
@@ -60,6 +45,7 @@ impl<K: Key> Packed<K> {
             moves: ImageTable::new(fields, moves),
             keys: SymmetricKeys::new(fields, symmetries.clone(), given.counted.clone()),
             goals: given.goals.iter().map(|goal| fields.pack(goal)).collect(),
+            inverses: OnceLock::new(),
             given,
         }
     }
@@ -95,8 +81,15 @@ impl<K: Key> Space for Packed<K> {
     }
 
     fn describe(&self, key: K) -> Vec<String> {
-        let class = self.keys.class(self.given.space.fields.unpack(key));
-        class.iter().map(|state| self.write(state)).collect()
+        self.list_entries(key)
+    }
+
+    fn predecessors(&self, key: K) -> Option<Vec<K>> {
+        let fields = &self.given.space.fields;
+        let invert = || self.given.space.moves.iter().map(|map| map.inverse(fields)).collect();
+        let (inverses, state) = (self.inverses.get_or_init(invert).as_ref()?, fields.unpack(key));
+        let undo = |inverse: &Map| self.key_of(&inverse.apply(fields, &state)?);
+        Some(inverses.iter().filter_map(undo).collect())
     }
 
     fn graph(&self) -> Graph {
@@ -166,6 +159,22 @@ impl<K: Key> Moves for Packed<K> {
 
     fn write(&self, state: &Values) -> String {
         self.given.notation.write(state)
+    }
+
+    fn vector(&self, state: &Values) -> Vector {
+        self.given.notation.vector(state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<Values> {
+        self.given.notation.coordinates(vector)
+    }
+
+    fn states(&self, key: K) -> Vec<Values> {
+        self.keys.class(self.any_state(key)).into_iter().collect()
+    }
+
+    fn any_state(&self, key: K) -> Values {
+        self.given.space.fields.unpack(key)
     }
 
     fn key_of(&self, state: &Values) -> Option<K> {

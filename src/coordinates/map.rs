@@ -112,9 +112,9 @@ impl View {
         self.kept.iter().map(|&at| self.shown[whole.first_code(at) + values[at] as usize]).collect()
     }
 
-    /// What the coordinate `at` shows in a state that shows `part`.
-    pub fn shown_at(&self, part: &[u32], at: usize) -> u32 {
-        self.kept.binary_search(&at).map_or(0, |place| part[place])
+    /// The place of the coordinate `at` in what the view shows, unless it is left out.
+    pub fn place_of(&self, at: usize) -> Option<usize> {
+        self.kept.binary_search(&at).ok()
     }
 
     /// What each value of the coordinate `at` shows.

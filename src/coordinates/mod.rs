@@ -13,18 +13,17 @@ mod least_image;
 mod map;
 mod plain_dense;
 mod product;
+mod product_rows;
 mod row_classes;
 mod split;
 mod symmetric_keys;
 mod symmetries;
 mod whole_images;
 
-use std::sync::Arc;
-
 pub use class_group::{ClassGroup, Transform};
 pub use fields::BitFields;
 pub use image_table::{ImageTable, SLOTS_AT_ONCE};
-pub use keyed::{KeyedCoordinates, MoveNotation};
+pub use keyed::KeyedCoordinates;
 pub use least_image::LeastImage;
 pub use map::{FORBIDDEN, Map, View};
 pub use plain_dense::PlainDense;
@@ -33,14 +32,40 @@ pub use split::{ACTIVE_LAYERS, Share, Split, Workload, pull_nanos};
 pub use symmetric_keys::{Counted, SymmetricKeys};
 pub use symmetries::Symmetries;
 
+use crate::space::Vector;
+
 /// The most symmetries that a search uses.
 pub const MAX_SYMMETRIES: usize = 1024;
 
 /// The value of each coordinate.
 pub type Values = Vec<u32>;
 
-/// Writes a state as users do.
-pub type Describe = Arc<dyn Fn(&[u32]) -> String + Send + Sync>;
+/// States and moves as users write them.
+pub trait MoveNotation: Send + Sync {
+    fn write(&self, state: &[u32]) -> String;
+
+    fn read(&self, _text: &str) -> Option<Values> {
+        None
+    }
+
+    fn vector(&self, state: &[u32]) -> Vector {
+        state.to_vec()
+    }
+
+    /// The inverse of [`vector`](Self::vector). It may give `None` for a state that is unreachable.
+    fn coordinates(&self, vector: &[u32]) -> Option<Values> {
+        Some(vector.to_vec())
+    }
+
+    fn move_name(&self, _state: &[u32], number: usize) -> String {
+        number.to_string()
+    }
+
+    /// The text between two move names in a solution.
+    fn separator(&self) -> &'static str {
+        " "
+    }
+}
 
 #[derive(Clone)]
 pub struct Coordinates {

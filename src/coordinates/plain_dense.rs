@@ -1,11 +1,13 @@
 //! The dense encoding of a space whose coordinates each go whole to the row or to the column. If
 //! that does not work, a state's rank has one digit for each coordinate.
 
-use super::{ClassGroup, Coordinates, Describe, Product, Share, Split, Values, View, Workload};
+use std::sync::Arc;
+
+use super::{ClassGroup, Coordinates, MoveNotation, Product, Share, Split, Values, View, Workload};
 use crate::error::Result;
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::space::{Dense, DenseShape, Graph, Ranked, Stabilisers};
+use crate::space::{Dense, DenseShape, DenseVectors, Graph, Ranked, Stabilisers};
 
 /// No disk holds more bits than this.
 const MAX_RANKS: f64 = (1u64 << 50) as f64;
@@ -21,7 +23,7 @@ pub struct PlainDense {
     /// An upper bound.
     pub states: f64,
     pub classes: Option<ClassGroup>,
-    pub describe: Describe,
+    pub notation: Arc<dyn MoveNotation>,
 }
 
 impl PlainDense {
@@ -84,7 +86,7 @@ impl PlainDense {
             rules: None,
             classes: self.classes.clone(),
             inverts_row_keys: false,
-            describe: self.describe.clone(),
+            notation: Arc::clone(&self.notation),
         })
     }
 
@@ -127,7 +129,11 @@ impl Ranked for PlainDense {
     }
 
     fn describe(&self, rank: u64) -> String {
-        (self.describe)(&self.unrank(rank))
+        self.notation.write(&self.unrank(rank))
+    }
+
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
     }
 
     fn successor_nanos(&self) -> f64 {
@@ -136,6 +142,16 @@ impl Ranked for PlainDense {
 
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         if self.classes.is_some() { Some(self) } else { None }
+    }
+}
+
+impl DenseVectors for PlainDense {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, self.rank(self.notation.coordinates(state)?.into_iter())?))
+    }
+
+    fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {
+        out.extend(ranks.iter().flat_map(|&rank| self.notation.vector(&self.unrank(rank))));
     }
 }
 

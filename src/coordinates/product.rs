@@ -4,21 +4,18 @@
 //! Under symmetry only the least row key of each class has a row. Undoing a move, and then applying
 //! the symmetry that leads to such a key, is again a fixed map of the columns.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::columns::{self, Columns, Table};
-use super::row_classes::{self, NO_EDGE, RowClasses, RowSearch};
+use super::product_rows::{Composer, ProductRows};
+use super::row_classes::{self, RowClasses, RowSearch};
 use super::split::{self, Split};
-use super::{ClassGroup, Coordinates, Describe, LeastImage, Map, Values, View};
+use super::{ClassGroup, Coordinates, LeastImage, Map, MoveNotation, Values, View};
 use crate::error::Result;
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::rank::shuffle::Shuffle;
-use crate::space::{
-    ColumnMaps, Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, NO_COLUMN, RowKind, RowMaps,
-    RowSymmetry, Rows, Stabilisers, Wide,
-};
+use crate::space::{ColumnMaps, Dense, DenseKind, DenseShape, Layout, NO_COLUMN, RowKind};
 
 /// Rules that no move table holds. Given a move and the state that it, or its inverse, leads to,
 /// this may forbid the move or replace the state. It must depend only on the row key.
@@ -38,7 +35,7 @@ pub struct Product {
     pub classes: Option<ClassGroup>,
     /// Whether the row key of a state determines that of its inverse.
     pub inverts_row_keys: bool,
-    pub describe: Describe,
+    pub notation: Arc<dyn MoveNotation>,
 }
 
 impl Product {
@@ -117,9 +114,10 @@ impl Product {
             };
             maps.extend(rows.moves.iter().filter(lacking).cloned().collect::<Vec<_>>());
         }
+        let composer = Composer::new(&self.space.fields, &self.row, &self.column);
         let any_column = all_columns.values(0);
         let adjust = |map: usize, row_key: &mut Values| {
-            let mut state = self.compose(row_key, &any_column);
+            let mut state = composer.compose(row_key, &any_column);
             let is_allowed = self.rules.iter().all(|rules| rules(map % edges_per_row, &mut state));
             *row_key = self.row.show(&self.space.fields, &state);
             is_allowed
@@ -138,14 +136,26 @@ impl Product {
         let symmetries = all_columns.tables(&columns.symmetries);
         let (maps, map_numbers) = columns::compose(all_columns.len(), &tables, &symmetries);
         let row_group = self.row_symmetries().map(|maps| LeastImage::new(&rows.fields, &maps));
+        let table_bytes =
+            self.table_bytes(classes.len(), edges_per_row, all_columns.len(), maps.sources.len());
+        let least =
+            (!rows.symmetries.is_empty()).then(|| LeastImage::new(&rows.fields, &rows.symmetries));
+        let Self { space, row, column, classes: class_group, notation, .. } = self;
         Ok(Some(Dense::Rows(Box::new(ProductRows {
-            product: self,
+            space,
+            row,
+            column,
+            composer,
+            notation,
+            class_group,
             rows: classes,
             columns: all_columns,
             maps,
             map_numbers,
+            least,
             row_group,
             has_opposite_edges,
+            table_bytes,
         }))))
     }
 
@@ -154,163 +164,5 @@ impl Product {
     fn most_rows(&self) -> usize {
         let fields = self.row.fields();
         (0..fields.len()).fold(1, |rows: usize, at| rows.saturating_mul(fields.size(at) as usize))
-    }
-
-    /// The state with this row key and this column. Where the two disagree, the row key decides.
-    fn compose(&self, row_key: &[u32], column: &[u32]) -> Values {
-        let fields = &self.space.fields;
-        let value = |at: usize| {
-            let (row, column) = (self.row.shown_at(row_key, at), self.column.shown_at(column, at));
-            let [rows, columns] =
-                [&self.row, &self.column].map(|view| view.shown_by_value(fields, at));
-            let mut pairs = rows.iter().zip(columns);
-            let exact = pairs.position(|(&a, &b)| a == row && b == column);
-            exact.or_else(|| rows.iter().position(|&shown| shown == row)).unwrap_or(0) as u32
-        };
-        (0..fields.len()).map(value).collect()
-    }
-}
-
-struct ProductRows {
-    product: Product,
-    rows: RowClasses,
-    columns: Columns,
-    maps: ColumnMaps,
-    /// The number of the column map for each move and symmetry.
-    map_numbers: Vec<u16>,
-    /// The action on row keys of the symmetries under which classes are counted, if they have one.
-    row_group: Option<LeastImage>,
-    has_opposite_edges: bool,
-}
-
-impl ProductRows {
-    fn row_bits(&self) -> u64 {
-        64 * self.maps.row_words() as u64
-    }
-
-    fn row_key(&self, row: usize) -> Values {
-        self.product.row.fields().unpack_words(self.rows.key(row))
-    }
-
-    fn state(&self, bit: u64) -> Values {
-        let (row, column) = (bit / self.row_bits(), bit % self.row_bits());
-        self.product.compose(&self.row_key(row as usize), &self.columns.values(column as usize))
-    }
-
-    fn class_group(&self) -> &ClassGroup {
-        self.product.classes.as_ref().expect("classes are counted")
-    }
-}
-
-impl Rows for ProductRows {
-    fn layout(&self) -> Layout {
-        let (rows, row_words) = (self.rows.len() as u64, self.maps.row_words() as u64);
-        Layout { rows: [rows; 2], row_words, bipartite: false }
-    }
-
-    fn row_maps(&self) -> RowMaps<'_> {
-        RowMaps::Columns(&self.maps)
-    }
-
-    /// The starts are closed under symmetry, so each class of them has members in a stored row.
-    fn starts(&self) -> Vec<u64> {
-        let Product { space, row, column, .. } = &self.product;
-        let bit = |start: &Values| {
-            let key: Wide<4> = row.fields().pack(&row.show(&space.fields, start));
-            let row = self.rows.row_of(&bytemuck::cast::<_, [u64; 4]>(key))?;
-            let column = self.columns.column_of(&column.show(&space.fields, start))?;
-            Some(row as u64 * self.row_bits() + column as u64)
-        };
-        space.starts.iter().filter_map(bit).collect()
-    }
-
-    fn edges(&self, _side: usize, row: u32, out: &mut Vec<Edge>) {
-        let (bits, order) = (self.rows.symmetry_bits, self.product.space.symmetry_order());
-        let unpack = |(at, &edge): (usize, &u32)| {
-            let words = self.map_numbers[at * order + (edge & ((1 << bits) - 1)) as usize];
-            Edge { row: edge >> bits, shuffle: Shuffle { words, ..Shuffle::default() } }
-        };
-        let edges = self.rows.edges(row as usize).iter().enumerate();
-        if self.rows.lacks_edges {
-            out.extend(edges.filter(|&(_, &edge)| edge != NO_EDGE).map(unpack));
-        } else {
-            out.extend(edges.map(unpack));
-        }
-    }
-
-    fn edge_table(&self, _side: usize) -> Option<&EdgeTable> {
-        None
-    }
-
-    fn most_edges(&self) -> usize {
-        self.rows.edges(0).len()
-    }
-
-    fn describe(&self, _side: usize, bit: u64) -> String {
-        (self.product.describe)(&self.state(bit))
-    }
-
-    fn table_bytes(&self) -> u64 {
-        let maps = self.maps.sources.len();
-        self.product.table_bytes(self.rows.len(), self.most_edges(), self.columns.len(), maps)
-    }
-
-    fn has_opposite_edges(&self) -> bool {
-        self.has_opposite_edges
-    }
-
-    fn symmetry(&self) -> Option<&dyn RowSymmetry> {
-        if self.product.space.symmetries.is_empty() { None } else { Some(self) }
-    }
-
-    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
-        if self.product.classes.is_some() { Some(self) } else { None }
-    }
-}
-
-impl RowSymmetry for ProductRows {
-    fn order(&self) -> usize {
-        self.product.space.symmetry_order()
-    }
-
-    fn weights(&self) -> &[u16] {
-        &self.rows.weights
-    }
-
-    fn describe_class(&self, bit: u64) -> Vec<String> {
-        let (Coordinates { fields, symmetries, .. }, state) =
-            (&self.product.space, self.state(bit));
-        let class: BTreeSet<Values> =
-            symmetries.iter().map(|symmetry| symmetry.image(fields, &state).collect()).collect();
-        class.iter().map(|state| (self.product.describe)(state)).collect()
-    }
-}
-
-impl Stabilisers for ProductRows {
-    fn group_order(&self) -> u64 {
-        self.class_group().order()
-    }
-
-    fn order(&self, bit: u64) -> u64 {
-        self.class_group().stabiliser_order(&self.state(bit))
-    }
-
-    fn can_skip_rows(&self) -> bool {
-        self.row_group.is_some()
-    }
-
-    /// What fixes a state also fixes its row key.
-    fn are_trivial_in(&self, row: usize) -> bool {
-        let (Some(group), Product { space, row: view, .. }) = (&self.row_group, &self.product)
-        else {
-            return false;
-        };
-        let row_key = self.row_key(row);
-        let mut keys: Vec<Wide<4>> = vec![view.fields().pack(&row_key)];
-        if let Some(invert) = &self.class_group().invert {
-            let inverse = invert(&self.product.compose(&row_key, &self.columns.values(0)));
-            keys.push(view.fields().pack(&view.show(&space.fields, &inverse)));
-        }
-        group.canonicalise(&mut keys)[0].stabiliser == 1 && keys.get(1) != Some(&keys[0])
     }
 }

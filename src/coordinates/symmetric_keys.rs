@@ -20,6 +20,8 @@ pub enum Counted {
 pub struct SymmetricKeys {
     fields: BitFields,
     symmetries: Vec<Map>,
+    /// The numbers of the symmetries under which some states have no image.
+    partial: Vec<usize>,
     least: Option<LeastImage>,
     counted: Counted,
     /// Into how many classes of the subgroup a class with a trivial stabiliser splits.
@@ -30,7 +32,8 @@ impl SymmetricKeys {
     /// `symmetries` are those of the search, and are empty if it uses none.
     pub fn new(fields: &BitFields, symmetries: Vec<Map>, counted: Counted) -> Self {
         let least = (!symmetries.is_empty()).then(|| LeastImage::new(fields, &symmetries));
-        Self { fields: fields.clone(), symmetries, least, counted, index: OnceLock::new() }
+        let partial = (0..symmetries.len()).filter(|&at| symmetries[at].is_partial()).collect();
+        Self { fields: fields.clone(), symmetries, partial, least, counted, index: OnceLock::new() }
     }
 
     pub fn fields(&self) -> &BitFields {
@@ -43,7 +46,7 @@ impl SymmetricKeys {
 
     /// Whether `state` has an image under each symmetry, as every reachable state has.
     pub fn act_on(&self, state: &[u32]) -> bool {
-        self.symmetries.iter().all(|map| map.apply(&self.fields, state).is_some())
+        self.partial.iter().all(|&at| self.symmetries[at].apply(&self.fields, state).is_some())
     }
 
     /// Replaces each of `keys` by that of its class. If there are symmetries, this says how, and

@@ -21,6 +21,14 @@ pub struct Tuning {
     pub steps_in_flight: usize,
     /// The memory of those threads, and of the buffer through which a checkpoint is read.
     pub reader_bytes: u64,
+    /// The fewest words of a bit array in a block of a distance table, and in one of its files.
+    pub table_block_words: usize,
+    pub table_part_words: usize,
+    /// The most layers that wait on disk to be merged into such a file.
+    pub pending_layers: usize,
+    /// In a count of solutions: the most bytes that a thread sorts at once, and those of a block.
+    pub count_buffer_bytes: usize,
+    pub count_block_bytes: usize,
     /// For tests: rows are paged to files even if they fit in memory, with a cache of so many.
     pub forced_slots: Option<u64>,
 }
@@ -35,6 +43,11 @@ impl Tuning {
         step_bytes: 4 << 20,
         steps_in_flight: 8,
         reader_bytes: 2 << 20,
+        table_block_words: 1 << 10,
+        table_part_words: 1 << 16,
+        pending_layers: 128,
+        count_buffer_bytes: 128 << 20,
+        count_block_bytes: 16 << 10,
         forced_slots: None,
     };
 
@@ -49,6 +62,11 @@ impl Tuning {
         step_bytes: 1 << 12,
         steps_in_flight: 1,
         reader_bytes: 0,
+        table_block_words: 1 << 4,
+        table_part_words: 1 << 8,
+        pending_layers: 3,
+        count_buffer_bytes: 1 << 10,
+        count_block_bytes: 1 << 6,
         forced_slots: None,
     };
 

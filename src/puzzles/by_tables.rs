@@ -1,5 +1,6 @@
 //! What a puzzle gets by giving its move tables: both engines, symmetry and class counts.
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use super::instance::{DenseEncoding, Symmetry};
@@ -91,13 +92,12 @@ impl ByTables {
     }
 
     fn plain_dense(&self) -> PlainDense {
-        let notation = Arc::clone(&self.given.notation);
         PlainDense {
             space: self.reduced(false),
             graph: self.given.graph,
             states: self.states,
             classes: self.class_group(),
-            describe: Arc::new(move |state| notation.write(state)),
+            notation: Arc::clone(&self.given.notation),
         }
     }
 }
@@ -119,6 +119,11 @@ impl Symmetry for ByTables {
 
     fn dense_symmetry_order(&self) -> usize {
         if self.may_use_symmetry { self.plain_dense().symmetry_order() } else { 1 }
+    }
+
+    fn keeps_move_counts(&self) -> bool {
+        let moves = &self.space().moves;
+        moves.iter().collect::<HashSet<_>>().len() == moves.len()
     }
 
     fn check_can_count_classes(&self) -> Result<(), String> {

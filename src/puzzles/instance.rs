@@ -13,7 +13,9 @@ use super::picture::Picture;
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Family, Solution, Table, Tables};
+use crate::space::{
+    AnySpace, Dense, DenseShape, DepthFirst, Family, Solution, Table, Tables, VectorForm,
+};
 
 /// A puzzle with its moves, its starts and its goals chosen.
 pub trait Instance: Send + Sync {
@@ -22,6 +24,9 @@ pub trait Instance: Send + Sync {
 
     /// The space for the sorted engine.
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace>;
+
+    /// What the vectors of its states look like.
+    fn vector_form(&self) -> VectorForm;
 
     /// The memory that the puzzle and its spaces hold during a search.
     fn memory_held(&self) -> u64 {
@@ -177,6 +182,12 @@ pub trait Notation {
         )
     }
 
+    /// True if opening the puzzle may turn a state as a whole, so that one state has several texts
+    /// which its spaces do not read alike.
+    fn reorients_states(&self) -> bool {
+        false
+    }
+
     /// Splits a solution that this puzzle has written into single moves.
     fn split_moves(&self, moves: &str) -> Vec<String> {
         moves.split_whitespace().map(String::from).collect()
@@ -276,6 +287,12 @@ pub trait Symmetry {
     /// spaces of a puzzle whose only symmetry is the identity need not report classes.
     fn check_can_count_classes(&self) -> Result<(), String> {
         Err("Strata does not find the symmetries of this kind of puzzle".into())
+    }
+
+    /// False if some moves are equal. A symmetry may then change the number of moves between two
+    /// states, so solutions must be counted without it.
+    fn keeps_move_counts(&self) -> bool {
+        true
     }
 
     /// True if a state and its transpose are counted as one.

@@ -30,5 +30,19 @@ pub use options::{read_state, read_states};
 pub use permutation::was_misread;
 pub use sokoban::open_level;
 
+use std::sync::Arc;
+
+use crate::error::Result;
 use definition::file_name;
 use options::{choose, read_size};
+
+/// Opens a puzzle that a program has defined, with any options.
+pub type Opener = Arc<dyn Fn(Definition) -> Result<Arc<dyn Instance>> + Send + Sync>;
+
+/// Opens a definition by its `custom` opener, or else from the catalogue.
+pub fn open_with(custom: Option<&Opener>, definition: Definition) -> Result<Arc<dyn Instance>> {
+    match custom {
+        Some(open) => open(definition),
+        None => Ok(open(definition)?.into()),
+    }
+}

@@ -6,12 +6,29 @@
 //! in that stretch. So all the states that share a set of cells fit in one record, or a few.
 
 use crate::bits::ones;
-use crate::space::{Key, Payload, Tally};
+use crate::space::{Key, Payload, Tally, Vector};
 
 type Cell = u16;
 
 /// A payload is narrower than a word.
 pub const MAX_STRETCH: u32 = 63;
+
+/// The entries of a vector for the cells of the set and for that of the player. All others are 0.
+const IN_SET: u32 = 1;
+const PLAYER: u32 = 2;
+
+pub fn vector(cells: usize, set: impl Iterator<Item = usize>, player: usize) -> Vector {
+    let mut vector = vec![0; cells];
+    set.for_each(|cell| vector[cell] = IN_SET);
+    vector[player] = PLAYER;
+    vector
+}
+
+/// The set and the player of a vector.
+pub fn read_vector(vector: &[u32]) -> Option<(impl Iterator<Item = usize>, usize)> {
+    let player = vector.iter().position(|&entry| entry == PLAYER)?;
+    Some(((0..vector.len()).filter(|&cell| vector[cell] == IN_SET), player))
+}
 
 pub struct Packing {
     pub payload_bits: u32,

@@ -4,6 +4,7 @@ pub mod compare;
 mod hardest_levels;
 mod json;
 mod latex;
+pub mod npy;
 mod outcome;
 mod page;
 mod plot;

@@ -37,7 +37,7 @@ pub fn session_lines(
     if job.task != Task::HardestLevels {
         lines.extend(input_lines(request));
         let order = match method {
-            Some(Method::Bidirectional) => 1,
+            Some(Method::Bidirectional | Method::DistanceTable) => 1,
             _ => job.symmetry_order(&*request.puzzle, engine),
         };
         let mut line = format!("symmetry group of order {order}");

@@ -59,10 +59,37 @@ fn sweep(
     in_files: bool,
     check: impl Fn(&LayerTable),
 ) {
+    sweep_job(
+        given,
+        task,
+        engine,
+        depth,
+        in_files,
+        |_| {},
+        |table, _| {
+            check(table);
+            Ok(())
+        },
+    );
+}
+
+/// The same for a job with other `options`. `check` also gets the directory.
+fn sweep_job(
+    given: Definition,
+    task: Task,
+    engine: Option<Engine>,
+    depth: Option<u32>,
+    in_files: bool,
+    options: fn(&mut Job),
+    check: impl Fn(&LayerTable, &Path) -> Result<()>,
+) {
     let puzzle = open(given);
     for tuning in [&Tuning::TINY, &Tuning::DEFAULT] {
-        let request =
-            |path: &Path| Request { tuning, ..request(&puzzle, task, engine, depth, path) };
+        let request = |path: &Path| {
+            let mut request = Request { tuning, ..request(&puzzle, task, engine, depth, path) };
+            options(&mut request.job);
+            request
+        };
         let unconstrained = request(Path::new("."));
         let planner =
             Planner::new(&unconstrained, engine, Path::new("."), unconstrained.resources())
@@ -88,8 +115,7 @@ fn sweep(
             if !request.leftover && !fake::has_fault(path) && path.join("manifest.json").exists() {
                 assert_eq!(Verification::of(path)?.damaged, []);
             }
-            check(&table(&request)?);
-            Ok(())
+            check(&table(&request)?, path)
         });
         assert!(calls > 50, "{calls}");
     }
@@ -138,6 +164,71 @@ fn slow_ranks_without_rows() {
     let given = Definition { encoding: Encoding::Rotations, ..definition("hanoi:4x6") };
     for in_files in [false, true] {
         sweep_count(given.clone(), Engine::Dense, in_files, &published("hanoi:4x10", 4));
+    }
+}
+
+#[test]
+fn slow_distances() {
+    // The three tiles go round in a cycle of twelve states. The stack is that after `f4 f6`.
+    for (puzzle, in_files, far, depth, limit) in [
+        ("tiles:2x2", false, "-3/21", 6, None),
+        ("pancake:6", false, "6 5 1 2 3 4", 2, Some(3)),
+        ("pancake:6", true, "6 5 1 2 3 4", 2, Some(4)),
+    ] {
+        let (engine, options) = (Some(Engine::Dense), |job: &mut Job| job.distances = true);
+        sweep_job(
+            definition(puzzle),
+            Task::Count,
+            engine,
+            limit,
+            in_files,
+            options,
+            |table, path| {
+                let distances = Distances::open(path, None)?;
+                assert_eq!(distances.depths_of_texts(&[far], 1)?, [Some(depth)]);
+                // This checks the number of states.
+                (0..table.layers.len())
+                    .try_for_each(|depth| distances.layer_vectors(depth, 1, &mut |_| Ok(true)))
+            },
+        );
+    }
+}
+
+#[test]
+fn slow_a_count_of_solutions() {
+    let given = Definition { goals: vec!["4 3 2 1".into()], ..definition("lrx:4") };
+    let options = |job: &mut Job| job.count_solutions = true;
+    sweep_job(given, Task::Solve, None, None, false, options, |table, _| {
+        // OEIS A378834.
+        assert_eq!(table.solutions.as_deref(), Some("2"));
+        Ok(())
+    });
+}
+
+/// Every session stops at its first checkpoint, with buffers that take many spills and merges.
+#[test]
+fn slow_a_count_of_solutions_resumes_at_every_pause() {
+    for requires_heuristic in [false, true] {
+        let puzzle =
+            open(Definition { starts: vec!["867/254/3-1".into()], ..definition("tiles:3x3") });
+        let folder = tempfile::tempdir().unwrap();
+        let session = || {
+            let mut session = Request {
+                requires_heuristic,
+                ..request(&puzzle, Task::Solve, None, None, folder.path())
+            };
+            session.job.count_solutions = true;
+            session.cancel.cancel();
+            table(&session)
+        };
+        let mut stops = 0;
+        let found = loop {
+            match session() {
+                Err(crate::error::Error::Stopped(_)) => stops += 1,
+                result => break result.unwrap(),
+            }
+        };
+        assert!(found.solutions.as_deref() == Some("40") && stops > 100, "{stops}");
     }
 }
 

@@ -1,8 +1,10 @@
 //! Finds and locks the run directory of a request, and checks that it holds the same job.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::distances::Distances;
 use super::job::Task;
 use super::manifest::Manifest;
 use super::request::{Request, Settings};
@@ -23,12 +25,14 @@ pub fn resume(path: &Path, settings: Settings) -> Result<Request> {
         refuse!("`max_depth()` applies only to a count");
     }
     let puzzle = puzzles::open(manifest.job.puzzle.clone())?;
+    let table = manifest.table.map(|path| Distances::open(&path, None).map(Arc::new));
     Ok(Request {
         settings: settings.or(manifest.settings),
         path: Some(path.to_owned()),
         // A default run that the user has moved elsewhere is theirs to keep.
         leftover: manifest.temporary && store::is_default_run(path),
         certificate: manifest.certificate,
+        table: table.transpose()?,
         ..Request::new(manifest.job, puzzle.into())
     })
 }
@@ -51,8 +55,11 @@ pub fn path(request: &Request) -> Result<PathBuf> {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
     let label: String = job.puzzle.label().chars().map(plain).take(60).collect();
     let engine = request.engine.map_or(String::new(), |engine| format!("-{}", engine.name()));
-    let method =
-        if job.task == Task::Solve && request.requires_heuristic { "-heuristic" } else { "" };
+    let method = match &request.table {
+        Some(table) => format!("-table-{:08x}", table.fingerprint()),
+        None if job.task == Task::Solve && request.requires_heuristic => "-heuristic".into(),
+        None => String::new(),
+    };
     let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
     let name = format!("{label}{engine}{method}-{:08x}{part}", job.fingerprint());
 
@@ -76,7 +83,7 @@ pub fn lock(request: &Request, path: &Path) -> Result<RunDir> {
     }
 }
 
-pub fn lock_with_timeout(view: RunView) -> Result<RunDir> {
+fn lock_with_timeout(view: RunView) -> Result<RunDir> {
     let began = Instant::now();
     loop {
         match RunDir::lock(view.clone())? {

@@ -3,6 +3,7 @@
 use super::job::Task;
 use super::manifest::Checkpoint;
 use super::request::Request;
+use crate::bfs::dense::distances::{Buffers, DenseSearch, DistanceSearch, TableBuilder};
 use crate::bfs::dense::paged::PagedEngine;
 use crate::bfs::dense::{DenseEngine, Requirements};
 use crate::bfs::sorted::{Budget, SortedEngine, SortedTask};
@@ -15,9 +16,15 @@ use crate::search::bidirectional::Bidirectional;
 use crate::search::hardest_level::HardestLevelSearch;
 use crate::search::ida_star::IdaStar;
 use crate::search::iterative_deepening::IterativeDeepening;
+use crate::search::solutions::{SolutionCount, SolutionSearch};
+use crate::search::to_table::{Route, SearchToTable};
 use crate::space::{Dense, Key, Space, Tables, with_space};
 
 pub type AnySearch<'a> = Box<dyn Resumable<Checkpoint> + 'a>;
+type KeyedSearch<'a> = Box<dyn SolutionSearch<Checkpoint> + 'a>;
+
+/// So many planes hold the distances of a bipartite space to depth 125.
+const MIN_BIPARTITE_PLANES: u32 = 6;
 
 /// Unwraps a `saved` checkpoint, and fails unless it is of the given `kind`.
 macro_rules! own {
@@ -55,25 +62,64 @@ impl<'a> Opener<'a> {
         if let Some(space) = dense {
             return self.open_dense(space);
         }
-        let purpose = match (self.method, job.task) {
-            (Some(Method::IdaStar), _) => {
+        let Self { request, resources, .. } = self;
+        if !job.count_solutions {
+            if self.method == Some(Method::IdaStar) {
                 let trees = puzzle.heuristics().search_trees(tables)?;
                 return Ok(Box::new(IdaStar::open(trees, own!(site, self.saved, IdaStar))));
             }
-            (Some(Method::Bidirectional), _) => Purpose::Bidirectional,
-            (_, Task::Count) if job.distances => Purpose::Distances,
-            (_, Task::Count) => Purpose::Count,
-            _ => Purpose::Heuristic(tables),
-        };
-        with_space!(puzzle.keyed(purpose)?, space => self.open_sorted(space))
+            return Ok(self.open_keyed(tables)?);
+        }
+        let saved = own!(site, self.saved, Solutions).map(|saved| (saved.search, saved.count));
+        let (saved, count) = saved.unzip();
+        let search =
+            Self { request, site, resources, method: self.method, saved }.open_keyed(tables)?;
+        Ok(Box::new(SolutionCount::open(search, site.run, resources, count)?))
     }
 
-    /// A run that has been paged stays so, and in a cluster all processes page if one must.
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {
+        let Self { request, site, resources, method, saved } = self;
+        if !request.job.distances {
+            return Ok(Self { request, site, resources, method, saved }
+                .open_arrays(space, false)?
+                .0);
+        }
+        let saved = own!(site, saved, Distances).map(|saved| (saved.search, saved.table));
+        let ((search, table), shape) = (saved.unzip(), space.shape());
+        let for_search = resources.beside(Buffers::new(shape.layout, resources).bytes);
+        let needs = Requirements::of(shape, for_search)?;
+        let mut planes = TableBuilder::planes_in(for_search.memory - needs.memory, shape.layout);
+        // Only the paged engine holds single layers of a bipartite space, which are far smaller on disk.
+        let prefers_paging = shape.layout.bipartite && planes < MIN_BIPARTITE_PLANES;
+        let engine = match search {
+            Some(None) => None,
+            search => {
+                let opener =
+                    Self { request, site, resources: for_search, method, saved: search.flatten() };
+                let (engine, is_paged) = opener.open_arrays(space, prefers_paging)?;
+                if is_paged || needs.in_files {
+                    planes = 0;
+                }
+                Some(engine)
+            }
+        };
+        let builder = TableBuilder::open(site.run, shape.layout, resources, planes, table)?;
+        Ok(Box::new(DistanceSearch::new(engine, builder)))
+    }
+
+    /// Also returns whether the engine is the paged one. A run that has been paged stays so, and in a
+    /// cluster all processes page if one must.
+    fn open_arrays(
+        self,
+        space: Dense,
+        prefers_paging: bool,
+    ) -> Result<(Box<dyn DenseSearch<Checkpoint> + 'a>, bool)> {
         let Self { site, resources, saved, .. } = self;
         let shape = space.shape();
+        let needs = Requirements::of(shape, resources)?;
         let was_paged = matches!(saved, Some(Checkpoint::Paged(_)));
-        let is_paged = site.peers.any(was_paged || Requirements::of(shape, resources)?.in_files)?;
+        let is_paged =
+            site.peers.any(was_paged || needs.in_files || prefers_paging && needs.can_page)?;
         match (space, Requirements::paged_sizes(shape, resources)) {
             (Dense::Rows(rows), Some(sizes)) if is_paged => {
                 let mut engine = PagedEngine::new(rows, site, sizes, resources)?;
@@ -83,19 +129,50 @@ impl<'a> Opener<'a> {
                         own!(site, saved, Dense).map_or(Ok(()), |saved| engine.convert(saved))?
                     }
                 }
-                Ok(Box::new(engine))
+                Ok((Box::new(engine), true))
             }
             (space, _) => {
-                Ok(Box::new(DenseEngine::open(space, site, resources, own!(site, saved, Dense))?))
+                let engine = DenseEngine::open(space, site, resources, own!(site, saved, Dense))?;
+                Ok((Box::new(engine), false))
             }
         }
     }
 
-    fn open_sorted<K: Key>(self, space: Box<dyn Space<Key = K>>) -> Result<AnySearch<'a>> {
-        let Self { request, site, resources, method, saved } = self;
+    /// A search on the sorted engine.
+    fn open_keyed(self, tables: &dyn Tables) -> Result<KeyedSearch<'a>> {
+        let Request { puzzle, job, table, .. } = self.request;
+        if let Some(table) = table {
+            let (space, way) = table.space_for(&**puzzle, job.count_solutions)?;
+            let threads = self.resources.threads;
+            return with_space!(space, space => self.open_route(table.route(space, way, &**puzzle, threads)?));
+        }
+        let purpose = match (self.method, job.task) {
+            (Some(Method::Bidirectional), _) => Purpose::Bidirectional,
+            (_, Task::Count) if job.distances => Purpose::Distances,
+            (_, Task::Count) => Purpose::Count,
+            _ => Purpose::Heuristic(tables),
+        };
+        with_space!(puzzle.keyed(purpose)?, space => self.open_sorted(space))
+    }
+
+    fn budget<K: Key>(&self, space: &dyn Space<Key = K>, resources: Resources) -> Result<Budget> {
+        let Request { give_up_after, cancel, .. } = self.request;
+        let time = give_up_after.iter().copied().chain(cancel.time_left()).min();
+        Ok(Budget::new(space, resources)?.within::<K>(time))
+    }
+
+    fn open_route<K: Key>(self, route: Route<K>) -> Result<KeyedSearch<'a>> {
+        // The look-ups need memory too.
+        let for_search = self.resources.beside(self.resources.working_memory() / 4);
+        let (budget, site) = (self.budget(&*route.space, for_search)?, self.site);
+        Ok(Box::new(SearchToTable::open(route, site.run, budget, own!(site, self.saved, ToTable))?))
+    }
+
+    fn open_sorted<K: Key>(mut self, space: Box<dyn Space<Key = K>>) -> Result<KeyedSearch<'a>> {
+        let saved = self.saved.take();
+        let Self { request, site, resources, method, .. } = self;
         let job = &request.job;
-        let time = request.give_up_after.into_iter().chain(request.cancel.time_left()).min();
-        let budget = |resources| Result::Ok(Budget::new(&*space, resources)?.within::<K>(time));
+        let budget = |resources| self.budget(&*space, resources);
         if method == Some(Method::Bidirectional) {
             let Some(reversed) = space.capabilities().goal.and_then(|goal| goal.reversed()) else {
                 refuse!("{} cannot be searched from its goals", job.puzzle.name);

@@ -58,6 +58,9 @@ pub struct Job {
     pub count_sets: bool,
     /// Keep every layer of a count.
     pub distances: bool,
+    /// Count the shortest solutions of a solve.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub count_solutions: bool,
     /// A solution whose length equals the bound of a proof, for its certificate.
     pub solution: Option<Solution>,
 }
@@ -68,7 +71,14 @@ impl Job {
         if puzzle.family().is_some() != (task == Task::HardestLevels) {
             refuse!("`{}` is for `hardest_levels()`; give a file of levels", definition.name);
         }
-        Ok(Self { puzzle: definition, task, count_sets: false, distances: false, solution: None })
+        Ok(Self {
+            puzzle: definition,
+            task,
+            count_sets: false,
+            distances: false,
+            count_solutions: false,
+            solution: None,
+        })
     }
 
     pub fn is_count(&self) -> bool {
@@ -98,7 +108,7 @@ impl Job {
 
     /// Everything that decides the result, under the names that users know. A level's title is left
     /// out.
-    pub fn fields(&self) -> [(&'static str, Value); 17] {
+    pub fn fields(&self) -> [(&'static str, Value); 18] {
         let puzzle = &self.puzzle;
         let untitled =
             Self { puzzle: Definition { title: None, ..puzzle.clone() }, ..self.clone() };
@@ -115,6 +125,7 @@ impl Job {
             ("`boxes()`", json!(puzzle.boxes)),
             ("start", json!(puzzle.starts)),
             ("goal", json!(puzzle.goals)),
+            ("`count_solutions()`", json!(self.count_solutions)),
             ("`symmetry()`", json!(puzzle.symmetry)),
             ("`heuristic()`", json!(puzzle.heuristic)),
             ("`count_sets()`", json!(self.count_sets)),

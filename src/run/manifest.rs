@@ -13,7 +13,9 @@ use crate::machine::MAX_THREADS;
 use crate::machine::usage::Usage;
 use crate::observer::Activity;
 use crate::puzzles::{self, Encoding, Instance};
-use crate::search::{Method, bidirectional, hardest_level, ida_star, iterative_deepening};
+use crate::search::{
+    Method, bidirectional, hardest_level, ida_star, iterative_deepening, solutions, to_table,
+};
 use crate::store::{Files, RunView};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -39,6 +41,9 @@ pub struct Manifest<State = RunState> {
     pub temporary: bool,
     /// The most recently requested path of the certificate.
     pub certificate: Option<PathBuf>,
+    /// The distance table that a solve searches towards.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<PathBuf>,
     /// The command lines that have worked on it, and the version of the last.
     pub commands: Vec<String>,
     pub version: String,
@@ -126,6 +131,9 @@ pub enum Checkpoint {
     #[serde(rename = "survey")]
     HardestLevel(Box<hardest_level::Checkpoint>),
     IdaStar(Box<ida_star::Checkpoint>),
+    ToTable(Box<to_table::Checkpoint>),
+    Distances(Box<dense::distances::Checkpoint<Self>>),
+    Solutions(Box<solutions::Checkpoint<Self>>),
 }
 
 macro_rules! conversions {
@@ -144,7 +152,10 @@ conversions!(
     Sorted(iterative_deepening::Checkpoint),
     Bidirectional(bidirectional::Checkpoint),
     HardestLevel(hardest_level::Checkpoint),
-    IdaStar(ida_star::Checkpoint)
+    IdaStar(ida_star::Checkpoint),
+    ToTable(to_table::Checkpoint),
+    Distances(dense::distances::Checkpoint<Checkpoint>),
+    Solutions(solutions::Checkpoint<Checkpoint>)
 );
 
 impl Checkpoint {
@@ -158,6 +169,14 @@ impl Checkpoint {
             Self::HardestLevel(sizes) if !sizes.agrees_with(&table.hardest_levels) => return false,
             Self::HardestLevel(sizes) => sizes.layers_found(),
             Self::IdaStar(_) => 0,
+            Self::ToTable(search) => search.layers_found(),
+            Self::Distances(kept) => {
+                let has_end = table.end.is_some();
+                let has_search =
+                    kept.search.as_ref().map_or(has_end, |search| search.matches(table));
+                return has_search && kept.layers_found() == table.layers.len() as u64;
+            }
+            Self::Solutions(counting) => return counting.search.matches(table),
         };
         // An engine may have counted the empty layer, which the table leaves out.
         let layers = table.layers.len() as u64;
@@ -174,6 +193,17 @@ impl Checkpoint {
                 both.sides.iter_mut().flat_map(|side| side.verify(files)).collect()
             }
             Self::HardestLevel(_) | Self::IdaStar(_) => Vec::new(),
+            Self::ToTable(search) => search.bfs.verify(files),
+            Self::Distances(kept) => {
+                let search = kept.search.iter_mut().flat_map(|search| search.verify(files));
+                search.chain(kept.table.verify(files)).collect()
+            }
+            Self::Solutions(counting) => counting
+                .search
+                .verify(files)
+                .into_iter()
+                .chain(counting.count.verify(files))
+                .collect(),
         }
     }
 }

@@ -37,6 +37,6 @@ pub use job::{Engine, Job, Task};
 pub use plan::{Planner, with_fitting_encoding};
 pub use request::{Request, Settings};
 pub use session::{Completed, complete};
-pub use solve::{certify, solve};
+pub use solve::{Solved, certify, prepare, solve};
 pub use status::{RunStatus, Stage, report_of, status};
 pub use verify::{DamagedFile, Verification};

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::distances::Distances;
 use super::job::{Engine, Job};
 use crate::cluster::{Cluster, Part, Peers};
 use crate::error::Result;
@@ -14,7 +15,7 @@ use crate::machine::cancel::CancelToken;
 use crate::machine::{Resources, Tuning};
 use crate::observer::{Event, Observer};
 use crate::pdb::{CachedTables, OpenTables};
-use crate::puzzles::{self, Encoding, Instance};
+use crate::puzzles::{self, Definition, Encoding, Instance};
 use crate::search::SolverFacts;
 use crate::space::Tables;
 
@@ -49,6 +50,10 @@ impl Settings {
 pub struct Request {
     pub job: Job,
     pub puzzle: Arc<dyn Instance>,
+    /// Opens another definition of the puzzle, if a program has defined it.
+    pub custom: Option<puzzles::Opener>,
+    /// The distance table with which to solve.
+    pub table: Option<Arc<Distances>>,
     /// The engine that the user requires.
     pub engine: Option<Engine>,
     /// Whether the user named the job's heuristic, so that a solve must use it.
@@ -82,6 +87,8 @@ impl Request {
         Self {
             job,
             puzzle,
+            custom: None,
+            table: None,
             engine: None,
             requires_heuristic: false,
             settings: Settings::default(),
@@ -108,6 +115,11 @@ impl Request {
             request.puzzle = puzzles::open(request.job.puzzle.clone())?.into();
         }
         Ok(request)
+    }
+
+    /// Opens another `definition` of the same puzzle.
+    pub fn open(&self, definition: Definition) -> Result<Arc<dyn Instance>> {
+        puzzles::open_with(self.custom.as_ref(), definition)
     }
 
     pub fn notify(&self, event: Event) {
@@ -138,7 +150,8 @@ impl Request {
             can_search_backward: puzzle.solvability().can_search_backward(),
             starts_at_goal: definition.starts.iter().any(|start| definition.goals.contains(start)),
             requires_heuristic: self.requires_heuristic,
-            requires_sorted: self.engine == Some(Engine::Sorted),
+            has_table: self.table.is_some(),
+            requires_sorted: self.engine == Some(Engine::Sorted) || self.job.count_solutions,
         }
     }
 

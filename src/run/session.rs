@@ -46,13 +46,14 @@ pub struct Completed {
 }
 
 impl Completed {
-    pub fn path(&self) -> &Path {
-        self.directory.view().path()
-    }
-
     /// Deletes the files that the search no longer needs. Deliver the result first: this may be slow.
     pub fn clean_up(&self) -> Result<()> {
         self.directory.sweep()
+    }
+
+    /// The directory, which stays locked.
+    pub fn into_directory(self) -> RunDir {
+        self.directory
     }
 
     /// Like [`clean_up`](Self::clean_up), but also deletes a default directory unless it holds the
@@ -241,7 +242,8 @@ impl Session<'_> {
             keep_given_up: !request.is_temporary() || self.has_checkpoint.get(),
         };
         let tables = request.tables(resources, |text| self.monitor.say(text));
-        let resources = resources.beside(request.puzzle.memory_held());
+        let table_bytes = request.table.as_ref().map_or(0, |table| table.memory_held());
+        let resources = resources.beside(request.puzzle.memory_held() + table_bytes);
         let opener = Opener { request, site, resources, method, saved: state.checkpoint.take() };
         let mut search = opener.open(plan.dense, &tables)?;
         self.monitor.warn_of_file_systems();
@@ -283,6 +285,7 @@ impl Session<'_> {
         // A search that is exhausted has expanded its last layer too.
         let layers =
             state.table.layers.len() + usize::from(state.table.end == Some(End::Exhausted));
+        let table = request.table.as_ref().map(|table| table.path().to_owned());
         let manifest = Manifest {
             job: request.job.clone(),
             engine: self.engine,
@@ -292,6 +295,7 @@ impl Session<'_> {
             settings: request.settings,
             temporary: request.is_temporary(),
             certificate: request.certificate.clone().filter(|path| path.to_str().is_some()),
+            table: table.filter(|path| path.to_str().is_some()),
             commands: self.commands.to_vec(),
             version: VERSION.into(),
             part: self.site.peers.part,

@@ -8,7 +8,7 @@ use super::distances::Distances;
 use super::job::{Engine, Job, Task};
 use super::manifest::VERSION;
 use super::request::Request;
-use super::session::{Completed, complete};
+use super::session::{Completed, check_solution, complete};
 use super::{banner, certificate};
 use crate::bfs::End;
 use crate::check::{self, CheckOptions};
@@ -19,13 +19,55 @@ use crate::puzzles::{self, Definition, Instance};
 use crate::report::{Outcome, Provenance};
 use crate::search::Method;
 
-/// The outcome, its provenance, and the run that found it if a search was needed.
-pub fn solve(request: &Request) -> Result<(Outcome, Provenance, Option<Completed>)> {
+/// What a solve has found.
+pub struct Solved {
+    pub outcome: Outcome,
+    /// The number of shortest solutions in decimal, if they were counted.
+    pub solution_count: Option<String>,
+    pub provenance: Provenance,
+    /// The run that found it, if a search was needed.
+    pub run: Option<Completed>,
+}
+
+/// `request` as it will be solved. If its directory holds a distance table, that is opened, and any
+/// search gets a default directory.
+pub fn prepare(mut request: Request) -> Result<Request> {
+    if request.engine == Some(Engine::Dense) {
+        refuse!("the dense engine only counts, and cannot solve; leave `engine()` out");
+    }
+    request.puzzle.solvability().check_can_solve()?;
+    if let Some(path) = request.path.take_if(|path| Distances::are_in(path)) {
+        if request.requires_heuristic {
+            refuse!("`heuristic()` does not apply to a look-up in {}", path.display());
+        }
+        request.table = Some(Arc::new(Distances::open(&path, request.custom.as_ref())?));
+    }
+    if !request.job.count_solutions || request.table.is_some() {
+        return Ok(request);
+    }
+    let mut definition = request.job.puzzle.clone();
+    definition.symmetry &= request.puzzle.symmetry().keeps_move_counts();
+    // The heuristic of IDA* also prunes the layers best, where it applies to them.
+    let facts = request.solver_facts();
+    if !facts.requires_heuristic && !facts.starts_at_goal && definition.goals.len() == 1 {
+        definition.heuristic = facts.tree_heuristic.map(String::from).or(definition.heuristic);
+    }
+    if definition != request.job.puzzle {
+        request.puzzle = request.open(definition)?;
+        request.job.puzzle = request.puzzle.definition().clone();
+    }
+    Ok(request)
+}
+
+/// Solves a request that has been [prepared](prepare).
+pub fn solve(request: &Request) -> Result<Solved> {
     let began = Instant::now();
     if let Some(outcome) = without_search(request)? {
         let usage = Usage { seconds: began.elapsed().as_secs_f64(), ..Usage::of_process() };
         let commands = request.commands_after(Vec::new());
-        return Ok((outcome, Provenance { commands, version: VERSION.into(), usage }, None));
+        let provenance = Provenance { commands, version: VERSION.into(), usage };
+        let solution_count = request.job.count_solutions.then(|| "0".into());
+        return Ok(Solved { outcome, solution_count, provenance, run: None });
     }
     let (report, run) = complete(request)?;
     let outcome = match report.table.end {
@@ -35,25 +77,24 @@ pub fn solve(request: &Request) -> Result<(Outcome, Provenance, Option<Completed
         ),
         None => Outcome::GivenUp { lower_bound: report.table.lower_bound() },
     };
-    Ok((outcome, report.provenance, Some(run)))
+    let solution_count = report.table.solutions;
+    Ok(Solved { outcome, solution_count, provenance: report.provenance, run: Some(run) })
 }
 
+/// The outcome, if theory or a look-up gives all that is asked.
 fn without_search(request: &Request) -> Result<Option<Outcome>> {
-    if request.engine == Some(Engine::Dense) {
-        refuse!("the dense engine only counts, and cannot solve; leave `engine()` out");
-    }
-    request.puzzle.solvability().check_can_solve()?;
     if let Some(reason) = request.puzzle.solvability().unsolvability_reason() {
         banner::input_lines(request).iter().for_each(|line| request.notify(Event::Message(line)));
         return Ok(Some(Outcome::Unsolvable(reason)));
     }
-    let Some(path) = request.path.as_deref().filter(|path| Distances::are_in(path)) else {
-        return Ok(None);
-    };
-    if request.requires_heuristic {
-        refuse!("`heuristic()` does not apply to a look-up in {}", path.display());
+    let Some(table) = &request.table else { return Ok(None) };
+    match table.look_up(&*request.puzzle)? {
+        Some(Outcome::Solved(_)) if request.job.count_solutions => Ok(None),
+        Some(Outcome::Solved(solution)) => {
+            check_solution(&*request.puzzle, &solution).map(|()| Some(Outcome::Solved(solution)))
+        }
+        other => Ok(other),
     }
-    Distances::open(path, None)?.solve(&*request.puzzle, request.resources()).map(Some)
 }
 
 /// Writes the certificate of an `outcome` by running a proof. If `request` has a directory of the
@@ -80,6 +121,7 @@ pub fn certify(
         puzzle,
         path: request.path.as_ref().filter(|_| !request.leftover).map(|path| path.join("proof")),
         leftover: false,
+        table: None,
         engine: None,
         give_up_after: None,
         ..request.clone()

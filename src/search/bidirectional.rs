@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::solutions::{MoveGraph, ShortestPaths};
 use crate::bfs::sorted::{
     Budget, PassCursor, PathReconstruction, SortedEngine, SortedState, SortedTask,
 };
@@ -103,5 +104,28 @@ impl<K: Key, C: From<Checkpoint>> Resumable<C> for Bidirectional<'_, K> {
         let checkpoint =
             Checkpoint { sides: [forward, backward], intersection: self.intersection.clone() };
         Ok((checkpoint.into(), [first, second].concat()))
+    }
+}
+
+/// From where the frontiers meet, each move into the next layer of the backward search is on a shortest
+/// solution. So only the forward search needs marking.
+impl<K: Key> ShortestPaths for Bidirectional<'_, K> {
+    fn mark(&mut self, progress: &Progress) -> JointlyPausable<()> {
+        let [forward, backward] = &mut self.sides;
+        backward.free_sort_buffers();
+        forward.mark(&backward.marked_at(backward.layers() as usize - 1)?, progress)
+    }
+
+    fn graph(&self) -> &dyn MoveGraph {
+        self.sides[0].graph()
+    }
+
+    fn filter(&self, depth: u32, length: u32, states: &[u64]) -> Result<Vec<bool>> {
+        let [forward, backward] = &self.sides;
+        if depth < forward.layers() {
+            forward.filter(depth, length, states)
+        } else {
+            backward.filter(length - depth, length, states)
+        }
     }
 }

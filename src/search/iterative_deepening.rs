@@ -9,6 +9,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::solutions::{MoveGraph, ShortestPaths};
 use crate::bfs::sorted::{Budget, SortedEngine, SortedState, SortedTask};
 use crate::bfs::{Advance, LayerSearch, Progress, Resumable, Site};
 use crate::cluster::JointlyPausable;
@@ -169,5 +170,20 @@ impl<K: Key, C: From<Checkpoint>> Resumable<C> for IterativeDeepening<'_, K> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
         let (bfs, files) = self.bfs.stored()?;
         Ok((Checkpoint { bfs, schedule: Some(self.schedule.clone()) }.into(), files))
+    }
+}
+
+/// The last iteration has every shortest solution, since its cost bound is above their length.
+impl<K: Key> ShortestPaths for IterativeDeepening<'_, K> {
+    fn mark(&mut self, progress: &Progress) -> JointlyPausable<()> {
+        ShortestPaths::mark(&mut self.bfs, progress)
+    }
+
+    fn graph(&self) -> &dyn MoveGraph {
+        self.bfs.graph()
+    }
+
+    fn filter(&self, depth: u32, length: u32, states: &[u64]) -> Result<Vec<bool>> {
+        self.bfs.filter(depth, length, states)
     }
 }

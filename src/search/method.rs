@@ -17,6 +17,8 @@ pub enum Method {
     Bidirectional,
     /// Plain BFS from the starts, for a puzzle with neither a heuristic nor a list of its goals.
     BreadthFirst,
+    /// BFS until it meets a table of distances, and then look-ups in that.
+    DistanceTable,
 }
 
 impl fmt::Display for Method {
@@ -26,6 +28,7 @@ impl fmt::Display for Method {
             Self::IterativeDeepening => "breadth-first iterative deepening",
             Self::Bidirectional => "bidirectional BFS",
             Self::BreadthFirst => "BFS",
+            Self::DistanceTable => "BFS to a distance table",
         })
     }
 }
@@ -41,14 +44,20 @@ pub struct SolverFacts<'a> {
     pub tree_heuristic: Option<&'a str>,
     pub can_search_backward: bool,
     pub starts_at_goal: bool,
-    /// Whether the user has named the heuristic, or the sorted engine.
+    pub has_table: bool,
+    /// Whether the user has named the heuristic.
     pub requires_heuristic: bool,
+    /// Whether the user has named the sorted engine, or wants the count of solutions, which needs its
+    /// layers.
     pub requires_sorted: bool,
 }
 
 impl<'a> SolverFacts<'a> {
     /// The method that the user's choice of heuristic or engine calls for, if any.
     pub fn required_method(self) -> Option<Method> {
+        if self.has_table {
+            return Some(Method::DistanceTable);
+        }
         if self.requires_heuristic && self.heuristic.is_some() {
             let is_depth_first = self.heuristic == self.tree_heuristic && !self.requires_sorted;
             return Some(if is_depth_first { Method::IdaStar } else { Method::IterativeDeepening });
@@ -81,7 +90,7 @@ impl<'a> SolverFacts<'a> {
         match method {
             Method::IdaStar => self.tree_heuristic,
             Method::IterativeDeepening => self.heuristic,
-            Method::Bidirectional | Method::BreadthFirst => None,
+            Method::Bidirectional | Method::BreadthFirst | Method::DistanceTable => None,
         }
     }
 }

@@ -7,7 +7,9 @@ pub mod hardest_level;
 pub mod ida_star;
 pub mod iterative_deepening;
 mod method;
+pub mod solutions;
 #[cfg(test)]
 mod tests;
+pub mod to_table;
 
 pub use method::{Method, SolverFacts};

@@ -232,6 +232,15 @@ impl<K: Key> Moves for Keyed<K> {
     fn write(&self, node: &u64) -> String {
         node.to_string()
     }
+    fn vector(&self, &node: &u64) -> Vector {
+        vec![node as u32]
+    }
+    fn state_of(&self, vector: &[u32]) -> Option<u64> {
+        Some(vector[0].into())
+    }
+    fn states(&self, record: K) -> Vec<u64> {
+        self.nodes(record).collect()
+    }
     fn key_of(&self, &node: &u64) -> Option<K> {
         Some(self.record(node))
     }

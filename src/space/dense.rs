@@ -38,6 +38,13 @@ impl Dense {
         DenseShape { tests_every_state, ..shape }
     }
 
+    pub fn vectors(&self) -> Option<&dyn DenseVectors> {
+        match self {
+            Self::Rows(rows) => Some(rows.vectors()),
+            Self::Ranked(ranked) => ranked.vectors(),
+        }
+    }
+
     pub fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         match self {
             Self::Rows(rows) => rows.stabilisers(),
@@ -182,7 +189,7 @@ impl EdgeTable {
 }
 
 /// A space in which a move takes all states of a row to one other row.
-pub trait Rows: Sync {
+pub trait Rows: Send + Sync {
     fn layout(&self) -> Layout;
 
     fn row_maps(&self) -> RowMaps<'_>;
@@ -202,6 +209,8 @@ pub trait Rows: Sync {
     /// The state of a bit as users write it.
     fn describe(&self, side: usize, bit: u64) -> String;
 
+    fn vectors(&self) -> &dyn DenseVectors;
+
     /// The memory that the space itself holds.
     fn table_bytes(&self) -> u64;
 
@@ -218,6 +227,17 @@ pub trait Rows: Sync {
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         None
     }
+}
+
+/// The way between the bits of a space and the [vectors](super::Vector) of its states. In a layout that
+/// is not bipartite, the side is always 0.
+pub trait DenseVectors: Sync {
+    /// The side and the bit of a valid state. For a state that is not reachable, it must give `None`
+    /// or a bit that the search never sets.
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)>;
+
+    /// Appends the states that the ascending `bits` stand for. No two bits give the same state.
+    fn append_states(&self, side: usize, bits: &[u64], out: &mut Vec<u32>);
 }
 
 /// Rows that each stand for a class of rows under symmetry. A stored row has all its bits, even
@@ -254,7 +274,7 @@ pub trait Stabilisers: Sync {
 }
 
 /// A space whose states have ranks. Unreachable ranks only cost time and memory.
-pub trait Ranked: Sync {
+pub trait Ranked: Send + Sync {
     /// One more than the largest rank.
     fn ranks(&self) -> u64;
 
@@ -267,6 +287,11 @@ pub trait Ranked: Sync {
 
     /// The state of a rank as users write it.
     fn describe(&self, rank: u64) -> String;
+
+    /// A space needs this if its distances are to be kept.
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        None
+    }
 
     /// About how long it takes to find and visit one successor, for the choice of engine. The
     /// default is that of the Tower of Hanoi.

@@ -19,20 +19,23 @@ mod key;
 mod keyed;
 mod tables;
 mod tree;
+mod vectors;
 
 pub use any::AnySpace;
 pub(crate) use any::{any_space, with_space};
 pub use dense::{
-    ColumnMaps, Dense, DenseKind, DenseShape, Edge, EdgeTable, Layout, NO_COLUMN, Ranked, RowKind,
-    RowMaps, RowSymmetry, Rows, Stabilisers,
+    ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout, NO_COLUMN,
+    Ranked, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,
 };
 pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};
 pub use keyed::{
-    Capabilities, Goal, Heuristic, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
+    Capabilities, Goal, Heuristic, MoveId, Moves, Multiplicity, Paths, Payload, Pruning, Space,
+    Tally,
 };
 pub use tables::{Builder, Table, Tables};
 pub use tree::{DepthFirst, Iteration, SearchTree, TreeCursor};
+pub use vectors::{Factor, PieceKind, Vector, VectorForm, VectorRanking};
 
 use serde::{Deserialize, Serialize};
 

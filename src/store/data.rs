@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -72,8 +73,18 @@ impl DataFile {
         self.bytes
     }
 
+    /// The error for contents that are not what was written.
+    pub fn mismatch(&self) -> Error {
+        Error::damaged(self.path(), "its checksums do not match")
+    }
+
     pub fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
         disk::read_at(self.path(), self.start + offset, into)
+    }
+
+    /// Reads the file from front to back, about `buffer_bytes` at a time.
+    pub fn reader(&self, buffer_bytes: usize) -> DataReader {
+        DataReader(BufReader::with_capacity(buffer_bytes.min(self.bytes as usize), self.clone()))
     }
 
     /// Maps the file for writing. The caller must not change a word that the manifest relies on.
@@ -112,6 +123,34 @@ impl DataFile {
 
     pub(super) fn set_committed(&self, committed: bool) {
         self.shared.committed.store(committed, Ordering::Relaxed);
+    }
+}
+
+/// What is read is taken off the front of this handle's range.
+impl Read for DataFile {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.bytes.min(into.len() as u64);
+        self.read_at(0, &mut into[..length as usize]).map_err(io::Error::other)?;
+        (self.start, self.bytes) = (self.start + length, self.bytes - length);
+        Ok(length as usize)
+    }
+}
+
+pub struct DataReader(BufReader<DataFile>);
+
+impl DataReader {
+    pub fn bytes_left(&self) -> u64 {
+        self.0.get_ref().bytes + self.0.buffer().len() as u64
+    }
+
+    /// Replaces the contents of `into` by the next so many bytes.
+    pub fn read(&mut self, length: usize, into: &mut Vec<u8>) -> Result<()> {
+        if length as u64 > self.bytes_left() {
+            return Err(self.0.get_ref().mismatch());
+        }
+        into.resize(length, 0);
+        let read = self.0.read_exact(into);
+        read.map_err(|error| error.downcast().unwrap_or_else(|_| self.0.get_ref().mismatch()))
     }
 }
 
@@ -172,6 +211,11 @@ impl DataWriter {
             none => none.insert(disk::open_to_append(self.handle.path())?),
         };
         disk::write(file, bytes, self.handle.path())
+    }
+
+    /// How much has been written.
+    pub fn bytes(&self) -> u64 {
+        self.handle.bytes
     }
 
     /// Closes the file until the next write.

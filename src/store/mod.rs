@@ -21,8 +21,8 @@ mod support;
 mod view;
 
 pub use cache::TableCache;
-pub use data::{DataFile, DataWriter, Files};
-pub use disk::free_space;
+pub use data::{DataFile, DataReader, DataWriter, Files};
+pub use disk::{Lock, free_space};
 pub use draft::Draft;
 #[cfg(test)]
 pub use envelope::seal;

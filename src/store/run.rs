@@ -181,21 +181,23 @@ impl RunDir {
         Ok(())
     }
 
-    /// Copies the last commit to a new run directory.
-    pub fn copy_to(&self, path: &Path) -> Result<()> {
+    /// Copies the last commit of `source`, which must not change meanwhile, to a new run directory.
+    pub fn copy(source: &RunView, path: &Path) -> Result<()> {
         let view = RunView::new(path);
         let copy = match Self::lock(view.clone())? {
             Some(copy) if view.manifest::<IgnoredAny>()?.is_none() => copy,
             _ => refuse!("{} holds a run already; choose a new or empty folder", path.display()),
         };
-        let Some(run) = self.view.manifest::<serde_json::Value>()? else { return Ok(()) };
+        let Some((run, files)) = source.manifest_with_files::<serde_json::Value>()? else {
+            return Ok(());
+        };
         disk::create_folder(&copy.join(DATA))?;
         let copy_file = |file: &DataFile| {
             let place = copy.view.data_path(file.id());
             disk::copy(file.path(), &place)?;
             Ok(DataFile::new(file.id(), place, file.bytes(), Arc::clone(&copy.folder)))
         };
-        copy.commit(&run, self.committed().values().map(copy_file).collect::<Result<_>>()?)
+        copy.commit(&run, files.by_id.values().map(copy_file).collect::<Result<_>>()?)
     }
 
     /// Deletes the run with all that it has committed.

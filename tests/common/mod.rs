@@ -1,11 +1,14 @@
 //! Runs the real binary in a folder of its own.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod permutation;
 pub mod sokoban;
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use num_bigint::BigUint;
 use serde_json::Value;
 
 pub struct Sandbox(tempfile::TempDir);
@@ -193,7 +196,7 @@ pub fn plain_search<S: Clone + Eq + std::hash::Hash>(
     most: usize,
     successors: impl Fn(&S) -> Vec<S>,
 ) -> Vec<Vec<S>> {
-    let (mut seen, mut layers, mut layer) = (std::collections::HashSet::new(), Vec::new(), starts);
+    let (mut seen, mut layers, mut layer) = (HashSet::new(), Vec::new(), starts);
     loop {
         layer.retain(|state| seen.insert(state.clone()));
         if layer.is_empty() || layers.len() == most {
@@ -202,6 +205,37 @@ pub fn plain_search<S: Clone + Eq + std::hash::Hash>(
         let next = layer.iter().flat_map(&successors).collect();
         layers.push(std::mem::replace(&mut layer, next));
     }
+}
+
+/// The length and the number of the shortest paths to a goal. Each successor is a move of its own.
+pub fn plain_count<S: Clone + Eq + std::hash::Hash>(
+    starts: Vec<S>,
+    is_goal: impl Fn(&S) -> bool,
+    successors: impl Fn(&S) -> Vec<S>,
+) -> (Option<usize>, String) {
+    let mut layer: HashMap<S, BigUint> =
+        starts.into_iter().map(|start| (start, 1u32.into())).collect();
+    let mut seen = HashSet::new();
+    for length in 0.. {
+        layer.retain(|state, _| seen.insert(state.clone()));
+        let solutions: BigUint =
+            layer.iter().filter(|pair| is_goal(pair.0)).map(|pair| pair.1).sum();
+        if layer.is_empty() || solutions > BigUint::ZERO {
+            return ((!layer.is_empty()).then_some(length), solutions.to_string());
+        }
+        for (state, paths) in std::mem::take(&mut layer) {
+            for next in successors(&state) {
+                *layer.entry(next).or_default() += &paths;
+            }
+        }
+    }
+    unreachable!()
+}
+
+/// The same of the result of `solve --count-solutions`.
+pub fn counted(result: &Value) -> (Option<usize>, String) {
+    let length = result["length"].as_u64().map(|length| length as usize);
+    (length, result["solution_count"].as_str().unwrap().into())
 }
 
 pub fn sizes<S>(layers: &[Vec<S>]) -> Vec<u64> {

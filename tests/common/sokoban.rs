@@ -69,15 +69,27 @@ impl Board {
         super::plain_search(vec![from.clone()], usize::MAX, walk).concat()
     }
 
-    pub fn layers(&self, metric: &str) -> Vec<Vec<Position>> {
+    /// By pushes, the least of the positions that the player can walk to stands for them all.
+    fn normalised(&self, at: &Position, metric: &str) -> Position {
+        if metric == "moves" { at.clone() } else { self.walks(at).into_iter().min().unwrap() }
+    }
+
+    fn successors(&self, at: &Position, metric: &str) -> Vec<Position> {
         if metric == "moves" {
-            return super::plain_search(vec![self.start.clone()], usize::MAX, |at| self.moves(at));
+            return self.moves(at);
         }
-        let first = |at: &Position| self.walks(at).into_iter().min().unwrap();
-        super::plain_search(vec![first(&self.start)], usize::MAX, |at| {
-            let steps = self.walks(at).into_iter().flat_map(|from| self.moves(&from));
-            steps.filter(|next| next.1 != at.1).map(|next| first(&next)).collect()
-        })
+        let steps = self.walks(at).into_iter().flat_map(|from| self.moves(&from));
+        steps.filter(|next| next.1 != at.1).map(|next| self.normalised(&next, metric)).collect()
+    }
+
+    pub fn layers(&self, metric: &str) -> Vec<Vec<Position>> {
+        let start = self.normalised(&self.start, metric);
+        super::plain_search(vec![start], usize::MAX, |at| self.successors(at, metric))
+    }
+
+    pub fn solutions(&self, metric: &str) -> (Option<usize>, String) {
+        let start = self.normalised(&self.start, metric);
+        super::plain_count(vec![start], |at| at.1 == self.goals, |at| self.successors(at, metric))
     }
 
     pub fn distance(&self, layers: &[Vec<Position>]) -> Option<usize> {

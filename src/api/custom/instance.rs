@@ -16,7 +16,7 @@ use crate::machine::cancel::CancelToken;
 use crate::puzzles::by_tables::NO_INVERSES;
 use crate::puzzles::instance::{DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry};
 use crate::puzzles::{Classes, Definition, Instance, Purpose, Replay};
-use crate::space::{AnySpace, Dense, Graph};
+use crate::space::{AnySpace, Dense, Graph, VectorForm};
 
 /// The name of a user's heuristic, in results and in run directories.
 const HEURISTIC: &str = "custom";
@@ -127,6 +127,15 @@ impl<P: Puzzle> Instance for CustomInstance<P> {
         let space =
             Keyed { rules: Arc::clone(&self.rules), starts: self.starts.clone(), uses_symmetry };
         Ok(P::State::erase_key(Box::new(space)))
+    }
+
+    /// With ranks, a state is the rank of its own vector.
+    fn vector_form(&self) -> VectorForm {
+        const WORD: u64 = 1 << 32;
+        match self.rules.puzzle.ranks().filter(|_| size_of::<P::State>() == size_of::<u64>()) {
+            Some(ranks @ 1..) => VectorForm::of_numbers([ranks.div_ceil(WORD), ranks.min(WORD)]),
+            _ => VectorForm::of_numbers(vec![WORD; size_of::<P::State>() / 4]),
+        }
     }
 
     fn behaviour_checksum(&self, layers: usize) -> Option<u32> {

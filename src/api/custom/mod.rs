@@ -10,13 +10,9 @@ use std::sync::Arc;
 
 pub use traits::{Goal, Heuristic, Notation, Puzzle, State, Symmetry};
 
-use crate::error::Result;
-use crate::puzzles::{Definition, Instance};
+use crate::puzzles::{Definition, Instance, Opener};
 use instance::CustomInstance;
 use rules::Rules;
-
-/// Opens a custom puzzle with other options.
-pub type Opener = Arc<dyn Fn(Definition) -> Result<Arc<dyn Instance>> + Send + Sync>;
 
 /// A [`Puzzle`] of your own, with those of the optional traits that it implements. Turn it into a
 /// [`Problem`](crate::Problem) with `into`. `examples/custom_puzzle.rs` uses them all.

@@ -1,5 +1,6 @@
 //! A user's [`Puzzle`] as spaces for the two engines.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytemuck::{cast, cast_vec};
@@ -8,8 +9,8 @@ use super::rules::SharedRules;
 use super::traits::Puzzle;
 use super::traits::sealed::Sealed;
 use crate::space::{
-    Capabilities, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space, Stabilisers,
-    Tally,
+    Capabilities, DenseVectors, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space,
+    Stabilisers, Tally, Vector,
 };
 
 type KeyOf<P> = <<P as Puzzle>::State as Sealed>::EngineKey;
@@ -23,6 +24,16 @@ fn append_states<K: bytemuck::Pod, S: bytemuck::Pod>(
     let mut states = cast_vec(std::mem::take(out));
     append(&mut states);
     *out = cast_vec(states);
+}
+
+/// The 32-bit words of a state, the most significant first.
+fn vector<S: bytemuck::Pod>(state: S) -> Vector {
+    bytemuck::cast_slice(&[state]).iter().rev().copied().collect()
+}
+
+fn state_of<S: bytemuck::Pod>(vector: &[u32]) -> S {
+    let words: Vec<u32> = vector.iter().rev().copied().collect();
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words))
 }
 
 /// For the sorted engine. Under symmetry, the key of a class is the least of its states.
@@ -62,7 +73,8 @@ impl<P: Puzzle> Space for Keyed<P> {
     type Key = KeyOf<P>;
 
     fn starts(&self) -> Vec<Self::Key> {
-        self.starts.iter().filter_map(|start| self.key_of(start)).collect()
+        let distinct: BTreeSet<Self::Key> = self.starts.iter().map(|&start| cast(start)).collect();
+        distinct.into_iter().map(|key| self.canonical(key, &mut Vec::new())).collect()
     }
 
     #[inline(always)]
@@ -77,10 +89,7 @@ impl<P: Puzzle> Space for Keyed<P> {
     }
 
     fn describe(&self, key: Self::Key) -> Vec<String> {
-        let mut class = self.with_class(key, &mut Vec::new(), |class| class.to_vec());
-        class.sort_unstable();
-        class.dedup();
-        class.into_iter().map(|key| self.rules.puzzle.describe(cast(key))).collect()
+        self.list_entries(key)
     }
 
     /// The puzzle's claim to be bipartite holds for its own starts, and for any single one.
@@ -157,6 +166,25 @@ impl<P: Puzzle> Moves for Keyed<P> {
         self.rules.puzzle.describe(*state)
     }
 
+    fn vector(&self, state: &P::State) -> Vector {
+        vector(*state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<P::State> {
+        Some(state_of(vector))
+    }
+
+    fn states(&self, key: Self::Key) -> Vec<P::State> {
+        let mut class = self.with_class(key, &mut Vec::new(), |class| class.to_vec());
+        class.sort_unstable();
+        class.dedup();
+        cast_vec(class)
+    }
+
+    fn any_state(&self, key: Self::Key) -> P::State {
+        cast(key)
+    }
+
     fn key_of(&self, state: &P::State) -> Option<Self::Key> {
         Some(self.canonical(cast(*state), &mut Vec::new()))
     }
@@ -214,8 +242,22 @@ impl<P: Puzzle> Ranked for Numbered<P> {
         self.rules.puzzle.describe(cast(rank))
     }
 
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
+    }
+
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         if self.counts_classes { Some(self) } else { None }
+    }
+}
+
+impl<P: Puzzle> DenseVectors for Numbered<P> {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, state_of(state))).filter(|&(_, rank)| rank < self.ranks)
+    }
+
+    fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {
+        out.extend(ranks.iter().flat_map(|&rank| vector(rank)));
     }
 }
 

@@ -58,7 +58,7 @@ pub trait Puzzle: Send + Sync + 'static {
     fn starts(&self) -> Vec<Self::State>;
 
     /// Appends to `out` every state one move away, and leaves what is there alone. Repeats only
-    /// cost time.
+    /// cost time, except that a count of solutions takes each for a move of its own.
     fn successors(&self, state: Self::State, out: &mut Vec<Self::State>);
 
     /// Whether moves can be undone. Claiming too much breaks the counts; the default only costs time.

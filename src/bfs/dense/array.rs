@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
-use super::stored::{self, StoredArray};
+use super::stored::StoredArray;
 use crate::error::Result;
 use crate::machine::cpu::Isa;
 use crate::machine::memory::Mapped;
@@ -49,7 +49,7 @@ impl Array {
             })?;
         }
         if self.summarise(words, segment_words, threads)? != stored.segments {
-            return Err(stored::mismatch(&file));
+            return Err(file.mismatch());
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
 //! What the searches in memory and in files both need of a space and of its bits.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use crate::bfs::MAX_ANTIPODES;
 use crate::bits::ones;
+use crate::error::Result;
 use crate::space::{Layout, Ranked, RowSymmetry, Rows, Stabilisers};
 
 /// A borrowed [`Dense`](crate::space::Dense).
@@ -61,6 +63,20 @@ impl<'a> SpaceRef<'a> {
             Self::Rows(rows) => rows.stabilisers(),
             Self::Ranked(ranked) => ranked.stabilisers(),
         }
+    }
+}
+
+/// The bits of the latest layer. In a bipartite layout, those of earlier layers may be among them.
+/// All ranges of words are whole rows.
+pub trait NewestLayer: Sync {
+    /// False if none is within these `words`.
+    fn may_meet(&self, words: Range<usize>) -> bool;
+
+    fn read(&self, words: Range<usize>, into: &mut [u64]) -> Result<()>;
+
+    /// True if it pays to read many words at once.
+    fn is_in_files(&self) -> bool {
+        false
     }
 }
 

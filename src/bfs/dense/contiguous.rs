@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::array::Array;
-use super::arrays::{SpaceRef, has_bit, new_bits, set_bit};
+use super::arrays::{NewestLayer, SpaceRef, has_bit, new_bits, set_bit};
 use super::classes::BitSum;
 use super::stored::{self, StoredArray};
 use crate::bfs::Progress;
@@ -56,9 +56,9 @@ pub trait Sweep {
     /// or loading.
     fn recount(&mut self, _side: usize, _array: &[u64], _words: Range<usize>) {}
 
-    /// Ascending ranges of words, outside which the last step to `side` found nothing new.
-    fn changed(&self, side: usize) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
-        Box::new(std::iter::once(self.own_words(side)))
+    /// For each row, whether the last step to `side` may have added to it. `None` stands for all.
+    fn changed_rows(&self, _side: usize) -> Option<&[bool]> {
+        None
     }
 
     /// Fills the destination until it is complete or a checkpoint is due. Returns the number of
@@ -90,9 +90,24 @@ impl ContiguousArrays {
     /// The bits that `side` has and the other lacks, ascending.
     pub fn new_bits(&self, side: usize) -> impl Iterator<Item = u64> {
         let (now, before) = (&self.sides[side], &self.sides[1 - side]);
-        let gained =
-            |words: Range<usize>| new_bits(words.start, &now[words.clone()], &before[words]);
-        self.sweep.changed(side).flat_map(gained)
+        let (own, newest) = (self.sweep.own_words(side), self.newest(side));
+        let length = if newest.changed.is_some() { newest.row_words } else { own.len().max(1) };
+        let firsts =
+            own.step_by(length).filter(move |&first| newest.may_meet(first..first + length));
+        firsts.flat_map(move |first| {
+            new_bits(first, &now[first..][..length], &before[first..][..length])
+        })
+    }
+
+    /// The layer that `side` has just gained.
+    pub fn newest(&self, side: usize) -> Gain<'_> {
+        let layout = self.space().layout();
+        Gain {
+            now: &self.sides[side],
+            before: (!layout.bipartite).then_some(&self.sides[1 - side][..]),
+            changed: self.sweep.changed_rows(side),
+            row_words: layout.row_words as usize,
+        }
     }
 
     pub fn space(&self) -> SpaceRef<'_> {
@@ -204,6 +219,30 @@ impl ContiguousArrays {
         let mut copy = Array::empty(self.sides[side].len() as u64, Some(run))?;
         copy.copy_from_slice(&self.sides[side]);
         self.sides[side] = copy;
+        Ok(())
+    }
+}
+
+/// What one array has and the other lacks, or in a bipartite layout all that it has.
+#[derive(Clone, Copy)]
+pub struct Gain<'a> {
+    now: &'a [u64],
+    before: Option<&'a [u64]>,
+    changed: Option<&'a [bool]>,
+    row_words: usize,
+}
+
+impl NewestLayer for Gain<'_> {
+    fn may_meet(&self, words: Range<usize>) -> bool {
+        let rows = words.start / self.row_words..words.end / self.row_words;
+        self.changed.is_none_or(|changed| changed[rows].contains(&true))
+    }
+
+    fn read(&self, words: Range<usize>, into: &mut [u64]) -> Result<()> {
+        into.copy_from_slice(&self.now[words.clone()]);
+        if let Some(before) = self.before {
+            into.iter_mut().zip(&before[words]).for_each(|(word, before)| *word &= !before);
+        }
         Ok(())
     }
 }

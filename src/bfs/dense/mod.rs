@@ -18,6 +18,7 @@ mod buckets;
 mod classes;
 mod codec;
 mod contiguous;
+pub mod distances;
 mod halo;
 mod in_memory;
 mod kernel;
@@ -37,9 +38,11 @@ use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{Dense, Layout, Tally};
 use crate::store::{self, DataFile, Files};
+use arrays::NewestLayer;
 use bfs::DenseBfs;
 use classes::ClassCounter;
 use contiguous::{ContiguousArrays, Sweep};
+use distances::DenseSearch;
 pub use in_memory::for_each_state;
 pub use requirements::Requirements;
 use rows::RowSweep;
@@ -227,5 +230,11 @@ impl<C: From<Checkpoint>> Resumable<C> for DenseEngine<'_> {
             partial,
         };
         Ok((checkpoint.into(), files))
+    }
+}
+
+impl<C: From<Checkpoint>> DenseSearch<C> for DenseEngine<'_> {
+    fn newest(&self) -> Box<dyn NewestLayer + '_> {
+        Box::new(self.bfs.arrays.newest(1 - self.bfs.side()))
     }
 }

@@ -21,6 +21,8 @@ pub struct Requirements {
     /// Whether the arrays are not whole in this process's memory: because they do not fit it, or
     /// would need checkpoints beyond the disk budget.
     pub in_files: bool,
+    /// Whether the paged engine fits the memory.
+    pub can_page: bool,
     pub memory: u64,
     /// Worst-case disk use in bytes, including checkpoints.
     pub disk: u64,
@@ -61,7 +63,7 @@ impl Requirements {
         let share = if layout.bipartite { COMPRESSED_LAYERS } else { COMPRESSED_TOTALS };
         let share = (share + ROW_OVERHEAD_WORDS / layout.row_words as f64).min(1.0);
         let least_disk = if paged.is_some() { (2.0 * array as f64 * share) as u64 } else { disk };
-        Ok(Self { in_files, memory: Resources::memory_for(memory), disk, least_disk })
+        Ok(Self { in_files, can_page, memory: Resources::memory_for(memory), disk, least_disk })
     }
 
     /// How the paged engine would divide its memory, if the space has rows.

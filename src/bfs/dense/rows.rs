@@ -136,10 +136,8 @@ impl Sweep for RowSweep {
         }
     }
 
-    fn changed(&self, side: usize) -> Box<dyn Iterator<Item = Range<usize>> + '_> {
-        let words = self.rows.row_words;
-        let rows = self.own[side].clone().filter(move |&row| self.sides[side].changed[row]);
-        Box::new(rows.map(move |row| row * words..(row + 1) * words))
+    fn changed_rows(&self, side: usize) -> Option<&[bool]> {
+        Some(&self.sides[side].changed)
     }
 
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64> {

@@ -74,12 +74,8 @@ impl StoredArray {
         }
         let found =
             found.into_iter().map(|(checksum, population)| (checksum.finalize(), population));
-        if found.eq(self.segments.iter().copied()) { Ok(()) } else { Err(mismatch(&file)) }
+        if found.eq(self.segments.iter().copied()) { Ok(()) } else { Err(file.mismatch()) }
     }
-}
-
-pub fn mismatch(file: &DataFile) -> Error {
-    Error::damaged(file.path(), "its checksums do not match")
 }
 
 pub fn wrong_size(files: &Files) -> Error {

@@ -4,7 +4,7 @@
 //! A *pack* is the buckets of consecutive layers, one after another, and then an index in JSON that
 //! says where each lies. A large bucket is not copied, and stays a file of its own.
 
-use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,10 +23,12 @@ const MAX_PACKED_BYTES: u64 = 256 << 10;
 #[serde(transparent)]
 pub struct Archive {
     packs: Vec<Pack>,
-    /// The number and the layers of the pack that was read last.
     #[serde(skip)]
-    cached: RefCell<Option<(usize, Vec<RecordSet>)>>,
+    read_last: Arc<Mutex<Option<ReadPack>>>,
 }
+
+/// The number and the layers of a pack.
+type ReadPack = (usize, Vec<RecordSet>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Pack {
@@ -101,7 +103,8 @@ impl Archive {
 
     /// The layer at `depth`, which must be below [`layers`](Self::layers).
     pub fn layer(&self, depth: usize) -> Result<RecordSet> {
-        let (number, cached) = (depth / PACK_LAYERS, &mut *self.cached.borrow_mut());
+        let number = depth / PACK_LAYERS;
+        let mut cached = self.read_last.lock().expect("nothing panics under the lock");
         let layers = match cached.take() {
             Some((known, layers)) if known == number => layers,
             _ => self.packs[number].read()?,

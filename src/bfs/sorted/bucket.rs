@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::PassContext;
-use super::block::{BlockKind, Encoder};
+use super::block::{BlockKind, Decoder, Encoder};
 use super::keys::StoredKey;
 use crate::error::{Error, Result};
 use crate::space::Key;
@@ -93,7 +93,23 @@ impl Bucket {
         Ok(index)
     }
 
-    pub fn check_block(&self, number: usize, block: &[u8], crc32: u32) -> Result<()> {
+    /// Checks the `block` of that `number` against its `entry`, and decodes it.
+    pub fn decode_block<K: Key>(
+        &self,
+        (number, entry): (usize, Entry<K>),
+        block: &[u8],
+        payload: K,
+        decoder: &mut Decoder,
+        records: &mut Vec<K>,
+    ) -> Result<()> {
+        self.check_block(number, block, entry.crc32)?;
+        records.resize(entry.records as usize, K::zeroed());
+        let malformed =
+            || Error::damaged(self.file().path(), format!("block {number} is malformed"));
+        decoder.decode(block, payload, records).ok_or_else(malformed)
+    }
+
+    fn check_block(&self, number: usize, block: &[u8], crc32: u32) -> Result<()> {
         if crc32fast::hash(block) != crc32 {
             let cause = format!("block {number} does not match its checksum");
             return Err(Error::damaged(self.file().path(), cause));

@@ -1,83 +1,81 @@
-//! Queries on a search that has kept all its layers.
+//! Reads a set without a pass: single blocks for look-ups, or all of them in order.
 
 use super::block::Decoder;
-use super::keys::KeyRange;
-use super::set::{RecordSet, Source};
-use super::stream::Stream;
-use super::{PassContext, SortedEngine};
-use crate::bfs::Progress;
+use super::bucket::{Bucket, Entry};
+use super::set::RecordSet;
 use crate::error::Result;
-use crate::space::{Key, Solution, Space};
+use crate::space::Key;
 
-/// The records that are turned into text at a time.
-const LISTED_RECORDS: usize = 64;
+/// Takes a block's records, and returns whether it wants more.
+pub type TakeRecords<'a, K> = dyn FnMut(&[K]) -> Result<bool> + 'a;
 
-type Take<'a, K> = dyn FnMut(&dyn Space<Key = K>, &[K]) -> Result<bool> + 'a;
+/// `payload` is the mask of the payload bits, which must stand for states.
+pub struct SetReader<K> {
+    payload: K,
+    decoder: Decoder,
+    bytes: Vec<u8>,
+    records: Vec<K>,
+}
 
-impl<K: Key> SortedEngine<'_, K> {
-    /// Hands the states of the kept layer number `depth` to `take` in batches, until it returns `false`.
-    pub fn list(
-        &mut self,
-        depth: usize,
-        take: &mut dyn FnMut(Vec<String>) -> Result<bool>,
-    ) -> Result<()> {
-        self.read_layer(depth, &mut |space, batch| {
-            for records in batch.chunks(LISTED_RECORDS) {
-                if !take(records.iter().flat_map(|&record| space.describe(record)).collect())? {
+impl<K: Key> SetReader<K> {
+    pub fn new(payload: K) -> Self {
+        Self { payload, decoder: Decoder::new(), bytes: Vec::new(), records: Vec::new() }
+    }
+
+    fn read(&mut self, bucket: &Bucket, offset: u64, block: (usize, Entry<K>)) -> Result<()> {
+        self.bytes.resize(block.1.bytes as usize, 0);
+        bucket.file().read_at(offset, &mut self.bytes)?;
+        bucket.decode_block(block, &self.bytes, self.payload, &mut self.decoder, &mut self.records)
+    }
+
+    pub fn for_each_block(&mut self, set: &RecordSet, take: &mut TakeRecords<K>) -> Result<bool> {
+        for bucket in &set.buckets {
+            let mut offset = 0;
+            for (number, entry) in bucket.read_index::<K>()?.into_iter().enumerate() {
+                self.read(bucket, offset, (number, entry))?;
+                if !take(&self.records)? {
                     return Ok(false);
                 }
-            }
-            Ok(true)
-        })
-    }
-
-    /// Passes the records of the layer at `depth` to `take` in batches, until it returns `false`.
-    pub(super) fn read_layer(&mut self, depth: usize, take: &mut Take<K>) -> Result<()> {
-        let (progress, budget) = (Progress::default(), self.budget);
-        let layer = self.state.kept().get(depth)?;
-        let (layer, everything) = (Source::Disk(&layer), KeyRange { from: K::zeroed(), to: None });
-        let mut stream = Stream::new(self.context(&progress, &budget), &[layer], &[], everything);
-        while let Some(batch) = stream.next(&mut self.codecs[0].decoder)?
-            && take(&*self.space, batch)?
-        {}
-        Ok(())
-    }
-
-    /// A shortest path from `state` to one of the search's starts, if `state` is in a layer. The
-    /// graph must be reversible, and its records must have no payload.
-    pub fn path_to_start(&mut self, state: &str) -> Result<Option<Solution>> {
-        let key = self.space.capabilities().paths.and_then(|paths| paths.key_of_text(state));
-        let Some(key) = key else { return Ok(None) };
-        let mut path = Vec::new();
-        let (mut candidates, progress, budget) = (vec![key], Progress::default(), self.budget);
-        let context = self.context(&progress, &budget);
-        for depth in (0..self.state.kept().count()).rev() {
-            let layer = self.state.kept().get(depth)?;
-            if let Some(key) = first_in(context, &layer, &candidates, &mut self.codecs[0].decoder)?
-            {
-                path.push(key);
-                candidates.clear();
-                self.space.successors(key, &mut candidates);
+                offset += u64::from(entry.bytes);
             }
         }
-        (!path.is_empty()).then(|| self.solution(Some(state), &path)).transpose()
+        Ok(true)
+    }
+
+    /// Whether `set` has each of the ascending single `states`. No block is read twice.
+    pub fn contains(&mut self, set: &RecordSet, mut states: &[K]) -> Result<Vec<bool>> {
+        let (payload, mut found) = (self.payload, Vec::with_capacity(states.len()));
+        for (at, bucket) in set.buckets.iter().enumerate() {
+            let end = set.buckets.get(at + 1).map(|next| next.first.get());
+            let mut own = split_before(&mut states, end, payload);
+            if own.is_empty() {
+                continue;
+            }
+            let (index, mut offset) = (bucket.read_index::<K>()?, 0);
+            for (number, &entry) in index.iter().enumerate() {
+                let wanted =
+                    split_before(&mut own, index.get(number + 1).map(|next| next.first), payload);
+                if !wanted.is_empty() {
+                    self.read(bucket, offset, (number, entry))?;
+                    found.extend(wanted.iter().map(|&state| has(&self.records, state, payload)));
+                }
+                offset += u64::from(entry.bytes);
+            }
+            found.extend(own.iter().map(|_| false));
+        }
+        found.extend(states.iter().map(|_| false));
+        Ok(found)
     }
 }
 
-/// The first of `keys` that a set without payloads holds. Each costs the reading of a block or two.
-pub(super) fn first_in<K: Key>(
-    context: PassContext<K>,
-    set: &RecordSet,
-    keys: &[K],
-    decoder: &mut Decoder,
-) -> Result<Option<K>> {
-    for &key in keys {
-        let to = Some(key.wrapping_add(K::placed(1, 0))).filter(|&to| to > key);
-        let mut stream =
-            Stream::new(context, &[Source::Disk(set)], &[], KeyRange { from: key, to });
-        if stream.next(decoder)?.is_some() {
-            return Ok(Some(key));
-        }
-    }
-    Ok(None)
+/// Takes the `states` whose keys come before that of the record `end`, or all if there is none.
+fn split_before<'a, K: Key>(states: &mut &'a [K], end: Option<K>, payload: K) -> &'a [K] {
+    let before = |end: K| states.partition_point(|&state| state < end & !payload);
+    states.split_off(..end.map_or(states.len(), before)).expect("within the slice")
+}
+
+/// Whether the ascending `records` have a single `state`.
+pub fn has<K: Key>(records: &[K], state: K, payload: K) -> bool {
+    let at = records.partition_point(|&record| record < state & !payload);
+    records.get(at).is_some_and(|&record| record & (state | !payload) == state)
 }

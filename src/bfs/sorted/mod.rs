@@ -19,7 +19,6 @@
 //! Every pass can pause, and can resume from the [`SortedState`] and the sort buffers alone.
 
 mod archive;
-mod bidirectional;
 mod block;
 mod bucket;
 mod budget;
@@ -28,6 +27,8 @@ mod distribute;
 mod expand;
 mod keys;
 mod lookup;
+mod marking;
+mod meeting;
 mod pass;
 mod radix;
 mod reader;
@@ -38,18 +39,23 @@ mod sorted_runs;
 mod stages;
 mod state;
 mod stream;
+mod table;
 
 pub use budget::Budget;
 pub use cursor::PassCursor;
 pub use reconstruction::PathReconstruction;
 pub use state::SortedState;
+pub use table::SortedTable;
 
-use super::{Advance, Export, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site};
+use std::sync::Arc;
+
+use super::{Advance, Export, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site, Totals};
 use crate::cluster::{JointlyPausable, Peers};
 use crate::error::{Error, Result};
 use crate::space::{Key, Solution, Space};
 use crate::store::{DataFile, RunDir};
 use expand::SortBuffer;
+use lookup::SetReader;
 use pass::{Codec, Pass, on_disk};
 use sorted_runs::SortedRuns;
 use state::{KeyCount, LayerStage};
@@ -90,7 +96,7 @@ impl SortedTask {
 }
 
 pub struct SortedEngine<'a, K: Key> {
-    space: Box<dyn Space<Key = K>>,
+    space: Arc<dyn Space<Key = K>>,
     site: Site<'a>,
     budget: Budget,
     task: SortedTask,
@@ -109,21 +115,15 @@ impl<'a, K: Key> SortedEngine<'a, K> {
         task: SortedTask,
         saved: Option<SortedState>,
     ) -> Result<Self> {
-        let (key_bytes, keys_crc32) = (size_of::<K>(), keys_crc32(&*space));
-        let fresh = SortedState { key_bytes, keys_crc32, ..SortedState::default() };
-        let (mut state, files) = (saved.unwrap_or(fresh), site.run.files());
-        if (state.key_bytes, state.keys_crc32) != (key_bytes, keys_crc32) {
-            return Err(files.bad_manifest("its keys do not match how the puzzle packs its states"));
-        }
+        let mut state = saved.unwrap_or_else(|| SortedState::new(&*space));
+        state.attach(&*space, &site.run.files())?;
         if task.last_depth != Some(state.depth) && std::mem::take(&mut state.is_sampling) {
             state.stage = LayerStage::DetectingDuplicates(PassCursor::default());
         }
-        state.buckets().try_for_each(|bucket| bucket.attach(&files))?;
-        state.archive.attach(&files)?;
         let codecs = (0..budget.workers).map(|_| Codec::new()).collect();
         let sort_buffers = (0..budget.workers).map(|_| SortBuffer::new(budget.buffer_records));
         Ok(Self {
-            space,
+            space: space.into(),
             site,
             budget,
             task,
@@ -132,6 +132,15 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             state,
             is_exhausted: false,
         })
+    }
+
+    pub fn space(&self) -> &Arc<dyn Space<Key = K>> {
+        &self.space
+    }
+
+    /// The number of layers found.
+    pub fn layers(&self) -> u32 {
+        self.state.depth
     }
 
     /// Forgets all layers, and begins again under another cost bound.
@@ -153,7 +162,7 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     where
         'a: 'c,
     {
-        let payload = K::placed((1 << self.space.payload().bits()) - 1, 0);
+        let payload = self.space.payload_mask();
         let members = if self.space.payload().is_frontier_search() { K::zeroed() } else { payload };
         PassContext {
             run: self.site.run,
@@ -163,6 +172,12 @@ impl<'a, K: Key> SortedEngine<'a, K> {
             payload,
             members,
         }
+    }
+
+    /// Passes the records of the kept layer number `depth` to `take`, until it returns `false`.
+    fn read_layer(&self, depth: usize, take: &mut lookup::TakeRecords<K>) -> Result<()> {
+        let layer = self.state.kept().get(depth)?;
+        SetReader::new(self.space.payload_mask()).for_each_block(&layer, take).map(drop)
     }
 
     /// The checkpoint, and the files that it refers to.
@@ -180,15 +195,6 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     }
 }
 
-/// A checksum of the first start and its successors.
-fn keys_crc32<K: Key>(space: &dyn Space<Key = K>) -> u32 {
-    let mut records: Vec<K> = space.starts().into_iter().min().into_iter().collect();
-    space.expand_all(&records.clone(), &mut records);
-    records.sort_unstable();
-    records.dedup();
-    crc32fast::hash(bytemuck::cast_slice(&records))
-}
-
 impl<K: Key> LayerSearch for SortedEngine<'_, K> {
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
         self.next_layer(progress).map(Advance::Layer)
@@ -198,12 +204,12 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
         let mut states = Vec::new();
         let last = self.state.kept().count().checked_sub(1 + usize::from(self.is_exhausted));
         if let Some(last) = last {
-            self.list(last, &mut |more| {
-                states.extend(more);
+            self.read_layer(last, &mut |records| {
+                let more = records.iter().flat_map(|&record| self.space.describe(record));
+                states.extend(more.take(MAX_ANTIPODES - states.len()));
                 Ok(states.len() < MAX_ANTIPODES)
             })?;
         }
-        states.truncate(MAX_ANTIPODES);
         Ok(states)
     }
 
@@ -213,7 +219,7 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
 
     fn export(&mut self, take: &mut Export) -> Result<()> {
         (0..self.state.kept().count()).try_for_each(|depth| {
-            self.read_layer(depth, &mut |_, batch| {
+            self.read_layer(depth, &mut |batch| {
                 take(depth, bytemuck::cast_slice(batch)).map(|()| true)
             })
         })
@@ -226,9 +232,9 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
             .is_some_and(|multiplicity| multiplicity.has_classes())
     }
 
-    fn count_keys(&mut self, progress: &Progress) -> JointlyPausable<Option<u64>> {
+    fn finish(&mut self, _length: Option<u32>, progress: &Progress) -> JointlyPausable<Totals> {
         if !self.task.count_keys {
-            return Ok(None);
+            return Ok(Totals::default());
         }
         let budget = self.budget;
         let (context, SortedState { layers, key_count, .. }) =
@@ -243,7 +249,7 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
                 .count(cursor, &mut self.codecs)
         })?;
         *key_count = None;
-        Ok(Some(context.peers.sum(own)?))
+        Ok(Totals { keys: Some(context.peers.sum(own)?), ..Totals::default() })
     }
 }
 

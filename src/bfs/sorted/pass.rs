@@ -43,7 +43,8 @@ pub struct Pass<'a, K: Key> {
 }
 
 type Consume<'c, W, K> = dyn Fn(&mut W, &mut Stream<K>) -> Result<PassResult> + Sync + 'c;
-type Edit<'e, K> = dyn Fn(&mut Vec<K>, &mut PassResult) + Sync + 'e;
+pub type Pick<'p, K> = dyn Fn(&[K]) -> Result<Option<K>> + Sync + 'p;
+type Edit<'e, K> = dyn Fn(&mut Vec<K>, &mut PassResult) -> Result<()> + Sync + 'e;
 
 impl<'a, K: Key> Pass<'a, K> {
     pub fn new(context: PassContext<'a, K>, name: &'static str, plus: &'a [Source<'a, K>]) -> Self {
@@ -109,7 +110,7 @@ impl<'a, K: Key> Pass<'a, K> {
             let (mut batch, mut result) = (Vec::new(), PassResult::default());
             while let Some(records) = stream.next(decoder)? {
                 records.clone_into(&mut batch);
-                edit(&mut batch, &mut result);
+                edit(&mut batch, &mut result)?;
                 writer.write(&batch)?;
             }
             Ok(PassResult { written: RecordSet { buckets: writer.finish()? }, ..result })
@@ -133,11 +134,11 @@ impl<'a, K: Key> Pass<'a, K> {
         &self,
         cursor: &mut PassCursor,
         codecs: &mut [Codec],
-        pick: &(dyn Fn(&[K]) -> Option<K> + Sync),
+        pick: &Pick<K>,
     ) -> Pausable<Option<K>> {
         let searched = self.run(cursor, codecs, &|codec, stream| {
             while let Some(batch) = stream.next(&mut codec.decoder)? {
-                if let Some(record) = pick(batch) {
+                if let Some(record) = pick(batch)? {
                     let found = Some(StoredKey::new(record));
                     return Ok(PassResult { found, ..PassResult::default() });
                 }

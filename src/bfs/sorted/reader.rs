@@ -6,7 +6,7 @@ use super::PassContext;
 use super::block::Decoder;
 use super::bucket::{Bucket, Entry};
 use super::keys::KeyRange;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::space::Key;
 
 pub struct BlockReader<'a, K: Key> {
@@ -57,11 +57,7 @@ impl<'a, K: Key> BlockReader<'a, K> {
 
         let (number, entry) = (self.blocks.start, self.index[self.blocks.start]);
         let block = &self.bytes[self.used..][..entry.bytes as usize];
-        bucket.check_block(number, block, entry.crc32)?;
-        records.resize(entry.records as usize, K::zeroed());
-        let malformed =
-            || Error::damaged(bucket.file().path(), format!("block {number} is malformed"));
-        decoder.decode(block, self.context.payload, records).ok_or_else(malformed)?;
+        bucket.decode_block((number, entry), block, self.context.payload, decoder, records)?;
         self.blocks.start += 1;
         self.used += block.len();
         self.offset += block.len() as u64;

@@ -1,6 +1,5 @@
-//! Path reconstruction, backward from a state through the stored layers. In a reversible graph it looks
-//! the state's neighbours up in the layer before. Otherwise it needs no inverse moves: it expands that
-//! layer again until it finds a predecessor.
+//! Path reconstruction, backward from a state through the stored layers. It looks the state's possible
+//! predecessors up in the layer before. If the space cannot list them, it expands that layer again.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,13 +7,12 @@ use super::PassContext;
 use super::archive::KeptLayers;
 use super::cursor::PassCursor;
 use super::keys::{StoredKey, StoredKeys};
-use super::lookup;
+use super::lookup::SetReader;
 use super::pass::{Codec, Pass};
 use super::set::Source;
-use crate::bits::ones;
 use crate::cluster::JointlyPausable;
 use crate::error::Error;
-use crate::space::{Graph, Key, Space};
+use crate::space::{Key, Space};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PathReconstruction {
@@ -49,6 +47,7 @@ impl PathReconstruction {
         is_goal: bool,
     ) -> JointlyPausable<Vec<K>> {
         let payload = context.payload;
+        let mut reader = SetReader::new(payload);
         let resumed_at = self.reversed_path.iter::<K>().len();
         for moves in resumed_at..layers.count() {
             // A pass over a small layer never pauses by itself.
@@ -62,18 +61,18 @@ impl PathReconstruction {
                 space.expand(records, is_goal.then_some(moves), &mut successors);
                 successors.iter().any(|&next| next & (target | !payload) == target)
             };
+            let first_of = |states: Vec<K>| states.into_iter().find(|&state| leads_there(&[state]));
             let pick = |batch: &[K]| {
-                let step =
-                    batch.chunks(context.budget.step_records).find(|step| leads_there(step))?;
-                let mut states = step.iter().flat_map(|&record| states_of(record, payload));
-                states.find(|&state| leads_there(&[state]))
+                let step = batch.chunks(context.budget.step_records).find(|step| leads_there(step));
+                Ok(step.and_then(|step| first_of(space.single_states(step))))
             };
             let own = context.peers.together(&mut self.found, || {
-                let found = if space.graph() != Graph::Directed && payload == K::zeroed() {
-                    let mut neighbours = Vec::new();
-                    space.successors(target, &mut neighbours);
-                    neighbours.sort_unstable();
-                    lookup::first_in(context, &layer, &neighbours, &mut codecs[0].decoder)?
+                let found = if let Some(candidates) = space.predecessors(target) {
+                    let mut candidates = space.single_states(&candidates);
+                    candidates.sort_unstable();
+                    let mut is_there = reader.contains(&layer, &candidates)?.into_iter();
+                    candidates.retain(|_| is_there.next() == Some(true));
+                    first_of(candidates)
                 } else {
                     let layer = [Source::Disk(&layer)];
                     let pass = Pass::new(context, "reconstructing the path", &layer);
@@ -89,11 +88,4 @@ impl PathReconstruction {
         }
         Ok(self.reversed_path.iter().rev().chain([self.end.get()]).collect())
     }
-}
-
-/// Each state of a record as a record of its own.
-pub fn states_of<K: Key>(record: K, payload: K) -> impl Iterator<Item = K> {
-    let members = ones((record & payload).bits_from(0));
-    let whole = (payload == K::zeroed()).then_some(record);
-    members.map(move |member| record & !payload | K::placed(1, member)).chain(whole)
 }

@@ -23,7 +23,8 @@ pub fn sort<K: Key>(records: &mut [K], scratch: &mut [u64], payload: K) -> usize
     merge(records, payload)
 }
 
-fn merge<K: Key>(records: &mut [K], payload: K) -> usize {
+/// Merges the duplicates among ascending `records`, and returns how many remain at the front.
+pub fn merge<K: Key>(records: &mut [K], payload: K) -> usize {
     let Some(mut merged) = records.first().copied() else { return 0 };
     let mut last = 0;
     for at in 1..records.len() {

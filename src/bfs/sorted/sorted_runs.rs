@@ -44,7 +44,10 @@ impl SortedRuns {
         if !self.merging.is_empty() {
             let plus = on_disk(&self.merging);
             let pass = Pass::new(context, "merging", &plus);
-            let merged = pass.write(&mut self.cursor, codecs, kind, &|batch, _| edit(batch))?;
+            let merged = pass.write(&mut self.cursor, codecs, kind, &|batch, _| {
+                edit(batch);
+                Ok(())
+            })?;
             self.sets.push(merged.written);
             self.merging.clear();
         }

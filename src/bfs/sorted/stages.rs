@@ -164,6 +164,7 @@ impl<K: Key> SortedEngine<'_, K> {
                         .and_then(|goal| goal.goal_in_all(batch))
                         .map(StoredKey::new);
                 }
+                Ok(())
             })?;
         *spills = SortedRuns::default();
         self.sort_buffers.iter_mut().for_each(SortBuffer::clear);

@@ -6,11 +6,12 @@ use super::archive::{Archive, KeptLayers};
 use super::bucket::Bucket;
 use super::cursor::PassCursor;
 use super::keys::StoredKey;
+use super::marking::Marking;
 use super::reconstruction::PathReconstruction;
 use super::set::RecordSet;
 use super::sorted_runs::SortedRuns;
-use crate::error::Error;
-use crate::space::Tally;
+use crate::error::{Error, Result};
+use crate::space::{Key, Space, Tally};
 use crate::store::Files;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -38,6 +39,9 @@ pub struct SortedState {
     /// The count of the keys of all layers, if it is under way.
     #[serde(rename = "census")]
     pub(super) key_count: Option<KeyCount>,
+    /// The states on shortest paths, once solutions are being counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) marking: Option<Marking>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -83,7 +87,34 @@ impl Default for LayerStage {
     }
 }
 
+/// A checksum of the first start and its successors.
+fn keys_crc32<K: Key>(space: &dyn Space<Key = K>) -> u32 {
+    let mut records: Vec<K> = space.starts().into_iter().min().into_iter().collect();
+    space.expand_all(&records.clone(), &mut records);
+    records.sort_unstable();
+    records.dedup();
+    crc32fast::hash(bytemuck::cast_slice(&records))
+}
+
 impl SortedState {
+    /// The state before the first layer.
+    pub(super) fn new<K: Key>(space: &dyn Space<Key = K>) -> Self {
+        Self { key_bytes: size_of::<K>(), keys_crc32: keys_crc32(space), ..Self::default() }
+    }
+
+    /// Checks that this is a search of `space`, and finds its files.
+    pub(super) fn attach<K: Key>(
+        &mut self,
+        space: &dyn Space<Key = K>,
+        files: &Files,
+    ) -> Result<()> {
+        if (self.key_bytes, self.keys_crc32) != (size_of::<K>(), keys_crc32(space)) {
+            return Err(files.bad_manifest("its keys do not match how the puzzle packs its states"));
+        }
+        self.buckets().try_for_each(|bucket| bucket.attach(files))?;
+        self.archive.attach(files)
+    }
+
     pub fn layers_found(&self) -> u64 {
         self.depth.into()
     }
@@ -106,7 +137,13 @@ impl SortedState {
             .into_iter()
             .chain(key_count)
             .flat_map(SortedRuns::all_sets);
-        self.layers.iter_mut().chain(next).chain(runs).flat_map(|set| &mut set.buckets)
+        let marked = self.marking.iter_mut().flat_map(Marking::all_sets);
+        self.layers
+            .iter_mut()
+            .chain(next)
+            .chain(runs)
+            .chain(marked)
+            .flat_map(|set| &mut set.buckets)
     }
 
     /// An error for each bucket that is not as it was written.

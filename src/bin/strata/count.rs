@@ -23,7 +23,7 @@ pub struct Count {
     #[command(flatten)]
     classes: ClassesOption,
 
-    /// Keep every state's distance, for `solve --run` and `export --layer`
+    /// Keep every state's distance, for `solve --run`, `export --layer` and `export --distances`
     #[arg(long, requires = "run")]
     distances: bool,
 

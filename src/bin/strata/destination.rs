@@ -28,8 +28,8 @@ pub struct Destination {
     is_closed: Cell<bool>,
 }
 
-/// Takes a piece of text, and returns whether more is wanted.
-pub type Sink<'a> = dyn FnMut(&str) -> Result<bool> + 'a;
+/// Takes a piece of the result, and returns whether more is wanted.
+pub type Sink<'a> = dyn FnMut(&[u8]) -> Result<bool> + 'a;
 
 /// Refuses a path that cannot take a new file, before days of work and not after.
 fn check_path(path: &Path) -> Result<()> {
@@ -83,11 +83,11 @@ impl Destination {
             }
             Some(path) => {
                 let mut draft = OutputFile::create(path)?;
-                produce(&mut |text| Ok(draft.write(text.as_bytes()).map(|()| true)?))?;
+                produce(&mut |bytes| Ok(draft.write(bytes).map(|()| true)?))?;
                 return Ok(draft.publish()?);
             }
         };
-        produce(&mut |text| match device.write_all(text.as_bytes()).and_then(|()| device.flush()) {
+        produce(&mut |bytes| match device.write_all(bytes).and_then(|()| device.flush()) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => {
                 self.is_closed.set(true);
                 Ok(false)
@@ -105,7 +105,7 @@ impl Destination {
         if let Some(draft) = &mut *self.draft.borrow_mut() {
             return Ok(draft.write(text.as_bytes())?);
         }
-        self.stream(|sink| sink(&text).map(drop))
+        self.stream(|sink| sink(text.as_bytes()).map(drop))
     }
 
     /// Runs `work`, whose results all go to one file. That takes its name once `work` has succeeded.

@@ -128,7 +128,7 @@ impl CertificateOption {
     }
 }
 
-fn read_memory(text: &str) -> Result<u64, String> {
+pub fn read_memory(text: &str) -> Result<u64, String> {
     match parse_size::parse_size(text) {
         Ok(bytes) if bytes >= MIN_MEMORY => Ok(bytes),
         Ok(_) => Err(format!("Strata needs at least {}MiB", MIN_MEMORY >> 20)),

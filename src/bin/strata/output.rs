@@ -15,7 +15,7 @@ use crate::selection::Selection;
 use crate::terminal::{say, with_flags};
 
 /// Every command has the first two, and `solve` the third as well.
-const FORMATS: [(&str, Format); 8] = [
+pub const FORMATS: [(&str, Format); 8] = [
     ("table", Format::Table),
     ("json", Format::Json),
     ("html", Format::Html),
@@ -29,7 +29,7 @@ const FACT_FORMATS: usize = 2;
 pub const SOLUTION_FORMATS: usize = 3;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Scale {
+pub enum Scale {
     Linear,
     #[value(alias = "logarithmic")]
     Log,
@@ -54,11 +54,11 @@ fn check(format: Format, destination: &Destination, selection: &Selection) -> Re
 pub struct Output {
     /// The output format
     #[arg(long, default_value = "table", value_parser = formats(FORMATS.len()))]
-    format: Format,
+    pub format: Format,
 
     /// The scale of the chart in svg and html [default: linear]
     #[arg(long)]
-    scale: Option<Scale>,
+    pub scale: Option<Scale>,
 
     #[command(flatten)]
     pub destination: Destination,

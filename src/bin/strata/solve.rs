@@ -22,6 +22,7 @@ that was made with --distances, the solution is looked up there.
 Examples:
   strata solve tiles:4x4 --start '8 4 14 2/1 15 - 9/12 3 7 11/5 10 13 6'
   strata solve cube2 --after \"R U F' U2 R'\"
+  strata solve tiles:3x3 --start 867/254/3-1 --count-solutions
   strata solve hanoi:4x8 --goal 44444444
   strata solve levels.xsb --level 3 --metric pushes"
 )]
@@ -36,6 +37,10 @@ pub struct Solve {
     /// state or a scramble on each line
     #[arg(long, value_name = "FILE", conflicts_with = "after")]
     batch: Option<PathBuf>,
+
+    /// Also count the shortest solutions. Moves that commute count in every order
+    #[arg(long)]
+    count_solutions: bool,
 
     /// Show the board after each move
     #[arg(long)]
@@ -77,7 +82,8 @@ impl Solve {
         let mut options = self.run.options(stop, None);
         selection.add_to(&mut options, &self.search, &self.limit);
         let in_collection = options.in_collection;
-        let mut solver = SolverBuilder::default().options(options);
+        let mut solver =
+            SolverBuilder::default().options(options).count_solutions(self.count_solutions);
         if let Some(path) = self.certificate.path() {
             solver = solver.certificate(path);
         }
@@ -102,7 +108,13 @@ pub fn finish<T>(
 }
 
 pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit> {
-    let (exit, mut object, mut lines) = describe(answer.outcome());
+    let (mut exit, mut object, mut lines) = describe(answer.outcome());
+    if answer.counts_solutions() {
+        let count = answer.solution_count();
+        object["solution_count"] = count.into();
+        lines.push(("solutions", count.unwrap_or("unknown: given up at the time limit").into()));
+        exit = if count.is_none() { Exit::STOPPED } else { exit };
+    }
     if output.format == Format::Html {
         return output.destination.deliver(&answer.html()?, false).map(|()| exit);
     }

@@ -11,7 +11,7 @@ use crate::signals::{HowToResume, Stop};
 const BAR_STEPS: u64 = 1000;
 
 /// The library names an option by its method. Here is what each is called on the command line.
-const FLAGS: [(&str, &str); 32] = [
+const FLAGS: [(&str, &str); 33] = [
     ("batch", "--batch"),
     ("bound", "--bound"),
     ("boxes", "--boxes"),
@@ -20,6 +20,7 @@ const FLAGS: [(&str, &str); 32] = [
     ("certificate", "--certificate"),
     ("classes", "--classes"),
     ("count_sets", "--count-sets"),
+    ("count_solutions", "--count-solutions"),
     ("directory", "--run"),
     ("disk", "--disk"),
     ("distances", "--distances"),

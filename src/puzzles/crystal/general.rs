@@ -11,7 +11,7 @@ use crate::puzzles::grid::Direction;
 use crate::puzzles::packing::{MAX_STRETCH, Packing};
 use crate::space::{
     AnySpace, Capabilities, Goal, Key, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
-    any_space,
+    Vector, any_space,
 };
 
 struct GeneralSpace<K> {
@@ -143,13 +143,12 @@ impl<K: Key> Space for GeneralSpace<K> {
     }
 
     fn describe(&self, record: K) -> Vec<String> {
-        let mut states = Vec::new();
-        self.each_state(record, |_, points| {
-            let state =
-                State { player: points[0], crystals: points[1..].iter().copied().collect() };
-            states.push(self.crystal.level.write(&state));
-        });
-        states
+        self.list_entries(record)
+    }
+
+    fn predecessors(&self, key: K) -> Option<Vec<K>> {
+        let states = self.crystal.predecessors(&self.any_state(key));
+        Some(states.iter().map(|state| self.key_of_state(state)).collect())
     }
 
     fn branching(&self) -> usize {
@@ -218,6 +217,23 @@ impl<K: Key> Moves for GeneralSpace<K> {
 
     fn write(&self, state: &State) -> String {
         self.crystal.level.write(state)
+    }
+
+    fn vector(&self, state: &State) -> Vector {
+        self.crystal.vector(state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        self.crystal.state_of(vector)
+    }
+
+    fn states(&self, record: K) -> Vec<State> {
+        let mut states = Vec::new();
+        self.each_state(record, |_, points| {
+            states
+                .push(State { player: points[0], crystals: points[1..].iter().copied().collect() });
+        });
+        states
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

@@ -13,7 +13,7 @@ mod tests;
 
 use super::grid::{Direction, read_straight_moves};
 use super::instance::{Certifiable, Heuristics, Notation, Size, Solvability, Symmetry};
-use super::packing::MAX_STRETCH;
+use super::packing::{self, MAX_STRETCH};
 use super::picture::{Ground, Picture, Piece};
 use super::{
     Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, file_name, read_state,
@@ -21,7 +21,7 @@ use super::{
 };
 use crate::error::{Result, refuse};
 use crate::space::Tables;
-use crate::space::{AnySpace, MoveId, Solution};
+use crate::space::{AnySpace, MoveId, Solution, Vector, VectorForm};
 use alpha::Alpha;
 use beta::Beta;
 use level::{Level, State};
@@ -95,6 +95,39 @@ impl Crystal {
         self.level.read_state(text, board::fits(&self.level))
     }
 
+    fn vector(&self, state: &State) -> Vector {
+        packing::vector(self.level.grid.cells(), state.crystals.iter().copied(), state.player)
+    }
+
+    /// `None` if a crystal or the player is where it cannot be.
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        let (crystals, player) = packing::read_vector(vector)?;
+        self.read_state(&self.level.write(&State { crystals: crystals.collect(), player })).ok()
+    }
+
+    /// The states with a move to `state`. A walk is undone by a step, and an exchange by the same one.
+    fn predecessors(&self, state: &State) -> Vec<State> {
+        let Level { grid, gates, exit, .. } = &self.level;
+        let undo = |direction: Direction| {
+            let ray = || grid.ray(state.player, direction);
+            let step = ray().next().filter(|cell| !state.crystals.contains(cell));
+            let crystal = ray().find(|cell| state.crystals.contains(cell));
+            step.into_iter().chain(crystal).map(|player| {
+                let mut crystals = state.crystals.clone();
+                if crystals.remove(&player) {
+                    crystals.insert(state.player);
+                }
+                State { crystals, player }
+            })
+        };
+        let is_possible = |before: &State| {
+            (!self.is_published()
+                || before.crystals.is_disjoint(gates) && !before.crystals.contains(exit))
+                && self.moves(before).iter().any(|(_, next)| next == state)
+        };
+        Direction::ALL.into_iter().flat_map(undo).filter(is_possible).collect()
+    }
+
     /// Each move from `state`, by its direction's number, and its result.
     fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
         let play = |(id, direction)| Some((id, self.level.play(state, direction)?));
@@ -116,6 +149,10 @@ impl Instance for Crystal {
             _ => None,
         };
         Ok(AnySpace::Words2(Box::new(PublishedSpace::new(self.clone(), heuristic))))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        VectorForm::of_arrangements(&self.vector(&self.starts[0]))
     }
 
     fn memory_held(&self) -> u64 {

@@ -13,7 +13,7 @@ use crate::bits::ones;
 use crate::machine::cpu::Isa;
 use crate::puzzles::grid::Direction;
 use crate::space::{
-    Capabilities, Goal, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
+    Capabilities, Goal, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally, Vector,
 };
 
 const SIDE: u8 = BOARD.columns as u8;
@@ -267,15 +267,18 @@ impl Space for PublishedSpace {
     }
 
     fn describe(&self, record: u128) -> Vec<String> {
-        let mut points = [0; 48];
-        let set = self.keys.unpack(record, &mut points);
-        let write = |point: u32| {
-            let player = usize::from(points[point as usize]);
-            let crystals =
-                ones(self.keys.without(set, player).cells).map(|cell| cell as usize).collect();
-            self.crystal.level.write(&State { crystals, player })
-        };
-        ones((record & PAYLOAD) as u32).map(write).collect()
+        self.list_entries(record)
+    }
+
+    /// Two exchanges may lead to states that are each other's transposes, which a record would merge.
+    fn append_moves(&self, key: u128, out: &mut Vec<u128>) {
+        let moves = self.crystal.moves(&self.any_state(key));
+        out.extend(moves.iter().map(|(_, next)| self.keys.key(next)));
+    }
+
+    fn predecessors(&self, key: u128) -> Option<Vec<u128>> {
+        let states = self.crystal.predecessors(&self.any_state(key));
+        Some(states.iter().map(|state| self.keys.key(state)).collect())
     }
 
     /// Few records have more than three players.
@@ -356,6 +359,26 @@ impl Moves for PublishedSpace {
 
     fn write(&self, state: &State) -> String {
         self.crystal.level.write(state)
+    }
+
+    fn vector(&self, state: &State) -> Vector {
+        self.crystal.vector(state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        self.crystal.state_of(vector)
+    }
+
+    fn states(&self, record: u128) -> Vec<State> {
+        let mut points = [0; 48];
+        let set = self.keys.unpack(record, &mut points);
+        let state = |point: u32| {
+            let player = usize::from(points[point as usize]);
+            let crystals =
+                ones(self.keys.without(set, player).cells).map(|cell| cell as usize).collect();
+            State { crystals, player }
+        };
+        ones((record & PAYLOAD) as u32).map(state).collect()
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

@@ -18,7 +18,7 @@ use crate::coordinates::{KeyedCoordinates, SymmetricKeys};
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::space::{AnySpace, Dense, any_space};
+use crate::space::{AnySpace, Dense, VectorForm, any_space};
 use packed::PackedHanoi;
 use ranked::RankedHanoi;
 
@@ -129,6 +129,10 @@ impl Instance for OpenHanoi {
         let keys = SymmetricKeys::new(&space.fields, space.symmetries, counted);
         let space = any_space!(up to 256 bits: space.fields.bits(), PackedHanoi::new(self.hanoi.clone(), keys));
         Ok(space.expect("the limits on pegs and discs keep keys short"))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        VectorForm::of_numbers(vec![self.hanoi.pegs as u64; self.hanoi.discs])
     }
 
     fn size(&self) -> &dyn Size {

@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 use super::{Hanoi, State, play, tables, write};
 use crate::coordinates::{Counted, SymmetricKeys};
 use crate::machine::cpu::Isa;
-use crate::space::{Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Space, Tally};
+use crate::space::{
+    Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
+};
 
 pub struct PackedHanoi<K> {
     hanoi: Hanoi,
@@ -55,8 +57,7 @@ impl<K: Key> Space for PackedHanoi<K> {
     }
 
     fn describe(&self, key: K) -> Vec<String> {
-        let class = self.keys.class(self.keys.fields().unpack(key));
-        class.iter().map(|coordinates| write(&tables::state(coordinates))).collect()
+        self.list_entries(key)
     }
 
     fn graph(&self) -> Graph {
@@ -117,6 +118,23 @@ impl<K: Key> Moves for PackedHanoi<K> {
 
     fn write(&self, state: &State) -> String {
         write(state)
+    }
+
+    fn vector(&self, state: &State) -> Vector {
+        state.iter().map(|&peg| peg.into()).collect()
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        Some(vector.iter().map(|&peg| peg as u8).collect())
+    }
+
+    fn states(&self, key: K) -> Vec<State> {
+        let class = self.keys.class(self.keys.fields().unpack(key));
+        class.iter().map(|coordinates| tables::state(coordinates)).collect()
+    }
+
+    fn any_state(&self, key: K) -> State {
+        self.pegs(key).map(|peg| peg as u8).collect()
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

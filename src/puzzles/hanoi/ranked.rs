@@ -2,7 +2,7 @@
 //! disc, in base `pegs`.
 
 use super::{Hanoi, State, write};
-use crate::space::{Graph, Ranked};
+use crate::space::{DenseVectors, Graph, Ranked};
 
 pub struct RankedHanoi {
     hanoi: Hanoi,
@@ -55,5 +55,22 @@ impl Ranked for RankedHanoi {
 
     fn describe(&self, rank: u64) -> String {
         write(&self.pegs(rank).map(|peg| peg as u8).collect::<State>())
+    }
+
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
+    }
+}
+
+impl DenseVectors for RankedHanoi {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((
+            0,
+            state.iter().zip(&self.weights).map(|(&peg, weight)| u64::from(peg) * weight).sum(),
+        ))
+    }
+
+    fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {
+        out.extend(ranks.iter().flat_map(|&rank| self.pegs(rank)).map(|peg| peg as u32));
     }
 }

@@ -8,7 +8,7 @@ use crate::coordinates::{BitFields, Coordinates, FORBIDDEN, Map, MoveNotation, V
 use crate::error::Result;
 use crate::puzzles::Definition;
 use crate::puzzles::by_tables::ByTables;
-use crate::space::Graph;
+use crate::space::{Graph, Vector};
 
 pub fn coordinates(state: &State) -> Values {
     state.iter().rev().map(|&peg| peg.into()).collect()
@@ -50,5 +50,13 @@ struct Pegs;
 impl MoveNotation for Pegs {
     fn write(&self, coordinates: &[u32]) -> String {
         write(&state(coordinates))
+    }
+
+    fn vector(&self, coordinates: &[u32]) -> Vector {
+        coordinates.iter().rev().copied().collect()
+    }
+
+    fn coordinates(&self, vector: &[u32]) -> Option<Values> {
+        Some(self.vector(vector))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
+
 use super::algorithm;
 use super::model::{Model, Move, Role, Turn};
 use super::vocabulary::Vocabulary;
@@ -125,6 +127,33 @@ pub fn moves(
         }
     }
     Ok(moves)
+}
+
+/// For each of the [`moves`], how many moves it stands for. Each generator is a move of its own, even if
+/// it equals another. So is each of its powers, unless that is a generator itself, or is a power of
+/// an earlier generator whose inverse this one is.
+pub fn multiplicities(
+    model: &Model,
+    vocabulary: &Vocabulary,
+    generators: &[Turn],
+    metric: Metric,
+) -> Result<Vec<usize>> {
+    // For each move, the generators that it equals and those of which it is a power.
+    let mut ways: IndexMap<(Move, Vec<usize>), [usize; 2]> = IndexMap::new();
+    let mut inverses = HashSet::new();
+    for &generator in generators {
+        let own = (vocabulary.action(model, generator), model.moved_slots(generator));
+        let is_inverse = inverses.contains(&own);
+        if !is_inverse {
+            inverses.insert((model.inverse(&own.0), own.1));
+        }
+        for (turn, action) in moves(model, vocabulary, &[generator], metric)? {
+            let [equal, powers] = ways.entry((action, model.moved_slots(turn))).or_default();
+            *equal += usize::from(turn == generator);
+            *powers += usize::from(!is_inverse);
+        }
+    }
+    Ok(ways.into_values().map(|[equal, powers]| if equal > 0 { equal } else { powers }).collect())
 }
 
 /// ksolve's quarter metric allows `R2` at a cost of 2 even where `R` is blocked. That can only

@@ -10,6 +10,7 @@ mod cosets;
 mod cube;
 mod decomposition;
 mod dense;
+mod encoding;
 mod evidence;
 mod fields;
 mod forbidden;
@@ -33,13 +34,14 @@ mod row_count;
 mod rows;
 mod scrambles;
 mod slices;
-mod stabilisers;
 mod states;
 mod symmetry;
 mod theory;
 mod used_operators;
+mod vectors;
 mod vocabulary;
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use num_bigint::BigUint;
@@ -49,8 +51,9 @@ use super::instance::{
 };
 use super::picture::Picture;
 use super::{Definition, Encoding, Evidence, Instance, Levels, Purpose, Replay};
+use crate::coordinates::Map;
 use crate::error::{Error, Result};
-use crate::space::{AnySpace, Graph, Tables, any_space};
+use crate::space::{AnySpace, Graph, Tables, VectorForm, any_space};
 use cosets::Cosets;
 use cube::Cube;
 pub use cube::facelets::resembles_facelets;
@@ -68,6 +71,7 @@ use relabelling::Relabelling;
 use symmetry::SymmetryGroup;
 use theory::Theory;
 use used_operators::UsedOperators;
+use vectors::Numbering;
 use vocabulary::Vocabulary;
 
 /// A puzzle with its moves, starts and goals chosen.
@@ -78,6 +82,8 @@ struct PermutationPuzzle {
     /// The group elements that count as one move, and their names.
     moves: Vec<Move>,
     names: Vec<String>,
+    /// For each move, how many generators give it. A count of solutions tells those apart.
+    multiplicities: Vec<usize>,
     /// For each move, the slots that bandaging counts as moved. Empty without blocks.
     moved_slots: Vec<Vec<usize>>,
     graph: Graph,
@@ -108,6 +114,7 @@ struct Derived {
     /// The symmetries of a search without goals, and with them.
     symmetry_groups: [OnceLock<SymmetryGroup>; 2],
     candidate: OnceLock<Option<Candidate>>,
+    numbering: OnceLock<Numbering>,
 }
 
 /// The most slots in a picture. More would not fit across a page.
@@ -233,6 +240,10 @@ impl Instance for PermutationPuzzle {
             })
     }
 
+    fn vector_form(&self) -> VectorForm {
+        self.form()
+    }
+
     fn memory_held(&self) -> u64 {
         self.theory().bytes()
     }
@@ -319,6 +330,10 @@ impl Notation for PermutationPuzzle {
         scrambles::read(self.clone(), file_name, text, given, open)
     }
 
+    fn reorients_states(&self) -> bool {
+        self.orientation.follows_anchor
+    }
+
     fn split_moves(&self, moves: &str) -> Vec<String> {
         algorithm::split(moves)
     }
@@ -349,6 +364,18 @@ impl Symmetry for PermutationPuzzle {
 
     fn dense_symmetry_order(&self) -> usize {
         self.candidate().map_or(1, |candidate| candidate.symmetries.len().max(1))
+    }
+
+    /// Under a mask, moves that differ only in what it hides are equal too.
+    fn keeps_move_counts(&self) -> bool {
+        let fields = Fields::new(self);
+        let maps = self.moves.iter().map(|action| fields.map(&self.model, action, |_, v| Some(v)));
+        let shown = |map: Map| {
+            let changing = (0..fields.len()).filter(|&slot| fields.size(slot) > 1);
+            (changing.map(|slot| map.from[slot]).collect::<Vec<_>>(), map.values)
+        };
+        self.multiplicities.iter().all(|&ways| ways == 1)
+            && maps.map(shown).collect::<HashSet<_>>().len() == self.moves.len()
     }
 
     fn check_can_count_classes(&self) -> Result<(), String> {

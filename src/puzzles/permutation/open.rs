@@ -179,10 +179,10 @@ impl PermutationPuzzle {
             "slice" => slices::between(&model, cube, &mut vocabulary, &chosen)?,
             _ => Vec::new(),
         };
+        let all = [&chosen[..], &slices].concat();
         let (turns, moves): (Vec<Turn>, Vec<Move>) =
-            metric::moves(&model, &vocabulary, &[&chosen[..], &slices].concat(), metric)?
-                .into_iter()
-                .unzip();
+            metric::moves(&model, &vocabulary, &all, metric)?.into_iter().unzip();
+        let multiplicities = metric::multiplicities(&model, &vocabulary, &all, metric)?;
         let moved_slots: Vec<Vec<usize>> =
             turns.iter().map(|&turn| model.moved_slots(turn)).collect();
         let known: HashSet<(&Move, &Vec<usize>)> = moves.iter().zip(&moved_slots).collect();
@@ -204,6 +204,7 @@ impl PermutationPuzzle {
                 ..given
             },
             names: turns.iter().map(|&turn| vocabulary.name(turn)).collect(),
+            multiplicities,
             moves,
             moved_slots,
             graph: if is_reversible { Graph::Reversible } else { Graph::Directed },

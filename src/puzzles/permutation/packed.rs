@@ -13,6 +13,7 @@ use crate::coordinates::{Counted, ImageTable, SymmetricKeys};
 use crate::machine::cpu::Isa;
 use crate::space::{
     Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space, Tally,
+    Vector,
 };
 
 pub struct Packed<K> {
@@ -24,6 +25,7 @@ pub struct Packed<K> {
     /// if that piece is forbidden there.
     illegal: Vec<(usize, Vec<bool>)>,
     goals: Vec<K>,
+    has_equal_moves: bool,
     /// The used-operator bits, if records carry them, and the compiled form of each move.
     used_operators: Option<(UsedOperators, Vec<CompiledMove<K>>)>,
 }
@@ -58,6 +60,7 @@ impl<K: Key> Packed<K> {
             // If the search has goals, the symmetries map goals to goals, so the canonical key of
             // each goal's class is in this list.
             goals: puzzle.goals.iter().filter_map(|goal| fields.key_of(goal)).collect(),
+            has_equal_moves: puzzle.multiplicities.iter().any(|&ways| ways > 1),
             used_operators: used_operators.map(|operators| (operators, compile_moves())),
             fields,
             puzzle,
@@ -152,8 +155,29 @@ impl<K: Key> Space for Packed<K> {
     }
 
     fn describe(&self, key: K) -> Vec<String> {
-        let class = self.keys.class(self.fields.unpack(key));
-        class.iter().map(|coordinates| self.puzzle.write(&self.fields.state(coordinates))).collect()
+        self.list_entries(key)
+    }
+
+    fn append_moves(&self, key: K, out: &mut Vec<K>) {
+        if !self.has_equal_moves {
+            return self.successors(key, out);
+        }
+        for (id, next) in self.moves(&self.any_state(key)) {
+            let ways = self.puzzle.multiplicities[id as usize];
+            out.extend(self.key(&next).into_iter().cycle().take(ways));
+        }
+    }
+
+    fn predecessors(&self, key: K) -> Option<Vec<K>> {
+        let mut found = Vec::new();
+        if self.puzzle.graph == Graph::Directed {
+            let (model, state) = (&self.puzzle.model, self.any_state(key));
+            let undo = |action| self.key(&model.apply(&state, &model.inverse(action)));
+            found.extend(self.puzzle.moves.iter().filter_map(undo));
+        } else {
+            self.successors(key, &mut found);
+        }
+        Some(found)
     }
 
     fn graph(&self) -> Graph {
@@ -214,6 +238,27 @@ impl<K: Key> Moves for Packed<K> {
 
     fn write(&self, state: &State) -> String {
         self.puzzle.write_start(state)
+    }
+
+    fn list_entry(&self, state: &State) -> String {
+        self.puzzle.write(state)
+    }
+
+    fn vector(&self, state: &State) -> Vector {
+        self.puzzle.vector(state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        Some(self.puzzle.state_of(vector))
+    }
+
+    fn states(&self, key: K) -> Vec<State> {
+        let class = self.keys.class(self.fields.unpack(key));
+        class.iter().map(|coordinates| self.fields.state(coordinates)).collect()
+    }
+
+    fn any_state(&self, key: K) -> State {
+        self.fields.state_of(key)
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

@@ -14,7 +14,9 @@ use super::fields::Fields;
 use super::model::{Model, Move, Value};
 use super::rotations::Symmetry;
 use super::theory::{contents, parity};
+use super::vectors::InCoordinates;
 use crate::coordinates::{Coordinates, Map, Product, RowRules, Share, Split, View, Workload};
+use crate::group::{Permutation, StabiliserChain};
 use crate::puzzles::instance::Size;
 
 /// The most entries in the tables of all moves and symmetries, and the most states.
@@ -23,6 +25,9 @@ const MAX_STATES: f64 = (1u64 << 56) as f64;
 
 /// The most kinds of one orbit that go to the column without the rest.
 const MAX_COLUMN_KINDS: usize = 8;
+
+/// The most points of an orbit for which the order of its group is computed.
+const MAX_CHAIN_POINTS: usize = 64;
 
 /// The most conventions for the twists that are tried.
 const MAX_CONVENTIONS: usize = 1 << 15;
@@ -139,6 +144,45 @@ fn shares(puzzle: &PermutationPuzzle, orbit: &[usize]) -> Vec<(InColumn, Share)>
     found
 }
 
+/// The order of the group as it acts on one orbit, with so many `twists` for each slot.
+fn order_on(puzzle: &PermutationPuzzle, orbit: &[usize], twists: usize) -> Option<f64> {
+    let on_points = |action: &Move| {
+        let image = |point: usize| {
+            let (slot, twist) = (orbit[point / twists], point % twists);
+            let from = orbit.binary_search(&action.from[slot].into()).expect("the same orbit");
+            (from * twists + (twist + usize::from(action.twist[slot])) % twists) as u16
+        };
+        (0..orbit.len() * twists).map(image).collect()
+    };
+    let points = Some(orbit.len() * twists).filter(|&points| points <= MAX_CHAIN_POINTS)?;
+    let generators: Vec<Permutation> = puzzle.generators.iter().map(on_points).collect();
+    StabiliserChain::new(points, &generators, &[], None)?.order().to_f64()
+}
+
+/// The [`shares`] of an orbit on which the group may be smaller than parity and twists explain, as on
+/// the corners of the cube's group of two faces.
+fn bounded_shares(puzzle: &PermutationPuzzle, orbit: &[usize]) -> Vec<(InColumn, Share)> {
+    let mut found = shares(puzzle, orbit);
+    let moving = puzzle.orbits.iter().filter(|orbit| orbit.len() > 1).count();
+    if moving < 2 || orbit.len() < 2 || puzzle.theory().is_full() {
+        return found;
+    }
+    let bound = |twists: usize| {
+        order_on(puzzle, orbit, twists)
+            .map_or(f64::INFINITY, |order| order * puzzle.starts.len() as f64)
+    };
+    let [untwisted, whole] = [1, puzzle.model.set_of(orbit[0]).twists.into()].map(bound);
+    for (shown, share) in &mut found {
+        match shown {
+            InColumn::Nothing => share.rows = share.rows.min(whole),
+            InColumn::All if share.columns.is_finite() => share.columns = share.columns.min(whole),
+            InColumn::Twists => share.rows = share.rows.min(untwisted),
+            _ => {}
+        }
+    }
+    found
+}
+
 /// An upper bound on the arrangements of all orbits together.
 pub fn arrangements(puzzle: &PermutationPuzzle) -> f64 {
     puzzle.orbits.iter().map(|orbit| shares(puzzle, orbit)[0].1.rows).product()
@@ -178,8 +222,11 @@ impl Candidate {
             linked.entry(symmetries.iter().map(source).fold(at, usize::min)).or_default().push(at);
         }
         let linked = Vec::from_iter(linked.into_values());
-        let (in_column, mut parts): (Vec<Vec<InColumn>>, Vec<Vec<Share>>) =
-            puzzle.orbits.iter().map(|orbit| shares(puzzle, orbit).into_iter().unzip()).unzip();
+        let (in_column, mut parts): (Vec<Vec<InColumn>>, Vec<Vec<Share>>) = puzzle
+            .orbits
+            .iter()
+            .map(|orbit| bounded_shares(puzzle, orbit).into_iter().unzip())
+            .unzip();
         let cheapest = |parts: &[Vec<Share>]| {
             let split = Split::cheapest(parts, &linked, workload)?;
             let chosen =
@@ -254,7 +301,6 @@ impl Candidate {
             symmetries: self.symmetries.clone(),
         };
         let (rules, classes) = (row_rules(puzzle, &fields), puzzle.class_group(&fields));
-        let model = Arc::clone(&puzzle.model);
         Product {
             space,
             row: self.row.clone(),
@@ -266,7 +312,7 @@ impl Candidate {
                 .iter()
                 .any(|shown| matches!(shown, InColumn::Kinds { .. })),
             split: self.split.clone(),
-            describe: Arc::new(move |state| super::notation::write(&model, &fields.state(state))),
+            notation: Arc::new(InCoordinates { puzzle: puzzle.clone(), fields }),
         }
     }
 }

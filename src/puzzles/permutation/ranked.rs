@@ -5,11 +5,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::PermutationPuzzle;
+use super::encoding::{StateClasses, StateEncoding};
 use super::model::{State, Value};
-use super::stabilisers::{Decode, StateClasses};
 use super::theory::contents;
 use crate::rank::{Encoder, Multisets};
-use crate::space::{Graph, Ranked, Stabilisers};
+use crate::space::{DenseVectors, Graph, Ranked, Stabilisers};
 
 /// No disk holds more bits than this.
 const MAX_RANKS: u64 = 1 << 50;
@@ -125,10 +125,7 @@ impl Ranked for Arrangements {
     }
 
     fn starts(&self) -> Vec<u64> {
-        let rank = |start: &State| {
-            self.components.iter().find_map(|c| self.rank(c, start, &mut Vec::new()))
-        };
-        self.puzzle.starts.iter().filter_map(rank).collect()
+        self.puzzle.starts.iter().filter_map(|start| self.bit(start)).collect()
     }
 
     fn successors(&self, rank: u64, out: &mut Vec<u64>) {
@@ -157,12 +154,24 @@ impl Ranked for Arrangements {
         self.puzzle.write(&self.state(rank))
     }
 
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
+    }
+
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         self.as_stabilisers()
     }
 }
 
-impl Decode for Arrangements {
+impl StateEncoding for Arrangements {
+    fn puzzle(&self) -> &PermutationPuzzle {
+        &self.puzzle
+    }
+
+    fn bit(&self, state: &[Value]) -> Option<u64> {
+        self.components.iter().find_map(|component| self.rank(component, state, &mut Vec::new()))
+    }
+
     fn state(&self, rank: u64) -> State {
         let mut state = Vec::new();
         self.unrank(rank, &mut state, &mut Vec::new());

@@ -6,8 +6,8 @@ use std::ops::{Range, RangeInclusive};
 use num_traits::ToPrimitive;
 
 use super::decomposition::{Decomposition, Interned};
+use super::encoding::{StateClasses, StateEncoding};
 use super::model::{Move, State, Value};
-use super::stabilisers::{Decode, StateClasses};
 use super::{PermutationPuzzle, row_count};
 use crate::coordinates::ACTIVE_LAYERS;
 use crate::error::{Error, Result};
@@ -16,7 +16,8 @@ use crate::machine::cancel::CancelToken;
 use crate::puzzles::instance::Size;
 use crate::rank::shuffle::Shuffles;
 use crate::space::{
-    DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows, Stabilisers,
+    DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows,
+    Stabilisers,
 };
 
 const MAX_ROWS: usize = 1 << 23;
@@ -221,19 +222,11 @@ impl Rows for PermutationRows {
     }
 
     fn starts(&self) -> Vec<u64> {
-        let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
-        let bit = |start: &State| {
-            let (row_key, orders) = decomposition.decompose(model, start);
-            let row = self.row_keys.get_index_of(&row_key).expect("made from the starts") as u64;
-            let word = decomposition
-                .words
-                .get_index_of(&decomposition.twists_of(model, start))
-                .expect("made from the starts") as u64;
-            row * self.row_bits()
-                + 64 * word
-                + self.shuffles.bit([&orders[0], &orders[1], &orders[2]])
-        };
-        self.puzzle.starts.iter().map(bit).collect()
+        self.puzzle
+            .starts
+            .iter()
+            .map(|start| self.bit(start).expect("made from the starts"))
+            .collect()
     }
 
     fn edges(&self, _side: usize, row: u32, out: &mut Vec<Edge>) {
@@ -252,6 +245,10 @@ impl Rows for PermutationRows {
         self.puzzle.write(&self.state(bit))
     }
 
+    fn vectors(&self) -> &dyn DenseVectors {
+        self
+    }
+
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         self.as_stabilisers()
     }
@@ -263,7 +260,20 @@ impl Rows for PermutationRows {
     }
 }
 
-impl Decode for PermutationRows {
+impl StateEncoding for PermutationRows {
+    fn puzzle(&self) -> &PermutationPuzzle {
+        &self.puzzle
+    }
+
+    fn bit(&self, state: &[Value]) -> Option<u64> {
+        let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
+        let (row_key, orders) = decomposition.decompose(model, state);
+        let row = self.row_keys.get_index_of(&row_key)? as u64;
+        let word = decomposition.words.get_index_of(&decomposition.twists_of(model, state))? as u64;
+        let bit = self.shuffles.bit([&orders[0], &orders[1], &orders[2]]);
+        Some(row * self.row_bits() + 64 * word + bit)
+    }
+
     fn state(&self, bit: u64) -> State {
         let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
         let (row_key, bit) =

@@ -29,8 +29,7 @@ use super::{
     read_states,
 };
 use crate::error::{Error, Result, refuse};
-use crate::space::AnySpace;
-use crate::space::Tables;
+use crate::space::{AnySpace, Tables, VectorForm};
 use drawing::Drawing;
 use generator::{MoveGenerator, SearchDirection};
 use heuristic::MatchingHeuristic;
@@ -149,6 +148,10 @@ impl Instance for Sokoban {
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         let heuristic = purpose.has_goals().then(|| MatchingHeuristic::new(&self.level));
         Ok(packed::space(self.clone(), heuristic))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        VectorForm::of_arrangements(&self.starts[0].vector(&self.level))
     }
 
     fn notation(&self) -> &dyn Notation {

@@ -9,10 +9,10 @@ use super::generator::{Move, MoveGenerator, SearchDirection};
 use super::heuristic::MatchingHeuristic;
 use super::level::{Cell, State};
 use super::lurd::{self, Metric};
-use crate::puzzles::packing::{MAX_STRETCH, Packing};
+use crate::puzzles::packing::{self, MAX_STRETCH, Packing};
 use crate::space::{
     AnySpace, Capabilities, Goal, Key, MoveId, Moves, Multiplicity, Payload, Pruning, Space, Tally,
-    any_space,
+    Vector, any_space,
 };
 
 /// What a space shares with its reverse.
@@ -63,6 +63,15 @@ impl<K: Key> SokobanSpace<K> {
             self.shared.heuristic.as_ref(),
             self.search_direction,
         )
+    }
+
+    /// The space that pulls where this one pushes, and the other way round.
+    fn opposite(&self) -> Self {
+        let search_direction = match self.search_direction {
+            SearchDirection::Forward => SearchDirection::Backward,
+            SearchDirection::Backward => SearchDirection::Forward,
+        };
+        Self { shared: Arc::clone(&self.shared), search_direction, goal: self.goal }
     }
 
     /// `None` for a state that is pruned.
@@ -126,11 +135,23 @@ impl<K: Key> Space for SokobanSpace<K> {
 
     fn starts(&self) -> Vec<K> {
         let Sokoban { level, starts, .. } = &self.shared.puzzle;
-        if self.search_direction == SearchDirection::Forward {
-            return starts.iter().filter_map(|start| self.key(start)).collect();
-        }
         let solved = |player| self.key(&State { boxes: level.goals.clone(), player });
-        (0..level.wall()).filter(|&cell| !level.is_goal(cell)).filter_map(solved).collect()
+        let mut keys: Vec<K> = match self.search_direction {
+            SearchDirection::Forward => starts.iter().filter_map(|start| self.key(start)).collect(),
+            SearchDirection::Backward => {
+                (0..level.wall()).filter(|&cell| !level.is_goal(cell)).filter_map(solved).collect()
+            }
+        };
+        // By pushes, all cells that the player can walk to are one state.
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    fn predecessors(&self, state: K) -> Option<Vec<K>> {
+        let mut found = Vec::new();
+        self.opposite().successors(state, &mut found);
+        Some(found)
     }
 
     fn successors(&self, record: K, out: &mut Vec<K>) {
@@ -138,10 +159,7 @@ impl<K: Key> Space for SokobanSpace<K> {
     }
 
     fn describe(&self, record: K) -> Vec<String> {
-        let Shared { puzzle, packing, .. } = &*self.shared;
-        let (boxes, players) = packing.split(record);
-        let boxes: Vec<_> = packing.cells_of(bytemuck::cast_slice(&[boxes])).collect();
-        players.map(|player| puzzle.level.write(&State { boxes: boxes.clone(), player })).collect()
+        self.list_entries(record)
     }
 
     fn branching(&self) -> usize {
@@ -182,11 +200,7 @@ impl<K: Key> Goal for SokobanSpace<K> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        Some(Box::new(Self {
-            shared: self.shared.clone(),
-            search_direction: SearchDirection::Backward,
-            goal: self.goal,
-        }))
+        Some(Box::new(self.opposite()))
     }
 }
 
@@ -221,6 +235,22 @@ impl<K: Key> Moves for SokobanSpace<K> {
 
     fn write(&self, state: &State) -> String {
         self.shared.puzzle.level.write(state)
+    }
+
+    fn vector(&self, state: &State) -> Vector {
+        state.vector(&self.shared.puzzle.level)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        let (boxes, player) = packing::read_vector(vector)?;
+        Some(State { boxes: boxes.map(|cell| cell as Cell).collect(), player: player as Cell })
+    }
+
+    fn states(&self, record: K) -> Vec<State> {
+        let packing = &self.shared.packing;
+        let (boxes, players) = packing.split(record);
+        let boxes: Vec<_> = packing.cells_of(bytemuck::cast_slice(&[boxes])).collect();
+        players.map(|player| State { boxes: boxes.clone(), player }).collect()
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

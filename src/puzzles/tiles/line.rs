@@ -1,7 +1,7 @@
 //! A board of one row or column, where the tiles keep their order and only the blank's cell changes.
 
 use super::{Tiles, rules};
-use crate::space::{Graph, Ranked};
+use crate::space::{DenseVectors, Graph, Ranked};
 
 pub struct Line {
     tiles: Tiles,
@@ -13,6 +13,17 @@ pub struct Line {
 impl Line {
     pub fn new(tiles: Tiles) -> Self {
         Self { orders: tiles.components(), cells: tiles.rules.grid.cells() as u64, tiles }
+    }
+
+    fn rank(&self, board: &[u16]) -> Option<u64> {
+        let order = self.orders.binary_search(&rules::order(board)).ok()?;
+        Some(order as u64 * self.cells + rules::blank(board) as u64)
+    }
+
+    fn board(&self, rank: u64) -> rules::Board {
+        let mut board = self.orders[(rank / self.cells) as usize].clone();
+        board.insert((rank % self.cells) as usize, 0);
+        board
     }
 }
 
@@ -26,11 +37,7 @@ impl Ranked for Line {
     }
 
     fn starts(&self) -> Vec<u64> {
-        let rank = |board: &rules::Board| {
-            let order = self.orders.binary_search(&rules::order(board)).expect("a start's order");
-            order as u64 * self.cells + rules::blank(board) as u64
-        };
-        self.tiles.starts.iter().map(rank).collect()
+        self.tiles.starts.iter().filter_map(|start| self.rank(start)).collect()
     }
 
     fn successors(&self, rank: u64, out: &mut Vec<u64>) {
@@ -41,8 +48,20 @@ impl Ranked for Line {
     }
 
     fn describe(&self, rank: u64) -> String {
-        let mut board = self.orders[(rank / self.cells) as usize].clone();
-        board.insert((rank % self.cells) as usize, 0);
-        self.tiles.write(&board)
+        self.tiles.write(&self.board(rank))
+    }
+
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
+    }
+}
+
+impl DenseVectors for Line {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, self.rank(&rules::board(state))?))
+    }
+
+    fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {
+        out.extend(ranks.iter().flat_map(|&rank| rules::vector(&self.board(rank))));
     }
 }

@@ -30,7 +30,7 @@ use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::space::Tables;
-use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Graph, any_space};
+use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Graph, VectorForm, any_space};
 use packed::PackedTiles;
 use positions::{Named, TilePositions};
 use rules::{Board, Metric, Rules, UNNAMED};
@@ -185,6 +185,10 @@ impl Instance for Tiles {
             PackedTiles::new(self.clone(), purpose, databases)
         );
         Ok(space.expect("the largest board fits the widest key"))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        VectorForm::of_arrangements(&rules::vector(&self.starts[0]))
     }
 
     fn size(&self) -> &dyn Size {

@@ -3,12 +3,12 @@
 //! Cell 0 is the most significant.
 
 use super::patterns::{Database, MAX_CELLS};
-use super::rules::{Board, Metric};
+use super::rules::{self, Board, Metric};
 use super::{Tiles, notation};
 use crate::puzzles::Purpose;
 use crate::puzzles::grid::{Direction, Grid};
 use crate::space::{
-    Capabilities, Goal, Graph, Heuristic, Key, MoveId, Moves, Multiplicity, Space, Tally,
+    Capabilities, Goal, Graph, Heuristic, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
 };
 
 fn field_bits(grid: Grid) -> u32 {
@@ -223,12 +223,7 @@ impl<K: Key> Space for PackedTiles<K> {
     }
 
     fn describe(&self, key: K) -> Vec<String> {
-        let image = self.relabelling.as_ref().map(|names| self.transposed(key, names));
-        let write = |key| {
-            let board = self.cells.iter().map(|cell| self.tile(key, cell.offset) as u16).collect();
-            self.tiles.write(&board)
-        };
-        [key].into_iter().chain(image.filter(|&image| image != key)).map(write).collect()
+        self.list_entries(key)
     }
 
     fn graph(&self) -> Graph {
@@ -306,6 +301,24 @@ impl<K: Key> Moves for PackedTiles<K> {
 
     fn write(&self, state: &Board) -> String {
         self.tiles.write(state)
+    }
+
+    fn vector(&self, state: &Board) -> Vector {
+        rules::vector(state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<Board> {
+        Some(rules::board(vector))
+    }
+
+    fn states(&self, key: K) -> Vec<Board> {
+        let image = self.relabelling.as_ref().map(|names| self.transposed(key, names));
+        let class = [key].into_iter().chain(image.filter(|&image| image != key));
+        class.map(|key| self.any_state(key)).collect()
+    }
+
+    fn any_state(&self, key: K) -> Board {
+        self.cells.iter().map(|cell| self.tile(key, cell.offset) as u16).collect()
     }
 
     fn key_of(&self, state: &Board) -> Option<Self::Key> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::rules::{Board, Metric, Rules, UNNAMED};
+use super::rules::{self, Board, Metric, Rules, UNNAMED};
 use super::{Tiles, notation};
 use crate::coordinates::{BitFields, Coordinates, FORBIDDEN, Map, MoveNotation, Values};
 use crate::error::{Result, refuse};
@@ -15,7 +15,7 @@ use crate::puzzles::by_tables::ByTables;
 use crate::puzzles::instance::{DenseEncoding, Notation, Size, Symmetry};
 use crate::puzzles::picture::Picture;
 use crate::puzzles::{Definition, Instance, Purpose, Replay, read_state};
-use crate::space::AnySpace;
+use crate::space::{AnySpace, Vector, VectorForm};
 
 /// The most entries in the tables of all moves together.
 const MAX_TABLE_ENTRIES: usize = 1 << 20;
@@ -81,6 +81,12 @@ impl Positions {
         Self { paths: (0..rules.grid.cells()).flat_map(path).collect(), rules, named }
     }
 
+    fn board(&self, cells: &[u32]) -> Board {
+        let mut board = vec![UNNAMED; self.rules.grid.cells()];
+        cells.iter().zip(&self.named.0).for_each(|(&cell, &tile)| board[cell as usize] = tile);
+        board
+    }
+
     fn map(fields: &BitFields, path: &[usize]) -> Map {
         Map::in_place(fields, |tile, cell| match path.iter().position(|&on| on == cell as usize) {
             Some(0) => path[path.len() - 1] as u32,
@@ -93,9 +99,15 @@ impl Positions {
 
 impl MoveNotation for Positions {
     fn write(&self, cells: &[u32]) -> String {
-        let mut board = vec![UNNAMED; self.rules.grid.cells()];
-        cells.iter().zip(&self.named.0).for_each(|(&cell, &tile)| board[cell as usize] = tile);
-        notation::write(self.rules.grid, &board)
+        notation::write(self.rules.grid, &self.board(cells))
+    }
+
+    fn vector(&self, cells: &[u32]) -> Vector {
+        rules::vector(&self.board(cells))
+    }
+
+    fn coordinates(&self, vector: &[u32]) -> Option<Values> {
+        self.named.cells(&rules::board(vector))
     }
 
     fn read(&self, text: &str) -> Option<Values> {
@@ -165,6 +177,10 @@ impl Instance for TilePositions {
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         Ok(self.tables.keyed(purpose))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        self.tiles.vector_form()
     }
 
     fn size(&self) -> &dyn Size {

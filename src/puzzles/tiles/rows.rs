@@ -12,7 +12,9 @@ use super::rules::{self, Board, Rules};
 use crate::error::Result;
 use crate::machine::{Resources, threads};
 use crate::rank::shuffle::{Classes, Shuffle};
-use crate::space::{DenseKind, DenseShape, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows};
+use crate::space::{
+    DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows,
+};
 
 /// With longer rows than this, computing an edge is cheap next to processing its row, so an edge
 /// table is not worthwhile.
@@ -140,6 +142,34 @@ impl TileRows {
     fn row_bits(&self) -> u64 {
         64 * self.layout().row_words
     }
+
+    /// The side and the bit of a board, unless it is in another component than the starts.
+    fn place(&self, board: &[u16]) -> Option<(usize, u64)> {
+        let component = self.components.binary_search(&self.tiles.rules.invariant(board)).ok()?;
+        let upright = self.tiles.rules.upright_board(board);
+        let piece = |tile: &u16| self.tile_of.iter().position(|other| other == tile);
+        let pieces: Vec<_> = upright.iter().filter_map(piece).collect();
+        let ((row_key, bit), cell) = (self.row_keys.locate(&pieces), rules::blank(&upright));
+        let on_side = |side: usize| Some((side, self.blanks[side].binary_search(&cell).ok()?));
+        let (side, blank) = on_side(0).or_else(|| on_side(1))?;
+        let row = self.join(side, component as u32, row_key, blank as u32);
+        Some((side, u64::from(row) * self.row_bits() + bit))
+    }
+
+    fn board(&self, side: usize, bit: u64) -> Board {
+        let (component, row_key, blank) = self.split(side, (bit / self.row_bits()) as u32);
+        let pieces = self.row_keys.pieces(row_key, bit % self.row_bits());
+        let mut upright: Board = pieces.iter().map(|&piece| self.tile_of[piece]).collect();
+        upright.insert(self.blanks[side][blank], 0);
+        let mut board = self.tiles.rules.original_board(&upright);
+        if self.tiles.rules.invariant(&board) != self.components[component as usize] {
+            let twins = &self.tile_of[self.row_keys.first_pieces()[2]..][..2];
+            for tile in board.iter_mut().filter(|tile| twins.contains(tile)) {
+                *tile = twins[0] + twins[1] - *tile;
+            }
+        }
+        board
+    }
 }
 
 /// The moves of a blank in the cell `blank`. New ways to reorder the tiles are added to `reorders`.
@@ -181,18 +211,11 @@ impl Rows for TileRows {
     }
 
     fn starts(&self) -> Vec<u64> {
-        let bit = |start: &Board| {
-            let upright = self.tiles.rules.upright_board(start);
-            let piece = |tile: &u16| self.tile_of.iter().position(|other| other == tile);
-            let pieces: Vec<_> = upright.iter().filter_map(piece).collect();
-            let (row_key, bit) = self.row_keys.locate(&pieces);
-            let component = self.components.binary_search(&self.tiles.rules.invariant(start));
-            let blank = self.blanks[0].binary_search(&rules::blank(&upright));
-            let [component, blank] =
-                [component, blank].map(|at| at.expect("made for the starts") as u32);
-            u64::from(self.join(0, component, row_key, blank)) * self.row_bits() + bit
-        };
-        self.tiles.starts.iter().map(bit).collect()
+        self.tiles
+            .starts
+            .iter()
+            .map(|start| self.place(start).expect("made for the starts").1)
+            .collect()
     }
 
     fn edges(&self, side: usize, row: u32, out: &mut Vec<Edge>) {
@@ -216,21 +239,24 @@ impl Rows for TileRows {
     }
 
     fn describe(&self, side: usize, bit: u64) -> String {
-        let (component, row_key, blank) = self.split(side, (bit / self.row_bits()) as u32);
-        let pieces = self.row_keys.pieces(row_key, bit % self.row_bits());
-        let mut upright: Board = pieces.iter().map(|&piece| self.tile_of[piece]).collect();
-        upright.insert(self.blanks[side][blank], 0);
-        let mut board = self.tiles.rules.original_board(&upright);
-        if self.tiles.rules.invariant(&board) != self.components[component as usize] {
-            let twins = &self.tile_of[self.row_keys.first_pieces()[2]..][..2];
-            for tile in board.iter_mut().filter(|tile| twins.contains(tile)) {
-                *tile = twins[0] + twins[1] - *tile;
-            }
-        }
-        self.tiles.write(&board)
+        self.tiles.write(&self.board(side, bit))
+    }
+
+    fn vectors(&self) -> &dyn DenseVectors {
+        self
     }
 
     fn table_bytes(&self) -> u64 {
         self.row_keys.bytes() + self.tables.iter().map(EdgeTable::bytes).sum::<u64>()
+    }
+}
+
+impl DenseVectors for TileRows {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        self.place(&rules::board(state))
+    }
+
+    fn append_states(&self, side: usize, bits: &[u64], out: &mut Vec<u32>) {
+        out.extend(bits.iter().flat_map(|&bit| rules::vector(&self.board(side, bit))));
     }
 }

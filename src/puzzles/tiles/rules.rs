@@ -1,6 +1,7 @@
 //! The reference rules of sliding tiles.
 
 use crate::puzzles::grid::{Direction, Grid, StraightMove};
+use crate::space::Vector;
 
 /// The tile in each cell, with 0 for the blank.
 pub type Board = Vec<u16>;
@@ -29,6 +30,16 @@ pub fn blank(board: &[u16]) -> usize {
 /// The tiles in reading order, without the blank.
 pub fn order(board: &[u16]) -> Vec<u16> {
     board.iter().copied().filter(|&tile| tile != 0).collect()
+}
+
+/// In a vector, the tiles that do not matter have the first number that no tile has.
+pub fn vector(board: &[u16]) -> Vector {
+    board.iter().map(|&tile| u32::from(tile).min(board.len() as u32)).collect()
+}
+
+/// The board of a vector without such tiles.
+pub fn board(vector: &[u32]) -> Board {
+    vector.iter().map(|&tile| tile as u16).collect()
 }
 
 impl Rules {

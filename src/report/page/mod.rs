@@ -160,12 +160,16 @@ pub fn hardest_levels(report: &Report, scale: Scale) -> String {
 pub fn outcome(
     puzzle: &dyn Instance,
     outcome: &Outcome,
+    solution_count: Option<&str>,
     provenance: &Provenance,
 ) -> Result<String> {
     let definition = puzzle.definition();
     let body = match outcome {
         Outcome::Solved(found) => html! {
             p { "The shortest solution has " (found.length) " " (definition.unit()) "." }
+            @if let Some(count) = solution_count {
+                p { "The number of shortest solutions is " (count) "." }
+            }
             (board::stepper(puzzle, found)?)
         },
         Outcome::GivenUp { lower_bound } => html! {

@@ -12,6 +12,7 @@ use num_traits::ToPrimitive;
 use super::job::{Engine, Job};
 use super::request::Request;
 use crate::bfs::dense::Requirements;
+use crate::bfs::dense::distances::Buffers;
 use crate::error::{Error, Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
@@ -27,6 +28,9 @@ const DENSE_PREFERENCE: f64 = 3e6;
 
 /// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
 const SORTED_BYTES_PER_STATE: f64 = 4.0;
+
+/// What a table of distances takes for each state that it stores, from cubes, tiles and pancakes.
+const TABLE_BYTES_PER_STATE: f64 = 0.6;
 
 /// What two compressed arrays take for a state that is alone in its row.
 const SPARSE_BYTES_PER_STATE: f64 = 32.0;
@@ -130,13 +134,12 @@ impl<'a> Planner<'a> {
     }
 
     fn may_be_dense(&self) -> Result<bool> {
-        let is_plain_count = self.job.is_count() && !self.job.distances;
-        if self.insists_on_dense() && !is_plain_count {
+        if self.insists_on_dense() && !self.job.is_count() {
             refuse!(
-                "the dense engine only counts: it cannot prune, solve or keep distances; use `engine()` sorted"
+                "the dense engine only counts: it cannot prune or solve; use `engine()` sorted"
             );
         }
-        Ok(is_plain_count && self.engine != Some(Engine::Sorted))
+        Ok(self.job.is_count() && self.engine != Some(Engine::Sorted))
     }
 
     fn beside_puzzle(&self) -> Resources {
@@ -168,7 +171,7 @@ impl<'a> Planner<'a> {
             }
             return Ok(None);
         }
-        let needs = Requirements::of(shape, self.beside_puzzle())?;
+        let needs = self.requirements(shape)?;
         if !self.insists_on_dense() && self.prefers_sorted(shape, &needs)? {
             return Ok(None);
         }
@@ -177,7 +180,9 @@ impl<'a> Planner<'a> {
             if needs.in_files { self.prediction(shape)?.written_bytes(shape) } else { 0.0 };
         Ok(Some(Plan {
             least_disk_bytes: Some(needs.least_disk.min(compressed)),
-            written_bytes: (written / self.resources.processes as f64).to_u64(),
+            written_bytes: (written / self.resources.processes as f64
+                + self.table_bytes(shape) as f64)
+                .to_u64(),
             engine: Engine::Dense,
             dense: None,
             states: self.puzzle.size().states(),
@@ -187,12 +192,38 @@ impl<'a> Planner<'a> {
         }))
     }
 
+    /// What the arrays need, and the table of distances if one is kept.
+    fn requirements(&self, shape: DenseShape) -> Result<Requirements> {
+        let resources = self.beside_puzzle();
+        if !self.job.distances {
+            return Requirements::of(shape, resources);
+        }
+        let buffers = Buffers::new(shape.layout, resources).bytes;
+        let needs = Requirements::of(shape, resources.beside(buffers))?;
+        let table = self.table_bytes(shape);
+        Ok(Requirements {
+            memory: needs.memory + buffers,
+            // The layers wait on disk beside the table that they are merged into.
+            disk: needs.disk.saturating_add(table.saturating_mul(2)),
+            least_disk: needs.least_disk.saturating_add(table),
+            ..needs
+        })
+    }
+
+    /// About the size of the table of distances, if one is kept.
+    fn table_bytes(&self, shape: DenseShape) -> u64 {
+        let bits =
+            8.0 * shape.layout.bytes() as f64 / if shape.layout.bipartite { 1.0 } else { 2.0 };
+        let states = (self.most_states() / shape.symmetry_order as f64).min(bits);
+        if self.job.distances { (states * TABLE_BYTES_PER_STATE) as u64 } else { 0 }
+    }
+
     fn prefers_sorted(&self, shape: DenseShape, needs: &Requirements) -> Result<bool> {
         // Processes must all choose alike, whatever their disks, memories and threads.
         let is_alone = self.resources.processes == 1;
         let room = self.disk.min(self.resources.disk.unwrap_or(u64::MAX));
-        let dense_fits =
-            !needs.in_files || needs.least_disk.min(self.compressed_bytes(shape)) <= room;
+        let dense_fits = !needs.in_files && !self.job.distances
+            || needs.least_disk.min(self.compressed_bytes(shape)) <= room;
         let sorted_fits = self.sorted().least_disk_bytes.is_some_and(|bytes| bytes <= room);
         if is_alone && !dense_fits && (sorted_fits || self.max_depth.is_some()) {
             return Ok(true);

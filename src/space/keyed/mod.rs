@@ -12,6 +12,7 @@ pub use moves::{MoveId, Moves, Paths};
 pub use multiplicity::{Multiplicity, Tally};
 
 use super::{Graph, Key};
+use crate::bits::ones;
 use crate::machine::cpu::Isa;
 
 /// What the low bits of a record hold, and their number, which is below 64. Duplicate detection
@@ -44,15 +45,29 @@ impl Payload {
 ///
 /// Here and in its capabilities, the engine calls only the methods on slices of records. Those are
 /// compiled anew for each space, so mark the methods that they call `#[inline(always)]`.
-pub trait Space: Sync {
+pub trait Space: Send + Sync {
     type Key: Key;
 
-    /// The records of depth 0, in any order.
+    /// The records of depth 0, in any order: one for each start, even if two are in one class.
     fn starts(&self) -> Vec<Self::Key>;
 
     /// Appends every record one move away from `record`, whose own states may be left out. Repeats
     /// only cost time. Under symmetry, all states of a class must get one and the same key.
     fn successors(&self, record: Self::Key, out: &mut Vec<Self::Key>);
+
+    /// Appends one key for each move from a single `state`, even if several moves have the same result.
+    /// Solutions are counted by this.
+    fn append_moves(&self, state: Self::Key, out: &mut Vec<Self::Key>) {
+        self.successors(state, out);
+    }
+
+    /// Records that hold every state with a move to the single `state`, and perhaps others. Without
+    /// them, a search must expand a whole layer to find such a state.
+    fn predecessors(&self, state: Self::Key) -> Option<Vec<Self::Key>> {
+        let mut neighbours = Vec::new();
+        (self.graph() != Graph::Directed).then(|| self.successors(state, &mut neighbours))?;
+        Some(neighbours)
+    }
 
     /// The states of a record as users write them.
     fn describe(&self, record: Self::Key) -> Vec<String>;
@@ -119,6 +134,24 @@ impl<K: Key> dyn Space<Key = K> + '_ {
         if let Some((pruning, distance)) = self.capabilities().pruning.zip(max_distance) {
             pruning.retain_within(records, distance);
         }
+    }
+
+    /// The mask of the payload bits.
+    pub fn payload_mask(&self) -> K {
+        K::placed((1 << self.payload().bits()) - 1, 0)
+    }
+
+    /// Each state of `records` as a record of its own. A payload must be one of members.
+    pub fn single_states(&self, records: &[K]) -> Vec<K> {
+        let payload = self.payload_mask();
+        if payload == K::zeroed() {
+            return records.to_vec();
+        }
+        let members = |&record: &K| {
+            let members = ones((record & payload).bits_from(0));
+            members.map(move |member| record & !payload | K::placed(1, member))
+        };
+        records.iter().flat_map(members).collect()
     }
 
     pub fn count_states(&self, records: &[K]) -> Tally {

@@ -1,6 +1,6 @@
 //! Moves by their ids, and the reconstruction of a solution from a path of keys.
 
-use crate::space::{Solution, Space};
+use crate::space::{Solution, Space, Vector};
 
 /// Identifies one of a state's moves. Checkpoints of IDA* store these ids.
 pub type MoveId = u32;
@@ -20,6 +20,29 @@ pub trait Moves: Space {
 
     fn write(&self, state: &Self::State) -> String;
 
+    /// A state as lists show it, if that differs from how a solution shows its start.
+    fn list_entry(&self, state: &Self::State) -> String {
+        self.write(state)
+    }
+
+    fn vector(&self, state: &Self::State) -> Vector;
+
+    /// The state of a vector that has the puzzle's form, unless the puzzle has no such state.
+    fn state_of(&self, vector: &[u32]) -> Option<Self::State>;
+
+    /// The states that a record counts for.
+    fn states(&self, record: Self::Key) -> Vec<Self::State>;
+
+    /// One of the [`states`](Self::states) of a record.
+    fn any_state(&self, record: Self::Key) -> Self::State {
+        self.states(record).swap_remove(0)
+    }
+
+    /// For [`Space::describe`].
+    fn list_entries(&self, record: Self::Key) -> Vec<String> {
+        self.states(record).iter().map(|state| self.list_entry(state)).collect()
+    }
+
     /// The record of one state, or `None` if the state is known to be unreachable from the starts.
     fn key_of(&self, state: &Self::State) -> Option<Self::Key>;
 
@@ -36,11 +59,23 @@ pub trait Moves: Space {
     }
 }
 
-/// Path reconstruction: [`Moves`] with its state type erased.
+/// [`Moves`] with its state type erased, for path reconstruction and look-ups.
 pub trait Paths: Space {
     /// The record of a state in the user's notation, or `None` if the text is invalid or the state
     /// is known to be unreachable.
     fn key_of_text(&self, state: &str) -> Option<Self::Key>;
+
+    fn key_of_vector(&self, state: &[u32]) -> Option<Self::Key>;
+
+    fn vector_of_text(&self, state: &str) -> Option<Vector>;
+
+    fn text_of_vector(&self, state: &[u32]) -> Option<String>;
+
+    /// The vector of one state of a record.
+    fn vector_of_key(&self, record: Self::Key) -> Vector;
+
+    /// Appends the vectors of all states that a record counts for.
+    fn append_vectors(&self, record: Self::Key, out: &mut Vec<u32>);
 
     /// Turns a `path` of keys into moves, from `start` or else from one of the space's starts.
     /// Under symmetry a key may stand for a mirror image of the actual state, so the moves are
@@ -51,6 +86,26 @@ pub trait Paths: Space {
 impl<S: Moves> Paths for S {
     fn key_of_text(&self, state: &str) -> Option<Self::Key> {
         self.key_of(&self.read(state)?)
+    }
+
+    fn key_of_vector(&self, state: &[u32]) -> Option<Self::Key> {
+        self.key_of(&self.state_of(state)?)
+    }
+
+    fn vector_of_text(&self, state: &str) -> Option<Vector> {
+        Some(self.vector(&self.read(state)?))
+    }
+
+    fn text_of_vector(&self, state: &[u32]) -> Option<String> {
+        Some(self.list_entry(&self.state_of(state)?))
+    }
+
+    fn vector_of_key(&self, record: Self::Key) -> Vector {
+        self.vector(&self.any_state(record))
+    }
+
+    fn append_vectors(&self, record: Self::Key, out: &mut Vec<u32>) {
+        self.states(record).iter().for_each(|state| out.extend(self.vector(state)));
     }
 
     fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution> {

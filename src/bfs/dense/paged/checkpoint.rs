@@ -134,6 +134,7 @@ impl PagedEngine<'_> {
 
 impl<C: From<Checkpoint>> Resumable<C> for PagedEngine<'_> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
+        self.clear_stale_side();
         self.obsolete.clear();
         let (side, space, mut files) = (self.side(), &self.rows.space, Vec::new());
         let mut store =

@@ -9,6 +9,7 @@
 
 mod cache;
 mod checkpoint;
+mod newest;
 mod pipeline;
 mod remote;
 mod segment;
@@ -21,9 +22,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::arrays::{SpaceRef, new_bits, set_bit};
+use super::arrays::{NewestLayer, SpaceRef, set_bit};
 use super::classes::{BitSum, ClassCounter};
 use super::codec::{Codec, Effort};
+use super::distances::DenseSearch;
 use super::puller::PreparedRows;
 use super::pulls::population;
 use crate::bfs::{Advance, Layer, LayerSearch, MAX_ANTIPODES, Progress, Site};
@@ -34,6 +36,7 @@ use crate::machine::{Resources, Tuning, threads};
 use crate::space::{Rows, Tally};
 use cache::RowCache;
 pub use checkpoint::Checkpoint;
+use newest::Gain;
 use segment::{Segment, SegmentPlace, SegmentWriter, SpareBuffers};
 use side::Side;
 pub use sizes::Sizes;
@@ -47,6 +50,9 @@ pub struct PagedEngine<'a> {
     sides: [Side; 2],
     /// The segments that the unfinished layer has made.
     written: Vec<Arc<Segment>>,
+    /// True if the destination still holds the states up to the layer before last, which only serve to
+    /// tell the newest ones.
+    has_stale_side: bool,
     /// The segments of an array that is no longer needed, which the next sweep deletes.
     obsolete: Vec<Arc<Segment>>,
     spare: Arc<SpareBuffers>,
@@ -89,6 +95,7 @@ impl<'a> PagedEngine<'a> {
             sizes,
             sides: counts.map(|rows| Side::empty(rows, site.peers.part.share_of(rows))),
             written: Vec::new(),
+            has_stale_side: false,
             obsolete: Vec::new(),
             spare: Arc::default(),
             planner: StepPlanner::new(
@@ -126,6 +133,12 @@ impl<'a> PagedEngine<'a> {
         population(&self.sides[side].stats.counts[self.sides[side].own.clone()])
     }
 
+    fn clear_stale_side(&mut self) {
+        if std::mem::take(&mut self.has_stale_side) {
+            self.obsolete = self.sides[self.layers as usize % 2].clear();
+        }
+    }
+
     /// Makes layer 0.
     fn seed(&mut self) -> Result<()> {
         let (own, row_words) = (self.sides[0].own.clone(), self.rows.row_words);
@@ -152,19 +165,10 @@ impl<'a> PagedEngine<'a> {
         Ok(())
     }
 
-    /// The bits of the layer that `side` has just gained in `row`.
-    fn newest_in(
-        sides: &[Side; 2],
-        rows: &PreparedRows,
-        side: usize,
-        row: usize,
-    ) -> Result<Vec<u64>> {
-        let now = sides[side].row(row, rows.row_words)?;
-        let before = match rows.space.layout().bipartite {
-            true => vec![0; rows.row_words],
-            false => sides[1 - side].row(row, rows.row_words)?,
-        };
-        Ok(new_bits(row * rows.row_words, &now, &before).collect())
+    /// The layer that `side` has just gained.
+    fn gain(&self, side: usize) -> Gain<'_> {
+        let before = (!self.rows.space.layout().bipartite).then_some(&self.sides[1 - side]);
+        Gain { now: &self.sides[side], before, row_words: self.rows.row_words }
     }
 
     fn changed_rows(&self, side: usize) -> impl Iterator<Item = usize> + Send {
@@ -173,12 +177,11 @@ impl<'a> PagedEngine<'a> {
     }
 
     fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
-        let (sides, rows, mut sums) = (&self.sides, &self.rows, vec![0; self.workers.len()]);
+        let (gain, mut sums) = (self.gain(side), vec![0; self.workers.len()]);
         let wanted: Vec<usize> =
             self.changed_rows(side).filter(|&row| (sum.has_row)(row)).collect();
         threads::share(&mut sums, wanted, |so_far, row| {
-            *so_far +=
-                Self::newest_in(sides, rows, side, row)?.into_iter().map(sum.term).sum::<u64>();
+            *so_far += gain.bits_in(row)?.into_iter().map(sum.term).sum::<u64>();
             Ok(())
         })?;
         Ok(sums.iter().sum())
@@ -194,7 +197,7 @@ impl<'a> PagedEngine<'a> {
             None => {
                 let (mut sample, mut rows) = (Vec::new(), self.changed_rows(side));
                 while let (..MAX_ANTIPODES, Some(row)) = (sample.len(), rows.next()) {
-                    sample.extend(Self::newest_in(&self.sides, &self.rows, side, row)?);
+                    sample.extend(self.gain(side).bits_in(row)?);
                 }
                 sample.truncate(MAX_ANTIPODES);
                 (if space.layout().bipartite { 0 } else { states(1 - side) }, sample)
@@ -208,6 +211,7 @@ impl<'a> PagedEngine<'a> {
 impl LayerSearch for PagedEngine<'_> {
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
         let (side, peers) = (self.side(), self.site.peers);
+        self.clear_stale_side();
         if self.layers == 0 {
             self.seed()?;
         } else {
@@ -226,9 +230,7 @@ impl LayerSearch for PagedEngine<'_> {
                 })?;
             }
         }
-        if !self.rows.space.layout().bipartite {
-            self.obsolete = self.sides[1 - side].clear();
-        }
+        self.has_stale_side = !self.rows.space.layout().bipartite;
         remote::share_stats(peers, &mut self.sides[side])?;
         self.layers += 1;
         self.planner.begin(self.sides[1 - side].own.clone());
@@ -241,5 +243,11 @@ impl LayerSearch for PagedEngine<'_> {
 
     fn has_classes(&self) -> bool {
         self.classes.is_some()
+    }
+}
+
+impl<C: From<Checkpoint>> DenseSearch<C> for PagedEngine<'_> {
+    fn newest(&self) -> Box<dyn NewestLayer + '_> {
+        Box::new(self.gain(1 - self.side()))
     }
 }

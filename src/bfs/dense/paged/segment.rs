@@ -58,10 +58,6 @@ impl Drop for Segment {
     }
 }
 
-pub fn mismatch(file: &DataFile) -> Error {
-    Error::damaged(file.path(), "its checksums do not match")
-}
-
 impl StoredSegment {
     /// The segment and its index. Its rows must be among those that are `own`.
     pub fn open(&self, files: &Files, own: &Range<usize>) -> Result<(Segment, Vec<RowEntry>)> {
@@ -77,11 +73,11 @@ impl StoredSegment {
         let plain = plain
             .filter(|plain| Some(plain.len()) == rows.len().checked_mul(size_of::<RowEntry>()));
         let entries: Vec<RowEntry> =
-            bytemuck::pod_collect_to_vec(&plain.ok_or_else(|| mismatch(&file))?);
+            bytemuck::pod_collect_to_vec(&plain.ok_or_else(|| file.mismatch())?);
         if entries.iter().map(|entry| u64::from(entry.length)).sum::<u64>() != codes
             || codes > u32::MAX.into()
         {
-            return Err(mismatch(&file));
+            return Err(file.mismatch());
         }
         Ok((Segment { rows, memory: None, file: file.into(), index: self.index }, entries))
     }
@@ -106,7 +102,7 @@ impl StoredSegment {
                     codes.split_off(..entry.length as usize).expect("their lengths were added up");
                 (RowEntry::of(code, entry.count) == *entry)
                     .then_some(())
-                    .ok_or_else(|| mismatch(&file))?;
+                    .ok_or_else(|| file.mismatch())?;
             }
         }
         Ok(())
@@ -126,7 +122,7 @@ impl Segment {
     /// The error for a code of this segment that is not what was written.
     pub fn damage(&self) -> Error {
         match self.file.get().filter(|_| self.memory.is_none()) {
-            Some(file) => mismatch(file),
+            Some(file) => file.mismatch(),
             None => Error::Inconsistent("a row has changed in memory".into()),
         }
     }

@@ -7,9 +7,9 @@ use std::cell::RefCell;
 use super::stabiliser_chain::PieceChain;
 use crate::group::{BaseImageRanking, MAX_DIGITS};
 use crate::puzzles::permutation::PermutationPuzzle;
-use crate::puzzles::permutation::model::State;
-use crate::puzzles::permutation::stabilisers::{Decode, StateClasses};
-use crate::space::{Graph, Ranked, Stabilisers};
+use crate::puzzles::permutation::encoding::{StateClasses, StateEncoding};
+use crate::puzzles::permutation::model::{State, Value};
+use crate::space::{DenseVectors, Graph, Ranked, Stabilisers};
 
 /// Beyond this many states no disk holds the arrays.
 const MAX_RANKS: u64 = 1 << 46;
@@ -22,7 +22,6 @@ pub struct ChainRanking {
     bases: Vec<u16>,
     /// For each point, where each move takes it.
     moved: Vec<u16>,
-    starts: Vec<u64>,
     classes: Option<StateClasses>,
 }
 
@@ -51,14 +50,6 @@ impl ChainRanking {
         {
             return None;
         }
-        let rank = |start| {
-            let (images, mut rank) = (piece_chain.images(puzzle, first, start).1, [0]);
-            ranking.rank_all(
-                &mut ranking.digit_levels().map(|(level, _)| images[level]).collect::<Vec<_>>(),
-                &mut rank,
-            );
-            rank[0]
-        };
         let moves: Vec<_> =
             puzzle.moves.iter().map(|action| piece_chain.points.permutation(action)).collect();
         Some(Self {
@@ -67,7 +58,6 @@ impl ChainRanking {
             moved: (0..moves[0].len())
                 .flat_map(|point| moves.iter().map(move |images| images[point]))
                 .collect(),
-            starts: puzzle.starts.iter().map(rank).collect(),
             ranking,
             classes: StateClasses::new(puzzle),
         })
@@ -89,7 +79,7 @@ impl Ranked for ChainRanking {
     }
 
     fn starts(&self) -> Vec<u64> {
-        self.starts.clone()
+        self.puzzle.starts.iter().map(|start| self.bit(start).expect("one component")).collect()
     }
 
     fn successors(&self, rank: u64, out: &mut Vec<u64>) {
@@ -111,16 +101,35 @@ impl Ranked for ChainRanking {
         self.puzzle.write(&self.state(rank))
     }
 
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
+    }
+
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         self.as_stabilisers()
     }
 }
 
-impl Decode for ChainRanking {
+impl StateEncoding for ChainRanking {
+    fn puzzle(&self) -> &PermutationPuzzle {
+        &self.puzzle
+    }
+
+    fn bit(&self, state: &[Value]) -> Option<u64> {
+        let (puzzle, first) = (&self.puzzle, &self.puzzle.starts[0]);
+        let piece_chain = chain_of(puzzle).expect("checked at the start");
+        let (images, mut rank) = (piece_chain.images(puzzle, first, state)?.1, [0]);
+        let mut digits: Vec<_> =
+            self.ranking.digit_levels().map(|(level, _)| images[level]).collect();
+        self.ranking.rank_all(&mut digits, &mut rank);
+        // A state outside the group gets the rank of another.
+        (self.state(rank[0]) == state).then_some(rank[0])
+    }
+
     fn state(&self, rank: u64) -> State {
         let (puzzle, first) = (&self.puzzle, &self.puzzle.starts[0]);
         let piece_chain = chain_of(puzzle).expect("checked at the start");
-        let mut points = piece_chain.images(puzzle, first, first).1;
+        let mut points = piece_chain.images(puzzle, first, first).expect("the same state").1;
         self.ranking.apply(rank, &mut points);
 
         // The slots that no unique piece occupies hold their orbit's only repeated kind.

@@ -103,7 +103,7 @@ impl Theory {
         self.order.clone()
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.order.is_some() && self.order == self.order_bound
     }
 

@@ -78,14 +78,14 @@ impl Points {
 }
 
 impl PieceChain {
-    /// The slots and the points that the unique pieces of `start` occupy in `goal`. Each piece must
-    /// be in the same orbit in both states.
+    /// The slots and the points that the unique pieces of `start` occupy in `goal`, unless a piece
+    /// has left its orbit.
     pub fn images(
         &self,
         puzzle: &PermutationPuzzle,
         start: &State,
-        goal: &State,
-    ) -> (Vec<usize>, Vec<u16>) {
+        goal: &[Value],
+    ) -> Option<(Vec<usize>, Vec<u16>)> {
         let model = &puzzle.model;
         let place = |&slot: &usize| {
             let orbit = puzzle
@@ -94,12 +94,12 @@ impl PieceChain {
                 .find(|orbit| orbit.binary_search(&slot).is_ok())
                 .expect("every slot");
             let same = |&&to: &&usize| model.split(goal[to]).0 == model.split(start[slot]).0;
-            *orbit.iter().find(same).expect("every piece stays in its orbit")
+            orbit.iter().find(same).copied()
         };
-        let places: Vec<usize> = self.slots.iter().map(place).collect();
+        let places: Vec<usize> = self.slots.iter().map(place).collect::<Option<_>>()?;
         let images: Vec<u16> =
             places.iter().map(|&slot| self.points.of(model, slot, goal[slot])).collect();
-        (places, images)
+        Some((places, images))
     }
 
     pub fn new(
@@ -134,7 +134,7 @@ pub fn sifting_failure(
     goal: &State,
 ) -> Option<String> {
     let model = &puzzle.model;
-    let (places, images) = piece_chain.images(puzzle, start, goal);
+    let (places, images) = piece_chain.images(puzzle, start, goal)?;
     let placed = piece_chain.chain.sift_base_image(&images).err()?;
     let which = format!("the piece that belongs in {}", model.slot_name(places[placed]));
     let twisted =

@@ -16,7 +16,9 @@ use crate::error::{Error, Result, refuse};
 use crate::machine::cpu::Isa;
 use crate::puzzles::instance::Notation;
 use crate::puzzles::{Definition, Instance, Purpose, Replay, choose};
-use crate::space::{AnySpace, Candidate, Family, HardestOfSize, PartResult, PartSearch};
+use crate::space::{
+    AnySpace, Candidate, Family, HardestOfSize, PartResult, PartSearch, VectorForm,
+};
 use search::Searcher;
 use shapes::Shape;
 
@@ -62,6 +64,10 @@ fn needs_a_level<T>() -> Result<T> {
 impl Instance for AllLevels {
     fn definition(&self) -> &Definition {
         &self.definition
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        VectorForm::default()
     }
 
     fn family(&self) -> Option<&dyn Family> {

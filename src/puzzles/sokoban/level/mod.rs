@@ -6,6 +6,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::drawing::Drawing;
 use super::lattice::{Lattice, MAX_DIRECTIONS, Point};
+use crate::puzzles::packing;
+use crate::space::Vector;
 use openings::reachable_opening;
 
 /// The most cells of floor. With a bit for each and the player's cell, a state fits the widest key.
@@ -19,6 +21,16 @@ pub struct State {
     /// Ascending.
     pub boxes: Vec<Cell>,
     pub player: Cell,
+}
+
+impl State {
+    pub fn vector(&self, level: &Level) -> Vector {
+        packing::vector(
+            level.cells(),
+            self.boxes.iter().map(|&cell| cell.into()),
+            self.player.into(),
+        )
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -1,10 +1,11 @@
-//! Counts classes in an encoding that has no coordinates, by the stabiliser of each state.
+//! What a dense encoding without coordinates gets by converting between bits and states: the counts
+//! of classes, and vectors.
 
 use super::PermutationPuzzle;
 use super::fields::Fields;
-use super::model::State;
+use super::model::{State, Value};
 use crate::coordinates::ClassGroup;
-use crate::space::Stabilisers;
+use crate::space::{DenseVectors, Stabilisers};
 
 /// The group of the counted classes, for an encoding that has no coordinates of its own.
 pub struct StateClasses {
@@ -21,9 +22,13 @@ impl StateClasses {
     }
 }
 
-/// An encoding that can give the state of each bit, and so its stabiliser.
-pub trait Decode: Sync + Sized {
+pub(super) trait StateEncoding: Sync + Sized {
+    fn puzzle(&self) -> &PermutationPuzzle;
+
     fn state(&self, bit: u64) -> State;
+
+    /// The inverse of [`state`](Self::state), if any bit stands for `state`.
+    fn bit(&self, state: &[Value]) -> Option<u64>;
 
     fn classes(&self) -> Option<&StateClasses>;
 
@@ -32,7 +37,17 @@ pub trait Decode: Sync + Sized {
     }
 }
 
-impl<D: Decode> Stabilisers for D {
+impl<E: StateEncoding> DenseVectors for E {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, self.bit(&self.puzzle().state_of(state))?))
+    }
+
+    fn append_states(&self, _side: usize, bits: &[u64], out: &mut Vec<u32>) {
+        out.extend(bits.iter().flat_map(|&bit| self.puzzle().vector(&self.state(bit))));
+    }
+}
+
+impl<E: StateEncoding> Stabilisers for E {
     fn group_order(&self) -> u64 {
         self.classes().map_or(1, |classes| classes.group.order())
     }
