@@ -122,6 +122,7 @@
 
 pub mod rank;
 
+mod abstraction;
 mod api;
 mod bfs;
 mod bits;

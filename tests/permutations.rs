@@ -11,7 +11,6 @@ use std::path::Path;
 use common::permutation::*;
 use common::*;
 use fastrand::Rng;
-use serde_json::json;
 
 #[test]
 fn slow_built_in_puzzles_match_their_published_tables() {

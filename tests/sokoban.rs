@@ -80,6 +80,30 @@ fn slow_random_levels_match_a_plain_search() {
 }
 
 #[test]
+fn slow_the_second_count_breaks_ties() {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(2));
+    let levels: Vec<_> = (0..300).map(|_| random_level(&mut random, false)).collect();
+    sandbox.write("a.xsb", levels.join("\n\n"));
+    let [by_pushes, by_moves] = [("pushes-then-moves", true), ("moves-then-pushes", false)].map(
+        |(metric, pushes_first)| {
+            let results = sandbox.json_lines(&format!("solve a.xsb --metric {metric}")).0;
+            assert_eq!(results.len(), levels.len());
+            let check = |(level, result): (&String, Value)| {
+                let board = Board::read(level, false);
+                let found = result["moves"]
+                    .as_str()
+                    .map(|moves| (board.cost(moves, "moves"), board.cost(moves, "pushes")));
+                assert_eq!(found, board.best(pushes_first), "{metric}\n{level}");
+                assert_eq!(result["push_count"].as_u64(), found.map(|counts| counts.1 as u64));
+                found
+            };
+            Vec::from_iter(levels.iter().zip(results).map(check))
+        },
+    );
+    assert_ne!(by_pushes, by_moves);
+}
+
+#[test]
 fn slow_large_floors_and_many_boxes() {
     let sandbox = Sandbox::new();
     // One row of boxes above one of goals: each takes a push, and a step up and a step along.

@@ -291,7 +291,7 @@ fn slow_a_count_keeps_to_its_memory_and_survives_kills() {
     for lamp in 0..22 {
         let (places, flips) = (numbers(&|at| at), numbers(&|at| usize::from(at == lamp)));
         file += &format!(
-            "MoveTransformation L{}\nLAMPS\n{places}\n{flips}\nEnd\n",
+            "MoveTransformation l{}\nLAMPS\n{places}\n{flips}\nEnd\n",
             char::from(b'a' + lamp as u8)
         );
     }

@@ -20,6 +20,7 @@ pub struct Collection {
     /// For a batch, the problem whose positions these are.
     batch_of: Option<Problem>,
     file_bytes: u64,
+    is_range: bool,
 }
 
 impl Collection {
@@ -33,13 +34,27 @@ impl Collection {
         puzzles::is_collection(name)
     }
 
-    /// The puzzles of a file, or the one built-in puzzle of that name.
+    /// True if these are the members of a family for a range of sizes. The level of each is its size.
+    pub fn is_range(&self) -> bool {
+        self.is_range
+    }
+
+    /// The puzzles of a file, the one built-in puzzle of that name, or those of a range of sizes such
+    /// as `pancake:3..9`.
     pub fn open(name: &str, options: &PuzzleOptions) -> Result<Self> {
         if puzzles::is_file(name) {
             return Self::from_bytes(name, read_file(name.as_ref())?, options);
         }
         check_grid(name, options)?;
-        Ok(Self { levels: Levels::one(options.definition(name)), batch_of: None, file_bytes: 0 })
+        let (given, range) =
+            (options.definition(name), puzzles::range(&options.definition(name)).transpose()?);
+        let is_range = range.is_some();
+        Ok(Self {
+            levels: range.unwrap_or_else(|| Levels::one(given)),
+            batch_of: None,
+            file_bytes: 0,
+            is_range,
+        })
     }
 
     /// The puzzles in the contents of a file. `file_name` gives the format, and `-` stands for any
@@ -47,14 +62,24 @@ impl Collection {
     pub fn from_bytes(file_name: &str, contents: Vec<u8>, options: &PuzzleOptions) -> Result<Self> {
         check_grid(file_name, options)?;
         let file_bytes = if Self::has_levels(file_name) { contents.len() as u64 } else { 0 };
-        Ok(Self { levels: read_levels(file_name, contents, options)?, batch_of: None, file_bytes })
+        Ok(Self {
+            levels: read_levels(file_name, contents, options)?,
+            batch_of: None,
+            file_bytes,
+            is_range: false,
+        })
     }
 
     /// Positions of one `problem`: the scrambles of a ksolve `.scr` file, or on each line a state or
     /// moves from the start.
     pub fn batch(problem: &Problem, file_name: &str, contents: &[u8]) -> Result<Self> {
         let levels = puzzles::batch(file_name, contents, problem.unopened())?;
-        Ok(Self { levels, batch_of: Some(problem.clone()), file_bytes: contents.len() as u64 })
+        Ok(Self {
+            levels,
+            batch_of: Some(problem.clone()),
+            file_bytes: contents.len() as u64,
+            is_range: false,
+        })
     }
 
     /// The number of problems, which is at least 1.

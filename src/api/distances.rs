@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
 use super::problem::Problem;
+use super::table::Table;
 use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
 use crate::run::{self, Distances, Engine, Task};
 use crate::space::Solution;
 use crate::store::RunDir;
@@ -108,6 +110,12 @@ impl DistanceTable {
         &self.distances.table().layers
     }
 
+    /// The table of its count.
+    pub fn table(&self) -> Result<Table> {
+        let (report, warning) = run::report_of(self.distances.path())?;
+        Ok(Table::of_stored(report, warning))
+    }
+
     /// True if the table has every reachable state, and does not stop at a depth limit.
     pub fn is_complete(&self) -> bool {
         self.distances.table().end.is_some()
@@ -164,6 +172,18 @@ impl DistanceTable {
         visit: impl FnMut(Vec<u32>) -> ControlFlow<()>,
     ) -> Result<()> {
         Ok(self.distances.layer_vectors(depth, self.resources.threads, &mut wanting(visit))?)
+    }
+
+    /// The vectors of so many different states at `depth`, or of all if there are fewer. They are drawn
+    /// uniformly, and come in random order. This reads the layer once, unless `cancel` stops it.
+    pub fn sample(
+        &self,
+        depth: usize,
+        number: usize,
+        seed: u64,
+        cancel: &CancelToken,
+    ) -> Result<Vec<u32>> {
+        Ok(self.distances.sample(depth, number, seed, self.resources.threads, cancel)?)
     }
 
     /// Hands `write` the bytes of a `.npy` file, until it breaks. Its rows are the vectors of the states

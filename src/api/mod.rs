@@ -19,6 +19,7 @@ mod prove;
 mod runs;
 mod solver;
 mod table;
+mod vectors;
 
 pub use check::{Check, Checked};
 #[cfg(feature = "cluster")]
@@ -38,4 +39,4 @@ pub use problem::{Problem, PuzzleOptions};
 pub use prove::{Proof, Prove};
 pub use runs::{Resumed, RunDir};
 pub use solver::{Answer, Solver, SolverBuilder};
-pub use table::{HardestLevel, Table};
+pub use table::{HardestLevel, Table, Triangle};

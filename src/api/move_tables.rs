@@ -8,12 +8,10 @@ use num_traits::ToPrimitive;
 
 use crate::coordinates::{self, BitFields, Coordinates, Map, MoveNotation, Values};
 use crate::error::{Result, refuse};
-use crate::puzzles::by_tables::ByTables;
-use crate::puzzles::instance::{DenseEncoding, Notation, Size, Solvability, Symmetry};
-use crate::puzzles::{
-    Definition, Instance, Opener, Purpose, Replay, read_state, read_states, split_words,
-};
-use crate::space::{AnySpace, Graph, VectorForm};
+use crate::puzzles::by_tables::{ByTables, TablePuzzle};
+use crate::puzzles::instance::Notation;
+use crate::puzzles::{Definition, Opener, Replay, read_state, read_states, split_words};
+use crate::space::{Graph, VectorForm};
 
 /// The most entries in the tables of all moves together.
 const MAX_ENTRIES: usize = 1 << 26;
@@ -70,7 +68,7 @@ impl MoveTables {
     pub(super) fn into_opener(self) -> Result<(Definition, Opener)> {
         let rules = Arc::new(self.into_rules()?);
         let given = Definition { symmetry: true, ..Definition::default() };
-        Ok((given, Arc::new(move |given| Ok(Arc::new(Opened::new(&rules, given)?) as _))))
+        Ok((given, Arc::new(move |given| Ok(Arc::new(Opened::puzzle(&rules, given)?) as _))))
     }
 
     fn into_rules(self) -> Result<Rules> {
@@ -168,13 +166,12 @@ impl MoveNotation for Rules {
 }
 
 struct Opened {
-    definition: Definition,
     rules: Arc<Rules>,
-    tables: ByTables,
+    goals: Vec<Values>,
 }
 
 impl Opened {
-    fn new(rules: &Arc<Rules>, given: Definition) -> Result<Self> {
+    fn puzzle(rules: &Arc<Rules>, given: Definition) -> Result<TablePuzzle> {
         let given = Definition { name: rules.name.clone(), ..given };
         given.refuse_generators()?;
         if given.metric.is_some() || given.heuristic.is_some() {
@@ -208,50 +205,26 @@ impl Opened {
             symmetries: Vec::new(),
         };
         let states = rules.states_at_most().to_f64().unwrap_or(f64::INFINITY);
-        let tables =
-            ByTables::new(&definition, (space, goals), graph, states, Arc::clone(rules) as _)?;
-        Ok(Self { definition, rules: Arc::clone(rules), tables })
-    }
-}
-
-impl Instance for Opened {
-    fn definition(&self) -> &Definition {
-        &self.definition
-    }
-
-    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
-        Ok(self.tables.keyed(purpose))
-    }
-
-    fn vector_form(&self) -> VectorForm {
-        let fields = &self.rules.fields;
-        VectorForm::of_numbers((0..fields.len()).map(|at| fields.size(at).into()))
-    }
-
-    fn size(&self) -> &dyn Size {
-        self
-    }
-
-    fn dense(&self) -> &dyn DenseEncoding {
-        &self.tables
-    }
-
-    fn notation(&self) -> &dyn Notation {
-        self
-    }
-
-    fn solvability(&self) -> &dyn Solvability {
-        self
-    }
-
-    fn symmetry(&self) -> &dyn Symmetry {
-        &self.tables
-    }
-}
-
-impl Size for Opened {
-    fn states_at_most(&self) -> Option<BigUint> {
-        Some(self.rules.states_at_most())
+        let tables = ByTables::new(
+            &definition,
+            (space, goals.clone()),
+            graph,
+            states,
+            Arc::clone(rules) as _,
+        )?;
+        let (notation, form) = (
+            Arc::new(Self { rules: Arc::clone(rules), goals }),
+            VectorForm::of_numbers(sizes.into_iter().map(u64::from)),
+        );
+        Ok(TablePuzzle {
+            definition,
+            tables,
+            notation,
+            form,
+            states: None,
+            is_group: false,
+            unsolvability_reason: None,
+        })
     }
 }
 
@@ -272,16 +245,6 @@ impl Notation for Opened {
             };
             state = next;
         }
-        Ok(Replay {
-            end: rules.write(&state),
-            length,
-            solved: self.tables.goals().contains(&state),
-        })
-    }
-}
-
-impl Solvability for Opened {
-    fn can_search_backward(&self) -> bool {
-        self.rules.inverses().is_some()
+        Ok(Replay { end: rules.write(&state), length, solved: self.goals.contains(&state) })
     }
 }

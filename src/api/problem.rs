@@ -123,10 +123,29 @@ impl Problem {
     /// makes `new[i] = old[g[i]]`. They are named `g0`, `g1` and so on. Each and its inverse cost 1,
     /// unless [`no_inverses`](Self::no_inverses) follows.
     pub fn from_generators<G: AsRef<[usize]>>(generators: &[G]) -> Result<Self> {
+        Self::of_permutations(generators, "Solved\nEnd")
+    }
+
+    /// Like [`from_generators`](Self::from_generators), with the piece that each place has in the solved
+    /// state. Equal pieces are identical, which gives a coset graph.
+    pub fn from_generators_on<G: AsRef<[usize]>>(generators: &[G], solved: &[u32]) -> Result<Self> {
+        if let Some(first) = generators.first().filter(|first| first.as_ref().len() != solved.len())
+        {
+            invalid!(
+                "the state has {} pieces, and generator 0 has {}",
+                solved.len(),
+                first.as_ref().len()
+            );
+        }
+        let pieces: Vec<String> = solved.iter().map(u32::to_string).collect();
+        Self::of_permutations(generators, &format!("StartState\nPIECES\n{}\nEnd", pieces.join(" ")))
+    }
+
+    fn of_permutations<G: AsRef<[usize]>>(generators: &[G], solved: &str) -> Result<Self> {
         let Some(points) = generators.first().map(|first| first.as_ref().len()) else {
             invalid!("there are no generators");
         };
-        let mut text = format!("Set PIECES {points} 1\nSolved\nEnd\n");
+        let mut text = format!("Set PIECES {points} 1\n{solved}\n");
         for (number, generator) in generators.iter().map(AsRef::as_ref).enumerate() {
             let mut sorted = generator.to_vec();
             sorted.sort_unstable();
@@ -138,6 +157,57 @@ impl Problem {
         }
         let given = PuzzleOptions { metric: Some("quarter".into()), ..PuzzleOptions::default() };
         Self::open(Definition { text: Some(text), ..given.definition("generators.tws") })
+    }
+
+    /// The Cayley graph of square matrices modulo `modulus`, each given by its rows. A move multiplies
+    /// the state from the left. They are named as by [`from_generators`](Self::from_generators), and
+    /// have their inverses in the same way, if all have one.
+    pub fn from_matrices<R: AsRef<[i64]>>(
+        generators: &[impl AsRef<[R]>],
+        modulus: u32,
+    ) -> Result<Self> {
+        Self::of_matrices(generators, modulus, Vec::new())
+    }
+
+    /// Like [`from_matrices`](Self::from_matrices), with the rows of the solved state in place of the
+    /// identity. It may have any number of columns.
+    pub fn from_matrices_on<R: AsRef<[i64]>>(
+        generators: &[impl AsRef<[R]>],
+        modulus: u32,
+        solved: &[R],
+    ) -> Result<Self> {
+        if generators.first().is_some_and(|first| first.as_ref().len() != solved.len()) {
+            invalid!("the state has {} rows, and the generators have another number", solved.len());
+        }
+        Self::of_matrices(
+            generators,
+            modulus,
+            vec![format!("{:?}", Vec::from_iter(solved.iter().map(AsRef::as_ref)))],
+        )
+    }
+
+    fn of_matrices<R: AsRef<[i64]>>(
+        generators: &[impl AsRef<[R]>],
+        modulus: u32,
+        solved: Vec<String>,
+    ) -> Result<Self> {
+        let mut text = format!("modulus {modulus}\n");
+        for (number, rows) in generators.iter().map(AsRef::as_ref).enumerate() {
+            let size = generators[0].as_ref().len();
+            if rows.len() != size || size == 0 || rows.iter().any(|row| row.as_ref().len() != size)
+            {
+                invalid!("generator {number} is not a square matrix of the size of the first");
+            }
+            text += &format!("g{number} = {:?}\n", Vec::from_iter(rows.iter().map(AsRef::as_ref)));
+        }
+        if generators.is_empty() {
+            invalid!("there are no generators");
+        }
+        let options =
+            PuzzleOptions { starts: solved.clone(), goals: solved, ..PuzzleOptions::default() };
+        let given = Definition { text: Some(text), ..options.definition("generators.matrices") };
+        // Matrices without inverses can only be used as they are.
+        Self::open(given.clone()).or_else(|_| Self::open(Definition { no_inverses: true, ..given }))
     }
 
     /// A puzzle of your own that is given by its move tables.
@@ -272,6 +342,15 @@ impl Problem {
     pub fn replay(&self, moves: &str) -> Result<Replay> {
         let [start] = self.start_states() else { invalid!("replay takes one `start()`") };
         Ok(self.instance.notation().replay(start, moves)?)
+    }
+
+    /// An endless sequence of the states that the starts can reach, of which each is equally likely. The
+    /// same `seed` gives the same sequence. Where only a search can tell which those are, they must
+    /// be no more than a few million.
+    pub fn random_states(&self, seed: u64) -> Result<impl Iterator<Item = String>> {
+        let (draw, mut random) =
+            (puzzles::random_states(&*self.instance)?, fastrand::Rng::with_seed(seed));
+        Ok(std::iter::repeat_with(move || draw(&mut random)))
     }
 
     /// The puzzle's name, such as `tiles:3x4`, or its file's.

@@ -21,6 +21,8 @@ pub struct SolverBuilder {
     options: Options,
     certificate: Option<PathBuf>,
     counts_solutions: bool,
+    extra: Option<u32>,
+    tables: OpenTables,
 }
 
 impl Problem {
@@ -52,6 +54,25 @@ impl SolverBuilder {
         self
     }
 
+    /// Lists every shortest solution, which [`Answer::solutions`] then gives. Of moves that commute, only
+    /// one order is listed. This needs IDA*, and so a permutation puzzle or sliding tiles.
+    pub fn all(mut self, all: bool) -> Self {
+        self.extra = all.then_some(self.extra.unwrap_or(0));
+        self
+    }
+
+    /// Like [`all`](Self::all), with the solutions that are up to so many `moves` longer.
+    pub fn extra(mut self, moves: u32) -> Self {
+        self.extra = Some(moves);
+        self
+    }
+
+    /// Shares the open pattern databases of another solver, whose options may differ.
+    pub fn tables_of(mut self, solver: &Solver) -> Self {
+        self.tables = solver.tables.clone();
+        self
+    }
+
     /// Checks the options. Pattern databases are opened when a position first needs them.
     pub fn build(self) -> Result<Solver> {
         self.options.settings(None)?;
@@ -59,7 +80,8 @@ impl SolverBuilder {
             options: self.options,
             certificate: self.certificate,
             counts_solutions: self.counts_solutions,
-            tables: OpenTables::default(),
+            extra: self.extra,
+            tables: self.tables,
         })
     }
 }
@@ -72,6 +94,7 @@ pub struct Solver {
     options: Options,
     certificate: Option<PathBuf>,
     counts_solutions: bool,
+    extra: Option<u32>,
     tables: OpenTables,
 }
 
@@ -85,7 +108,7 @@ impl Solver {
     pub fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
         let mut request =
             Request { open_tables: self.tables.clone(), ..position.request(Task::Solve, false)? };
-        request.job.count_solutions = self.counts_solutions;
+        (request.job.count_solutions, request.job.extra) = (self.counts_solutions, self.extra);
         let request = self.options.apply_to_new(request, None)?;
         Answer::find(position.clone(), with_certificate(request, self.certificate.as_deref())?)
     }
@@ -96,6 +119,8 @@ pub struct Answer {
     outcome: Outcome,
     counts_solutions: bool,
     solution_count: Option<String>,
+    solutions: Option<Vec<Solution>>,
+    nodes: u64,
     method: Option<Method>,
     heuristic: Option<String>,
     problem: Problem,
@@ -105,7 +130,8 @@ pub struct Answer {
 impl Answer {
     pub(super) fn find(problem: Problem, request: Request) -> Result<Pending<Self>> {
         let request = run::prepare(request)?;
-        let Solved { outcome, solution_count, provenance, run } = run::solve(&request)?;
+        let Solved { outcome, solution_count, listed, nodes, provenance, run } =
+            run::solve(&request)?;
         let method = run.as_ref().and_then(|run| run.method);
         let heuristic =
             method.and_then(|method| request.solver_facts().heuristic_of(method)).map(String::from);
@@ -114,6 +140,8 @@ impl Answer {
             outcome,
             counts_solutions,
             solution_count,
+            solutions: request.job.extra.map(|_| listed),
+            nodes,
             method,
             heuristic,
             problem,
@@ -146,6 +174,28 @@ impl Answer {
     /// not to be counted, or if the count was given up.
     pub fn solution_count(&self) -> Option<&str> {
         self.solution_count.as_deref()
+    }
+
+    /// The solutions, the shortest first, if they were to be listed.
+    pub fn solutions(&self) -> Option<&[Solution]> {
+        self.solutions.as_deref()
+    }
+
+    /// The nodes that IDA* generated, or the states that a breadth-first method kept in its last search.
+    pub fn nodes(&self) -> u64 {
+        self.nodes
+    }
+
+    /// The time that the search took in all its sessions, tables included.
+    pub fn seconds(&self) -> f64 {
+        self.provenance.usage.seconds
+    }
+
+    /// The moves and the pushes of the solution of a Sokoban level.
+    pub fn moves_and_pushes(&self) -> Option<(usize, usize)> {
+        let (notation, moves) = (self.problem.instance.notation(), &self.solution()?.moves);
+        let pushes = notation.pushes(moves)?;
+        Some((notation.split_moves(moves).len(), pushes))
     }
 
     /// How the solver searched, if it had to.

@@ -136,6 +136,7 @@ pub fn search<C>(
     };
     search.state.table.keys = totals.keys;
     search.state.table.solutions = totals.solutions.map(|count| count.to_string());
+    search.state.table.listed = totals.listed;
     search.state.is_finishing = false;
     search.commit(limits.keep_ended || limits.keep && search.state.table.end.is_none())?;
     Ok(Ending::Finished)
@@ -230,6 +231,7 @@ impl<C> LayerLoop<'_, C> {
         self.host.progress().begin("checkpoint", 0, 0);
         let (checkpoint, files) = resumable.then(|| self.engine.checkpoint()).transpose()?.unzip();
         self.state.checkpoint = checkpoint;
+        self.state.table.nodes = self.engine.nodes();
         self.state.usage = self.host.usage();
         self.host.commit(self.state, files.unwrap_or_default(), began)?;
         // The checkpoint's file handles would keep obsolete files from being deleted.

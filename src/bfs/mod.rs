@@ -69,6 +69,11 @@ pub trait LayerSearch {
         false
     }
 
+    /// The nodes that a search without layers has generated.
+    fn nodes(&self) -> Option<u64> {
+        None
+    }
+
     /// Does the work that follows the last layer. It may pause. `solution_length` is given if that
     /// layer holds a goal.
     fn finish(
@@ -87,6 +92,8 @@ pub struct Totals {
     pub keys: Option<u64>,
     /// The shortest solutions.
     pub solutions: Option<BigUint>,
+    /// The solutions themselves.
+    pub listed: Vec<Solution>,
 }
 
 /// A search whose checkpoints can be stored as a `C`.

@@ -16,12 +16,15 @@ pub struct Progress {
     due: AtomicU64,
     phase: Mutex<Option<Phase>>,
     done: CachePadded<AtomicU64>,
+    /// Those that the display has not shown yet.
+    warnings: Mutex<Vec<String>>,
 }
 
 #[derive(Clone, Copy)]
 struct Phase {
     name: &'static str,
     work: u64,
+    length: Option<u32>,
     /// The work that was done before `began`.
     head_start: u64,
     began: Instant,
@@ -32,6 +35,8 @@ pub struct PhaseReading {
     /// The share of the phase that is done, from 0 to 1.
     pub share: f64,
     pub time_left: Option<Duration>,
+    /// In an iteration of IDA*: the length that it looks for, its nodes, and their number per second.
+    pub iteration: Option<(u32, u64, f64)>,
 }
 
 impl Default for Progress {
@@ -43,8 +48,8 @@ impl Default for Progress {
 impl Progress {
     /// No checkpoint is due until one is set.
     pub fn new(cancel: CancelToken) -> Self {
-        let (phase, done) = Default::default();
-        Self { cancel, origin: Instant::now(), due: u64::MAX.into(), phase, done }
+        let (phase, done, warnings) = Default::default();
+        Self { cancel, origin: Instant::now(), due: u64::MAX.into(), phase, done, warnings }
     }
 
     pub fn set_due_in(&self, time: Duration) {
@@ -67,9 +72,27 @@ impl Progress {
 
     /// Begins a phase of `work` units, of which some may be `done`.
     pub fn begin(&self, name: &'static str, work: u64, done: u64) {
+        self.enter(Phase { name, work, length: None, head_start: done, began: Instant::now() });
+    }
+
+    /// Begins an iteration of IDA*, whose units are nodes, and whose `work` is only expected.
+    pub fn begin_iteration(&self, length: u32, work: u64, done: u64) {
+        let (name, length) = ("searching depth first", Some(length));
+        self.enter(Phase { name, work, length, head_start: done, began: Instant::now() });
+    }
+
+    fn enter(&self, new: Phase) {
         let mut phase = self.phase.lock().expect("nothing panics under the lock");
-        *phase = Some(Phase { name, work, head_start: done, began: Instant::now() });
-        self.done.store(done, Relaxed);
+        *phase = Some(new);
+        self.done.store(new.head_start, Relaxed);
+    }
+
+    pub fn warn(&self, text: String) {
+        self.warnings.lock().expect("nothing panics under the lock").push(text);
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut self.warnings.lock().expect("nothing panics under the lock"))
     }
 
     pub fn done(&self) -> u64 {
@@ -90,6 +113,7 @@ impl Progress {
             phase: phase.name,
             share,
             time_left: Duration::try_from_secs_f64(left).ok(),
+            iteration: phase.length.map(|length| (length, done as u64, rate)),
         })
     }
 }

@@ -19,6 +19,12 @@ pub struct LayerTable {
     /// The number of shortest solutions in decimal, once counted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub solutions: Option<String>,
+    /// All solutions, if they were to be listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub listed: Vec<Solution>,
+    /// The nodes that IDA* has generated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<u64>,
     /// In a hardest-level search, the hardest level of each size.
     #[serde(rename = "records")]
     pub hardest_levels: Vec<HardestOfSize>,

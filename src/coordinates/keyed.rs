@@ -35,7 +35,7 @@ struct Packed<K> {
     keys: SymmetricKeys,
     goals: Vec<K>,
     /// The inverse of each move, if all have one.
-    inverses: OnceLock<Option<Vec<Map>>>,
+    inverses: OnceLock<Option<ImageTable<K>>>,
 }
 
 impl<K: Key> Packed<K> {
@@ -86,10 +86,14 @@ impl<K: Key> Space for Packed<K> {
 
     fn predecessors(&self, key: K) -> Option<Vec<K>> {
         let fields = &self.given.space.fields;
-        let invert = || self.given.space.moves.iter().map(|map| map.inverse(fields)).collect();
-        let (inverses, state) = (self.inverses.get_or_init(invert).as_ref()?, fields.unpack(key));
-        let undo = |inverse: &Map| self.key_of(&inverse.apply(fields, &state)?);
-        Some(inverses.iter().filter_map(undo).collect())
+        let invert = || {
+            let inverses = self.given.space.moves.iter().map(|map| map.inverse(fields));
+            Some(ImageTable::new(fields, &inverses.collect::<Option<Vec<Map>>>()?))
+        };
+        let mut found = Vec::new();
+        self.inverses.get_or_init(invert).as_ref()?.apply_allowed(fields, key, &mut found, |_| {});
+        self.keys.canonicalise(&mut found);
+        Some(found)
     }
 
     fn graph(&self) -> Graph {

@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use super::{ClassGroup, Coordinates, MoveNotation, Product, Share, Split, Values, View, Workload};
+use super::{
+    ClassGroup, Coordinates, Map, MoveNotation, Product, Share, Split, Values, View, Workload,
+};
 use crate::error::Result;
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
@@ -47,8 +49,24 @@ impl PlainDense {
         (0..self.space.fields.len()).map(|at| self.space.fields.size(at))
     }
 
+    /// A symmetry must keep the row apart from the column. If it links too many coordinates, a subgroup
+    /// will do: one that keeps the last few among themselves.
     fn product(&self) -> Option<Product> {
-        let Coordinates { fields, moves, symmetries, .. } = &self.space;
+        let Coordinates { fields, symmetries, .. } = &self.space;
+        let keeping = |first: usize| {
+            let keeps = |map: &&Map| map.from[first..].iter().all(|&from| from as usize >= first);
+            Vec::from_iter(symmetries.iter().filter(keeps).cloned())
+        };
+        let mut groups: Vec<Vec<Map>> =
+            (0..fields.len()).map(keeping).filter(|group| group.len() > 1).collect();
+        groups.dedup();
+        groups.extend(groups.is_empty().then(Vec::new));
+        let products = groups.iter().filter_map(|group| self.product_under(group));
+        products.min_by(|a, b| a.split.nanos.total_cmp(&b.split.nanos))
+    }
+
+    fn product_under(&self, symmetries: &[Map]) -> Option<Product> {
+        let Coordinates { fields, moves, .. } = &self.space;
         let shares = |size: u32| {
             let share = |rows, columns| Share { rows, columns, is_symmetric: true };
             vec![share(size.into(), 1.0), share(1.0, size.into())]
@@ -62,7 +80,7 @@ impl PlainDense {
                 (first..fields.len()).filter(|&at| images(at).min() == Some(first)).collect()
             })
             .collect();
-        let symmetry_order = self.space.symmetry_order();
+        let symmetry_order = symmetries.len().max(1);
         let workload = Workload { states: self.states, moves: moves.len(), symmetry_order };
         let split = Split::cheapest(&parts, &linked, workload)?;
 
@@ -77,7 +95,7 @@ impl PlainDense {
             fields.size(at) == 1 && moves.iter().any(|map| map.values[fields.first_code(at)] != 0)
         };
         let has_rows = is_injective && !(0..fields.len()).any(is_hidden);
-        let symmetries = if split.symmetry_order > 1 { symmetries.clone() } else { Vec::new() };
+        let symmetries = if split.symmetry_order > 1 { symmetries.to_vec() } else { Vec::new() };
         (has_rows && split.bits() <= fair_bits && Product::fits(&row, &column)).then(|| Product {
             space: Coordinates { symmetries, ..self.space.clone() },
             row,

@@ -152,8 +152,8 @@ impl Rows for ProductRows {
         self.notation.write(&self.state(bit))
     }
 
-    fn vectors(&self) -> &dyn DenseVectors {
-        self
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
     }
 
     fn table_bytes(&self) -> u64 {

@@ -123,6 +123,15 @@ impl StabiliserChain {
         element
     }
 
+    /// Every element is equally likely, since each is one product of inverse transversal elements.
+    pub fn random_element(&self, random: &mut fastrand::Rng) -> Permutation {
+        let mut element: Permutation = (0..self.degree as u16).collect();
+        for level in &self.levels {
+            level.strip(level.orbit[random.usize(..level.orbit.len())].0, &mut element);
+        }
+        element
+    }
+
     /// Tests whether some element maps the first base points to `images`. If none does, the error
     /// is the length of the longest prefix of `images` for which one does.
     pub fn sift_base_image(&self, images: &[u16]) -> Result<(), usize> {

@@ -65,6 +65,11 @@ impl<T: Pod> Mapped<T> {
         Ok(Self { map, element: PhantomData })
     }
 
+    pub fn into_read_only(self) -> Result<Mmap> {
+        let cause = |cause| Error::OutOfResources(format!("cannot protect a table: {cause}"));
+        self.map.make_read_only().map_err(cause)
+    }
+
     /// Writes what has changed to the file, and waits for it.
     pub fn flush(&self) -> io::Result<()> {
         self.map.flush()

@@ -4,27 +4,56 @@ use std::ops::ControlFlow;
 
 use crate::bfs::dense;
 use crate::error::Result;
-use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::machine::memory::Mapped;
-use crate::space::Ranked;
+use crate::machine::{Resources, threads};
+use crate::space::{Ranked, Rows};
 
-/// For each group of `1 << shift` consecutive ranks, their minimum distance from the starts, capped
-/// at 255.
-pub fn build(
+/// A thread takes about this many words of a layer at a time.
+const TASK_WORDS: usize = 1 << 14;
+
+/// The distance of each rank from the starts, capped at 255.
+pub fn bytes(
     space: Box<dyn Ranked>,
-    shift: u32,
     resources: Resources,
     cancel: &CancelToken,
 ) -> Result<Mapped<u8>> {
-    let mut table = Mapped::zeroed((space.ranks() >> shift) as usize)?;
+    let mut table = Mapped::zeroed(space.ranks() as usize)?;
     let entries = &mut table[..];
     entries.fill(u8::MAX);
     dense::for_each_state(space, resources, cancel, |rank, depth| {
         let Ok(distance) = u8::try_from(depth) else { return ControlFlow::Break(()) };
-        let entry = &mut entries[(rank >> shift) as usize];
-        *entry = distance.min(*entry);
+        entries[rank as usize] = distance;
         ControlFlow::Continue(())
+    })?;
+    Ok(table)
+}
+
+/// The second-lowest bit of the distance of each state.
+pub fn second_bits(
+    space: Box<dyn Rows>,
+    resources: Resources,
+    cancel: &CancelToken,
+) -> Result<Mapped<u8>> {
+    let layout = space.layout();
+    let task_words = TASK_WORDS.next_multiple_of(layout.row_words as usize);
+    let mut table = Mapped::zeroed(8 * layout.words(0) as usize)?;
+    let mut buffers = vec![vec![0; task_words]; resources.threads];
+    dense::for_each_layer(space, resources, cancel, |layer, depth| {
+        if depth & 2 == 0 {
+            return Ok(());
+        }
+        let tasks = bytemuck::cast_slice_mut::<u8, u64>(&mut table).chunks_mut(task_words);
+        let added = threads::share(&mut buffers, tasks.enumerate(), |buffer, (task, own)| {
+            let (words, buffer) =
+                (task * task_words..task * task_words + own.len(), &mut buffer[..own.len()]);
+            if layer.may_meet(words.clone()) {
+                layer.read(words, buffer)?;
+                own.iter_mut().zip(buffer).for_each(|(word, new)| *word |= new.to_le());
+            }
+            Ok(())
+        });
+        added.map(drop)
     })?;
     Ok(table)
 }

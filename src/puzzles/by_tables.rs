@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use super::instance::{DenseEncoding, Symmetry};
-use super::{Classes, Definition, Encoding, Purpose};
+use num_bigint::BigUint;
+
+use super::instance::{DenseEncoding, Notation, Size, Solvability, Symmetry};
+use super::{Classes, Definition, Encoding, Instance, Purpose};
 use crate::coordinates::{
     ClassGroup, Coordinates, Counted, KeyedCoordinates, MAX_SYMMETRIES, MoveNotation, PlainDense,
     Symmetries, Values,
@@ -12,7 +14,10 @@ use crate::coordinates::{
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
-use crate::space::{AnySpace, Dense, DenseShape, Graph};
+use crate::space::{AnySpace, Dense, DenseShape, Graph, VectorForm};
+
+/// Symmetries are not looked for if the move tables have more entries than this.
+const MAX_SYMMETRY_ENTRIES: usize = 1 << 20;
 
 pub struct ByTables {
     /// The space, with no symmetries.
@@ -41,10 +46,13 @@ impl ByTables {
                 KeyedCoordinates::MAX_BITS
             );
         }
+        let is_small = space.fields.codes() * space.moves.len() <= MAX_SYMMETRY_ENTRIES;
         Ok(Self {
             given: KeyedCoordinates { space, goals, graph, counted: Counted::Nothing, notation },
             states,
-            may_use_symmetry: definition.symmetry && definition.encoding != Encoding::Rotations,
+            may_use_symmetry: definition.symmetry
+                && definition.encoding != Encoding::Rotations
+                && is_small,
             classes: definition.classes,
             symmetries: Default::default(),
         })
@@ -134,6 +142,78 @@ impl Symmetry for ByTables {
             return Err(too_many_symmetries());
         }
         Ok(())
+    }
+}
+
+/// A puzzle that is no more than its move tables and its notation.
+pub struct TablePuzzle {
+    pub definition: Definition,
+    pub tables: ByTables,
+    pub notation: Arc<dyn Notation + Send + Sync>,
+    pub form: VectorForm,
+    /// What theory knows.
+    pub states: Option<BigUint>,
+    pub is_group: bool,
+    pub unsolvability_reason: Option<String>,
+}
+
+impl Instance for TablePuzzle {
+    fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        Ok(self.tables.keyed(purpose))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        self.form.clone()
+    }
+
+    fn size(&self) -> &dyn Size {
+        self
+    }
+
+    fn dense(&self) -> &dyn DenseEncoding {
+        &self.tables
+    }
+
+    fn notation(&self) -> &dyn Notation {
+        &*self.notation
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        &self.tables
+    }
+}
+
+impl Size for TablePuzzle {
+    fn states(&self) -> Option<BigUint> {
+        self.states.clone()
+    }
+
+    fn states_at_most(&self) -> Option<BigUint> {
+        let fields = &self.tables.space().fields;
+        self.states().or_else(|| Some((0..fields.len()).map(|at| fields.size(at)).product()))
+    }
+
+    fn is_group(&self) -> bool {
+        self.is_group
+    }
+}
+
+impl Solvability for TablePuzzle {
+    fn unsolvability_reason(&self) -> Option<String> {
+        self.unsolvability_reason.clone()
+    }
+
+    fn can_search_backward(&self) -> bool {
+        let Coordinates { fields, moves, .. } = self.tables.space();
+        moves.iter().all(|map| map.inverse(fields).is_some())
     }
 }
 

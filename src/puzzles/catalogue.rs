@@ -1,8 +1,8 @@
 //! The names by which users ask for puzzles.
 
 use super::{
-    Definition, Instance, Levels, STANDARD_INPUT, crystal, decode, hanoi, permutation, sokoban,
-    tiles,
+    Definition, Instance, Levels, STANDARD_INPUT, blocks, crystal, decode, hanoi, matrices,
+    options, pegs, permutation, sokoban, tiles,
 };
 use crate::error::{Result, refuse};
 
@@ -37,6 +37,38 @@ pub const CATALOGUE: &[CatalogueEntry] = &[
     entry("burnt-pancake:8", permutation::open_family, "Prefix reversals with signs"),
     entry("lrx:10", permutation::open_family, "Rotate left, rotate right, exchange the first two"),
     entry("topspin:12", permutation::open_family, "Rotate left, rotate right, reverse the first four"),
+    entry("lrx-coset:20,10", permutation::open_family, "The moves of lrx on pieces of two colours, of which K have the first"),
+    entry("topspin-coset:20,10", permutation::open_family, "The same with the moves of topspin"),
+    entry("lx:10", permutation::open_family, "Rotate left, exchange the first two; directed"),
+    entry("adjacent-transpositions:8", permutation::open_family, "Exchange two neighbours"),
+    entry("cyclic-coxeter:8", permutation::open_family, "Exchange two neighbours on a ring"),
+    entry("transpositions:8", permutation::open_family, "Exchange any two"),
+    entry("stars:8", permutation::open_family, "Exchange the first with any other"),
+    entry("reversals:9", permutation::open_family, "Reverse any segment"),
+    entry("signed-reversals:6", permutation::open_family, "Reverse any segment, with signs"),
+    entry("block-transpositions:9", permutation::open_family, "Exchange two adjacent blocks"),
+    entry("prefix-transpositions:9", permutation::open_family, "Exchange a prefix with the block after it"),
+    entry("block-interchange:8", permutation::open_family, "Exchange any two blocks"),
+    entry("all-cycles:6", permutation::open_family, "Any one cycle"),
+    entry("derangements:6", permutation::open_family, "Any permutation without a fixed point"),
+    entry("involutive-derangements:8", permutation::open_family, "Exchange all pieces in pairs"),
+    entry("down-cycles:8", permutation::open_family, "Rotate any segment left; directed"),
+    entry("prefix-cycles:8", permutation::open_family, "Rotate any prefix left; directed"),
+    entry("consecutive-k-cycles:8,3", permutation::open_family, "Rotate a segment of K left; directed"),
+    entry("wrapped-k-cycles:8,3", permutation::open_family, "The same on a ring; directed"),
+    entry("increasing-k-cycles:8,3", permutation::open_family, "Rotate any K pieces left; directed"),
+    entry("larx:8", permutation::open_family, "Exchange the first two, rotate the others left; directed"),
+    entry("lsl-cycles:8", permutation::open_family, "Rotate all pieces, or all but the first"),
+    entry("rapaport-m1:8", permutation::open_family, "Exchange some pairs of neighbours, from the first or the second on"),
+    entry("rapaport-m2:8", permutation::open_family, "Exchange the first two, or all pairs from the first or the second on"),
+    entry("hungarian-rings:5,2,5,2", permutation::open_family, "Two rings that cross"),
+    entry("globe:2,2", permutation::open_family, "Rings on a globe, whose halves turn over"),
+    entry("cnot:4", matrices::open_family, "Invertible binary matrices, where a move adds one row to another"),
+    entry("heisenberg:3,5", matrices::open_family, "The Heisenberg group, by size and modulus"),
+    entry("sl-fundamental-roots:3,3", matrices::open_family, "SL(N, M), where a move adds or subtracts a neighbouring row"),
+    entry("sl-root-weyl:3,3", matrices::open_family, "SL(N, M), by one such move and a rotation of the rows"),
+    entry("klotski", blocks::open_klotski, "Sliding blocks, from the usual start"),
+    entry("pegs:english", pegs::open, "Peg solitaire; also pegs:french and pegs:triangle"),
     entry("hanoi:4x12", hanoi::open, "The Tower of Hanoi, pegs by discs"),
     entry("cube2", permutation::open_twisty, "The 2x2x2 cube, turning U, R and F"),
     entry("cube-corners", permutation::open_twisty, "The corners of the cube, turning all six faces"),
@@ -51,6 +83,10 @@ pub const CATALOGUE: &[CatalogueEntry] = &[
     entry("FILE.json", permutation::open_kpuzzle, "A cubing.js KPuzzle definition"),
     entry("FILE.gap", permutation::open_gap, "Generators in the cycle notation of GAP"),
     entry("FILE.g", permutation::open_gap, "The same"),
+    entry("FILE.matrices", matrices::open_file, "Generators as matrices modulo m"),
+    entry("FILE.blocks", blocks::open_file, "Sliding blocks of any shape"),
+    CatalogueEntry { split: Some(blocks::rush_hour_levels), ..entry("FILE.rush", blocks::open_rush_hour, "Rush Hour boards, one on each line") },
+    entry("FILE.pegs", pegs::open_file, "A board of peg solitaire"),
     entry("FILE.crystal", crystal::open_file, "A crystal-exchange level of your own"),
     sokoban_file("FILE.xsb", "Sokoban levels"),
     sokoban_file("FILE.sok", "The same"),
@@ -88,9 +124,46 @@ pub fn levels(bytes: Vec<u8>, given: Definition) -> Result<Levels> {
     }
 }
 
+/// The members of a family for a range of sizes, such as `pancake:3..9`, if `given` names one. The
+/// level of each is its size.
+pub fn range(given: &Definition) -> Option<Result<Levels>> {
+    let (before, after) = given.name.split_once("..").filter(|_| !is_file(&given.name))?;
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (before, after) = (before.trim_end(), after.trim_start_matches(['=', ' ']));
+    let (prefix, suffix) = (
+        before.trim_end_matches(is_digit).to_owned(),
+        after.trim_start_matches(is_digit).to_owned(),
+    );
+    let ends = before[prefix.len()..]
+        .parse::<u16>()
+        .ok()
+        .zip(after[..after.len() - suffix.len()].parse::<u16>().ok());
+    let Some((first, last)) = ends.filter(|(first, last)| first <= last && !suffix.contains(".."))
+    else {
+        let cause = format!(
+            "{:?} needs one range from a size to a larger one, such as pancake:3..9",
+            given.name
+        );
+        return Some(Err(crate::error::Error::Input(cause)));
+    };
+    let given = given.clone();
+    let define = move |at: usize| {
+        let size = u32::from(first) + at as u32;
+        Ok(Definition {
+            name: format!("{prefix}{size}{suffix}"),
+            level: Some(size),
+            ..given.clone()
+        })
+    };
+    Some(Ok(Levels { count: usize::from(last - first) + 1, define: Box::new(define) }))
+}
+
 pub fn open(given: Definition) -> Result<Box<dyn Instance>> {
     let name = given.name.trim().to_lowercase();
-    let (family, argument) = name.split_once(':').map_or((&*name, None), |(f, a)| (f, Some(a)));
+    let (family, argument) = (&*options::family(&name), name.split_once(':').map(|parts| parts.1));
+    if !is_file(&name) && name.contains("..") {
+        refuse!("{name} is a range of sizes, and only one puzzle will do here");
+    }
     let named = || CATALOGUE.iter().find(|entry| entry.example.split(':').next() == Some(family));
     match by_extension(&given.name).or_else(named) {
         Some(entry) => (entry.open)(argument, given),

@@ -85,6 +85,8 @@ impl Definition {
         let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };
         let name = escape_controls(name);
         match (self.level, &self.title) {
+            // The level of a family's member is its size, which its name shows.
+            (_, None) if self.name.contains(':') && self.text.is_none() => name,
             (Some(level), Some(title)) if *title != level.to_string() => {
                 format!("{name}, level {level} ({title})")
             }
@@ -107,7 +109,12 @@ impl Definition {
 
     /// The unit of solution lengths.
     pub fn unit(&self) -> &'static str {
-        if self.metric.as_deref() == Some("pushes") { "pushes" } else { "moves" }
+        match self.metric.as_deref() {
+            Some("pushes" | "pushes-then-moves") => "pushes",
+            Some("steps") => "steps",
+            Some("jumps") => "jumps",
+            _ => "moves",
+        }
     }
 
     /// Refuses the options that apply only to permutation puzzles.

@@ -57,6 +57,10 @@ fn files() {
         ("a.sok", SOK),
         ("a.hsb", HSB),
         ("a.slc", SLC),
+        ("a.blocks", "; a board\nAAB#\nC.B.\n\n????\nAA??\n"),
+        ("a.rush", "2 BBoooCAAoCooxooo 9\n"),
+        ("a.pegs", "Title: t\n o o\no . o\ngoal\n . .\n. o .\n"),
+        ("a.matrices", "mod 4\nA\n1 1\n0 1\nB = [[0, -1], [1, 0]] # w\n"),
         ("a.crystal", "; a level\n*.o.\n.O.+\n@.+E\n"),
     ];
     for (name, sample) in samples {
@@ -83,6 +87,10 @@ fn slow_names_states_and_moves() {
         (named("burnt-pancake:5").unwrap(), "R2 R5"),
         (named("cube2").unwrap(), "[R: [U, F2']] (U R)3"),
         (named("cube3").unwrap(), "r 2-3Uw2 . M' /* a */ y"),
+        (named("klotski").unwrap(), "GD, hD1 IR"),
+        (named("pegs:triangle").unwrap(), "a3-a1 c3-a3"),
+        (named("sl-root-weyl:2,5").unwrap(), "w e1_2'"),
+        (named("consecutive-k-cycles:5,3").unwrap(), "s1_3 s2_4"),
         (file("a.def", DEF), "R R2 U"),
         (named("crystal").unwrap(), "R2 D"),
         (file("a.tws", TWS), "R U' S"),

@@ -14,7 +14,8 @@ use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::space::{
-    AnySpace, Dense, DenseShape, DepthFirst, Family, Solution, Table, Tables, VectorForm,
+    AnySpace, BestFirst, Dense, DenseShape, Family, Memo, Solution, Table, Tables, TreeSource,
+    VectorForm, Wanted,
 };
 
 /// A puzzle with its moves, its starts and its goals chosen.
@@ -113,6 +114,16 @@ pub trait Size {
         None
     }
 
+    /// A reachable state, drawn uniformly, if theory can do that. Then it always can.
+    fn random_state(&self, _random: &mut fastrand::Rng) -> Option<String> {
+        None
+    }
+
+    /// True if the states are the elements of a group, so that the radius is the diameter.
+    fn is_group(&self) -> bool {
+        false
+    }
+
     /// The order of the group that the moves generate, if they generate one.
     fn group_order(&self) -> Option<BigUint> {
         None
@@ -193,6 +204,11 @@ pub trait Notation {
         moves.split_whitespace().map(String::from).collect()
     }
 
+    /// How many of the moves of a solution push something, if that is a count of its own.
+    fn pushes(&self, _moves: &str) -> Option<usize> {
+        None
+    }
+
     /// The board and pieces of a state that this puzzle has written, for drawing.
     fn picture(&self, _state: &str) -> Option<Picture> {
         None
@@ -252,14 +268,30 @@ pub trait Heuristics {
         TableNeeds::default()
     }
 
-    /// The name of the heuristic that IDA* uses, if the puzzle has search trees.
-    fn tree_heuristic(&self) -> Option<&'static str> {
+    /// The heuristic that prunes layers best, if that is not the default one.
+    fn strongest(&self) -> Option<&'static str> {
         None
     }
 
-    /// A tree for IDA* from each start to each goal that it can reach.
-    fn search_trees(&self, _tables: &dyn Tables) -> Result<Vec<Box<dyn DepthFirst>>> {
-        Ok(Vec::new())
+    /// True if the definition names a heuristic that only IDA* can use.
+    fn is_only_for_trees(&self) -> bool {
+        false
+    }
+
+    /// True if A* is the best way to solve it.
+    fn has_best_first(&self) -> bool {
+        false
+    }
+
+    /// The space for A*, which may take a part of `memory`.
+    fn best_first(&self, _memory: u64) -> Option<Box<dyn BestFirst + '_>> {
+        None
+    }
+
+    /// The search trees for IDA*, if the puzzle has any. This must be quick if `memo` has served a
+    /// position of the same puzzle before.
+    fn trees(&self, _wanted: Wanted, _memo: &Memo) -> Option<Box<dyn TreeSource + '_>> {
+        None
     }
 }
 

@@ -3,24 +3,29 @@
 //! [`CATALOGUE`].
 
 mod batch;
+mod blocks;
 pub mod by_tables;
 mod catalogue;
 mod crystal;
 mod definition;
+mod drawings;
 #[cfg(test)]
 mod fuzz;
 mod grid;
 mod hanoi;
 pub mod instance;
+mod matrices;
 mod options;
 mod packing;
+mod pegs;
 mod permutation;
 pub mod picture;
+mod random_states;
 mod sokoban;
 mod tiles;
 
 pub use batch::{batch, open};
-pub use catalogue::{CATALOGUE, CatalogueEntry, is_collection, is_file, levels};
+pub use catalogue::{CATALOGUE, CatalogueEntry, is_collection, is_file, levels, range};
 pub use definition::{
     Classes, Definition, Encoding, Levels, STANDARD_INPUT, decode, escape_controls,
 };
@@ -28,6 +33,7 @@ pub use grid::split_words;
 pub use instance::{Evidence, Instance, Purpose, Replay, TableNeeds, steps};
 pub use options::{read_state, read_states};
 pub use permutation::was_misread;
+pub use random_states::random_states;
 pub use sokoban::open_level;
 
 use std::sync::Arc;

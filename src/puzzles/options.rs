@@ -8,6 +8,38 @@ pub fn read_size(size: Option<&str>) -> Option<(usize, usize)> {
     Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
 }
 
+/// The numbers after the colon of a name such as `heisenberg:3,5`. Empty if anything else is there.
+pub fn read_numbers(argument: Option<&str>) -> Vec<usize> {
+    let numbers =
+        argument.unwrap_or("").split([',', 'x', '×', ':']).map(|number| number.trim().parse().ok());
+    numbers.collect::<Option<_>>().unwrap_or_default()
+}
+
+/// The family that a name such as `All_Transpositions:8` belongs to, under its usual name.
+pub fn family(name: &str) -> String {
+    let given = name.split(':').next().unwrap_or("").trim().to_lowercase().replace('_', "-");
+    OTHER_NAMES.iter().find(|names| names.0 == given).map_or(given, |names| names.1.into())
+}
+
+/// The names that CayleyPy has for families, and ours.
+const OTHER_NAMES: [(&str, &str); 11] = [
+    ("all-transpositions", "transpositions"),
+    ("coxeter", "adjacent-transpositions"),
+    ("full-reversals", "reversals"),
+    ("globe-puzzle", "globe"),
+    ("globes", "globe"),
+    ("sl-fund-roots", "sl-fundamental-roots"),
+    ("special-linear-fundamental-roots", "sl-fundamental-roots"),
+    ("special-linear-root-weyl", "sl-root-weyl"),
+    ("top-spin", "topspin"),
+    ("top-spin-coset", "topspin-coset"),
+    ("transposons", "block-transpositions"),
+];
+
+pub fn member_name(family: &str, numbers: &[usize]) -> String {
+    format!("{family}:{}", Vec::from_iter(numbers.iter().map(usize::to_string)).join(","))
+}
+
 /// Reads the state that was given for `option`.
 pub fn read_state<S>(
     option: &str,

@@ -25,6 +25,9 @@ pub enum Piece {
     Player,
     Box,
     Crystal,
+    Peg,
+    /// One cell of a sliding block, with the block's label.
+    Block(char),
     /// A tile, with its label.
     Tile(String),
 }

@@ -45,6 +45,8 @@ struct Proof<'a> {
     bound: u32,
     heuristic: Option<&'a str>,
     proved: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<u64>,
     /// Gives `start`, `moves` and `length`.
     #[serde(flatten)]
     refutation: Option<&'a Solution>,
@@ -69,6 +71,7 @@ pub fn render(report: &Report) -> String {
             bound,
             heuristic: puzzle.heuristic.as_deref(),
             proved: complete,
+            nodes: table.nodes,
             refutation: report.refutation(),
             optimal_solution: report.optimal_solution(),
         }),

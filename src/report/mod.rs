@@ -10,6 +10,7 @@ mod page;
 mod plot;
 mod series;
 mod text;
+pub mod triangle;
 
 pub use outcome::Outcome;
 pub use page::outcome as outcome_page;
@@ -137,6 +138,9 @@ impl Report {
                 .collect();
         }
         let mut total = format!("{} states", HumanCount(self.table.states()));
+        if let Some(nodes) = self.table.nodes {
+            total = format!("{} nodes, searched depth first", HumanCount(nodes));
+        }
         if let Some(sets) = self.table.keys {
             total += &format!(" in {} occupied sets", HumanCount(sets));
         }

@@ -16,8 +16,9 @@ pub fn render(report: &Report) -> String {
         lines.extend(puzzle.heuristic.iter().map(|name| format!("lower bound: {name}")));
     }
     lines.push(String::new());
-    lines.extend(layers(report));
-    lines.push(String::new());
+    if table.nodes.is_none() {
+        lines.extend(layers(report).into_iter().chain([String::new()]));
+    }
 
     lines.extend(report.summary_lines());
     if let (None, true, Some(&count)) = (report.bound, report.is_complete(), table.layers.last()) {

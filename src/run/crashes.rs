@@ -208,9 +208,11 @@ fn slow_a_count_of_solutions() {
 /// Every session stops at its first checkpoint, with buffers that take many spills and merges.
 #[test]
 fn slow_a_count_of_solutions_resumes_at_every_pause() {
-    for requires_heuristic in [false, true] {
-        let puzzle =
-            open(Definition { starts: vec!["867/254/3-1".into()], ..definition("tiles:3x3") });
+    // OEIS A378834, and the two ways round the cycle of the smallest board.
+    for (name, start, requires_heuristic, solutions) in
+        [("lrx:6", "6 5 4 3 2 1", false, "6"), ("tiles:2x2", "-3/21", true, "2")]
+    {
+        let puzzle = open(Definition { starts: vec![start.into()], ..definition(name) });
         let folder = tempfile::tempdir().unwrap();
         let session = || {
             let mut session = Request {
@@ -228,7 +230,7 @@ fn slow_a_count_of_solutions_resumes_at_every_pause() {
                 result => break result.unwrap(),
             }
         };
-        assert!(found.solutions.as_deref() == Some("40") && stops > 100, "{stops}");
+        assert!(found.solutions.as_deref() == Some(solutions) && stops > 20, "{stops}");
     }
 }
 

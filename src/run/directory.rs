@@ -100,7 +100,9 @@ pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manif
     let path = view.path().display();
     manifest.refuse_if_misread(view)?;
     let other_engine = request.engine.is_some_and(|engine| Some(engine) != manifest.engine);
-    let methods = manifest.method.zip(request.solver_facts().required_method());
+    let methods = manifest
+        .method
+        .and_then(|stored| Some((stored, request.solver_facts().required_method()?)));
     let other_method = methods.is_some_and(|(stored, required)| stored != required);
     let difference = (request.job.difference(&manifest.job))
         .or(other_engine.then_some("`engine()`"))

@@ -12,13 +12,14 @@ use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::puzzles::Purpose;
 use crate::search::Method;
+use crate::search::a_star::AStar;
 use crate::search::bidirectional::Bidirectional;
 use crate::search::hardest_level::HardestLevelSearch;
-use crate::search::ida_star::IdaStar;
+use crate::search::ida_star::{IdaStar, IdaTask};
 use crate::search::iterative_deepening::IterativeDeepening;
 use crate::search::solutions::{SolutionCount, SolutionSearch};
 use crate::search::to_table::{Route, SearchToTable};
-use crate::space::{Dense, Key, Space, Tables, with_space};
+use crate::space::{Dense, Key, Space, Tables, TreeSource, TreeTables, with_space};
 
 pub type AnySearch<'a> = Box<dyn Resumable<Checkpoint> + 'a>;
 type KeyedSearch<'a> = Box<dyn SolutionSearch<Checkpoint> + 'a>;
@@ -53,7 +54,7 @@ pub struct Opener<'a> {
 
 impl<'a> Opener<'a> {
     /// `dense` is the space for the dense engine, if the plan has chosen that.
-    pub fn open(self, dense: Option<Dense>, tables: &dyn Tables) -> Result<AnySearch<'a>> {
+    pub fn open(self, dense: Option<Dense>, tables: &'a dyn Tables) -> Result<AnySearch<'a>> {
         let (puzzle, job, site) = (&*self.request.puzzle, &self.request.job, self.site);
         if let Some(family) = puzzle.family() {
             let saved = own!(site, self.saved, HardestLevel);
@@ -63,11 +64,10 @@ impl<'a> Opener<'a> {
             return self.open_dense(space);
         }
         let Self { request, resources, .. } = self;
+        if self.method == Some(Method::AStar) {
+            return self.open_a_star(tables);
+        }
         if !job.count_solutions {
-            if self.method == Some(Method::IdaStar) {
-                let trees = puzzle.heuristics().search_trees(tables)?;
-                return Ok(Box::new(IdaStar::open(trees, own!(site, self.saved, IdaStar))));
-            }
             return Ok(self.open_keyed(tables)?);
         }
         let saved = own!(site, self.saved, Solutions).map(|saved| (saved.search, saved.count));
@@ -75,6 +75,33 @@ impl<'a> Opener<'a> {
         let search =
             Self { request, site, resources, method: self.method, saved }.open_keyed(tables)?;
         Ok(Box::new(SolutionCount::open(search, site.run, resources, count)?))
+    }
+
+    pub fn open_ida_star(
+        self,
+        trees: &'a dyn TreeSource,
+        tables: &'a dyn TreeTables,
+    ) -> Result<AnySearch<'a>> {
+        let Request { job, give_up_after, cancel, .. } = self.request;
+        let time_limit = give_up_after.iter().copied().chain(cancel.time_left()).min();
+        let task = IdaTask { cost_bound: job.bound(), extra: job.extra, time_limit };
+        let saved = own!(self.site, self.saved, IdaStar);
+        Ok(Box::new(IdaStar::open(trees, tables, self.resources, task, saved)?))
+    }
+
+    fn open_a_star(self, tables: &'a dyn Tables) -> Result<AnySearch<'a>> {
+        let Self { request, site, resources, saved, .. } = self;
+        let bidirectional = move |saved| {
+            Self { request, site, resources, method: Some(Method::Bidirectional), saved }
+                .open(None, tables)
+        };
+        let space = request.puzzle.heuristics().best_first(resources.working_memory());
+        let (Some(space), None | Some(Checkpoint::AStar(_))) = (space, &saved) else {
+            return bidirectional(saved);
+        };
+        let has_fallback = request.puzzle.solvability().can_search_backward();
+        let fallback = has_fallback.then(|| Box::new(move || bidirectional(None)) as _);
+        Ok(Box::new(AStar::open(space, resources, fallback, own!(site, saved, AStar))))
     }
 
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {

@@ -61,6 +61,9 @@ pub struct Job {
     /// Count the shortest solutions of a solve.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub count_solutions: bool,
+    /// List all solutions of a solve that are at most so many moves longer than the shortest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extra: Option<u32>,
     /// A solution whose length equals the bound of a proof, for its certificate.
     pub solution: Option<Solution>,
 }
@@ -77,6 +80,7 @@ impl Job {
             count_sets: false,
             distances: false,
             count_solutions: false,
+            extra: None,
             solution: None,
         })
     }
@@ -108,7 +112,7 @@ impl Job {
 
     /// Everything that decides the result, under the names that users know. A level's title is left
     /// out.
-    pub fn fields(&self) -> [(&'static str, Value); 18] {
+    pub fn fields(&self) -> [(&'static str, Value); 19] {
         let puzzle = &self.puzzle;
         let untitled =
             Self { puzzle: Definition { title: None, ..puzzle.clone() }, ..self.clone() };
@@ -126,6 +130,7 @@ impl Job {
             ("start", json!(puzzle.starts)),
             ("goal", json!(puzzle.goals)),
             ("`count_solutions()`", json!(self.count_solutions)),
+            ("`all()` or `extra()`", json!(self.extra)),
             ("`symmetry()`", json!(puzzle.symmetry)),
             ("`heuristic()`", json!(puzzle.heuristic)),
             ("`count_sets()`", json!(self.count_sets)),
@@ -159,8 +164,8 @@ impl Job {
     pub fn engine_name(&self, engine: Option<Engine>) -> &'static str {
         match engine {
             Some(engine) => engine.name(),
-            None if self.task == Task::Solve => "depth-first",
-            None => "survey",
+            None if self.task == Task::HardestLevels => "survey",
+            None => "depth-first",
         }
     }
 

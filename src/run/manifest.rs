@@ -14,7 +14,8 @@ use crate::machine::usage::Usage;
 use crate::observer::Activity;
 use crate::puzzles::{self, Encoding, Instance};
 use crate::search::{
-    Method, bidirectional, hardest_level, ida_star, iterative_deepening, solutions, to_table,
+    Method, a_star, bidirectional, hardest_level, ida_star, iterative_deepening, solutions,
+    to_table,
 };
 use crate::store::{Files, RunView};
 
@@ -131,6 +132,7 @@ pub enum Checkpoint {
     #[serde(rename = "survey")]
     HardestLevel(Box<hardest_level::Checkpoint>),
     IdaStar(Box<ida_star::Checkpoint>),
+    AStar(Box<a_star::Checkpoint>),
     ToTable(Box<to_table::Checkpoint>),
     Distances(Box<dense::distances::Checkpoint<Self>>),
     Solutions(Box<solutions::Checkpoint<Self>>),
@@ -153,6 +155,7 @@ conversions!(
     Bidirectional(bidirectional::Checkpoint),
     HardestLevel(hardest_level::Checkpoint),
     IdaStar(ida_star::Checkpoint),
+    AStar(a_star::Checkpoint),
     ToTable(to_table::Checkpoint),
     Distances(dense::distances::Checkpoint<Checkpoint>),
     Solutions(solutions::Checkpoint<Checkpoint>)
@@ -168,7 +171,7 @@ impl Checkpoint {
             Self::Bidirectional(both) => both.layers_found(),
             Self::HardestLevel(sizes) if !sizes.agrees_with(&table.hardest_levels) => return false,
             Self::HardestLevel(sizes) => sizes.layers_found(),
-            Self::IdaStar(_) => 0,
+            Self::IdaStar(_) | Self::AStar(_) => 0,
             Self::ToTable(search) => search.layers_found(),
             Self::Distances(kept) => {
                 let has_end = table.end.is_some();
@@ -192,7 +195,7 @@ impl Checkpoint {
             Self::Bidirectional(both) => {
                 both.sides.iter_mut().flat_map(|side| side.verify(files)).collect()
             }
-            Self::HardestLevel(_) | Self::IdaStar(_) => Vec::new(),
+            Self::HardestLevel(_) | Self::IdaStar(_) | Self::AStar(_) => Vec::new(),
             Self::ToTable(search) => search.bfs.verify(files),
             Self::Distances(kept) => {
                 let search = kept.search.iter_mut().flat_map(|search| search.verify(files));

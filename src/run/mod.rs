@@ -32,7 +32,7 @@ mod verify;
 
 pub use capacity::warnings;
 pub use directory::resume;
-pub use distances::Distances;
+pub use distances::{Distances, paths};
 pub use job::{Engine, Job, Task};
 pub use plan::{Planner, with_fitting_encoding};
 pub use request::{Request, Settings};

@@ -83,6 +83,7 @@ impl<'a> Monitor<'a> {
                 let mut has_reported = false;
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     let (activity, now) = (self.activity(), Instant::now());
+                    self.progress.take_warnings().iter().for_each(|warning| self.warn(warning));
                     activity.iter().for_each(|activity| self.show(activity, &mut last_line));
                     if now >= next_report {
                         self.report(activity);
@@ -192,7 +193,7 @@ impl<'a> Monitor<'a> {
         let phase_seconds_left = reading.time_left.map(|left| left.as_secs_f64());
         let left =
             after_layer.zip(*ended).map(|(seconds, ended)| seconds - ended.elapsed().as_secs_f64());
-        Some(Activity {
+        let mut activity = Activity {
             layer: self.layer_name(table.layers.len()),
             phase: reading.phase.into(),
             share: reading.share,
@@ -201,7 +202,13 @@ impl<'a> Monitor<'a> {
             states_per_second: (table.states().saturating_sub(self.before.1) as f64
                 / self.began.elapsed().as_secs_f64()) as u64,
             memory_bytes: self.usage.lock().expect("nothing panics under the lock").1.memory,
-        })
+        };
+        if let Some((length, nodes, rate)) = reading.iteration {
+            activity.layer = format!("length {length}");
+            activity.phase += &format!(", {} nodes", HumanCount(nodes));
+            (activity.states_per_second, activity.seconds_left) = (rate as u64, None);
+        }
+        Some(activity)
     }
 
     /// Publishes a progress report. A failure is ignored, since `status` then falls back to the

@@ -4,23 +4,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::distances::Distances;
-use super::job::{Engine, Job};
+use super::job::{Engine, Job, Task};
 use crate::cluster::{Cluster, Part, Peers};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::machine::cancel::CancelToken;
 use crate::machine::{Resources, Tuning};
 use crate::observer::{Event, Observer};
 use crate::pdb::{CachedTables, OpenTables};
 use crate::puzzles::{self, Definition, Encoding, Instance};
-use crate::search::SolverFacts;
-use crate::space::Tables;
+use crate::search::{Method, SolverFacts};
+use crate::space::{Tables, TreeSource, TreeTables, Wanted};
 
 /// A run stores at most this many command lines: the first, and the latest ones.
 const MAX_COMMANDS: usize = 8;
+
+/// A proof without a heuristic is breadth-first only if it has at most about this many states.
+const MAX_PROOF_STATES: f64 = 1e10;
 
 /// What may change between the sessions of a run. `None` is the default.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,22 +145,75 @@ impl Request {
         self.cluster.as_ref().map_or(Part::default(), |cluster| cluster.part())
     }
 
+    /// The puzzle's search trees, if the job could use them.
+    pub fn trees(&self) -> Option<Box<dyn TreeSource + '_>> {
+        let wanted = if self.job.extra.is_some() { Wanted::All } else { Wanted::One };
+        let has_use = matches!(self.job.task, Task::Solve | Task::Prove(_)) && self.table.is_none();
+        has_use.then(|| self.puzzle.heuristics().trees(wanted, &self.open_tables.memo))?
+    }
+
     pub fn solver_facts(&self) -> SolverFacts<'_> {
-        let (puzzle, definition) = (&*self.puzzle, &self.job.puzzle);
+        let (puzzle, trees) = (&*self.puzzle, self.trees());
+        let is_shared = !self.part().is_single_process();
         SolverFacts {
-            heuristic: definition.heuristic.as_deref(),
+            heuristic: self.job.puzzle.heuristic.as_deref(),
             is_heuristic_strong: puzzle.heuristics().is_strong(),
-            tree_heuristic: puzzle.heuristics().tree_heuristic(),
+            tree_heuristic: trees.as_ref().map(|trees| trees.heuristic()),
+            prefers_trees: trees.is_some_and(|trees| trees.is_preferred()),
+            requires_trees: puzzle.heuristics().is_only_for_trees() || self.job.extra.is_some(),
+            has_best_first: puzzle.heuristics().has_best_first(),
             can_search_backward: puzzle.solvability().can_search_backward(),
-            starts_at_goal: definition.starts.iter().any(|start| definition.goals.contains(start)),
             requires_heuristic: self.requires_heuristic,
             has_table: self.table.is_some(),
-            requires_sorted: self.engine == Some(Engine::Sorted) || self.job.count_solutions,
+            requires_sorted: self.engine == Some(Engine::Sorted)
+                || self.job.count_solutions
+                || self.job.puzzle.certified
+                || is_shared,
         }
     }
 
+    /// The method of a new run. A proof has none unless it is IDA*.
+    pub fn best_method(&self) -> Option<Method> {
+        match self.job.task {
+            Task::Solve => Some(self.solver_facts().best_method()),
+            Task::Prove(bound) => {
+                let size = self.puzzle.size();
+                let all = size.states_at_most().and_then(|states| states.to_f64());
+                let states = all.into_iter().chain(size.states_within(bound.saturating_sub(1)));
+                self.solver_facts()
+                    .proof_method(states.fold(f64::MAX, f64::min) <= MAX_PROOF_STATES)
+            }
+            _ => None,
+        }
+    }
+
+    /// Refuses options of which one needs IDA*, and another rules it out.
+    pub fn check_method(&self) -> Result<()> {
+        let (job, heuristic) = (&self.job, self.job.puzzle.heuristic.as_deref().unwrap_or("none"));
+        let option = match job.extra {
+            Some(_) => "`all()`".into(),
+            None if self.puzzle.heuristics().is_only_for_trees() => {
+                format!("`heuristic()` {heuristic}")
+            }
+            None => return Ok(()),
+        };
+        let facts = self.solver_facts();
+        let obstacle = if facts.has_table {
+            "a look-up in a table of distances".into()
+        } else if facts.tree_heuristic.is_none() {
+            format!("{}, for which Strata has no search trees", job.puzzle.name)
+        } else if facts.requires_heuristic && facts.heuristic != facts.tree_heuristic {
+            format!("`heuristic()` {heuristic}")
+        } else if facts.requires_sorted {
+            "`engine()`, `count_solutions()`, `hosts()` or the `certificate()` of a proof".into()
+        } else {
+            return Ok(());
+        };
+        refuse!("{option} needs IDA*, which does not go with {obstacle}")
+    }
+
     /// The puzzle's pattern databases. `say` tells the user when one has to be built.
-    pub fn tables(&self, resources: Resources, say: impl Fn(&str)) -> impl Tables {
+    pub fn tables(&self, resources: Resources, say: impl Fn(&str)) -> impl Tables + TreeTables {
         let build_memory = self.puzzle.heuristics().table_needs().build_memory;
         CachedTables { open: &self.open_tables, build_memory, resources, cancel: &self.cancel, say }
     }

@@ -37,7 +37,7 @@ const COMMITTED_BUDGET_SHARE: u64 = 8;
 
 /// A run that has finished the requested work, and whose directory is still locked.
 pub struct Completed {
-    /// The search method, if the task is to solve.
+    /// The search method, if the task is to solve or a proof uses IDA*.
     pub method: Option<Method>,
     /// Whether the search was given up at `give_up_after` before it finished.
     pub is_given_up: bool,
@@ -70,6 +70,7 @@ pub fn complete(request: &Request) -> Result<(Report, Completed)> {
     {
         refuse!("`distances()` and `certificate()` need all states in one process");
     }
+    request.check_method()?;
     let (path, resources) = (directory::path(request)?, request.resources());
     // A job that is refused should leave no directory behind, so a new one is planned before the lock.
     let is_new = directory::stored_manifest(request, &directory::view(request, &path))?.is_none();
@@ -116,17 +117,21 @@ fn complete_in(
         (&request.job, request.settings.max_depth, directory.view().path());
     directory.recover()?;
     directory.set_budget(request.settings.disk.unwrap_or(u64::MAX));
-    let facts = request.solver_facts();
-    let (mut engine, mut method, mut plan_made) = (request.engine, facts.best_method(), early_plan);
+    let (mut engine, mut plan_made) = (request.engine, early_plan);
+    let method = match &stored {
+        Some(Manifest { method: None, .. }) if job.task == Task::Solve => {
+            Some(request.solver_facts().best_breadth_first())
+        }
+        Some(manifest) => manifest.method,
+        None => request.best_method(),
+    };
     let mut provenance = Provenance::default();
     if let Some(manifest) = &stored {
         (engine, plan_made) = (manifest.engine, None);
-        method = manifest.method.unwrap_or(facts.best_breadth_first());
         (provenance.commands, provenance.version) =
             (manifest.commands.clone(), manifest.version.clone());
         request.notify(Event::Resumable(path));
     }
-    let method = (job.task == Task::Solve).then_some(method);
 
     // The certificate is written from the layers, so a proof with a certificate always reopens its
     // engine.
@@ -177,7 +182,11 @@ fn complete_in(
 
     let table = state.table.up_to(max_depth);
     if let Some(End::Solved(solution)) = &table.end {
-        check_solution(&*request.puzzle, solution)?;
+        table
+            .listed
+            .iter()
+            .chain([solution])
+            .try_for_each(|one| check_solution(&*request.puzzle, one))?;
     }
     provenance.usage = state.usage;
     let report = job.report(Some(Arc::clone(&request.puzzle)), engine, table, provenance);
@@ -245,7 +254,11 @@ impl Session<'_> {
         let table_bytes = request.table.as_ref().map_or(0, |table| table.memory_held());
         let resources = resources.beside(request.puzzle.memory_held() + table_bytes);
         let opener = Opener { request, site, resources, method, saved: state.checkpoint.take() };
-        let mut search = opener.open(plan.dense, &tables)?;
+        let trees = if method == Some(Method::IdaStar) { request.trees() } else { None };
+        let mut search = match &trees {
+            Some(trees) => opener.open_ida_star(&**trees, &tables)?,
+            None => opener.open(plan.dense, &tables)?,
+        };
         self.monitor.warn_of_file_systems();
 
         let ending =

@@ -18,12 +18,17 @@ use crate::observer::Event;
 use crate::puzzles::{self, Definition, Instance};
 use crate::report::{Outcome, Provenance};
 use crate::search::Method;
+use crate::space::Solution;
 
 /// What a solve has found.
 pub struct Solved {
     pub outcome: Outcome,
     /// The number of shortest solutions in decimal, if they were counted.
     pub solution_count: Option<String>,
+    /// All solutions, if they were to be listed.
+    pub listed: Vec<Solution>,
+    /// The nodes that IDA* generated, or the states that the last BFS kept.
+    pub nodes: u64,
     pub provenance: Provenance,
     /// The run that found it, if a search was needed.
     pub run: Option<Completed>,
@@ -42,15 +47,16 @@ pub fn prepare(mut request: Request) -> Result<Request> {
         }
         request.table = Some(Arc::new(Distances::open(&path, request.custom.as_ref())?));
     }
+    request.check_method()?;
     if !request.job.count_solutions || request.table.is_some() {
         return Ok(request);
     }
     let mut definition = request.job.puzzle.clone();
     definition.symmetry &= request.puzzle.symmetry().keeps_move_counts();
-    // The heuristic of IDA* also prunes the layers best, where it applies to them.
-    let facts = request.solver_facts();
-    if !facts.requires_heuristic && !facts.starts_at_goal && definition.goals.len() == 1 {
-        definition.heuristic = facts.tree_heuristic.map(String::from).or(definition.heuristic);
+    let is_solved = definition.starts.iter().any(|start| definition.goals.contains(start));
+    if !request.requires_heuristic && !is_solved {
+        definition.heuristic =
+            request.puzzle.heuristics().strongest().map(String::from).or(definition.heuristic);
     }
     if definition != request.job.puzzle {
         request.puzzle = request.open(definition)?;
@@ -67,9 +73,26 @@ pub fn solve(request: &Request) -> Result<Solved> {
         let commands = request.commands_after(Vec::new());
         let provenance = Provenance { commands, version: VERSION.into(), usage };
         let solution_count = request.job.count_solutions.then(|| "0".into());
-        return Ok(Solved { outcome, solution_count, provenance, run: None });
+        return Ok(Solved {
+            outcome,
+            solution_count,
+            listed: Vec::new(),
+            nodes: 0,
+            provenance,
+            run: None,
+        });
+    }
+    if request.job.extra.is_some() && request.puzzle.size().states().is_none() {
+        // Theory cannot tell whether there is a solution, and without one IDA* would never end.
+        let job = Job { extra: None, ..request.job.clone() };
+        let mut first = solve(&Request { job, path: None, leftover: false, ..request.clone() })?;
+        if !matches!(first.outcome, Outcome::Solved(_)) {
+            return Ok(first);
+        }
+        first.run.take().map_or(Ok(()), Completed::close)?;
     }
     let (report, run) = complete(request)?;
+    let nodes = report.table.nodes.unwrap_or(report.table.states());
     let outcome = match report.table.end {
         Some(End::Solved(solution)) => Outcome::Solved(solution),
         Some(End::Exhausted) => Outcome::Unsolvable(
@@ -77,8 +100,15 @@ pub fn solve(request: &Request) -> Result<Solved> {
         ),
         None => Outcome::GivenUp { lower_bound: report.table.lower_bound() },
     };
-    let solution_count = report.table.solutions;
-    Ok(Solved { outcome, solution_count, provenance: report.provenance, run: Some(run) })
+    let (solution_count, listed) = (report.table.solutions, report.table.listed);
+    Ok(Solved {
+        outcome,
+        solution_count,
+        listed,
+        nodes,
+        provenance: report.provenance,
+        run: Some(run),
+    })
 }
 
 /// The outcome, if theory or a look-up gives all that is asked.
@@ -123,6 +153,7 @@ pub fn certify(
         leftover: false,
         table: None,
         engine: None,
+        requires_heuristic: false,
         give_up_after: None,
         ..request.clone()
     };

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Method {
-    /// IDA*, in memory and with pattern databases.
+    /// IDA*, in memory, with pattern databases or the gap heuristic.
     IdaStar,
     /// Breadth-first iterative deepening: proofs of increasing cost bounds, until one is refuted.
     IterativeDeepening,
@@ -19,12 +19,15 @@ pub enum Method {
     BreadthFirst,
     /// BFS until it meets a table of distances, and then look-ups in that.
     DistanceTable,
+    /// A*, in memory. If it outgrows that, a bidirectional BFS takes its place.
+    AStar,
 }
 
 impl fmt::Display for Method {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::IdaStar => "IDA*",
+            Self::AStar => "A*",
             Self::IterativeDeepening => "breadth-first iterative deepening",
             Self::Bidirectional => "bidirectional BFS",
             Self::BreadthFirst => "BFS",
@@ -42,8 +45,11 @@ pub struct SolverFacts<'a> {
     pub is_heuristic_strong: bool,
     /// The heuristic that IDA* would use, if the puzzle has search trees.
     pub tree_heuristic: Option<&'a str>,
+    /// Whether IDA* is expected to be the fastest, and whether nothing else will do.
+    pub prefers_trees: bool,
+    pub requires_trees: bool,
+    pub has_best_first: bool,
     pub can_search_backward: bool,
-    pub starts_at_goal: bool,
     pub has_table: bool,
     /// Whether the user has named the heuristic.
     pub requires_heuristic: bool,
@@ -58,20 +64,32 @@ impl<'a> SolverFacts<'a> {
         if self.has_table {
             return Some(Method::DistanceTable);
         }
+        if self.requires_trees {
+            return Some(Method::IdaStar);
+        }
         if self.requires_heuristic && self.heuristic.is_some() {
             let is_depth_first = self.heuristic == self.tree_heuristic && !self.requires_sorted;
             return Some(if is_depth_first { Method::IdaStar } else { Method::IterativeDeepening });
         }
-        self.requires_sorted.then(|| self.best_breadth_first())
+        (self.requires_sorted || self.requires_heuristic).then(|| self.best_breadth_first())
     }
 
     pub fn best_method(self) -> Method {
-        self.required_method().unwrap_or(match self.tree_heuristic {
-            None => self.best_breadth_first(),
-            // A solved position should not wait for the pattern databases.
-            Some(_) if self.starts_at_goal => Method::Bidirectional,
-            Some(_) => Method::IdaStar,
+        self.required_method().unwrap_or(if self.prefers_trees {
+            Method::IdaStar
+        } else if self.has_best_first {
+            Method::AStar
+        } else {
+            self.best_breadth_first()
         })
+    }
+
+    /// IDA*, if a proof is to use that. The layers of a breadth-first proof are part of its result,
+    /// so it is preferred as long as it `is_feasible`.
+    pub fn proof_method(self, is_feasible: bool) -> Option<Method> {
+        let is_better =
+            self.prefers_trees && self.heuristic.is_none() && self.required_method().is_none();
+        (self.requires_trees || is_better && !is_feasible).then_some(Method::IdaStar)
     }
 
     /// The best method that uses the sorted engine. Runs of format 1 store no method, and use this
@@ -89,7 +107,7 @@ impl<'a> SolverFacts<'a> {
     pub fn heuristic_of(self, method: Method) -> Option<&'a str> {
         match method {
             Method::IdaStar => self.tree_heuristic,
-            Method::IterativeDeepening => self.heuristic,
+            Method::IterativeDeepening | Method::AStar => self.heuristic,
             Method::Bidirectional | Method::BreadthFirst | Method::DistanceTable => None,
         }
     }

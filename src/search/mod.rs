@@ -1,8 +1,8 @@
 //! The searches for a shortest solution, the choice between them, and the search for hardest levels.
 //! Each runs under the layer loop of `bfs`, and so checkpoints and resumes like a count.
 
+pub mod a_star;
 pub mod bidirectional;
-mod depth_first;
 pub mod hardest_level;
 pub mod ida_star;
 pub mod iterative_deepening;

@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 use crate::space::{Graph, Key, Payload, Solution, Space, Tally};
 use crate::store::{DataFile, RunDir};
 
+type Finish<K> = dyn Fn(&[K]) -> Option<Solution> + Send + Sync;
+
 /// Gives the distance of each of some single states, if it is within a range.
 pub type Distances<K> = dyn Fn(&[K], Range<u32>) -> Result<Vec<Option<u32>>> + Send + Sync;
 
@@ -27,7 +29,7 @@ pub struct Route<K> {
     pub distances: Box<Distances<K>>,
     pub last_depth: u32,
     /// Turns a path from one of `starts` into moves.
-    pub solution: Box<dyn Fn(&[K]) -> Option<Solution> + Send + Sync>,
+    pub solution: Box<Finish<K>>,
 }
 
 impl<K: Key> Route<K> {

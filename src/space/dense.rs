@@ -40,7 +40,7 @@ impl Dense {
 
     pub fn vectors(&self) -> Option<&dyn DenseVectors> {
         match self {
-            Self::Rows(rows) => Some(rows.vectors()),
+            Self::Rows(rows) => rows.vectors(),
             Self::Ranked(ranked) => ranked.vectors(),
         }
     }
@@ -209,7 +209,10 @@ pub trait Rows: Send + Sync {
     /// The state of a bit as users write it.
     fn describe(&self, side: usize, bit: u64) -> String;
 
-    fn vectors(&self) -> &dyn DenseVectors;
+    /// A space needs this if its distances are to be kept.
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        None
+    }
 
     /// The memory that the space itself holds.
     fn table_bytes(&self) -> u64;

@@ -6,6 +6,7 @@
 //! | [`Rows`] | a bit in a row that moves as a whole | the dense engine |
 //! | [`Ranked`] | a rank | the dense engine, one state at a time |
 //! | [`SearchTree`] | a node | IDA* |
+//! | [`BestFirst`] | some words | A* |
 //! | [`Family`] | a whole level | the hardest-level search |
 //!
 //! A [`Space`] is enough to count. It gains the rest by small traits: [`Multiplicity`] for symmetry,
@@ -13,16 +14,19 @@
 //! only costs time.
 
 mod any;
+mod best_first;
 mod dense;
 mod family;
 mod key;
 mod keyed;
+mod memo;
 mod tables;
 mod tree;
 mod vectors;
 
 pub use any::AnySpace;
 pub(crate) use any::{any_space, with_space};
+pub use best_first::{BestFirst, Cost, Estimate, cost};
 pub use dense::{
     ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout, NO_COLUMN,
     Ranked, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,
@@ -33,8 +37,9 @@ pub use keyed::{
     Capabilities, Goal, Heuristic, MoveId, Moves, Multiplicity, Paths, Payload, Pruning, Space,
     Tally,
 };
-pub use tables::{Builder, Table, Tables};
-pub use tree::{DepthFirst, Iteration, SearchTree, TreeCursor};
+pub use memo::Memo;
+pub use tables::{Builder, Table, Tables, TreeTables};
+pub use tree::{Expander, Nodes, SearchTree, TableSet, TreeSource, Wanted};
 pub use vectors::{Factor, PieceKind, Vector, VectorForm, VectorRanking};
 
 use serde::{Deserialize, Serialize};

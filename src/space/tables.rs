@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use memmap2::Mmap;
 
-use super::Ranked;
+use super::{Memo, Ranked, Rows};
 use crate::error::Result;
 use crate::machine::cancel::CancelToken;
 use crate::machine::memory::Mapped;
@@ -19,12 +19,20 @@ pub trait Tables {
     /// change whenever the contents do.
     fn get(&self, name: &str, bytes: usize, build: &Builder) -> Result<Table>;
 
-    /// The pattern database `name`, compressed to one byte for each `1 << shift` consecutive ranks
-    /// of a space. The byte is the minimum distance among those ranks.
-    fn distances(
-        &self,
-        name: &str,
-        shift: u32,
-        space: &dyn Fn() -> Box<dyn Ranked>,
-    ) -> Result<Table>;
+    /// The pattern database `name`, with a byte for the distance of each rank of a space.
+    fn distances(&self, name: &str, space: &dyn Fn() -> Box<dyn Ranked>) -> Result<Table>;
+}
+
+/// The tables of search trees. They are read into memory, where huge pages make look-ups faster, and
+/// only the [`Memo`] keeps them.
+pub trait TreeTables {
+    fn memo(&self) -> &Memo;
+
+    fn is_cached(&self, name: &str) -> bool;
+
+    /// Like [`Tables::get`].
+    fn resident(&self, name: &str, bytes: usize, build: &Builder) -> Result<Table>;
+
+    /// The table `name`, with the second-lowest bit of the distance of each bit of a space.
+    fn second_bits(&self, name: &str, space: &dyn Fn() -> Box<dyn Rows>) -> Result<Table>;
 }

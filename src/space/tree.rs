@@ -1,51 +1,89 @@
-//! Search trees, which IDA* walks depth first without detecting duplicates.
+//! Search trees, which IDA* walks without detecting duplicates.
+//!
+//! A look-up in a pattern database is a cache miss. So a tree expands many nodes in one call, and can
+//! have all their look-ups in flight together.
 
-use super::{MoveId, Solution};
+use super::{MoveId, Solution, TreeTables};
+use crate::error::Result;
 
-/// The paths from one start, with a heuristic for one goal. A goal must be reachable.
-pub trait SearchTree {
-    type Node: Copy;
+/// The paths from one start, with a heuristic for one goal.
+pub trait SearchTree: Sync {
+    /// The root. Every node has as many words.
+    fn root(&self) -> &[u64];
 
-    fn root(&self) -> Self::Node;
+    /// The least length from `at_least` on that a solution may have. If this skips a length that one
+    /// has, solutions may not be optimal.
+    fn next_length(&self, at_least: u32) -> u32;
 
-    /// A lower bound on the distance to the goal. If it overestimates, solutions may not be optimal.
-    fn heuristic(&self, node: &Self::Node) -> u32;
+    /// One for each thread.
+    fn expander(&self) -> Box<dyn Expander + '_>;
 
-    fn is_goal(&self, node: &Self::Node) -> bool;
-
-    /// The move ids of `node` are `0..move_count(node)`.
-    fn move_count(&self, node: &Self::Node) -> MoveId;
-
-    /// The node after a move, or `None` if no shortest solution makes that move here.
-    fn child(&self, node: &Self::Node, by: MoveId) -> Option<Self::Node>;
-
-    /// The solution that makes these moves from the root.
-    fn solution(&self, path: &[MoveId]) -> Solution;
+    /// The solution that a `path` from the root stands for, unless it is none.
+    fn solution(&self, path: &[MoveId]) -> Option<Solution>;
 }
 
-/// The position of an IDA* iteration in one tree.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct TreeCursor {
-    /// The moves from the root to the node at which the iteration resumes, in reverse order.
-    pub path: Vec<MoveId>,
-    /// The minimum f = g + h among the nodes cut off so far, if any: the next cost bound.
-    pub least_cut_off: Option<u32>,
+pub trait Expander {
+    /// Appends those children of `parents` that may be exactly `moves_left` moves from the goal, and
+    /// returns how many it generated. The same parent must always give the same children. Keeping
+    /// too many only costs time.
+    fn expand(&mut self, parents: &[u64], moves_left: u32, children: &mut Nodes) -> u64;
 }
 
-pub enum Iteration {
-    Solved(Solution),
-    Exhausted,
-    /// The cursor holds the position at which to resume.
-    Paused,
+#[derive(Default)]
+pub struct Nodes {
+    /// The nodes, one after the other.
+    pub words: Vec<u64>,
+    /// For each node, its parent's place among the parents, and the move from there.
+    pub links: Vec<(u32, MoveId)>,
 }
 
-/// A [`SearchTree`] with its node type erased.
-pub trait DepthFirst {
-    /// One iteration of IDA*: visits the nodes whose f is at most `cost_bound`, from `cursor` on.
-    fn iterate(
+/// What the trees of a search must contain.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// A shortest solution.
+    One,
+    /// Every solution, with one order of the moves that commute.
+    All,
+}
+
+/// A puzzle's trees, with a choice among sets of pattern databases. Those are numbered from 0, the
+/// smallest first.
+pub trait TreeSource {
+    /// The name of the heuristic.
+    fn heuristic(&self) -> &'static str;
+
+    /// True if IDA* is expected to be faster than a breadth-first search, and is sure to end.
+    fn is_preferred(&self) -> bool;
+
+    /// About how long a shortest solution of a random state is, if that is known.
+    fn typical_length(&self) -> Option<f64> {
+        None
+    }
+
+    /// Is equal for two sources if they have the same sets of tables. A wrong answer only costs time.
+    fn family(&self) -> u64;
+
+    /// `None` past the last set. There is always a set 0.
+    fn table_set(&self, number: usize) -> Option<TableSet>;
+
+    /// The names under which the tables of a set are cached. This may take a while.
+    fn table_names(&self, number: usize) -> Result<Vec<String>>;
+
+    /// A tree from each start to each goal that it may reach.
+    fn trees(
         &self,
-        cost_bound: u32,
-        cursor: &mut TreeCursor,
-        is_due: &dyn Fn() -> bool,
-    ) -> Iteration;
+        number: usize,
+        tables: &dyn TreeTables,
+    ) -> Result<Vec<Box<dyn SearchTree + '_>>>;
+}
+
+/// Estimates for a set of pattern databases.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TableSet {
+    pub bytes: u64,
+    /// The memory that building them takes, themselves included.
+    pub build_memory: u64,
+    pub build_nanos: f64,
+    /// The number of nodes in a search is about inversely proportional to this.
+    pub strength: f64,
 }

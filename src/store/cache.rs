@@ -15,7 +15,8 @@ use memmap2::Mmap;
 use super::{disk, places};
 use crate::error::{Context, Error, Result, refuse};
 use crate::machine::cancel::CancelToken;
-use crate::machine::{memory, threads};
+use crate::machine::memory::{self, Mapped};
+use crate::machine::threads;
 
 const TAG: &[u8; 16] = b"strata-table v1\n";
 
@@ -27,6 +28,18 @@ const LOCK_POLL: Duration = Duration::from_millis(20);
 
 fn draft(table: &Path) -> PathBuf {
     table.with_added_extension("strata-part")
+}
+
+pub enum Entry<T> {
+    Found(T),
+    Reserved(Reservation),
+}
+
+pub struct Reservation {
+    pub path: PathBuf,
+    draft: PathBuf,
+    bytes: usize,
+    _lock: disk::Lock,
 }
 
 pub struct TableCache {
@@ -49,8 +62,25 @@ impl TableCache {
         build: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<Mmap> {
         let path = self.folder.join(name);
-        if let Some(table) = self.load(&path, bytes)? {
-            return Ok(table);
+        match self.find_or_reserve(name, bytes, cancel, |cache| cache.load(&path, bytes))? {
+            Entry::Found(table) => return Ok(table),
+            Entry::Reserved(reservation) => self.store(reservation, &build(&path)?)?,
+        }
+        self.load(&path, bytes)?.ok_or_else(|| Error::damaged(&path, "it does not read back"))
+    }
+
+    /// What `find` gives, if need be once another process has built the table. Otherwise the right to
+    /// store it, while the others wait.
+    pub fn find_or_reserve<T>(
+        &self,
+        name: &str,
+        bytes: usize,
+        cancel: &CancelToken,
+        find: impl Fn(&Self) -> Result<Option<T>>,
+    ) -> Result<Entry<T>> {
+        let path = self.folder.join(name);
+        if let Some(table) = find(self)? {
+            return Ok(Entry::Found(table));
         }
         disk::create_folder(&self.folder)?;
         let lock = loop {
@@ -60,8 +90,8 @@ impl TableCache {
             cancel.check()?;
             std::thread::sleep(LOCK_POLL);
         };
-        if let Some(table) = self.load(&path, bytes)? {
-            return Ok(table);
+        if let Some(table) = find(self)? {
+            return Ok(Entry::Found(table));
         }
 
         let draft = if lock.is_enforced {
@@ -82,14 +112,46 @@ impl TableCache {
                 "{path} needs {size} and {free} are free; {remedy}"
             )));
         }
-        let table = build(&path)?;
-        assert_eq!(table.len(), bytes);
+        Ok(Entry::Reserved(Reservation { path, draft, bytes, _lock: lock }))
+    }
+
+    pub fn store(&self, reservation: Reservation, table: &[u8]) -> Result<()> {
+        let Reservation { path, draft, bytes, .. } = &reservation;
+        assert_eq!(table.len(), *bytes);
         // No sync is needed: a table that a power cut tears fails its checksums and is built again.
-        let file = disk::create(&draft)?;
-        disk::write(&file, &table, &draft)?;
-        disk::write(&file, &self.trailer(&path, &table)?, &draft)?;
-        disk::rename(&draft, &path)?;
-        self.load(&path, bytes)?.ok_or_else(|| Error::damaged(&path, "it does not read back"))
+        let file = disk::create(draft)?;
+        let written = disk::write(&file, table, draft)
+            .and_then(|()| disk::write(&file, &self.trailer(path, table)?, draft))
+            .and_then(|()| disk::rename(draft, path));
+        written.inspect_err(|_| drop(disk::remove(draft)))
+    }
+
+    /// True if there is a file of this name, which may be damaged.
+    pub fn has(&self, name: &str) -> bool {
+        disk::is_file(&self.folder.join(name))
+    }
+
+    /// A copy in memory of the table `name`, unless that is missing or damaged.
+    pub fn read(
+        &self,
+        name: &str,
+        bytes: usize,
+        cancel: &CancelToken,
+    ) -> Result<Option<Mapped<u8>>> {
+        let path = self.folder.join(name);
+        let mut stored = trailer(&path, &vec![[0; 4]; bytes.div_ceil(CHUNK)]);
+        if disk::length(&path)? != Some((bytes + stored.len()) as u64) {
+            return Ok(None);
+        }
+        disk::read_at(&path, bytes as u64, &mut stored)?;
+        let mut table = Mapped::zeroed(bytes)?;
+        let checksums =
+            threads::map(self.threads, table.chunks_mut(CHUNK).enumerate(), |(at, chunk)| {
+                cancel.check()?;
+                disk::read_at(&path, (at * CHUNK) as u64, chunk)?;
+                Ok(crc32fast::hash(chunk).to_le_bytes())
+            })?;
+        Ok((trailer(&path, &checksums) == stored).then_some(table))
     }
 
     pub fn folder(&self) -> &Path {
@@ -142,10 +204,13 @@ impl TableCache {
 
     fn trailer(&self, path: &Path, table: &[u8]) -> Result<Vec<u8>> {
         let checksum = |chunk| Ok(crc32fast::hash(chunk).to_le_bytes());
-        let checksums = threads::map(self.threads, table.chunks(CHUNK), checksum)?;
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        Ok([checksums.as_flattened(), name, TAG].concat())
+        Ok(trailer(path, &threads::map(self.threads, table.chunks(CHUNK), checksum)?))
     }
+}
+
+fn trailer(path: &Path, checksums: &[[u8; 4]]) -> Vec<u8> {
+    [checksums.as_flattened(), path.file_name().unwrap_or_default().as_encoded_bytes(), TAG]
+        .concat()
 }
 
 #[cfg(test)]
@@ -168,6 +233,8 @@ mod tests {
         };
         assert!(was_built());
         assert!(!was_built());
+        let read = || cache.read("table", contents.len(), &CancelToken::new()).unwrap();
+        assert!(*read().unwrap() == contents);
 
         let path = folder.path().join("table");
         let damages: [fn(&mut Vec<u8>); 3] =
@@ -176,7 +243,7 @@ mod tests {
             let mut bytes = std::fs::read(&path).unwrap();
             damage(&mut bytes);
             std::fs::write(&path, bytes).unwrap();
-            assert!(was_built());
+            assert!(read().is_none() && was_built());
         }
     }
 }

@@ -20,7 +20,7 @@ mod run;
 mod support;
 mod view;
 
-pub use cache::TableCache;
+pub use cache::{Entry, TableCache};
 pub use data::{DataFile, DataReader, DataWriter, Files};
 pub use disk::{Lock, free_space};
 pub use draft::Draft;

@@ -154,16 +154,21 @@ pub fn signal(child: &Child, name: &str) {
     );
 }
 
-/// The most memory that a running process has had so far, in KiB. Only Linux tells.
+/// The most memory that a running process has had so far, in KiB, with no more than 5 MiB for its
+/// program, of which some kernels map far more than is used. Only Linux tells.
 pub fn resident_peak(child: &Child) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
+    let field = |name: &str| -> Option<u64> {
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(name))?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    };
+    let program = std::fs::metadata(env!("CARGO_BIN_EXE_strata")).ok()?.len() >> 10;
+    Some(field("VmHWM:")?.saturating_sub(field("RssFile:")?.min(program).saturating_sub(5 << 10)))
 }
 
 pub fn layers(result: &Value) -> Vec<u64> {
@@ -247,7 +252,7 @@ pub fn peak_memory(command: &mut Command) -> u64 {
     let (mut child, mut peak) =
         (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
     while child.try_wait().unwrap().is_none() {
-        peak = resident_peak(&child).unwrap_or(peak);
+        peak = resident_peak(&child).unwrap_or(0).max(peak);
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
     assert!(child.wait().unwrap().success(), "{command:?}");

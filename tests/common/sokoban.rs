@@ -92,6 +92,30 @@ impl Board {
         super::plain_count(vec![start], |at| at.1 == self.goals, |at| self.successors(at, metric))
     }
 
+    /// The moves and the pushes of the best solution, by Dijkstra's algorithm on pairs of costs.
+    pub fn best(&self, pushes_first: bool) -> Option<(usize, usize)> {
+        let (mut open, mut done) =
+            (BTreeSet::from([((0, 0), self.start.clone())]), BTreeSet::new());
+        while let Some(((first, second), at)) = open.pop_first() {
+            if at.1 == self.goals {
+                return Some(if pushes_first { (second, first) } else { (first, second) });
+            }
+            for next in self.moves(&at).into_iter().filter(|next| !done.contains(next)) {
+                let push = usize::from(next.1 != at.1);
+                open.insert((
+                    if pushes_first {
+                        (first + push, second + 1)
+                    } else {
+                        (first + 1, second + push)
+                    },
+                    next,
+                ));
+            }
+            done.insert(at);
+        }
+        None
+    }
+
     pub fn distance(&self, layers: &[Vec<Position>]) -> Option<usize> {
         layers.iter().position(|layer| layer.iter().any(|at| at.1 == self.goals))
     }

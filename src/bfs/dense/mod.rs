@@ -43,7 +43,7 @@ use bfs::DenseBfs;
 use classes::ClassCounter;
 use contiguous::{ContiguousArrays, Sweep};
 use distances::DenseSearch;
-pub use in_memory::for_each_state;
+pub use in_memory::{for_each_layer, for_each_state};
 pub use requirements::Requirements;
 use rows::RowSweep;
 use states::StateSweep;

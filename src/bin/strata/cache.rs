@@ -4,8 +4,8 @@ use indicatif::BinaryBytes;
 use serde_json::json;
 use strata::TableCache;
 
-use crate::exit::{Exit, Result, refuse};
-use crate::output::FactsOutput;
+use super::exit::{Exit, Result, refuse};
+use super::output::FactsOutput;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -6,12 +6,12 @@ use indicatif::HumanCount;
 use serde_json::json;
 use strata::{Checked, Established};
 
-use crate::exit::{Exit, Result};
-use crate::options::{MachineOptions, QuietOption};
-use crate::output::FactsOutput;
-use crate::paths;
-use crate::signals::Stop;
-use crate::terminal::{Terminal, escape_controls};
+use super::exit::{Exit, Result};
+use super::options::{MachineOptions, QuietOption};
+use super::output::FactsOutput;
+use super::paths;
+use super::signals::Stop;
+use super::terminal::{Terminal, escape_controls};
 
 #[derive(clap::Args)]
 #[command(

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use strata::Cluster;
 
-use crate::exit::{Exit, Result, refuse};
-use crate::selection::Selection;
-use crate::signals::RESUME_ALL_PROCESSES;
-use crate::terminal::{say, with_flags};
-use crate::{duration, input};
+use super::exit::{Exit, Result, refuse};
+use super::selection::Selection;
+use super::signals::RESUME_ALL_PROCESSES;
+use super::terminal::{say, with_flags};
+use super::{duration, input};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Several machines")]

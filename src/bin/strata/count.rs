@@ -1,16 +1,21 @@
 //! `strata count`
 
-use crate::cluster::ClusterOptions;
-use crate::exit::{Damage, Exit, Result};
-use crate::options::{ClassesOption, EachLimitOption, RunOptions, SearchOptions, prints_result};
-use crate::output::Output;
-use crate::selection::{GoalOptions, PuzzleOptions};
-use crate::signals::Stop;
+use std::cell::RefCell;
+
+use strata::Triangle;
+
+use super::cluster::ClusterOptions;
+use super::exit::{Damage, Exit, Result};
+use super::options::{ClassesOption, EachLimitOption, RunOptions, SearchOptions, prints_result};
+use super::output::Output;
+use super::selection::{GoalOptions, PuzzleOptions};
+use super::signals::Stop;
 
 #[derive(clap::Args)]
 #[command(mut_arg("each_limit", |limit| limit.conflicts_with_all(["hosts", "slurm"])), after_help = "Examples:
   strata count tiles:3x3
   strata count tiles:3x3 --start '1 2 3/4 - 5/6 7 8' --format bfile
+  strata count reversals:2..8
   strata count tiles:5x5 --max-depth 20 --memory 256MiB --run five")]
 pub struct Count {
     #[command(flatten)]
@@ -49,7 +54,13 @@ impl Count {
         let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
         let mut options = self.run.options(stop, self.cluster.read_for(&selection)?);
         selection.add_to(&mut options, &self.search, &self.limit);
-        if prints_result(&options) {
+        let triangle = selection
+            .is_range()
+            .then(|| Triangle::new(self.output.format).map(RefCell::new))
+            .transpose()?;
+        if triangle.is_some() {
+            self.output.destination.check()?;
+        } else if prints_result(&options) {
             self.output.check_for(&selection)?;
         }
         self.output.check_scale()?;
@@ -62,7 +73,13 @@ impl Count {
                 count = count.max_depth(depth);
             }
             let table = count.run_pending()?;
-            let exit = self.output.result(&table, problem, &options)?;
+            let exit = match &triangle {
+                Some(triangle) if prints_result(&options) => {
+                    self.output.destination.deliver(&triangle.borrow_mut().add(&table), false)?;
+                    if table.is_given_up() { Exit::STOPPED } else { Exit::YES }
+                }
+                _ => self.output.result(&table, problem, &options)?,
+            };
             stop.finish(table, exit, options.in_collection)
         })
     }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use strata::OutputFile;
 
-use crate::exit::{Failure, Result, refuse};
-use crate::terminal::say;
+use super::exit::{Failure, Result, refuse};
+use super::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Destination {

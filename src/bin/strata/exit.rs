@@ -6,8 +6,8 @@ use std::path::Path;
 
 use strata::{ErrorKind, RunDir, StopReason};
 
-use crate::signals::Stop;
-use crate::terminal::{say, with_flags};
+use super::signals::Stop;
+use super::terminal::{say, with_flags};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -113,7 +113,7 @@ fn advise_on_damage(file: &Path) {
 /// Returns a [`Failure::Usage`] with a formatted message.
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err($crate::exit::Failure::Usage(format!($($message)*)))
+        return Err(super::exit::Failure::Usage(format!($($message)*)))
     };
 }
 pub(crate) use refuse;

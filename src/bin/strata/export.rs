@@ -8,12 +8,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use strata::{Comparison, DistanceTable, Format, RunDir, Table};
 
-use crate::destination::Destination;
-use crate::exit::{Exit, Result, refuse};
-use crate::options::read_memory;
-use crate::output::{FORMATS, FactsOutput, Output, Scale};
-use crate::terminal::say;
-use crate::{input, paths};
+use super::destination::Destination;
+use super::exit::{Exit, Result, refuse};
+use super::options::read_memory;
+use super::output::{FORMATS, FactsOutput, Output, Scale};
+use super::terminal::say;
+use super::{input, paths};
 
 #[derive(Clone, Copy)]
 enum ExportFormat {

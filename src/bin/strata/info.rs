@@ -6,12 +6,12 @@ use indicatif::BinaryBytes;
 use serde_json::json;
 use strata::{Engine, Problem};
 
-use crate::exit::{Damage, Exit, Result};
-use crate::options::{ClassesOption, DiskOption, MachineOptions, SearchOptions, hidden};
-use crate::output::FactsOutput;
-use crate::selection::{GoalOptions, PuzzleOptions};
-use crate::signals::Stop;
-use crate::terminal::{warn, with_flags};
+use super::exit::{Damage, Exit, Result};
+use super::options::{ClassesOption, DiskOption, MachineOptions, SearchOptions, hidden};
+use super::output::FactsOutput;
+use super::selection::{GoalOptions, PuzzleOptions};
+use super::signals::Stop;
+use super::terminal::{warn, with_flags};
 
 #[derive(clap::Args)]
 #[command(

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use crate::exit::{Result, refuse};
+use super::exit::{Result, refuse};
 
 /// The file name that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";

@@ -3,8 +3,8 @@
 use serde_json::json;
 use strata::catalogue;
 
-use crate::exit::{Exit, Result};
-use crate::output::FactsOutput;
+use super::exit::{Exit, Result};
+use super::output::FactsOutput;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -1,11 +1,12 @@
 //! The `strata` command, with one file for each subcommand. It uses only the library's public API.
+//! The Python package includes it as a module, so its files name each other by `super`.
 
 mod cache;
 mod check;
 mod cluster;
 mod count;
 mod destination;
-mod duration;
+pub(crate) mod duration;
 mod exit;
 mod export;
 mod info;
@@ -15,13 +16,14 @@ mod level_list;
 mod list;
 mod manual;
 mod options;
-mod output;
+pub(crate) mod output;
 mod paths;
 mod prove;
 mod records;
 mod replay;
 mod resume;
 mod runs;
+mod scramble;
 mod selection;
 mod signals;
 mod solve;
@@ -29,7 +31,9 @@ mod status;
 mod terminal;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
@@ -67,6 +71,8 @@ enum Command {
     Info(info::Info),
     /// Play moves, and say whether they solve the puzzle
     Replay(replay::Replay),
+    /// Print reachable states, drawn at random
+    Scramble(scramble::Scramble),
     /// Continue a stopped run
     Resume(resume::Resume),
     /// Show a run's progress, even while it is running
@@ -87,9 +93,17 @@ enum Command {
     Man(manual::Man),
 }
 
+/// The command line, which begins with the program's name.
+static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
+
 fn main() -> ExitCode {
+    run(std::env::args_os().collect()).into()
+}
+
+/// Runs the one command of this process, and returns its exit status.
+pub(crate) fn run(arguments: Vec<OsString>) -> u8 {
     let stop = &Stop::default();
-    let command = Cli::parse().command;
+    let command = Cli::parse_from(ARGUMENTS.get_or_init(|| arguments)).command;
     let damage = match &command {
         Command::Solve(_) | Command::Prove(_) => Damage::ExitsThree,
         Command::Export(export) if export.compares() => Damage::ExitsThree,
@@ -104,6 +118,7 @@ fn main() -> ExitCode {
         Command::Records(command) => command.run(stop),
         Command::Info(command) => command.run(stop),
         Command::Replay(command) => command.run(stop),
+        Command::Scramble(command) => command.run(stop),
         Command::Resume(command) => command.run(stop),
         Command::Status(command) => command.run(),
         Command::Export(command) => command.run(),
@@ -115,5 +130,5 @@ fn main() -> ExitCode {
         Command::Man(command) => command.run(),
     };
     strata::take_file_system_warnings().iter().for_each(|warning| terminal::warn(warning));
-    ExitCode::from(result.unwrap_or_else(|failure| failure.report("", stop, damage)).code())
+    result.unwrap_or_else(|failure| failure.report("", stop, damage)).code()
 }

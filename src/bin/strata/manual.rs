@@ -4,9 +4,9 @@ use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::roff::{Roff, roman};
 
-use crate::Cli;
-use crate::destination::Destination;
-use crate::exit::{Exit, Failure, Result};
+use super::Cli;
+use super::destination::Destination;
+use super::exit::{Exit, Failure, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -7,11 +7,11 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use strata::{Cluster, Engine, MAX_THREADS, MIN_DISK, MIN_MEMORY, Options};
 
-use crate::duration;
-use crate::exit::Result;
-use crate::selection::Selection;
-use crate::signals::Stop;
-use crate::terminal::{Terminal, escape_controls};
+use super::duration;
+use super::exit::Result;
+use super::selection::Selection;
+use super::signals::Stop;
+use super::terminal::{Terminal, escape_controls};
 
 #[derive(Args, Default)]
 pub struct SearchOptions {
@@ -211,8 +211,12 @@ pub fn hidden(option: clap::Arg) -> clap::Arg {
 
 /// This process's command line, quoted for a shell.
 fn command_line() -> String {
-    let words: Vec<_> =
-        std::env::args_os().skip(1).map(|word| escape_controls(&word.to_string_lossy())).collect();
+    let words: Vec<_> = super::ARGUMENTS
+        .wait()
+        .iter()
+        .skip(1)
+        .map(|word| escape_controls(&word.to_string_lossy()))
+        .collect();
     format!("strata {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
 }
 

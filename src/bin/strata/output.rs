@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde_json::Value;
 use strata::{Format, Options, Problem, Proof, Table};
 
-use crate::destination::Destination;
-use crate::exit::{Exit, Result, refuse};
-use crate::options::prints_result;
-use crate::selection::Selection;
-use crate::terminal::{say, with_flags};
+use super::destination::Destination;
+use super::exit::{Exit, Result, refuse};
+use super::options::prints_result;
+use super::selection::Selection;
+use super::terminal::{say, with_flags};
 
 /// Every command has the first two, and `solve` the third as well.
 pub const FORMATS: [(&str, Format); 8] = [

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use strata::RunDir;
 
-use crate::destination::is_device;
-use crate::exit::{Result, refuse};
+use super::destination::is_device;
+use super::exit::{Result, refuse};
 
 /// A path, if there is one, with the name by which the user knows it.
 pub type Role<'a> = (&'a str, Option<&'a Path>);

@@ -1,13 +1,13 @@
 //! `strata prove`
 
-use crate::cluster::ClusterOptions;
-use crate::exit::{Damage, Exit, Result};
-use crate::options::{
+use super::cluster::ClusterOptions;
+use super::exit::{Damage, Exit, Result};
+use super::options::{
     CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden, prints_result,
 };
-use crate::output::Output;
-use crate::selection::{GoalOptions, PuzzleOptions};
-use crate::signals::Stop;
+use super::output::Output;
+use super::selection::{GoalOptions, PuzzleOptions};
+use super::signals::Stop;
 
 #[derive(clap::Args)]
 #[command(

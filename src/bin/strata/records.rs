@@ -2,11 +2,11 @@
 
 use strata::HardestLevels;
 
-use crate::exit::{Exit, Result};
-use crate::options::RunOptions;
-use crate::output::Output;
-use crate::paths;
-use crate::signals::Stop;
+use super::exit::{Exit, Result};
+use super::options::RunOptions;
+use super::output::Output;
+use super::paths;
+use super::signals::Stop;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -3,11 +3,11 @@
 use serde_json::json;
 use strata::Problem;
 
-use crate::exit::{Damage, Exit, Result, refuse};
-use crate::options::{SearchOptions, hidden};
-use crate::output::FactsOutput;
-use crate::selection::{GoalOptions, PuzzleOptions};
-use crate::signals::Stop;
+use super::exit::{Damage, Exit, Result, refuse};
+use super::options::{SearchOptions, hidden};
+use super::output::FactsOutput;
+use super::selection::{GoalOptions, PuzzleOptions};
+use super::signals::Stop;
 
 #[derive(clap::Args)]
 #[command(

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use strata::{Resumed, RunDir, Task};
 
-use crate::cluster::ClusterOptions;
-use crate::exit::{Exit, Result, refuse};
-use crate::options::{CertificateOption, SessionOptions, prints_result};
-use crate::output::{Output, SOLUTION_FORMATS};
-use crate::signals::Stop;
-use crate::{paths, solve};
+use super::cluster::ClusterOptions;
+use super::exit::{Exit, Result, refuse};
+use super::options::{CertificateOption, SessionOptions, prints_result};
+use super::output::{Output, SOLUTION_FORMATS};
+use super::signals::Stop;
+use super::{paths, solve};
 
 #[derive(clap::Args)]
 #[command(after_help = "An option that is left out keeps the value that the run last had.

@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 use strata::RunDir;
 
-use crate::exit::{Exit, Result, refuse};
-use crate::output::FactsOutput;
-use crate::terminal::{escape_controls, say};
-use crate::{paths, status};
+use super::exit::{Exit, Result, refuse};
+use super::output::FactsOutput;
+use super::terminal::{escape_controls, say};
+use super::{paths, status};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

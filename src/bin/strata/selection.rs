@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use strata::{Collection, Options, Problem};
 
-use crate::destination::Destination;
-use crate::exit::{Damage, Exit, Failure, Result, refuse};
-use crate::input::{self, STANDARD_INPUT};
-use crate::level_list::LevelList;
-use crate::options::{EachLimitOption, SearchOptions};
-use crate::paths::{self, Role};
-use crate::signals::Stop;
-use crate::terminal::{say, warn};
+use super::destination::Destination;
+use super::exit::{Damage, Exit, Failure, Result, refuse};
+use super::input::{self, STANDARD_INPUT};
+use super::level_list::LevelList;
+use super::options::{EachLimitOption, SearchOptions};
+use super::paths::{self, Role};
+use super::signals::Stop;
+use super::terminal::{say, warn};
 
 #[derive(Args)]
 pub struct PuzzleOptions {
@@ -21,7 +21,7 @@ pub struct PuzzleOptions {
     #[arg(value_hint = clap::ValueHint::FilePath)]
     puzzle: String,
 
-    /// Levels of a Sokoban collection, from 1, such as 3 or 1-20,25 [default: every level]
+    /// Levels of a Sokoban collection or a Rush Hour file, from 1, such as 3 or 1-20,25 [default: every level]
     #[arg(long, value_name = "LIST", value_parser = LevelList::read)]
     level: Option<LevelList>,
 
@@ -35,7 +35,8 @@ pub struct PuzzleOptions {
     #[arg(long, value_name = "MOVES")]
     after: Option<String>,
 
-    /// What counts as one move. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
+    /// What counts as one move. Tiles: `single` or `multi`. Sokoban: `moves`, `pushes`, `pushes-then-moves` or
+    /// `moves-then-pushes`. Sliding blocks: `moves` or `steps`. Permutation puzzles:
     /// `half` (every power of a move) or `quarter` (a move and its inverse). Cubes also have `slice` (a
     /// turn of any one layer)
     #[arg(long)]
@@ -72,7 +73,7 @@ pub struct GoalOptions {
     goal: Vec<String>,
 
     /// The heuristic to prune with. Crystal: `published` or `distance`. Tiles: `manhattan` or
-    /// `patterns`. Sokoban: `matching`
+    /// `patterns`. Sokoban: `matching`. Permutation puzzles: `patterns`, `gaps` or `none`
     #[arg(long, value_name = "NAME")]
     pub heuristic: Option<String>,
 }
@@ -92,7 +93,9 @@ impl PuzzleOptions {
         let name = self.puzzle;
         let has_start = self.after.is_some() || !self.start.is_empty();
         if (self.level.is_some() || self.grid.is_some()) && !Collection::has_levels(&name) {
-            refuse!("--level and --grid apply to Sokoban levels, not to {name}");
+            refuse!(
+                "--level and --grid apply to Sokoban levels and Rush Hour boards, not to {name}"
+            );
         }
         let mut inputs = Vec::new();
         let mut options = strata::PuzzleOptions::default();
@@ -156,6 +159,10 @@ impl Selection {
         Ok(Self { collection, chosen: LevelList::all(), is_batch: true, ..self })
     }
 
+    pub fn is_range(&self) -> bool {
+        self.collection.is_range()
+    }
+
     fn levels(&self) -> impl Iterator<Item = usize> {
         self.chosen.within(self.collection.count())
     }
@@ -168,6 +175,7 @@ impl Selection {
         let count = self.collection.count();
         match (self.is_several(), self.is_batch) {
             (false, _) => Ok(()),
+            _ if self.is_range() => refuse!("a range has several sizes, and {what} takes only one"),
             (true, true) => refuse!("the batch has {count} positions, and {what} takes only one"),
             (true, false) => {
                 refuse!("the file has {count} levels; for {what}, choose one with --level")

@@ -8,9 +8,9 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use strata::{CancelToken, Pending, StopReason};
 
-use crate::exit::{Exit, Failure, Result};
-use crate::inherited;
-use crate::terminal::say;
+use super::exit::{Exit, Failure, Result};
+use super::inherited;
+use super::terminal::say;
 
 /// A job gets at least this long to save its work, even if that exceeds a short time limit.
 const MIN_TIME_TO_SAVE: Duration = Duration::from_secs(1);

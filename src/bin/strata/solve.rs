@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use strata::{Answer, Format, Outcome, Pending, Solution, SolverBuilder};
 
-use crate::exit::{Damage, Exit, Result, refuse};
-use crate::options::{CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden};
-use crate::output::{FactsOutput, SOLUTION_FORMATS, formats};
-use crate::selection::{GoalOptions, PuzzleOptions};
-use crate::signals::Stop;
+use super::exit::{Damage, Exit, Result, refuse};
+use super::options::{CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden};
+use super::output::{FactsOutput, SOLUTION_FORMATS, formats};
+use super::selection::{GoalOptions, PuzzleOptions};
+use super::signals::Stop;
 
 #[derive(clap::Args)]
 #[command(
@@ -22,6 +22,7 @@ that was made with --distances, the solution is looked up there.
 Examples:
   strata solve tiles:4x4 --start '8 4 14 2/1 15 - 9/12 3 7 11/5 10 13 6'
   strata solve cube2 --after \"R U F' U2 R'\"
+  strata solve cube3 --moves U,R --after \"R U R' U R U2 R'\" --extra 4
   strata solve tiles:3x3 --start 867/254/3-1 --count-solutions
   strata solve hanoi:4x8 --goal 44444444
   strata solve levels.xsb --level 3 --metric pushes"
@@ -41,6 +42,14 @@ pub struct Solve {
     /// Also count the shortest solutions. Moves that commute count in every order
     #[arg(long)]
     count_solutions: bool,
+
+    /// List every shortest solution. Of moves that commute, only one order is listed
+    #[arg(long)]
+    all: bool,
+
+    /// Like --all, with the solutions that are up to this many moves longer
+    #[arg(long, value_name = "MOVES")]
+    extra: Option<u32>,
 
     /// Show the board after each move
     #[arg(long)]
@@ -84,6 +93,14 @@ impl Solve {
         let in_collection = options.in_collection;
         let mut solver =
             SolverBuilder::default().options(options).count_solutions(self.count_solutions);
+        if let Some(moves) = self.extra.or(self.all.then_some(0)) {
+            if self.output.format == Format::Html {
+                refuse!(
+                    "--format html shows one solution, and so does not go with --all or --extra"
+                );
+            }
+            solver = solver.extra(moves);
+        }
         if let Some(path) = self.certificate.path() {
             solver = solver.certificate(path);
         }
@@ -115,6 +132,14 @@ pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit
         lines.push(("solutions", count.unwrap_or("unknown: given up at the time limit").into()));
         exit = if count.is_none() { Exit::STOPPED } else { exit };
     }
+    if let Some(solutions) = answer.solutions() {
+        object["solutions"] = json!(solutions);
+        let has_starts = answer.problem().start_states().len() > 1;
+        for Solution { start, moves, length, .. } in solutions {
+            let from = if has_starts { format!(" from {start}") } else { String::new() };
+            lines.push(("solution", format!("{moves} ({length}){from}")));
+        }
+    }
     if output.format == Format::Html {
         return output.destination.deliver(&answer.html()?, false).map(|()| exit);
     }
@@ -130,6 +155,11 @@ pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit
     object["goals"] = answer.problem().goal_states().into();
     object["method"] = answer.method().map(|method| method.to_string()).into();
     object["heuristic"] = answer.heuristic().into();
+    if let Some((moves, pushes)) = answer.moves_and_pushes() {
+        (object["move_count"], object["push_count"]) = (moves.into(), pushes.into());
+    }
+    object["nodes"] = answer.nodes().into();
+    object["seconds"] = answer.seconds().into();
     output.facts_of(answer.problem(), object, lines).map(|()| exit)
 }
 

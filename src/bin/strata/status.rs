@@ -7,9 +7,9 @@ use indicatif::{BinaryBytes, HumanCount, HumanDuration};
 use serde_json::json;
 use strata::{Activity, RunDir, RunStatus, Stage, Task};
 
-use crate::exit::{Exit, Result};
-use crate::output::FactsOutput;
-use crate::paths;
+use super::exit::{Exit, Result};
+use super::output::FactsOutput;
+use super::paths;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

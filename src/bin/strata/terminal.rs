@@ -6,17 +6,18 @@ use std::sync::Mutex;
 use indicatif::{ProgressBar, ProgressStyle};
 use strata::{Event, Observer};
 
-use crate::signals::{HowToResume, Stop};
+use super::signals::{HowToResume, Stop};
 
 const BAR_STEPS: u64 = 1000;
 
 /// The library names an option by its method. Here is what each is called on the command line.
-const FLAGS: [(&str, &str); 33] = [
+const FLAGS: &[(&str, &str)] = &[
     ("batch", "--batch"),
     ("bound", "--bound"),
     ("boxes", "--boxes"),
     ("catalogue", "`strata list`"),
     ("cells", "--cells"),
+    ("all", "--all"),
     ("certificate", "--certificate"),
     ("classes", "--classes"),
     ("count_sets", "--count-sets"),
@@ -25,6 +26,7 @@ const FLAGS: [(&str, &str); 33] = [
     ("disk", "--disk"),
     ("distances", "--distances"),
     ("engine", "--engine"),
+    ("extra", "--extra"),
     ("give_up_after", "--each-limit"),
     ("goal", "--goal"),
     ("grid", "--grid"),

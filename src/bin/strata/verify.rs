@@ -6,10 +6,10 @@ use indicatif::BinaryBytes;
 use serde_json::json;
 use strata::{DamagedFile, RunDir, Verification};
 
-use crate::exit::{Exit, Result};
-use crate::output::FactsOutput;
-use crate::paths;
-use crate::terminal::say;
+use super::exit::{Exit, Result};
+use super::output::FactsOutput;
+use super::paths;
+use super::terminal::say;
 
 #[derive(clap::Args)]
 #[command(

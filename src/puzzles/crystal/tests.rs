@@ -120,7 +120,7 @@ impl Tables for Uncached {
         Ok(map.make_read_only().unwrap().into())
     }
 
-    fn distances(&self, _: &str, _: u32, _: &dyn Fn() -> Box<dyn Ranked>) -> Result<Table> {
+    fn distances(&self, _: &str, _: &dyn Fn() -> Box<dyn Ranked>) -> Result<Table> {
         unreachable!("crystal builds its own tables")
     }
 }

@@ -157,6 +157,10 @@ impl Size for Hanoi {
         Some(BigUint::from(self.pegs).pow(self.discs as u32))
     }
 
+    fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
+        Some(write(&Vec::from_iter((0..self.discs).map(|_| random.u8(..self.pegs as u8)))))
+    }
+
     /// Starting from a single stack, the nth disc first moves halfway through the shortest transfer
     /// of n discs. By the Frame-Stewart formula, each disc adds a power of two to the length of
     /// that transfer.

@@ -12,6 +12,7 @@ mod decomposition;
 mod dense;
 mod encoding;
 mod evidence;
+mod families;
 mod fields;
 mod forbidden;
 mod formats;
@@ -37,6 +38,7 @@ mod slices;
 mod states;
 mod symmetry;
 mod theory;
+mod trees;
 mod used_operators;
 mod vectors;
 mod vocabulary;
@@ -47,7 +49,8 @@ use std::sync::{Arc, OnceLock};
 use num_bigint::BigUint;
 
 use super::instance::{
-    Certifiable, DenseEncoding, Notation, Open, Size, Solvability, Symmetry, reason_for_all_pairs,
+    Certifiable, DenseEncoding, Heuristics, Notation, Open, Size, Solvability, Symmetry,
+    reason_for_all_pairs,
 };
 use super::picture::Picture;
 use super::{Definition, Encoding, Evidence, Instance, Levels, Purpose, Replay};
@@ -264,6 +267,10 @@ impl Instance for PermutationPuzzle {
         self
     }
 
+    fn heuristics(&self) -> &dyn Heuristics {
+        self
+    }
+
     fn symmetry(&self) -> &dyn Symmetry {
         self
     }
@@ -289,6 +296,15 @@ impl Size for PermutationPuzzle {
         let depth = f64::from(depth);
         let paths = if onward > 1.0 { (onward.powf(depth) - 1.0) / (onward - 1.0) } else { depth };
         Some(self.starts.len() as f64 * (1.0 + moves * paths))
+    }
+
+    fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
+        Some(self.write(&self.representative(&self.theory().random_state(self, random)?)))
+    }
+
+    fn is_group(&self) -> bool {
+        self.starts.len() == 1
+            && self.group_order().is_some_and(|order| Some(order) == self.states())
     }
 
     fn group_order(&self) -> Option<BigUint> {

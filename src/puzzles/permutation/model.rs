@@ -13,7 +13,7 @@ use super::bandaging::Bandaging;
 /// The most slots, orientations of a set, and named moves that a puzzle may have.
 pub const MAX_SLOTS: usize = 4096;
 pub const MAX_TWISTS: usize = 255;
-pub const MAX_NAMED_MOVES: usize = 2048;
+pub const MAX_NAMED_MOVES: usize = 4096;
 
 pub type Value = u16;
 pub type State = Vec<Value>;
@@ -154,11 +154,14 @@ impl Model {
         self.bandaging.add_block(kinds, self.values(), values_of)
     }
 
-    /// A puzzle of one set of `slots` distinct pieces, numbered from 1.
-    pub fn plain(slots: usize, twists: u16) -> Result<Self, String> {
+    /// One set, in which pieces with equal labels are identical.
+    pub fn of_labels(
+        labels: impl ExactSizeIterator<Item = u32>,
+        twists: u16,
+    ) -> Result<Self, String> {
         let mut model = Self::default();
-        model.add_set("PIECES", slots, twists.into())?;
-        model.fill_set(0, (1..=slots as u32).map(|label| Piece { label, twist: 0, twists }))?;
+        model.add_set("PIECES", labels.len(), twists.into())?;
+        model.fill_set(0, labels.map(|label| Piece { label, twist: 0, twists }))?;
         Ok(model)
     }
 

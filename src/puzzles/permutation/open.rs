@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::cube::Cube;
+use super::families::{FAMILIES, MAX_PIECES};
 use super::formats::{self, Fault, Reader};
 use super::metric::{self, Metric};
 use super::model::{Model, Move, Role, Turn};
@@ -12,6 +13,7 @@ use super::relabelling::Relabelling;
 use super::vocabulary::Vocabulary;
 use super::{PermutationPuzzle, builtin, orbits, slices};
 use crate::error::{Error, Result, refuse};
+use crate::puzzles::options::{self, member_name, read_numbers};
 use crate::puzzles::{Definition, Instance, choose, file_name};
 use crate::space::Graph;
 
@@ -21,21 +23,25 @@ type Metrics = [&'static str; 2];
 const HALF: Metrics = ["half", "quarter"];
 const QUARTER: Metrics = ["quarter", "half"];
 
-/// Opens `pancake:N`, `burnt-pancake:N`, `lrx:N` or `topspin:N`.
-pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
-    let family = given.name.split(':').next().unwrap_or("").trim().to_lowercase();
-    let most = builtin::MAX_PIECES;
-    let Some(pieces) =
-        size.and_then(|size| size.trim().parse().ok()).filter(|n| (1..=most).contains(n))
-    else {
-        refuse!("{:?} needs 1 to {most} pieces, such as {family}:8", given.name);
+/// Opens a member of one of the [`FAMILIES`].
+pub fn open_family(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+    Ok(Box::new(family(size, given)?))
+}
+
+pub(super) fn family(size: Option<&str>, mut given: Definition) -> Result<PermutationPuzzle> {
+    let (name, numbers) = (options::family(&given.name), read_numbers(size));
+    let family =
+        FAMILIES.iter().find(|family| family.name == name).expect("a name of the catalogue");
+    let Some(model) = family.model(&numbers) else {
+        let example = if family.numbers.contains(',') {
+            String::new()
+        } else {
+            format!(", such as {name}:8")
+        };
+        refuse!("{:?} needs {}, for 1 to {MAX_PIECES} pieces{example}", given.name, family.numbers);
     };
-    let model = match &*family {
-        "lrx" => builtin::ring(pieces, 2),
-        "topspin" => builtin::ring(pieces, 4),
-        _ => builtin::pancake(pieces, family == "burnt-pancake"),
-    };
-    given.name = format!("{family}:{pieces}");
+    given.name = member_name(&name, &numbers);
+    given.no_inverses |= family.is_directed;
     let model = model.map_err(|cause| Error::Input(format!("{}: {cause}", given.name)))?;
     PermutationPuzzle::open(model, given, QUARTER, false)
 }
@@ -43,7 +49,11 @@ pub fn open_family(size: Option<&str>, mut given: Definition) -> Result<Box<dyn 
 /// Opens a built-in twisty puzzle. A definition that already has its text has been opened before,
 /// perhaps for a stored run of an earlier release, so its generators, starts and goals are kept
 /// unchanged.
-pub fn open_twisty(argument: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
+pub fn open_twisty(argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+    Ok(Box::new(twisty(argument, given)?))
+}
+
+pub(super) fn twisty(argument: Option<&str>, mut given: Definition) -> Result<PermutationPuzzle> {
     given.name = given.name.trim().to_lowercase();
     let (Some(mut text), None) = (builtin::twisty(&given.name), argument) else {
         refuse!("{:?} takes nothing after its name", given.name);
@@ -79,7 +89,7 @@ pub fn open_gap(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>>
 fn open_file(read: Reader, mut given: Definition, metrics: Metrics) -> Result<Box<dyn Instance>> {
     let model = read_model(read, &given)?;
     given.name = file_name(&given.name);
-    PermutationPuzzle::open(model, given, metrics, false)
+    Ok(Box::new(PermutationPuzzle::open(model, given, metrics, false)?))
 }
 
 fn read_model(read: Reader, given: &Definition) -> Result<Model> {
@@ -139,7 +149,7 @@ impl PermutationPuzzle {
         mut given: Definition,
         metrics: Metrics,
         is_reopened: bool,
-    ) -> Result<Box<dyn Instance>> {
+    ) -> Result<Self> {
         let (mut model, mut omission) = (Arc::new(model), None);
         if !given.omit.is_empty() {
             let (relabelling, names) = Relabelling::omitting(&model, &given.omit)?;
@@ -157,7 +167,6 @@ impl PermutationPuzzle {
             "quarter" => Metric::Quarter,
             _ => Metric::Half,
         };
-        choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
 
         // A file's own slice moves would turn the centres too.
         let is_file_by_slices = metric_name == "slice" && cube.is_none() && given.moves.is_empty();
@@ -199,7 +208,6 @@ impl PermutationPuzzle {
             definition: Definition {
                 metric: Some(metric_name.into()),
                 moves: canonical_moves,
-                heuristic: None,
                 symmetry: given.symmetry && !given.certified,
                 ..given
             },
@@ -222,7 +230,11 @@ impl PermutationPuzzle {
             quotient: None,
             derived: Arc::default(),
         };
-        Ok(Box::new(this.with_given_states(is_reopened)?))
+        let mut this = this.with_given_states(is_reopened)?;
+        let heuristic =
+            choose("`heuristic()`", this.definition.heuristic.as_deref(), this.heuristic_names())?;
+        this.definition.heuristic = (heuristic != "none").then(|| heuristic.into());
+        Ok(this)
     }
 
     pub(super) fn is_built_in_twisty(&self) -> bool {

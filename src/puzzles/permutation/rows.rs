@@ -245,8 +245,8 @@ impl Rows for PermutationRows {
         self.puzzle.write(&self.state(bit))
     }
 
-    fn vectors(&self) -> &dyn DenseVectors {
-        self
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
     }
 
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {

@@ -35,9 +35,14 @@ pub fn is_blocked(level: &Level, nearest: &[u16], solid: &[bool], cell: Cell) ->
     })
 }
 
-/// Detects a freeze deadlock: returns a box that is not on a goal, among boxes that block one
-/// another permanently. `solid` marks the wall and `boxes`, and is restored before returning.
-pub fn frozen(level: &Level, nearest: &[u16], solid: &mut [bool], boxes: &[Cell]) -> Option<Cell> {
+/// The boxes that block one another permanently. `solid` marks the wall and `boxes`, and is restored
+/// before returning.
+pub fn frozen_boxes(
+    level: &Level,
+    nearest: &[u16],
+    solid: &mut [bool],
+    boxes: &[Cell],
+) -> Vec<Cell> {
     let mut settled = false;
     while !std::mem::replace(&mut settled, true) {
         for &cell in boxes {
@@ -46,8 +51,13 @@ pub fn frozen(level: &Level, nearest: &[u16], solid: &mut [bool], boxes: &[Cell]
             }
         }
     }
-    let is_deadlocked = |&cell: &Cell| solid[usize::from(cell)] && nearest[usize::from(cell)] != 0;
-    let deadlocked = boxes.iter().copied().find(is_deadlocked);
-    boxes.iter().for_each(|&cell| solid[usize::from(cell)] = true);
-    deadlocked
+    let restore = |&cell: &Cell| std::mem::replace(&mut solid[usize::from(cell)], true);
+    boxes.iter().copied().filter(restore).collect()
+}
+
+/// Detects a freeze deadlock: returns a frozen box that is not on a goal.
+pub fn frozen(level: &Level, nearest: &[u16], solid: &mut [bool], boxes: &[Cell]) -> Option<Cell> {
+    frozen_boxes(level, nearest, solid, boxes)
+        .into_iter()
+        .find(|&cell| nearest[usize::from(cell)] != 0)
 }

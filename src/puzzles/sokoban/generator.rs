@@ -3,9 +3,10 @@
 //! run.
 
 use super::deadlock::{self, is_blocked};
-use super::heuristic::{Matching, MatchingHeuristic};
+use super::heuristic::MatchingHeuristic;
 use super::level::{Cell, Level};
 use super::lurd::Metric;
+use super::matching::Matching;
 
 pub struct Move {
     pub player: Cell,
@@ -76,7 +77,10 @@ impl<'a> MoveGenerator<'a> {
     /// The heuristic value, in pushes.
     pub fn heuristic_value(&mut self) -> u32 {
         let Some(heuristic) = self.heuristic else { return 0 };
-        self.matching.get_or_insert_with(|| heuristic.matching(&self.boxes)).cost
+        heuristic.value(
+            self.matching.get_or_insert_with(|| heuristic.matching(&self.boxes)),
+            &self.boxes,
+        )
     }
 
     /// The normalised player position: the lowest cell that `player` can walk to, which represents
@@ -160,7 +164,7 @@ impl<'a> MoveGenerator<'a> {
         player: Cell,
         max_distance: Option<u32>,
     ) -> Option<Move> {
-        if max_distance.is_some() {
+        if max_distance.is_some() && self.matching.is_none() {
             self.heuristic_value();
         }
         let number = self.boxes.iter().position(|&cell| cell == from).expect("a box is there");

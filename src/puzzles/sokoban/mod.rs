@@ -1,5 +1,6 @@
 //! Sokoban on square and hexagonal boards. `docs/sokoban.md` has the formats and what is pruned.
 
+mod best_first;
 mod collection;
 mod deadlock;
 mod drawing;
@@ -10,6 +11,7 @@ mod heuristic;
 mod lattice;
 mod level;
 mod lurd;
+mod matching;
 mod packed;
 mod repeats;
 #[cfg(test)]
@@ -22,14 +24,14 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::instance::{Certifiable, Notation, Solvability};
+use super::instance::{Certifiable, Heuristics, Notation, Solvability};
 use super::picture::{Ground, Picture, Piece};
 use super::{
     Definition, Evidence, Instance, Purpose, Replay, STANDARD_INPUT, choose, file_name, read_state,
     read_states,
 };
 use crate::error::{Error, Result, refuse};
-use crate::space::{AnySpace, Tables, VectorForm};
+use crate::space::{AnySpace, BestFirst, Tables, VectorForm};
 use drawing::Drawing;
 use generator::{MoveGenerator, SearchDirection};
 use heuristic::MatchingHeuristic;
@@ -37,11 +39,15 @@ use lattice::Lattice;
 use level::{Level, State};
 use lurd::Metric;
 
+const METRICS: [&str; 4] = ["moves", "pushes", "pushes-then-moves", "moves-then-pushes"];
+
 #[derive(Clone)]
 struct Sokoban {
     definition: Definition,
     level: Level,
     metric: Metric,
+    /// Whether the other metric decides among solutions of equal length.
+    breaks_ties: bool,
     starts: Vec<State>,
 }
 
@@ -53,7 +59,7 @@ fn options(given: &Definition) -> Result<[&'static str; 2]> {
     given.refuse_generators()?;
     choose("`grid()`", given.grid.as_deref(), &Lattice::NAMES)?;
     Ok([
-        choose("`metric()`", given.metric.as_deref(), &Metric::NAMES)?,
+        choose("`metric()`", given.metric.as_deref(), &METRICS)?,
         choose("`heuristic()`", given.heuristic.as_deref(), &["matching"])?,
     ])
 }
@@ -117,7 +123,9 @@ impl Sokoban {
             symmetry: false,
             ..given
         };
-        Ok(Self { definition, level, metric: Metric::named(metric), starts })
+        let (first, breaks_ties) =
+            metric.split_once('-').map_or((metric, false), |parts| (parts.0, true));
+        Ok(Self { definition, level, metric: Metric::named(first), breaks_ties, starts })
     }
 
     fn unsolvability_reason_of(
@@ -146,6 +154,12 @@ impl Instance for Sokoban {
     }
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        // A certificate is about the length alone.
+        if self.breaks_ties && !self.definition.certified {
+            refuse!(
+                "a `metric()` that breaks ties applies only to a plain solve, of a level with at most 63 boxes and 1,024 cells; use moves or pushes"
+            );
+        }
         let heuristic = purpose.has_goals().then(|| MatchingHeuristic::new(&self.level));
         Ok(packed::space(self.clone(), heuristic))
     }
@@ -159,6 +173,10 @@ impl Instance for Sokoban {
     }
 
     fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn heuristics(&self) -> &dyn Heuristics {
         self
     }
 
@@ -177,6 +195,10 @@ impl Notation for Sokoban {
         let (end, length) =
             lurd::play(&self.level, self.metric, &start, moves).map_err(Error::Input)?;
         Ok(Replay { end: self.level.write(&end), length, solved: self.level.is_solved(&end) })
+    }
+
+    fn pushes(&self, moves: &str) -> Option<usize> {
+        Some(moves.chars().filter(char::is_ascii_uppercase).count())
     }
 
     fn split_moves(&self, moves: &str) -> Vec<String> {
@@ -200,7 +222,22 @@ impl Notation for Sokoban {
     }
 }
 
+impl Heuristics for Sokoban {
+    /// By moves alone, the bound is too weak to beat a bidirectional BFS.
+    fn has_best_first(&self) -> bool {
+        self.suits_a_star() && (self.metric == Metric::Pushes || self.breaks_ties)
+    }
+
+    fn best_first(&self, memory: u64) -> Option<Box<dyn BestFirst + '_>> {
+        Some(Box::new(best_first::Pushes::new(self, memory)))
+    }
+}
+
 impl Solvability for Sokoban {
+    fn can_search_backward(&self) -> bool {
+        !self.breaks_ties
+    }
+
     fn unsolvability_reason(&self) -> Option<String> {
         self.level.walled_in.clone().or_else(|| {
             let heuristic = MatchingHeuristic::new(&self.level);

@@ -26,7 +26,8 @@ fn the_matching_is_the_cheapest_also_after_a_box_has_moved() {
     for _ in 0..1000 {
         let mut boxes = random.choose_multiple(live.iter().copied(), level.goals.len());
         let before = heuristic.matching(&boxes);
-        assert_eq!(before.cost, cheapest(&distances, &boxes, 0));
+        let matched = if before.cost < matching::NEVER { before.cost as u32 } else { u32::MAX };
+        assert_eq!(matched, cheapest(&distances, &boxes, 0));
         let moved = random.usize(..boxes.len());
         boxes[moved] = *random.choice(&live).unwrap();
         let cost = cheapest(&distances, &boxes, 0);

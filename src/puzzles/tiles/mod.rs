@@ -11,7 +11,7 @@ mod row_keys;
 mod rows;
 mod rules;
 mod sequence;
-mod tree;
+mod trees;
 
 use num_bigint::BigUint;
 
@@ -30,7 +30,9 @@ use crate::error::{Result, refuse};
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::space::Tables;
-use crate::space::{AnySpace, Dense, DenseShape, DepthFirst, Graph, VectorForm, any_space};
+use crate::space::{
+    AnySpace, Dense, DenseShape, Graph, Memo, TreeSource, VectorForm, Wanted, any_space,
+};
 use packed::PackedTiles;
 use positions::{Named, TilePositions};
 use rules::{Board, Metric, Rules, UNNAMED};
@@ -72,6 +74,7 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
             &["patterns", "manhattan"]
         }
         (..=patterns::MAX_CELLS, Metric::Single, 1) => &["manhattan", "patterns"],
+        (17..=trees::MAX_CELLS, Metric::Single, _) => &["manhattan", "patterns"],
         _ => &["manhattan"],
     };
     let heuristic = choose("`heuristic()`", given.heuristic.as_deref(), heuristics)?;
@@ -125,12 +128,8 @@ impl Tiles {
         all
     }
 
-    fn has_search_trees(&self) -> bool {
-        self.is_strong() && self.rules.grid.cells() <= patterns::MAX_CELLS
-    }
-
     fn proof_uses_databases(&self) -> bool {
-        self.definition.heuristic.as_deref() == Some("patterns")
+        self.definition.heuristic.as_deref() == Some("patterns") && !self.is_only_for_trees()
     }
 
     /// The pattern databases with which a proof prunes, if it uses any.
@@ -138,7 +137,7 @@ impl Tiles {
         match tables {
             Some(tables) if self.proof_uses_databases() => {
                 let blank = rules::blank(&self.goals[0]);
-                patterns::open(self.rules.grid, blank, patterns::WITH_BLANK, tables)
+                patterns::open(self.rules.grid, blank, tables)
             }
             _ => Ok(Vec::new()),
         }
@@ -226,6 +225,17 @@ impl Size for Tiles {
         let component: BigUint =
             if self.rules.is_line() { cells.into() } else { (3..=cells).product() };
         Some(component * self.components().len())
+    }
+
+    fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
+        let (components, mut board) = (self.components(), self.starts[0].clone());
+        while !self.rules.is_line() {
+            random.shuffle(&mut board);
+            if components.contains(&self.rules.invariant(&board)) {
+                return Some(self.write(&board));
+            }
+        }
+        None
     }
 
     /// Counts the paths of the blank on which no move undoes or continues the one before it.
@@ -332,27 +342,21 @@ impl Heuristics for Tiles {
 
     fn table_needs(&self) -> TableNeeds {
         let needs = TableNeeds { disk: patterns::DISK, build_memory: patterns::BUILD_MEMORY };
-        if self.has_search_trees() || self.proof_uses_databases() {
-            needs
-        } else {
-            TableNeeds::default()
-        }
+        if self.proof_uses_databases() { needs } else { TableNeeds::default() }
     }
 
-    fn tree_heuristic(&self) -> Option<&'static str> {
-        self.has_search_trees().then_some("patterns")
+    fn strongest(&self) -> Option<&'static str> {
+        let has_databases = self.rules.grid.cells() <= patterns::MAX_CELLS && self.goals.len() == 1;
+        (self.is_strong() && has_databases).then_some("patterns")
     }
 
-    fn search_trees(&self, tables: &dyn Tables) -> Result<Vec<Box<dyn DepthFirst>>> {
-        let mut trees: Vec<Box<dyn DepthFirst>> = Vec::new();
-        for start in &self.starts {
-            for goal in &self.goals {
-                if self.rules.invariant(start) == self.rules.invariant(goal) {
-                    trees.push(Box::new(tree::TileTree::new(self.rules, start, goal, tables)?));
-                }
-            }
-        }
-        Ok(trees)
+    fn is_only_for_trees(&self) -> bool {
+        self.definition.heuristic.as_deref() == Some("patterns")
+            && self.rules.grid.cells() > patterns::MAX_CELLS
+    }
+
+    fn trees(&self, wanted: Wanted, _memo: &Memo) -> Option<Box<dyn TreeSource + '_>> {
+        self.has_search_trees().then(|| Box::new(trees::TileTrees::new(self, wanted)) as _)
     }
 }
 

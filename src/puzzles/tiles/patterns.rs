@@ -1,11 +1,10 @@
-//! Disjoint additive pattern databases: for each group of tiles, the fewest moves *of those tiles*
-//! that bring them to their goal cells. No move counts in two groups, so the sum of the distances
-//! is an admissible heuristic.
+//! Disjoint additive pattern databases for proofs: for each group of tiles, the fewest moves *of those
+//! tiles* that bring them to their goal cells. No move counts in two groups, so the sum of the
+//! distances is an admissible heuristic.
 //!
 //! A tile is identified by its goal cell, so the tables depend only on the board and on the blank's
-//! goal cell. An index lists the cell of each tile of the group, at four bits each. For proofs, the
-//! blank's cell is added in the lowest four bits, since only then can a table be checked entry by
-//! entry.
+//! goal cell. An index lists the cell of each tile of the group, at four bits each. The blank's cell
+//! is in the lowest four bits, since only then can a table be checked entry by entry.
 
 use crate::bits::ones;
 use crate::error::Result;
@@ -14,18 +13,17 @@ use crate::space::{Graph, Ranked};
 use crate::space::{Table, Tables};
 
 pub const MAX_CELLS: usize = 16;
-pub const GROUPS: usize = 3;
 
-/// The number of tiles in a group, and whether the index includes the blank. An index of six cells
-/// makes a table of 16 MiB, which is built in a few seconds.
-pub type PatternSize = (usize, bool);
-pub const WITHOUT_BLANK: PatternSize = (6, false);
-pub const WITH_BLANK: PatternSize = (5, true);
+/// An index of this many tiles and the blank makes a table of 16 MiB, which is built in a second.
+const GROUP_TILES: usize = 5;
+
+/// The 6-6-3 partition of Felner, Korf and Hanan, for a blank in the last cell.
+pub const SIX_SIX_THREE: [usize; 15] = [0, 4, 5, 8, 9, 12, 6, 7, 10, 11, 13, 14, 1, 2, 3];
 
 const TABLE_BYTES: u64 = 16 << 20;
 pub const DISK: u64 = 3 * TABLE_BYTES;
 
-/// The table, and two bit arrays with a bit for each of 16 blanks.
+/// The tables, and the arrays and buffers of a search.
 pub const BUILD_MEMORY: u64 = 5 * TABLE_BYTES;
 
 pub struct Database {
@@ -35,22 +33,15 @@ pub struct Database {
 }
 
 /// The databases for a goal with its blank in the cell `blank`.
-pub fn open(
-    grid: Grid,
-    blank: usize,
-    (size, has_blank): PatternSize,
-    tables: &dyn Tables,
-) -> Result<Vec<Database>> {
+pub fn open(grid: Grid, blank: usize, tables: &dyn Tables) -> Result<Vec<Database>> {
     let database = |tiles: &[usize]| {
         let cells: String = tiles.iter().map(|cell| format!("{cell:x}")).collect();
-        let (kind, shift) = if has_blank { ("-blank", 0) } else { ("", 4) };
-        let name = format!("tiles-{}x{}-{blank:x}-{cells}{kind}-1", grid.rows, grid.columns);
-        let distances = tables.distances(&name, shift, &|| {
-            Box::new(PatternSpace::new(grid, tiles, blank, has_blank))
-        })?;
+        let name = format!("tiles-{}x{}-{blank:x}-{cells}-blank-1", grid.rows, grid.columns);
+        let distances =
+            tables.distances(&name, &|| Box::new(PatternSpace::new(grid, tiles, blank)))?;
         Ok(Database { tiles: tiles.to_vec(), distances })
     };
-    cells_by_group(grid, blank).chunks(size).map(database).collect()
+    cells_by_group(grid, blank).chunks(GROUP_TILES).map(database).collect()
 }
 
 /// The cells other than `blank`, in an order that makes compact groups.
@@ -62,37 +53,26 @@ fn cells_by_group(grid: Grid, blank: usize) -> Vec<usize> {
         );
         return cells;
     }
-    // The 6-6-3 partition of Felner, Korf and Hanan, reflected so that its unused corner is the one
-    // nearest to the blank. That corner then takes the place of the blank's cell in its group.
+    // The partition is reflected so that its unused corner is the one nearest to the blank. That
+    // corner then takes the place of the blank's cell in its group.
     let flip = if blank / 4 < 2 { 12 } else { 0 } | if blank % 4 < 2 { 3 } else { 0 };
-    let partition = [0, 4, 5, 8, 9, 12, 6, 7, 10, 11, 13, 14, 1, 2, 3];
-    partition.map(|cell| if cell ^ flip == blank { 15 ^ flip } else { cell ^ flip }).to_vec()
+    SIX_SIX_THREE.map(|cell| if cell ^ flip == blank { 15 ^ flip } else { cell ^ flip }).to_vec()
 }
 
 /// The abstract space of one pattern database. A rank holds the cells of the group's tiles, above
-/// the lowest cell that the blank can reach without moving them. Moves of other tiles are free, so
-/// the blank can be anywhere in that region.
+/// that of the blank. Moves of other tiles are free, so the blank can be anywhere in its region.
 struct PatternSpace {
     grid: Grid,
     tiles: Vec<usize>,
     blank: usize,
-    /// Whether every cell of the region has a rank, and not only the least.
-    has_blank: bool,
     board: u32,
     first_column: u32,
 }
 
 impl PatternSpace {
-    fn new(grid: Grid, tiles: &[usize], blank: usize, has_blank: bool) -> Self {
+    fn new(grid: Grid, tiles: &[usize], blank: usize) -> Self {
         let first_column = (0..grid.rows).map(|row| 1 << (row * grid.columns)).sum();
-        Self {
-            grid,
-            tiles: tiles.to_vec(),
-            blank,
-            has_blank,
-            board: (1 << grid.cells()) - 1,
-            first_column,
-        }
+        Self { grid, tiles: tiles.to_vec(), blank, board: (1 << grid.cells()) - 1, first_column }
     }
 
     fn neighbours(&self, cells: u32) -> u32 {
@@ -112,9 +92,7 @@ impl PatternSpace {
 
     /// The blanks that stand for the region around `blank`.
     fn blanks(&self, blank: u32, occupied: u32) -> impl Iterator<Item = u64> {
-        ones(self.region(blank, occupied))
-            .take(if self.has_blank { MAX_CELLS } else { 1 })
-            .map(u64::from)
+        ones(self.region(blank, occupied)).map(u64::from)
     }
 }
 

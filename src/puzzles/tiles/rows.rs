@@ -242,8 +242,8 @@ impl Rows for TileRows {
         self.tiles.write(&self.board(side, bit))
     }
 
-    fn vectors(&self) -> &dyn DenseVectors {
-        self
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
     }
 
     fn table_bytes(&self) -> u64 {

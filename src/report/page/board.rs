@@ -13,6 +13,9 @@ use crate::space::Solution;
 const CELL: usize = 40;
 const HEX_ROW: usize = 35;
 
+/// Where a peg goes once it has been taken.
+const OFF_BOARD: Place = (1000, 0);
+
 const SQUARE: &str = "M-20-20h40v40h-40z";
 const HEXAGON: &str = "M0-23.3l20 11.7v23.2l-20 11.7l-20-11.7v-23.2z";
 
@@ -32,6 +35,12 @@ fn piece(piece: &Piece) -> Markup {
             Piece::Player => circle.player r="13" {},
             Piece::Box => rect.box x="-14" y="-14" width="28" height="28" rx="3" {},
             Piece::Crystal => path.crystal d="M0-17l13 17l-13 17l-13-17z" {},
+            Piece::Peg => circle.box r="12" {},
+            Piece::Block(label) => {
+                // Steps of the golden angle give neighbouring letters unlike hues.
+                rect x="-20" y="-20" width="40" height="40" fill={ "hsl(" (*label as u32 * 137 % 360) " 55% 55%)" } {}
+                text dy="0.35em" font-size="16" { (label) }
+            },
             Piece::Tile(label) => {
                 rect.tile x="-18" y="-18" width="36" height="36" rx="4" {}
                 text dy="0.35em" font-size=(18.min(56 / label.len().max(1))) { (label) }
@@ -86,11 +95,14 @@ pub fn stepper(puzzle: &dyn Instance, solution: &Solution) -> Result<Markup> {
             .filter(|&found| !before.contains(found))
             .for_each(|(place, kind)| arrivals.entry(kind).or_default().push(*place));
         let mut shifts = Vec::new();
-        for (number, found) in
-            pieces.iter_mut().enumerate().filter(|(_, found)| !after.contains(&**found))
+        for (number, found) in pieces
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, found)| !after.contains(&**found) && found.0 != OFF_BOARD)
         {
             // A piece that turns gets another label, and then the board cannot be played by shifting.
-            let Some(to) = arrivals.get_mut(&found.1).and_then(Vec::pop) else {
+            let taken = (found.1 == Piece::Peg).then_some(OFF_BOARD);
+            let Some(to) = arrivals.get_mut(&found.1).and_then(Vec::pop).or(taken) else {
                 return Ok(
                     html! { (draw(&first, &solution.start, CELL)) p.moves { (solution.moves) } },
                 );

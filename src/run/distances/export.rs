@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use indicatif::HumanCount;
+use rustc_hash::FxHashSet;
 
 use super::{Distances, Store, paths};
 use crate::error::{Error, Result, refuse};
+use crate::machine::cancel::CancelToken;
 use crate::machine::memory::Mapped;
 use crate::machine::{Resources, threads};
 use crate::report::npy::{self, Element};
@@ -134,6 +136,43 @@ impl Distances {
         take: &mut Take<Vec<u32>>,
     ) -> Result<()> {
         self.convert(self.layer_depths(depth)?, threads, &|_, vectors| Ok(vectors), take)
+    }
+
+    /// The vectors of a uniform sample of a layer, without replacement and in random order.
+    pub fn sample(
+        &self,
+        depth: usize,
+        number: usize,
+        seed: u64,
+        threads: usize,
+        cancel: &CancelToken,
+    ) -> Result<Vec<u32>> {
+        let size = self.table().layers[self.layer_depths(depth)?.start as usize];
+        let (mut random, mut chosen) = (fastrand::Rng::with_seed(seed), FxHashSet::default());
+        // Floyd's algorithm.
+        for last in size.saturating_sub(number as u64)..size {
+            if !chosen.insert(random.u64(..=last)) {
+                chosen.insert(last);
+            }
+        }
+        let (mut places, mut rows) =
+            (Vec::from_iter(chosen), Vec::from_iter(0..size.min(number as u64) as usize));
+        places.sort_unstable();
+        random.shuffle(&mut rows);
+
+        let width = self.form.width();
+        let (mut sample, mut first) = (vec![0; rows.len() * width], 0);
+        let mut wanted = places.into_iter().zip(rows).peekable();
+        self.layer_vectors(depth, threads, &mut |vectors| {
+            let end = first + (vectors.len() / width) as u64;
+            while let Some((place, row)) = wanted.next_if(|&(place, _)| place < end) {
+                sample[row * width..][..width]
+                    .copy_from_slice(&vectors[(place - first) as usize * width..][..width]);
+            }
+            first = end;
+            cancel.check().map(|()| wanted.peek().is_some())
+        })?;
+        Ok(sample)
     }
 
     pub fn layer_texts(

@@ -28,7 +28,7 @@ const BATCH_STATES: usize = 1 << 22;
 const WITNESSES: usize = 4;
 
 enum Store {
-    Dense(DenseTable),
+    Dense(Box<DenseTable>),
     Sorted(SortedTable),
 }
 
@@ -44,7 +44,7 @@ pub struct Distances {
     store: Store,
 }
 
-fn paths<K: Key>(space: &dyn Space<Key = K>) -> &dyn Paths<Key = K> {
+pub fn paths<K: Key>(space: &dyn Space<Key = K>) -> &dyn Paths<Key = K> {
     space.capabilities().paths.expect("a space whose states are looked up has moves")
 }
 
@@ -116,7 +116,7 @@ impl Distances {
                 let dense =
                     puzzle.dense().build(Resources::new(None, None), &CancelToken::new())?;
                 DenseTable::open(dense.ok_or_else(other_engine)?, &saved.table, &files)?
-                    .map(Store::Dense)
+                    .map(|table| Store::Dense(table.into()))
             }
             None | Some(Checkpoint::Sorted(_)) => None,
             Some(_) => return Err(other_engine()),

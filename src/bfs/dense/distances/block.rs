@@ -262,7 +262,9 @@ mod tests {
             }
             assert_eq!(found, expected);
 
-            if block.decode(&crate::fuzz::mutate(&code, &mut random), words).is_some() {
+            if !code.is_empty()
+                && block.decode(&crate::fuzz::mutate(&code, &mut random), words).is_some()
+            {
                 block.value(random.usize(..64 * words));
                 block.expand(&mut planes);
             }

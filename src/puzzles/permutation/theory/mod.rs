@@ -202,6 +202,34 @@ impl Theory {
             .sum()
     }
 
+    /// One of the states that the only start can reach, drawn uniformly.
+    pub fn random_state(
+        &self,
+        puzzle: &PermutationPuzzle,
+        random: &mut fastrand::Rng,
+    ) -> Option<State> {
+        let ([start], false) = (&puzzle.starts[..], puzzle.model.is_restricted()) else {
+            return None;
+        };
+        if let Some(PieceChain { chain, points, .. }) = &self.piece_chain {
+            let action = points.action(&puzzle.model, &chain.random_element(random));
+            return Some(puzzle.model.apply(start, &action));
+        }
+        // A full group without a chain is a giant, which reaches at least half of all arrangements.
+        while self.is_full() {
+            let mut state = start.clone();
+            for orbit in &puzzle.orbits {
+                let mut sources = orbit.clone();
+                random.shuffle(&mut sources);
+                orbit.iter().zip(sources).for_each(|(&slot, source)| state[slot] = start[source]);
+            }
+            if self.unsolvability_reason(puzzle, start, &state).is_none() {
+                return Some(state);
+            }
+        }
+        None
+    }
+
     /// Why no moves lead from `start` to `goal`, if theory shows that.
     pub fn unsolvability_reason(
         &self,

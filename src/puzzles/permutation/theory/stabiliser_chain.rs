@@ -64,6 +64,16 @@ impl Points {
         self.first.iter().find_map(within).expect("a point below the degree")
     }
 
+    /// The inverse of [`permutation`](Self::permutation).
+    pub fn action(&self, model: &Model, images: &[u16]) -> Move {
+        let mut action = model.identity();
+        for from in 0..model.slots() {
+            let (to, twist) = self.place(images[self.first[&(from, model.set_of(from).twists)]]);
+            (action.from[to], action.twist[to]) = (from as u16, twist as u8);
+        }
+        action
+    }
+
     pub fn permutation(&self, action: &Move) -> Permutation {
         let mut images = vec![0; self.degree];
         for (&(slot, modulus), &to) in &self.first {

@@ -1,0 +1,40 @@
+//! `strata._native`: the library's public API as Python objects. The package `strata` gives it keywords,
+//! types and docstrings.
+
+#[expect(dead_code, reason = "its `main` is for the binary")]
+#[path = "../../src/bin/strata/main.rs"]
+mod command;
+mod distances;
+mod errors;
+mod jobs;
+mod options;
+mod problem;
+mod results;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        distances::Distances,
+        jobs::{Progress, finish_saving},
+        problem::{Collection, Problem, Solver, check, resume},
+        results::{Answer, Table},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn catalogue() -> Vec<(&'static str, &'static str)> {
+        strata::catalogue().iter().map(|entry| (entry.example, entry.about)).collect()
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| super::command::run(arguments))
+    }
+}

@@ -1,0 +1,301 @@
+//! Puzzles, and the jobs on them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use serde_json::json;
+use strata::{Check, Checked, Classes, Event, Resumed, RunDir, SolverBuilder};
+
+use crate::distances::Distances;
+use crate::errors::{choose, exception};
+use crate::jobs::{call, run};
+use crate::options::{JobOptions, PuzzleOptions};
+use crate::results::{Answer, Table};
+
+#[pyclass(frozen)]
+pub struct Collection(Arc<strata::Collection>);
+
+#[pymethods]
+impl Collection {
+    #[new]
+    fn open(
+        py: Python,
+        name: String,
+        options: PuzzleOptions,
+        starts: Vec<String>,
+        goals: Vec<String>,
+    ) -> PyResult<Self> {
+        call(py, move |_| {
+            Ok(Self(strata::Collection::open(&name, &options.with(starts, goals))?.into()))
+        })
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.count()
+    }
+
+    fn is_range(&self) -> bool {
+        self.0.is_range()
+    }
+
+    fn level(&self, py: Python, number: usize) -> PyResult<Problem> {
+        let collection = Arc::clone(&self.0);
+        call(py, move |_| collection.level(number).map(Problem))
+    }
+}
+
+/// Holds the pattern databases that the positions of one puzzle share.
+#[pyclass(frozen)]
+pub struct Solver(strata::Solver);
+
+#[pymethods]
+impl Solver {
+    #[new]
+    fn new() -> PyResult<Self> {
+        SolverBuilder::default().build().map(Self).map_err(exception)
+    }
+
+    fn solve(
+        &self,
+        problem: &Problem,
+        count_solutions: bool,
+        extra: Option<u32>,
+        certificate: Option<PathBuf>,
+        options: JobOptions,
+        show: &Bound<PyAny>,
+    ) -> PyResult<Answer> {
+        let (problem, options) = (problem.0.clone(), options.read()?);
+        let mut solver = problem.solver().tables_of(&self.0).count_solutions(count_solutions);
+        solver = extra.into_iter().fold(solver, SolverBuilder::extra);
+        solver = certificate.into_iter().fold(solver, SolverBuilder::certificate);
+        run(show, move |link| {
+            solver.options(link.add_to(options)).build()?.solve(&problem).map(Answer::new)
+        })
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Problem(strata::Problem);
+
+impl Problem {
+    fn with<T: Send + 'static>(
+        &self,
+        py: Python,
+        work: impl FnOnce(strata::Problem) -> Result<T, strata::Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let problem = self.0.clone();
+        call(py, move |_| work(problem))
+    }
+}
+
+fn as_given(problem: strata::Problem, no_inverses: bool) -> Result<strata::Problem, strata::Error> {
+    if no_inverses { problem.no_inverses() } else { Ok(problem) }
+}
+
+#[pymethods]
+impl Problem {
+    #[staticmethod]
+    fn from_generators(
+        py: Python,
+        generators: Vec<Vec<usize>>,
+        solved: Vec<u32>,
+        no_inverses: bool,
+    ) -> PyResult<Self> {
+        call(py, move |_| {
+            as_given(strata::Problem::from_generators_on(&generators, &solved)?, no_inverses)
+                .map(Self)
+        })
+    }
+
+    #[staticmethod]
+    fn from_matrices(
+        py: Python,
+        generators: Vec<Vec<Vec<i64>>>,
+        modulus: u32,
+        solved: Option<Vec<Vec<i64>>>,
+        no_inverses: bool,
+    ) -> PyResult<Self> {
+        call(py, move |_| {
+            let problem = match solved {
+                Some(solved) => strata::Problem::from_matrices_on(&generators, modulus, &solved)?,
+                None => strata::Problem::from_matrices(&generators, modulus)?,
+            };
+            as_given(problem, no_inverses).map(Self)
+        })
+    }
+
+    fn starts(&self, py: Python, states: Vec<String>) -> PyResult<Self> {
+        self.with(py, |problem| problem.starts(states).map(Self))
+    }
+
+    fn goals(&self, py: Python, states: Vec<String>) -> PyResult<Self> {
+        self.with(py, |problem| problem.goals(states).map(Self))
+    }
+
+    fn after(&self, py: Python, scramble: String) -> PyResult<Self> {
+        self.with(py, move |problem| problem.after(&scramble).map(Self))
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn start_states(&self) -> Vec<String> {
+        self.0.start_states().into()
+    }
+
+    fn goal_states(&self) -> Vec<String> {
+        self.0.goal_states().into()
+    }
+
+    fn generators(&self) -> Vec<String> {
+        self.0.generators()
+    }
+
+    fn notation_warning(&self) -> Option<String> {
+        self.0.notation_warning()
+    }
+
+    fn width(&self) -> usize {
+        self.0.width()
+    }
+
+    fn vectors<'py>(
+        &self,
+        py: Python<'py>,
+        states: Vec<String>,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        Ok(self.with(py, |problem| problem.vectors(states))?.into_pyarray(py))
+    }
+
+    fn states(&self, py: Python, vectors: PyReadonlyArray1<u32>) -> PyResult<Vec<String>> {
+        let vectors = vectors.to_vec()?;
+        self.with(py, move |problem| problem.states(&vectors))
+    }
+
+    fn random_vectors<'py>(
+        &self,
+        py: Python<'py>,
+        number: usize,
+        seed: u64,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let problem = self.0.clone();
+        let vectors = call(py, move |cancel| {
+            problem.vectors(
+                problem.random_states(seed)?.take(number).take_while(|_| cancel.reason().is_none()),
+            )
+        })?;
+        Ok(vectors.into_pyarray(py))
+    }
+
+    fn replay(&self, py: Python, moves: String) -> PyResult<(String, u32, bool)> {
+        self.with(py, move |problem| {
+            problem.replay(&moves).map(|replay| (replay.end, replay.length, replay.solved))
+        })
+    }
+
+    fn info(&self, py: Python, max_depth: Option<u32>, options: JobOptions) -> PyResult<String> {
+        let options = options.read()?;
+        self.with(py, move |problem| {
+            let count = max_depth.into_iter().fold(problem.count(), strata::Count::max_depth);
+            Ok(json!(count.options(options).info()?).to_string())
+        })
+    }
+
+    fn count(
+        &self,
+        max_depth: Option<u32>,
+        classes: Option<&str>,
+        count_sets: bool,
+        options: JobOptions,
+        show: &Bound<PyAny>,
+    ) -> PyResult<Table> {
+        let kinds =
+            [("symmetry", Classes::Symmetry), ("symmetry+inverse", Classes::SymmetryAndInverse)];
+        let classes = classes.map(|name| choose("classes", name, &kinds)).transpose()?;
+        let mut count = max_depth
+            .into_iter()
+            .fold(self.0.count().count_sets(count_sets), strata::Count::max_depth);
+        count = classes.into_iter().fold(count, strata::Count::classes);
+        let options = options.read()?;
+        run(show, move |link| count.options(link.add_to(options)).run().map(Table::of_count))
+    }
+
+    fn prove(
+        &self,
+        bound: u32,
+        count_sets: bool,
+        certificate: Option<PathBuf>,
+        options: JobOptions,
+        show: &Bound<PyAny>,
+    ) -> PyResult<Table> {
+        let prove = certificate
+            .into_iter()
+            .fold(self.0.prove(bound).count_sets(count_sets), strata::Prove::certificate);
+        let options = options.read()?;
+        run(show, move |link| prove.options(link.add_to(options)).run().map(Table::of_proof))
+    }
+
+    fn distances(
+        &self,
+        max_depth: Option<u32>,
+        options: JobOptions,
+        show: &Bound<PyAny>,
+    ) -> PyResult<Distances> {
+        let count =
+            max_depth.into_iter().fold(self.0.distances(), strata::DistanceCount::max_depth);
+        let options = options.read()?;
+        run(show, move |link| count.options(link.add_to(options)).run().map(Distances::new))
+    }
+}
+
+#[pyfunction]
+pub fn resume(
+    directory: PathBuf,
+    max_depth: Option<u32>,
+    certificate: Option<PathBuf>,
+    options: JobOptions,
+    show: &Bound<PyAny>,
+) -> PyResult<Py<PyAny>> {
+    let options = options.read()?;
+    let resumed = run(show, move |link| {
+        let run = max_depth.into_iter().fold(RunDir::open(directory)?, RunDir::max_depth);
+        certificate
+            .into_iter()
+            .fold(run, RunDir::certificate)
+            .options(link.add_to(options))
+            .resume()
+    })?;
+    match resumed {
+        Resumed::Table(table) => Table::of_count(table).into_py_any(show.py()),
+        Resumed::Proof(proof) => Table::of_proof(proof).into_py_any(show.py()),
+        Resumed::Answer(answer) => Answer::new(*answer).into_py_any(show.py()),
+        _ => unreachable!("the package is built with its library, which has no other result"),
+    }
+}
+
+/// Whether the certificate holds, and its claim or the reason for its rejection.
+#[pyfunction]
+pub fn check(
+    certificate: PathBuf,
+    options: JobOptions,
+    show: &Bound<PyAny>,
+) -> PyResult<(bool, String)> {
+    let options = options.read()?;
+    run(show, move |link| {
+        let check = Check::new(certificate)
+            .cancel_token(&link.cancel)
+            .observer(move |event: Event| link.observer.notify(event));
+        let check = options
+            .threads
+            .into_iter()
+            .fold(options.memory.into_iter().fold(check, Check::memory), Check::threads);
+        Ok(match check.run()? {
+            Checked::Valid(established) => (true, established.claim),
+            Checked::Rejected(reason) => (false, reason),
+        })
+    })
+}

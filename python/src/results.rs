@@ -1,0 +1,93 @@
+//! Tables of layers, and answers.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use serde_json::json;
+use strata::{Outcome, Scale};
+
+use crate::command::output::FORMATS;
+use crate::errors::choose;
+use crate::jobs::call;
+
+enum Source {
+    Count(strata::Table),
+    Proof(strata::Proof),
+}
+
+#[pyclass(frozen)]
+pub struct Table(Arc<Source>);
+
+impl Table {
+    pub fn of_count(table: strata::Table) -> Self {
+        Self(Source::Count(table).into())
+    }
+
+    pub fn of_proof(proof: strata::Proof) -> Self {
+        Self(Source::Proof(proof).into())
+    }
+}
+
+impl Source {
+    fn table(&self) -> &strata::Table {
+        match self {
+            Self::Count(table) => table,
+            Self::Proof(proof) => proof.table(),
+        }
+    }
+}
+
+#[pymethods]
+impl Table {
+    fn is_proof(&self) -> bool {
+        matches!(*self.0, Source::Proof(_))
+    }
+
+    fn is_given_up(&self) -> bool {
+        self.0.table().is_given_up()
+    }
+
+    fn export(&self, py: Python, format: &str, scale: &str) -> PyResult<String> {
+        let (source, format) = (Arc::clone(&self.0), choose("format", format, &FORMATS)?);
+        let scale = choose("scale", scale, &[("linear", Scale::Linear), ("log", Scale::Log)])?;
+        call(py, move |_| Ok(source.table().export_scaled(format, scale)))
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Answer(Arc<strata::Answer>);
+
+impl Answer {
+    pub fn new(answer: strata::Answer) -> Self {
+        Self(answer.into())
+    }
+}
+
+#[pymethods]
+impl Answer {
+    fn json(&self) -> String {
+        let answer = &self.0;
+        let (solvable, reason, lower_bound) = match answer.outcome() {
+            Outcome::Unsolvable(reason) => (Some(false), Some(reason), None),
+            Outcome::GivenUp { lower_bound } => (None, None, Some(lower_bound)),
+            _ => (Some(true), None, None),
+        };
+        let fields = json!({
+            "solvable": solvable,
+            "reason": reason,
+            "lower_bound": lower_bound,
+            "solution": answer.solution(),
+            "solutions": answer.solutions(),
+            "solution_count": answer.solution_count(),
+            "method": answer.method().map(|method| method.to_string()),
+            "nodes": answer.nodes(),
+            "seconds": answer.seconds(),
+        });
+        fields.to_string()
+    }
+
+    fn html(&self, py: Python) -> PyResult<String> {
+        let answer = Arc::clone(&self.0);
+        call(py, move |_| answer.html())
+    }
+}

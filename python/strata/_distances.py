@@ -1,0 +1,87 @@
+"""Every state's distance."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Rows, States, seed_or_random, whole
+from ._jobs import Path
+from ._results import Table
+
+# No header of a layer's `.npy` form is longer.
+_HEADER_BYTES = 256
+
+
+class DistanceTable:
+    """Every state's distance from the starts of a count, on disk. `Puzzle.distances` makes one.
+
+    `table[states]` gives the distance of each row of an array, and -1 for a state that is in no layer.
+    It also takes one state, or states as text. Any number of threads and processes can use one table.
+
+    Attributes:
+        table: The table of its count.
+        layers: The number of states at each depth, from 0.
+        width: The number of entries in the row of a state.
+    """
+
+    def __init__(self, native: _native.Distances, labels: NDArray[np.uint32] | None = None) -> None:
+        self._native = native
+        self._rows = Rows(native.width(), labels)
+        self.table: Table = Table(native.table())
+        self.layers: list[int] = self.table.layers
+        self.width: int = native.width()
+
+    @classmethod
+    def open(cls, directory: Path) -> DistanceTable:
+        """The table in a run directory. In its rows, the pieces are numbered from 0 in the order of their labels."""
+        return cls(_native.Distances(directory))
+
+    @overload
+    def __getitem__(self, states: str) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, states: ArrayLike | Sequence[str]) -> NDArray[np.int32]: ...
+    def __getitem__(self, states: Any) -> Any:
+        if isinstance(states, str):
+            return int(self._native.of_texts([states])[0])
+        if isinstance(states, list | tuple) and all(isinstance(state, str) for state in states):
+            return self._native.of_texts(list(states))
+        vectors = self._rows.read(states)
+        return self._native.of_vectors(vectors.reshape(-1)).reshape(vectors.shape[:-1])[()]
+
+    # Otherwise Python would iterate by `table[0]`, `table[1]` and so on.
+    __iter__ = None
+
+    def _depth(self, depth: int) -> int:
+        return whole("depth", depth + len(self.layers) if -len(self.layers) <= depth < 0 else depth)
+
+    def layer(self, depth: int) -> States:
+        """An array with a row for each state at `depth`, in no particular order. -1 is the last layer."""
+        data = self._native.layer(self._depth(depth))
+        header = io.BytesIO(data[:_HEADER_BYTES].tobytes())
+        np.lib.format.read_magic(header)
+        _, _, dtype = np.lib.format.read_array_header_1_0(header)
+        return self._rows.write(data[header.tell() :].view(dtype))
+
+    def sample(self, depth: int, number: int, *, seed: int | None = None) -> States:
+        """So many different states at `depth`, or all if there are fewer: drawn uniformly, and in random order."""
+        return self._rows.write(self._native.sample(self._depth(depth), whole("number", number), seed_or_random(seed)))
+
+    def save(self, directory: Path) -> None:
+        """Copies the table to a new or empty directory, which `open` then reads."""
+        self._native.save(directory)
+
+    def to_dict(self) -> dict[str, list[int]]:
+        """Columns for `pandas.DataFrame`, with a row for each depth."""
+        return self.table.to_dict()
+
+    def __repr__(self) -> str:
+        return f"Distance{self.table!r}"
+
+    def _repr_svg_(self) -> str | None:
+        return self.table._repr_svg_()

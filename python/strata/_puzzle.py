@@ -1,0 +1,341 @@
+"""Puzzles, and the jobs on them."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Rows, States, integers, optional_whole, seed_or_random, whole
+from ._distances import DistanceTable
+from ._jobs import Job, JobOptions, Path, Size
+from ._results import Answer, Checked, Proof, Replay, Table
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+#: A state as text or as a row of numbers, or several of either.
+StateLike = str | Sequence[str] | ArrayLike
+
+
+class PuzzleOptions(TypedDict, total=False):
+    """The keywords of `Puzzle`, which describes them."""
+
+    start: StateLike | None
+    goal: StateLike | None
+    after: str | None
+    metric: str | None
+    moves: str | Sequence[str] | None
+    no_inverses: bool
+    omit: str | Sequence[str] | None
+    subgroup: str | Sequence[str] | None
+    heuristic: str | None
+    symmetry: bool
+    grid: Literal["square", "hex"] | None
+
+
+def _texts(states: Any) -> list[str] | None:
+    """The states, if they are given as text."""
+    if isinstance(states, str):
+        return [states]
+    is_text = isinstance(states, list | tuple) and states and all(isinstance(state, str) for state in states)
+    return list(states) if is_text else None
+
+
+def _names(names: str | Sequence[str] | None) -> str | None:
+    # After a comma, even a single generator may be a sequence.
+    return names if names is None or isinstance(names, str) else ",".join(names) + ","
+
+
+def _collection(name: Path, options: PuzzleOptions) -> _native.Collection:
+    for keyword in options.keys() - PuzzleOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {keyword!r}")
+    native = SimpleNamespace(
+        metric=options.get("metric"),
+        moves=_names(options.get("moves")),
+        no_inverses=options.get("no_inverses", False),
+        omit=_names(options.get("omit")),
+        subgroup=_names(options.get("subgroup")),
+        heuristic=options.get("heuristic"),
+        symmetry=options.get("symmetry", True),
+        grid=options.get("grid"),
+    )
+    starts, goals = _texts(options.get("start")), _texts(options.get("goal"))
+    return _native.Collection(os.fspath(name), native, starts or [], goals or [])
+
+
+class Puzzle:
+    """A puzzle with its moves, its starts and its goals.
+
+    A state is text, as on the command line, or a row of `width` numbers. Bad input raises ValueError.
+
+    Args:
+        name: A built-in puzzle such as "tiles:3x3" (see `catalogue`), or the path of a puzzle file.
+        level: Its number in a file of several, from 1.
+        start, goal: A state, or several. Default: the solved state, or the level's own.
+        after: Moves that are played from the start.
+        metric: What costs 1, such as "quarter" or "pushes".
+        moves: The generators to use, such as "U,R" or ["R L'", "U"].
+        no_inverses: Uses each generator just as it is given.
+        omit: Sets of pieces to leave out, such as "CORNERS".
+        subgroup: Makes the states the cosets of the subgroup that these moves generate.
+        heuristic: That of proofs and solves.
+        symmetry: Whether a search may use symmetry.
+        grid: The lattice of a Sokoban level, where the file leaves doubt.
+    """
+
+    def __init__(self, name: Path, *, level: int | None = None, **options: Unpack[PuzzleOptions]) -> None:
+        collection = _collection(name, options)
+        if collection.is_range() or level is None and len(collection) > 1:
+            raise ValueError(f"{name} has {len(collection)} puzzles; use `Puzzle.each`, or for a file give `level`")
+        self._open(collection, 1 if level is None else whole("level", level), options)
+
+    def _open(self, collection: _native.Collection, level: int, options: PuzzleOptions) -> Puzzle:
+        self._set(collection.level(level))
+        start, goal = (None if _texts(states) else states for states in (options.get("start"), options.get("goal")))
+        self._problem = self._position(start, goal, options.get("after"))
+        return self
+
+    def _set(self, problem: _native.Problem, labels: NDArray[np.uint32] | None = None) -> Puzzle:
+        self._problem, self._labels, self._solver = problem, labels, _native.Solver()
+        return self
+
+    def _position(self, start: StateLike | None, goal: StateLike | None, after: str | None) -> _native.Problem:
+        problem = self._problem
+        if start is not None:
+            problem = problem.starts(_texts(start) or self.to_text(start))
+        if goal is not None:
+            problem = problem.goals(_texts(goal) or self.to_text(goal))
+        if after is not None:
+            if warning := problem.notation_warning():
+                warnings.warn(warning, stacklevel=3)
+            problem = problem.after(after)
+        return problem
+
+    @classmethod
+    def each(cls, name: Path, **options: Unpack[PuzzleOptions]) -> Iterator[Puzzle]:
+        """The levels of a file, or the members of a range of sizes such as "pancake:3..9"."""
+        collection = _collection(name, options)
+        return (cls.__new__(cls)._open(collection, at + 1, options) for at in range(len(collection)))
+
+    @classmethod
+    def from_generators(cls, generators: ArrayLike, start: ArrayLike | None = None, *, inverses: bool = False) -> Puzzle:
+        """The Cayley graph of some permutations of 0, 1, ..., n - 1, which are named g0, g1 and so on.
+
+        A generator `g` makes `new[i] = old[g[i]]`, as in CayleyPy.
+
+        Args:
+            start: The piece in each place, which is also the goal. Equal pieces give a coset graph.
+            inverses: Whether the inverses of the generators are moves too.
+        """
+        images = integers("generators", generators, np.uint32, axes=2)
+        pieces = integers("start", np.arange(images.shape[1]) if start is None else start, np.uint32, axes=1)
+        problem = _native.Problem.from_generators(images.tolist(), pieces.tolist(), not inverses)
+        labels = np.unique(pieces)
+        return cls.__new__(cls)._set(problem, None if labels[-1] == len(labels) - 1 else labels)
+
+    @classmethod
+    def from_matrices(
+        cls, generators: ArrayLike, modulus: int, start: ArrayLike | None = None, *, inverses: bool = False
+    ) -> Puzzle:
+        """The Cayley graph of square matrices modulo `modulus`. A move multiplies the state from the left.
+
+        The row of a state has the entries of its matrix, row by row.
+
+        Args:
+            start: A matrix or a column, which is also the goal. Default: the identity.
+            inverses: Whether the inverses of the generators are moves too.
+        """
+        matrices = integers("generators", generators, np.int64, axes=3)
+        solved = None
+        if start is not None:
+            entries = integers("start", start, np.int64)
+            solved = integers("start", entries[:, None] if entries.ndim == 1 else entries, np.int64, axes=2).tolist()
+        problem = _native.Problem.from_matrices(matrices.tolist(), whole("modulus", modulus), solved, not inverses)
+        return cls.__new__(cls)._set(problem)
+
+    @classmethod
+    def from_cayleypy(cls, definition: Any) -> Puzzle:
+        """The graph of a `CayleyGraphDef`, of permutations or of matrices. Its central state is the start."""
+        if not hasattr(definition, "central_state") or not hasattr(definition, "generators_permutations"):
+            raise ValueError(f"a CayleyGraphDef is needed, not {type(definition).__name__}")
+        if len(definition.generators_permutations):
+            return cls.from_generators(definition.generators_permutations, definition.central_state)
+        moduli = {generator.modulo for generator in definition.generators_matrices}
+        if len(moduli) != 1 or 0 in moduli:
+            raise ValueError("the matrices need one modulus above 0, since a group over the integers may be infinite")
+        matrices = [generator.matrix for generator in definition.generators_matrices]
+        return cls.from_matrices(matrices, moduli.pop(), np.reshape(definition.central_state, (len(matrices[0]), -1)))
+
+    @property
+    def name(self) -> str:
+        """Its name, with the level and its title if it has them."""
+        return str(self._problem)
+
+    @property
+    def starts(self) -> list[str]:
+        """The starts, as text."""
+        return self._problem.start_states()
+
+    @property
+    def goals(self) -> list[str]:
+        """The goals, as text. There are none if a rule defines them, as in Sokoban."""
+        return self._problem.goal_states()
+
+    @property
+    def generators(self) -> list[str]:
+        """The names of the moves, without their powers and inverses."""
+        return self._problem.generators()
+
+    @property
+    def width(self) -> int:
+        """The number of entries in the row of a state."""
+        return self._problem.width()
+
+    @property
+    def _rows(self) -> Rows:
+        return Rows(self.width, self._labels)
+
+    def to_array(self, states: str | Sequence[str]) -> States:
+        """The row of a state, or an array with a row for each of several."""
+        rows = self._rows.write(self._problem.vectors([states] if isinstance(states, str) else list(states)))
+        return rows.reshape(-1) if isinstance(states, str) else rows
+
+    def to_text(self, states: ArrayLike) -> list[str]:
+        """The text of each row of an array."""
+        vectors = self._rows.read(states)
+        if not vectors.size:
+            raise ValueError("the array has no state")
+        return self._problem.states(vectors.reshape(-1))
+
+    def scramble(self, number: int = 1, *, seed: int | None = None) -> States:
+        """An array of so many reachable states, of which each is equally likely."""
+        return self._rows.write(self._problem.random_vectors(whole("number", number), seed_or_random(seed)))
+
+    def replay(self, moves: str, start: StateLike | None = None) -> Replay:
+        """Plays `moves` from the puzzle's start, or from another."""
+        return Replay(*self._position(start, None, None).replay(moves))
+
+    def info(self, max_depth: int | None = None, **options: Unpack[JobOptions]) -> dict[str, Any]:
+        """The size of the space, and the engine, memory and disk that such a `count` needs, as `strata info` gives them."""
+        fields: dict[str, Any] = json.loads(self._problem.info(optional_whole("max_depth", max_depth), Job(options)))
+        return fields | {name: fields[name] and int(fields[name]) for name in ("states", "group_order")}
+
+    def count(
+        self,
+        max_depth: int | None = None,
+        *,
+        classes: Literal["symmetry", "symmetry+inverse"] | None = None,
+        count_sets: bool = False,
+        **options: Unpack[JobOptions],
+    ) -> Table:
+        """Counts the states at each distance from the starts.
+
+        Like every job, it releases the GIL and checkpoints by itself. After Ctrl-C or a crash, the same
+        call resumes it. A full disk, too little memory or a damaged run raises OSError.
+
+        Args:
+            max_depth: Stops after this depth.
+            classes: Also counts these classes at each depth.
+            count_sets: For the crystal puzzle: also counts the distinct sets of occupied cells.
+            memory: The most to allocate, in bytes or as "2GiB". Default: three quarters of what is free.
+            disk: The most that the run may hold on disk. Default: what is free.
+            threads: Default: one for each processor.
+            directory: Keeps the run there. Default: a folder that is deleted after success.
+            engine: Default: the one that is estimated to be faster.
+            checkpoint_every: Seconds, a timedelta, or text such as "5m", which is the default.
+            give_up_after: Returns what there is after searching this long.
+            progress: Whether to show a bar. Default: in a terminal and in Jupyter.
+        """
+        job = Job(options)
+        with job.display() as show:
+            return Table(self._problem.count(optional_whole("max_depth", max_depth), classes, count_sets, job, show))
+
+    def distances(self, max_depth: int | None = None, **options: Unpack[JobOptions]) -> DistanceTable:
+        """A count that keeps every state's distance. Without a `directory`, its files go with the object."""
+        job = Job(options)
+        with job.display() as show:
+            native = self._problem.distances(optional_whole("max_depth", max_depth), job, show)
+        return DistanceTable(native, self._labels)
+
+    def solve(
+        self,
+        start: StateLike | None = None,
+        *,
+        goal: StateLike | None = None,
+        after: str | None = None,
+        all: bool = False,
+        extra: int | None = None,
+        count_solutions: bool = False,
+        certificate: Path | None = None,
+        **options: Unpack[JobOptions],
+    ) -> Answer:
+        """A shortest solution from any start to any goal, or why there is none.
+
+        The puzzle keeps its pattern databases open for the next call. If `directory` holds a distance table,
+        the solution is looked up there. The other options are those of `count`.
+
+        Args:
+            start, goal, after: Replace those of the puzzle. Of several starts, only the best is solved.
+            all: Lists every shortest solution, with one order of the moves that commute.
+            extra: The same, with the solutions that are up to so many moves longer.
+            count_solutions: Also counts the shortest solutions.
+            certificate: Writes one there, which `check` verifies without trusting the search.
+        """
+        job, position = Job(options), self._position(start, goal, after)
+        extra = 0 if all and extra is None else optional_whole("extra", extra)
+        with job.display() as show:
+            return Answer(self._solver.solve(position, count_solutions, extra, certificate, job, show))
+
+    def prove(
+        self,
+        bound: int,
+        start: StateLike | None = None,
+        *,
+        goal: StateLike | None = None,
+        after: str | None = None,
+        count_sets: bool = False,
+        certificate: Path | None = None,
+        **options: Unpack[JobOptions],
+    ) -> Proof:
+        """Proves that every solution takes at least `bound` moves. The options are those of `solve` and `count`."""
+        job, position = Job(options), self._position(start, goal, after)
+        with job.display() as show:
+            return Proof(position.prove(whole("bound", bound), count_sets, certificate, job, show))
+
+    def __repr__(self) -> str:
+        return f"Puzzle({self.name!r}, starts={self.starts!r})"
+
+
+def catalogue() -> dict[str, str]:
+    """An example of each built-in puzzle and kind of puzzle file, with what it is."""
+    return dict(_native.catalogue())
+
+
+def resume(
+    run: Path, *, max_depth: int | None = None, certificate: Path | None = None, **options: Unpack[JobOptions]
+) -> Table | Proof | Answer:
+    """Takes the job in the directory `run` to its end, also one of the command line.
+
+    The options are those of `Puzzle.count`. One that is left out keeps the value that the run last had.
+    """
+    job = Job(options)
+    with job.display() as show:
+        result = _native.resume(run, optional_whole("max_depth", max_depth), certificate, job, show)
+    if isinstance(result, _native.Answer):
+        return Answer(result)
+    return Proof(result) if result.is_proof() else Table(result)
+
+
+def check(certificate: Path, *, memory: Size | None = None, threads: int | None = None) -> Checked:
+    """Checks a certificate, with code that shares nothing with the search."""
+    job = Job({"memory": memory, "threads": threads})
+    with job.display() as show:
+        return Checked(*_native.check(certificate, job, show))

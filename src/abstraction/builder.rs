@@ -1,0 +1,379 @@
+//! Fills a table by a BFS from the goal, within the table's own memory.
+//!
+//! The largest code marks an entry that has not been reached, and the others stand for consecutive
+//! distances. When they run out while few entries have been reached, codes 0 and 1 are merged and
+//! the others move down. A move takes a row to one other row, which stays in the cache meanwhile.
+
+use std::sync::{Mutex, MutexGuard};
+
+use super::layout::{Layout, STRIPE_BYTES, STRIPE_CODE_BITS};
+use super::planes::{BLOCKS, Codes, Plane};
+use super::rows::RowClasses;
+use crate::bits::ones;
+use crate::error::Result;
+use crate::machine::cancel::CancelToken;
+use crate::machine::cpu::{Isa, prefetch};
+use crate::machine::memory::Mapped;
+use crate::machine::threads;
+
+/// Code 0 takes no larger share of the entries than this.
+const MAX_MERGED_SHARE: f64 = 0.08;
+
+/// The search ends once it has reached this share of the entries, since the rest gains little.
+const ENOUGH_SHARE: f64 = 0.97;
+
+/// A byte holds a distance, and 255 stands for any greater number of moves.
+const MAX_DISTANCE: usize = 254;
+
+/// A layer is found from the unreached entries if they are at most so many for each of the last
+/// layer. Most of them then need only a few moves.
+const BACKWARD_RATIO: u64 = 4;
+
+/// A layer is found by planes if they have at most so many words for each entry of the last layer.
+const PLANE_RATIO: u64 = 4;
+
+/// A thread takes rows of about this many bytes at a time, and lists about this many entries.
+const TASK_BYTES: usize = 1 << 18;
+const LISTED_ENTRIES: usize = 1 << 15;
+
+/// The values of the last two coordinates.
+type Entry = [u16; 2];
+
+#[derive(Default)]
+struct Lists {
+    listed: Vec<Entry>,
+    found: Vec<Entry>,
+    /// One for the sources of a move, and one for each 64 blocks of the row that is being filled.
+    source: Plane,
+    sums: Vec<Plane>,
+    places: Vec<[u32; 2]>,
+}
+
+/// How the next layer is found.
+#[derive(Clone, Copy)]
+enum Way {
+    Push,
+    Pull,
+    Planes,
+}
+
+struct Builder<'a> {
+    layout: &'a Layout,
+    rows: Vec<Mutex<&'a mut [u8]>>,
+    /// For each coordinate and move, the successor of each value, and its predecessor.
+    forward: [Vec<Vec<u16>>; 4],
+    backward: [Vec<Vec<u16>>; 4],
+    codes: Codes,
+    unreached: u8,
+}
+
+impl Layout {
+    pub fn build(&self, threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
+        let mut table = Mapped::zeroed(self.bytes())?;
+        let (rows, distances) = table.split_at_mut(self.bytes() - STRIPE_BYTES);
+        let builder = &Builder {
+            layout: self,
+            rows: rows.chunks_mut(self.row_bytes).map(Mutex::new).collect(),
+            forward: self.coordinates.each_ref().map(|coordinate| coordinate.tables(false)),
+            backward: self.coordinates.each_ref().map(|coordinate| coordinate.tables(true)),
+            codes: Codes::new(self.entry_bits),
+            unreached: self.code_mask(),
+        };
+        let mut workers: Vec<Lists> = (0..threads).map(|_| Lists::default()).collect();
+        let mut sum_over_rows = |work: &(dyn Fn(usize, &mut Lists) -> u64 + Sync)| {
+            let (rows, step) = (builder.rows.len(), TASK_BYTES.div_ceil(self.row_bytes));
+            let sums = threads::share(&mut workers, (0..rows).step_by(step), |lists, first| {
+                cancel.check()?;
+                Ok((first..rows.min(first + step)).map(|row| work(row, lists)).sum::<u64>())
+            })?;
+            Result::Ok(sums.iter().sum::<u64>())
+        };
+        sum_over_rows(&|row, _| {
+            builder.row(row).fill(u8::MAX);
+            0
+        })?;
+        builder.reach(&mut builder.row(0), 0, 0);
+        builder.row(0)[STRIPE_BYTES - 1] = 0;
+
+        let [.., blocks, entries] = &self.coordinates;
+        let all = (builder.rows.len() * blocks.size * entries.size) as u64;
+        // The sizes of the layers, and the largest distance that has code 0.
+        let (mut layers, mut base) = (vec![1], 0);
+        let share = |layers: &[u64]| layers.iter().sum::<u64>() as f64 / all as f64;
+        while let Some(&last @ 1..) = layers.last()
+            && share(&layers) < ENOUGH_SHARE
+            && layers.len() < MAX_DISTANCE
+        {
+            if layers.len() - base == usize::from(builder.unreached) {
+                if share(&layers[..base + 2]) > MAX_MERGED_SHARE {
+                    break;
+                }
+                base += 1;
+                sum_over_rows(&|row, _| builder.merge_lowest(row, base as u8))?;
+            }
+            let code = (layers.len() - base) as u8;
+            let plane_words = builder.rows.len()
+                * blocks.size.next_multiple_of(BLOCKS)
+                * (self.block_bytes / STRIPE_BYTES + 4);
+            let way = if plane_words as u64 <= PLANE_RATIO * last {
+                Way::Planes
+            } else if all - layers.iter().sum::<u64>() <= BACKWARD_RATIO * last {
+                Way::Pull
+            } else {
+                Way::Push
+            };
+            sum_over_rows(&|row, lists| builder.expand(row, code, way, lists))?;
+            layers.push(sum_over_rows(&|row, lists| builder.complete(row, code, lists))?);
+        }
+        for (code, distance) in distances.iter_mut().enumerate() {
+            *distance = (base + code).min(layers.len()) as u8;
+        }
+        Ok(table)
+    }
+}
+
+impl<'a> Builder<'a> {
+    fn row(&self, row: usize) -> MutexGuard<'_, &'a mut [u8]> {
+        self.rows[row].lock().expect("nothing panics under the lock")
+    }
+
+    #[inline(always)]
+    fn matches(&self, stripe: [u8; STRIPE_BYTES], code: u8) -> u128 {
+        let [low, high] = self.codes.matches(stripe, code);
+        u128::from(low) | u128::from(high) << 64
+    }
+
+    /// Gives `code` to the entry at a bit `offset`, if that has not been reached.
+    #[inline(always)]
+    fn reach(&self, row: &mut [u8], offset: u32, code: u8) {
+        let (byte, shift) = (&mut row[offset as usize / 8], offset % 8);
+        // Only the largest code carries, and a branch here would be mispredicted.
+        let is_new = ((*byte >> shift & self.unreached) + 1) >> self.layout.entry_bits;
+        *byte ^= (is_new * (self.unreached ^ code)) << shift;
+    }
+
+    /// Lists the entries of a row that have this `code`, and hands them to `work` in parts.
+    #[inline(always)]
+    fn in_parts(&self, row: usize, code: u8, lists: &mut Lists, mut work: impl FnMut(&mut Lists)) {
+        let Layout { coordinates: [.., blocks, entries], block_bytes, entry_bits, .. } =
+            self.layout;
+        let (stripe_entries, shift) = (STRIPE_CODE_BITS as u32 / entry_bits, entry_bits.ilog2());
+        let mut block = 0;
+        while block < blocks.size {
+            let (bytes, listed) = (self.row(row), &mut lists.listed);
+            listed.clear();
+            while block < blocks.size && listed.len() < LISTED_ENTRIES {
+                let stripes = bytes[block * block_bytes..][..*block_bytes].as_chunks().0;
+                for (first, &stripe) in (0..).step_by(stripe_entries as usize).zip(stripes) {
+                    let mut found = self.matches(stripe, code);
+                    if found == 0 {
+                        continue;
+                    }
+                    if let rest @ ..60 = entries.size as u32 - first
+                        && rest < stripe_entries
+                    {
+                        found &= (1 << (rest << shift)) - 1;
+                    }
+                    for (half, word) in [(0, found as u64), (64, (found >> 64) as u64)] {
+                        for bit in ones(word) {
+                            listed.push([block as u16, (first + ((half + bit) >> shift)) as u16]);
+                        }
+                    }
+                }
+                block += 1;
+            }
+            drop(bytes);
+            if !lists.listed.is_empty() {
+                work(lists);
+            }
+        }
+    }
+
+    /// The row to which a move takes `row` by these `tables`, and the symmetry on the way.
+    #[inline(always)]
+    fn other_row(&self, tables: &[Vec<Vec<u16>>; 4], row: usize, by: usize) -> (usize, usize) {
+        let (rows, [first, second]) =
+            (&self.layout.rows, self.layout.rows.pairs[row].map(usize::from));
+        RowClasses::unpack(rows.entries[rows.key([tables[0][by][first], tables[1][by][second]])])
+    }
+
+    /// That row, and where the move takes each entry.
+    #[inline(always)]
+    fn edge<'b>(
+        &'b self,
+        tables: &'b [Vec<Vec<u16>>; 4],
+        row: usize,
+        by: usize,
+    ) -> (usize, impl Fn(Entry) -> u32 + 'b) {
+        let ((row, symmetry), c, d) =
+            (self.other_row(tables, row, by), &tables[2][by][..], &tables[3][by][..]);
+        let [blocks, entries] = self.layout.offsets_under(symmetry);
+        let offset = move |[block, entry]: Entry| {
+            blocks[usize::from(c[usize::from(block)])] + entries[usize::from(d[usize::from(entry)])]
+        };
+        (row, offset)
+    }
+
+    /// Does one row's part in giving `code` to the next layer.
+    fn expand(&self, row: usize, code: u8, way: Way, lists: &mut Lists) -> u64 {
+        let isa = Isa::best();
+        match way {
+            Way::Push => isa.run(
+                #[inline(always)]
+                || {
+                    self.in_parts(
+                        row,
+                        code - 1,
+                        lists,
+                        #[inline(always)]
+                        |lists| self.push(row, code, &lists.listed),
+                    )
+                },
+            ),
+            Way::Pull => isa.run(
+                #[inline(always)]
+                || {
+                    self.in_parts(
+                        row,
+                        self.unreached,
+                        lists,
+                        #[inline(always)]
+                        |lists| self.pull(row, code, lists),
+                    )
+                },
+            ),
+            Way::Planes => isa.run(
+                #[inline(always)]
+                || self.pull_planes(row, code, lists),
+            ),
+        }
+        0
+    }
+
+    /// Reaches the entries of a row that have a successor in the last layer.
+    #[inline(always)]
+    fn pull_planes(&self, row: usize, code: u8, Lists { source, sums, places, .. }: &mut Lists) {
+        let Layout { coordinates: [.., blocks, _], block_bytes, moves, .. } = self.layout;
+        let ([_, _, third, fourth], stripes) = (&self.forward, block_bytes / STRIPE_BYTES);
+        sums.resize_with(blocks.size.div_ceil(BLOCKS), Plane::default);
+        sums.iter_mut().chain([&mut *source]).for_each(|plane| plane.clear(stripes));
+        for by in 0..*moves {
+            let (other, symmetry) = self.other_row(&self.forward, row, by);
+            let ([block_offsets, offsets], bytes) =
+                (self.layout.offsets_under(symmetry), self.row(other));
+            let pairs = self.layout.offsets_under(0)[1].iter().zip(&fourth[by]);
+            places.clear();
+            places.extend(pairs.map(|(&own, &next)| {
+                [source.place(own), source.place(offsets[usize::from(next)])]
+            }));
+            for (sum, successors) in sums.iter_mut().zip(third[by].chunks(BLOCKS)) {
+                let block = |at: usize| {
+                    Some(
+                        &bytes[block_offsets[usize::from(*successors.get(at)?)] as usize / 8..]
+                            [..*block_bytes],
+                    )
+                };
+                for at in 0..successors.len() {
+                    block(at + 4).into_iter().flatten().step_by(64).take(16).for_each(prefetch);
+                    source.load(at, block(at).expect("one of them"), self.codes, code - 1);
+                }
+                source.transpose();
+                let (sum, source) = (&mut sum.words[..], &source.words[..]);
+                for &[own, next] in places.iter() {
+                    sum[own as usize] |= source[next as usize];
+                }
+            }
+        }
+        let mut bytes = self.row(row);
+        for (sum, blocks) in sums.iter_mut().zip(bytes.chunks_mut(BLOCKS * block_bytes)) {
+            sum.transpose();
+            for (at, block) in blocks.chunks_mut(*block_bytes).enumerate() {
+                sum.store(at, block, self.codes, [self.unreached, code]);
+            }
+        }
+    }
+
+    /// Reaches the predecessors of the `listed` entries.
+    #[inline(always)]
+    fn push(&self, row: usize, code: u8, listed: &[Entry]) {
+        for by in 0..self.layout.moves {
+            let (other, offset) = self.edge(&self.backward, row, by);
+            let bytes = &mut **self.row(other);
+            for &entry in listed {
+                self.reach(bytes, offset(entry), code);
+            }
+        }
+    }
+
+    /// Reaches those listed entries that have a successor in the last layer.
+    #[inline(always)]
+    fn pull(&self, row: usize, code: u8, Lists { listed, found, .. }: &mut Lists) {
+        found.resize(listed.len() + 1, [0; 2]);
+        let (mut count, found, mask) = (0, &mut found[..], self.unreached);
+        for by in 0..self.layout.moves {
+            let (other, offset) = self.edge(&self.forward, row, by);
+            let (bytes, open, mut kept) = (&**self.row(other), &mut listed[..], 0);
+            for at in 0..open.len() {
+                let (entry, offset) = (open[at], offset(open[at]));
+                let is_found = bytes[offset as usize / 8] >> (offset % 8) & mask < code;
+                (found[count], open[kept]) = (entry, entry);
+                count += usize::from(is_found);
+                kept += usize::from(!is_found);
+            }
+            listed.truncate(kept);
+        }
+        self.reach_images(row, 0, code, &found[..count]);
+    }
+
+    #[inline(always)]
+    fn reach_images(&self, row: usize, symmetry: usize, code: u8, listed: &[Entry]) {
+        let ([blocks, entries], bytes) =
+            (self.layout.offsets_under(symmetry), &mut **self.row(row));
+        for &[block, entry] in listed {
+            self.reach(bytes, blocks[usize::from(block)] + entries[usize::from(entry)], code);
+        }
+    }
+
+    /// Gives `code` to the images of its entries under the symmetries that fix the row, and counts them
+    /// all.
+    fn complete(&self, row: usize, code: u8, lists: &mut Lists) -> u64 {
+        let all = &self.layout.rows.stabilisers;
+        let later = &all[all.partition_point(|&(other, _)| (other as usize) < row)..];
+        let own = &later[..later.partition_point(|&(other, _)| other as usize == row)];
+        if !own.is_empty() {
+            self.in_parts(row, code, lists, |lists| {
+                for &(_, symmetry) in own {
+                    self.reach_images(row, symmetry.into(), code, &lists.listed);
+                }
+            });
+        }
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                let mut count = 0;
+                for &stripe in self.row(row).as_chunks().0 {
+                    count += u64::from(self.matches(stripe, code).count_ones());
+                }
+                count
+            },
+        )
+    }
+
+    /// Merges code 1, which stands for `distance`, into code 0.
+    fn merge_lowest(&self, row: usize, distance: u8) -> u64 {
+        for bytes in self.row(row).as_chunks_mut::<STRIPE_BYTES>().0 {
+            let stripe = u128::from_le_bytes(*bytes);
+            if stripe != u128::MAX {
+                let [staying, merged] = [
+                    self.matches(*bytes, 0) | self.matches(*bytes, self.unreached),
+                    self.matches(*bytes, 1),
+                ];
+                *bytes = (stripe - (self.matches([0; STRIPE_BYTES], 0) ^ staying)).to_le_bytes();
+                if merged != 0 {
+                    bytes[STRIPE_BYTES - 1] = distance.min(bytes[STRIPE_BYTES - 1]);
+                }
+            }
+        }
+        0
+    }
+}

@@ -1,0 +1,247 @@
+//! The gap heuristic (Helmert, 2010), for moves that break a line or a ring of pieces in few places. The
+//! gaps, divided by the most that one move can close, are a lower bound.
+//!
+//! If that is 1 and no move is to spare, both the first and the last move must close a gap. Looking
+//! ahead at both ends follows Valenzano and Yang (2017).
+
+use num_traits::ToPrimitive;
+
+use super::Pair;
+use super::adjacency::{Adjacency, GapMove, NO_POINT, PerPoint};
+use crate::error::Result;
+use crate::puzzles::instance::Size;
+use crate::puzzles::permutation::PermutationPuzzle;
+use crate::puzzles::permutation::model::State;
+use crate::space::{
+    Expander, Memo, MoveId, Nodes, SearchTree, Solution, TableSet, TreeSource, TreeTables, Wanted,
+};
+
+/// The heuristic is preferred to pattern databases if its largest value is at least this share of the
+/// length that a random state needs by counting.
+const MIN_REACH: f64 = 0.75;
+
+pub struct Gaps<'a> {
+    puzzle: &'a PermutationPuzzle,
+    pairs: Vec<Pair<'a>>,
+    adjacency: std::sync::Arc<Adjacency>,
+}
+
+impl<'a> Gaps<'a> {
+    /// True if the puzzle is one set of distinct pieces, with two orientations at most.
+    pub fn apply_to(puzzle: &PermutationPuzzle) -> bool {
+        let model = &*puzzle.model;
+        let [set] = &model.sets[..] else { return false };
+        set.twists <= 2
+            && model.slots() > 2
+            && model.slots() * usize::from(set.twists) + 2 <= NO_POINT.into()
+            && model.kinds.len() == model.slots()
+            && model.kinds.iter().all(|kind| kind.twists == set.twists)
+            && !model.is_restricted()
+            && !puzzle.moves.is_empty()
+            && puzzle.cosets().is_none()
+    }
+
+    pub fn new(puzzle: &'a PermutationPuzzle, wanted: Wanted, memo: &Memo) -> Option<Self> {
+        let pairs = Pair::all(puzzle, wanted).filter(|_| Self::apply_to(puzzle))?;
+        let faces = puzzle.model.sets[0].twists.into();
+        let adjacency =
+            memo.get((puzzle.moves.clone(), faces), || Adjacency::new(&puzzle.moves, faces));
+        Some(Self { puzzle, pairs, adjacency })
+    }
+
+    /// For each point of `start`, the point of `goal` where it belongs.
+    fn points(&self, start: &State, goal: &State) -> Vec<u8> {
+        let (model, Adjacency { faces, points, .. }) = (&self.puzzle.model, &*self.adjacency);
+        let mut homes = vec![(0, 0); model.kinds.len()];
+        for (slot, (kind, twist)) in goal.iter().map(|&value| model.split(value)).enumerate() {
+            homes[kind] = (slot, twist);
+        }
+        let home = |point: usize| match start.get(point / faces).map(|&value| model.split(value)) {
+            Some((kind, twist)) => {
+                homes[kind].0 * faces + (point + usize::from(twist + homes[kind].1)) % faces
+            }
+            None => point,
+        };
+        (0..*points).map(|point| home(point) as u8).collect()
+    }
+}
+
+impl TreeSource for Gaps<'_> {
+    fn heuristic(&self) -> &'static str {
+        "gaps"
+    }
+
+    fn is_preferred(&self) -> bool {
+        // With few moves, most of them close no gap, whatever one could.
+        let has_many_moves = self.puzzle.moves.len() >= self.adjacency.edges.len() / 2 + 2;
+        let reaches = |length: f64| self.adjacency.reach() >= MIN_REACH * length;
+        has_many_moves && self.counted_length().is_some_and(reaches)
+    }
+
+    fn family(&self) -> u64 {
+        0
+    }
+
+    fn table_set(&self, number: usize) -> Option<TableSet> {
+        (number == 0).then(|| TableSet { strength: 1.0, ..TableSet::default() })
+    }
+
+    fn table_names(&self, _number: usize) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    fn trees(
+        &self,
+        _number: usize,
+        _tables: &dyn TreeTables,
+    ) -> Result<Vec<Box<dyn SearchTree + '_>>> {
+        let tree = |pair| {
+            let Pair { start, goal, .. } = pair;
+            let (adjacency, mut state) = (&*self.adjacency, self.points(start, goal));
+            let gaps = adjacency
+                .edges
+                .iter()
+                .filter(|&&edge| adjacency.is_gap(|point| state[usize::from(point)], edge))
+                .count();
+            state.resize(state.len().next_multiple_of(8), 0);
+            let words = state.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes));
+            let root = [head(gaps, None)].into_iter().chain(words).collect();
+            Box::new(GapTree { adjacency, root, gaps, parity: Pair::parity(&pair), pair }) as _
+        };
+        Ok(self.pairs.iter().copied().filter(Pair::may_be_solvable).map(tree).collect())
+    }
+}
+
+impl Gaps<'_> {
+    /// The length at which there are as many sequences as states.
+    fn counted_length(&self) -> Option<f64> {
+        Some(self.puzzle.states()?.bits().to_f64()? / (self.puzzle.moves.len() as f64).log2())
+    }
+}
+
+/// The first word of a node: its gaps, and the move that would undo the last. Its points follow.
+fn head(gaps: usize, undoing: Option<usize>) -> u64 {
+    (undoing.map_or(u32::MAX.into(), |by| by as u64)) << 32 | gaps as u64
+}
+
+struct GapTree<'a> {
+    adjacency: &'a Adjacency,
+    root: Vec<u64>,
+    gaps: usize,
+    parity: Option<u32>,
+    pair: Pair<'a>,
+}
+
+impl SearchTree for GapTree<'_> {
+    fn root(&self) -> &[u64] {
+        &self.root
+    }
+
+    fn next_length(&self, at_least: u32) -> u32 {
+        let length = at_least.max(self.gaps.div_ceil(self.adjacency.per_move) as u32);
+        length + self.parity.map_or(0, |parity| (length ^ parity) & 1)
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        let unmoved = std::array::from_fn(|point| point as u8);
+        let is_reversible = self.adjacency.moves.iter().all(|one| one.inverse.is_some());
+        Box::new(GapExpander {
+            tree: self,
+            is_reversible,
+            pieces: unmoved,
+            places: unmoved,
+            candidates: Vec::new(),
+        })
+    }
+
+    fn solution(&self, path: &[MoveId]) -> Option<Solution> {
+        self.pair.solution(path)
+    }
+}
+
+struct GapExpander<'a> {
+    tree: &'a GapTree<'a>,
+    is_reversible: bool,
+    /// The state of a parent, and its inverse.
+    pieces: PerPoint<u8>,
+    places: PerPoint<u8>,
+    /// Its moves that leave few enough gaps, each with their number.
+    candidates: Vec<(u16, u16)>,
+}
+
+impl GapExpander<'_> {
+    /// Lists the candidates among the moves, and returns their number and that of the moves tried.
+    #[inline(always)]
+    fn list(&mut self, gaps: usize, most_gaps: usize) -> (usize, usize) {
+        let (adjacency, pieces, candidates, mut count) =
+            (self.tree.adjacency, &self.pieces, &mut self.candidates[..], 0);
+        if adjacency.per_move == 1 && gaps > most_gaps {
+            let (piece, place) = (
+                |point: u8| pieces[usize::from(point)],
+                |piece: u8| self.places[usize::from(piece)],
+            );
+            adjacency.closing_moves(
+                piece,
+                place,
+                #[inline(always)]
+                |by, closes| {
+                    candidates[count] = (by, most_gaps as u16);
+                    count += usize::from(closes);
+                },
+            );
+            return (count, count);
+        }
+        for (by, one) in (0..).zip(&adjacency.moves) {
+            let gaps =
+                gaps + adjacency.gaps(pieces, &one.joins) - adjacency.gaps(pieces, &one.parts);
+            candidates[count] = (by, gaps as u16);
+            count += usize::from(gaps <= most_gaps);
+        }
+        (count, adjacency.moves.len())
+    }
+
+    /// Whether a gap can be closed by the first and by the last move of a solution after this one.
+    #[inline(always)]
+    fn is_unlocked(&self, GapMove { sources, targets, .. }: &GapMove) -> bool {
+        let piece = |point: u8| self.pieces[usize::from(sources[usize::from(point)])];
+        let place = |piece: u8| targets[usize::from(self.places[usize::from(piece)])];
+        let adjacency = self.tree.adjacency;
+        adjacency.can_close(piece, place)
+            & (!self.is_reversible | adjacency.can_close(place, piece))
+    }
+}
+
+impl Expander for GapExpander<'_> {
+    fn expand(&mut self, parents: &[u64], moves_left: u32, children: &mut Nodes) -> u64 {
+        let (adjacency, mut generated) = (self.tree.adjacency, 0);
+        let most_gaps = adjacency.per_move * moves_left as usize;
+        self.candidates.resize(adjacency.moves.len() + 1, (0, 0));
+        for (at, node) in (0..).zip(parents.chunks_exact(self.tree.root.len())) {
+            let (gaps, undoing) = (node[0] as u32 as usize, (node[0] >> 32) as usize);
+            let state = &bytemuck::cast_slice::<u64, u8>(&node[1..])[..adjacency.points];
+            for (point, &piece) in (0..NO_POINT).zip(state) {
+                (self.pieces[usize::from(point)], self.places[usize::from(piece)]) = (piece, point);
+            }
+            let (count, tried) = self.list(gaps, most_gaps);
+            generated += tried as u64;
+            for &(by, gaps) in &self.candidates[..count] {
+                let (one, gaps) = (&adjacency.moves[usize::from(by)], usize::from(gaps));
+                let must_close = adjacency.per_move == 1 && gaps == most_gaps && gaps > 0;
+                if usize::from(by) == undoing || must_close && !self.is_unlocked(one) {
+                    continue;
+                }
+                let known = children.words.len();
+                children.words.extend_from_slice(node);
+                children.words[known] = head(gaps, one.inverse);
+                let points: &mut [u8] = bytemuck::cast_slice_mut(&mut children.words[known + 1..]);
+                for (point, &source) in
+                    points[one.moved.clone()].iter_mut().zip(&one.sources[one.moved.clone()])
+                {
+                    *point = self.pieces[usize::from(source)];
+                }
+                children.links.push((at, by.into()));
+            }
+        }
+        generated
+    }
+}

@@ -1,0 +1,113 @@
+//! Search trees for IDA*, with heuristics that are derived from the moves: pattern databases, or gaps.
+
+mod adjacency;
+mod canonical;
+mod choice;
+mod gaps;
+mod labelling;
+mod parts;
+mod patterns;
+mod points;
+mod sample;
+#[cfg(test)]
+mod tests;
+
+use super::PermutationPuzzle;
+use super::model::State;
+use super::theory::parity;
+use crate::puzzles::instance::Heuristics;
+use crate::space::{Memo, MoveId, Solution, TreeSource, Wanted};
+use gaps::Gaps;
+use patterns::Patterns;
+
+/// The most pairs of a start and a goal, each of which is a tree.
+const MAX_PAIRS: usize = 1024;
+
+impl PermutationPuzzle {
+    /// The names of the heuristics that apply, of which the first is the default.
+    pub(super) fn heuristic_names(&self) -> &'static [&'static str] {
+        if Gaps::apply_to(self) { &["none", "patterns", "gaps"] } else { &["none", "patterns"] }
+    }
+}
+
+impl Heuristics for PermutationPuzzle {
+    fn is_only_for_trees(&self) -> bool {
+        self.definition.heuristic.is_some()
+    }
+
+    fn trees(&self, wanted: Wanted, memo: &Memo) -> Option<Box<dyn TreeSource + '_>> {
+        let named = self.definition.heuristic.as_deref();
+        if named != Some("patterns")
+            && let Some(gaps) = Gaps::new(self, wanted, memo)
+            && (named.is_some() || gaps.is_preferred())
+        {
+            return Some(Box::new(gaps));
+        }
+        Some(Box::new(Patterns::new(self, wanted, memo).filter(|_| named != Some("gaps"))?))
+    }
+}
+
+/// A start and a goal.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    puzzle: &'a PermutationPuzzle,
+    wanted: Wanted,
+    start: &'a State,
+    goal: &'a State,
+}
+
+impl<'a> Pair<'a> {
+    /// `None` if they are too many.
+    fn all(puzzle: &'a PermutationPuzzle, wanted: Wanted) -> Option<Vec<Self>> {
+        let from =
+            |start| puzzle.goals.iter().map(move |goal| Self { puzzle, wanted, start, goal });
+        (puzzle.starts.len() * puzzle.goals.len() <= MAX_PAIRS)
+            .then(|| puzzle.starts.iter().flat_map(from).collect())
+    }
+
+    fn may_be_solvable(&self) -> bool {
+        self.puzzle.theory().unsolvability_reason(self.puzzle, self.start, self.goal).is_none()
+    }
+
+    /// The parity of all solutions, if every move is an odd permutation of an orbit of distinct pieces.
+    fn parity(&self) -> Option<u32> {
+        let PermutationPuzzle { model, moves, orbits, .. } = self.puzzle;
+        let of_orbit = |orbit: &Vec<usize>| {
+            if !moves.iter().all(|action| parity(orbit, |slot| action.from[slot].into()) == 1) {
+                return None;
+            }
+            let mut homes = vec![None; model.kinds.len()];
+            for &slot in orbit {
+                if homes[model.split(self.goal[slot]).0].replace(slot).is_some() {
+                    return None;
+                }
+            }
+            let home =
+                |slot: usize| homes[model.split(self.start[slot]).0].expect("the same pieces");
+            Some(parity(orbit, home) as u32)
+        };
+        orbits.iter().find_map(of_orbit).filter(|_| self.puzzle.cosets().is_none())
+    }
+
+    /// The solution that makes these `moves`, if they reach the goal, and no goal before their end.
+    fn solution(&self, moves: &[MoveId]) -> Option<Solution> {
+        let (puzzle, mut state) = (self.puzzle, self.start.clone());
+        for &by in moves {
+            if self.wanted == Wanted::All && puzzle.goals.contains(&puzzle.representative(&state)) {
+                return None;
+            }
+            state = puzzle.play(&state, by as usize)?;
+        }
+        if puzzle.representative(&state) != *self.goal
+            || self.wanted == Wanted::All && !canonical::is_listed(puzzle, moves)
+        {
+            return None;
+        }
+        let names = Vec::from_iter(moves.iter().map(|&by| &*puzzle.names[by as usize]));
+        Some(Solution {
+            start: puzzle.write_start(self.start),
+            moves: puzzle.with_slice_names(names.join(" ")),
+            length: moves.len() as u32,
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! Spaces for A*, whose moves have costs.
+
+use super::Solution;
+use crate::error::Result;
+use crate::machine::Resources;
+use crate::machine::cancel::CancelToken;
+
+/// The length in the puzzle's metric, above 32 bits for a second count that breaks ties.
+pub type Cost = u64;
+
+pub fn cost(length: u32, second: u32) -> Cost {
+    u64::from(length) << 32 | u64::from(second)
+}
+
+pub struct Estimate {
+    /// A lower bound on the cost from here to a goal. If it overestimates, solutions may not be optimal.
+    pub remaining: Cost,
+    /// Among states of equal promise, those with the highest priority are expanded first.
+    pub priority: u32,
+}
+
+/// All states of a space have the same number of words.
+pub trait BestFirst {
+    fn starts(&mut self) -> Vec<(Vec<u16>, Estimate)>;
+
+    fn is_goal(&self, state: &[u16]) -> bool;
+
+    /// Appends successors of `state`, and the cost of each move. Some optimal solution must go through one.
+    fn expand(&mut self, state: &[u16], successors: &mut Vec<u16>, costs: &mut Vec<Cost>);
+
+    /// That of a successor of the last expansion, by its place. `None` if it has no solution.
+    fn estimate(&mut self, successor: usize) -> Option<Estimate>;
+
+    /// Makes the estimates better, if that pays after so many expansions. Returns whether it has.
+    fn strengthen(
+        &mut self,
+        expansions: u64,
+        resources: Resources,
+        cancel: &CancelToken,
+    ) -> Result<bool>;
+
+    /// The memory that the space holds.
+    fn bytes(&self) -> u64;
+
+    /// The solution that goes through these states.
+    fn solution(&self, path: &[&[u16]]) -> Solution;
+}
