@@ -80,6 +80,12 @@ def versus(job: str, other: str, runs: int, own_side: Side, other_side: Side) ->
     return [f"`{job}`", other, str(runs), shown(own), shown(theirs), f"{theirs.seconds / own.seconds:.1f}", memory]
 
 
+def print_table(table: Iterator[Row]) -> None:
+    for number, row in enumerate(table):
+        print(f"| {' | '.join(row)} |" + ("\n" + "|---" * len(row) + "|") * (number == 0), flush=True)
+    print()
+
+
 def rows(options: argparse.Namespace) -> Iterator[Row]:
     yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
     for puzzle, runs in [("tiles:3x4", 11), ("tiles:2x6", 11), ("pancake:12", 11), ("tiles:2x7", 2), ("pancake:13", 3)]:
@@ -225,7 +231,7 @@ def main() -> None:
         ("twsearch", "its binary"),
         ("samples", "a folder with 2x2x2.tws, squareone.tws, m24conway.tws and tiles3x4.tws"),
     ]:
-        parser.add_argument(name, type=os.path.abspath, help=meaning)
+        parser.add_argument(name, nargs="?", type=os.path.abspath, help=meaning)
     parser.add_argument("--coordinates", type=os.path.abspath, help="the prototype of the rows of coordinates")
     parser.add_argument("--release", type=os.path.abspath, help="the binary of release 0.1.0")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
@@ -235,11 +241,9 @@ def main() -> None:
         os.environ.update(STRATA=STRATA, STRATA_RUNS=f"{folder}/runs")
         for name in options.only:
             if getattr(options, name, "") is None:
-                print(f"skipped: the table {name} needs --{name}\n")
+                print(f"skipped: the table {name} needs the path of that program\n")
                 continue
-            for number, row in enumerate(TABLES[name](options)):
-                print(f"| {' | '.join(row)} |" + ("\n" + "|---" * len(row) + "|") * (number == 0), flush=True)
-            print()
+            print_table(TABLES[name](options))
 
 
 if __name__ == "__main__":

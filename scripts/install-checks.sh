@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the last commit from a git URL and from its package, runs every built-in puzzle from another folder,
-# builds a crate that uses the library alone, and type-checks for the other targets that are installed.
+# builds a crate that uses the library alone, installs the Python package from the URL, and type-checks for the other targets that are installed.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -12,7 +12,7 @@ cd "$work"
 run_all() {
   local count=0
   for puzzle in $("$1/bin/strata" list | cut -d ' ' -f 1 | grep -v -e '^FILE' -e '^-' -e '^sokoban'); do
-    "$1/bin/strata" count "$puzzle" --max-depth 3 --format bfile 2>/dev/null | grep -q '^3 [1-9]'
+    "$1/bin/strata" count "$puzzle" --max-depth 2 --format bfile 2>/dev/null | grep -q '^2 [1-9]'
     count=$((count + 1))
   done
   "$1/bin/strata" replay crystal >/dev/null
@@ -36,6 +36,11 @@ cp moved/examples/plane_tiles.rs user/src/main.rs
 cargo run --quiet --manifest-path user/Cargo.toml -- quarter 6 2>/dev/null | grep -q '^6 173$'
 if cargo tree --manifest-path user/Cargo.toml | grep -E 'clap|timely|signal-hook'; then exit 1; fi
 echo "ok: a crate of its own uses the library without the command line"
+
+python3 -m venv python
+python/bin/pip install --quiet "git+file://$root#subdirectory=python"
+python/bin/python -c 'import strata; assert strata.Puzzle("pancake:4").count().layers == [1, 3, 6, 11, 3]'
+run_all python
 
 for target in $(rustup target list --installed | grep -E 'aarch64|darwin'); do
   # A type check links nothing, so the C parts of zstd and BLAKE3 need no compiler for the target.

@@ -28,7 +28,7 @@ class Job:
 
 
 def published(puzzle: str, depth: int = 1000) -> list[int]:
-    table = (ROOT / "tests/data/layers.tsv").read_text().splitlines()
+    table = [row for name in ["layers", "cayley"] for row in (ROOT / f"tests/data/{name}.tsv").read_text().splitlines()]
     row = next(row for row in table if row.startswith(puzzle + "\t"))
     return [int(layer) for layer in row.split("\t")[3].split()][: depth + 1]
 
@@ -48,6 +48,12 @@ def jobs() -> list[Job]:
         Job("solve tiles:2x5 --start=-5321/94876", tight, "length", 55),
         # OEIS A378834.
         Job("solve lrx:10 --goal 10,9,8,7,6,5,4,3,2,1 --count-solutions", tight, "solution_count", "240"),
+        Job("solve klotski --metric steps", tight, "length", 116),
+        Job("solve pegs:triangle --count-solutions", tight, "solution_count", "29760"),
+        Job("count cnot:5", tight, "layers", published("cnot:5")),
+        Job("count prefix-transpositions:9", tight, "layers", published("prefix-transpositions:9")),
+        # The first of Korf's 100 positions, by IDA*.
+        Job(f"solve tiles:4x4 --start 14,13,15,7,11,12,9,5,6,0,2,1,4,8,10,3 --goal {','.join(map(str, range(16)))}", ["256MiB"], "length", 57),
         Job("records sokoban --cells 12", tight, "longest", 35),
     ]
 

@@ -68,6 +68,11 @@ while IFS=$'\t' read -r arguments name complete _ values; do
   result_field=$name check "$values" count $arguments --memory 8GiB </dev/null
 done < <(tail -n +2 "$root/tests/data/families.tsv")
 
+for puzzle in cnot:6 pegs:english; do
+  check "$(field cayley.tsv $puzzle 4)" count $puzzle
+done
+"$strata" solve pegs:english --count-solutions 2>log | grep 'solutions  40861647040079968' || fail "pegs:english has other solutions"
+
 check_proof 89
 for count in 1 2 3 4; do
   for job in {tiles:3x4,pancake:11}' --engine '{dense,sorted} 'crystal --bound 89'; do

@@ -125,25 +125,25 @@ fn random_matrices_match_a_plain_search() {
                 moves.iter().map(|own| product(own, state, modulus)).collect()
             })
         };
-        let problem = Problem::from_matrices(&generators, modulus as u32).unwrap();
+        let problem =
+            |inverses| Problem::from_matrices(&generators, modulus as u32, None, inverses);
         let count = |problem: &Problem, name| {
             problem.count().directory(folder.path(&format!("{name}{case}"))).run().unwrap()
         };
         let reached = search(&generators);
-        assert_eq!(
-            count(&problem.clone().no_inverses().unwrap(), "directed").layers(),
-            sizes(&reached)
-        );
+        assert_eq!(count(&problem(false).unwrap(), "directed").layers(), sizes(&reached));
 
         let inverse = |own| {
             reached.iter().flatten().find(|other| product(own, other, modulus) == identity).cloned()
         };
         if let Some(inverses) = generators.iter().map(inverse).collect::<Option<Vec<_>>>() {
             assert_eq!(
-                count(&problem, "both").layers(),
+                count(&problem(true).unwrap(), "both").layers(),
                 sizes(&search(&[generators, inverses].concat()))
             );
             groups += 1;
+        } else {
+            assert!(problem(true).unwrap_err().to_string().contains("has no inverse"));
         }
     }
     assert!(groups > 10);

@@ -119,11 +119,8 @@ impl Problem {
         no_inverses: bool,
     ) -> PyResult<Self> {
         call(py, move |_| {
-            let problem = match solved {
-                Some(solved) => strata::Problem::from_matrices_on(&generators, modulus, &solved)?,
-                None => strata::Problem::from_matrices(&generators, modulus)?,
-            };
-            as_given(problem, no_inverses).map(Self)
+            strata::Problem::from_matrices(&generators, modulus, solved.as_deref(), !no_inverses)
+                .map(Self)
         })
     }
 

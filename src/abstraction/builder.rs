@@ -4,6 +4,7 @@
 //! distances. When they run out while few entries have been reached, codes 0 and 1 are merged and
 //! the others move down. A move takes a row to one other row, which stays in the cache meanwhile.
 
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
 use super::layout::{Layout, STRIPE_BYTES, STRIPE_CODE_BITS};
@@ -25,12 +26,14 @@ const ENOUGH_SHARE: f64 = 0.97;
 /// A byte holds a distance, and 255 stands for any greater number of moves.
 const MAX_DISTANCE: usize = 254;
 
-/// A layer is found from the unreached entries if they are at most so many for each of the last
-/// layer. Most of them then need only a few moves.
-const BACKWARD_RATIO: u64 = 4;
+/// Against pushing an entry through a move: the time to pull one, to load a word of a plane, and to find
+/// the places of an entry in a plane.
+const PULL_COST: f64 = 1.5;
+const WORD_COST: f64 = 0.6;
+const PLACE_COST: f64 = 1.0;
 
-/// A layer is found by planes if they have at most so many words for each entry of the last layer.
-const PLANE_RATIO: u64 = 4;
+/// A thread takes this many blocks at a time if a plane has those of several rows.
+const SHARED_PLANE_BLOCKS: usize = 1 << 13;
 
 /// A thread takes rows of about this many bytes at a time, and lists about this many entries.
 const TASK_BYTES: usize = 1 << 18;
@@ -55,6 +58,7 @@ enum Way {
     Push,
     Pull,
     Planes,
+    SharedPlanes,
 }
 
 struct Builder<'a> {
@@ -69,6 +73,22 @@ struct Builder<'a> {
 
 impl Layout {
     pub fn build(&self, threads: usize, cancel: &CancelToken) -> Result<Mapped<u8>> {
+        self.build_by(None, threads, cancel)
+    }
+
+    /// The table as each way alone builds it.
+    #[cfg(test)]
+    pub fn build_each_way(&self) -> [Mapped<u8>; 4] {
+        [Way::Push, Way::Pull, Way::Planes, Way::SharedPlanes]
+            .map(|way| self.build_by(Some(way), 2, &CancelToken::new()).unwrap())
+    }
+
+    fn build_by(
+        &self,
+        only: Option<Way>,
+        threads: usize,
+        cancel: &CancelToken,
+    ) -> Result<Mapped<u8>> {
         let mut table = Mapped::zeroed(self.bytes())?;
         let (rows, distances) = table.split_at_mut(self.bytes() - STRIPE_BYTES);
         let builder = &Builder {
@@ -80,16 +100,19 @@ impl Layout {
             unreached: self.code_mask(),
         };
         let mut workers: Vec<Lists> = (0..threads).map(|_| Lists::default()).collect();
-        let mut sum_over_rows = |work: &(dyn Fn(usize, &mut Lists) -> u64 + Sync)| {
-            let (rows, step) = (builder.rows.len(), TASK_BYTES.div_ceil(self.row_bytes));
-            let sums = threads::share(&mut workers, (0..rows).step_by(step), |lists, first| {
-                cancel.check()?;
-                Ok((first..rows.min(first + step)).map(|row| work(row, lists)).sum::<u64>())
-            })?;
-            Result::Ok(sums.iter().sum::<u64>())
-        };
-        sum_over_rows(&|row, _| {
-            builder.row(row).fill(u8::MAX);
+        let mut sum_over_ranges =
+            |step: usize, work: &(dyn Fn(Range<usize>, &mut Lists) -> u64 + Sync)| {
+                let rows = builder.rows.len();
+                let sums =
+                    threads::share(&mut workers, (0..rows).step_by(step), |lists, first| {
+                        cancel.check()?;
+                        Ok(work(first..rows.min(first + step), lists))
+                    })?;
+                Result::Ok(sums.iter().sum::<u64>())
+            };
+        let step = TASK_BYTES.div_ceil(self.row_bytes);
+        sum_over_ranges(step, &|rows, _| {
+            rows.for_each(|row| builder.row(row).fill(u8::MAX));
             0
         })?;
         builder.reach(&mut builder.row(0), 0, 0);
@@ -109,21 +132,23 @@ impl Layout {
                     break;
                 }
                 base += 1;
-                sum_over_rows(&|row, _| builder.merge_lowest(row, base as u8))?;
+                sum_over_ranges(step, &|rows, _| {
+                    rows.map(|row| builder.merge_lowest(row, base as u8)).sum()
+                })?;
             }
             let code = (layers.len() - base) as u8;
-            let plane_words = builder.rows.len()
-                * blocks.size.next_multiple_of(BLOCKS)
-                * (self.block_bytes / STRIPE_BYTES + 4);
-            let way = if plane_words as u64 <= PLANE_RATIO * last {
-                Way::Planes
-            } else if all - layers.iter().sum::<u64>() <= BACKWARD_RATIO * last {
-                Way::Pull
+            let way = only.unwrap_or_else(|| {
+                builder.cheapest_way(last as f64 / all as f64, 1.0 - share(&layers))
+            });
+            let task = if matches!(way, Way::SharedPlanes) {
+                SHARED_PLANE_BLOCKS.div_ceil(blocks.size)
             } else {
-                Way::Push
+                step
             };
-            sum_over_rows(&|row, lists| builder.expand(row, code, way, lists))?;
-            layers.push(sum_over_rows(&|row, lists| builder.complete(row, code, lists))?);
+            sum_over_ranges(task, &|rows, lists| builder.expand(rows, code, way, lists))?;
+            layers.push(sum_over_ranges(step, &|rows, lists| {
+                rows.map(|row| builder.complete(row, code, lists)).sum()
+            })?);
         }
         for (code, distance) in distances.iter_mut().enumerate() {
             *distance = (base + code).min(layers.len()) as u8;
@@ -133,6 +158,26 @@ impl Layout {
 }
 
 impl<'a> Builder<'a> {
+    /// The way to the next layer, given the shares of the entries that are in the last, and unreached.
+    fn cheapest_way(&self, last: f64, unreached: f64) -> Way {
+        let Layout { coordinates: [.., blocks, entries], block_bytes, moves, .. } = self.layout;
+        let (block, size) =
+            (WORD_COST * (block_bytes / STRIPE_BYTES + 4) as f64, entries.size as f64);
+        let planes = block * blocks.size.next_multiple_of(BLOCKS) as f64 + PLACE_COST * size;
+        // An entry is done at its first move into the last layer.
+        let tried = (2.0 / (last * *moves as f64)).min(1.0);
+        let costs = [
+            (Way::Push, last),
+            (Way::Pull, PULL_COST * unreached * tried),
+            (Way::Planes, planes / size / blocks.size as f64),
+            (Way::SharedPlanes, 2.0 * block / size + 0.5 / BLOCKS as f64),
+        ];
+        costs
+            .into_iter()
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(Way::Push, |cheapest| cheapest.0)
+    }
+
     fn row(&self, row: usize) -> MutexGuard<'_, &'a mut [u8]> {
         self.rows[row].lock().expect("nothing panics under the lock")
     }
@@ -214,58 +259,138 @@ impl<'a> Builder<'a> {
         (row, offset)
     }
 
-    /// Does one row's part in giving `code` to the next layer.
-    fn expand(&self, row: usize, code: u8, way: Way, lists: &mut Lists) -> u64 {
+    /// Does the part of some rows in giving `code` to the next layer.
+    fn expand(&self, rows: Range<usize>, code: u8, way: Way, lists: &mut Lists) -> u64 {
         let isa = Isa::best();
-        match way {
-            Way::Push => isa.run(
-                #[inline(always)]
-                || {
-                    self.in_parts(
-                        row,
-                        code - 1,
-                        lists,
+        for row in rows.clone() {
+            match way {
+                Way::Push => isa.run(
+                    #[inline(always)]
+                    || {
+                        self.in_parts(
+                            row,
+                            code - 1,
+                            lists,
+                            #[inline(always)]
+                            |lists| self.push(row, code, &lists.listed),
+                        )
+                    },
+                ),
+                Way::Pull => isa.run(
+                    #[inline(always)]
+                    || {
+                        self.in_parts(
+                            row,
+                            self.unreached,
+                            lists,
+                            #[inline(always)]
+                            |lists| self.pull(row, code, lists),
+                        )
+                    },
+                ),
+                Way::Planes => isa.run(
+                    #[inline(always)]
+                    || self.pull_planes(row, code, lists),
+                ),
+                Way::SharedPlanes => {
+                    isa.run(
                         #[inline(always)]
-                        |lists| self.push(row, code, &lists.listed),
-                    )
-                },
-            ),
-            Way::Pull => isa.run(
-                #[inline(always)]
-                || {
-                    self.in_parts(
-                        row,
-                        self.unreached,
-                        lists,
-                        #[inline(always)]
-                        |lists| self.pull(row, code, lists),
-                    )
-                },
-            ),
-            Way::Planes => isa.run(
-                #[inline(always)]
-                || self.pull_planes(row, code, lists),
-            ),
+                        || self.pull_shared_planes(rows, code, lists),
+                    );
+                    break;
+                }
+            }
         }
         0
+    }
+
+    /// Lists, for each entry of a block, its place in a `plane` and that of its successor.
+    #[inline(always)]
+    fn list_places(&self, plane: &Plane, by: usize, symmetry: usize, places: &mut Vec<[u32; 2]>) {
+        let [own, others] = [0, symmetry].map(|symmetry| self.layout.offsets_under(symmetry)[1]);
+        places.clear();
+        let pairs = own.iter().zip(&self.forward[3][by]);
+        places.extend(
+            pairs.map(|(&own, &next)| [plane.place(own), plane.place(others[usize::from(next)])]),
+        );
+    }
+
+    /// Like [`pull_planes`](Self::pull_planes) for rows of few blocks. A plane has those blocks of all
+    /// `rows` that a move reorders alike.
+    #[inline(always)]
+    fn pull_shared_planes(
+        &self,
+        rows: Range<usize>,
+        code: u8,
+        Lists { source, sums, places, .. }: &mut Lists,
+    ) {
+        let Layout { block_bytes, moves, .. } = *self.layout;
+        sums.resize_with(1, Plane::default);
+        let (moved, mut pulls) = (&mut sums[0], Vec::new());
+        source.clear(block_bytes / STRIPE_BYTES);
+        for by in 0..moves {
+            pulls.clear();
+            for row in rows.clone() {
+                let (other, symmetry) = self.other_row(&self.forward, row, by);
+                let offsets = self.layout.offsets_under(symmetry)[0];
+                let pull = |(block, &next): (usize, &u16)| {
+                    (
+                        symmetry,
+                        [row, block * block_bytes],
+                        [other, offsets[usize::from(next)] as usize / 8],
+                    )
+                };
+                pulls.extend(self.forward[2][by].iter().enumerate().map(pull));
+            }
+            pulls.sort_by_key(|pull| pull.0);
+            for alike in pulls.chunk_by(|a, b| a.0 == b.0) {
+                self.list_places(source, by, alike[0].0, places);
+                for pulls in alike.chunks(BLOCKS) {
+                    for (at, &(_, _, [other, first])) in pulls.iter().enumerate() {
+                        if let Some(&(_, _, [other, first])) = pulls.get(at + 3) {
+                            self.row(other)[first..][..block_bytes]
+                                .iter()
+                                .step_by(64)
+                                .take(16)
+                                .for_each(prefetch);
+                        }
+                        source.load(
+                            at,
+                            &self.row(other)[first..][..block_bytes],
+                            self.codes,
+                            code - 1,
+                        );
+                    }
+                    source.transpose();
+                    moved.clear(block_bytes / STRIPE_BYTES);
+                    for &[own, next] in places.iter() {
+                        moved.words[own as usize] = source.words[next as usize];
+                    }
+                    moved.transpose();
+                    for (at, &(_, [row, first], _)) in pulls.iter().enumerate() {
+                        moved.store(
+                            at,
+                            &mut self.row(row)[first..][..block_bytes],
+                            self.codes,
+                            [self.unreached, code],
+                        );
+                    }
+                }
+            }
+        }
     }
 
     /// Reaches the entries of a row that have a successor in the last layer.
     #[inline(always)]
     fn pull_planes(&self, row: usize, code: u8, Lists { source, sums, places, .. }: &mut Lists) {
         let Layout { coordinates: [.., blocks, _], block_bytes, moves, .. } = self.layout;
-        let ([_, _, third, fourth], stripes) = (&self.forward, block_bytes / STRIPE_BYTES);
+        let (third, stripes) = (&self.forward[2], block_bytes / STRIPE_BYTES);
         sums.resize_with(blocks.size.div_ceil(BLOCKS), Plane::default);
         sums.iter_mut().chain([&mut *source]).for_each(|plane| plane.clear(stripes));
         for by in 0..*moves {
             let (other, symmetry) = self.other_row(&self.forward, row, by);
-            let ([block_offsets, offsets], bytes) =
-                (self.layout.offsets_under(symmetry), self.row(other));
-            let pairs = self.layout.offsets_under(0)[1].iter().zip(&fourth[by]);
-            places.clear();
-            places.extend(pairs.map(|(&own, &next)| {
-                [source.place(own), source.place(offsets[usize::from(next)])]
-            }));
+            let (block_offsets, bytes) = (self.layout.offsets_under(symmetry)[0], self.row(other));
+            self.list_places(source, by, symmetry, places);
             for (sum, successors) in sums.iter_mut().zip(third[by].chunks(BLOCKS)) {
                 let block = |at: usize| {
                     Some(

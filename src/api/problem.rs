@@ -159,38 +159,27 @@ impl Problem {
         Self::open(Definition { text: Some(text), ..given.definition("generators.tws") })
     }
 
-    /// The Cayley graph of square matrices modulo `modulus`, each given by its rows. A move multiplies
-    /// the state from the left. They are named as by [`from_generators`](Self::from_generators), and
-    /// have their inverses in the same way, if all have one.
+    /// The Cayley graph of square matrices modulo `modulus`, each given by its rows, and named as by
+    /// [`from_generators`](Self::from_generators). A move multiplies the state from the left.
+    ///
+    /// `solved` has the rows of the start and goal, with any number of columns, and is otherwise the
+    /// identity. With `inverses`, those of the generators cost 1 too.
     pub fn from_matrices<R: AsRef<[i64]>>(
         generators: &[impl AsRef<[R]>],
         modulus: u32,
+        solved: Option<&[R]>,
+        inverses: bool,
     ) -> Result<Self> {
-        Self::of_matrices(generators, modulus, Vec::new())
-    }
-
-    /// Like [`from_matrices`](Self::from_matrices), with the rows of the solved state in place of the
-    /// identity. It may have any number of columns.
-    pub fn from_matrices_on<R: AsRef<[i64]>>(
-        generators: &[impl AsRef<[R]>],
-        modulus: u32,
-        solved: &[R],
-    ) -> Result<Self> {
-        if generators.first().is_some_and(|first| first.as_ref().len() != solved.len()) {
-            invalid!("the state has {} rows, and the generators have another number", solved.len());
+        if let Some((first, solved)) = generators.first().zip(solved)
+            && first.as_ref().len() != solved.len()
+        {
+            invalid!(
+                "the state has {} rows, and generator 0 has {}",
+                solved.len(),
+                first.as_ref().len()
+            );
         }
-        Self::of_matrices(
-            generators,
-            modulus,
-            vec![format!("{:?}", Vec::from_iter(solved.iter().map(AsRef::as_ref)))],
-        )
-    }
-
-    fn of_matrices<R: AsRef<[i64]>>(
-        generators: &[impl AsRef<[R]>],
-        modulus: u32,
-        solved: Vec<String>,
-    ) -> Result<Self> {
+        let written = |rows: &[R]| format!("{:?}", Vec::from_iter(rows.iter().map(AsRef::as_ref)));
         let mut text = format!("modulus {modulus}\n");
         for (number, rows) in generators.iter().map(AsRef::as_ref).enumerate() {
             let size = generators[0].as_ref().len();
@@ -198,16 +187,19 @@ impl Problem {
             {
                 invalid!("generator {number} is not a square matrix of the size of the first");
             }
-            text += &format!("g{number} = {:?}\n", Vec::from_iter(rows.iter().map(AsRef::as_ref)));
+            text += &format!("g{number} = {}\n", written(rows));
         }
         if generators.is_empty() {
             invalid!("there are no generators");
         }
-        let options =
-            PuzzleOptions { starts: solved.clone(), goals: solved, ..PuzzleOptions::default() };
-        let given = Definition { text: Some(text), ..options.definition("generators.matrices") };
-        // Matrices without inverses can only be used as they are.
-        Self::open(given.clone()).or_else(|_| Self::open(Definition { no_inverses: true, ..given }))
+        let starts = Vec::from_iter(solved.map(written));
+        let options = PuzzleOptions {
+            goals: starts.clone(),
+            starts,
+            no_inverses: !inverses,
+            ..PuzzleOptions::default()
+        };
+        Self::open(Definition { text: Some(text), ..options.definition("generators.matrices") })
     }
 
     /// A puzzle of your own that is given by its move tables.

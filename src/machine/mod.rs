@@ -9,6 +9,8 @@ pub mod usage;
 
 pub use tuning::Tuning;
 
+use std::sync::{LazyLock, Mutex};
+
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 pub const MIB: u64 = 1 << 20;
@@ -87,7 +89,10 @@ fn of_process<T>(
     facts: ProcessRefreshKind,
     read: impl FnOnce(&System, &Process) -> T,
 ) -> Option<T> {
-    let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    // Making one reads several files, which a batch of easy positions would feel.
+    static SYSTEM: LazyLock<Option<Mutex<System>>> =
+        LazyLock::new(|| System::new().ok().map(Mutex::new));
+    let (mut system, pid) = (SYSTEM.as_ref()?.lock().ok()?, sysinfo::get_current_pid().ok()?);
     system.refresh_memory();
     system.refresh_processes_specifics(
         ProcessesToUpdate::Some(&[pid]),

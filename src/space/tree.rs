@@ -63,6 +63,11 @@ pub trait TreeSource {
     /// Is equal for two sources if they have the same sets of tables. A wrong answer only costs time.
     fn family(&self) -> u64;
 
+    /// The time that [`table_set`](Self::table_set) would take.
+    fn choice_nanos(&self, _number: usize) -> f64 {
+        0.0
+    }
+
     /// `None` past the last set. There is always a set 0.
     fn table_set(&self, number: usize) -> Option<TableSet>;
 

@@ -15,6 +15,9 @@ const NODE_NANOS: f64 = 100.0;
 const OPEN_NANOS: f64 = 1e7;
 const BYTE_NANOS: f64 = 0.6;
 
+/// The most of the expected work that may go into finding out what the larger sets are.
+const MAX_CHOOSING_SHARE: f64 = 0.4;
+
 /// What the positions of a batch have in common.
 #[derive(Default)]
 struct History {
@@ -87,10 +90,14 @@ impl<'a> TableChoice<'a> {
     /// as all earlier iterations have done is expected to follow it.
     pub fn best(&self, nodes: f64) -> Result<usize> {
         let (current, work) = (self.current(), (nodes + self.history().nodes) * NODE_NANOS);
-        let mut larger: Vec<(usize, TableSet)> = Vec::new();
+        let (mut larger, mut choosing) = (Vec::<(usize, TableSet)>::new(), 0.0);
         let reading = |set: &TableSet| OPEN_NANOS + set.bytes as f64 * BYTE_NANOS;
         while larger.last().map_or(OPEN_NANOS, |(_, set)| reading(set)) < work {
             let number = current + 1 + larger.len();
+            choosing += self.source.choice_nanos(number);
+            if choosing > work * MAX_CHOOSING_SHARE {
+                break;
+            }
             let Some(set) = self.source.table_set(number).filter(|_| self.fits(number)) else {
                 break;
             };

@@ -37,8 +37,15 @@ const fn large(bytes: u64, entry_bits: u32) -> Budget {
     Budget { bytes, entry_bits, drafts: 96, finalists: 16 }
 }
 
-/// The time to build a table, for each entry and move.
-const BUILD_NANOS: f64 = 0.8;
+/// If the layers grow by this factor, nearly all entries have one of three distances. Then all tables
+/// but the smallest take two bits.
+const STEEP_GROWTH: f64 = 6.0;
+
+/// The time to build a table of two and of four bits, for each entry and move.
+const BUILD_NANOS: [f64; 2] = [0.4, 1.6];
+
+/// The time to choose a large table.
+const CHOICE_NANOS: f64 = 2e8;
 
 /// IDA* is preferred if the layers grow by at least this factor, and if paths that meet again cost it
 /// no more than a factor of `MAX_REPETITION` against a bidirectional BFS.
@@ -165,7 +172,9 @@ impl Target {
         {
             return None;
         }
-        Some(choice.get_or_init(|| self.chooser().choose(&self.points, &self.sample, *budget)))
+        let is_steep = set > 0 && self.sample.growth() >= STEEP_GROWTH;
+        let budget = Budget { entry_bits: if is_steep { 2 } else { budget.entry_bits }, ..*budget };
+        Some(choice.get_or_init(|| self.chooser().choose(&self.points, &self.sample, budget)))
     }
 
     fn layout(&self, set: usize) -> Result<&Arc<Layout>> {
@@ -203,6 +212,17 @@ impl TreeSource for Patterns<'_> {
         self.analysis().family
     }
 
+    fn choice_nanos(&self, number: usize) -> f64 {
+        let is_open = |target: &&Target| {
+            target.choices.get(number).is_some_and(|choice| choice.get().is_none())
+        };
+        if number < 2 {
+            0.0
+        } else {
+            CHOICE_NANOS * self.analysis().targets.iter().filter(is_open).count() as f64
+        }
+    }
+
     fn table_set(&self, number: usize) -> Option<TableSet> {
         let mut set = TableSet { strength: f64::INFINITY, ..TableSet::default() };
         for target in &self.analysis().targets {
@@ -211,7 +231,9 @@ impl TreeSource for Patterns<'_> {
                 target.layouts[number].get().map_or(choice.bytes, |layout| layout.bytes() as f64);
             let entries = 8.0 * bytes / f64::from(choice.abstraction.entry_bits);
             set.bytes += (bytes + choice.overhead) as u64;
-            set.build_nanos += entries * self.puzzle.moves.len() as f64 * BUILD_NANOS;
+            set.build_nanos += entries
+                * self.puzzle.moves.len() as f64
+                * BUILD_NANOS[usize::from(choice.abstraction.entry_bits > 2)];
             set.strength = set.strength.min(choice.strength);
         }
         Some(TableSet { build_memory: set.bytes, ..set })

@@ -90,7 +90,12 @@ fn slow_no_table_hides_a_shortest_solution() {
             let budget = Budget { bytes, entry_bits, drafts: 4, finalists: 2 };
             let abstraction = chooser.choose(&points, &sample, budget).abstraction;
             let layout = Arc::new(Layout::new(&chooser.space, &abstraction).unwrap());
-            let table = layout.build(2, &CancelToken::new()).unwrap().into_read_only().unwrap();
+            let table = layout.build(2, &CancelToken::new()).unwrap();
+            assert!(
+                layout.build_each_way().iter().all(|other| other[..] == table[..]),
+                "{name} {metric} {bytes}"
+            );
+            let table = table.into_read_only().unwrap();
             let database =
                 Arc::new(Database::new(&chooser.space, &abstraction, layout, table.into()));
             let is_two_sided = chooser.space.inversion.is_some();

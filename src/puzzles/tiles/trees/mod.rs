@@ -22,10 +22,10 @@ use tree::{Database, TileTree, place};
 /// The most pairs of a start and a goal, each of which is a tree.
 const MAX_PAIRS: usize = 1024;
 
-/// For each set of tables: the tiles of a group, the most cells for which that is not too many, the
-/// longest path that the automaton knows, and the strength, as measured on the 15-puzzle.
-const SETS: [(usize, usize, usize, f64); 4] =
-    [(4, MAX_CELLS, 7, 1.0), (6, MAX_CELLS, 10, 15.0), (7, 20, 12, 50.0), (8, 16, 12, 300.0)];
+/// For each set of tables: the tiles of a group, the most cells for which that is not too many, and the
+/// strength, as measured on the 15-puzzle.
+const SETS: [(usize, usize, f64); 4] =
+    [(4, MAX_CELLS, 1.0), (6, MAX_CELLS, 15.0), (7, 20, 50.0), (8, 16, 300.0)];
 
 /// A set of half of the cells leaves at most about this many regions on average.
 const REGIONS: f64 = 3.3;
@@ -164,7 +164,7 @@ impl TreeSource for TileTrees<'_> {
 
     fn table_set(&self, number: usize) -> Option<TableSet> {
         let cells = self.grid().cells();
-        let &(_, _, _, strength) =
+        let &(_, _, strength) =
             SETS.get(number).filter(|set| cells <= set.1 && (number == 0 || cells > set.0 + 2))?;
         let (mut set, mut largest) = (TableSet { strength, ..TableSet::default() }, 0);
         for (_, tiles) in self.groups(number) {
@@ -194,7 +194,13 @@ impl TreeSource for TileTrees<'_> {
     ) -> Result<Vec<Box<dyn SearchTree + '_>>> {
         let (memo, Tiles { rules, starts, goals, .. }) = (tables.memo(), self.tiles);
         let databases = memo.try_get(self.table_names(number)?, || self.open(number, tables))?;
-        let longest = if self.wanted == Wanted::All { 2 } else { SETS[number].2 };
+        // The automaton takes three times as long to build for each move of its longest paths.
+        let longest = match number {
+            _ if self.wanted == Wanted::All => 2,
+            0 => 7,
+            _ if rules.grid.cells() <= 16 => 9,
+            _ => 11,
+        };
         let automaton = memo.get(longest, || Automaton::new(longest));
         let mut trees: Vec<Box<dyn SearchTree>> = Vec::new();
         for (start, goal) in

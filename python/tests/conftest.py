@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STRATA_RUNS", str(tmp_path / "default-runs"))
+    monkeypatch.setenv("STRATA_CACHE", str(tmp_path / "tables"))

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Makes the tables of docs/results.md again, confirms each in a second way, and writes them to data/.
+
+Usage: scripts/results.py [NAME ...], after a release build. STRATA names another binary. All of them take hours on two
+cores, 16 GiB of memory and 60 GB of disk. A job that is interrupted resumes.
+"""
+
+import json
+import math
+import os
+import random
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
+
+# The families and their largest sizes. Those with a `,K` also have that second number.
+FAMILIES = {
+    "larx:N": 13,
+    "lsl-cycles:N": 13,
+    "stars:N": 13,
+    "prefix-cycles:N": 13,
+    "rapaport-m1:N": 13,
+    "down-cycles:N": 13,
+    **{f"{name}-k-cycles:N,{k}": 13 for name in ["consecutive", "wrapped"] for k in [3, 4, 5]},
+    "increasing-k-cycles:N,3": 13,
+    "increasing-k-cycles:N,4": 12,
+    "increasing-k-cycles:N,5": 12,
+    "block-interchange:N": 12,
+    "burnt-pancake:N": 10,
+    "signed-reversals:N": 10,
+}
+
+
+def strata(*arguments: str) -> Any:
+    print("strata", *arguments, file=sys.stderr, flush=True)
+    return json.loads(subprocess.check_output([STRATA, *arguments, "--format", "json", "--quiet"]))
+
+
+def confirm(what: str, found: object, expected: object) -> None:
+    if found != expected:
+        sys.exit(f"FAILED: {what} is {found}, and should be {expected}")
+
+
+def write_b_file(entry: str, first: int, known: list[int], terms: list[int]) -> None:
+    confirm(f"the beginning of {entry}", terms[: len(known)], known)
+    (ROOT / f"data/oeis/b{entry[1:]}.txt").write_text("".join(f"{n} {term}\n" for n, term in enumerate(terms, first)))
+
+
+def layers(puzzle: str, pieces: int) -> list[int]:
+    """A Cayley graph looks the same from every state, so a count from a random one must agree."""
+    found: list[int] = strata("count", puzzle)["layers"]
+    start = " ".join(map(str, random.Random(pieces).sample(range(1, pieces + 1), pieces)))
+    confirm(f"{puzzle} from {start}", strata("count", puzzle, "--start", start)["layers"], found)
+    return found
+
+
+def edges() -> None:
+    classes = strata("count", "cube3", "--omit", "CORNERS", "--metric", "quarter", "--classes", "symmetry")["classes"]
+    confirm("the sum of the classes, by Burnside's lemma,", sum(classes), 20_437_847_376)
+    known = [1, 1, 5, 25, 215, 1886, 16902, 150442, 1326326, 11505339, 96755918, 750089528]
+    write_b_file("A080632", 0, known, classes)
+
+
+def reversal(family: str, n: int, *options: str) -> Any:
+    return strata("solve", f"{family}:{n}", "--goal", " ".join(map(str, range(n, 0, -1))), *options)
+
+
+def lx_ways() -> None:
+    ways = [int(reversal("lx", n, "--count-solutions")["solution_count"]) for n in range(2, 15)]
+    # Read backward, a solution is one that rotates right.
+    backward = reversal("lrx", 14, "--moves", "R,X", "--no-inverses", "--count-solutions")
+    confirm("the number of ways with R for L", int(backward["solution_count"]), ways[-1])
+    # The entry does not count the empty sequence.
+    write_b_file("A061545", 1, [0, 2, 1, 1, 1, 2, 4, 16, 40, 512, 1472, 65536, 208896], [0, *ways])
+
+
+def lrx_ways() -> None:
+    ways = [int(reversal("lrx", n, "--count-solutions")["solution_count"]) for n in range(2, 15)]
+    half = (14 - 4) // 2
+    confirm("a(14), by the entry's formula for smaller n,", ways[-1], (half + 2) * 2**half * math.factorial(half))
+    write_b_file("A378834", 1, [1, 3, 2, 2, 2, 6, 6, 32, 32, 240, 240, 2304, 2304], [1, *ways])
+
+
+def lx_lengths() -> None:
+    lengths = [reversal("lx", n)["length"] for n in range(2, 16)]
+    confirm("a(15), by the entry's conjecture,", lengths[-1], (3 * 15**2 - 10 * 15 + 15) // 4)
+    write_b_file("A048200", 1, [0, 1, 2, 4, 10, 15, 23, 32, 42, 55, 67, 84, 98, 119], [0, *lengths])
+
+
+def prefix_transpositions() -> None:
+    rows = [(layers(f"prefix-transpositions:{n}", n) + [0] * n)[:n] for n in range(2, 14)]
+    known = [1, 1, 1, 1, 3, 2, 1, 6, 14, 3, 1, 10, 50, 55, 4, 1, 15, 130, 375, 194, 5, 1, 21, 280, 1575, 2598, 562, 3]
+    known += [1, 28, 532, 4970, 18096, 15532, 1161, 0, 1, 36, 924, 12978, 85128, 188386, 74183, 1244, 0]
+    known += [1, 45, 1500, 29610, 308988, 1364710, 1679189, 244430, 327]
+    write_b_file("A164645", 1, known, [1, *(term for row in rows for term in row)])
+
+
+def families() -> None:
+    with open(ROOT / "data/tables/families.tsv", "w") as table:
+        table.write("puzzle\tdiameter\tlayers\n")
+        for family, largest in FAMILIES.items():
+            for n in range(5, largest + 1):
+                found = layers(puzzle := family.replace("N", str(n)), n)
+                print(puzzle, len(found) - 1, " ".join(map(str, found)), sep="\t", file=table, flush=True)
+
+
+RESULTS: dict[str, Callable[[], None]] = {
+    result.__name__: result for result in [edges, lx_ways, lrx_ways, lx_lengths, prefix_transpositions, families]
+}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(RESULTS):
+        sys.exit(f"{__doc__}\nThe names are {', '.join(RESULTS)}.")
+    for name in sys.argv[1:] or RESULTS:
+        RESULTS[name]()
