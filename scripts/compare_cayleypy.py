@@ -12,9 +12,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from compare import Row, print_table
-
 import strata
+from compare import Row, print_table
 
 T = TypeVar("T")
 

@@ -47,7 +47,7 @@ def peer(command: list[str], lines: list[str], folder: str | None = None) -> tup
 
 def agree(found: Result, lengths: list[int]) -> None:
     if found.lengths != lengths:
-        sys.exit(f"FAILED: Strata has the lengths {found.lengths}, and they should be {lengths}")
+        sys.exit(f"FAILED: Strata has the lengths {found.lengths}, and the other side has {lengths}")
 
 
 def beside(work: str, found: Result, seconds: float, lengths: list[int]) -> Row:
@@ -75,7 +75,8 @@ def twsearch(options: argparse.Namespace) -> Iterator[Row]:
         ("3x3x3", ["", "2", "'"], 10, 100),
         ("kilominx", ["", "2", "'", "2'"], 10, 3),
         ("master_skewb", ["", "'"], 13, 3),
-        ("helicopter", [""], 21, 3),
+        ("megaminx", ["", "2", "'", "2'"], 10, 3),
+        ("helicopter", [""], 20, 6),
     ]:
         path = Path(options.samples) / f"{name}.tws"
         faces = [face for face in re.findall(r"^Move(?:Transformation)? (\S+)", path.read_text(), re.MULTILINE) if face.isupper()]

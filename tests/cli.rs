@@ -84,7 +84,7 @@ fn bad_input_names_the_place_and_the_cause() {
         ("prove tiles:3x3 --bound 5 --heuristic published", "use manhattan"),
         ("prove crystal --bound 5 --goal x", "goal is the exit"),
         ("count pancake:0", "1 to 900 pieces"),
-        ("count topspin:3", "at least 4 pieces"),
+        ("count topspin:3", "needs N from 4"),
         ("count hanoi:2x3", "3 to 9 pegs"),
         ("count hanoi:3x2 --after '1-2 1-2'", "move 2 (1-2) has no disc"),
         ("count cube2:3", "takes nothing"),

@@ -181,7 +181,7 @@ fn a_mistyped_puzzle_gets_a_suggestion() {
         ("tiles3x5", "tiles:3x5"),
         ("pancakes:9", "pancake:9"),
         ("pancakes", "pancake:12"),
-        ("burnt_pancake:5", "burnt-pancake:5"),
+        ("burntpancake:5", "burnt-pancake:5"),
         ("Pyraminks", "pyraminx"),
         ("cube_corners", "cube-corners"),
         ("levels.xbs", "levels.xsb"),

@@ -38,7 +38,11 @@ fn slow_a_solve_uses_the_heuristic_and_the_engine_that_are_named() {
         ("tiles:4x4 --after ULD --heuristic manhattan", deepening, json!("manhattan")),
         ("tiles:4x4 --after ULD --engine sorted", deepening, json!("manhattan")),
         ("tiles:4x4 --after ULD --heuristic patterns", "IDA*", json!("patterns")),
-        ("tiles:2x3 --after ULD --heuristic patterns", deepening, json!("patterns")),
+        (
+            "tiles:2x3 --after ULD --heuristic patterns --engine sorted",
+            deepening,
+            json!("patterns"),
+        ),
         (
             "tiles:2x3 --after ULD --metric multi --heuristic manhattan",
             deepening,

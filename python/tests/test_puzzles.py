@@ -12,7 +12,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas
 import pytest
-
 import strata
 from strata import Puzzle
 
@@ -98,7 +97,7 @@ def test_files_levels_and_options():
     assert Puzzle("cube3").count(2, classes="symmetry").classes == [1, 2, 9]
     assert Puzzle("cube3", omit=["CORNERS"]).info()["states"] == 980_995_276_800
     assert Puzzle("pancake:4", start=[[3, 2, 1, 0], [1, 0, 2, 3]]).count().layers[0] == 2
-    listed = Puzzle("cube3").solve(after="R2 U2 R2 U2 R2 U2", all=True).solutions
+    listed = Puzzle("cube3", moves="U,R").solve(after="R2 U2 R2 U2 R2 U2", all=True).solutions
     assert [solution.moves for solution in listed] == ["R2 U2 R2 U2 R2 U2", "U2 R2 U2 R2 U2 R2"]
     with pytest.warns(UserWarning, match="WCA"):
         Puzzle("skewb", after="U")

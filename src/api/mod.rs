@@ -1,5 +1,6 @@
 //! The public API. The command line is built on this alone.
 
+mod cayley;
 mod check;
 #[cfg(feature = "cluster")]
 mod cluster;

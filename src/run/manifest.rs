@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::job::{Engine, Job};
-use super::request::Settings;
+use super::settings::Settings;
 use crate::bfs::{self, LayerTable, dense, sorted};
 use crate::cluster::Part;
 use crate::error::{Error, Result, refuse};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use num_traits::ToPrimitive;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::distances::Distances;
 use super::job::{Engine, Job, Task};
+use super::settings::Settings;
 use crate::cluster::{Cluster, Part, Peers};
 use crate::error::{Result, refuse};
 use crate::machine::cancel::CancelToken;
@@ -25,30 +25,6 @@ const MAX_COMMANDS: usize = 8;
 
 /// A proof without a heuristic is breadth-first only if it has at most about this many states.
 const MAX_PROOF_STATES: f64 = 1e10;
-
-/// What may change between the sessions of a run. `None` is the default.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Settings {
-    pub max_depth: Option<u32>,
-    pub memory: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub disk: Option<u64>,
-    pub threads: Option<usize>,
-    pub checkpoint_every: Option<Duration>,
-}
-
-impl Settings {
-    /// These settings, with `earlier` ones where none is given.
-    pub fn or(self, earlier: Self) -> Self {
-        Self {
-            max_depth: self.max_depth.or(earlier.max_depth),
-            memory: self.memory.or(earlier.memory),
-            disk: self.disk.or(earlier.disk),
-            threads: self.threads.or(earlier.threads),
-            checkpoint_every: self.checkpoint_every.or(earlier.checkpoint_every),
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Request {
@@ -205,7 +181,9 @@ impl Request {
         } else if facts.requires_heuristic && facts.heuristic != facts.tree_heuristic {
             format!("`heuristic()` {heuristic}")
         } else if facts.requires_sorted {
-            "`engine()`, `count_solutions()`, `hosts()` or the `certificate()` of a proof".into()
+            String::from(
+                "`engine()`, `count_solutions()`, `hosts()` or the `certificate()` of a proof",
+            )
         } else {
             return Ok(());
         };

@@ -1,5 +1,5 @@
 //! A* (Hart, Nilsson and Raphael, 1968), in memory and on one thread. A checkpoint keeps only its lower
-//! bound. If it outgrows the memory, another search takes its place.
+//! bound. If it outgrows the memory, or is slow to find a short solution, another search takes its place.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -21,6 +21,11 @@ const EXPANSIONS_PER_POLL: u64 = 256;
 
 /// What a state takes beside its words: its node, and its places in the hash table and in the queue.
 const STATE_BYTES: usize = 16 + 10 + 16;
+
+/// After so many nodes, a lower bound of at most this length suggests a weak heuristic, and two searches
+/// of half the depth are likely to be faster.
+const TRIAL_NODES: u64 = 1 << 20;
+const SHORT_LENGTH: u64 = 48;
 
 const NO_PARENT: u32 = u32::MAX;
 
@@ -136,7 +141,7 @@ impl<'a, C> AStar<'a, C> {
         }
     }
 
-    /// Searches until the lower bound on the length rises. `None` if the memory runs out.
+    /// Searches until the lower bound on the length rises. `None` if it should not go on.
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Option<Advance>> {
         let (mut successors, mut costs, length) = (Vec::new(), Vec::new(), self.least >> 32);
         progress.begin("searching best first", 0, 0);
@@ -182,6 +187,12 @@ impl<'a, C> AStar<'a, C> {
                 {
                     return Ok(None);
                 }
+                if self.fallback.is_some()
+                    && self.state.nodes > TRIAL_NODES
+                    && length <= SHORT_LENGTH
+                {
+                    return Ok(None);
+                }
                 match self.space.strengthen(
                     self.expansions,
                     self.resources.beside(held),
@@ -214,7 +225,7 @@ impl<C> LayerSearch for AStarFirst<'_, C> {
             .into());
         };
         progress.warn(
-            "A* has outgrown the memory, and a bidirectional BFS on disk takes its place".into(),
+            "A* is too slow or too large here, and a bidirectional BFS takes its place".into(),
         );
         self.a_star = None;
         self.successor = Some(open()?);

@@ -55,8 +55,9 @@ impl Folder {
             if disk::is_file(&manifest) {
                 disk::sync(&manifest)?;
             }
-            disk::sync(&self.path)?;
+            // The folder may have taken the place of a deleted one, so its own entry comes first.
             disk::sync(super::folder_of(&self.path))?;
+            disk::sync(&self.path)?;
             *is_synced = true;
         }
         Ok(())

@@ -86,10 +86,6 @@ impl RunDir {
             }
             *self.committed() = files.by_id;
         }
-        if disk::list(&self.join(DATA))?.len() > self.committed().len() {
-            // A power cut could still bring back an earlier manifest, which needs those files.
-            self.folder.ensure_synced()?;
-        }
         self.sweep()?;
         disk::remove(&self.join(PROGRESS))
     }

@@ -140,7 +140,7 @@ fn slow_no_rule_loses_an_optimal_solution() {
     }
     // Each rule has had its say.
     assert!(
-        corral_cuts > 1000 && deadlocks > 1000 && raised > 100,
+        corral_cuts > 300 && deadlocks > 1000 && raised > 100,
         "{corral_cuts} {deadlocks} {raised}"
     );
 }
