@@ -174,7 +174,9 @@ fn a_level_reads_the_same_however_it_is_saved() {
                 .command("solve - --format json")
                 .stdin(fs::File::open(sandbox.path(name)).unwrap()),
         );
-        assert_eq!(serde_json::from_str::<Value>(&piped.stdout).unwrap(), from_file);
+        let mut piped: Value = serde_json::from_str(&piped.stdout).unwrap();
+        piped["seconds"] = from_file["seconds"].clone();
+        assert_eq!(piped, from_file);
     }
 }
 

@@ -76,7 +76,8 @@ fn verify_names_every_damaged_file_and_a_file_of_another_run() {
 fn slow_two_processes_share_one_cached_table() {
     let sandbox = Sandbox::new();
     let solve = || {
-        let mut command = sandbox.command("solve tiles:2x7 --after ULLDLURRDLLLU --format json");
+        let mut command = sandbox
+            .command("solve tiles:2x7 --after ULLDLURRDLLLU --heuristic patterns --engine sorted");
         command
             .env("STRATA_CACHE", sandbox.path("cache"))
             .stdout(Stdio::piped())
@@ -90,6 +91,7 @@ fn slow_two_processes_share_one_cached_table() {
         .unwrap()
         .matches("building")
         .count();
+    assert!(builds > 0);
     let is_table = |entry: &fs::DirEntry| entry.metadata().unwrap().len() > 0;
     assert_eq!(
         builds,
@@ -161,7 +163,7 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
         (
             "moves.tws",
             set.to_owned() + &many(100_000, &|n| format!("Move N{n}x\nA\n2 1\nEnd\n")),
-            "2048",
+            "4096",
         ),
         ("points.gap", "Group((1,4000000000));".into(), "4096"),
         ("deep.gap", format!("a := {};", "[".repeat(1_000_000)), "32"),

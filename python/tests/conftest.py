@@ -1,4 +1,9 @@
+import signal
+
 import pytest
+
+# A job in the background of a shell ignores SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -387,11 +387,11 @@ impl<'a> Builder<'a> {
         let (third, stripes) = (&self.forward[2], block_bytes / STRIPE_BYTES);
         sums.resize_with(blocks.size.div_ceil(BLOCKS), Plane::default);
         sums.iter_mut().chain([&mut *source]).for_each(|plane| plane.clear(stripes));
-        for by in 0..*moves {
+        for (by, third) in third.iter().enumerate().take(*moves) {
             let (other, symmetry) = self.other_row(&self.forward, row, by);
             let (block_offsets, bytes) = (self.layout.offsets_under(symmetry)[0], self.row(other));
             self.list_places(source, by, symmetry, places);
-            for (sum, successors) in sums.iter_mut().zip(third[by].chunks(BLOCKS)) {
+            for (sum, successors) in sums.iter_mut().zip(third.chunks(BLOCKS)) {
                 let block = |at: usize| {
                     Some(
                         &bytes[block_offsets[usize::from(*successors.get(at)?)] as usize / 8..]

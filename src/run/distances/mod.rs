@@ -29,7 +29,7 @@ const WITNESSES: usize = 4;
 
 enum Store {
     Dense(Box<DenseTable>),
-    Sorted(SortedTable),
+    Sorted(Box<SortedTable>),
 }
 
 pub struct Distances {
@@ -108,9 +108,9 @@ impl Distances {
         let other_engine = || files.bad_manifest("its checkpoint belongs to a different engine");
         let store = match manifest.state.checkpoint.take() {
             Some(Checkpoint::Sorted(saved)) if !manifest.state.table.layers.is_empty() => {
-                Some(Store::Sorted(
-                    with_space!(&space, space => SortedTable::open(&**space, saved.bfs, &files))?,
-                ))
+                let table =
+                    with_space!(&space, space => SortedTable::open(&**space, saved.bfs, &files))?;
+                Some(Store::Sorted(table.into()))
             }
             Some(Checkpoint::Distances(saved)) => {
                 let dense =
