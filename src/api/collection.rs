@@ -94,7 +94,11 @@ impl Collection {
         }
         let definition = (self.levels.define)(number - 1)?;
         let mut problem = match &self.batch_of {
-            Some(problem) => problem.position(definition)?,
+            Some(problem) => {
+                let mut position = problem.position(definition)?;
+                position.positions_after = self.count() - number;
+                position
+            }
             None => Problem::open(definition)?,
         };
         problem.memory_held = self.file_bytes;

@@ -88,6 +88,8 @@ pub struct Problem {
     names_heuristic: bool,
     /// The memory that its collection holds.
     pub(super) memory_held: u64,
+    /// How many positions of its batch come after it.
+    pub(super) positions_after: usize,
 }
 
 impl Problem {
@@ -138,6 +140,7 @@ impl Problem {
             custom: None,
             names_heuristic: false,
             memory_held: 0,
+            positions_after: 0,
         }
     }
 
@@ -312,6 +315,7 @@ impl Problem {
         Ok(Request {
             requires_heuristic: self.names_heuristic,
             memory_held: self.memory_held,
+            positions_after: self.positions_after,
             custom: self.custom.clone(),
             ..Request::new(job, Arc::clone(&self.instance))
         })

@@ -82,9 +82,13 @@ impl<'a> Opener<'a> {
         trees: &'a dyn TreeSource,
         tables: &'a dyn TreeTables,
     ) -> Result<AnySearch<'a>> {
-        let Request { job, give_up_after, cancel, .. } = self.request;
-        let time_limit = give_up_after.iter().copied().chain(cancel.time_left()).min();
-        let task = IdaTask { cost_bound: job.bound(), extra: job.extra, time_limit };
+        let Request { job, positions_after, .. } = self.request;
+        let task = IdaTask {
+            cost_bound: job.bound(),
+            extra: job.extra,
+            time_limit: self.request.time_left(),
+            positions_after: *positions_after,
+        };
         let saved = own!(self.site, self.saved, IdaStar);
         Ok(Box::new(IdaStar::open(trees, tables, self.resources, task, saved)?))
     }
@@ -101,7 +105,13 @@ impl<'a> Opener<'a> {
         };
         let has_fallback = request.puzzle.solvability().can_search_backward();
         let fallback = has_fallback.then(|| Box::new(move || bidirectional(None)) as _);
-        Ok(Box::new(AStar::open(space, resources, fallback, own!(site, saved, AStar))))
+        Ok(Box::new(AStar::open(
+            space,
+            resources,
+            request.time_left(),
+            fallback,
+            own!(site, saved, AStar),
+        )))
     }
 
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {
@@ -183,9 +193,7 @@ impl<'a> Opener<'a> {
     }
 
     fn budget<K: Key>(&self, space: &dyn Space<Key = K>, resources: Resources) -> Result<Budget> {
-        let Request { give_up_after, cancel, .. } = self.request;
-        let time = give_up_after.iter().copied().chain(cancel.time_left()).min();
-        Ok(Budget::new(space, resources)?.within::<K>(time))
+        Ok(Budget::new(space, resources)?.within::<K>(self.request.time_left()))
     }
 
     fn open_route<K: Key>(self, route: Route<K>) -> Result<KeyedSearch<'a>> {

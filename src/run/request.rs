@@ -50,6 +50,8 @@ pub struct Request {
     pub leftover: bool,
     /// Whether the job is one of several levels or positions.
     pub in_collection: bool,
+    /// How many positions of its batch come after it.
+    pub positions_after: usize,
     /// The command line that asks for it, if one does.
     pub command: Option<String>,
     pub observer: Option<Arc<dyn Observer>>,
@@ -73,6 +75,7 @@ impl Request {
             requires_heuristic: false,
             settings: Settings::default(),
             memory_held: 0,
+            positions_after: 0,
             tuning: &Tuning::DEFAULT,
             give_up_after: None,
             path: None,
@@ -85,6 +88,11 @@ impl Request {
             certificate: None,
             cluster: None,
         }
+    }
+
+    /// How long the search may take, if it begins now.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.give_up_after.into_iter().chain(self.cancel.time_left()).min()
     }
 
     /// The same request for a run that was begun with another `encoding`.

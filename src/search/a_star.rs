@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
+use std::time::{Duration, Instant};
 
 use hashbrown::HashTable;
 use indicatif::BinaryBytes;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bfs::{Advance, Layer, LayerSearch, Progress, Resumable};
 use crate::cluster::{ALONE, JointlyPausable};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, StopReason};
 use crate::machine::Resources;
 use crate::space::{BestFirst, Cost, Estimate};
 use crate::store::DataFile;
@@ -104,6 +105,8 @@ pub type Fallback<'a, C> = Box<dyn FnOnce() -> Result<Box<dyn Resumable<C> + 'a>
 pub struct AStar<'a, C> {
     space: Box<dyn BestFirst + 'a>,
     resources: Resources,
+    /// When the search is given up.
+    deadline: Option<Instant>,
     graph: Graph,
     /// No solution costs less.
     least: Cost,
@@ -122,11 +125,14 @@ impl<'a, C> AStar<'a, C> {
     pub fn open(
         space: Box<dyn BestFirst + 'a>,
         resources: Resources,
+        time_limit: Option<Duration>,
         fallback: Option<Fallback<'a, C>>,
         saved: Option<Checkpoint>,
     ) -> AStarFirst<'a, C> {
         let (graph, state) = (Graph::default(), saved.unwrap_or_default());
-        let mut this = Self { space, resources, graph, least: 0, expansions: 0, state, fallback };
+        let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let mut this =
+            Self { space, resources, deadline, graph, least: 0, expansions: 0, state, fallback };
         this.restart();
         AStarFirst { a_star: Some(this), successor: None }
     }
@@ -193,11 +199,14 @@ impl<'a, C> AStar<'a, C> {
                 {
                     return Ok(None);
                 }
-                match self.space.strengthen(
-                    self.expansions,
-                    self.resources.beside(held),
-                    &progress.cancel,
-                ) {
+                let deadline = self.deadline;
+                let poll = || match deadline {
+                    Some(deadline) if Instant::now() > deadline => {
+                        Err(Error::Stopped(StopReason::TimeLimit))
+                    }
+                    _ => progress.cancel.check(),
+                };
+                match self.space.strengthen(self.expansions, self.resources.beside(held), &poll) {
                     Ok(true) => self.restart(),
                     Ok(false) | Err(Error::Stopped(_)) => {}
                     Err(error) => return Err(error.into()),

@@ -3,10 +3,12 @@
 use super::Solution;
 use crate::error::Result;
 use crate::machine::Resources;
-use crate::machine::cancel::CancelToken;
 
 /// The length in the puzzle's metric, above 32 bits for a second count that breaks ties.
 pub type Cost = u64;
+
+/// Long work calls this now and then, and ends if it fails.
+pub type Poll<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 
 pub fn cost(length: u32, second: u32) -> Cost {
     u64::from(length) << 32 | u64::from(second)
@@ -32,12 +34,7 @@ pub trait BestFirst {
     fn estimate(&mut self, successor: usize) -> Option<Estimate>;
 
     /// Makes the estimates better, if that pays after so many expansions. Returns whether it has.
-    fn strengthen(
-        &mut self,
-        expansions: u64,
-        resources: Resources,
-        cancel: &CancelToken,
-    ) -> Result<bool>;
+    fn strengthen(&mut self, expansions: u64, resources: Resources, poll: Poll) -> Result<bool>;
 
     /// The memory that the space holds.
     fn bytes(&self) -> u64;

@@ -26,7 +26,7 @@ mod vectors;
 
 pub use any::AnySpace;
 pub(crate) use any::{any_space, with_space};
-pub use best_first::{BestFirst, Cost, Estimate, cost};
+pub use best_first::{BestFirst, Cost, Estimate, Poll, cost};
 pub use dense::{
     ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout, NO_COLUMN,
     Ranked, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,

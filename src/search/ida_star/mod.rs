@@ -65,6 +65,8 @@ pub struct IdaTask {
     pub extra: Option<u32>,
     /// How long the search may take.
     pub time_limit: Option<Duration>,
+    /// How many more positions will be solved with the same tables.
+    pub positions_after: usize,
 }
 
 pub struct IdaStar<'a> {
@@ -90,8 +92,7 @@ impl<'a> IdaStar<'a> {
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
         let for_solutions = task.extra.map_or(0, |_| resources.working_memory() / SOLUTIONS_SHARE);
-        let choice =
-            TableChoice::new(source, tables, resources.beside(for_solutions), task.time_limit);
+        let choice = TableChoice::new(source, tables, resources.beside(for_solutions), task);
         let mut state =
             saved.unwrap_or(Checkpoint { growth: FIRST_GROWTH, ..Checkpoint::default() });
         let set = state.table_set;

@@ -2,8 +2,8 @@
 //! to read or to build them. So an easy position never waits for a large table.
 
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
+use super::IdaTask;
 use crate::error::Result;
 use crate::machine::Resources;
 use crate::space::{TableSet, TreeSource, TreeTables};
@@ -18,10 +18,16 @@ const BYTE_NANOS: f64 = 0.6;
 /// The most of the expected work that may go into finding out what the larger sets are.
 const MAX_CHOOSING_SHARE: f64 = 0.4;
 
+/// The rest of a batch is expected to take at most this many times the work so far, since its first
+/// positions may be its hardest.
+const MAX_FORECAST: f64 = 8.0;
+
 /// What the positions of a batch have in common.
 #[derive(Default)]
 struct History {
     set: usize,
+    /// Those that have been begun.
+    positions: usize,
     /// The nodes so far, as if all had been generated with this set.
     nodes: f64,
     /// For each set that has been looked for, whether it was in the cache.
@@ -32,8 +38,7 @@ pub struct TableChoice<'a> {
     source: &'a dyn TreeSource,
     tables: &'a dyn TreeTables,
     resources: Resources,
-    /// No table is built that would take longer than this.
-    time_limit: Option<Duration>,
+    task: IdaTask,
     history: Arc<Mutex<History>>,
 }
 
@@ -42,13 +47,14 @@ impl<'a> TableChoice<'a> {
         source: &'a dyn TreeSource,
         tables: &'a dyn TreeTables,
         resources: Resources,
-        time_limit: Option<Duration>,
+        task: IdaTask,
     ) -> Self {
         let history = tables.memo().get(source.family(), Mutex::default);
-        let this = Self { source, tables, resources, time_limit, history };
+        let this = Self { source, tables, resources, task, history };
         if !this.fits(this.current()) {
             *this.history() = History::default();
         }
+        this.history().positions += 1;
         this
     }
 
@@ -86,10 +92,18 @@ impl<'a> TableChoice<'a> {
         self.source.table_set(set).map_or(1.0, |set| set.strength)
     }
 
-    /// The set for an iteration that would generate about `nodes` with the current one. As much work
-    /// as all earlier iterations have done is expected to follow it.
+    /// The nodes that are expected from an iteration of about so many `nodes` on. The later positions of a
+    /// batch are taken to be like the earlier ones. Of any others nothing is known, so at least as much
+    /// work is expected as all earlier iterations have done.
+    fn forecast(&self, nodes: f64) -> f64 {
+        let History { positions, nodes: done, .. } = *self.history();
+        let factor = (self.task.positions_after as f64 / positions as f64).min(MAX_FORECAST);
+        nodes + done.max(factor * (nodes + done))
+    }
+
+    /// The set for an iteration that would generate about `nodes` with the current one.
     pub fn best(&self, nodes: f64) -> Result<usize> {
-        let (current, work) = (self.current(), (nodes + self.history().nodes) * NODE_NANOS);
+        let (current, work) = (self.current(), self.forecast(nodes) * NODE_NANOS);
         let (mut larger, mut choosing) = (Vec::<(usize, TableSet)>::new(), 0.0);
         let reading = |set: &TableSet| OPEN_NANOS + set.bytes as f64 * BYTE_NANOS;
         while larger.last().map_or(OPEN_NANOS, |(_, set)| reading(set)) < work {
@@ -120,7 +134,7 @@ impl<'a> TableChoice<'a> {
     fn can_build(&self, set: &TableSet) -> bool {
         let seconds = set.build_nanos / 1e9 / self.resources.threads as f64;
         set.build_memory <= self.resources.working_memory()
-            && self.time_limit.is_none_or(|limit| seconds < limit.as_secs_f64())
+            && self.task.time_limit.is_none_or(|limit| seconds < limit.as_secs_f64())
     }
 
     fn is_cached(&self, set: usize) -> Result<bool> {

@@ -13,10 +13,9 @@ pub const NO_POINT: u8 = u8::MAX;
 pub type PerPoint<T> = [T; 256];
 
 pub struct GapMove {
-    /// The source and the destination of each point, and the points that move.
+    /// The source and the destination of each point.
     pub sources: PerPoint<u8>,
     pub targets: PerPoint<u8>,
-    pub moved: std::ops::Range<usize>,
     /// The pairs of points, before the move, that it makes neighbours and that it parts.
     pub joins: Vec<[u8; 2]>,
     pub parts: Vec<[u8; 2]>,
@@ -87,10 +86,7 @@ impl Adjacency {
             (0..=u8::MAX).zip(sources).for_each(|(to, from)| targets[usize::from(from)] = to);
             let is_gap = |[a, b]: [u8; 2]| !neighbours[usize::from(a)].contains(&b);
             let image = |edge: [u8; 2], map: &[u8]| edge.map(|point| map[usize::from(point)]);
-            let moves = |point: &usize| usize::from(sources[*point]) != *point;
             GapMove {
-                moved: (0..points).find(moves).unwrap_or(0)
-                    ..(0..points).rfind(moves).map_or(0, |last| last + 1),
                 joins: edges
                     .iter()
                     .map(|&edge| image(edge, &sources))
@@ -167,6 +163,24 @@ impl Adjacency {
                 visit(by, self.is_gap(piece, parted));
             }
         }
+    }
+
+    /// How many moves close a gap of a state, `except` one. `places` is the inverse of `pieces`.
+    #[inline(always)]
+    pub fn closing_count(
+        &self,
+        pieces: &PerPoint<u8>,
+        places: &PerPoint<u8>,
+        except: u16,
+    ) -> usize {
+        let mut count = 0;
+        self.closing_moves(
+            |point| pieces[usize::from(point)],
+            |piece| places[usize::from(piece)],
+            #[inline(always)]
+            |by, closes| count += usize::from(closes & (by != except)),
+        );
+        count
     }
 
     #[inline(always)]

@@ -2,7 +2,8 @@
 //! gaps, divided by the most that one move can close, are a lower bound.
 //!
 //! If that is 1 and no move is to spare, both the first and the last move must close a gap. Looking
-//! ahead at both ends follows Valenzano and Yang (2017).
+//! ahead at both ends follows Valenzano and Yang (2017). A node is also expanded at the end of the
+//! solution where fewer moves close a gap, as in dual search (Zahavi et al., 2008).
 
 use num_traits::ToPrimitive;
 
@@ -105,7 +106,8 @@ impl TreeSource for Gaps<'_> {
                 .count();
             state.resize(state.len().next_multiple_of(8), 0);
             let words = state.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes));
-            let root = [head(gaps, None)].into_iter().chain(words).collect();
+            let head = Head { gaps: gaps as u16, undoing: [NO_MOVE; 2], is_inverse: 0 };
+            let root = [bytemuck::cast(head)].into_iter().chain(words).collect();
             Box::new(GapTree { adjacency, root, gaps, parity: Pair::parity(&pair), pair }) as _
         };
         Ok(self.pairs.iter().copied().filter(Pair::may_be_solvable).map(tree).collect())
@@ -119,9 +121,17 @@ impl Gaps<'_> {
     }
 }
 
-/// The first word of a node: its gaps, and the move that would undo the last. Its points follow.
-fn head(gaps: usize, undoing: Option<usize>) -> u64 {
-    (undoing.map_or(u32::MAX.into(), |by| by as u64)) << 32 | gaps as u64
+const NO_MOVE: u16 = u16::MAX;
+
+/// The first word of a node. Its points follow.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Head {
+    gaps: u16,
+    /// The move that would undo the last on these points, and that on their inverse.
+    undoing: [u16; 2],
+    /// 1 if the points are the inverse of the state, so that moves extend the solution from its end.
+    is_inverse: u16,
 }
 
 struct GapTree<'a> {
@@ -155,7 +165,16 @@ impl SearchTree for GapTree<'_> {
     }
 
     fn solution(&self, path: &[MoveId]) -> Option<Solution> {
-        self.pair.solution(path)
+        let (mut first, mut last) = (Vec::new(), Vec::new());
+        for (by, is_inverse) in path.iter().map(|step| (step / 2, step % 2 == 1)) {
+            if is_inverse {
+                last.push(self.adjacency.moves[by as usize].inverse? as MoveId);
+            } else {
+                first.push(by);
+            }
+        }
+        first.extend(last.iter().rev());
+        self.pair.solution(&first)
     }
 }
 
@@ -170,6 +189,27 @@ struct GapExpander<'a> {
 }
 
 impl GapExpander<'_> {
+    /// Sets `pieces` and `places` to a node, or to its inverse if that has fewer moves that close a gap.
+    #[inline(always)]
+    fn load(&mut self, node: &[u64], most_gaps: usize) -> Head {
+        let (adjacency, mut head) = (self.tree.adjacency, bytemuck::cast::<u64, Head>(node[0]));
+        let state = &bytemuck::cast_slice::<u64, u8>(&node[1..])[..adjacency.points];
+        for (point, &piece) in (0..NO_POINT).zip(state) {
+            (self.pieces[usize::from(point)], self.places[usize::from(piece)]) = (piece, point);
+        }
+        // With no move to spare, the subtree is too small for the choice to pay.
+        if self.is_reversible
+            && usize::from(head.gaps) <= most_gaps
+            && adjacency.closing_count(&self.places, &self.pieces, head.undoing[1])
+                < adjacency.closing_count(&self.pieces, &self.places, head.undoing[0])
+        {
+            self.pieces[..state.len()].swap_with_slice(&mut self.places[..state.len()]);
+            head.undoing.reverse();
+            head.is_inverse ^= 1;
+        }
+        head
+    }
+
     /// Lists the candidates among the moves, and returns their number and that of the moves tried.
     #[inline(always)]
     fn list(&mut self, gaps: usize, most_gaps: usize) -> (usize, usize) {
@@ -217,29 +257,24 @@ impl Expander for GapExpander<'_> {
         let most_gaps = adjacency.per_move * moves_left as usize;
         self.candidates.resize(adjacency.moves.len() + 1, (0, 0));
         for (at, node) in (0..).zip(parents.chunks_exact(self.tree.root.len())) {
-            let (gaps, undoing) = (node[0] as u32 as usize, (node[0] >> 32) as usize);
-            let state = &bytemuck::cast_slice::<u64, u8>(&node[1..])[..adjacency.points];
-            for (point, &piece) in (0..NO_POINT).zip(state) {
-                (self.pieces[usize::from(point)], self.places[usize::from(piece)]) = (piece, point);
-            }
-            let (count, tried) = self.list(gaps, most_gaps);
+            let head = self.load(node, most_gaps);
+            let (count, tried) = self.list(head.gaps.into(), most_gaps);
             generated += tried as u64;
             for &(by, gaps) in &self.candidates[..count] {
-                let (one, gaps) = (&adjacency.moves[usize::from(by)], usize::from(gaps));
-                let must_close = adjacency.per_move == 1 && gaps == most_gaps && gaps > 0;
-                if usize::from(by) == undoing || must_close && !self.is_unlocked(one) {
+                let one = &adjacency.moves[usize::from(by)];
+                let must_close =
+                    adjacency.per_move == 1 && usize::from(gaps) == most_gaps && gaps > 0;
+                if by == head.undoing[0] || must_close && !self.is_unlocked(one) {
                     continue;
                 }
-                let known = children.words.len();
-                children.words.extend_from_slice(node);
-                children.words[known] = head(gaps, one.inverse);
-                let points: &mut [u8] = bytemuck::cast_slice_mut(&mut children.words[known + 1..]);
-                for (point, &source) in
-                    points[one.moved.clone()].iter_mut().zip(&one.sources[one.moved.clone()])
-                {
-                    *point = self.pieces[usize::from(source)];
-                }
-                children.links.push((at, by.into()));
+                let undoing = [one.inverse.map_or(NO_MOVE, |by| by as u16), head.undoing[1]];
+                children.words.push(bytemuck::cast(Head { gaps, undoing, ..head }));
+                children.words.extend(one.sources.as_chunks::<8>().0[..node.len() - 1].iter().map(
+                    |sources| {
+                        u64::from_ne_bytes(sources.map(|source| self.pieces[usize::from(source)]))
+                    },
+                ));
+                children.links.push((at, MoveId::from(by) * 2 + MoveId::from(head.is_inverse)));
             }
         }
         generated

@@ -8,11 +8,11 @@
 
 use super::distances::{Distances, flood};
 use crate::error::Result;
-use crate::machine::cancel::CancelToken;
 use crate::machine::threads;
 use crate::puzzles::sokoban::lattice::MAX_DIRECTIONS;
 use crate::puzzles::sokoban::level::{Cell, Level};
 use crate::puzzles::sokoban::matching::NEVER;
+use crate::space::Poll;
 
 pub const MAX_BOXES: usize = 4;
 pub const MAX_CELLS: usize = 256;
@@ -201,7 +201,7 @@ impl Conflicts {
         distances: &Distances,
         live: &[Cell],
         threads: usize,
-        cancel: &CancelToken,
+        poll: Poll,
     ) -> Result<()> {
         let size = self.size + 1;
         let mut numbering = Numbering { size, terms: [[0; MAX_CELLS]; MAX_BOXES] };
@@ -220,7 +220,7 @@ impl Conflicts {
             &mut workers,
             all.chunks_mut(TASK_PLACEMENTS),
             |(marks, queue), placements| {
-                cancel.check()?;
+                poll()?;
                 placements
                     .iter_mut()
                     .for_each(|one| one.regions = regions(level, &one.boxes[..size], marks, queue));
@@ -234,7 +234,7 @@ impl Conflicts {
             self.size = MAX_BOXES;
             return Ok(());
         }
-        self.search(level, &numbering, &mut all, cancel).inspect_err(|_| self.size -= 1)?;
+        self.search(level, &numbering, &mut all, poll).inspect_err(|_| self.size -= 1)?;
 
         let found = threads::share(
             &mut workers,
@@ -271,7 +271,7 @@ impl Conflicts {
         level: &Level,
         numbering: &Numbering,
         all: &mut [Placement],
-        cancel: &CancelToken,
+        poll: Poll,
     ) -> Result<()> {
         let (size, mut ends) = (numbering.size, Vec::new());
         let potential =
@@ -285,7 +285,7 @@ impl Conflicts {
         ends.sort_unstable();
         let (mut layer, mut cost) = (Vec::<(u32, u8)>::new(), ends.last().map_or(0, |end| -end.0));
         while !layer.is_empty() || !ends.is_empty() {
-            cancel.check()?;
+            poll()?;
             while let Some((_, number)) = ends.pop_if(|end| -end.0 == cost) {
                 for (region, own) in
                     (0..).zip(&mut all[number as usize].costs).filter(|(_, own)| **own == UNREACHED)

@@ -19,8 +19,7 @@ use super::lurd::{self, Metric};
 use super::matching::{MAX_MATCHED, Matching, NEVER};
 use crate::error::Result;
 use crate::machine::Resources;
-use crate::machine::cancel::CancelToken;
-use crate::space::{BestFirst, Cost, Estimate, Solution, cost};
+use crate::space::{BestFirst, Cost, Estimate, Poll, Solution, cost};
 use conflicts::{Conflict, Conflicts};
 use corrals::{BOX, Corrals, FREE, Push, REACHED, WALL};
 use distances::{Distances, flood};
@@ -313,12 +312,7 @@ impl BestFirst for Pushes<'_> {
         estimate
     }
 
-    fn strengthen(
-        &mut self,
-        expansions: u64,
-        resources: Resources,
-        cancel: &CancelToken,
-    ) -> Result<bool> {
+    fn strengthen(&mut self, expansions: u64, resources: Resources, poll: Poll) -> Result<bool> {
         let level = self.level;
         let is_small = level.cells() <= conflicts::MAX_CELLS;
         if is_small
@@ -340,9 +334,7 @@ impl BestFirst for Pushes<'_> {
         {
             return Ok(false);
         }
-        self.conflicts
-            .grow(level, &self.open_floor, &live, resources.threads, cancel)
-            .map(|()| true)
+        self.conflicts.grow(level, &self.open_floor, &live, resources.threads, poll).map(|()| true)
     }
 
     fn bytes(&self) -> u64 {

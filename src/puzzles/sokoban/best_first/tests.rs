@@ -80,7 +80,7 @@ fn exact_distances(level: &Level) -> HashMap<Vec<Cell>, u32> {
 
 #[test]
 fn slow_no_rule_loses_an_optimal_solution() {
-    let (mut random, cancel) = (Rng::with_seed(20), CancelToken::new());
+    let mut random = Rng::with_seed(20);
     let (mut levels, mut corral_cuts, mut deadlocks, mut raised) = (0, 0, 0, 0);
     while levels < 3000 {
         let Some(mut puzzle) = random_level(&mut random, levels % 8 == 0) else { continue };
@@ -131,7 +131,9 @@ fn slow_no_rule_loses_an_optimal_solution() {
                 }
             }
             sums.push(sum);
-            if !space.strengthen(1 << 30, Resources::new(Some(1 << 30), Some(1)), &cancel).unwrap()
+            if !space
+                .strengthen(1 << 30, Resources::new(Some(1 << 30), Some(1)), &|| Ok(()))
+                .unwrap()
             {
                 break;
             }

@@ -4,16 +4,18 @@
 //! distances. When they run out while few entries have been reached, codes 0 and 1 are merged and
 //! the others move down. A move takes a row to one other row, which stays in the cache meanwhile.
 
+mod by_entries;
+mod by_planes;
+
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
-use super::layout::{Layout, STRIPE_BYTES, STRIPE_CODE_BITS};
+use super::layout::{Layout, STRIPE_BYTES};
 use super::planes::{BLOCKS, Codes, Plane};
 use super::rows::RowClasses;
-use crate::bits::ones;
 use crate::error::Result;
 use crate::machine::cancel::CancelToken;
-use crate::machine::cpu::{Isa, prefetch};
+use crate::machine::cpu::Isa;
 use crate::machine::memory::Mapped;
 use crate::machine::threads;
 
@@ -35,9 +37,8 @@ const PLACE_COST: f64 = 1.0;
 /// A thread takes this many blocks at a time if a plane has those of several rows.
 const SHARED_PLANE_BLOCKS: usize = 1 << 13;
 
-/// A thread takes rows of about this many bytes at a time, and lists about this many entries.
+/// A thread takes rows of about this many bytes at a time.
 const TASK_BYTES: usize = 1 << 18;
-const LISTED_ENTRIES: usize = 1 << 15;
 
 /// The values of the last two coordinates.
 type Entry = [u16; 2];
@@ -197,66 +198,12 @@ impl<'a> Builder<'a> {
         *byte ^= (is_new * (self.unreached ^ code)) << shift;
     }
 
-    /// Lists the entries of a row that have this `code`, and hands them to `work` in parts.
-    #[inline(always)]
-    fn in_parts(&self, row: usize, code: u8, lists: &mut Lists, mut work: impl FnMut(&mut Lists)) {
-        let Layout { coordinates: [.., blocks, entries], block_bytes, entry_bits, .. } =
-            self.layout;
-        let (stripe_entries, shift) = (STRIPE_CODE_BITS as u32 / entry_bits, entry_bits.ilog2());
-        let mut block = 0;
-        while block < blocks.size {
-            let (bytes, listed) = (self.row(row), &mut lists.listed);
-            listed.clear();
-            while block < blocks.size && listed.len() < LISTED_ENTRIES {
-                let stripes = bytes[block * block_bytes..][..*block_bytes].as_chunks().0;
-                for (first, &stripe) in (0..).step_by(stripe_entries as usize).zip(stripes) {
-                    let mut found = self.matches(stripe, code);
-                    if found == 0 {
-                        continue;
-                    }
-                    if let rest @ ..60 = entries.size as u32 - first
-                        && rest < stripe_entries
-                    {
-                        found &= (1 << (rest << shift)) - 1;
-                    }
-                    for (half, word) in [(0, found as u64), (64, (found >> 64) as u64)] {
-                        for bit in ones(word) {
-                            listed.push([block as u16, (first + ((half + bit) >> shift)) as u16]);
-                        }
-                    }
-                }
-                block += 1;
-            }
-            drop(bytes);
-            if !lists.listed.is_empty() {
-                work(lists);
-            }
-        }
-    }
-
     /// The row to which a move takes `row` by these `tables`, and the symmetry on the way.
     #[inline(always)]
     fn other_row(&self, tables: &[Vec<Vec<u16>>; 4], row: usize, by: usize) -> (usize, usize) {
         let (rows, [first, second]) =
             (&self.layout.rows, self.layout.rows.pairs[row].map(usize::from));
         RowClasses::unpack(rows.entries[rows.key([tables[0][by][first], tables[1][by][second]])])
-    }
-
-    /// That row, and where the move takes each entry.
-    #[inline(always)]
-    fn edge<'b>(
-        &'b self,
-        tables: &'b [Vec<Vec<u16>>; 4],
-        row: usize,
-        by: usize,
-    ) -> (usize, impl Fn(Entry) -> u32 + 'b) {
-        let ((row, symmetry), c, d) =
-            (self.other_row(tables, row, by), &tables[2][by][..], &tables[3][by][..]);
-        let [blocks, entries] = self.layout.offsets_under(symmetry);
-        let offset = move |[block, entry]: Entry| {
-            blocks[usize::from(c[usize::from(block)])] + entries[usize::from(d[usize::from(entry)])]
-        };
-        (row, offset)
     }
 
     /// Does the part of some rows in giving `code` to the next layer.
@@ -302,161 +249,6 @@ impl<'a> Builder<'a> {
             }
         }
         0
-    }
-
-    /// Lists, for each entry of a block, its place in a `plane` and that of its successor.
-    #[inline(always)]
-    fn list_places(&self, plane: &Plane, by: usize, symmetry: usize, places: &mut Vec<[u32; 2]>) {
-        let [own, others] = [0, symmetry].map(|symmetry| self.layout.offsets_under(symmetry)[1]);
-        places.clear();
-        let pairs = own.iter().zip(&self.forward[3][by]);
-        places.extend(
-            pairs.map(|(&own, &next)| [plane.place(own), plane.place(others[usize::from(next)])]),
-        );
-    }
-
-    /// Like [`pull_planes`](Self::pull_planes) for rows of few blocks. A plane has those blocks of all
-    /// `rows` that a move reorders alike.
-    #[inline(always)]
-    fn pull_shared_planes(
-        &self,
-        rows: Range<usize>,
-        code: u8,
-        Lists { source, sums, places, .. }: &mut Lists,
-    ) {
-        let Layout { block_bytes, moves, .. } = *self.layout;
-        sums.resize_with(1, Plane::default);
-        let (moved, mut pulls) = (&mut sums[0], Vec::new());
-        source.clear(block_bytes / STRIPE_BYTES);
-        for by in 0..moves {
-            pulls.clear();
-            for row in rows.clone() {
-                let (other, symmetry) = self.other_row(&self.forward, row, by);
-                let offsets = self.layout.offsets_under(symmetry)[0];
-                let pull = |(block, &next): (usize, &u16)| {
-                    (
-                        symmetry,
-                        [row, block * block_bytes],
-                        [other, offsets[usize::from(next)] as usize / 8],
-                    )
-                };
-                pulls.extend(self.forward[2][by].iter().enumerate().map(pull));
-            }
-            pulls.sort_by_key(|pull| pull.0);
-            for alike in pulls.chunk_by(|a, b| a.0 == b.0) {
-                self.list_places(source, by, alike[0].0, places);
-                for pulls in alike.chunks(BLOCKS) {
-                    for (at, &(_, _, [other, first])) in pulls.iter().enumerate() {
-                        if let Some(&(_, _, [other, first])) = pulls.get(at + 3) {
-                            self.row(other)[first..][..block_bytes]
-                                .iter()
-                                .step_by(64)
-                                .take(16)
-                                .for_each(prefetch);
-                        }
-                        source.load(
-                            at,
-                            &self.row(other)[first..][..block_bytes],
-                            self.codes,
-                            code - 1,
-                        );
-                    }
-                    source.transpose();
-                    moved.clear(block_bytes / STRIPE_BYTES);
-                    for &[own, next] in places.iter() {
-                        moved.words[own as usize] = source.words[next as usize];
-                    }
-                    moved.transpose();
-                    for (at, &(_, [row, first], _)) in pulls.iter().enumerate() {
-                        moved.store(
-                            at,
-                            &mut self.row(row)[first..][..block_bytes],
-                            self.codes,
-                            [self.unreached, code],
-                        );
-                    }
-                }
-            }
-        }
-    }
-
-    /// Reaches the entries of a row that have a successor in the last layer.
-    #[inline(always)]
-    fn pull_planes(&self, row: usize, code: u8, Lists { source, sums, places, .. }: &mut Lists) {
-        let Layout { coordinates: [.., blocks, _], block_bytes, moves, .. } = self.layout;
-        let (third, stripes) = (&self.forward[2], block_bytes / STRIPE_BYTES);
-        sums.resize_with(blocks.size.div_ceil(BLOCKS), Plane::default);
-        sums.iter_mut().chain([&mut *source]).for_each(|plane| plane.clear(stripes));
-        for (by, third) in third.iter().enumerate().take(*moves) {
-            let (other, symmetry) = self.other_row(&self.forward, row, by);
-            let (block_offsets, bytes) = (self.layout.offsets_under(symmetry)[0], self.row(other));
-            self.list_places(source, by, symmetry, places);
-            for (sum, successors) in sums.iter_mut().zip(third.chunks(BLOCKS)) {
-                let block = |at: usize| {
-                    Some(
-                        &bytes[block_offsets[usize::from(*successors.get(at)?)] as usize / 8..]
-                            [..*block_bytes],
-                    )
-                };
-                for at in 0..successors.len() {
-                    block(at + 4).into_iter().flatten().step_by(64).take(16).for_each(prefetch);
-                    source.load(at, block(at).expect("one of them"), self.codes, code - 1);
-                }
-                source.transpose();
-                let (sum, source) = (&mut sum.words[..], &source.words[..]);
-                for &[own, next] in places.iter() {
-                    sum[own as usize] |= source[next as usize];
-                }
-            }
-        }
-        let mut bytes = self.row(row);
-        for (sum, blocks) in sums.iter_mut().zip(bytes.chunks_mut(BLOCKS * block_bytes)) {
-            sum.transpose();
-            for (at, block) in blocks.chunks_mut(*block_bytes).enumerate() {
-                sum.store(at, block, self.codes, [self.unreached, code]);
-            }
-        }
-    }
-
-    /// Reaches the predecessors of the `listed` entries.
-    #[inline(always)]
-    fn push(&self, row: usize, code: u8, listed: &[Entry]) {
-        for by in 0..self.layout.moves {
-            let (other, offset) = self.edge(&self.backward, row, by);
-            let bytes = &mut **self.row(other);
-            for &entry in listed {
-                self.reach(bytes, offset(entry), code);
-            }
-        }
-    }
-
-    /// Reaches those listed entries that have a successor in the last layer.
-    #[inline(always)]
-    fn pull(&self, row: usize, code: u8, Lists { listed, found, .. }: &mut Lists) {
-        found.resize(listed.len() + 1, [0; 2]);
-        let (mut count, found, mask) = (0, &mut found[..], self.unreached);
-        for by in 0..self.layout.moves {
-            let (other, offset) = self.edge(&self.forward, row, by);
-            let (bytes, open, mut kept) = (&**self.row(other), &mut listed[..], 0);
-            for at in 0..open.len() {
-                let (entry, offset) = (open[at], offset(open[at]));
-                let is_found = bytes[offset as usize / 8] >> (offset % 8) & mask < code;
-                (found[count], open[kept]) = (entry, entry);
-                count += usize::from(is_found);
-                kept += usize::from(!is_found);
-            }
-            listed.truncate(kept);
-        }
-        self.reach_images(row, 0, code, &found[..count]);
-    }
-
-    #[inline(always)]
-    fn reach_images(&self, row: usize, symmetry: usize, code: u8, listed: &[Entry]) {
-        let ([blocks, entries], bytes) =
-            (self.layout.offsets_under(symmetry), &mut **self.row(row));
-        for &[block, entry] in listed {
-            self.reach(bytes, blocks[usize::from(block)] + entries[usize::from(entry)], code);
-        }
     }
 
     /// Gives `code` to the images of its entries under the symmetries that fix the row, and counts them
