@@ -46,8 +46,8 @@ impl Columns {
         self.fields.unpack_words(&self.keys[column])
     }
 
-    pub fn column_of(&self, values: &[u32]) -> Option<usize> {
-        self.keys.get_index_of(&bytemuck::cast::<ColumnKey, [u64; 4]>(self.fields.pack(values)))
+    pub fn column_of(&self, key: ColumnKey) -> Option<usize> {
+        self.keys.get_index_of(&bytemuck::cast::<ColumnKey, [u64; 4]>(key))
     }
 
     /// The table of each of `maps`.

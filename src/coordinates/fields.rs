@@ -122,8 +122,12 @@ impl BitFields {
     }
 
     pub fn pack<K: Key>(&self, values: &[u32]) -> K {
+        self.pack_from(values.iter().copied())
+    }
+
+    pub fn pack_from<K: Key>(&self, values: impl Iterator<Item = u32>) -> K {
         let mut key = K::zeroed();
-        for (field, &value) in self.fields.iter().zip(values) {
+        for (field, value) in self.fields.iter().zip(values) {
             key.or_bits(value.into(), field.offset);
         }
         key

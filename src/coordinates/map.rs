@@ -1,6 +1,7 @@
 //! Moves and symmetries, both called *maps*, and their action on a part of the state.
 
 use super::{BitFields, Values};
+use crate::space::Key;
 
 /// In a move table: the move is not allowed if the coordinate has this value.
 pub const FORBIDDEN: u32 = u32::MAX;
@@ -110,6 +111,12 @@ impl View {
 
     pub fn show(&self, whole: &BitFields, values: &[u32]) -> Values {
         self.kept.iter().map(|&at| self.shown[whole.first_code(at) + values[at] as usize]).collect()
+    }
+
+    /// What it shows, as a key.
+    pub fn key<K: Key>(&self, whole: &BitFields, values: &[u32]) -> K {
+        let shown = |&at: &usize| self.shown[whole.first_code(at) + values[at] as usize];
+        self.fields.pack_from(self.kept.iter().map(shown))
     }
 
     /// The place of the coordinate `at` in what the view shows, unless it is left out.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::columns::Columns;
 use super::row_classes::{NO_EDGE, RowClasses};
-use super::{BitFields, ClassGroup, Coordinates, LeastImage, Map, MoveNotation, Values, View};
+use super::{
+    BitFields, ClassGroup, Coordinates, FORBIDDEN, LeastImage, Map, MoveNotation, Values, View,
+};
 use crate::rank::shuffle::Shuffle;
 use crate::space::{
     ColumnMaps, DenseVectors, Edge, EdgeTable, Layout, RowMaps, RowSymmetry, Rows, Stabilisers,
@@ -86,13 +88,17 @@ impl ProductRows {
     }
 
     fn packed_row_key(&self, state: &[u32]) -> Wide<4> {
-        self.row.fields().pack(&self.row.show(&self.space.fields, state))
+        self.row.key(&self.space.fields, state)
     }
 
     /// The bit of a state whose row key is the least of its class.
     fn bit(&self, state: &[u32]) -> Option<u64> {
-        let row = self.rows.row_of(&bytemuck::cast::<_, [u64; 4]>(self.packed_row_key(state)))?;
-        let column = self.columns.column_of(&self.column.show(&self.space.fields, state))?;
+        self.bit_in(self.packed_row_key(state), state)
+    }
+
+    fn bit_in(&self, row_key: Wide<4>, state: &[u32]) -> Option<u64> {
+        let row = self.rows.row_of(&bytemuck::cast::<_, [u64; 4]>(row_key))?;
+        let column = self.columns.column_of(self.column.key(&self.space.fields, state))?;
         Some(row as u64 * self.row_bits() + column as u64)
     }
 
@@ -175,13 +181,31 @@ impl Rows for ProductRows {
 
 impl DenseVectors for ProductRows {
     fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
-        let mut state = self.notation.coordinates(state)?;
-        if let Some(least) = &self.least {
-            let symmetry = least.canonicalise(&mut [self.packed_row_key(&state)])[0].symmetry;
-            state =
-                self.space.symmetries[usize::from(symmetry)].apply(&self.space.fields, &state)?;
+        self.locate_all(state, state.len())[0]
+    }
+
+    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
+        let fields = &self.space.fields;
+        let (mut are_known, mut row_keys, mut all) = (Vec::new(), Vec::new(), Values::new());
+        for state in states.chunks(width).map(|state| self.notation.coordinates(state)) {
+            are_known.push(state.is_some());
+            if let Some(state) = state {
+                row_keys.push(self.packed_row_key(&state));
+                all.extend(state);
+            }
         }
-        Some((0, self.bit(&state)?))
+        let least = self.least.as_ref().map(|least| least.canonicalise(&mut row_keys));
+        let mut image = Values::new();
+        let mut bits =
+            all.chunks(fields.len()).zip(row_keys).enumerate().map(|(at, (state, row_key))| {
+                let Some(least) = &least else { return self.bit_in(row_key, state) };
+                image.clear();
+                image.extend(
+                    self.space.symmetries[usize::from(least[at].symmetry)].image(fields, state),
+                );
+                if image.contains(&FORBIDDEN) { None } else { self.bit_in(row_key, &image) }
+            });
+        are_known.into_iter().map(|is_known| Some((0, is_known.then(|| bits.next())???))).collect()
     }
 
     fn append_states(&self, _side: usize, bits: &[u64], out: &mut Vec<u32>) {

@@ -239,6 +239,11 @@ pub trait DenseVectors: Sync {
     /// or a bit that the search never sets.
     fn locate(&self, state: &[u32]) -> Option<(usize, u64)>;
 
+    /// The same for many `states` of one `width`.
+    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
+        states.chunks(width).map(|state| self.locate(state)).collect()
+    }
+
     /// Appends the states that the ascending `bits` stand for. No two bits give the same state.
     fn append_states(&self, side: usize, bits: &[u64], out: &mut Vec<u32>);
 }

@@ -67,7 +67,10 @@ impl Fields {
 
     /// `None` if a piece is in an orbit where it cannot be.
     pub fn coordinates(&self, state: &[Value]) -> Option<Values> {
-        state.iter().enumerate().map(|(slot, &value)| self.index(slot, value)).collect()
+        let index = |(slot, &value): (usize, &Value)| self.index(slot, value).unwrap_or(FORBIDDEN);
+        // Collecting options would grow the list in steps.
+        Some(Values::from_iter(state.iter().enumerate().map(index)))
+            .filter(|all| !all.contains(&FORBIDDEN))
     }
 
     pub fn state(&self, coordinates: &[u32]) -> State {

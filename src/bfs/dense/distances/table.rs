@@ -51,8 +51,8 @@ impl DenseTable {
     pub fn depths(&self, states: &[u32], width: usize, threads: usize) -> Result<Vec<Option<u32>>> {
         let tasks = states.chunks(TASK_STATES * width).enumerate();
         let places = threads::map(threads, tasks, |(task, states)| {
-            let place = |(at, state): (usize, &[u32])| {
-                let (side, bit) = self.vectors().locate(state)?;
+            let place = |(at, located): (usize, Option<(usize, u64)>)| {
+                let (side, bit) = located?;
                 let [part, block, bit] = self.geometry.place(side, bit);
                 Some((
                     u64::from(part) << 32 | u64::from(block),
@@ -60,7 +60,8 @@ impl DenseTable {
                     (task * TASK_STATES + at) as u32,
                 ))
             };
-            Ok(states.chunks(width).enumerate().filter_map(place).collect::<Vec<_>>())
+            let located = self.vectors().locate_all(states, width);
+            Ok(located.into_iter().enumerate().filter_map(place).collect::<Vec<_>>())
         })?;
         let mut places = places.concat();
         places.sort_unstable_by_key(|place| place.0);
