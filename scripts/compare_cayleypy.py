@@ -2,7 +2,7 @@
 """Counts some of CayleyPy's graphs with CayleyPy on the CPU and with the Python package, and times look-ups.
 
 It fails if any layers differ, and prints the tables of docs/performance.md. Install both packages first. It takes
-about five minutes on an otherwise idle machine.
+about two minutes on an otherwise idle machine.
 """
 
 import importlib
@@ -58,7 +58,7 @@ def look_ups(name: str, **options: Any) -> Row:
     seconds, distances = timed(lambda: table[states], 5)
     if len(states) < 10**6 or (distances != depth).any():
         sys.exit(f"FAILED: the sample of {name} is not of its layer")
-    return [f"`{name}` {options or ''}", f"{sampling:.2g} s", f"{seconds:.2g} s"]
+    return [f"`{name}`" + "".join(f", {key} {value}" for key, value in options.items()), f"{sampling:.2g} s", f"{seconds:.2g} s"]
 
 
 def main() -> None:

@@ -96,13 +96,19 @@ def build_cube_table(options: argparse.Namespace) -> None:
     own("cube3 --memory 3GiB", cubes(options, "17")[:6], 2)
 
 
+def beside_vcube(options: argparse.Namespace, name: str, memory: str, threads: int) -> Row:
+    found = own(f"cube3 --memory {memory}", cubes(options, name), threads)
+    seconds, output = peer([options.vcube, "-c", "112", "-w", str(threads)], cubes(options, name), options.vcube_folder)
+    # A line begins with the number of its position.
+    results = sorted([int(words[0]), int(words[2])] for words in map(str.split, output.splitlines()))
+    return beside(f"`cube3-{name}.txt`", found, seconds, [length for _, length in results])
+
+
 def vcube(options: argparse.Namespace) -> Iterator[Row]:
     yield ["With cached tables", "Strata", "vcube", "Ratio"]
     build_cube_table(options)
     for name in ["16", "17"]:
-        found = own("cube3 --memory 3GiB", cubes(options, name), 1)
-        seconds, output = peer([options.vcube, "-c", "112", "-w", "1"], cubes(options, name), options.vcube_folder)
-        yield beside(f"`cube3-{name}.txt`", found, seconds, [int(line.split()[2]) for line in output.splitlines()])
+        yield beside_vcube(options, name, "3GiB", 1)
 
 
 def threads(options: argparse.Namespace) -> Iterator[Row]:
@@ -145,9 +151,9 @@ def pancakes(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def random_cubes(options: argparse.Namespace) -> Iterator[Row]:
-    yield ["Positions", "Time", "Nodes", "Lengths"]
+    yield ["On two threads", "Strata", "vcube", "Ratio"]
     build_cube_table(options)
-    yield alone("`cube3-random.txt`", own("cube3 --memory 8GiB", cubes(options, "random"), 2))
+    yield beside_vcube(options, "random", "8GiB", 2)
 
 
 TABLES = {table.__name__: table for table in [twsearch, vcube, threads, tiles, pancakes, random_cubes]}

@@ -5,6 +5,7 @@ Usage: scripts/results.py [NAME ...], after a release build. STRATA names anothe
 cores, 16 GiB of memory and 60 GB of disk. A job that is interrupted resumes.
 """
 
+import functools
 import json
 import math
 import os
@@ -18,21 +19,17 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
 
-# The families and their largest sizes. Those with a `,K` also have that second number.
+# The sizes of each family.
 FAMILIES = {
-    "larx:N": 13,
-    "lsl-cycles:N": 13,
-    "stars:N": 13,
-    "prefix-cycles:N": 13,
-    "rapaport-m1:N": 13,
-    "down-cycles:N": 13,
-    **{f"{name}-k-cycles:N,{k}": 13 for name in ["consecutive", "wrapped"] for k in [3, 4, 5]},
-    "increasing-k-cycles:N,3": 13,
-    "increasing-k-cycles:N,4": 12,
-    "increasing-k-cycles:N,5": 12,
-    "block-interchange:N": 12,
-    "burnt-pancake:N": 10,
-    "signed-reversals:N": 10,
+    **{f"{name}:N": range(4, 14) for name in ["larx", "lsl-cycles", "stars", "prefix-cycles", "rapaport-m1", "down-cycles"]},
+    **{f"consecutive-k-cycles:N,{k}": range(k, 14) for k in range(3, 6)},
+    **{f"wrapped-k-cycles:N,{k}": range(k, 14) for k in range(3, 10)},
+    "increasing-k-cycles:N,3": range(3, 14),
+    "increasing-k-cycles:N,4": range(4, 13),
+    "increasing-k-cycles:N,5": range(5, 13),
+    "block-interchange:N": range(4, 13),
+    "burnt-pancake:N": range(4, 11),
+    "signed-reversals:N": range(4, 11),
 }
 
 
@@ -100,17 +97,20 @@ def prefix_transpositions() -> None:
     write_b_file("A164645", 1, known, [1, *(term for row in rows for term in row)])
 
 
-def families() -> None:
-    with open(ROOT / "data/tables/families.tsv", "w") as table:
-        table.write("puzzle\tdiameter\tlayers\n")
-        for family, largest in FAMILIES.items():
-            for n in range(5, largest + 1):
-                found = layers(puzzle := family.replace("N", str(n)), n)
-                print(puzzle, len(found) - 1, " ".join(map(str, found)), sep="\t", file=table, flush=True)
+def family(name: str) -> None:
+    """Replaces its rows of the table."""
+    path = ROOT / "data/tables/families.tsv"
+    rows = [row for row in path.read_text().splitlines()[1:] if not row.startswith(f"{name}\t")] if path.exists() else []
+    for n in FAMILIES[name]:
+        found = layers(name.replace("N", str(n)), n)
+        rows.append(f"{name}\t{n}\t{len(found) - 1}\t{' '.join(map(str, found))}")
+    rows.sort(key=lambda row: row.split("\t")[0])
+    path.write_text("".join(f"{row}\n" for row in ["family\tN\tdiameter\tlayers", *rows]))
 
 
 RESULTS: dict[str, Callable[[], None]] = {
-    result.__name__: result for result in [edges, lx_ways, lrx_ways, lx_lengths, prefix_transpositions, families]
+    **{result.__name__: result for result in [edges, lx_ways, lrx_ways, lx_lengths, prefix_transpositions]},
+    **{name: functools.partial(family, name) for name in FAMILIES},
 }
 
 if __name__ == "__main__":
