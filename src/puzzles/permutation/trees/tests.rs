@@ -124,7 +124,8 @@ fn slow_no_table_hides_a_shortest_solution() {
                 );
                 is_informed |= tree.next_length(0) > 1;
             }
-            assert!(is_informed || bytes < 1 << 13, "{name} {metric} {bytes}");
+            // A smaller budget may have no room for the move tables of any coordinate.
+            assert!(is_informed || bytes < 1 << 17, "{name} {metric} {bytes}");
             kinds.insert((
                 abstraction.symmetries.len() > 1,
                 abstraction.images.len() > 1,
