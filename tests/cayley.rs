@@ -30,6 +30,23 @@ fn the_published_tables_hold_on_both_engines() {
 }
 
 #[test]
+fn the_stored_tables_begin_as_published_and_have_all_states() {
+    let stored = include_str!("../data/tables/families.tsv").lines().skip(1);
+    let mut compared = 0;
+    for row in stored.map(|row| Vec::from_iter(row.split('\t'))) {
+        let name = row[0].replace('N', row[1]);
+        let layers: Vec<u64> = row[3].split(' ').map(|layer| layer.parse().unwrap()).collect();
+        let states = Problem::builtin(&name).unwrap().info().unwrap().states;
+        assert_eq!(states, Some(layers.iter().sum::<u64>().to_string()), "{name}");
+        for (_, published) in rows(TABLES).filter(|row| row.0[0].replace('_', "-") == name) {
+            assert_eq!(layers, published, "{name}");
+            compared += 1;
+        }
+    }
+    assert!(compared >= 10, "{compared}");
+}
+
+#[test]
 fn a_range_is_one_table_in_each_format() {
     let sandbox = Sandbox::new();
     let text = |options: &str| {

@@ -276,16 +276,16 @@ fn slow_both_engines_agree_on_every_kind_of_space_and_their_paths_replay() {
 
 #[test]
 fn slow_a_table_that_outgrows_the_memory_is_the_same_and_survives_kills() {
-    for puzzle in ["tiles:3x4", "pancake:11", "hanoi:4x13"] {
+    for (puzzle, mebibytes) in [("tiles:3x4", 20), ("pancake:11", 20), ("hanoi:4x13", 28)] {
         let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(12));
         let count = format!("count {puzzle} --distances --engine dense --threads 2");
         let whole = layers(&sandbox.json(&format!("{count} --run memory")));
+        let tight = format!("{mebibytes}MiB");
         let peak =
-            peak_memory(&mut sandbox.command(&format!("{count} --run files --memory 20MiB")));
-        // The arrays of Hanoi are then mapped files, which do not count.
-        assert!(peak <= 20 << 10 || puzzle.starts_with("hanoi"), "{puzzle}: {peak}");
+            peak_memory(&mut sandbox.command(&format!("{count} --run files --memory {tight}")));
+        assert!(peak <= mebibytes << 10, "{puzzle}: {peak}");
         for _ in 0..10 {
-            let memory = random.choice(["20MiB", "60MiB", "1GiB"]).unwrap();
+            let memory = random.choice([&tight, "60MiB", "1GiB"]).unwrap();
             let count = format!("{count} --run killed --memory {memory} --checkpoint-every 0s");
             kill_during_search(sandbox.command(&count), &mut random);
         }
@@ -303,6 +303,17 @@ fn slow_a_table_that_outgrows_the_memory_is_the_same_and_survives_kills() {
         let table = DistanceTable::open(sandbox.path("killed")).unwrap();
         assert_eq!(layer(&table, 5).len() as u64, whole[5]);
     }
+}
+
+#[test]
+fn a_resumed_count_is_refused_with_a_memory_that_would_do() {
+    let sandbox = Sandbox::new();
+    let count = "count hanoi:4x13 --distances --engine dense --threads 2 --run run";
+    sandbox.json(&format!("{count} --max-depth 3"));
+    let refusal = sandbox.run(&format!("{count} --max-depth 5 --memory 20MiB"));
+    assert_eq!(refusal.status, 3);
+    let advice = refusal.stderr.split("needs ").nth(1).unwrap().split(" or more").next().unwrap();
+    assert_eq!(layers(&sandbox.json(&format!("{count} --max-depth 5 {advice}"))).len(), 6);
 }
 
 #[test]

@@ -183,11 +183,12 @@ fn a_mistyped_puzzle_gets_a_suggestion() {
         ("pancakes", "pancake:12"),
         ("burntpancake:5", "burnt-pancake:5"),
         ("Pyraminks", "pyraminx"),
-        ("cube_corners", "cube-corners"),
+        ("cubecorners", "cube-corners"),
         ("levels.xbs", "levels.xsb"),
     ] {
         sandbox.refuses(2, &format!("count {typed}"), &format!("did you mean {meant:?}?"));
     }
+    assert_eq!(sandbox.json("info Cube_Corners")["puzzle"], "cube-corners");
     assert!(!sandbox.run("count chess").stderr.contains("did you mean"));
 }
 

@@ -3,6 +3,9 @@
 mod common;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::time::Duration;
 
 use common::permutation::{Random, State, numbers};
 use common::*;
@@ -250,12 +253,18 @@ fn slow_a_solve_that_is_killed_resumes_with_all_its_solutions() {
     let whole = sandbox.json(&format!("{solve} --memory 64MiB"));
     assert!(whole["length"] == 11 && listed(&whole).len() > 1);
     let mut kills = 0;
-    for _ in 0..8 {
+    for attempt in 0..8 {
         let (memory, threads) = (random.choice(["16MiB", "64MiB"]).unwrap(), random.usize(1..4));
         let solve = format!(
             "{solve} --run run --memory {memory} --threads {threads} --checkpoint-every 0s"
         );
-        kills += usize::from(kill_during_search(sandbox.command(&solve), &mut random));
+        let mut child =
+            sandbox.command(&solve).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+        lines.find(|line| line.as_ref().unwrap().starts_with("the method is"));
+        std::thread::sleep(Duration::from_millis(100 * attempt));
+        child.kill().unwrap();
+        kills += usize::from(child.wait().unwrap().code().is_none());
     }
     assert_eq!(
         listed(&sandbox.json("resume run --checkpoint-every 5m --memory 64MiB")),

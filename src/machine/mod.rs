@@ -30,6 +30,8 @@ const PROCESS_BYTES: u64 = 8 * MIB;
 #[derive(Debug, Clone, Copy)]
 pub struct Resources {
     pub memory: u64,
+    /// The rest of the user's limit, which other parts of the process hold.
+    pub set_aside: u64,
     pub threads: usize,
     /// The most disk that the run may hold, if the user has set a limit.
     pub disk: Option<u64>,
@@ -51,6 +53,7 @@ impl Resources {
         let share = || (free_memory().unwrap_or(0) / 4 * 3 / sharers as u64).max(64 * MIB);
         Self {
             memory: memory.unwrap_or_else(share),
+            set_aside: 0,
             threads: threads.unwrap_or_else(processors),
             disk: None,
             processes: 1,
@@ -65,12 +68,21 @@ impl Resources {
 
     /// These resources with `bytes` less memory.
     pub fn beside(self, bytes: u64) -> Self {
-        Self { memory: self.memory.saturating_sub(bytes), ..self }
+        Self {
+            memory: self.memory.saturating_sub(bytes),
+            set_aside: self.set_aside + bytes,
+            ..self
+        }
     }
 
     /// The limit under which `bytes` of working memory are available.
     pub fn memory_for(bytes: u64) -> u64 {
         bytes + PROCESS_BYTES
+    }
+
+    /// The limit in MiB that the user would have to give for `bytes` of working memory here.
+    pub fn mebibytes_for(&self, bytes: u64) -> u64 {
+        (Self::memory_for(bytes) + self.set_aside).div_ceil(MIB)
     }
 }
 

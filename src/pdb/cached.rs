@@ -44,7 +44,7 @@ impl<Say: Fn(&str)> Tables for CachedTables<'_, Say> {
         }
         let table = TableCache::new(self.resources.threads)?.get(name, bytes, self.cancel, |path| {
             if self.build_memory > self.resources.working_memory() {
-                let least = Resources::memory_for(self.build_memory).div_ceil(1 << 20);
+                let least = self.resources.mebibytes_for(self.build_memory);
                 return Err(Error::OutOfResources(format!(
                     "building the table {name} needs `memory()` {least}MiB; later runs need much less"
                 )));

@@ -1,7 +1,5 @@
 //! The memory and the disk that a dense search takes.
 
-use indicatif::BinaryBytes;
-
 use super::paged::Sizes;
 use super::puller::PreparedRows;
 use super::pulls::RowStats;
@@ -54,9 +52,9 @@ impl Requirements {
             Some(paged) => (if can_page { paged } else { paged.min(whole) }, 2),
         };
         if memory > capacity {
-            let least = BinaryBytes(Resources::memory_for(memory));
+            let least = resources.mebibytes_for(memory);
             return Err(Error::OutOfResources(format!(
-                "the dense engine needs `memory()` {least} or more"
+                "the dense engine needs `memory()` {least}MiB or more"
             )));
         }
         let disk = array.saturating_mul(arrays);
