@@ -2,7 +2,7 @@
 """Times `strata solve` beside twsearch and vcube and on published positions, and compares all lengths.
 
 It prints the solver's tables of docs/performance.md. It needs a release build (or STRATA), 8 GiB of memory, an
-otherwise idle machine, and about an hour. The large tables are built first, and stay in Strata's cache.
+otherwise idle machine, and over an hour. The large tables are built first, and stay in Strata's cache.
 """
 
 import argparse
