@@ -171,8 +171,10 @@ def main() -> None:
         parser.add_argument(name, type=os.path.abspath, help=meaning)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
+    with_vcube = ["vcube", "positions"]
+    needs = {"twsearch": ["twsearch", "samples"], "vcube": with_vcube, "random_cubes": with_vcube}
     for name in options.only:
-        for needed in {"twsearch": ["twsearch", "samples"], "vcube": ["vcube", "positions"]}.get(name, ["positions"]):
+        for needed in needs.get(name, ["positions"]):
             if getattr(options, needed) is None:
                 parser.error(f"the table {name} needs --{needed}")
         print_table(TABLES[name](options))
