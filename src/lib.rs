@@ -145,7 +145,6 @@ mod store;
 
 pub use api::*;
 pub use check::Established;
-pub use error::StopReason;
 pub use machine::cancel::CancelToken;
 pub use observer::{Activity, Event, Observer};
 pub use puzzles::{CatalogueEntry, Classes, Replay};

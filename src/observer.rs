@@ -28,6 +28,7 @@ pub enum Event<'a> {
     /// A line about a risk, such as a file system without locks.
     Warning(&'a str),
     /// A line for each layer and each minute, for a display that has no progress bar.
+    #[doc(hidden)]
     Detail(&'a str),
     /// A layer is complete.
     Layer {
@@ -43,6 +44,7 @@ pub enum Event<'a> {
     /// From now on the job can be resumed from this run directory.
     Resumable(&'a Path),
     /// The search has ended or stopped, and no more activity follows.
+    #[doc(hidden)]
     SearchEnded,
 }
 

@@ -74,7 +74,7 @@ fn a_range_is_one_table_in_each_format() {
     sandbox.refuses(2, "count pancake:5..3", "needs one range");
     sandbox.refuses(2, "count pancake:3..5 --format svg", "text, CSV, JSON or a b-file");
     sandbox.refuses(2, "count consecutive-k-cycles:4", "N,K with K from 2 to N");
-    sandbox.refuses(2, "count transpositions:200", "more than 4096 generators");
+    sandbox.refuses(2, "count transpositions:200", "more than 16384 generators");
 }
 
 #[test]

@@ -258,13 +258,9 @@ fn slow_a_solve_that_is_killed_resumes_with_all_its_solutions() {
         let solve = format!(
             "{solve} --run run --memory {memory} --threads {threads} --checkpoint-every 0s"
         );
-        let mut child =
-            sandbox.command(&solve).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-        lines.find(|line| line.as_ref().unwrap().starts_with("the method is"));
-        std::thread::sleep(Duration::from_millis(100 * attempt));
-        child.kill().unwrap();
-        kills += usize::from(child.wait().unwrap().code().is_none());
+        let (has_begun, delay) =
+            (|line: &str| line.starts_with("the method is"), Duration::from_millis(100 * attempt));
+        kills += usize::from(kill_after_line(sandbox.command(&solve), has_begun, 0, delay));
     }
     assert_eq!(
         listed(&sandbox.json("resume run --checkpoint-every 5m --memory 64MiB")),
@@ -310,8 +306,8 @@ fn slow_a_hopeless_search_says_so() {
         "solve burnt-pancake:30 --start '{}' --heuristic patterns --memory 16MiB",
         start.trim()
     );
-    let mut child = sandbox.command(&solve).stderr(std::process::Stdio::piped()).spawn().unwrap();
-    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
+    let mut child = sandbox.command(&solve).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
     let is_warned = lines.any(|line| line.unwrap().contains("may be hopeless"));
     child.kill().unwrap();
     assert!(is_warned && !child.wait().unwrap().success());

@@ -163,7 +163,7 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
         (
             "moves.tws",
             set.to_owned() + &many(100_000, &|n| format!("Move N{n}x\nA\n2 1\nEnd\n")),
-            "4096",
+            "16384",
         ),
         ("points.gap", "Group((1,4000000000));".into(), "4096"),
         ("deep.gap", format!("a := {};", "[".repeat(1_000_000)), "32"),

@@ -96,7 +96,7 @@ fn wait_for<T: Send + 'static>(
         let received = receive(POLL);
         let mut progress =
             std::mem::take(&mut *inbox.0.lock().expect("nothing panics under the lock"));
-        progress.warnings.extend(strata::take_file_system_warnings());
+        progress.warnings.extend(strata::internal::take_file_system_warnings());
         let shown = show(progress);
         match received {
             Ok(Ok(result)) => return shown.and(result.map_err(exception)),

@@ -14,7 +14,7 @@ use super::layout::Values;
 use super::sequences::{MAX_MOVES, MoveSet, Sequences};
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
-use crate::space::{Expander, MoveId, Nodes, SearchTree, Solution};
+use crate::space::{Expander, MoveId, Nodes, SearchTree, Solution, one_sided_path, two_sided_move};
 
 pub type MoveTest<'a> = dyn Fn(&[u16], usize) -> bool + Sync + 'a;
 pub type Finish<'a> = dyn Fn(&[MoveId]) -> Option<Solution> + Sync + 'a;
@@ -131,10 +131,8 @@ impl SearchTree for PatternTree<'_> {
         Box::new(Batch { tree: self, parents, children, live, keys })
     }
 
-    /// The id of a move is twice its number, plus its side.
     fn solution(&self, path: &[MoveId]) -> Option<Solution> {
-        let on_side = |side| path.iter().filter(move |&&id| id % 2 == side).map(|id| id / 2);
-        (self.position.solution)(&Vec::from_iter(on_side(0).chain(on_side(1).rev())))
+        (self.position.solution)(&one_sided_path(path, Some)?)
     }
 }
 
@@ -305,7 +303,7 @@ impl Batch<'_> {
             }
             let first = nodes.words.len();
             nodes.words.extend_from_slice(parent);
-            nodes.links.push((child.parent.into(), (2 * by + side) as MoveId));
+            nodes.links.push((child.parent.into(), two_sided_move(by, side == 1)));
             let (words, state) = nodes.words[first..].split_at_mut(state_word);
             *head_mut(words) = Head { allowed, bounds };
             let moves = &database.moves[side * MAX_IMAGES..][..database.images];

@@ -61,6 +61,7 @@ impl Cluster {
     }
 
     /// Calls `report` for each process that is turned away, with the reason.
+    #[doc(hidden)]
     pub fn on_refused(mut self, report: fn(&str)) -> Self {
         self.rendezvous.say = report;
         self
@@ -77,6 +78,7 @@ impl Cluster {
     }
 
     /// This process's run directory, given the job's.
+    #[doc(hidden)]
     pub fn folder(&self, directory: &Path) -> PathBuf {
         if self.shares_directory {
             directory.join(format!("process-{}", self.index()))

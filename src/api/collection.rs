@@ -25,11 +25,13 @@ pub struct Collection {
 
 impl Collection {
     /// True if `name` is that of a puzzle file, and not of a built-in puzzle.
+    #[doc(hidden)]
     pub fn is_file(name: &str) -> bool {
         puzzles::is_file(name)
     }
 
     /// True if `name` is that of a kind of file which holds levels.
+    #[doc(hidden)]
     pub fn has_levels(name: &str) -> bool {
         puzzles::is_collection(name)
     }
@@ -112,6 +114,7 @@ impl Collection {
 
     /// Refuses a directory for the runs of these problems if it holds anything else. A batch may
     /// also be looked up in a run with distances.
+    #[doc(hidden)]
     pub fn check_directory(&self, path: &Path) -> Result<()> {
         if self.batch_of.is_some() && Distances::are_in(path) {
             return Ok(());

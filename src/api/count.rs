@@ -121,6 +121,7 @@ impl<P> Count<P> {
     }
 
     /// The same, but returns before the run's files are deleted.
+    #[doc(hidden)]
     pub fn run_pending(self) -> Result<Pending<Table>> {
         if self.keep_distances && self.options.directory.is_none() {
             invalid!("`distances()` needs a `directory()` to keep them in");

@@ -126,11 +126,6 @@ impl DistanceTable {
         self.distances.form().width()
     }
 
-    /// The vector of a state.
-    pub fn vector(&self, state: &str) -> Result<Vec<u32>> {
-        Ok(self.distances.vector(state)?)
-    }
-
     /// The fewest moves from a start to `state`, or `None` if it is in no layer.
     pub fn get(&self, state: &str) -> Result<Option<u32>> {
         Ok(self.get_many(&[state])?[0])
@@ -163,15 +158,6 @@ impl DistanceTable {
         visit: impl FnMut(Vec<String>) -> ControlFlow<()>,
     ) -> Result<()> {
         Ok(self.distances.layer_texts(depth, self.resources.threads, &mut wanting(visit))?)
-    }
-
-    /// The same with the vectors of the states, one after another.
-    pub fn layer_vectors(
-        &self,
-        depth: usize,
-        visit: impl FnMut(Vec<u32>) -> ControlFlow<()>,
-    ) -> Result<()> {
-        Ok(self.distances.layer_vectors(depth, self.resources.threads, &mut wanting(visit))?)
     }
 
     /// The vectors of so many different states at `depth`, or of all if there are fewer. They are drawn

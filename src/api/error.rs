@@ -48,6 +48,7 @@ impl Error {
     }
 
     /// Why the job was cancelled, if it was.
+    #[doc(hidden)]
     pub fn stop_reason(&self) -> Option<StopReason> {
         if let error::Error::Stopped(reason) = self.0 { Some(reason) } else { None }
     }

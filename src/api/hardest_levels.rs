@@ -49,6 +49,7 @@ impl HardestLevels {
     }
 
     /// The same, but returns before the run's files are deleted.
+    #[doc(hidden)]
     pub fn run_pending(self) -> Result<Pending<Table>> {
         if self.definition.boxes == Some(0) {
             invalid!("`boxes()` 0: a level needs a box");

@@ -22,12 +22,16 @@ pub struct Info {
     /// Its disk: enough for the dense engine, and a rough estimate for the sorted one.
     pub disk_bytes: Option<u64>,
     /// The least [`Options::disk`](crate::Options::disk) that is likely to do.
+    #[doc(hidden)]
     pub least_disk_bytes: Option<u64>,
     /// A rough estimate of all that it would write, beside checkpoints of arrays in memory.
+    #[doc(hidden)]
     pub written_bytes: Option<u64>,
     /// The size of the pattern databases of the puzzle's heuristic, in the cache.
+    #[doc(hidden)]
     pub table_bytes: u64,
     /// The memory in which those are built, once.
+    #[doc(hidden)]
     pub table_memory_bytes: u64,
     /// Why the job may not fit this machine.
     pub warnings: Vec<String>,

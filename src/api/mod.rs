@@ -1,4 +1,4 @@
-//! The public API. The command line is built on this alone.
+//! The public API, and the hidden items that only the `strata` command and the Python package may use.
 
 mod cayley;
 mod check;
@@ -30,14 +30,23 @@ pub use count::Count;
 pub use custom::{Custom, Goal, Heuristic, Notation, Puzzle, State, Symmetry};
 pub use distances::{DistanceCount, DistanceTable};
 pub use error::{Error, ErrorKind};
-pub use files::{OutputFile, TableCache, read_input, take_file_system_warnings};
 pub use hardest_levels::HardestLevels;
 pub use info::Info;
 pub use move_tables::MoveTables;
-pub use options::{MAX_THREADS, MIN_DISK, MIN_MEMORY, Options};
-pub use pending::Pending;
+pub use options::Options;
 pub use problem::{Problem, PuzzleOptions};
 pub use prove::{Proof, Prove};
 pub use runs::{Resumed, RunDir};
 pub use solver::{Answer, Solver, SolverBuilder};
-pub use table::{HardestLevel, Table, Triangle};
+pub use table::{HardestLevel, Table};
+
+/// For the `strata` command and the Python package, which are released with the library. Like every
+/// `#[doc(hidden)]` item, these are no part of its interface, and may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use super::files::{OutputFile, TableCache, read_input, take_file_system_warnings};
+    pub use super::options::{MAX_THREADS, MIN_DISK, MIN_MEMORY};
+    pub use super::pending::Pending;
+    pub use super::table::Triangle;
+    pub use crate::error::StopReason;
+}

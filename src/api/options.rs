@@ -45,9 +45,11 @@ pub struct Options {
     /// Receives the job's progress.
     pub observer: Option<Arc<dyn Observer>>,
     /// The command that the run's pages will name as having made it.
+    #[doc(hidden)]
     pub command: Option<String>,
     /// Set this if the job is one of a [`Collection`](crate::Collection). Its run is then `level-N`
     /// within the directory.
+    #[doc(hidden)]
     pub in_collection: bool,
     /// The other processes that share a count or a proof.
     #[cfg(feature = "cluster")]

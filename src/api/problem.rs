@@ -287,6 +287,7 @@ impl Problem {
 
     /// A warning to show to a user who types moves, if the puzzle's names for them are easily
     /// mistaken for another notation.
+    #[doc(hidden)]
     pub fn notation_warning(&self) -> Option<String> {
         self.instance.notation().warning()
     }
@@ -302,6 +303,7 @@ impl Problem {
     }
 
     /// A published solution from the start, if Strata knows one.
+    #[doc(hidden)]
     pub fn published_solution(&self) -> Option<Solution> {
         self.instance.solvability().known_solution()
     }

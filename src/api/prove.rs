@@ -62,6 +62,7 @@ impl Prove {
     }
 
     /// The same, but returns before the run's files are deleted.
+    #[doc(hidden)]
     pub fn run_pending(self) -> Result<Pending<Proof>> {
         let request = with_certificate(self.request()?, self.certificate.as_deref())?;
         Ok(Table::complete(&request)?.map(Proof))

@@ -51,16 +51,19 @@ impl RunDir {
 
     /// Where runs without a directory of their own are kept: in the user's data folder, or in
     /// `STRATA_RUNS`.
+    #[doc(hidden)]
     pub fn default_folder() -> Result<PathBuf> {
         Ok(store::default_path("")?.components().collect())
     }
 
     /// The runs in the [`default_folder`](Self::default_folder), in order of their names.
+    #[doc(hidden)]
     pub fn defaults() -> Result<Vec<Self>> {
         store::default_runs()?.into_iter().map(Self::open).collect()
     }
 
     /// True if a run directory uses `name` for one of its own entries.
+    #[doc(hidden)]
     pub fn is_reserved(name: &OsStr) -> bool {
         RunView::is_reserved(name)
     }
@@ -76,6 +79,7 @@ impl RunDir {
     }
 
     /// True if the run counts states or levels. Its log tells that even if its manifest is damaged.
+    #[doc(hidden)]
     pub fn is_count(&self) -> bool {
         match self.status() {
             Ok(status) => matches!(status.task, Task::Count | Task::HardestLevels),
@@ -87,11 +91,13 @@ impl RunDir {
     }
 
     /// The size of its data files.
+    #[doc(hidden)]
     pub fn disk_bytes(&self) -> Result<u64> {
         Ok(RunView::new(&self.path).disk_bytes()?)
     }
 
     /// True if a process has the run open.
+    #[doc(hidden)]
     pub fn is_in_use(&self) -> Result<bool> {
         Ok(RunView::new(&self.path).is_running()?)
     }
@@ -138,6 +144,7 @@ impl RunDir {
     }
 
     /// The same, but returns before the run's files are deleted.
+    #[doc(hidden)]
     pub fn resume_pending(&self) -> Result<Pending<Resumed>> {
         if self.options.directory.is_some() {
             invalid!("`directory()` does not apply to a run that is resumed, which has its own");

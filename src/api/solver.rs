@@ -68,6 +68,7 @@ impl SolverBuilder {
     }
 
     /// Shares the open pattern databases of another solver, whose options may differ.
+    #[doc(hidden)]
     pub fn tables_of(mut self, solver: &Solver) -> Self {
         self.tables = solver.tables.clone();
         self
@@ -105,6 +106,7 @@ impl Solver {
     }
 
     /// The same, but returns before the certificate is written and the run's files are deleted.
+    #[doc(hidden)]
     pub fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
         let mut request =
             Request { open_tables: self.tables.clone(), ..position.request(Task::Solve, false)? };
@@ -166,6 +168,7 @@ impl Answer {
     }
 
     /// Whether the solutions were to be counted.
+    #[doc(hidden)]
     pub fn counts_solutions(&self) -> bool {
         self.counts_solutions
     }
@@ -192,6 +195,7 @@ impl Answer {
     }
 
     /// The moves and the pushes of the solution of a Sokoban level.
+    #[doc(hidden)]
     pub fn moves_and_pushes(&self) -> Option<(usize, usize)> {
         let (notation, moves) = (self.problem.instance.notation(), &self.solution()?.moves);
         let pushes = notation.pushes(moves)?;
@@ -209,6 +213,7 @@ impl Answer {
     }
 
     /// The position that this is the answer for.
+    #[doc(hidden)]
     pub fn problem(&self) -> &Problem {
         &self.problem
     }

@@ -1,6 +1,5 @@
 //! The layers that a run has found.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
@@ -34,8 +33,6 @@ pub struct HardestLevel<'a> {
     pub level: &'a str,
     /// That solution.
     pub moves: &'a str,
-    /// Its optimal length in each metric, under `fewest_moves` and `fewest_pushes`.
-    pub lengths: &'a BTreeMap<String, u32>,
 }
 
 impl Table {
@@ -92,11 +89,6 @@ impl Table {
         self.report.symmetry_order
     }
 
-    /// The mean distance of all states from the starts, if the table is that of a complete count.
-    pub fn mean_distance(&self) -> Option<f64> {
-        self.report.mean_distance()
-    }
-
     /// The number of distinct sets of occupied cells, if `count_sets` asked for it.
     pub fn sets(&self) -> Option<u64> {
         self.report.table.keys
@@ -109,7 +101,6 @@ impl Table {
             longest: found.longest,
             level: &found.level,
             moves: &found.moves,
-            lengths: &found.lengths,
         })
     }
 
@@ -124,6 +115,7 @@ impl Table {
     }
 
     /// What a reader of the table should know, and `format` has no place for.
+    #[doc(hidden)]
     pub fn remarks(&self, format: Format) -> Vec<String> {
         let (report, mut remarks) = (&self.report, Vec::from_iter(self.warning.clone()));
         if matches!(format, Format::Csv | Format::Bfile | Format::Svg) && !report.is_hardest_levels

@@ -68,7 +68,6 @@ struct LayerLoop<'a, C> {
     committed: Instant,
     commit_time: Duration,
     has_committed: bool,
-    began: Instant,
     has_new_layer: bool,
     /// The states in all layers.
     found: u64,
@@ -88,6 +87,7 @@ pub fn search<C>(
     limits: &Limits,
     host: &dyn SearchHost<C>,
 ) -> Result<Ending> {
+    host.progress().give_up_in(limits.give_up_after.unwrap_or(Duration::MAX));
     let mut search = LayerLoop {
         found: state.table.states(),
         engine,
@@ -97,7 +97,6 @@ pub fn search<C>(
         committed: Instant::now(),
         commit_time: Duration::ZERO,
         has_committed: false,
-        began: Instant::now(),
         has_new_layer: false,
     };
     while !search.state.table.reaches(limits.max_depth) {
@@ -152,7 +151,7 @@ impl<C> LayerLoop<'_, C> {
     }
 
     fn time_to_give_up(&self) -> Duration {
-        self.limits.give_up_after.unwrap_or(Duration::MAX).saturating_sub(self.began.elapsed())
+        self.host.progress().time_to_give_up()
     }
 
     /// Calls `work` until it is done, with a checkpoint at each pause. `None` if it is given up.

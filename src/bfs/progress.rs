@@ -1,12 +1,13 @@
 //! Progress within a layer, for a display on another thread, and the signal to pause for a
 //! checkpoint.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam::utils::CachePadded;
 
+use crate::error::{Error, Result, StopReason};
 use crate::machine::cancel::CancelToken;
 
 pub struct Progress {
@@ -14,6 +15,8 @@ pub struct Progress {
     origin: Instant,
     /// When the next checkpoint is due, in nanoseconds from `origin`.
     due: AtomicU64,
+    /// When the search is given up.
+    deadline: OnceLock<Instant>,
     phase: Mutex<Option<Phase>>,
     done: CachePadded<AtomicU64>,
     /// Those that the display has not shown yet.
@@ -48,13 +51,40 @@ impl Default for Progress {
 impl Progress {
     /// No checkpoint is due until one is set.
     pub fn new(cancel: CancelToken) -> Self {
-        let (phase, done, warnings) = Default::default();
-        Self { cancel, origin: Instant::now(), due: u64::MAX.into(), phase, done, warnings }
+        let (deadline, phase, done, warnings) = Default::default();
+        Self {
+            cancel,
+            origin: Instant::now(),
+            due: u64::MAX.into(),
+            deadline,
+            phase,
+            done,
+            warnings,
+        }
     }
 
     pub fn set_due_in(&self, time: Duration) {
         let due = self.origin.elapsed().saturating_add(time).as_nanos();
         self.due.store(due.try_into().unwrap_or(u64::MAX), Relaxed);
+    }
+
+    pub fn give_up_in(&self, time: Duration) {
+        if let Some(deadline) = Instant::now().checked_add(time) {
+            self.deadline.get_or_init(|| deadline);
+        }
+    }
+
+    pub fn time_to_give_up(&self) -> Duration {
+        let left = |deadline: &Instant| deadline.saturating_duration_since(Instant::now());
+        self.deadline.get().map_or(Duration::MAX, left)
+    }
+
+    /// Fails if the search is cancelled or given up. This is for work that cannot pause.
+    pub fn check(&self) -> Result<()> {
+        if self.time_to_give_up().is_zero() {
+            return Err(Error::Stopped(StopReason::TimeLimit));
+        }
+        self.cancel.check()
     }
 
     /// Whether the work should pause for a checkpoint.

@@ -109,14 +109,17 @@ impl View {
         &self.fields
     }
 
+    fn shown_of(&self, whole: &BitFields, values: &[u32]) -> impl Iterator<Item = u32> {
+        self.kept.iter().map(|&at| self.shown[whole.first_code(at) + values[at] as usize])
+    }
+
     pub fn show(&self, whole: &BitFields, values: &[u32]) -> Values {
-        self.kept.iter().map(|&at| self.shown[whole.first_code(at) + values[at] as usize]).collect()
+        self.shown_of(whole, values).collect()
     }
 
     /// What it shows, as a key.
     pub fn key<K: Key>(&self, whole: &BitFields, values: &[u32]) -> K {
-        let shown = |&at: &usize| self.shown[whole.first_code(at) + values[at] as usize];
-        self.fields.pack_from(self.kept.iter().map(shown))
+        self.fields.pack_from(self.shown_of(whole, values))
     }
 
     /// The place of the coordinate `at` in what the view shows, unless it is left out.

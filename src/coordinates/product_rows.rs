@@ -180,32 +180,31 @@ impl Rows for ProductRows {
 }
 
 impl DenseVectors for ProductRows {
-    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
-        self.locate_all(state, state.len())[0]
-    }
-
     fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
         let fields = &self.space.fields;
-        let (mut are_known, mut row_keys, mut all) = (Vec::new(), Vec::new(), Values::new());
-        for state in states.chunks(width).map(|state| self.notation.coordinates(state)) {
-            are_known.push(state.is_some());
-            if let Some(state) = state {
+        // The states that have coordinates: their places among all, their row keys, and those.
+        let (mut places, mut row_keys, mut all) = (Vec::new(), Vec::new(), Values::new());
+        for (place, state) in states.chunks(width).enumerate() {
+            if let Some(state) = self.notation.coordinates(state) {
+                places.push(place);
                 row_keys.push(self.packed_row_key(&state));
                 all.extend(state);
             }
         }
         let least = self.least.as_ref().map(|least| least.canonicalise(&mut row_keys));
-        let mut image = Values::new();
-        let mut bits =
-            all.chunks(fields.len()).zip(row_keys).enumerate().map(|(at, (state, row_key))| {
-                let Some(least) = &least else { return self.bit_in(row_key, state) };
+        let (mut found, mut image) = (vec![None; states.len() / width], Values::new());
+        for (at, mut state) in all.chunks(fields.len()).enumerate() {
+            if let Some(least) = &least {
+                let symmetry = &self.space.symmetries[usize::from(least[at].symmetry)];
                 image.clear();
-                image.extend(
-                    self.space.symmetries[usize::from(least[at].symmetry)].image(fields, state),
-                );
-                if image.contains(&FORBIDDEN) { None } else { self.bit_in(row_key, &image) }
-            });
-        are_known.into_iter().map(|is_known| Some((0, is_known.then(|| bits.next())???))).collect()
+                image.extend(symmetry.image(fields, state));
+                state = &image;
+            }
+            if !state.contains(&FORBIDDEN) {
+                found[places[at]] = self.bit_in(row_keys[at], state).map(|bit| (0, bit));
+            }
+        }
+        found
     }
 
     fn append_states(&self, _side: usize, bits: &[u64], out: &mut Vec<u32>) {

@@ -39,12 +39,14 @@ impl CancelToken {
 
     /// Like [`cancel`](Self::cancel), with the reason that the jobs' errors will give. Only the
     /// first reason counts.
+    #[doc(hidden)]
     pub fn cancel_for(&self, reason: StopReason) {
         self.0.reason.get_or_init(|| reason);
     }
 
     /// Makes jobs checkpoint and stop in time to end within `limit` from now. Returns how long it is
     /// until they begin to stop. The first limit stands.
+    #[doc(hidden)]
     pub fn set_time_limit(&self, limit: Duration) -> Duration {
         let until_stop = limit - (limit / EARLY_SHARE).min(MAX_EARLY);
         if let Some(end) = Instant::now().checked_add(limit) {
@@ -54,6 +56,7 @@ impl CancelToken {
     }
 
     /// Why the token is cancelled, if it is.
+    #[doc(hidden)]
     pub fn reason(&self) -> Option<StopReason> {
         if self.0.time_limit.get().is_some_and(|&[stop, _]| Instant::now() >= stop) {
             self.cancel_for(StopReason::TimeLimit);
@@ -62,6 +65,7 @@ impl CancelToken {
     }
 
     /// True while a search is running. At other times, ending the process loses no search's work.
+    #[doc(hidden)]
     pub fn has_unsaved_work(&self) -> bool {
         self.0.searches.load(SeqCst) > 0
     }

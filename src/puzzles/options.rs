@@ -15,9 +15,14 @@ pub fn read_numbers(argument: Option<&str>) -> Vec<usize> {
     numbers.collect::<Option<_>>().unwrap_or_default()
 }
 
+/// `name` in lower case, and with `-` for `_`.
+pub fn normalised(name: &str) -> String {
+    name.trim().to_lowercase().replace('_', "-")
+}
+
 /// The family that a name such as `All_Transpositions:8` belongs to, under its usual name.
 pub fn family(name: &str) -> String {
-    let given = name.split(':').next().unwrap_or("").trim().to_lowercase().replace('_', "-");
+    let given = normalised(name.split(':').next().unwrap_or(""));
     OTHER_NAMES.iter().find(|names| names.0 == given).map_or(given, |names| names.1.into())
 }
 

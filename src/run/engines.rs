@@ -64,9 +64,6 @@ impl<'a> Opener<'a> {
             return self.open_dense(space);
         }
         let Self { request, resources, .. } = self;
-        if self.method == Some(Method::AStar) {
-            return self.open_a_star(tables);
-        }
         if !job.count_solutions {
             return Ok(self.open_keyed(tables)?);
         }
@@ -93,25 +90,24 @@ impl<'a> Opener<'a> {
         Ok(Box::new(IdaStar::open(trees, tables, self.resources, task, saved)?))
     }
 
-    fn open_a_star(self, tables: &'a dyn Tables) -> Result<AnySearch<'a>> {
+    /// Calls `on_fallback` when a bidirectional search takes the place of A*.
+    pub fn open_a_star(
+        self,
+        tables: &'a dyn Tables,
+        on_fallback: impl FnOnce() + 'a,
+    ) -> Result<AnySearch<'a>> {
         let Self { request, site, resources, saved, .. } = self;
-        let bidirectional = move |saved| {
-            Self { request, site, resources, method: Some(Method::Bidirectional), saved }
+        let Some(space) = request.puzzle.heuristics().best_first(resources.working_memory()) else {
+            return Err(site.run.files().bad_manifest("its method does not apply to its puzzle"));
+        };
+        let bidirectional = move || {
+            on_fallback();
+            Self { request, site, resources, method: Some(Method::Bidirectional), saved: None }
                 .open(None, tables)
         };
-        let space = request.puzzle.heuristics().best_first(resources.working_memory());
-        let (Some(space), None | Some(Checkpoint::AStar(_))) = (space, &saved) else {
-            return bidirectional(saved);
-        };
         let has_fallback = request.puzzle.solvability().can_search_backward();
-        let fallback = has_fallback.then(|| Box::new(move || bidirectional(None)) as _);
-        Ok(Box::new(AStar::open(
-            space,
-            resources,
-            request.time_left(),
-            fallback,
-            own!(site, saved, AStar),
-        )))
+        let fallback = has_fallback.then(|| Box::new(bidirectional) as _);
+        Ok(Box::new(AStar::open(space, resources, fallback, own!(site, saved, AStar))))
     }
 
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {

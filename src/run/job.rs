@@ -25,6 +25,7 @@ pub enum Engine {
 
 impl Engine {
     /// `dense` or `sorted`.
+    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Dense => "dense",

@@ -118,7 +118,7 @@ fn complete_in(
     directory.recover()?;
     directory.set_budget(request.settings.disk.unwrap_or(u64::MAX));
     let (mut engine, mut plan_made) = (request.engine, early_plan);
-    let method = match &stored {
+    let mut method = match &stored {
         Some(Manifest { method: None, .. }) if job.task == Task::Solve => {
             Some(request.solver_facts().best_breadth_first())
         }
@@ -167,7 +167,7 @@ fn complete_in(
         let session = Session {
             request,
             engine,
-            method,
+            method: method.into(),
             resources,
             site,
             commands: &provenance.commands,
@@ -177,7 +177,7 @@ fn complete_in(
         };
         let result = session.monitor.watch(|| session.search(plan, &mut state));
         ending = result.map_err(|error| explain(error, &state.table))?;
-        has_checkpoint = session.has_checkpoint.get();
+        (has_checkpoint, method) = (session.has_checkpoint.get(), session.method.get());
     }
 
     let table = state.table.up_to(max_depth);
@@ -216,7 +216,8 @@ pub fn check_solution(puzzle: &dyn Instance, solution: &Solution) -> Result<()> 
 struct Session<'a> {
     request: &'a Request,
     engine: Option<Engine>,
-    method: Option<Method>,
+    /// This changes if another search takes the place of A*.
+    method: Cell<Option<Method>>,
     resources: Resources,
     site: Site<'a>,
     commands: &'a [String],
@@ -228,7 +229,8 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn search(&self, plan: Plan, state: &mut RunState) -> Result<Ending> {
-        let Self { request, site, resources, method, .. } = *self;
+        let Self { request, site, resources, .. } = *self;
+        let method = self.method.get();
         let path = site.run.view().path();
         let lines = banner::session_lines(request, path, self.engine, method, resources);
         lines.iter().for_each(|line| self.monitor.say(line));
@@ -257,6 +259,9 @@ impl Session<'_> {
         let trees = if method == Some(Method::IdaStar) { request.trees() } else { None };
         let mut search = match &trees {
             Some(trees) => opener.open_ida_star(&**trees, &tables)?,
+            None if method == Some(Method::AStar) => {
+                opener.open_a_star(&tables, || self.method.set(Some(Method::Bidirectional)))?
+            }
             None => opener.open(plan.dense, &tables)?,
         };
         self.monitor.warn_of_file_systems();
@@ -303,7 +308,7 @@ impl Session<'_> {
             job: request.job.clone(),
             engine: self.engine,
             encoding: request.job.puzzle.encoding,
-            method: self.method,
+            method: self.method.get(),
             behaviour: request.puzzle.behaviour_checksum(layers).map(|checksum| (layers, checksum)),
             settings: request.settings,
             temporary: request.is_temporary(),

@@ -40,6 +40,7 @@ pub struct RunStatus {
     /// What it is to find out.
     pub task: Task,
     /// `dense`, `sorted`, `depth-first`, or `survey` for a search for hardest levels.
+    #[doc(hidden)]
     pub engine: &'static str,
     /// How a solve searches.
     pub method: Option<Method>,
@@ -48,30 +49,40 @@ pub struct RunStatus {
     /// The sizes of the layers so far, also those since the last checkpoint.
     pub layers: Vec<u64>,
     /// In a search for hardest levels, the number of cells of the first layer's levels.
+    #[doc(hidden)]
     pub first_cells: Option<u32>,
     /// For a solve or a proof, the length below which it has ruled out every solution.
     pub lower_bound: Option<u32>,
     /// What lengths are counted in: `moves` or `pushes`.
+    #[doc(hidden)]
     pub unit: &'static str,
     /// The time that it has run, over all sessions.
     pub seconds: f64,
     /// The number of layers in its last checkpoint.
+    #[doc(hidden)]
     pub checkpoint_layers: usize,
     /// The time that it had run by then.
+    #[doc(hidden)]
     pub checkpoint_seconds: f64,
     /// The size of its data files.
     pub disk_bytes: u64,
     /// The bytes that it has read, apart from those in the page cache.
+    #[doc(hidden)]
     pub read_bytes: u64,
     /// The bytes that it has written.
+    #[doc(hidden)]
     pub written_bytes: u64,
     /// The bytes that this process has sent to the others.
+    #[doc(hidden)]
     pub sent_bytes: u64,
     /// Which process this directory belongs to, from 0.
+    #[doc(hidden)]
     pub process: usize,
     /// How many processes share the run.
+    #[doc(hidden)]
     pub processes: usize,
     /// Where its certificate is to go.
+    #[doc(hidden)]
     pub certificate: Option<PathBuf>,
     /// What it is doing, while it runs.
     pub activity: Option<Activity>,

@@ -4,7 +4,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
-use std::time::{Duration, Instant};
 
 use hashbrown::HashTable;
 use indicatif::BinaryBytes;
@@ -13,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bfs::{Advance, Layer, LayerSearch, Progress, Resumable};
 use crate::cluster::{ALONE, JointlyPausable};
-use crate::error::{Error, Result, StopReason};
+use crate::error::{Error, Result};
 use crate::machine::Resources;
 use crate::space::{BestFirst, Cost, Estimate};
 use crate::store::DataFile;
@@ -105,8 +104,6 @@ pub type Fallback<'a, C> = Box<dyn FnOnce() -> Result<Box<dyn Resumable<C> + 'a>
 pub struct AStar<'a, C> {
     space: Box<dyn BestFirst + 'a>,
     resources: Resources,
-    /// When the search is given up.
-    deadline: Option<Instant>,
     graph: Graph,
     /// No solution costs less.
     least: Cost,
@@ -125,14 +122,11 @@ impl<'a, C> AStar<'a, C> {
     pub fn open(
         space: Box<dyn BestFirst + 'a>,
         resources: Resources,
-        time_limit: Option<Duration>,
         fallback: Option<Fallback<'a, C>>,
         saved: Option<Checkpoint>,
     ) -> AStarFirst<'a, C> {
         let (graph, state) = (Graph::default(), saved.unwrap_or_default());
-        let deadline = time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        let mut this =
-            Self { space, resources, deadline, graph, least: 0, expansions: 0, state, fallback };
+        let mut this = Self { space, resources, graph, least: 0, expansions: 0, state, fallback };
         this.restart();
         AStarFirst { a_star: Some(this), successor: None }
     }
@@ -199,13 +193,7 @@ impl<'a, C> AStar<'a, C> {
                 {
                     return Ok(None);
                 }
-                let deadline = self.deadline;
-                let poll = || match deadline {
-                    Some(deadline) if Instant::now() > deadline => {
-                        Err(Error::Stopped(StopReason::TimeLimit))
-                    }
-                    _ => progress.cancel.check(),
-                };
+                let poll = || progress.check();
                 match self.space.strengthen(self.expansions, self.resources.beside(held), &poll) {
                     Ok(true) => self.restart(),
                     Ok(false) | Err(Error::Stopped(_)) => {}

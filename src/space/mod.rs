@@ -39,7 +39,9 @@ pub use keyed::{
 };
 pub use memo::Memo;
 pub use tables::{Builder, Table, Tables, TreeTables};
-pub use tree::{Expander, Nodes, SearchTree, TableSet, TreeSource, Wanted};
+pub use tree::{
+    Expander, Nodes, SearchTree, TableSet, TreeSource, Wanted, one_sided_path, two_sided_move,
+};
 pub use vectors::{Factor, PieceKind, Vector, VectorForm, VectorRanking};
 
 use serde::{Deserialize, Serialize};

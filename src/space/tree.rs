@@ -22,6 +22,21 @@ pub trait SearchTree: Sync {
     fn solution(&self, path: &[MoveId]) -> Option<Solution>;
 }
 
+/// A move of a search that works on a state or on its inverse, whichever suits it.
+pub fn two_sided_move(number: usize, is_on_inverse: bool) -> MoveId {
+    (2 * number + usize::from(is_on_inverse)) as MoveId
+}
+
+/// The moves that a `path` of [`two_sided_move`]s stands for: those on the state, and then those on the
+/// inverse in reverse order, as `from_inverse` turns them into moves on the state.
+pub fn one_sided_path(
+    path: &[MoveId],
+    from_inverse: impl Fn(MoveId) -> Option<MoveId>,
+) -> Option<Vec<MoveId>> {
+    let on_side = |side| path.iter().filter(move |&&id| id % 2 == side).map(|id| id / 2);
+    on_side(0).map(Some).chain(on_side(1).rev().map(from_inverse)).collect()
+}
+
 pub trait Expander {
     /// Appends those children of `parents` that may be exactly `moves_left` moves from the goal, and
     /// returns how many it generated. The same parent must always give the same children. Keeping

@@ -7,6 +7,7 @@ pub mod sokoban;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use num_bigint::BigUint;
 use serde_json::Value;
@@ -125,19 +126,31 @@ pub fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
     loop {
         match found() {
             Some(value) => return value,
-            None => std::thread::sleep(std::time::Duration::from_millis(2)),
+            None => std::thread::sleep(Duration::from_millis(2)),
         }
     }
 }
 
 /// Kills a job at a random moment soon after it has reported a few more layers. Returns false if it
 /// has succeeded first.
-pub fn kill_during_search(mut command: Command, random: &mut fastrand::Rng) -> bool {
+pub fn kill_during_search(command: Command, random: &mut fastrand::Rng) -> bool {
+    let (skipped, delay) = (random.usize(1..5), Duration::from_micros(random.u64(..40_000)));
+    kill_after_line(command, |line| line.ends_with(" s"), skipped, delay)
+}
+
+/// Kills a job a `delay` after a line that `is_wanted`, of which the first are `skipped`. Returns false
+/// if it has succeeded first.
+pub fn kill_after_line(
+    mut command: Command,
+    is_wanted: fn(&str) -> bool,
+    skipped: usize,
+    delay: Duration,
+) -> bool {
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.take().unwrap()));
-    let mut layers = lines.map(Result::unwrap).filter(|line| line.ends_with(" s"));
-    layers.nth(random.usize(1..5));
-    std::thread::sleep(std::time::Duration::from_micros(random.u64(..40_000)));
+    let mut lines = lines.map(Result::unwrap).filter(|line| is_wanted(line));
+    lines.nth(skipped);
+    std::thread::sleep(delay);
     child.kill().unwrap();
     let status = child.wait().unwrap().code();
     assert!(status.is_none_or(|status| status == 0), "{command:?}: {status:?}");
@@ -253,7 +266,7 @@ pub fn peak_memory(command: &mut Command) -> u64 {
         (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
     while child.try_wait().unwrap().is_none() {
         peak = resident_peak(&child).unwrap_or(0).max(peak);
-        std::thread::sleep(std::time::Duration::from_millis(2));
+        std::thread::sleep(Duration::from_millis(2));
     }
     assert!(child.wait().unwrap().success(), "{command:?}");
     peak

@@ -53,6 +53,27 @@ struct Lists {
     places: Vec<[u32; 2]>,
 }
 
+/// The threads, each with its lists.
+struct Workers<'a> {
+    lists: Vec<Lists>,
+    rows: usize,
+    cancel: &'a CancelToken,
+}
+
+impl Workers<'_> {
+    /// Does `work` on all rows, `step` of them at a time.
+    fn map<R: Send>(
+        &mut self,
+        step: usize,
+        work: impl Fn(Range<usize>, &mut Lists) -> R + Sync,
+    ) -> Result<Vec<R>> {
+        threads::share(&mut self.lists, (0..self.rows).step_by(step), |lists, first| {
+            self.cancel.check()?;
+            Ok(work(first..self.rows.min(first + step), lists))
+        })
+    }
+}
+
 /// How the next layer is found.
 #[derive(Clone, Copy)]
 enum Way {
@@ -100,22 +121,10 @@ impl Layout {
             codes: Codes::new(self.entry_bits),
             unreached: self.code_mask(),
         };
-        let mut workers: Vec<Lists> = (0..threads).map(|_| Lists::default()).collect();
-        let mut sum_over_ranges =
-            |step: usize, work: &(dyn Fn(Range<usize>, &mut Lists) -> u64 + Sync)| {
-                let rows = builder.rows.len();
-                let sums =
-                    threads::share(&mut workers, (0..rows).step_by(step), |lists, first| {
-                        cancel.check()?;
-                        Ok(work(first..rows.min(first + step), lists))
-                    })?;
-                Result::Ok(sums.iter().sum::<u64>())
-            };
+        let lists = (0..threads).map(|_| Lists::default()).collect();
+        let mut workers = Workers { lists, rows: builder.rows.len(), cancel };
         let step = TASK_BYTES.div_ceil(self.row_bytes);
-        sum_over_ranges(step, &|rows, _| {
-            rows.for_each(|row| builder.row(row).fill(u8::MAX));
-            0
-        })?;
+        workers.map(step, |rows, _| rows.for_each(|row| builder.row(row).fill(u8::MAX)))?;
         builder.reach(&mut builder.row(0), 0, 0);
         builder.row(0)[STRIPE_BYTES - 1] = 0;
 
@@ -133,8 +142,8 @@ impl Layout {
                     break;
                 }
                 base += 1;
-                sum_over_ranges(step, &|rows, _| {
-                    rows.map(|row| builder.merge_lowest(row, base as u8)).sum()
+                workers.map(step, |rows, _| {
+                    rows.for_each(|row| builder.merge_lowest(row, base as u8))
                 })?;
             }
             let code = (layers.len() - base) as u8;
@@ -146,10 +155,11 @@ impl Layout {
             } else {
                 step
             };
-            sum_over_ranges(task, &|rows, lists| builder.expand(rows, code, way, lists))?;
-            layers.push(sum_over_ranges(step, &|rows, lists| {
-                rows.map(|row| builder.complete(row, code, lists)).sum()
-            })?);
+            workers.map(task, |rows, lists| builder.expand(rows, code, way, lists))?;
+            let counts = workers.map(step, |rows, lists| {
+                rows.map(|row| builder.complete(row, code, lists)).sum::<u64>()
+            })?;
+            layers.push(counts.iter().sum());
         }
         for (code, distance) in distances.iter_mut().enumerate() {
             *distance = (base + code).min(layers.len()) as u8;
@@ -207,11 +217,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Does the part of some rows in giving `code` to the next layer.
-    fn expand(&self, rows: Range<usize>, code: u8, way: Way, lists: &mut Lists) -> u64 {
+    fn expand(&self, rows: Range<usize>, code: u8, way: Way, lists: &mut Lists) {
         let isa = Isa::best();
-        for row in rows.clone() {
-            match way {
-                Way::Push => isa.run(
+        match way {
+            Way::Push => rows.for_each(|row| {
+                isa.run(
                     #[inline(always)]
                     || {
                         self.in_parts(
@@ -222,8 +232,10 @@ impl<'a> Builder<'a> {
                             |lists| self.push(row, code, &lists.listed),
                         )
                     },
-                ),
-                Way::Pull => isa.run(
+                )
+            }),
+            Way::Pull => rows.for_each(|row| {
+                isa.run(
                     #[inline(always)]
                     || {
                         self.in_parts(
@@ -234,21 +246,19 @@ impl<'a> Builder<'a> {
                             |lists| self.pull(row, code, lists),
                         )
                     },
-                ),
-                Way::Planes => isa.run(
+                )
+            }),
+            Way::Planes => rows.for_each(|row| {
+                isa.run(
                     #[inline(always)]
                     || self.pull_planes(row, code, lists),
-                ),
-                Way::SharedPlanes => {
-                    isa.run(
-                        #[inline(always)]
-                        || self.pull_shared_planes(rows, code, lists),
-                    );
-                    break;
-                }
-            }
+                )
+            }),
+            Way::SharedPlanes => isa.run(
+                #[inline(always)]
+                || self.pull_shared_planes(rows, code, lists),
+            ),
         }
-        0
     }
 
     /// Gives `code` to the images of its entries under the symmetries that fix the row, and counts them
@@ -277,7 +287,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Merges code 1, which stands for `distance`, into code 0.
-    fn merge_lowest(&self, row: usize, distance: u8) -> u64 {
+    fn merge_lowest(&self, row: usize, distance: u8) {
         for bytes in self.row(row).as_chunks_mut::<STRIPE_BYTES>().0 {
             let stripe = u128::from_le_bytes(*bytes);
             if stripe != u128::MAX {
@@ -291,6 +301,5 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        0
     }
 }

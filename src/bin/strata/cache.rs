@@ -2,7 +2,7 @@
 
 use indicatif::BinaryBytes;
 use serde_json::json;
-use strata::TableCache;
+use strata::internal::TableCache;
 
 use super::exit::{Exit, Result, refuse};
 use super::output::FactsOutput;

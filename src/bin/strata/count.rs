@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use strata::Triangle;
+use strata::internal::Triangle;
 
 use super::cluster::ClusterOptions;
 use super::exit::{Damage, Exit, Result};

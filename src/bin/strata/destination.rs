@@ -5,7 +5,7 @@ use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use strata::OutputFile;
+use strata::internal::OutputFile;
 
 use super::exit::{Failure, Result, refuse};
 use super::terminal::say;

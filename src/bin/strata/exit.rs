@@ -4,7 +4,8 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
-use strata::{ErrorKind, RunDir, StopReason};
+use strata::internal::StopReason;
+use strata::{ErrorKind, RunDir};
 
 use super::signals::Stop;
 use super::terminal::{say, with_flags};

@@ -10,10 +10,10 @@ pub const STANDARD_INPUT: &str = "-";
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     if path == STANDARD_INPUT {
-        return Ok(strata::read_input("standard input", std::io::stdin())?);
+        return Ok(strata::internal::read_input("standard input", std::io::stdin())?);
     }
     match File::open(path) {
-        Ok(file) => Ok(strata::read_input(&path.to_string_lossy(), file)?),
+        Ok(file) => Ok(strata::internal::read_input(&path.to_string_lossy(), file)?),
         Err(cause) => refuse!("cannot read {}: {cause}", path.display()),
     }
 }

@@ -129,6 +129,8 @@ pub(crate) fn run(arguments: Vec<OsString>) -> u8 {
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
     };
-    strata::take_file_system_warnings().iter().for_each(|warning| terminal::warn(warning));
+    strata::internal::take_file_system_warnings()
+        .iter()
+        .for_each(|warning| terminal::warn(warning));
     result.unwrap_or_else(|failure| failure.report("", stop, damage)).code()
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use strata::{Cluster, Engine, MAX_THREADS, MIN_DISK, MIN_MEMORY, Options};
+use strata::internal::{MAX_THREADS, MIN_DISK, MIN_MEMORY};
+use strata::{Cluster, Engine, Options};
 
 use super::duration;
 use super::exit::Result;

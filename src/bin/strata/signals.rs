@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::iterator::Signals;
-use strata::{CancelToken, Pending, StopReason};
+use strata::CancelToken;
+use strata::internal::{Pending, StopReason};
 
 use super::exit::{Exit, Failure, Result};
 use super::inherited;

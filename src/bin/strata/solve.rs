@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use strata::{Answer, Format, Outcome, Pending, Solution, SolverBuilder};
+use strata::internal::Pending;
+use strata::{Answer, Format, Outcome, Solution, SolverBuilder};
 
 use super::exit::{Damage, Exit, Result, refuse};
 use super::options::{CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden};

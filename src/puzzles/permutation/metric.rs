@@ -10,7 +10,7 @@ use super::vocabulary::Vocabulary;
 use crate::error::{Result, refuse};
 
 /// The most moves from one state.
-const MAX_MOVES: usize = 4096;
+const MAX_MOVES: usize = 16_384;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Metric {

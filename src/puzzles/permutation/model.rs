@@ -13,7 +13,7 @@ use super::bandaging::Bandaging;
 /// The most slots, orientations of a set, and named moves that a puzzle may have.
 pub const MAX_SLOTS: usize = 4096;
 pub const MAX_TWISTS: usize = 255;
-pub const MAX_NAMED_MOVES: usize = 4096;
+pub const MAX_NAMED_MOVES: usize = 16_384;
 
 pub type Value = u16;
 pub type State = Vec<Value>;

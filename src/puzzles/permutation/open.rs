@@ -54,7 +54,7 @@ pub fn open_twisty(argument: Option<&str>, given: Definition) -> Result<Box<dyn 
 }
 
 pub(super) fn twisty(argument: Option<&str>, mut given: Definition) -> Result<PermutationPuzzle> {
-    given.name = given.name.trim().to_lowercase().replace('_', "-");
+    given.name = options::normalised(&given.name);
     let (Some(mut text), None) = (builtin::twisty(&given.name), argument) else {
         refuse!("{:?} takes nothing after its name", given.name);
     };

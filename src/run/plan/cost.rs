@@ -8,9 +8,12 @@ use crate::space::{DenseKind, DenseShape, Graph, RowKind};
 /// The time in which the sorted engine generates, sorts and merges one successor. The two factors
 /// are for computing a canonical key under symmetry, and for subtracting all earlier layers of a
 /// directed graph.
-const SORTED_SUCCESSOR: f64 = 28.0;
+const SORTED_SUCCESSOR: f64 = 18.0;
 const SYMMETRY_FACTOR: f64 = 3.0;
 const DIRECTED_FACTOR: f64 = 3.0;
+
+/// Under many symmetries, a canonical key takes this long for each. Measured on 720.
+const SYMMETRY_IMAGE: f64 = 2.4;
 
 /// Writing, reading and deleting the file of a layer.
 const SORTED_LAYER: f64 = 100_000.0;
@@ -102,7 +105,7 @@ impl Prediction {
         let Growth { successors_per_state, states_per_key, graph, .. } = self.growth;
         let mut successor = SORTED_SUCCESSOR;
         if states_per_key > 1.0 {
-            successor *= SYMMETRY_FACTOR;
+            successor = (successor * SYMMETRY_FACTOR).max(states_per_key * SYMMETRY_IMAGE);
         }
         if graph == Graph::Directed {
             successor *= DIRECTED_FACTOR;

@@ -15,6 +15,7 @@ use crate::puzzles::permutation::PermutationPuzzle;
 use crate::puzzles::permutation::model::State;
 use crate::space::{
     Expander, Memo, MoveId, Nodes, SearchTree, Solution, TableSet, TreeSource, TreeTables, Wanted,
+    one_sided_path, two_sided_move,
 };
 
 /// The heuristic is preferred to pattern databases if its largest value is at least this share of the
@@ -165,16 +166,8 @@ impl SearchTree for GapTree<'_> {
     }
 
     fn solution(&self, path: &[MoveId]) -> Option<Solution> {
-        let (mut first, mut last) = (Vec::new(), Vec::new());
-        for (by, is_inverse) in path.iter().map(|step| (step / 2, step % 2 == 1)) {
-            if is_inverse {
-                last.push(self.adjacency.moves[by as usize].inverse? as MoveId);
-            } else {
-                first.push(by);
-            }
-        }
-        first.extend(last.iter().rev());
-        self.pair.solution(&first)
+        let inverse = |by: MoveId| Some(self.adjacency.moves[by as usize].inverse? as MoveId);
+        self.pair.solution(&one_sided_path(path, inverse)?)
     }
 }
 
@@ -274,7 +267,7 @@ impl Expander for GapExpander<'_> {
                         u64::from_ne_bytes(sources.map(|source| self.pieces[usize::from(source)]))
                     },
                 ));
-                children.links.push((at, MoveId::from(by) * 2 + MoveId::from(head.is_inverse)));
+                children.links.push((at, two_sided_move(by.into(), head.is_inverse == 1)));
             }
         }
         generated
