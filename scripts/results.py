@@ -7,7 +7,6 @@ cores, 16 GiB of memory and 60 GB of disk. A job that is interrupted resumes.
 
 import functools
 import json
-import math
 import os
 import random
 import subprocess
@@ -24,12 +23,14 @@ FAMILIES = {
     **{f"{name}:N": range(4, 14) for name in ["larx", "lsl-cycles", "stars", "prefix-cycles", "rapaport-m1", "down-cycles"]},
     **{f"consecutive-k-cycles:N,{k}": range(k, 14) for k in range(3, 6)},
     **{f"wrapped-k-cycles:N,{k}": range(k, 14) for k in range(3, 10)},
-    "increasing-k-cycles:N,3": range(3, 14),
-    "increasing-k-cycles:N,4": range(4, 13),
-    "increasing-k-cycles:N,5": range(5, 13),
-    "block-interchange:N": range(4, 13),
-    "burnt-pancake:N": range(4, 11),
+    **{f"increasing-k-cycles:N,{k}": range(k, 14) for k in range(3, 6)},
+    "block-transpositions:N": range(4, 14),
+    "block-interchange:N": range(4, 14),
+    "burnt-pancake:N": range(4, 12),
     "signed-reversals:N": range(4, 11),
+    "all-cycles:N": range(4, 9),
+    "derangements:N": range(4, 9),
+    "involutive-derangements:N": range(4, 13, 2),
 }
 
 
@@ -63,30 +64,36 @@ def edges() -> None:
     write_b_file("A080632", 0, known, classes)
 
 
-def reversal(family: str, n: int, *options: str) -> Any:
-    return strata("solve", f"{family}:{n}", "--goal", " ".join(map(str, range(n, 0, -1))), *options)
+def reversals(family: str, largest: int) -> tuple[list[int], list[int]]:
+    """The length and the number of the shortest ways to reverse n items, from n = 2."""
+    lengths, ways = [], []
+    for n in range(2, largest + 1):
+        found = strata("solve", f"{family}:{n}", "--goal", " ".join(map(str, range(n, 0, -1))), "--count-solutions")
+        example = ["cargo", "run", "--quiet", "--release", "--example", "ring_reversal", "--", family, str(n)]
+        expected = subprocess.check_output(example, cwd=ROOT, text=True).strip()
+        confirm(f"the reversal of {family}:{n}", f"{found['length']} {found['solution_count']}", expected)
+        lengths.append(found["length"])
+        ways.append(int(found["solution_count"]))
+    return lengths, ways
 
 
-def lx_ways() -> None:
-    ways = [int(reversal("lx", n, "--count-solutions")["solution_count"]) for n in range(2, 15)]
-    # Read backward, a solution is one that rotates right.
-    backward = reversal("lrx", 14, "--moves", "R,X", "--no-inverses", "--count-solutions")
-    confirm("the number of ways with R for L", int(backward["solution_count"]), ways[-1])
+def lx() -> None:
+    lengths, ways = reversals("lx", 15)
+    write_b_file("A048200", 1, [0, 1, 2, 4, 10, 15, 23, 32, 42, 55, 67, 84, 98, 119], [0, *lengths])
     # The entry does not count the empty sequence.
     write_b_file("A061545", 1, [0, 2, 1, 1, 1, 2, 4, 16, 40, 512, 1472, 65536, 208896], [0, *ways])
 
 
-def lrx_ways() -> None:
-    ways = [int(reversal("lrx", n, "--count-solutions")["solution_count"]) for n in range(2, 15)]
-    half = (14 - 4) // 2
-    confirm("a(14), by the entry's formula for smaller n,", ways[-1], (half + 2) * 2**half * math.factorial(half))
-    write_b_file("A378834", 1, [1, 3, 2, 2, 2, 6, 6, 32, 32, 240, 240, 2304, 2304], [1, *ways])
+def lrx() -> None:
+    write_b_file("A378834", 1, [1, 3, 2, 2, 2, 6, 6, 32, 32, 240, 240, 2304, 2304], [1, *reversals("lrx", 14)[1]])
 
 
-def lx_lengths() -> None:
-    lengths = [reversal("lx", n)["length"] for n in range(2, 16)]
-    confirm("a(15), by the entry's conjecture,", lengths[-1], (3 * 15**2 - 10 * 15 + 15) // 4)
-    write_b_file("A048200", 1, [0, 1, 2, 4, 10, 15, 23, 32, 42, 55, 67, 84, 98, 119], [0, *lengths])
+def crystal() -> None:
+    found = [strata("solve", "crystal", "--count-solutions", "--symmetry", symmetry) for symmetry in ["auto", "off"]]
+    length, count = found[0]["length"], found[0]["solution_count"]
+    confirm("the length of the crystal's solutions", length, 93)
+    confirm("their length and number without symmetry", (found[1]["length"], found[1]["solution_count"]), (length, count))
+    (ROOT / "data/tables/crystal-solutions.tsv").write_text(f"length\tsolutions\n{length}\t{count}\n")
 
 
 def prefix_transpositions() -> None:
@@ -109,7 +116,7 @@ def family(name: str) -> None:
 
 
 RESULTS: dict[str, Callable[[], None]] = {
-    **{result.__name__: result for result in [edges, lx_ways, lrx_ways, lx_lengths, prefix_transpositions]},
+    **{result.__name__: result for result in [edges, lx, lrx, prefix_transpositions, crystal]},
     **{name: functools.partial(family, name) for name in FAMILIES},
 }
 

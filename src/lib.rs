@@ -153,3 +153,10 @@ pub use report::{Format, Outcome, Scale};
 pub use run::{DamagedFile, Engine, RunStatus, Stage, Task, Verification};
 pub use search::Method;
 pub use space::{Graph, Solution};
+
+/// The Rust programs of the manual are tests too.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/distances.md")]
+struct Manual;

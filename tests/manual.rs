@@ -2,8 +2,9 @@
 
 mod common;
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use common::*;
@@ -106,17 +107,21 @@ fn the_guide_shows_the_real_output() {
     assert!(count > 20, "{count}");
 }
 
-#[test]
-fn slow_the_commands_of_the_docs_work() {
+/// The path and the text of each page of the manual.
+fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let folders = ["docs", "docs/internals"]
         .map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
-    let mut count = 0;
-    for page in (folders.into_iter().flatten().map(|entry| entry.unwrap().path()))
+    (folders.into_iter().flatten().map(|entry| entry.unwrap().path()))
         .chain([Path::new(ROOT).join("README.md")])
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
-    {
-        let (sandbox, text) = (furnished(), fs::read_to_string(&page).unwrap());
-        let mut unfinished = Vec::new();
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+}
+
+#[test]
+fn slow_the_commands_of_the_docs_work() {
+    let mut count = 0;
+    for (page, text) in pages() {
+        let (sandbox, mut unfinished) = (furnished(), Vec::new());
         let is_ours = |line: &&str| {
             line.starts_with("strata ")
                 || line.contains("| strata ")
@@ -129,15 +134,61 @@ fn slow_the_commands_of_the_docs_work() {
                 count += 1;
             }
         }
-        for link in text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(
-                link.is_empty() || link.starts_with("https:") || page.with_file_name(link).exists(),
-                "{}: {link}",
-                page.display()
-            );
-        }
     }
     assert!(count > 25, "{count}");
+}
+
+/// Most of these are large jobs. So each only has to be accepted: it may be stopped, or not fit the machine.
+#[test]
+fn slow_the_commands_in_tables_and_sentences_are_accepted() {
+    let (sandbox, mut commands) = (Sandbox::new(), BTreeSet::new());
+    for (_, text) in pages() {
+        let prose = text.split("```").step_by(2);
+        let spans = prose.flat_map(|prose| prose.split('`').skip(1).step_by(2));
+        commands.extend(spans.map(|span| span.trim_start_matches("strata ").to_owned()));
+    }
+    // The others only mention a command or an option, or need a file of the reader's.
+    commands.retain(|command| match command.split(' ').collect::<Vec<_>>()[..] {
+        ["count" | "solve" | "prove" | "info", puzzle, ..] => {
+            puzzle.starts_with(char::is_lowercase) && !puzzle.contains('.')
+        }
+        _ => false,
+    });
+    for command in &commands {
+        let limit = if command.starts_with("info") { "" } else { "--time-limit 100ms" };
+        let outcome = sandbox.run(&format!("{command} {limit}"));
+        assert!([0, 3, 143].contains(&outcome.status), "{command}\n{}", outcome.stderr);
+    }
+    assert!(commands.len() > 25, "{commands:?}");
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_to_its_heading() {
+    let anchor = |heading: &str| {
+        let is_kept = |c: char| c.is_alphanumeric() || " -".contains(c);
+        heading
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(|c| !is_kept(c), "")
+            .replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for (page, text) in pages() {
+        for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            if !(link.starts_with("https:")
+                || target.exists() && (heading.is_empty() || has_heading()))
+            {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[test]

@@ -248,6 +248,19 @@ fn an_unsolvable_level_gets_its_reason() {
 }
 
 #[test]
+fn the_search_that_takes_over_from_a_star_is_the_one_reported() {
+    let sandbox = Sandbox::new();
+    let level = "12#|#@9-#|#-.$.-#4-#|#-3.-$--$-#|#-.$.-#--#-#|#-$.$-$$-#-#|#-.$.$#4-#|#10-#|12#";
+    sandbox.write("a.xsb", level);
+    let solve = "solve a.xsb --metric pushes --memory 16MiB --run run";
+    let (results, outcome) = sandbox.json_lines(solve);
+    assert!(outcome.stderr.contains("takes its place"), "{}", outcome.stderr);
+    for result in [&results[0], &sandbox.json_with(1, solve), &sandbox.json("status run")] {
+        assert_eq!(result["method"], "bidirectional BFS");
+    }
+}
+
+#[test]
 fn running_out_of_disk_is_no_verdict() {
     let sandbox = Sandbox::new();
     sandbox.write("a.xsb", PAIR);

@@ -1,7 +1,8 @@
 //! Cayley graphs whose generators are given as numbers.
 
 use super::error::{Result, invalid};
-use super::problem::{Problem, PuzzleOptions};
+use super::problem::Problem;
+use super::puzzle_options::PuzzleOptions;
 use crate::puzzles::Definition;
 
 impl Problem {

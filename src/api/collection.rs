@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::error::{Result, invalid};
 use super::files::read_file;
-use super::problem::{Problem, PuzzleOptions, read_levels};
+use super::problem::{Problem, read_levels};
+use super::puzzle_options::PuzzleOptions;
 use crate::puzzles::{self, CATALOGUE, CatalogueEntry, Levels};
 use crate::run::Distances;
 use crate::store;

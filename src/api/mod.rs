@@ -17,9 +17,11 @@ mod options;
 mod pending;
 mod problem;
 mod prove;
+mod puzzle_options;
 mod runs;
 mod solver;
 mod table;
+mod triangle;
 mod vectors;
 
 pub use check::{Check, Checked};
@@ -34,8 +36,9 @@ pub use hardest_levels::HardestLevels;
 pub use info::Info;
 pub use move_tables::MoveTables;
 pub use options::Options;
-pub use problem::{Problem, PuzzleOptions};
+pub use problem::Problem;
 pub use prove::{Proof, Prove};
+pub use puzzle_options::PuzzleOptions;
 pub use runs::{Resumed, RunDir};
 pub use solver::{Answer, Solver, SolverBuilder};
 pub use table::{HardestLevel, Table};
@@ -47,6 +50,6 @@ pub mod internal {
     pub use super::files::{OutputFile, TableCache, read_input, take_file_system_warnings};
     pub use super::options::{MAX_THREADS, MIN_DISK, MIN_MEMORY};
     pub use super::pending::Pending;
-    pub use super::table::Triangle;
+    pub use super::triangle::Triangle;
     pub use crate::error::StopReason;
 }

@@ -8,68 +8,10 @@ use super::custom::{Custom, Puzzle};
 use super::error::{Result, invalid};
 use super::files::read_file;
 use super::move_tables::MoveTables;
+use super::puzzle_options::PuzzleOptions;
 use crate::puzzles::{self, Definition, Instance, Levels, Opener, Replay};
 use crate::run::{Job, Request, Task};
 use crate::space::Solution;
-
-/// All options of a puzzle at once, for [`Collection`](crate::Collection). Each is described by the
-/// method of [`Problem`] that sets it.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct PuzzleOptions {
-    /// See [`Problem::metric`].
-    pub metric: Option<String>,
-    /// See [`Problem::moves`]. The generators of all these are used.
-    pub moves: Vec<String>,
-    /// See [`Problem::no_inverses`].
-    pub no_inverses: bool,
-    /// See [`Problem::omit`]. The sets of all these are left out.
-    pub omit: Vec<String>,
-    /// See [`Problem::subgroup`]. The generators of all these are used.
-    pub subgroup: Vec<String>,
-    /// See [`Problem::starts`].
-    pub starts: Vec<String>,
-    /// See [`Problem::goals`].
-    pub goals: Vec<String>,
-    /// See [`Problem::heuristic`].
-    pub heuristic: Option<String>,
-    /// The opposite of [`Problem::symmetry`].
-    pub no_symmetry: bool,
-    /// The lattice of Sokoban levels, `square` or `hex`, where the file leaves doubt.
-    pub grid: Option<String>,
-}
-
-impl PuzzleOptions {
-    pub(super) fn definition(&self, name: &str) -> Definition {
-        let Self {
-            metric,
-            moves,
-            no_inverses,
-            omit,
-            subgroup,
-            starts,
-            goals,
-            heuristic,
-            no_symmetry,
-            grid,
-        } = self.clone();
-        let (name, symmetry) = (name.into(), !no_symmetry);
-        Definition {
-            name,
-            metric,
-            moves,
-            no_inverses,
-            omit,
-            subgroup,
-            starts,
-            goals,
-            heuristic,
-            symmetry,
-            grid,
-            ..Definition::default()
-        }
-    }
-}
 
 /// A puzzle with its moves, its starts and its goals: what every job is about. It is cheap to clone.
 ///

@@ -6,7 +6,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use super::error::{Result, invalid};
 use super::pending::Pending;
 use crate::report::compare::{self, Comparison};
-use crate::report::{Format, Report, Scale, TRANSPOSITION_NOTE, triangle};
+use crate::report::{Format, Report, Scale, TRANSPOSITION_NOTE};
 use crate::run::{self, Request};
 
 /// The number of states at each depth: the result of a [`Count`](crate::Count), and part of that of
@@ -143,32 +143,5 @@ impl fmt::Debug for Table {
             .field("layers", &self.layers())
             .field("is_complete", &self.is_complete())
             .finish()
-    }
-}
-
-/// One table for a [range of sizes](crate::Collection::is_range), with a row for each: its diameter, and
-/// its counts.
-#[derive(Debug)]
-pub struct Triangle {
-    format: Format,
-    first: Option<u32>,
-    terms: usize,
-}
-
-impl Triangle {
-    /// `format` must be that of a table, CSV, JSON or a b-file.
-    pub fn new(format: Format) -> Result<Self> {
-        if !triangle::FORMATS.contains(&format) {
-            invalid!("the table of a range of sizes is written as text, CSV, JSON or a b-file");
-        }
-        Ok(Self { format, first: None, terms: 0 })
-    }
-
-    /// The text that adds the row of `table`. That of the first begins with the heading.
-    pub fn add(&mut self, table: &Table) -> String {
-        let first = *self.first.get_or_insert(table.report.puzzle.level.unwrap_or(1));
-        let row = triangle::row(&table.report, self.format, first, self.terms);
-        self.terms += table.layers().len();
-        row
     }
 }

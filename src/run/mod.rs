@@ -10,6 +10,7 @@
 mod banner;
 mod capacity;
 mod certificate;
+mod completion;
 #[cfg(test)]
 mod crashes;
 mod directory;
@@ -32,12 +33,12 @@ mod stored_definition;
 mod verify;
 
 pub use capacity::warnings;
+pub use completion::{Completed, complete};
 pub use directory::resume;
 pub use distances::{Distances, paths};
 pub use job::{Engine, Job, Task};
 pub use plan::{Planner, with_fitting_encoding};
 pub use request::Request;
-pub use session::{Completed, complete};
 pub use settings::Settings;
 pub use solve::{Solved, certify, prepare, solve};
 pub use status::{RunStatus, Stage, report_of, status};

@@ -1,32 +1,29 @@
-//! A session: one process's work on a run. It plans the job, locks the directory, opens the search at
-//! the last checkpoint, and commits what that finds.
+//! A session: one process's work on a run. It opens the search at the last checkpoint, and commits what
+//! that finds.
 
 use std::cell::Cell;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 use num_traits::ToPrimitive;
 
 use super::engines::{AnySearch, Opener};
 use super::forecast::Horizon;
-use super::job::{Engine, Task};
+use super::job::Engine;
 use super::manifest::{Checkpoint, CheckpointId, Manifest, RunState, VERSION};
 use super::monitor::Monitor;
-use super::plan::{Plan, Planner, with_fitting_encoding};
+use super::plan::Plan;
 use super::request::Request;
-use super::{banner, capacity, certificate, directory, recovery};
+use super::{banner, certificate, recovery};
 use crate::bfs::{self, End, Ending, LayerTable, Limits, Progress, SearchHost, Site};
 use crate::cluster::Peers;
-use crate::error::{Error, Result, refuse};
+use crate::error::Result;
 use crate::machine::Resources;
 use crate::machine::usage::Usage;
 use crate::observer::Event;
-use crate::puzzles::Instance;
-use crate::report::{Provenance, Report};
 use crate::search::Method;
-use crate::space::{Solution, Tables};
-use crate::store::{DataFile, RunDir};
+use crate::space::Tables;
+use crate::store::DataFile;
 
 /// A run that has taken fewer seconds than this is quicker to do again than to sync.
 const QUICK_SECONDS: f64 = 1.0;
@@ -35,200 +32,22 @@ const QUICK_SECONDS: f64 = 1.0;
 /// old checkpoint holds no disk, and little work is lost if the budget runs out.
 const COMMITTED_BUDGET_SHARE: u64 = 8;
 
-/// A run that has finished the requested work, and whose directory is still locked.
-pub struct Completed {
-    /// The search method, if the task is to solve or a proof uses IDA*.
-    pub method: Option<Method>,
-    /// Whether the search was given up at `give_up_after` before it finished.
-    pub is_given_up: bool,
-    directory: RunDir,
-    is_disposable: bool,
-}
-
-impl Completed {
-    /// Deletes the files that the search no longer needs. Deliver the result first: this may be slow.
-    pub fn clean_up(&self) -> Result<()> {
-        self.directory.sweep()
-    }
-
-    /// The directory, which stays locked.
-    pub fn into_directory(self) -> RunDir {
-        self.directory
-    }
-
-    /// Like [`clean_up`](Self::clean_up), but also deletes a default directory unless it holds the
-    /// checkpoint of a stopped search.
-    pub fn close(self) -> Result<()> {
-        if self.is_disposable { self.directory.delete() } else { self.clean_up() }
-    }
-}
-
-/// Starts or resumes the run of `request`, and takes it to its end.
-pub fn complete(request: &Request) -> Result<(Report, Completed)> {
-    if !request.part().is_single_process()
-        && (request.job.distances || request.job.puzzle.certified)
-    {
-        refuse!("`distances()` and `certificate()` need all states in one process");
-    }
-    request.check_method()?;
-    let (path, resources) = (directory::path(request)?, request.resources());
-    // A job that is refused should leave no directory behind, so a new one is planned before the lock.
-    let is_new = directory::stored_manifest(request, &directory::view(request, &path))?.is_none();
-    let request = &if is_new { with_fitting_encoding(request, &path)? } else { request.clone() };
-    let early_plan = is_new.then(|| plan(request, request.engine, &path, resources)).transpose()?;
-    let peers = request.connect()?;
-    let result = directory::lock(request, &path)
-        .and_then(|directory| complete_in(directory, request, resources, &peers, early_plan));
-    peers.end(result.as_ref().err());
-    result
-}
-
-/// The plan for `engine`, or for the best one, if the job fits the disk at `path`.
-fn plan(
-    request: &Request,
-    engine: Option<Engine>,
-    path: &Path,
-    resources: Resources,
-) -> Result<Plan> {
-    capacity::check_states(request, path, resources.processes)?;
-    let planner = Planner::new(request, engine, path, resources)?;
-    let estimate = planner.estimate()?;
-    // A job that is far too large is refused before anything is built for it.
-    if estimate.least_disk_bytes.is_some_and(|bytes| bytes / 2 > planner.disk) {
-        capacity::check_plan(&estimate, path)?;
-    }
-    let plan = planner.build(estimate)?;
-    capacity::check_plan(&plan, path).map(|()| plan)
-}
-
-fn complete_in(
-    directory: RunDir,
-    request: &Request,
-    resources: Resources,
-    peers: &Peers,
-    early_plan: Option<Plan>,
-) -> Result<(Report, Completed)> {
-    let stored = directory::stored_manifest(request, directory.view())?;
-    let request = &match &stored {
-        Some(manifest) => request.with_encoding(manifest.encoding)?,
-        None => request.clone(),
-    };
-    let (job, max_depth, path) =
-        (&request.job, request.settings.max_depth, directory.view().path());
-    directory.recover()?;
-    directory.set_budget(request.settings.disk.unwrap_or(u64::MAX));
-    let (mut engine, mut plan_made) = (request.engine, early_plan);
-    let mut method = match &stored {
-        Some(Manifest { method: None, .. }) if job.task == Task::Solve => {
-            Some(request.solver_facts().best_breadth_first())
-        }
-        Some(manifest) => manifest.method,
-        None => request.best_method(),
-    };
-    let mut provenance = Provenance::default();
-    if let Some(manifest) = &stored {
-        (engine, plan_made) = (manifest.engine, None);
-        (provenance.commands, provenance.version) =
-            (manifest.commands.clone(), manifest.version.clone());
-        request.notify(Event::Resumable(path));
-    }
-
-    // The certificate is written from the layers, so a proof with a certificate always reopens its
-    // engine.
-    let is_done =
-        |state: &RunState| state.is_done(max_depth) && request.proof_certificate().is_none();
-    let site = Site { run: &directory, peers };
-    let is_usable = |state: &RunState| state.checkpoint.is_some() || is_done(state);
-    let (checkpoint_id, mut state) = match recovery::common_checkpoint(site, stored, is_usable)? {
-        Some(common) => common,
-        None if request.is_temporary() => Default::default(),
-        None => return Err(peers.refusal(format!(
-            "the processes have no checkpoint in common: one of their folders, such as {}, is new or of another run",
-            path.display()
-        ))),
-    };
-
-    let (mut has_checkpoint, mut ending) = (state.checkpoint.is_some(), Ending::Finished);
-    if !is_done(&state) {
-        let plan = plan_made.map_or_else(|| plan(request, engine, path, resources), Ok)?;
-        let is_breadth_first = job.task != Task::HardestLevels && method != Some(Method::IdaStar);
-        engine = is_breadth_first.then_some(plan.engine);
-        if peers.all_gather(engine)?.iter().any(|&other| other != engine) {
-            let message =
-                "the processes chose different engines; give all the same `engine()` or `memory()`";
-            return Err(peers.refusal(message.into()));
-        }
-        (provenance.commands, provenance.version) =
-            (request.commands_after(provenance.commands), VERSION.into());
-        let exact_disk = plan.dense.as_ref().and(plan.disk_bytes);
-        let explain =
-            |error, table: &LayerTable| capacity::explain(error, request, path, exact_disk, table);
-        let monitor = Monitor::new(site, request, &state, horizon(request, &plan));
-        let session = Session {
-            request,
-            engine,
-            method: method.into(),
-            resources,
-            site,
-            commands: &provenance.commands,
-            checkpoint_id: checkpoint_id.into(),
-            has_checkpoint: has_checkpoint.into(),
-            monitor: monitor.map_err(|error| explain(error, &state.table))?,
-        };
-        let result = session.monitor.watch(|| session.search(plan, &mut state));
-        ending = result.map_err(|error| explain(error, &state.table))?;
-        (has_checkpoint, method) = (session.has_checkpoint.get(), session.method.get());
-    }
-
-    let table = state.table.up_to(max_depth);
-    if let Some(End::Solved(solution)) = &table.end {
-        table
-            .listed
-            .iter()
-            .chain([solution])
-            .try_for_each(|one| check_solution(&*request.puzzle, one))?;
-    }
-    provenance.usage = state.usage;
-    let report = job.report(Some(Arc::clone(&request.puzzle)), engine, table, provenance);
-    let is_disposable = request.is_temporary() && !has_checkpoint;
-    Ok((
-        report,
-        Completed { method, is_given_up: ending == Ending::GivenUp, directory, is_disposable },
-    ))
-}
-
-fn horizon(request: &Request, plan: &Plan) -> Horizon {
-    if !request.job.is_count() {
-        return Horizon::default();
-    }
-    let states = plan.states.as_ref().and_then(ToPrimitive::to_u64);
-    Horizon { max_depth: request.settings.max_depth, states, is_dense: plan.dense.is_some() }
-}
-
-/// Replays a solution by the puzzle's plain rules.
-pub fn check_solution(puzzle: &dyn Instance, solution: &Solution) -> Result<()> {
-    match puzzle.notation().replay(&solution.start, &solution.moves) {
-        Ok(replay) if replay.solved && replay.length == solution.length => Ok(()),
-        _ => Err(Error::Inconsistent("the solution found does not replay".into())),
-    }
-}
-
-struct Session<'a> {
-    request: &'a Request,
-    engine: Option<Engine>,
+pub struct Session<'a> {
+    pub request: &'a Request,
+    pub engine: Option<Engine>,
     /// This changes if another search takes the place of A*.
-    method: Cell<Option<Method>>,
-    resources: Resources,
-    site: Site<'a>,
-    commands: &'a [String],
+    pub method: Cell<Option<Method>>,
+    pub resources: Resources,
+    pub site: Site<'a>,
+    pub commands: &'a [String],
     /// The id of the last commit, and whether that commit has an engine checkpoint.
-    checkpoint_id: Cell<CheckpointId>,
-    has_checkpoint: Cell<bool>,
-    monitor: Monitor<'a>,
+    pub checkpoint_id: Cell<CheckpointId>,
+    pub has_checkpoint: Cell<bool>,
+    pub monitor: Monitor<'a>,
 }
 
 impl Session<'_> {
-    fn search(&self, plan: Plan, state: &mut RunState) -> Result<Ending> {
+    pub fn search(&self, plan: Plan, state: &mut RunState) -> Result<Ending> {
         let Self { request, site, resources, .. } = *self;
         let method = self.method.get();
         let path = site.run.view().path();
@@ -376,4 +195,12 @@ impl SearchHost<Checkpoint> for Session<'_> {
         self.monitor.note(&format!("checkpoint of {layers} layers, which took {seconds:.2} s"));
         Ok(())
     }
+}
+
+pub fn horizon(request: &Request, plan: &Plan) -> Horizon {
+    if !request.job.is_count() {
+        return Horizon::default();
+    }
+    let states = plan.states.as_ref().and_then(ToPrimitive::to_u64);
+    Horizon { max_depth: request.settings.max_depth, states, is_dense: plan.dense.is_some() }
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::completion::{Completed, check_solution, complete};
 use super::distances::Distances;
 use super::job::{Engine, Job, Task};
 use super::manifest::VERSION;
 use super::request::Request;
-use super::session::{Completed, check_solution, complete};
 use super::{banner, certificate};
 use crate::bfs::End;
 use crate::check::{self, CheckOptions};

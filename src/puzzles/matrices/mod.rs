@@ -1,6 +1,7 @@
 //! Groups of matrices modulo m. A move multiplies the state from the left, and so acts on each of its
 //! columns alone. Each column is a coordinate, whose values are the vectors that it can become.
 
+mod arithmetic;
 mod file;
 
 use std::collections::HashSet;
@@ -18,12 +19,11 @@ use super::{Definition, Instance, Replay, choose, file_name, read_state, read_st
 use crate::coordinates::{BitFields, Coordinates, Map, MoveNotation, Values};
 use crate::error::{Error, Result, refuse};
 use crate::space::{Graph, Vector, VectorForm};
+use arithmetic::{Column, columns, inverse, of_columns, times};
 use file::{Generators, Matrix, identity};
 
 /// The most entries in the tables of all moves.
 const MAX_TABLE_ENTRIES: usize = 1 << 24;
-
-type Column = Box<[u32]>;
 
 struct Group {
     modulus: u32,
@@ -34,56 +34,6 @@ struct Group {
     /// The values of each column, ascending.
     alphabets: Vec<IndexSet<Column>>,
     goals: Vec<Matrix>,
-}
-
-fn columns(matrix: &Matrix) -> impl Iterator<Item = Column> {
-    (0..matrix[0].len()).map(|column| matrix.iter().map(|row| row[column]).collect())
-}
-
-fn times(matrix: &Matrix, column: &[u32], modulus: u32) -> Column {
-    let entry = |row: &Vec<u32>| {
-        row.iter().zip(column).map(|(&a, &b)| u64::from(a) * u64::from(b)).sum::<u64>()
-    };
-    matrix.iter().map(|row| (entry(row) % u64::from(modulus)) as u32).collect()
-}
-
-fn of_columns(columns: &[impl AsRef<[u32]>]) -> Matrix {
-    (0..columns[0].as_ref().len())
-        .map(|row| columns.iter().map(|column| column.as_ref()[row]).collect())
-        .collect()
-}
-
-/// The inverse, by row operations. Euclid's algorithm finds each pivot, since the modulus need not be
-/// prime.
-fn inverse(matrix: &Matrix, modulus: u32) -> Option<Matrix> {
-    let (size, m) = (matrix.len(), i64::from(modulus));
-    let beside = |(row, unit): (&Vec<u32>, Vec<u32>)| {
-        row.iter().chain(&unit).map(|&entry| entry.into()).collect()
-    };
-    let mut rows: Vec<Vec<i64>> = matrix.iter().zip(identity(size)).map(beside).collect();
-    let subtract = |rows: &mut Vec<Vec<i64>>, to: usize, from: usize, factor: i64| {
-        rows[to] = rows[to]
-            .iter()
-            .zip(&rows[from])
-            .map(|(own, other)| (own - factor * other).rem_euclid(m))
-            .collect();
-    };
-    for pivot in 0..size {
-        for other in pivot + 1..size {
-            while rows[other][pivot] != 0 {
-                let quotient = rows[pivot][pivot] / rows[other][pivot];
-                subtract(&mut rows, pivot, other, quotient);
-                rows.swap(pivot, other);
-            }
-        }
-        let bezout = num_integer::Integer::extended_gcd(&rows[pivot][pivot], &m);
-        (bezout.gcd == 1).then(|| subtract(&mut rows, pivot, pivot, 1 - bezout.x))?;
-        for other in 0..pivot {
-            let factor = rows[other][pivot];
-            subtract(&mut rows, other, pivot, factor);
-        }
-    }
-    Some(rows.iter().map(|row| row[size..].iter().map(|&entry| entry as u32).collect()).collect())
 }
 
 fn write(matrix: &Matrix) -> String {

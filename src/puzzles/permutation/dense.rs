@@ -4,9 +4,10 @@
 use num_traits::ToPrimitive;
 
 use super::PermutationPuzzle;
-use super::product::{Candidate, arrangements};
+use super::product::Candidate;
 use super::ranked::Arrangements;
 use super::rows::{FEW_BITS, MAX_BITS_PER_STATE, PermutationRows};
+use super::shares::arrangements;
 use super::theory::ChainRanking;
 use crate::error::Result;
 use crate::machine::Resources;

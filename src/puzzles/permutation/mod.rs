@@ -34,6 +34,7 @@ mod rotations;
 mod row_count;
 mod rows;
 mod scrambles;
+mod shares;
 mod slices;
 mod states;
 mod symmetry;
