@@ -2,7 +2,7 @@
 """Makes the tables of docs/results.md again, confirms each in a second way, and writes them to data/.
 
 Usage: scripts/results.py [NAME ...], after a release build. STRATA names another binary. All of them take hours on two
-cores, 16 GiB of memory and 60 GB of disk. A job that is interrupted resumes.
+cores, 20 GiB of memory and 60 GB of disk. A job that is interrupted resumes.
 """
 
 import functools
@@ -27,7 +27,7 @@ FAMILIES = {
     "block-transpositions:N": range(4, 14),
     "block-interchange:N": range(4, 14),
     "burnt-pancake:N": range(4, 12),
-    "signed-reversals:N": range(4, 11),
+    "signed-reversals:N": range(4, 12),
     "all-cycles:N": range(4, 9),
     "derangements:N": range(4, 9),
     "involutive-derangements:N": range(4, 13, 2),
