@@ -38,8 +38,8 @@ def jobs() -> list[Job]:
     return [
         Job("count tiles:3x4", files_or_not, "layers", published("tiles:3x4")),
         Job("count tiles:3x4 --disk 34MB", files_or_not, "layers", published("tiles:3x4")),
-        Job("count tiles:3x4 --distances", files_or_not, "layers", published("tiles:3x4")),
-        Job("count pancake:11 --distances", files_or_not, "layers", published("pancake:11")),
+        Job("count tiles:3x4 --distances", ["24MiB", "1GiB"], "layers", published("tiles:3x4")),
+        Job("count pancake:11 --distances", ["24MiB", "1GiB"], "layers", published("pancake:11")),
         Job("count pancake:11", files_or_not, "layers", published("pancake:11")),
         Job("count hanoi:4x10", tight, "layers", published("hanoi:4x10")),
         Job("count tiles:5x5 --max-depth 20", tight, "layers", published("tiles:5x5", 20)),
@@ -88,7 +88,8 @@ def main() -> None:
     kills, runs, all_jobs = 0, 0, jobs()
     for job in all_jobs:
         began = time.monotonic()
-        subprocess.run([STRATA, *job.arguments.split()], capture_output=True, check=True)
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([STRATA, *job.arguments.split(), "--run", f"{folder}/run"], capture_output=True, check=True)
         job.seconds = time.monotonic() - began
     while kills < wanted:
         job = all_jobs[runs % len(all_jobs)]
