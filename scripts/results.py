@@ -7,6 +7,7 @@ cores, 20 GiB of memory and 60 GB of disk. A job that is interrupted resumes.
 
 import functools
 import json
+import math
 import os
 import random
 import subprocess
@@ -79,13 +80,17 @@ def reversals(family: str, largest: int) -> tuple[list[int], list[int]]:
 
 def lx() -> None:
     lengths, ways = reversals("lx", 15)
+    confirm("a(15), by the entry's conjecture,", lengths[-1], (3 * 15**2 - 10 * 15 + 15) // 4)
     write_b_file("A048200", 1, [0, 1, 2, 4, 10, 15, 23, 32, 42, 55, 67, 84, 98, 119], [0, *lengths])
     # The entry does not count the empty sequence.
     write_b_file("A061545", 1, [0, 2, 1, 1, 1, 2, 4, 16, 40, 512, 1472, 65536, 208896], [0, *ways])
 
 
 def lrx() -> None:
-    write_b_file("A378834", 1, [1, 3, 2, 2, 2, 6, 6, 32, 32, 240, 240, 2304, 2304], [1, *reversals("lrx", 14)[1]])
+    _, ways = reversals("lrx", 14)
+    half = (14 - 4) // 2
+    confirm("a(14), by the entry's formula for smaller n,", ways[-1], (half + 2) * 2**half * math.factorial(half))
+    write_b_file("A378834", 1, [1, 3, 2, 2, 2, 6, 6, 32, 32, 240, 240, 2304, 2304], [1, *ways])
 
 
 def crystal() -> None:

@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use common::{Sandbox, plain_search, published, sizes};
+use strata::internal::StopReason;
 use strata::*;
 
 fn builtin(name: &str) -> Problem {
@@ -82,7 +83,10 @@ fn a_cancelled_job_reports_its_layers_and_is_resumed_from_its_directory() {
     };
     let count = builtin("tiles:3x3").count().directory(sandbox.path("run"));
     let error = count.cancel_token(&token).observer(observer).run().unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    assert_eq!(
+        (error.kind(), error.stop_reason()),
+        (ErrorKind::Cancelled, Some(StopReason::Cancelled))
+    );
     let (expected, seen) = (published("tiles:3x3"), seen.lock().unwrap());
     assert!(seen.len() >= 10 && expected.starts_with(&seen));
 

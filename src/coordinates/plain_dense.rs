@@ -164,10 +164,8 @@ impl Ranked for PlainDense {
 }
 
 impl DenseVectors for PlainDense {
-    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
-        let locate =
-            |state: &[u32]| Some((0, self.rank(self.notation.coordinates(state)?.into_iter())?));
-        states.chunks(width).map(locate).collect()
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, self.rank(self.notation.coordinates(state)?.into_iter())?))
     }
 
     fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {

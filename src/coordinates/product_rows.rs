@@ -180,6 +180,10 @@ impl Rows for ProductRows {
 }
 
 impl DenseVectors for ProductRows {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        self.locate_all(state, state.len())[0]
+    }
+
     fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
         let fields = &self.space.fields;
         // The states that have coordinates: their places among all, their row keys, and those.

@@ -235,9 +235,14 @@ pub trait Rows: Send + Sync {
 /// The way between the bits of a space and the [vectors](super::Vector) of its states. In a layout that
 /// is not bipartite, the side is always 0.
 pub trait DenseVectors: Sync {
-    /// The side and the bit of each of some valid `states` of one `width`. For a state that is not
-    /// reachable, it must give `None` or a bit that the search never sets.
-    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>>;
+    /// The side and the bit of a valid state. For a state that is not reachable, it must give `None`
+    /// or a bit that the search never sets.
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)>;
+
+    /// The same for many `states` of one `width`.
+    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
+        states.chunks(width).map(|state| self.locate(state)).collect()
+    }
 
     /// Appends the states that the ascending `bits` stand for. No two bits give the same state.
     fn append_states(&self, side: usize, bits: &[u64], out: &mut Vec<u32>);

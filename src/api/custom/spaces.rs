@@ -252,10 +252,8 @@ impl<P: Puzzle> Ranked for Numbered<P> {
 }
 
 impl<P: Puzzle> DenseVectors for Numbered<P> {
-    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
-        let locate =
-            |state: &[u32]| Some((0, state_of(state))).filter(|&(_, rank)| rank < self.ranks);
-        states.chunks(width).map(locate).collect()
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, state_of(state))).filter(|&(_, rank)| rank < self.ranks)
     }
 
     fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {

@@ -63,14 +63,11 @@ impl Ranked for RankedHanoi {
 }
 
 impl DenseVectors for RankedHanoi {
-    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
-        let locate = |state: &[u32]| {
-            Some((
-                0,
-                state.iter().zip(&self.weights).map(|(&peg, weight)| u64::from(peg) * weight).sum(),
-            ))
-        };
-        states.chunks(width).map(locate).collect()
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((
+            0,
+            state.iter().zip(&self.weights).map(|(&peg, weight)| u64::from(peg) * weight).sum(),
+        ))
     }
 
     fn append_states(&self, _side: usize, ranks: &[u64], out: &mut Vec<u32>) {

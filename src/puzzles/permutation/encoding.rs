@@ -38,9 +38,8 @@ pub(super) trait StateEncoding: Sync + Sized {
 }
 
 impl<E: StateEncoding> DenseVectors for E {
-    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
-        let locate = |state: &[u32]| Some((0, self.bit(&self.puzzle().state_of(state))?));
-        states.chunks(width).map(locate).collect()
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        Some((0, self.bit(&self.puzzle().state_of(state))?))
     }
 
     fn append_states(&self, _side: usize, bits: &[u64], out: &mut Vec<u32>) {

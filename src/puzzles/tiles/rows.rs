@@ -252,9 +252,8 @@ impl Rows for TileRows {
 }
 
 impl DenseVectors for TileRows {
-    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
-        let locate = |state: &[u32]| self.place(&rules::board(state));
-        states.chunks(width).map(locate).collect()
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        self.place(&rules::board(state))
     }
 
     fn append_states(&self, side: usize, bits: &[u64], out: &mut Vec<u32>) {
