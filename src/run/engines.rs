@@ -53,8 +53,23 @@ pub struct Opener<'a> {
 }
 
 impl<'a> Opener<'a> {
-    /// `dense` is the space for the dense engine, if the plan has chosen that.
-    pub fn open(self, dense: Option<Dense>, tables: &'a dyn Tables) -> Result<AnySearch<'a>> {
+    /// `dense` is the space for the dense engine, if the plan has chosen that, and `trees` are there
+    /// if the method is IDA*. Calls `on_fallback` when a bidirectional search takes the place of A*.
+    pub fn open(
+        self,
+        dense: Option<Dense>,
+        trees: Option<&'a dyn TreeSource>,
+        tables: &'a (impl Tables + TreeTables),
+        on_fallback: impl FnOnce() + 'a,
+    ) -> Result<AnySearch<'a>> {
+        match trees {
+            Some(trees) => self.open_ida_star(trees, tables),
+            None if self.method == Some(Method::AStar) => self.open_a_star(tables, on_fallback),
+            None => self.open_by_layers(dense, tables),
+        }
+    }
+
+    fn open_by_layers(self, dense: Option<Dense>, tables: &'a dyn Tables) -> Result<AnySearch<'a>> {
         let (puzzle, job, site) = (&*self.request.puzzle, &self.request.job, self.site);
         if let Some(family) = puzzle.family() {
             let saved = own!(site, self.saved, HardestLevel);
@@ -74,7 +89,7 @@ impl<'a> Opener<'a> {
         Ok(Box::new(SolutionCount::open(search, site.run, resources, count)?))
     }
 
-    pub fn open_ida_star(
+    fn open_ida_star(
         self,
         trees: &'a dyn TreeSource,
         tables: &'a dyn TreeTables,
@@ -90,8 +105,7 @@ impl<'a> Opener<'a> {
         Ok(Box::new(IdaStar::open(trees, tables, self.resources, task, saved)?))
     }
 
-    /// Calls `on_fallback` when a bidirectional search takes the place of A*.
-    pub fn open_a_star(
+    fn open_a_star(
         self,
         tables: &'a dyn Tables,
         on_fallback: impl FnOnce() + 'a,
@@ -103,7 +117,7 @@ impl<'a> Opener<'a> {
         let bidirectional = move || {
             on_fallback();
             Self { request, site, resources, method: Some(Method::Bidirectional), saved: None }
-                .open(None, tables)
+                .open_by_layers(None, tables)
         };
         let has_fallback = request.puzzle.solvability().can_search_backward();
         let fallback = has_fallback.then(|| Box::new(bidirectional) as _);

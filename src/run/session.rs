@@ -76,13 +76,8 @@ impl Session<'_> {
         let resources = resources.beside(request.puzzle.memory_held() + table_bytes);
         let opener = Opener { request, site, resources, method, saved: state.checkpoint.take() };
         let trees = if method == Some(Method::IdaStar) { request.trees() } else { None };
-        let mut search = match &trees {
-            Some(trees) => opener.open_ida_star(&**trees, &tables)?,
-            None if method == Some(Method::AStar) => {
-                opener.open_a_star(&tables, || self.method.set(Some(Method::Bidirectional)))?
-            }
-            None => opener.open(plan.dense, &tables)?,
-        };
+        let on_fallback = || self.method.set(Some(Method::Bidirectional));
+        let mut search = opener.open(plan.dense, trees.as_deref(), &tables, on_fallback)?;
         self.monitor.warn_of_file_systems();
 
         let ending =
