@@ -43,3 +43,11 @@ fn planning_builds_no_rows() {
         6_227_020_800u64 / 8 * 3
     );
 }
+
+/// The cube has 5,235,211,266 classes within ten moves (OEIS A080638), and 48 times as many states.
+#[test]
+fn the_disk_estimate_of_a_count_to_some_depth_follows_its_classes() {
+    let plan = Sandbox::new().json("info cube3 --classes symmetry --max-depth 10 --memory 8GiB");
+    let bytes_per_class = plan["disk_bytes"].as_f64().unwrap() / 5_235_211_266.0;
+    assert!((1.0..10.0).contains(&bytes_per_class), "{plan}");
+}

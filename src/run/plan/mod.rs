@@ -29,6 +29,9 @@ const DENSE_PREFERENCE: f64 = 3e6;
 /// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
 const SORTED_BYTES_PER_STATE: f64 = 4.0;
 
+/// The disk that fewer states take is not worth a closer estimate.
+const MANY_STATES: f64 = 1e8;
+
 /// What a table of distances takes for each state that it stores, from cubes, tiles and pancakes.
 const TABLE_BYTES_PER_STATE: f64 = 0.6;
 
@@ -111,7 +114,7 @@ impl<'a> Planner<'a> {
     /// A plan that builds nothing large, and so takes well under a second.
     pub fn estimate(&self) -> Result<Plan> {
         if !self.may_be_dense()? {
-            return Ok(self.sorted());
+            return self.sorted();
         }
         let shape = self.puzzle.dense().shape(self.beside_puzzle());
         self.or_sorted(shape.and_then(|shape| self.dense(shape)))
@@ -150,9 +153,7 @@ impl<'a> Planner<'a> {
     fn or_sorted(&self, dense: Result<Option<Plan>>) -> Result<Plan> {
         match dense {
             Ok(Some(plan)) => Ok(plan),
-            Ok(None) | Err(Error::OutOfResources(_)) if !self.insists_on_dense() => {
-                Ok(self.sorted())
-            }
+            Ok(None) | Err(Error::OutOfResources(_)) if !self.insists_on_dense() => self.sorted(),
             Ok(None) => {
                 let name = &self.job.puzzle.name;
                 refuse!("{name} has no ranks that fit a bit array; use `engine()` sorted")
@@ -224,7 +225,7 @@ impl<'a> Planner<'a> {
         let room = self.disk.min(self.resources.disk.unwrap_or(u64::MAX));
         let dense_fits = !needs.in_files && !self.job.distances
             || needs.least_disk.min(self.compressed_bytes(shape)) <= room;
-        let sorted_fits = self.sorted().least_disk_bytes.is_some_and(|bytes| bytes <= room);
+        let sorted_fits = self.sorted()?.least_disk_bytes.is_some_and(|bytes| bytes <= room);
         if is_alone && !dense_fits && (sorted_fits || self.max_depth.is_some()) {
             return Ok(true);
         }
@@ -277,9 +278,19 @@ impl<'a> Planner<'a> {
         depth.and_then(|depth| self.puzzle.size().states_within(depth)).unwrap_or(all).min(all)
     }
 
-    fn sorted(&self) -> Plan {
-        let bytes = self.most_states() * SORTED_BYTES_PER_STATE / self.resources.processes as f64;
-        Plan {
+    /// About the number of keys that the sorted engine stores. The theoretical bound of a count to
+    /// some depth is far too high, so a large one gives way to what the first layers predict.
+    fn stored_keys(&self) -> Result<f64> {
+        let most = self.most_states();
+        let is_worth_sampling = self.job.is_count() && most.is_finite() && most > MANY_STATES;
+        let Some(depth) = self.max_depth.filter(|_| is_worth_sampling) else { return Ok(most) };
+        let growth = self.growth()?;
+        Ok(growth.states_within(depth.into()).min(most) / growth.states_per_key)
+    }
+
+    fn sorted(&self) -> Result<Plan> {
+        let bytes = self.stored_keys()? * SORTED_BYTES_PER_STATE / self.resources.processes as f64;
+        Ok(Plan {
             engine: Engine::Sorted,
             dense: None,
             states: self.puzzle.size().states(),
@@ -288,6 +299,6 @@ impl<'a> Planner<'a> {
             disk_bytes: bytes.to_u64(),
             least_disk_bytes: bytes.to_u64(),
             written_bytes: bytes.to_u64(),
-        }
+        })
     }
 }
