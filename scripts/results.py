@@ -21,9 +21,10 @@ STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
 
 # The sizes of each family.
 FAMILIES = {
-    **{f"{name}:N": range(4, 14) for name in ["larx", "lsl-cycles", "stars", "prefix-cycles", "rapaport-m1", "down-cycles"]},
+    **{f"{name}:N": range(4, 14) for name in ["larx", "lsl-cycles"]},
+    **{f"{name}:N": range(4, 15) for name in ["stars", "prefix-cycles", "rapaport-m1", "down-cycles"]},
     **{f"consecutive-k-cycles:N,{k}": range(k, 14) for k in range(3, 6)},
-    **{f"wrapped-k-cycles:N,{k}": range(k, 15 if k == 4 else 14) for k in range(3, 10)},
+    **{f"wrapped-k-cycles:N,{k}": range(k, 14 if k == 3 else 15) for k in range(3, 10)},
     **{f"increasing-k-cycles:N,{k}": range(k, 14) for k in range(3, 6)},
     "block-transpositions:N": range(4, 14),
     "block-interchange:N": range(4, 14),
