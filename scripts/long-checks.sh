@@ -28,7 +28,7 @@ array() {
 # measure ARGUMENTS...: runs Strata, and leaves its output in the file `result` and its peak in $kibibytes.
 measure() {
   measured="strata $*"
-  env time -o time -f '%e %M' "$strata" "$@" >result 2>log || fail "$measured: $(tail -n 1 log)"
+  env time -o time -f '%e %M' "$strata" "$@" >result 2>log || fail "$measured: $(tail -n 2 log)"
   read -r seconds kibibytes <time
 }
 
@@ -94,13 +94,15 @@ searches() {
 }
 
 processes() {
+  # The first proof builds the tables, which takes more memory than the processes below have.
+  measure prove crystal --bound 75
   for count in 1 2 3 4; do
     for job in {tiles:3x4,pancake:11}' --engine '{dense,sorted} 'crystal --bound 89'; do
       case $job in
         crystal*) command=prove layers=$(field crystal.tsv '--bound 89' 4) ;;
         *) command=count layers=$(field layers.tsv "${job%% *}" 4) ;;
       esac
-      STRATA=$strata "$root/scripts/loopback.sh" $count $command $job --memory 1GiB --format json >result 2>log || fail "$(tail -n 1 log)"
+      STRATA=$strata "$root/scripts/loopback.sh" $count $command $job --memory 1GiB --format json >result 2>log || fail "$(tail -n 2 log)"
       grep -qF "\"layers\":$(array "$layers")" result || fail "$job in $count processes: other layers"
     done
     echo "ok: the same tables in $count processes"
