@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The checks that are too large for the test suite, each against its table in tests/data.
 # Usage: scripts/long-checks.sh [GROUP ...], where the groups are at the end of this file.
-# Needs GNU time, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR. It takes hours.
+# Needs GNU time, Python, a release build, 8 GiB of memory and 70 GB of disk under $TMPDIR. It takes hours.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -19,6 +19,10 @@ fail() {
 # field FILE ROW COLUMN: one field of the reference row with those arguments.
 field() {
   awk -F '\t' -v row="$2" -v column="$3" '$1 == row { print $column }' "$root/tests/data/$1"
+}
+
+sorted_json() {
+  python3 -m json.tool --sort-keys "$1" || echo "$1 is not JSON"
 }
 
 array() {
@@ -89,7 +93,7 @@ searches() {
   grep -q 'solutions  40861647040079968' result || fail "pegs:english has other solutions"
   report
   measure records sokoban --cells 15 --metric pushes --format json
-  cmp result "$root/data/records/pushes.json" || fail "other records"
+  diff <(sorted_json result) <(sorted_json "$root/data/records/pushes.json") || fail "other records"
   report
 }
 
