@@ -135,11 +135,7 @@ fn check_random(extension: &str, seed: u64) {
         for engine in ["dense", "sorted"] {
             let result = sandbox.json(&format!("count {given} --engine {engine}"));
             assert_eq!(layers(&result), sizes(&plain), "{given} {engine}\n{file}");
-            let found = BTreeSet::from_iter(antipodes(&result));
-            assert!(
-                found.is_subset(&deepest) && found.len() == deepest.len().min(1000),
-                "{given} {engine}\n{file}"
-            );
+            assert!(lists_antipodes(&result, &deepest), "{given} {engine}\n{file}");
         }
         if let Some(states) = sandbox.json(&format!("info {given}"))["states"].as_str() {
             assert_eq!(states, sizes(&plain).iter().sum::<u64>().to_string(), "{given}\n{file}");

@@ -322,11 +322,7 @@ fn check_random(seed: u64, has_masks: bool) {
         for engine in ENGINES {
             let result = sandbox.json(&format!("count {given} --engine {engine}"));
             assert_eq!(layers(&result), sizes(&plain), "{given} {engine}\n{file}");
-            let found = BTreeSet::from_iter(antipodes(&result));
-            assert!(
-                found.is_subset(&deepest) && found.len() == deepest.len().min(1000),
-                "{given} {engine}\n{file}"
-            );
+            assert!(lists_antipodes(&result, &deepest), "{given} {engine}\n{file}");
             *with_symmetry.entry(engine).or_default() += usize::from(result["symmetry_order"] != 1);
             if engine == "sorted" {
                 assert_eq!(result["symmetry_order"], symmetries.len(), "{given}\n{file}");

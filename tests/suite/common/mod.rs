@@ -3,7 +3,7 @@
 pub mod permutation;
 pub mod sokoban;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -189,6 +189,12 @@ pub fn layers(result: &Value) -> Vec<u64> {
 
 pub fn antipodes(result: &Value) -> Vec<String> {
     serde_json::from_value(result["antipodes"].clone()).unwrap()
+}
+
+/// Whether the result's antipodes are the `deepest` states, or 1,000 of them if there are more.
+pub fn lists_antipodes(result: &Value, deepest: &BTreeSet<String>) -> bool {
+    let found = BTreeSet::from_iter(antipodes(result));
+    found.is_subset(deepest) && found.len() == deepest.len().min(1000)
 }
 
 /// The rows of a reference table: the first three fields, and the layers.
