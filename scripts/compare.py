@@ -35,23 +35,19 @@ class Cost:
 Side = Callable[[], Cost]
 
 
-def run(*commands: list[str], until: str | None = None) -> Cost:
-    """Runs the commands at once, and returns their mean cost. One that has printed `until` has done its part."""
+def run(command: list[str], until: str | None = None) -> Cost:
+    """A command that has printed `until` has done its part."""
     began, output = time.monotonic(), subprocess.PIPE if until else subprocess.DEVNULL
-    started = [subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, text=True) for command in commands]
-    for process in started:
-        if until and process.stdout and any(line.startswith(until) for line in process.stdout):
-            seconds = time.monotonic() - began
-            process.kill()
-            process.wait()
-            return Cost(seconds)
-    costs = []
-    for _ in started:
-        _, status, usage = os.wait4(-1, 0)
-        if status != 0 or until:
-            sys.exit(f"FAILED: {shlex.join(commands[0])}")
-        costs.append(Cost(time.monotonic() - began, usage.ru_maxrss / 1024))
-    return Cost(statistics.mean(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+    process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, text=True)
+    if until and process.stdout and any(line.startswith(until) for line in process.stdout):
+        seconds = time.monotonic() - began
+        process.kill()
+        process.wait()
+        return Cost(seconds)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0 or until:
+        sys.exit(f"FAILED: {shlex.join(command)}")
+    return Cost(time.monotonic() - began, usage.ru_maxrss / 1024)
 
 
 def strata(job: str, threads: int = 2) -> list[str]:
@@ -158,17 +154,12 @@ def release(options: argparse.Namespace) -> Iterator[Row]:
         yield versus(job, f"0.1.0{more and f' `{more.strip()}`'}", runs, once(strata(job)), once(other))
 
 
-def threads(_: argparse.Namespace) -> Iterator[Row]:
-    yield ["Job", "Two threads", "Two runs of one thread at once", "Share of their joint rate"]
-    for job in ["count tiles:2x7", "count tiles:4x4 --max-depth 29"]:
-        job += " --memory 6GiB"
-        pair = [strata(job, 1)] * 2
-        together, apart = in_turn(1, once(strata(job)), lambda pair=pair: run(*pair))  # type: ignore[misc]
-        yield [f"`{job}`", shown(together), shown(apart), f"{apart.seconds / 2 / together.seconds:.0%}"]
-
-
 def instructions(_: argparse.Namespace) -> Iterator[Row]:
-    names = ["avx512", "avx2", "portable"]
+    def is_available(name: str) -> bool:
+        messages = subprocess.run(["env", f"STRATA_ISA={name}", *strata("count tiles:2x2")], capture_output=True, text=True, check=True).stderr
+        return f"{name} instructions" in messages
+
+    names = list(filter(is_available, ["avx512", "avx2", "neon", "portable"]))
     yield ["Job", *names]
     for job in ["count tiles:3x4", "count pancake:12", "count cube-corners", "count pancake:13", "count tiles:5x5 --max-depth 21", "prove crystal --bound 87"]:
         costs = in_turn(3, *(once(["env", f"STRATA_ISA={name}", *strata(job)]) for name in names))
@@ -220,7 +211,7 @@ def growth(_: argparse.Namespace) -> Iterator[Row]:
         yield [f"`{job}`", f"{table['states']:,}", shown(cost), each, f"{stored:.2f} bytes" if stored else ""]
 
 
-TABLES = {table.__name__: table for table in [rows, coordinates, twsearch, crystal, release, threads, instructions, processes, distances, growth]}
+TABLES = {table.__name__: table for table in [rows, coordinates, twsearch, crystal, release, instructions, processes, distances, growth]}
 
 
 def main() -> None:
