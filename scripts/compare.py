@@ -91,7 +91,7 @@ def rows(options: argparse.Namespace) -> Iterator[Row]:
 
 def twsearch(options: argparse.Namespace) -> Iterator[Row]:
     yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
-    # Neither program uses the cube's rotations here, so twsearch gets the puzzle without them.
+    # twsearch gets the puzzle without its rotations, as in its own sample. Strata finds symmetries by itself.
     Path("corners.tws").write_text((ROOT / "data/cube-corners.tws").read_text().split("MoveTransformation x")[0])
     for name in ["2x2x2", "tiles3x4", "squareone", "m24conway"]:
         shutil.copy(Path(options.samples) / f"{name}.tws", ".")

@@ -2,7 +2,7 @@
 """Times each engine and solver on several numbers of threads, and prints that table of docs/performance.md.
 
 It fails if a result depends on the number of threads. It needs a release build (or STRATA), 12 GiB of memory, 8 GB under
-$TMPDIR, an otherwise idle machine, and about five minutes.
+$TMPDIR, an otherwise idle machine, and about eight minutes on two cores.
 """
 
 import argparse
