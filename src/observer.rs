@@ -80,6 +80,7 @@ impl fmt::Display for Activity {
         if self.states_per_second > 0 {
             write!(formatter, "; {} states/s", HumanCount(self.states_per_second))?;
         }
-        time(self.seconds_left).map_or(Ok(()), |left| write!(formatter, "; about {left:#} in all"))
+        time(self.seconds_left)
+            .map_or(Ok(()), |left| write!(formatter, "; about {left:#} left in all"))
     }
 }
