@@ -26,7 +26,7 @@ JOBS = [
     "prove crystal --bound 89",
     "solve cube3 --batch - --memory 2GB",
 ]
-# The jobs that load tables, and a short job that puts those into the cache.
+# The jobs that load tables, and a job that puts those into the cache first. A solve chooses its tables by its batch, so it runs whole.
 BUILDS_TABLES = {"prove crystal --bound 89": "prove crystal --bound 75", JOBS[-1]: JOBS[-1]}
 SCRAMBLES = scrambles([face + power for face in "URFDLB" for power in ["", "2", "'"]], 17, 8)
 
