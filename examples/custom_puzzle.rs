@@ -1,7 +1,7 @@
 //! A puzzle of your own, with every optional trait: ten discs in a row, of which a move exchanges
 //! two neighbours. Run it with `cargo run --release --example custom_puzzle`.
 
-use strata::{Custom, Error, Goal, Graph, Heuristic, Notation, Problem, Puzzle, Symmetry};
+use strata::{Classes, Custom, Error, Goal, Graph, Heuristic, Notation, Problem, Puzzle, Symmetry};
 
 const DISCS: usize = 10;
 
@@ -72,7 +72,7 @@ fn main() -> Result<(), Error> {
     let row = Problem::from(Custom::new(Row).with_heuristic().with_symmetry().with_notation());
 
     // The layers are the Mahonian numbers, OEIS A008302.
-    let table = row.count().run()?;
+    let table = row.count().classes(Classes::Symmetry).run()?;
     assert_eq!(table.layers()[..5], [1, 9, 44, 155, 440]);
     println!("{} states in {} classes", table.states(), table.classes().iter().sum::<u64>());
 

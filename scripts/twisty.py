@@ -115,19 +115,16 @@ def puzzles() -> dict[str, str]:
     whole = [Turn("x", FACES["R"], 4, whole=True), Turn("y", FACES["U"], 4, whole=True)]
     diagonal = Turn("UFRv", (1, 1, 1), 3, whole=True)
 
-    # A pyraminx is a tetrahedron whose edges lie where the cube's centres do. A skewb turns
-    # about the same four axes.
+    # A pyraminx is a tetrahedron whose edges lie where the cube's centres do.
     on_tetrahedron = facing([tuple(-x for x in vertex) for vertex in TETRAHEDRON])
-    vertices = [Turn(name, axis, 3) for name, axis in zip("URLB", TETRAHEDRON, strict=True)]
-    tetrahedral = [Turn("Uv", TETRAHEDRON[0], 3, whole=True), Turn("Rv", TETRAHEDRON[1], 3, whole=True)]
     pyraminx = [Pieces("EDGES", CENTRES, on_tetrahedron), Pieces("AXES", TETRAHEDRON, on_tetrahedron)]
-
-    # The WCA has L and R the other way round, and turns the tips too. Its skewb keeps UFR in place.
-    wca_vertices = list(zip("ULRB", TETRAHEDRON, strict=True))
-    wca_pyraminx = [Turn(name, axis, 3) for name, axis in wca_vertices]
-    wca_pyraminx += [Turn(name.lower(), axis, 3, of_tip=True) for name, axis in wca_vertices]
-    wca_pyraminx += [Turn(name + "v", axis, 3, whole=True) for name, axis in wca_vertices]
+    vertices = list(zip("ULRB", TETRAHEDRON, strict=True))
+    layers = [Turn(name, axis, 3) for name, axis in vertices]
+    tip_turns = [Turn(name.lower(), axis, 3, of_tip=True) for name, axis in vertices]
+    tetrahedral = [Turn(name + "v", axis, 3, whole=True) for name, axis in vertices]
     tips = Pieces("TIPS", TETRAHEDRON, on_tetrahedron, are_tips=True)
+
+    # The WCA's moves of the skewb keep the corner UFR in place.
     skewb = [corners, Pieces("CENTRES", CENTRES, on_cube)]
     wca_corners = {"U": (-1, 1, -1), "L": (-1, -1, 1), "R": (1, -1, -1), "B": (-1, -1, -1)}
 
@@ -139,9 +136,8 @@ def puzzles() -> dict[str, str]:
             [corners, Pieces("EDGES", EDGES, on_cube), Pieces("CENTRES", CENTRES, on_cube)],
             faces + whole,
         ),
-        "pyraminx": (pyraminx, vertices + tetrahedral),
-        "pyraminx-wca": ([*pyraminx, tips], wca_pyraminx),
-        "skewb": (skewb, vertices + tetrahedral),
+        "pyraminx": (pyraminx, layers + tetrahedral),
+        "pyraminx-wca": ([*pyraminx, tips], layers + tip_turns + tetrahedral),
         "skewb-wca": (skewb, [Turn(name, axis, 3) for name, axis in wca_corners.items()] + [diagonal]),
     }
     return {name: render(name, sets, turns) for name, (sets, turns) in definitions.items()}

@@ -40,6 +40,10 @@ impl Distances {
         call(py, |_| DistanceTable::open(directory).map(Self::new))
     }
 
+    fn directory(&self) -> Option<PathBuf> {
+        self.0.directory().map(PathBuf::from)
+    }
+
     fn width(&self) -> usize {
         self.0.width()
     }

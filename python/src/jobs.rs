@@ -2,6 +2,7 @@
 //! and watches for Ctrl-C.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -18,7 +19,7 @@ const POLL: Duration = Duration::from_millis(100);
 const WAIT_FOR_SAVING: Duration = Duration::from_millis(600);
 
 /// The interrupted jobs that have not ended yet.
-static SAVING: Mutex<usize> = Mutex::new(0);
+static SAVING: AtomicUsize = AtomicUsize::new(0);
 
 /// What has happened since the last report.
 #[pyclass(frozen, get_all)]
@@ -54,11 +55,18 @@ pub struct Link {
 /// Waits until every interrupted job has saved its work.
 #[pyfunction]
 pub fn finish_saving(py: Python) -> PyResult<()> {
-    while *SAVING.lock().expect("nothing panics under the lock") > 0 {
+    while SAVING.load(SeqCst) > 0 {
         py.detach(|| std::thread::sleep(POLL / 10));
         py.check_signals()?;
     }
     Ok(())
+}
+
+/// For a forked child, which has neither its parent's jobs nor a right to their locks.
+#[pyfunction]
+pub fn forget_parent() {
+    SAVING.store(0, SeqCst);
+    strata::internal::forget_inherited_locks();
 }
 
 /// Runs `work` that has no progress to show.
@@ -113,15 +121,11 @@ fn wait_for<T: Send + 'static>(
     };
     cancel.cancel();
     if receive(WAIT_FOR_SAVING).is_err() {
-        let change = |by: isize| {
-            let mut saving = SAVING.lock().expect("nothing panics under the lock");
-            *saving = saving.saturating_add_signed(by);
-        };
-        change(1);
+        SAVING.fetch_add(1, SeqCst);
         let receiver = receiver.into_inner().expect("has one user");
         std::thread::spawn(move || {
             drop(receiver.recv());
-            change(-1);
+            SAVING.fetch_sub(1, SeqCst);
         });
     }
     Err(interruption)

@@ -20,7 +20,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         distances::Distances,
-        jobs::{Progress, finish_saving},
+        jobs::{Progress, finish_saving, forget_parent},
         problem::{Collection, Problem, Solver, check, resume},
         results::{Answer, Table},
     };

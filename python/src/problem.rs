@@ -7,6 +7,7 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use serde_json::json;
+use strata::internal::Snapshot;
 use strata::{Check, Checked, Classes, Event, Resumed, RunDir, SolverBuilder};
 
 use crate::distances::Distances;
@@ -77,7 +78,7 @@ impl Solver {
     }
 }
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "strata._native")]
 pub struct Problem(strata::Problem);
 
 impl Problem {
@@ -95,8 +96,27 @@ fn as_given(problem: strata::Problem, no_inverses: bool) -> Result<strata::Probl
     if no_inverses { problem.no_inverses() } else { Ok(problem) }
 }
 
+fn kind_of_classes(name: Option<&str>) -> PyResult<Option<Classes>> {
+    let kinds =
+        [("symmetry", Classes::Symmetry), ("symmetry+inverse", Classes::SymmetryAndInverse)];
+    name.map(|name| choose("classes", name, &kinds)).transpose()
+}
+
 #[pymethods]
 impl Problem {
+    #[new]
+    fn restore(py: Python, snapshot: Vec<u8>) -> PyResult<Self> {
+        call(py, move |_| Snapshot::restore(&snapshot).map(Self))
+    }
+
+    fn __getnewargs__(&self) -> (Vec<u8>,) {
+        (self.0.snapshot(),)
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.0.is_same_as(&other.0)
+    }
+
     #[staticmethod]
     fn from_generators(
         py: Python,
@@ -150,10 +170,6 @@ impl Problem {
 
     fn generators(&self) -> Vec<String> {
         self.0.generators()
-    }
-
-    fn notation_warning(&self) -> Option<String> {
-        self.0.notation_warning()
     }
 
     fn width(&self) -> usize {
@@ -210,9 +226,7 @@ impl Problem {
         options: JobOptions,
         show: &Bound<PyAny>,
     ) -> PyResult<Table> {
-        let kinds =
-            [("symmetry", Classes::Symmetry), ("symmetry+inverse", Classes::SymmetryAndInverse)];
-        let classes = classes.map(|name| choose("classes", name, &kinds)).transpose()?;
+        let classes = kind_of_classes(classes)?;
         let mut count = max_depth
             .into_iter()
             .fold(self.0.count().count_sets(count_sets), strata::Count::max_depth);
@@ -224,6 +238,7 @@ impl Problem {
     fn prove(
         &self,
         bound: u32,
+        classes: Option<&str>,
         count_sets: bool,
         certificate: Option<PathBuf>,
         options: JobOptions,
@@ -232,6 +247,7 @@ impl Problem {
         let prove = certificate
             .into_iter()
             .fold(self.0.prove(bound).count_sets(count_sets), strata::Prove::certificate);
+        let prove = kind_of_classes(classes)?.into_iter().fold(prove, strata::Prove::classes);
         let options = options.read()?;
         run(show, move |link| prove.options(link.add_to(options)).run().map(Table::of_proof))
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use serde_json::json;
+use strata::internal::Snapshot;
 use strata::{Outcome, Scale};
 
 use crate::command::output::FORMATS;
@@ -15,7 +16,7 @@ enum Source {
     Proof(strata::Proof),
 }
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "strata._native")]
 pub struct Table(Arc<Source>);
 
 impl Table {
@@ -39,6 +40,18 @@ impl Source {
 
 #[pymethods]
 impl Table {
+    #[new]
+    fn restore(py: Python, snapshot: Vec<u8>, is_proof: bool) -> PyResult<Self> {
+        call(py, move |_| match is_proof {
+            true => Snapshot::restore(&snapshot).map(Self::of_proof),
+            false => Snapshot::restore(&snapshot).map(Self::of_count),
+        })
+    }
+
+    fn __getnewargs__(&self) -> (Vec<u8>, bool) {
+        (self.0.table().snapshot(), self.is_proof())
+    }
+
     fn is_proof(&self) -> bool {
         matches!(*self.0, Source::Proof(_))
     }
@@ -54,7 +67,7 @@ impl Table {
     }
 }
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "strata._native")]
 pub struct Answer(Arc<strata::Answer>);
 
 impl Answer {
@@ -65,6 +78,19 @@ impl Answer {
 
 #[pymethods]
 impl Answer {
+    #[new]
+    fn restore(py: Python, snapshot: Vec<u8>) -> PyResult<Self> {
+        call(py, move |_| Snapshot::restore(&snapshot).map(Self::new))
+    }
+
+    fn __getnewargs__(&self) -> (Vec<u8>,) {
+        (self.0.snapshot(),)
+    }
+
+    fn has_problem_of(&self, other: &Self) -> bool {
+        self.0.problem().is_same_as(other.0.problem())
+    }
+
     fn json(&self) -> String {
         let answer = &self.0;
         let (solvable, reason, lower_bound) = match answer.outcome() {

@@ -28,6 +28,23 @@ def seed_or_random(seed: int | None) -> int:
     return secrets.randbits(64) if seed is None else whole("seed", seed, 64)
 
 
+def texts(states: Any) -> list[str] | None:
+    """The states, if they are given as text: one, or a list, an array or a column of them."""
+    if isinstance(states, str):
+        return [states]
+    if hasattr(states, "__array__"):
+        array = np.asarray(states)
+        if array.dtype.kind not in "OSTU":
+            return None
+        states = (array.astype(str) if array.dtype.kind == "S" else array).reshape(-1).tolist()
+    if not isinstance(states, list | tuple) or not any(isinstance(state, str) for state in states):
+        return None
+    for index, state in enumerate(states):
+        if not isinstance(state, str):
+            raise ValueError(f"the states are text, but the one at index {index} is {state!r}")
+    return list(states)
+
+
 def integers(name: str, values: ArrayLike, dtype: type[np.integer[Any]], axes: int | None = None) -> NDArray[Any]:
     """An array of `dtype` with exactly these values."""
     try:
@@ -46,13 +63,16 @@ def integers(name: str, values: ArrayLike, dtype: type[np.integer[Any]], axes: i
     return array.astype(dtype, order="C", copy=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rows:
     """States as the rows of an array."""
 
     width: int
     #: What users call each piece, in ascending order, unless that is its number in the library.
     labels: NDArray[np.uint32] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rows) and self.width == other.width and np.array_equal(self.labels, other.labels)  # type: ignore[arg-type]
 
     def read(self, states: ArrayLike) -> NDArray[np.uint32]:
         """The library's vectors, along the last axis."""

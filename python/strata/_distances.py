@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
+import os
+import pathlib
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Rows, States, seed_or_random, whole
+from ._arrays import Rows, States, seed_or_random, texts, whole
 from ._jobs import Path
 from ._results import Table
 
@@ -23,6 +28,7 @@ class DistanceTable:
 
     `table[states]` gives the distance of each row of an array, and -1 for a state that is in no layer.
     It also takes one state, or states as text. Any number of threads and processes can use one table.
+    The pickle of a table holds the path of its directory. That of a table without one holds its files.
 
     Attributes:
         table: The table of its count.
@@ -36,6 +42,7 @@ class DistanceTable:
         self.table: Table = Table(native.table())
         self.layers: list[int] = self.table.layers
         self.width: int = native.width()
+        self._is_copy = False
 
     @classmethod
     def open(cls, directory: Path) -> DistanceTable:
@@ -49,8 +56,9 @@ class DistanceTable:
     def __getitem__(self, states: Any) -> Any:
         if isinstance(states, str):
             return int(self._native.of_texts([states])[0])
-        if isinstance(states, list | tuple) and all(isinstance(state, str) for state in states):
-            return self._native.of_texts(list(states))
+        listed = [] if isinstance(states, list | tuple) and not states else texts(states)
+        if listed is not None:
+            return self._native.of_texts(listed).reshape(getattr(states, "shape", -1))[()]
         vectors = self._rows.read(states)
         return self._native.of_vectors(vectors.reshape(-1)).reshape(vectors.shape[:-1])[()]
 
@@ -80,8 +88,43 @@ class DistanceTable:
         """Columns for `pandas.DataFrame`, with a row for each depth."""
         return self.table.to_dict()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, DistanceTable) and (self.table, self._rows) == (other.table, other._rows)
+
+    def __hash__(self) -> int:
+        return hash(self.table)
+
+    def __reduce__(self) -> tuple[Callable[..., DistanceTable], tuple[Any, ...]]:
+        directory = self._native.directory()
+        if directory is not None and not self._is_copy:
+            return _reopen, (os.fspath(directory), self._rows.labels, self.table)
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(folder)
+            paths = (path for path in pathlib.Path(folder).rglob("*") if path.is_file())
+            files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+        return _unpack, (files, self._rows.labels, self.table)
+
     def __repr__(self) -> str:
         return f"Distance{self.table!r}"
 
     def _repr_svg_(self) -> str | None:
         return self.table._repr_svg_()
+
+
+def _reopen(directory: Path, labels: NDArray[np.uint32] | None, table: Table) -> DistanceTable:
+    distances = DistanceTable(_native.Distances(directory), labels)
+    if distances.layers != table.layers:
+        raise ValueError(f"{directory} holds another table than the one that was pickled")
+    distances.table = table
+    return distances
+
+
+def _unpack(files: dict[str, bytes], labels: NDArray[np.uint32] | None, table: Table) -> DistanceTable:
+    folder, owner = pathlib.Path(tempfile.mkdtemp(prefix="strata-")), os.getpid()
+    for name, contents in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(contents)
+    distances = _reopen(folder, labels, table)
+    distances._is_copy = True
+    weakref.finalize(distances, lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    return distances

@@ -22,6 +22,7 @@ Time = float | timedelta | str
 
 # An interrupted job may still be writing its checkpoint.
 atexit.register(_native.finish_saving)
+os.register_at_fork(after_in_child=_native.forget_parent)
 
 
 class JobOptions(TypedDict, total=False):
@@ -41,6 +42,11 @@ def _size(name: str, size: Size | None) -> str | None:
     return size if size is None or isinstance(size, str) else str(whole(name, size, 64))
 
 
+def absolute(path: Path | None) -> Path | None:
+    """Another thread may change the working directory while a job runs."""
+    return path and os.path.join(os.getcwd(), path)
+
+
 def _time(time: Time | None) -> str | None:
     if isinstance(time, timedelta):
         time = time.total_seconds()
@@ -56,7 +62,7 @@ class Job:
         self.memory = _size("memory", options.get("memory"))
         self.disk = _size("disk", options.get("disk"))
         self.threads = optional_whole("threads", options.get("threads"))
-        self.directory = options.get("directory")
+        self.directory = absolute(options.get("directory"))
         self.engine = options.get("engine", "auto")
         self.checkpoint_every = _time(options.get("checkpoint_every"))
         self.give_up_after = _time(options.get("give_up_after"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -13,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Rows, States, integers, optional_whole, seed_or_random, whole
+from ._arrays import Rows, States, integers, optional_whole, seed_or_random, texts, whole
 from ._distances import DistanceTable
-from ._jobs import Job, JobOptions, Path, Size
+from ._jobs import Job, JobOptions, Path, Size, absolute
 from ._results import Answer, Checked, Proof, Replay, Table
 
 if TYPE_CHECKING:
@@ -41,14 +40,6 @@ class PuzzleOptions(TypedDict, total=False):
     grid: Literal["square", "hex"] | None
 
 
-def _texts(states: Any) -> list[str] | None:
-    """The states, if they are given as text."""
-    if isinstance(states, str):
-        return [states]
-    is_text = isinstance(states, list | tuple) and states and all(isinstance(state, str) for state in states)
-    return list(states) if is_text else None
-
-
 def _names(names: str | Sequence[str] | None) -> str | None:
     # After a comma, even a single generator may be a sequence.
     return names if names is None or isinstance(names, str) else ",".join(names) + ","
@@ -67,7 +58,7 @@ def _collection(name: Path, options: PuzzleOptions) -> _native.Collection:
         symmetry=options.get("symmetry", True),
         grid=options.get("grid"),
     )
-    starts, goals = _texts(options.get("start")), _texts(options.get("goal"))
+    starts, goals = texts(options.get("start")), texts(options.get("goal"))
     return _native.Collection(os.fspath(name), native, starts or [], goals or [])
 
 
@@ -99,7 +90,7 @@ class Puzzle:
 
     def _open(self, collection: _native.Collection, level: int, options: PuzzleOptions) -> Puzzle:
         self._set(collection.level(level))
-        start, goal = (None if _texts(states) else states for states in (options.get("start"), options.get("goal")))
+        start, goal = (None if texts(states) else states for states in (options.get("start"), options.get("goal")))
         self._problem = self._position(start, goal, options.get("after"))
         return self
 
@@ -110,12 +101,10 @@ class Puzzle:
     def _position(self, start: StateLike | None, goal: StateLike | None, after: str | None) -> _native.Problem:
         problem = self._problem
         if start is not None:
-            problem = problem.starts(_texts(start) or self.to_text(start))
+            problem = problem.starts(texts(start) or self.to_text(start))
         if goal is not None:
-            problem = problem.goals(_texts(goal) or self.to_text(goal))
+            problem = problem.goals(texts(goal) or self.to_text(goal))
         if after is not None:
-            if warning := problem.notation_warning():
-                warnings.warn(warning, stacklevel=3)
             problem = problem.after(after)
         return problem
 
@@ -203,9 +192,9 @@ class Puzzle:
     def _rows(self) -> Rows:
         return Rows(self.width, self._labels)
 
-    def to_array(self, states: str | Sequence[str]) -> States:
+    def to_array(self, states: str | Sequence[str] | ArrayLike) -> States:
         """The row of a state, or an array with a row for each of several."""
-        rows = self._rows.write(self._problem.vectors([states] if isinstance(states, str) else list(states)))
+        rows = self._rows.write(self._problem.vectors(texts(states) or list(states)))  # type: ignore[arg-type]
         return rows.reshape(-1) if isinstance(states, str) else rows
 
     def to_text(self, states: ArrayLike) -> list[str]:
@@ -301,6 +290,7 @@ class Puzzle:
         *,
         goal: StateLike | None = None,
         after: str | None = None,
+        classes: Literal["symmetry"] | None = None,
         count_sets: bool = False,
         certificate: Path | None = None,
         **options: Unpack[JobOptions],
@@ -308,7 +298,19 @@ class Puzzle:
         """Proves that every solution takes at least `bound` moves. The options are those of `solve` and `count`."""
         job, position = Job(options), self._position(start, goal, after)
         with job.display() as show:
-            return Proof(position.prove(whole("bound", bound), count_sets, certificate, job, show))
+            return Proof(position.prove(whole("bound", bound), classes, count_sets, certificate, job, show))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Puzzle) and self._problem.is_same_as(other._problem) and self._rows == other._rows
+
+    def __hash__(self) -> int:
+        return hash((self.name, *self.starts))
+
+    def __getstate__(self) -> tuple[_native.Problem, NDArray[np.uint32] | None]:
+        return self._problem, self._labels
+
+    def __setstate__(self, state: tuple[_native.Problem, NDArray[np.uint32] | None]) -> None:
+        self._set(*state)
 
     def __repr__(self) -> str:
         return f"Puzzle({self.name!r}, starts={self.starts!r})"
@@ -328,7 +330,7 @@ def resume(
     """
     job = Job(options)
     with job.display() as show:
-        result = _native.resume(run, optional_whole("max_depth", max_depth), certificate, job, show)
+        result = _native.resume(absolute(run) or run, optional_whole("max_depth", max_depth), certificate, job, show)
     if isinstance(result, _native.Answer):
         return Answer(result)
     return Proof(result) if result.is_proof() else Table(result)

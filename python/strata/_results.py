@@ -13,6 +13,9 @@ from . import _native
 
 Format = Literal["table", "json", "csv", "bfile", "markdown", "latex", "svg", "html"]
 
+# The fields of a table's JSON that depend on how it was found. Of a large last layer, each engine keeps other states.
+_OF_THE_SEARCH = ("engine", "symmetry_order", "nodes", "antipodes")
+
 _SHORT = reprlib.Repr()
 _SHORT.maxlist = 40
 
@@ -52,7 +55,7 @@ class Table:
     Attributes:
         puzzle: The name of the puzzle.
         layers: The number of states at each depth, from 0.
-        states: Their sum.
+        states: Their sum, or None for a proof by IDA*, which keeps no states and has no layers.
         complete: Whether the search ran out of states, and did not just stop at a limit.
         given_up: Whether `give_up_after` ended it.
         radius: The last depth, if the table is complete. For a Cayley graph that is its diameter.
@@ -60,14 +63,15 @@ class Table:
         antipodes: Up to 1,000 states of the last layer.
         classes: The number of classes at each depth, if they were counted.
         sets: For the crystal puzzle, the number of sets that `count_sets` asked for.
+        set_classes: The number of their classes, if `classes` was given too.
     """
 
     def __init__(self, native: _native.Table) -> None:
         self._native = native
         self._fields = fields = json.loads(self.export("json"))
         self.puzzle: str = fields["puzzle"]
-        self.layers: list[int] = fields["layers"]
-        self.states: int = fields["states"]
+        self.layers: list[int] = fields.get("layers", [])
+        self.states: int | None = fields.get("states")
         self.complete: bool = fields["complete"]
         self.given_up: bool = native.is_given_up()
         self.radius: int | None = fields.get("radius")
@@ -75,6 +79,7 @@ class Table:
         self.antipodes: list[str] = fields.get("antipodes", [])
         self.classes: list[int] | None = fields.get("classes")
         self.sets: int | None = fields.get("sets")
+        self.set_classes: int | None = fields.get("set_classes")
 
     def export(self, format: Format = "table", *, scale: Literal["linear", "log"] = "linear") -> str:
         """The table as `strata count --format` prints it. `scale` is that of the chart of `svg` and `html`."""
@@ -86,6 +91,18 @@ class Table:
         """Columns for `pandas.DataFrame`, with a row for each depth."""
         columns = {"depth": list(range(len(self.layers))), "states": list(self.layers)}
         return columns | ({"classes": list(self.classes)} if self.classes else {})
+
+    def _findings(self) -> dict[str, Any]:
+        return {name: value for name, value in self._fields.items() if name not in _OF_THE_SEARCH}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and self._findings() == other._findings()
+
+    def __hash__(self) -> int:
+        return hash((self.puzzle, self.states))
+
+    def __reduce__(self) -> tuple[type[Table], tuple[_native.Table]]:
+        return Table, (self._native,)
 
     def __repr__(self) -> str:
         return f"Table({self.puzzle!r}, states={self.states}, complete={self.complete}, layers={_SHORT.repr(self.layers)})"
@@ -120,6 +137,15 @@ class Proof:
 
     def __bool__(self) -> bool:
         return self.proved
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Proof) and self.table == other.table
+
+    def __hash__(self) -> int:
+        return hash(self.table)
+
+    def __reduce__(self) -> tuple[type[Proof], tuple[_native.Table]]:
+        return Proof, (self.table._native,)
 
     def __repr__(self) -> str:
         return f"Proof({self.table.puzzle!r}, bound={self.bound}, proved={self.proved}, refutation={self.refutation})"
@@ -172,6 +198,20 @@ class Answer:
     def html(self) -> str:
         """One HTML page that steps through the solution."""
         return self._native.html()
+
+    def _findings(self) -> tuple[Any, ...]:
+        return self.solvable, self.start, self.moves, self.lower_bound, self.solutions, self.solution_count
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Answer):
+            return False
+        return self._native.has_problem_of(other._native) and self._findings() == other._findings()
+
+    def __hash__(self) -> int:
+        return hash((self.start, self.moves))
+
+    def __reduce__(self) -> tuple[type[Answer], tuple[_native.Answer]]:
+        return Answer, (self._native,)
 
     def __repr__(self) -> str:
         if self.solvable is None:

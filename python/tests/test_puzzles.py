@@ -99,8 +99,6 @@ def test_files_levels_and_options():
     assert Puzzle("pancake:4", start=[[3, 2, 1, 0], [1, 0, 2, 3]]).count().layers[0] == 2
     listed = Puzzle("cube3", moves="U,R").solve(after="R2 U2 R2 U2 R2 U2", all=True).solutions
     assert [solution.moves for solution in listed] == ["R2 U2 R2 U2 R2 U2", "U2 R2 U2 R2 U2 R2"]
-    with pytest.warns(UserWarning, match="WCA"):
-        Puzzle("skewb", after="U")
 
 
 def test_proofs_certificates_and_resumed_runs():

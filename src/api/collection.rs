@@ -1,9 +1,10 @@
 //! Several problems from one file: the levels of a Sokoban collection, or a batch of positions.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::error::{Result, invalid};
-use super::files::read_file;
+use super::files::read_puzzle_file;
 use super::problem::{Problem, read_levels};
 use super::puzzle_options::PuzzleOptions;
 use crate::puzzles::{self, CATALOGUE, CatalogueEntry, Levels};
@@ -46,7 +47,7 @@ impl Collection {
     /// as `pancake:3..9`.
     pub fn open(name: &str, options: &PuzzleOptions) -> Result<Self> {
         if puzzles::is_file(name) {
-            return Self::from_bytes(name, read_file(name.as_ref())?, options);
+            return Self::from_bytes(name, read_puzzle_file(name.as_ref())?, options);
         }
         check_grid(name, options)?;
         let (given, range) =
@@ -75,14 +76,15 @@ impl Collection {
 
     /// Positions of one `problem`: the scrambles of a ksolve `.scr` file, or on each line a state or
     /// moves from the start.
-    pub fn batch(problem: &Problem, file_name: &str, contents: &[u8]) -> Result<Self> {
+    pub fn batch<'a>(
+        problem: &Problem,
+        file_name: &str,
+        contents: impl Into<Cow<'a, [u8]>>,
+    ) -> Result<Self> {
+        let contents = contents.into().into_owned();
+        let file_bytes = contents.len() as u64;
         let levels = puzzles::batch(file_name, contents, problem.unopened())?;
-        Ok(Self {
-            levels,
-            batch_of: Some(problem.clone()),
-            file_bytes: contents.len() as u64,
-            is_range: false,
-        })
+        Ok(Self { levels, batch_of: Some(problem.clone()), file_bytes, is_range: false })
     }
 
     /// The number of problems, which is at least 1.
@@ -117,10 +119,16 @@ impl Collection {
     /// also be looked up in a run with distances.
     #[doc(hidden)]
     pub fn check_directory(&self, path: &Path) -> Result<()> {
-        if self.batch_of.is_some() && Distances::are_in(path) {
+        if self.is_looked_up_in(path) {
             return Ok(());
         }
-        Ok(store::check_collection(path)?)
+        Ok(store::CollectionDir::check(path)?)
+    }
+
+    /// True for a batch, if `path` is a run with distances.
+    #[doc(hidden)]
+    pub fn is_looked_up_in(&self, path: &Path) -> bool {
+        self.batch_of.is_some() && Distances::are_in(path)
     }
 }
 

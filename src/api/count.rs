@@ -1,8 +1,6 @@
 //! Counting the states at each distance.
 
 use std::io::Write;
-use std::marker::PhantomData;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::custom::Puzzle;
 use super::error::{Result, invalid};
@@ -17,18 +15,14 @@ use crate::run::{Engine, Request, Task};
 
 /// Counts the states of a [`Problem`] or a [`Puzzle`] at each distance.
 #[must_use = "nothing is counted until `run` is called"]
-pub struct Count<P = Problem> {
+pub struct Count {
     problem: Problem,
     options: Options,
     max_depth: Option<u32>,
     classes: Option<Classes>,
     count_sets: bool,
     keep_distances: bool,
-    puzzle: PhantomData<P>,
 }
-
-impl<P: UnwindSafe> UnwindSafe for Count<P> {}
-impl<P: RefUnwindSafe> RefUnwindSafe for Count<P> {}
 
 impl Problem {
     /// A count to the end, on all processors and in three quarters of the free memory.
@@ -42,14 +36,12 @@ impl Problem {
     }
 }
 
-impl<P: Puzzle> Count<P> {
+impl Count {
     /// The same as [`Problem::count`], for a puzzle of your own.
-    pub fn new(puzzle: P) -> Self {
+    pub fn new(puzzle: impl Puzzle) -> Self {
         Self::of(Problem::custom(puzzle))
     }
-}
 
-impl<P> Count<P> {
     fn of(problem: Problem) -> Self {
         let options = Options::default();
         Self {
@@ -59,7 +51,6 @@ impl<P> Count<P> {
             classes: None,
             count_sets: false,
             keep_distances: false,
-            puzzle: PhantomData,
         }
     }
 
@@ -130,13 +121,7 @@ impl<P> Count<P> {
     }
 
     fn request(&self) -> Result<Request> {
-        let mut problem = self.problem.clone();
-        if self.classes.is_some() {
-            problem = problem.changed(|given| given.classes = self.classes)?;
-            if let Err(cause) = problem.instance.symmetry().check_can_count_classes() {
-                invalid!("`classes()` does not apply to {}: {cause}", problem.name());
-            }
-        }
+        let problem = self.problem.with_classes(self.classes)?;
         let mut request = problem.request(Task::Count, self.count_sets)?;
         request.job.distances = self.keep_distances;
         self.options.apply_to_new(request, self.max_depth)

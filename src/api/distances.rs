@@ -1,13 +1,14 @@
 //! Every state's distance from the starts.
 
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
 use super::problem::Problem;
 use super::table::Table;
+use crate::error::Context;
 use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
 use crate::run::{self, Distances, Engine, Task};
@@ -45,26 +46,42 @@ impl DistanceCount {
     }
 
     /// Starts or resumes the count. Without a [`directory`](Self::directory), the table is deleted
-    /// when it is dropped, unless it has been [saved](DistanceTable::save).
+    /// when it is dropped, unless it has been [saved](DistanceTable::save). A count that is given up
+    /// gives the layers that it has finished.
     pub fn run(self) -> Result<DistanceTable> {
         let mut request = self.problem.request(Task::Count, false)?;
         request.job.distances = true;
-        let request = self.options.apply_to_new(request, self.max_depth)?;
+        let mut request = self.options.apply_to_new(request, self.max_depth)?;
+        request.path = request.path.as_deref().map(absolute).transpose()?;
+        let open = |path: &Path| Distances::open_for(path, &request.puzzle);
+        let table = |distances, temporary, is_given_up| DistanceTable {
+            distances: Arc::new(distances),
+            temporary,
+            resources: request.resources(),
+            is_given_up,
+        };
+        // This needs no lock of its own, so it works while the table is open elsewhere.
+        if let Some(path) = request.path.as_deref()
+            && run::is_done(&request, path)?
+        {
+            return Ok(table(open(path)?, None, false));
+        }
         let (_, run) = run::complete(&request)?;
         run.clean_up()?;
-        let directory = run.into_directory();
+        let (is_given_up, directory) = (run.is_given_up, run.into_directory());
         if request.is_temporary() {
             let distances = Distances::of_locked(&directory, &request.puzzle)?;
-            return Ok(DistanceTable::new(distances, Some(directory), request.resources()));
+            return Ok(table(distances, Some(directory), is_given_up));
         }
         let path = directory.view().path().to_owned();
         drop(directory);
-        Ok(DistanceTable::new(
-            Distances::open_for(&path, &request.puzzle)?,
-            None,
-            request.resources(),
-        ))
+        Ok(table(open(&path)?, None, is_given_up))
     }
+}
+
+/// A table opens its files when it needs them, and by then the working directory may be another.
+fn absolute(path: &Path) -> Result<PathBuf> {
+    Ok(std::path::absolute(path).context("find", path)?)
 }
 
 /// Every state's distance from the starts of a count, on disk. It is only read, so any number of
@@ -78,6 +95,7 @@ pub struct DistanceTable {
     /// The directory to delete, if the table is temporary.
     temporary: Option<RunDir>,
     resources: Resources,
+    is_given_up: bool,
 }
 
 /// Turns a visitor into a function that returns whether it wants more.
@@ -91,11 +109,15 @@ impl DistanceTable {
     /// Opens the run directory of a count that kept its distances. While it is open, that count cannot
     /// be taken deeper.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::new(Distances::open(directory.as_ref(), None)?, None, Resources::new(None, None)))
+        let distances = Arc::new(Distances::open(&absolute(directory.as_ref())?, None)?);
+        let resources = Resources::new(None, None);
+        Ok(Self { distances, temporary: None, resources, is_given_up: false })
     }
 
-    fn new(distances: Distances, temporary: Option<RunDir>, resources: Resources) -> Self {
-        Self { distances: Arc::new(distances), temporary, resources }
+    /// Its run directory, unless that goes with it.
+    #[doc(hidden)]
+    pub fn directory(&self) -> Option<&Path> {
+        self.temporary.is_none().then(|| self.distances.path())
     }
 
     /// The most bytes that [`write_npy`](Self::write_npy) holds: 16 MiB or more.
@@ -113,7 +135,7 @@ impl DistanceTable {
     /// The table of its count.
     pub fn table(&self) -> Result<Table> {
         let (report, warning) = run::report_of(self.distances.path())?;
-        Ok(Table::of_stored(report, warning))
+        Ok(Table { is_given_up: self.is_given_up, ..Table::of_stored(report, warning) })
     }
 
     /// True if the table has every reachable state, and does not stop at a depth limit.

@@ -47,6 +47,10 @@ impl Error {
         }
     }
 
+    pub(super) fn into_inner(self) -> error::Error {
+        self.0
+    }
+
     /// Why the job was cancelled, if it was.
     #[doc(hidden)]
     pub fn stop_reason(&self) -> Option<StopReason> {

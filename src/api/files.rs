@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::error::{Result, invalid};
 use crate::machine::MIB;
+use crate::puzzles;
 use crate::store::{self, Draft};
 
-const MAX_FILE_BYTES: u64 = 16 * MIB;
+/// The size of the largest puzzle file or other input.
+pub const MAX_FILE_BYTES: u64 = 16 * MIB;
 
 /// Reads a puzzle file or another input, and refuses one of more than 16 MiB. Errors use `name`.
 pub fn read_input(name: &str, source: impl Read) -> Result<Vec<u8>> {
@@ -26,6 +28,25 @@ pub fn read_input(name: &str, source: impl Read) -> Result<Vec<u8>> {
 /// A job hands its own to its observer, so these come from [`OutputFile`] and [`RunDir`](crate::RunDir).
 pub fn take_file_system_warnings() -> Vec<String> {
     store::take_warnings()
+}
+
+/// The `contents` of the puzzle file at `path`, with those of the helper files that it reads if it is a
+/// GAP script. A helper is looked for beside the script, and then in the working directory.
+pub fn with_helpers(path: &Path, contents: Vec<u8>) -> Vec<u8> {
+    let extension = path.extension().unwrap_or_default();
+    if !["g", "gap"].iter().any(|gap| extension.eq_ignore_ascii_case(gap)) {
+        return contents;
+    }
+    let mut read_helper = |name: &str| {
+        let places = [store::folder_of(path).join(name), name.into()];
+        Some(puzzles::decode(&read_file(places.iter().find(|place| place.is_file())?).ok()?))
+    };
+    puzzles::with_helpers(&puzzles::decode(&contents), &mut read_helper)
+        .map_or(contents, String::into_bytes)
+}
+
+pub(super) fn read_puzzle_file(path: &Path) -> Result<Vec<u8>> {
+    Ok(with_helpers(path, read_file(path)?))
 }
 
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {

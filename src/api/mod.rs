@@ -5,6 +5,7 @@ mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod collection;
+mod collection_run;
 mod count;
 mod custom;
 mod distances;
@@ -19,6 +20,7 @@ mod problem;
 mod prove;
 mod puzzle_options;
 mod runs;
+mod snapshot;
 mod solver;
 mod table;
 mod triangle;
@@ -47,9 +49,14 @@ pub use table::{HardestLevel, Table};
 /// `#[doc(hidden)]` item, these are no part of its interface, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use super::files::{OutputFile, TableCache, read_input, take_file_system_warnings};
+    pub use super::collection_run::{CollectionFolder, CollectionItem, CollectionPass, ReadFile};
+    pub use super::files::{
+        MAX_FILE_BYTES, OutputFile, TableCache, read_input, take_file_system_warnings, with_helpers,
+    };
     pub use super::options::{MAX_THREADS, MIN_DISK, MIN_MEMORY};
     pub use super::pending::Pending;
+    pub use super::snapshot::Snapshot;
     pub use super::triangle::Triangle;
     pub use crate::error::StopReason;
+    pub use crate::store::forget_inherited_locks;
 }

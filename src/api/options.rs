@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::collection_run::CollectionPass;
 use super::error::{Result, invalid};
 use crate::error::Context;
 use crate::machine::cancel::CancelToken;
@@ -51,6 +52,9 @@ pub struct Options {
     /// within the directory.
     #[doc(hidden)]
     pub in_collection: bool,
+    /// The pass through that collection, which keeps the results so far.
+    #[doc(hidden)]
+    pub pass: Option<CollectionPass>,
     /// The other processes that share a count or a proof.
     #[cfg(feature = "cluster")]
     pub cluster: Option<super::cluster::Cluster>,
@@ -103,6 +107,7 @@ impl Options {
             engine: self.engine,
             give_up_after: self.give_up_after,
             in_collection: self.in_collection,
+            collection: self.pass.as_ref().map(CollectionPass::shared),
             command: self.command.clone(),
             observer: self.observer.clone(),
             cancel: self.cancel.clone(),
@@ -118,7 +123,7 @@ impl Options {
         {
             // The positions of a batch may all be looked up in one run.
             if request.job.task != Task::Solve || !Distances::are_in(folder) {
-                folder.push(format!("level-{level}"));
+                *folder = store::level_path(folder, level);
             }
         }
         self.apply(Request { settings: self.settings(max_depth)?, path, ..request })

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::custom::{Custom, Puzzle};
 use super::error::{Result, invalid};
-use super::files::read_file;
+use super::files::read_puzzle_file;
 use super::move_tables::MoveTables;
 use super::puzzle_options::PuzzleOptions;
-use crate::puzzles::{self, Definition, Instance, Levels, Opener, Replay};
+use crate::puzzles::{self, Classes, Definition, Instance, Levels, Opener, Replay};
 use crate::run::{Job, Request, Task};
 use crate::space::Solution;
 
@@ -23,7 +23,7 @@ pub struct Problem {
     pub(super) instance: Arc<dyn Instance>,
     /// The definition as it was given, and the scrambles that are played on it.
     pub(super) given: Definition,
-    scrambles: Vec<String>,
+    pub(super) scrambles: Vec<String>,
     /// Opens a custom puzzle. Any other is in the catalogue.
     custom: Option<Opener>,
     /// Whether the user named the heuristic.
@@ -46,7 +46,7 @@ impl Problem {
     /// The puzzle of a file, whose extension gives its format. For a file of several levels, see
     /// [`Collection`](crate::Collection).
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_bytes(&path.as_ref().to_string_lossy(), read_file(path.as_ref())?)
+        Self::from_bytes(&path.as_ref().to_string_lossy(), read_puzzle_file(path.as_ref())?)
     }
 
     /// The same with the file's contents. `file_name` gives the format, as `my.tws` does.
@@ -157,8 +157,7 @@ impl Problem {
         self.changed(|given| given.heuristic = Some(name.into()))
     }
 
-    /// Whether a search may use symmetry, as it does by default. Only the counts of the crystal
-    /// puzzle depend on it: with symmetry, a state and its transpose count as one.
+    /// Whether a search may use symmetry, as it does by default. No result depends on it.
     pub fn symmetry(self, allowed: bool) -> Result<Self> {
         self.changed(|given| given.symmetry = allowed)
     }
@@ -227,13 +226,6 @@ impl Problem {
         self.instance.notation().generators()
     }
 
-    /// A warning to show to a user who types moves, if the puzzle's names for them are easily
-    /// mistaken for another notation.
-    #[doc(hidden)]
-    pub fn notation_warning(&self) -> Option<String> {
-        self.instance.notation().warning()
-    }
-
     /// Its number in its collection, from 1.
     pub fn level(&self) -> Option<u32> {
         self.instance.definition().level
@@ -250,10 +242,25 @@ impl Problem {
         self.instance.solvability().known_solution()
     }
 
+    /// This problem for a job that counts these `classes` too.
+    pub(super) fn with_classes(&self, classes: Option<Classes>) -> Result<Self> {
+        if classes.is_none() {
+            return Ok(self.clone());
+        }
+        let problem = self.clone().changed(|given| given.classes = classes)?;
+        if let Err(cause) = problem.instance.symmetry().check_can_count_classes() {
+            invalid!("`classes()` does not apply to {}: {cause}", problem.name());
+        }
+        Ok(problem)
+    }
+
     /// A request for a job on this problem, with default options.
     pub(super) fn request(&self, task: Task, count_sets: bool) -> Result<Request> {
         if count_sets && !self.instance.size().has_sets() {
             invalid!("`count_sets()` does not apply to {}", self.name());
+        }
+        if task == Task::Count {
+            self.instance.size().check_can_count()?;
         }
         let job = Job { count_sets, ..Job::new(&*self.instance, task)? };
         Ok(Request {

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::error::Result;
+use super::error::{Result, invalid};
 use super::info::Info;
 use super::options::{Options, option_methods, with_certificate};
 use super::pending::Pending;
 use super::problem::Problem;
 use super::table::Table;
+use crate::puzzles::Classes;
 use crate::run::{Request, Task};
 use crate::space::Solution;
 
@@ -19,6 +20,7 @@ pub struct Prove {
     bound: u32,
     options: Options,
     count_sets: bool,
+    classes: Option<Classes>,
     certificate: Option<PathBuf>,
 }
 
@@ -30,6 +32,7 @@ impl Problem {
             bound,
             options: Options::default(),
             count_sets: false,
+            classes: None,
             certificate: None,
         }
     }
@@ -51,6 +54,12 @@ impl Prove {
         self
     }
 
+    /// For the crystal puzzle: also counts the classes under transposition at each depth.
+    pub fn classes(mut self, classes: Classes) -> Self {
+        self.classes = Some(classes);
+        self
+    }
+
     /// The memory and the disk that the proof would need.
     pub fn info(&self) -> Result<Info> {
         Info::of(&self.request()?)
@@ -69,7 +78,10 @@ impl Prove {
     }
 
     fn request(&self) -> Result<Request> {
-        let mut problem = self.problem.clone();
+        if self.classes.is_some() && !self.problem.instance.symmetry().has_classes_in_proofs() {
+            invalid!("`classes()` applies to a count of {}, not to a proof", self.problem.name());
+        }
+        let mut problem = self.problem.with_classes(self.classes)?;
         if self.certificate.is_some() && problem.instance.certifiable().is_some() {
             // A certified proof keeps to the heuristics and the symmetries that the checker knows.
             problem = problem.changed(|given| given.certified = true)?;

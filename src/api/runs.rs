@@ -59,7 +59,8 @@ impl RunDir {
     /// The runs in the [`default_folder`](Self::default_folder), in order of their names.
     #[doc(hidden)]
     pub fn defaults() -> Result<Vec<Self>> {
-        store::default_runs()?.into_iter().map(Self::open).collect()
+        let paths = store::default_entries()?.into_iter();
+        paths.filter(|path| RunView::new(path).is_run()).map(Self::open).collect()
     }
 
     /// True if a run directory uses `name` for one of its own entries.
@@ -76,18 +77,6 @@ impl RunDir {
     /// How far the run is.
     pub fn status(&self) -> Result<RunStatus> {
         Ok(run::status(&self.path)?)
-    }
-
-    /// True if the run counts states or levels. Its log tells that even if its manifest is damaged.
-    #[doc(hidden)]
-    pub fn is_count(&self) -> bool {
-        match self.status() {
-            Ok(status) => matches!(status.task, Task::Count | Task::HardestLevels),
-            Err(_) => matches!(
-                RunView::new(&self.path).log_head().split(' ').nth(1),
-                Some("count" | "records")
-            ),
-        }
     }
 
     /// The size of its data files.

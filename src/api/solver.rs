@@ -3,7 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::error::Result;
+use serde::{Deserialize, Serialize};
+
+use super::error::{Result, invalid};
 use super::options::{Options, option_methods, with_certificate};
 use super::pending::Pending;
 use super::problem::Problem;
@@ -110,7 +112,15 @@ impl Solver {
     pub fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
         let mut request =
             Request { open_tables: self.tables.clone(), ..position.request(Task::Solve, false)? };
-        (request.job.count_solutions, request.job.extra) = (self.counts_solutions, self.extra);
+        let extra = match (self.extra, position.instance.definition().slack) {
+            (Some(extra @ 1..), Some(slack)) if extra != slack => {
+                invalid!(
+                    "the scramble has Slack {slack}, and `extra()` is {extra}; remove one of them"
+                )
+            }
+            (extra, slack) => slack.or(extra),
+        };
+        (request.job.count_solutions, request.job.extra) = (self.counts_solutions, extra);
         let request = self.options.apply_to_new(request, None)?;
         Answer::find(position.clone(), with_certificate(request, self.certificate.as_deref())?)
     }
@@ -118,6 +128,12 @@ impl Solver {
 
 /// What a [`Solver`] has found for one position.
 pub struct Answer {
+    pub(super) findings: Findings,
+    pub(super) problem: Problem,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Findings {
     outcome: Outcome,
     counts_solutions: bool,
     solution_count: Option<String>,
@@ -125,7 +141,6 @@ pub struct Answer {
     nodes: u64,
     method: Option<Method>,
     heuristic: Option<String>,
-    problem: Problem,
     provenance: Provenance,
 }
 
@@ -138,7 +153,7 @@ impl Answer {
         let heuristic =
             method.and_then(|method| request.solver_facts().heuristic_of(method)).map(String::from);
         let counts_solutions = request.job.count_solutions;
-        let answer = Self {
+        let findings = Findings {
             outcome,
             counts_solutions,
             solution_count,
@@ -146,52 +161,51 @@ impl Answer {
             nodes,
             method,
             heuristic,
-            problem,
             provenance,
         };
-        let is_settled = !matches!(answer.outcome, Outcome::GivenUp { .. });
+        let is_settled = !matches!(findings.outcome, Outcome::GivenUp { .. });
         let certify = request.certificate.clone().filter(|_| is_settled).map(|path| {
-            let outcome = answer.outcome.clone();
+            let outcome = findings.outcome.clone();
             Box::new(move || run::certify(&request, &outcome, method, &path)) as _
         });
-        Ok(Pending::new(answer, run, certify))
+        Ok(Pending::new(Self { findings, problem }, run, certify))
     }
 
     /// Whether the position is solved, unsolvable or given up.
     pub fn outcome(&self) -> &Outcome {
-        &self.outcome
+        &self.findings.outcome
     }
 
     /// The shortest solution, if one was found.
     pub fn solution(&self) -> Option<&Solution> {
-        if let Outcome::Solved(solution) = &self.outcome { Some(solution) } else { None }
+        if let Outcome::Solved(solution) = &self.findings.outcome { Some(solution) } else { None }
     }
 
     /// Whether the solutions were to be counted.
     #[doc(hidden)]
     pub fn counts_solutions(&self) -> bool {
-        self.counts_solutions
+        self.findings.counts_solutions
     }
 
     /// The number of shortest move sequences from any start to any goal, in decimal. `None` if they were
     /// not to be counted, or if the count was given up.
     pub fn solution_count(&self) -> Option<&str> {
-        self.solution_count.as_deref()
+        self.findings.solution_count.as_deref()
     }
 
     /// The solutions, the shortest first, if they were to be listed.
     pub fn solutions(&self) -> Option<&[Solution]> {
-        self.solutions.as_deref()
+        self.findings.solutions.as_deref()
     }
 
     /// The nodes that IDA* generated, or the states that a breadth-first method kept in its last search.
     pub fn nodes(&self) -> u64 {
-        self.nodes
+        self.findings.nodes
     }
 
     /// The time that the search took in all its sessions, tables included.
     pub fn seconds(&self) -> f64 {
-        self.provenance.usage.seconds
+        self.findings.provenance.usage.seconds
     }
 
     /// The moves and the pushes of the solution of a Sokoban level.
@@ -204,12 +218,12 @@ impl Answer {
 
     /// How the solver searched, if it had to.
     pub fn method(&self) -> Option<Method> {
-        self.method
+        self.findings.method
     }
 
     /// The name of the heuristic that the search pruned with, if any.
     pub fn heuristic(&self) -> Option<&str> {
-        self.heuristic.as_deref()
+        self.findings.heuristic.as_deref()
     }
 
     /// The position that this is the answer for.
@@ -231,9 +245,9 @@ impl Answer {
     pub fn html(&self) -> Result<String> {
         Ok(report::outcome_page(
             &*self.problem.instance,
-            &self.outcome,
+            &self.findings.outcome,
             self.solution_count(),
-            &self.provenance,
+            &self.findings.provenance,
         )?)
     }
 }
@@ -242,8 +256,8 @@ impl fmt::Debug for Answer {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter
             .debug_struct("Answer")
-            .field("outcome", &self.outcome)
-            .field("method", &self.method)
+            .field("outcome", &self.findings.outcome)
+            .field("method", &self.findings.method)
             .finish()
     }
 }

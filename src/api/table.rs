@@ -1,7 +1,6 @@
 //! The layers that a run has found.
 
 use std::fmt;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::error::{Result, invalid};
 use super::pending::Pending;
@@ -13,13 +12,9 @@ use crate::run::{self, Request};
 /// a proof.
 pub struct Table {
     pub(super) report: Report,
-    is_given_up: bool,
-    warning: Option<String>,
+    pub(super) is_given_up: bool,
+    pub(super) warning: Option<String>,
 }
-
-// A table is never changed, so a panic cannot leave it half changed.
-impl UnwindSafe for Table {}
-impl RefUnwindSafe for Table {}
 
 /// The level with the longest optimal solution on some number of cells.
 #[derive(Debug, Clone, Copy)]
@@ -76,10 +71,7 @@ impl Table {
     }
 
     /// The number of classes at each depth that [`Count::classes`](crate::Count::classes) asked for.
-    ///
-    /// Without that, the sorted engine gives those under the symmetries that the puzzle itself names:
-    /// a file's rotations, the transposition of tiles, or a custom [`Symmetry`](crate::Symmetry).
-    /// Otherwise this is empty.
+    /// Without that option, this is empty.
     pub fn classes(&self) -> &[u64] {
         &self.report.table.classes
     }
@@ -92,6 +84,11 @@ impl Table {
     /// The number of distinct sets of occupied cells, if `count_sets` asked for it.
     pub fn sets(&self) -> Option<u64> {
         self.report.table.keys
+    }
+
+    /// The number of classes of those sets, if `classes` was asked for too.
+    pub fn set_classes(&self) -> Option<u64> {
+        self.report.table.key_classes
     }
 
     /// For a search for hardest levels, that of each size.

@@ -2,6 +2,7 @@
 
 use super::error::{Result, invalid};
 use super::table::Table;
+use crate::report::compare::{self, Comparison};
 use crate::report::{Format, triangle};
 
 /// One table for a [range of sizes](crate::Collection::is_range), with a row for each: its diameter, and
@@ -9,24 +10,42 @@ use crate::report::{Format, triangle};
 #[derive(Debug)]
 pub struct Triangle {
     format: Format,
-    first: Option<u32>,
-    terms: usize,
+    rows: triangle::Triangle,
 }
 
 impl Triangle {
-    /// `format` must be that of a table, CSV, JSON or a b-file.
-    pub fn new(format: Format) -> Result<Self> {
+    /// `format` must be that of a table, CSV, JSON or a b-file. JSON cannot have `only_diameters`.
+    pub fn new(format: Format, only_diameters: bool) -> Result<Self> {
         if !triangle::FORMATS.contains(&format) {
             invalid!("the table of a range of sizes is written as text, CSV, JSON or a b-file");
         }
-        Ok(Self { format, first: None, terms: 0 })
+        if only_diameters && format == Format::Json {
+            invalid!(
+                "the diameters alone are written as text, CSV or a b-file; JSON has them as `radius`"
+            );
+        }
+        Ok(Self { format, rows: triangle::Triangle::new(only_diameters) })
     }
 
-    /// The text that adds the row of `table`. That of the first begins with the heading.
+    /// The text that adds the row of `table`. The first row begins with the heading.
     pub fn add(&mut self, table: &Table) -> String {
-        let first = *self.first.get_or_insert(table.report.puzzle.level.unwrap_or(1));
-        let row = triangle::row(&table.report, self.format, first, self.terms);
-        self.terms += table.layers().len();
-        row
+        self.rows.row(&table.report, self.format)
+    }
+
+    /// True if `table` is the count of a member of a range of sizes.
+    pub fn has_row_for(table: &Table) -> bool {
+        table.report.puzzle.is_member_of_range() && table.report.bound.is_none()
+    }
+
+    /// Compares the `tables` of a range, or `only_diameters`, with the `contents` of a published file.
+    pub fn compare(
+        tables: &[Table],
+        only_diameters: bool,
+        file_name: &str,
+        contents: &[u8],
+    ) -> Result<Comparison> {
+        let reports = Vec::from_iter(tables.iter().map(|table| &table.report));
+        compare::compare_range(&reports, triangle::Triangle::new(only_diameters), contents)
+            .or_else(|cause| invalid!("{file_name}: {cause}"))
     }
 }

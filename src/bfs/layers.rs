@@ -32,6 +32,11 @@ pub struct Limits {
     pub keep: bool,
     /// Whether the engine's files are kept even after the search is exhausted or solved.
     pub keep_ended: bool,
+    /// Whether a search that is given up still finishes the layers that it has, so that they can be
+    /// looked up. It then finds at least the first.
+    pub finishes_given_up: bool,
+    /// Whether the table gets the classes of each layer.
+    pub counts_classes: bool,
     /// The number of reachable states, where theory gives it.
     pub known_states: Option<u64>,
     /// How long the search may take before it is given up.
@@ -69,6 +74,7 @@ struct LayerLoop<'a, C> {
     commit_time: Duration,
     has_committed: bool,
     has_new_layer: bool,
+    may_give_up: bool,
     /// The states in all layers.
     found: u64,
 }
@@ -87,7 +93,6 @@ pub fn search<C>(
     limits: &Limits,
     host: &dyn SearchHost<C>,
 ) -> Result<Ending> {
-    host.progress().give_up_in(limits.give_up_after.unwrap_or(Duration::MAX));
     let mut search = LayerLoop {
         found: state.table.states(),
         engine,
@@ -98,50 +103,65 @@ pub fn search<C>(
         commit_time: Duration::ZERO,
         has_committed: false,
         has_new_layer: false,
+        may_give_up: true,
     };
-    while !search.state.table.reaches(limits.max_depth) {
-        search.state.is_finishing = false;
-        let began = Instant::now();
-        let Some(advance) = search.in_slices(|engine, progress| engine.advance(progress))? else {
-            return Ok(Ending::GivenUp);
-        };
-        match advance {
-            Advance::Layer(layer) => search.add(layer)?,
-            Advance::Restart { proved } => {
-                let lower_bound = search.state.table.lower_bound().max(proved.unwrap_or(0));
-                search.state.table = LayerTable { proved: lower_bound, ..LayerTable::default() };
-                search.found = 0;
-                host.restart(proved.map(|_| lower_bound));
-            }
-            Advance::Solved(solution) => search.state.table.end = Some(End::Solved(solution)),
-        }
-        // The next layer takes about as long as this one, and between layers a commit is cheapest.
-        let is_due = search.committed.elapsed() + began.elapsed() >= search.interval()
-            || search.engine.must_commit()
-            || host.is_short_of_disk()
-            || search.time_to_give_up().is_zero()
-            || host.progress().cancel.reason().is_some();
-        if host.peers().any(is_due)?
-            && !search.state.table.reaches(limits.max_depth)
-            && search.checkpoint()?.is_break()
-        {
-            return Ok(Ending::GivenUp);
-        }
+    host.progress().give_up_in(limits.give_up_after.unwrap_or(Duration::MAX));
+    let ending = search.find_layers()?;
+    if ending == Ending::GivenUp && !limits.finishes_given_up {
+        return Ok(ending);
     }
+    search.may_give_up = !limits.finishes_given_up;
     search.state.is_finishing = true;
     let length = search.state.table.solution_length();
     let Some(totals) = search.in_slices(|engine, progress| engine.finish(length, progress))? else {
         return Ok(Ending::GivenUp);
     };
-    search.state.table.keys = totals.keys;
+    search.state.table.keys = totals.keys.map(|keys| keys.states);
+    search.state.table.key_classes =
+        totals.keys.filter(|_| limits.counts_classes).map(|keys| keys.classes);
     search.state.table.solutions = totals.solutions.map(|count| count.to_string());
     search.state.table.listed = totals.listed;
     search.state.is_finishing = false;
     search.commit(limits.keep_ended || limits.keep && search.state.table.end.is_none())?;
-    Ok(Ending::Finished)
+    Ok(ending)
 }
 
 impl<C> LayerLoop<'_, C> {
+    fn find_layers(&mut self) -> Result<Ending> {
+        let Self { limits, host, .. } = *self;
+        while !self.state.table.reaches(limits.max_depth) {
+            self.state.is_finishing = false;
+            self.may_give_up = !limits.finishes_given_up || !self.state.table.layers.is_empty();
+            let began = Instant::now();
+            let Some(advance) = self.in_slices(|engine, progress| engine.advance(progress))? else {
+                return Ok(Ending::GivenUp);
+            };
+            match advance {
+                Advance::Layer(layer) => self.add(layer)?,
+                Advance::Restart { proved } => {
+                    let lower_bound = self.state.table.lower_bound().max(proved.unwrap_or(0));
+                    self.state.table = LayerTable { proved: lower_bound, ..LayerTable::default() };
+                    self.found = 0;
+                    host.restart(proved.map(|_| lower_bound));
+                }
+                Advance::Solved(solution) => self.state.table.end = Some(End::Solved(solution)),
+            }
+            // The next layer takes about as long as this one, and between layers a commit is cheapest.
+            let is_due = self.committed.elapsed() + began.elapsed() >= self.interval()
+                || self.engine.must_commit()
+                || host.is_short_of_disk()
+                || self.time_to_give_up().is_zero()
+                || host.progress().cancel.reason().is_some();
+            if host.peers().any(is_due)?
+                && !self.state.table.reaches(limits.max_depth)
+                && self.checkpoint()?.is_break()
+            {
+                return Ok(Ending::GivenUp);
+            }
+        }
+        Ok(Ending::Finished)
+    }
+
     fn interval(&self) -> Duration {
         let default = || DEFAULT_INTERVAL.max(self.commit_time * DEFAULT_WORK_PER_COMMIT);
         let interval = self.limits.checkpoint_every.unwrap_or_else(default);
@@ -151,7 +171,7 @@ impl<C> LayerLoop<'_, C> {
     }
 
     fn time_to_give_up(&self) -> Duration {
-        self.host.progress().time_to_give_up()
+        if self.may_give_up { self.host.progress().time_to_give_up() } else { Duration::MAX }
     }
 
     /// Calls `work` until it is done, with a checkpoint at each pause. `None` if it is given up.
@@ -176,7 +196,7 @@ impl<C> LayerLoop<'_, C> {
     fn add(&mut self, Layer { tally, solution, hardest }: Layer) -> Result<()> {
         let table = &mut self.state.table;
         if tally.states > 0 {
-            table.push(tally.states, self.engine.has_classes().then_some(tally.classes), hardest);
+            table.push(tally.states, self.limits.counts_classes.then_some(tally.classes), hardest);
             table.end = solution.map(End::Solved);
             self.has_new_layer = true;
         } else {

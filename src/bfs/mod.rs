@@ -64,11 +64,6 @@ pub trait LayerSearch {
         Ok(())
     }
 
-    /// Whether [`Tally::classes`] is worth reporting.
-    fn has_classes(&self) -> bool {
-        false
-    }
-
     /// The nodes that a search without layers has generated.
     fn nodes(&self) -> Option<u64> {
         None
@@ -88,8 +83,9 @@ pub trait LayerSearch {
 /// What a search counts after its last layer, if it was asked to.
 #[derive(Default)]
 pub struct Totals {
-    /// The distinct keys in all layers.
-    pub keys: Option<u64>,
+    /// The distinct keys in all layers, as [`Multiplicity::tally_key`](crate::space::Multiplicity::tally_key)
+    /// counts them.
+    pub keys: Option<Tally>,
     /// The shortest solutions.
     pub solutions: Option<BigUint>,
     /// The solutions themselves.

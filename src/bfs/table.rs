@@ -10,12 +10,15 @@ use crate::space::{HardestOfSize, Solution};
 pub struct LayerTable {
     /// The number of states at each depth.
     pub layers: Vec<u64>,
-    /// The number of symmetry classes at each depth. Empty if no symmetry is used.
+    /// The number of symmetry classes at each depth. Empty unless the job asks for them.
     pub classes: Vec<u64>,
     /// Some states of the last layer, or all if they are few.
     pub deepest: Vec<String>,
     /// The number of distinct keys in all layers, once counted.
     pub keys: Option<u64>,
+    /// The number of symmetry classes of those keys, if the job asks for classes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_classes: Option<u64>,
     /// The number of shortest solutions in decimal, once counted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub solutions: Option<String>,
@@ -73,16 +76,25 @@ impl LayerTable {
             self.layers.truncate(layers);
             self.classes.truncate(layers);
             self.hardest_levels.truncate(layers);
-            (self.deepest, self.keys) = (Vec::new(), None);
+            (self.deepest, self.keys, self.key_classes) = (Vec::new(), None, None);
         }
         self
+    }
+
+    /// Removes the classes unless they are `wanted`. Missing ones are taken to be single states.
+    pub fn keep_classes(&mut self, wanted: bool) {
+        if !wanted {
+            self.classes.clear();
+        } else if self.classes.is_empty() {
+            self.classes = self.layers.clone();
+        }
     }
 
     pub fn push(&mut self, states: u64, classes: Option<u64>, hardest: Option<HardestOfSize>) {
         self.hardest_levels.extend(hardest);
         self.layers.push(states);
         self.classes.extend(classes);
-        self.keys = None;
+        (self.keys, self.key_classes) = (None, None);
     }
 }
 

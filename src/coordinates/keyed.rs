@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Coordinates, Counted, ImageTable, Map, MoveNotation, SymmetricKeys, Values};
+use super::{ClassGroup, Coordinates, ImageTable, Map, MoveNotation, SymmetricKeys, Values};
 use crate::machine::cpu::Isa;
 use crate::space::{
     AnySpace, Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
@@ -15,7 +15,7 @@ pub struct KeyedCoordinates {
     pub space: Coordinates,
     pub goals: Vec<Values>,
     pub graph: Graph,
-    pub counted: Counted,
+    pub counted: Option<ClassGroup>,
     pub notation: Arc<dyn MoveNotation>,
 }
 
@@ -111,10 +111,6 @@ impl<K: Key> Space for Packed<K> {
 }
 
 impl<K: Key> Multiplicity for Packed<K> {
-    fn has_classes(&self) -> bool {
-        self.keys.has_classes()
-    }
-
     fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
         self.keys.tally(&[key])
     }

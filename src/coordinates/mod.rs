@@ -29,7 +29,7 @@ pub use map::{FORBIDDEN, Map, View};
 pub use plain_dense::PlainDense;
 pub use product::{Product, RowRules};
 pub use split::{ACTIVE_LAYERS, Share, Split, Workload, pull_nanos};
-pub use symmetric_keys::{Counted, SymmetricKeys};
+pub use symmetric_keys::SymmetricKeys;
 pub use symmetries::Symmetries;
 
 use crate::space::Vector;

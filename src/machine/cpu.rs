@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use crate::bits::ones;
+use super::bit_tables;
 
 /// An instruction set that this processor has. Holding one is the proof of that.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct Isa(Level);
 enum Level {
     Portable,
     Neon,
+    /// AVX2 on AMD's Zen 1 and 2, whose `pext` and `pdep` take up to about 290 cycles.
+    Avx2WithoutPext,
     Avx2,
     Avx512,
 }
@@ -22,7 +24,7 @@ impl Isa {
     /// All instruction sets that the processor supports, the most basic first.
     pub fn all() -> impl Iterator<Item = Self> {
         let best = detect();
-        [Level::Portable, Level::Neon, Level::Avx2, Level::Avx512]
+        [Level::Portable, Level::Neon, Level::Avx2WithoutPext, Level::Avx2, Level::Avx512]
             .into_iter()
             .filter(move |&level| level == best || level < best && level != Level::Neon)
             .map(Self)
@@ -41,7 +43,7 @@ impl Isa {
 
     /// Whether AVX2, BMI1, BMI2, LZCNT and POPCNT may be used.
     pub fn has_avx2(self) -> bool {
-        self.0 >= Level::Avx2
+        self.0 >= Level::Avx2WithoutPext
     }
 
     /// Whether AVX-512 with its F, BW and VPOPCNTDQ parts, and GFNI, may be used too.
@@ -56,7 +58,7 @@ impl Isa {
     }
 
     pub fn name(self) -> &'static str {
-        ["portable", "neon", "avx2", "avx512"][self.0 as usize]
+        ["portable", "neon", "avx2-without-pext", "avx2", "avx512"][self.0 as usize]
     }
 
     /// How many bits are set.
@@ -89,24 +91,22 @@ impl Isa {
     #[inline(always)]
     pub fn extract(self, word: u64, mask: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.has_avx2() {
+        if self.0 >= Level::Avx2 {
             // SAFETY: this level includes BMI2.
             return unsafe { std::arch::x86_64::_pext_u64(word, mask) };
         }
-        (0..)
-            .zip(ones(mask))
-            .fold(0, |packed, (at, bit): (u32, _)| packed | (word >> bit & 1) << at)
+        bit_tables::extract(word, mask)
     }
 
     /// The low bits of `packed`, spread over the bits of `mask`.
     #[inline(always)]
     pub fn deposit(self, packed: u64, mask: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.has_avx2() {
+        if self.0 >= Level::Avx2 {
             // SAFETY: this level includes BMI2.
             return unsafe { std::arch::x86_64::_pdep_u64(packed, mask) };
         }
-        (0..).zip(ones(mask)).fold(0, |word, (at, bit): (u32, _)| word | (packed >> at & 1) << bit)
+        bit_tables::deposit(packed, mask)
     }
 
     /// Runs `work` compiled for AVX2 if that is available. Only the code that is inlined here is
@@ -130,14 +130,18 @@ impl Isa {
     /// other paths are left out of its loops.
     #[inline(always)]
     pub fn specialise<R>(self, work: impl FnOnce(Self) -> R) -> R {
-        if self.has_avx2() {
-            let avx2 = Self(Level::Avx2);
-            return avx2.run(
+        let [fast, slow] = [Self(Level::Avx2), Self(Level::Avx2WithoutPext)];
+        match self.0 {
+            Level::Avx2 | Level::Avx512 => fast.run(
                 #[inline(always)]
                 || work(Self(Level::Avx2)),
-            );
+            ),
+            Level::Avx2WithoutPext => slow.run(
+                #[inline(always)]
+                || work(Self(Level::Avx2WithoutPext)),
+            ),
+            Level::Portable | Level::Neon => work(Self(Level::Portable)),
         }
-        work(Self(Level::Portable))
     }
 }
 
@@ -149,10 +153,20 @@ fn detect() -> Level {
         }
         if has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt") {
             let is_wide = has!("avx512f", "avx512bw", "avx512vpopcntdq", "gfni");
-            return if is_wide { Level::Avx512 } else { Level::Avx2 };
+            let narrow = if has_slow_pext() { Level::Avx2WithoutPext } else { Level::Avx2 };
+            return if is_wide { Level::Avx512 } else { narrow };
         }
     }
     if cfg!(target_arch = "aarch64") { Level::Neon } else { Level::Portable }
+}
+
+/// True on the processors of AMD and Hygon before family 19h, which is Zen 3.
+#[cfg(target_arch = "x86_64")]
+fn has_slow_pext() -> bool {
+    use std::arch::x86_64::__cpuid;
+    let (vendor, version) = (__cpuid(0).ebx.to_le_bytes(), __cpuid(1).eax);
+    let family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
+    [b"Auth", b"Hygo"].contains(&&vendor) && family < 0x19
 }
 
 /// Asks for the cache line of `value`, ahead of its use.

@@ -1,6 +1,8 @@
 //! The computer that a job runs on: its memory, its threads and its instruction set.
 
+mod bit_tables;
 pub mod cancel;
+mod cgroup;
 pub mod cpu;
 pub mod memory;
 pub mod threads;
@@ -9,7 +11,7 @@ pub mod usage;
 
 pub use tuning::Tuning;
 
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -50,7 +52,8 @@ impl Resources {
     /// default memory.
     pub fn shared(memory: Option<u64>, threads: Option<usize>, sharers: usize) -> Self {
         let processors = || std::thread::available_parallelism().map_or(1, usize::from);
-        let share = || (free_memory().unwrap_or(0) / 4 * 3 / sharers as u64).max(64 * MIB);
+        let share =
+            || free_memory().map_or(64 * MIB, |free| free / 4 * 3 / sharers as u64).max(MIN_MEMORY);
         Self {
             memory: memory.unwrap_or_else(share),
             set_aside: 0,
@@ -86,14 +89,10 @@ impl Resources {
     }
 }
 
-/// The memory that the machine has free, or the limit of this process's cgroup if that is less.
+/// The memory that the machine has free, or that the process's control groups leave if that is less.
 pub fn free_memory() -> Option<u64> {
-    of_process(ProcessRefreshKind::nothing(), |system, process| {
-        // Only the process's own limits show the cgroup of a batch job.
-        system
-            .available_memory()
-            .min(process.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory))
-    })
+    let machine = of_process(ProcessRefreshKind::nothing(), |system, _| system.available_memory());
+    machine.into_iter().chain(cgroup::free_memory("/".as_ref())).min()
 }
 
 /// Calls `read` with the system's memory figures and the given `facts` about this process.
@@ -102,14 +101,19 @@ fn of_process<T>(
     read: impl FnOnce(&System, &Process) -> T,
 ) -> Option<T> {
     // Making one reads several files, which a batch of easy positions would feel.
-    static SYSTEM: LazyLock<Option<Mutex<System>>> =
-        LazyLock::new(|| System::new().ok().map(Mutex::new));
-    let (mut system, pid) = (SYSTEM.as_ref()?.lock().ok()?, sysinfo::get_current_pid().ok()?);
+    static SYSTEM: Mutex<Option<System>> = Mutex::new(None);
+    // A forked child may find the lock held by a thread that it does not have.
+    let (mut shared, mut own) = (SYSTEM.try_lock().ok(), None);
+    let system = match shared.as_deref_mut().unwrap_or(&mut own) {
+        Some(system) => system,
+        none => none.insert(System::new().ok()?),
+    };
+    let pid = sysinfo::get_current_pid().ok()?;
     system.refresh_memory();
     system.refresh_processes_specifics(
         ProcessesToUpdate::Some(&[pid]),
         false,
         facts.without_tasks(),
     );
-    Some(read(&system, system.process(pid)?))
+    Some(read(system, system.process(pid)?))
 }

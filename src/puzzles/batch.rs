@@ -1,7 +1,10 @@
 //! Files of positions: one on each line, or the scrambles of ksolve and twsearch.
 
+use super::items::{
+    ItemReader, Items, Lines, into_text, is_empty_row, is_error_value, is_hash_comment,
+};
 use super::permutation::{is_scramble_file, resembles_facelets};
-use super::{Definition, Instance, Levels, catalogue, decode, escape_controls};
+use super::{Definition, Instance, Levels, catalogue, escape_controls};
 use crate::error::{Error, Result, refuse};
 
 /// Opens a definition, whose starts and goals may each be the text of a scramble file.
@@ -16,28 +19,23 @@ pub fn open(given: Definition) -> Result<Box<dyn Instance>> {
 ///
 /// `given` is the puzzle as the user gave it, with its text if it is a file. An unreadable position
 /// gives an error for that position alone, so that the others can still be solved.
-pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels> {
+pub fn batch(file_name: &str, bytes: Vec<u8>, given: Definition) -> Result<Levels> {
     let file_name = escape_controls(file_name);
-    let text = decode(bytes);
+    let text = into_text(bytes);
     let puzzle = open(given.clone())?;
     if file_name.to_lowercase().ends_with(".scr") || is_scramble_file(&text) {
-        return puzzle.notation().scrambles(&file_name, &text, given, open);
+        return puzzle.notation().scrambles(&file_name, text, given, open);
     }
     // A Sokoban state may begin with a wall, so in Sokoban `#` does not start a comment.
     let has_walls = puzzle.definition().starts.iter().any(|start| start.contains('#'));
-    let is_comment = |line: &str| line.starts_with("//") || line.starts_with('#') && !has_walls;
-    let lines: Vec<(usize, String)> = (1..)
-        .zip(text.lines().map(str::trim))
-        .filter(|(_, line)| !line.is_empty() && !is_comment(line))
-        .map(|(number, line)| (number, line.to_owned()))
-        .collect();
-    if lines.is_empty() {
+    let (lines, _) = Items::new(text, Positions { has_walls });
+    let count = lines.count();
+    if count == 0 {
         refuse!("{file_name} has no position; give one state or move sequence on each line");
     }
-    let count = lines.len();
     let define = move |at: usize| {
-        let (number, line) = &lines[at];
-        let definition = position(&*puzzle, &given, line)
+        let (number, line) = lines.get(at);
+        let definition = position(&*puzzle, &given, &unquoted(&line))
             .map_err(|cause| Error::Input(format!("{file_name}:{number}: {cause}")))?;
         let title = Some(format!("line {number}"));
         Ok(Definition { level: Some(at as u32 + 1), title, ..definition })
@@ -45,14 +43,60 @@ pub fn batch(file_name: &str, bytes: &[u8], given: Definition) -> Result<Levels>
     Ok(Levels { count, define: Box::new(define) })
 }
 
+/// Finds the lines that hold a position.
+#[derive(Clone)]
+struct Positions {
+    has_walls: bool,
+}
+
+impl ItemReader for Positions {
+    type Item = (usize, String);
+
+    fn next_item(&mut self, lines: &mut Lines) -> Option<Self::Item> {
+        let is_comment =
+            |line: &str| line.starts_with("//") || is_hash_comment(line) && !self.has_walls;
+        let mut lines = lines.map(|(number, line)| (number, line.trim()));
+        let (number, line) = lines.find(|(_, line)| !is_empty_row(line) && !is_comment(line))?;
+        Some((number, line.into()))
+    }
+}
+
+/// A line without the quotes and the empty last cells that a spreadsheet or a program adds.
+fn unquoted(line: &str) -> String {
+    let line = line.trim_end_matches([',', ';', '\t', ' ']);
+    if let Some(inside) = line.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        return inside.into();
+    }
+    match line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        // A KPattern has quotes of its own, which are then doubled.
+        Some(inside) if inside.starts_with('{') => inside.replace("\"\"", "\""),
+        _ if line.starts_with('{') => line.into(),
+        _ => line.replace(['"', '“', '”'], "").trim_end_matches([',', ';', '\t']).into(),
+    }
+}
+
 /// Reads a line as a state, or else as moves from the start of `puzzle`.
 fn position(puzzle: &dyn Instance, given: &Definition, line: &str) -> Result<Definition, String> {
-    let as_state = match open(Definition { starts: vec![line.into()], ..given.clone() }) {
-        Ok(opened) => return Ok(opened.definition().clone()),
-        Err(error) => error.to_string(),
+    let read = |opened: Box<dyn Instance>| {
+        // Pieces that the line repeats, or names by letters, have no goal unless one is given.
+        if opened.definition().goals.is_empty() && !puzzle.definition().goals.is_empty() {
+            opened.solvability().check_can_solve()?;
+        }
+        Ok(opened.definition().clone())
     };
+    let as_state =
+        match open(Definition { starts: vec![line.into()], ..given.clone() }).and_then(read) {
+            Ok(definition) => return Ok(definition),
+            Err(error) => error.to_string(),
+        };
     let as_state = as_state.strip_prefix("`start()` ").unwrap_or(&as_state);
-    if resembles_facelets(&puzzle.definition().name, line) {
+    // In a move sequence, an error value would begin a comment.
+    let has_error_value =
+        line.split([',', ';', '\t', ' ']).any(|cell| is_error_value(cell) && !cell.ends_with('#'));
+    if has_error_value
+        || line.starts_with('#')
+        || resembles_facelets(&puzzle.definition().name, line)
+    {
         return Err(as_state.into());
     }
     puzzle.notation().after(puzzle.definition().clone(), line).map_err(|as_moves| {
@@ -93,7 +137,7 @@ fn resolve_scrambles(mut given: Definition) -> Result<Definition> {
 }
 
 fn only_scramble(option: &str, text: &str, given: Definition) -> Result<Definition> {
-    let Levels { count, define } = batch(option, text.as_bytes(), given)?;
+    let Levels { count, define } = batch(option, text.into(), given)?;
     if count > 1 {
         refuse!("{option} takes one scramble, and this file has {count}; use `batch()` for all");
     }
@@ -107,7 +151,7 @@ mod tests {
     /// Each position's title and start, or its error.
     fn read(puzzle: &str, file_name: &str, text: &str) -> Vec<String> {
         let given = Definition { name: puzzle.into(), ..Definition::default() };
-        let Levels { count, define } = batch(file_name, text.as_bytes(), given).unwrap();
+        let Levels { count, define } = batch(file_name, text.into(), given).unwrap();
         let describe = |at: usize| match define(at) {
             Ok(position) => {
                 assert_eq!(position.level, Some(at as u32 + 1));

@@ -8,7 +8,7 @@ use num_bigint::BigUint;
 use super::instance::{DenseEncoding, Notation, Size, Solvability, Symmetry};
 use super::{Classes, Definition, Encoding, Instance, Purpose};
 use crate::coordinates::{
-    ClassGroup, Coordinates, Counted, KeyedCoordinates, MAX_SYMMETRIES, MoveNotation, PlainDense,
+    ClassGroup, Coordinates, KeyedCoordinates, MAX_SYMMETRIES, MoveNotation, PlainDense,
     Symmetries, Values,
 };
 use crate::error::{Result, refuse};
@@ -48,7 +48,7 @@ impl ByTables {
         }
         let is_small = space.fields.codes() * space.moves.len() <= MAX_SYMMETRY_ENTRIES;
         Ok(Self {
-            given: KeyedCoordinates { space, goals, graph, counted: Counted::Nothing, notation },
+            given: KeyedCoordinates { space, goals, graph, counted: None, notation },
             states,
             may_use_symmetry: definition.symmetry
                 && definition.encoding != Encoding::Rotations
@@ -91,7 +91,7 @@ impl ByTables {
         if matches!(purpose, Purpose::Bidirectional) {
             return self.given.clone();
         }
-        let counted = self.class_group().map_or(Counted::Nothing, Counted::Supergroup);
+        let counted = self.class_group();
         KeyedCoordinates { space: self.reduced(purpose.has_goals()), counted, ..self.given.clone() }
     }
 

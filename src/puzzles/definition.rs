@@ -9,7 +9,8 @@ pub const STANDARD_INPUT: &str = "-";
 
 /// A puzzle and all options that affect its results. At first it holds what the user typed. Opening
 /// the puzzle puts it in canonical form, which is what a run stores and compares.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Definition {
     pub name: String,
     /// The contents of the puzzle's file, if it has one. For a collection, the text of one level.
@@ -42,6 +43,9 @@ pub struct Definition {
     pub certified: bool,
     /// The classes that a count reports beside its states.
     pub classes: Option<Classes>,
+    /// The `Slack` of a scramble file: a solve lists the solutions that are up to so many moves
+    /// longer than the shortest. A job keeps this as its `extra`.
+    pub slack: Option<u32>,
     /// This is no part of a job. A stored run keeps the encoding that it began with.
     pub encoding: Encoding,
 }
@@ -77,9 +81,20 @@ pub enum Encoding {
     /// Symmetries are found from the moves, and any product of coordinates makes rows.
     #[default]
     Coordinates,
+    /// The crystal runs of formats 1 and 2. A key stands for a state and its transpose whatever the
+    /// starts are, and the two count as one.
+    Transposes,
 }
 
 impl Definition {
+    /// True if this is one size of a range such as `pancake:3..9`. Its level is then that size.
+    pub fn is_member_of_range(&self) -> bool {
+        self.level.is_some()
+            && self.title.is_none()
+            && self.name.contains(':')
+            && self.text.is_none()
+    }
+
     /// The name with the level, for messages and headings.
     pub fn label(&self) -> String {
         let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };

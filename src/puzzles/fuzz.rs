@@ -127,7 +127,7 @@ UFUFRRRRFDFDDBDBLLLLUBUB
         let given =
             Definition { name: name.into(), text: text.map(Into::into), ..Definition::default() };
         let read = |bytes: &[u8]| {
-            let Levels { count, define } = batch("a.txt", bytes, given.clone())?;
+            let Levels { count, define } = batch("a.txt", bytes.into(), given.clone())?;
             let all: Vec<_> = (0..count).map(|at| open(define(at)?).map(drop)).collect();
             all.into_iter().collect::<Result<()>>()
         };

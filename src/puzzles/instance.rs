@@ -129,6 +129,11 @@ pub trait Size {
         None
     }
 
+    /// Refuses a puzzle that can be solved, and whose states are not what users would want counted.
+    fn check_can_count(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// True if several states share a key, so that the keys are worth counting as *sets*.
     fn has_sets(&self) -> bool {
         false
@@ -160,11 +165,6 @@ pub trait Notation {
         Vec::new()
     }
 
-    /// A warning for users who type moves, if they may take the names for those of another notation.
-    fn warning(&self) -> Option<String> {
-        None
-    }
-
     /// Plays `moves` by the reference rules, which share no code with the search spaces.
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {
         refuse!("this puzzle has no notation for its moves")
@@ -183,7 +183,7 @@ pub trait Notation {
     fn scrambles(
         &self,
         file_name: &str,
-        _text: &str,
+        _text: String,
         given: Definition,
         _open: Open,
     ) -> Result<Levels> {
@@ -327,8 +327,8 @@ pub trait Symmetry {
         true
     }
 
-    /// True if a state and its transpose are counted as one.
-    fn counts_up_to_transposition(&self) -> bool {
+    /// True if a proof can count classes too, as a count does.
+    fn has_classes_in_proofs(&self) -> bool {
         false
     }
 }

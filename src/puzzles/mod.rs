@@ -14,6 +14,7 @@ mod fuzz;
 mod grid;
 mod hanoi;
 pub mod instance;
+mod items;
 mod matrices;
 mod options;
 mod packing;
@@ -23,6 +24,7 @@ pub mod picture;
 mod random_states;
 mod sokoban;
 mod tiles;
+mod upgrade;
 
 pub use batch::{batch, open};
 pub use catalogue::{CATALOGUE, CatalogueEntry, is_collection, is_file, levels, range};
@@ -31,10 +33,12 @@ pub use definition::{
 };
 pub use grid::split_words;
 pub use instance::{Evidence, Instance, Purpose, Replay, TableNeeds, steps};
+pub use items::is_error_value;
 pub use options::{read_state, read_states};
-pub use permutation::was_misread;
+pub use permutation::{was_misread, with_helpers};
 pub use random_states::random_states;
 pub use sokoban::open_level;
+pub use upgrade::upgrade;
 
 use std::sync::Arc;
 

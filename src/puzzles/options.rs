@@ -71,10 +71,26 @@ pub fn read_states<S: Ord>(
     Ok(states)
 }
 
+/// The usual abbreviations of metrics. `stm` is the single-tile metric, and on a cube the slice turn
+/// metric.
+const METRIC_ABBREVIATIONS: [(&str, &str); 6] = [
+    ("stm", "single"),
+    ("mtm", "multi"),
+    ("stm", "slice"),
+    ("htm", "half"),
+    ("ftm", "half"),
+    ("qtm", "quarter"),
+];
+
 /// The member of `choices` that the user gave for `option`. The default is the first.
 pub fn choose(option: &str, given: Option<&str>, choices: &[&'static str]) -> Result<&'static str> {
     let Some(given) = given else { return Ok(choices[0]) };
-    match choices.iter().find(|choice| choice.eq_ignore_ascii_case(given)) {
+    let is_meant = |choice: &&&str| {
+        let is_abbreviation =
+            |&(short, long): &(&str, &str)| long == **choice && short.eq_ignore_ascii_case(given);
+        choice.eq_ignore_ascii_case(given) || METRIC_ABBREVIATIONS.iter().any(is_abbreviation)
+    };
+    match choices.iter().find(is_meant) {
         Some(choice) => Ok(choice),
         None => refuse!(
             "{option} {given:?} does not apply to this puzzle; use {}",

@@ -1,4 +1,4 @@
-//! The JSON form of a report. Scripts rely on these fields, so add to them and remove none.
+//! The JSON form of a report. A field that does not apply to the job is left out.
 
 use serde::Serialize;
 
@@ -21,20 +21,29 @@ struct Object<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     subgroup: &'a [String],
     engine: &'a str,
-    symmetry_order: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symmetry_order: Option<usize>,
     #[serde(flatten)]
     proof: Option<Proof<'a>>,
     complete: bool,
+    #[serde(flatten)]
+    layers: Option<Layers<'a>>,
+}
+
+#[derive(Serialize)]
+struct Layers<'a> {
     states: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     sets: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    set_classes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     radius: Option<usize>,
     mean_distance: Option<f64>,
     up_to_transposition: bool,
     layers: &'a [u64],
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    classes: &'a [u64],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    classes: Option<&'a [u64]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     classes_under: Option<Classes>,
     antipodes: &'a [String],
@@ -65,8 +74,8 @@ pub fn render(report: &Report) -> String {
         generators: &report.generators,
         omit: &puzzle.omit,
         subgroup: &puzzle.subgroup,
-        engine: report.engine,
-        symmetry_order: report.symmetry_order,
+        engine: &report.engine,
+        symmetry_order: report.has_layers().then_some(report.symmetry_order),
         proof: report.bound.map(|bound| Proof {
             bound,
             heuristic: puzzle.heuristic.as_deref(),
@@ -76,15 +85,18 @@ pub fn render(report: &Report) -> String {
             optimal_solution: report.optimal_solution(),
         }),
         complete,
-        states: table.states(),
-        sets: table.keys,
-        radius: (complete && report.bound.is_none()).then(|| table.layers.len() - 1),
-        mean_distance: report.mean_distance(),
-        up_to_transposition: report.up_to_transposition,
-        layers: &table.layers,
-        classes: &table.classes,
-        classes_under: puzzle.classes,
-        antipodes: &table.deepest,
+        layers: report.has_layers().then(|| Layers {
+            states: table.states(),
+            sets: table.keys,
+            set_classes: table.key_classes,
+            radius: (complete && report.bound.is_none()).then(|| table.layers.len() - 1),
+            mean_distance: report.mean_distance(),
+            up_to_transposition: report.up_to_transposition,
+            layers: &table.layers,
+            classes: puzzle.classes.map(|_| &table.classes[..]),
+            classes_under: puzzle.classes,
+            antipodes: &table.deepest,
+        }),
     };
     serde_json::to_string(&object).expect("plain data") + "\n"
 }

@@ -19,6 +19,7 @@ pub use plot::Scale;
 use std::sync::Arc;
 
 use indicatif::HumanCount;
+use serde::{Deserialize, Serialize};
 
 use crate::bfs::{End, LayerTable};
 use crate::machine::usage::Usage;
@@ -26,9 +27,9 @@ use crate::puzzles::{Definition, Instance};
 use crate::space::Solution;
 use series::Series;
 
-/// What the counts of a crystal level mean where symmetry is used.
+/// What the counts of a run with [`Encoding::Transposes`](crate::puzzles::Encoding) mean.
 pub const TRANSPOSITION_NOTE: &str =
-    "A state and its transpose count as one. With symmetry off, both are counted.";
+    "An earlier release began this run, so a state and its transpose count as one.";
 
 /// A form in which a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,22 +54,24 @@ pub enum Format {
 }
 
 /// How a result came about.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Provenance {
     pub commands: Vec<String>,
     pub version: String,
     pub usage: Usage,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     pub puzzle: Definition,
     /// `None` if the puzzle cannot be opened, as when another program defines it.
+    #[serde(skip)]
     pub instance: Option<Arc<dyn Instance>>,
     /// The bound, if the run is a proof.
     pub bound: Option<u32>,
     /// Whether this is a hardest-level search, whose layers count shapes instead of states.
     pub is_hardest_levels: bool,
-    pub engine: &'static str,
+    pub engine: String,
     pub generators: Vec<String>,
     /// The order of the symmetry group that the search has used.
     pub symmetry_order: usize,
@@ -96,6 +99,11 @@ impl Report {
             (0u128..).zip(&self.table.layers).map(|(depth, &states)| depth * u128::from(states));
         (self.is_complete() && self.bound.is_none())
             .then(|| weighted.sum::<u128>() as f64 / self.table.states() as f64)
+    }
+
+    /// False for a proof by IDA*, which keeps no states.
+    pub fn has_layers(&self) -> bool {
+        self.table.nodes.is_none()
     }
 
     pub fn optimal_solution(&self) -> Option<&Solution> {
@@ -146,7 +154,11 @@ impl Report {
         }
         if let Some(classes) = self.puzzle.classes {
             let count = HumanCount(self.table.classes.iter().sum());
-            total += &format!(" in {count} classes under {}", classes.description());
+            let joint = if self.table.keys.is_some() { ", which are" } else { " in" };
+            total += &format!("{joint} {count} classes under {}", classes.description());
+            if let Some(sets) = self.table.key_classes {
+                total += &format!(", in {} classes of sets", HumanCount(sets));
+            }
         }
         if self.up_to_transposition {
             total += ", counted up to transposition";

@@ -1,9 +1,11 @@
 //! The answer of a solver.
 
+use serde::{Deserialize, Serialize};
+
 use crate::space::Solution;
 
 /// What a solver has found.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Outcome {
     /// A shortest solution, which has been replayed.

@@ -16,7 +16,7 @@ pub fn render(report: &Report) -> String {
         lines.extend(puzzle.heuristic.iter().map(|name| format!("lower bound: {name}")));
     }
     lines.push(String::new());
-    if table.nodes.is_none() {
+    if report.has_layers() {
         lines.extend(layers(report).into_iter().chain([String::new()]));
     }
 

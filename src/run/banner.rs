@@ -9,6 +9,7 @@ use super::job::{Engine, Task};
 use super::request::Request;
 use crate::machine::Resources;
 use crate::machine::cpu::Isa;
+use crate::puzzles::Encoding;
 use crate::puzzles::escape_controls;
 use crate::report::TRANSPOSITION_NOTE;
 use crate::search::Method;
@@ -29,7 +30,7 @@ pub fn session_lines(
         "{} in {}: {} engine, {threads} threads, {}, {} instructions",
         job.title(),
         path.display(),
-        job.engine_name(engine),
+        job.engine_name(engine, method),
         BinaryBytes(memory),
         Isa::best().name(),
     )];
@@ -41,7 +42,7 @@ pub fn session_lines(
             _ => job.symmetry_order(&*request.puzzle, engine),
         };
         let mut line = format!("symmetry group of order {order}");
-        if request.puzzle.symmetry().counts_up_to_transposition() {
+        if job.puzzle.encoding == Encoding::Transposes && job.task != Task::Solve {
             line += &format!(". {TRANSPOSITION_NOTE}");
         }
         lines.push(line);

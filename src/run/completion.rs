@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::collection::ItemResult;
 use super::job::{Engine, Task};
 use super::manifest::{Manifest, RunState, VERSION};
 use super::monitor::Monitor;
@@ -20,7 +21,7 @@ use crate::puzzles::Instance;
 use crate::report::{Provenance, Report};
 use crate::search::Method;
 use crate::space::Solution;
-use crate::store::RunDir;
+use crate::store::{RunDir, RunView};
 
 /// A run that has finished the requested work, and whose directory is still locked.
 pub struct Completed {
@@ -28,25 +29,29 @@ pub struct Completed {
     pub method: Option<Method>,
     /// Whether the search was given up at `give_up_after` before it finished.
     pub is_given_up: bool,
-    directory: RunDir,
+    /// `None` if the result is one that its collection has kept.
+    directory: Option<RunDir>,
     is_disposable: bool,
 }
 
 impl Completed {
     /// Deletes the files that the search no longer needs. Deliver the result first: this may be slow.
     pub fn clean_up(&self) -> Result<()> {
-        self.directory.sweep()
+        self.directory.as_ref().map_or(Ok(()), RunDir::sweep)
     }
 
     /// The directory, which stays locked.
     pub fn into_directory(self) -> RunDir {
-        self.directory
+        self.directory.expect("a collection keeps no tables of distances")
     }
 
     /// Like [`clean_up`](Self::clean_up), but also deletes a default directory unless it holds the
     /// checkpoint of a stopped search.
     pub fn close(self) -> Result<()> {
-        if self.is_disposable { self.directory.delete() } else { self.clean_up() }
+        match self.directory {
+            Some(directory) if self.is_disposable => directory.delete(),
+            _ => self.clean_up(),
+        }
     }
 }
 
@@ -58,16 +63,40 @@ pub fn complete(request: &Request) -> Result<(Report, Completed)> {
         refuse!("`distances()` and `certificate()` need all states in one process");
     }
     request.check_method()?;
-    let (path, resources) = (directory::path(request)?, request.resources());
+    let path = directory::path(request)?;
+    if let Some(collection) = &request.collection
+        && let Some(result) = collection.result_of(request)?
+    {
+        return again(request, result, &path);
+    }
     // A job that is refused should leave no directory behind, so a new one is planned before the lock.
     let is_new = directory::stored_manifest(request, &directory::view(request, &path))?.is_none();
-    let request = &if is_new { with_fitting_encoding(request, &path)? } else { request.clone() };
+    let mut request = if is_new { with_fitting_encoding(request, &path)? } else { request.clone() };
+    if let Some(collection) = &request.collection {
+        request.disk_held = collection.begin_item(&request, &path)?;
+    }
+    let (request, resources) = (&request, request.resources());
     let early_plan = is_new.then(|| plan(request, request.engine, &path, resources)).transpose()?;
     let peers = request.connect()?;
     let result = directory::lock(request, &path)
         .and_then(|directory| complete_in(directory, request, resources, &peers, early_plan));
     peers.end(result.as_ref().err());
     result
+}
+
+/// The `result` that the collection has kept for `request`, whose own run was at `path`.
+fn again(request: &Request, result: ItemResult, path: &Path) -> Result<(Report, Completed)> {
+    let (Manifest { engine, method, commands, version, state, .. }, is_given_up) =
+        (result.manifest, result.is_given_up);
+    check_solutions(&*request.puzzle, &state.table)?;
+    // The session that found the result may have ended before it had deleted the run.
+    if !is_given_up && request.is_temporary() && RunView::new(path).is_run() {
+        RunDir::remove(path)?;
+    }
+    let provenance = Provenance { commands, version, usage: state.usage };
+    let report =
+        request.job.report(Some(Arc::clone(&request.puzzle)), engine, state.table, provenance);
+    Ok((report, Completed { method, is_given_up, directory: None, is_disposable: false }))
 }
 
 /// The plan for `engine`, or for the best one, if the job fits the disk at `path`.
@@ -104,6 +133,7 @@ fn complete_in(
         (&request.job, request.settings.max_depth, directory.view().path());
     directory.recover()?;
     directory.set_budget(request.settings.disk.unwrap_or(u64::MAX));
+    directory.hold_elsewhere(request.disk_held);
     let (mut engine, mut plan_made) = (request.engine, early_plan);
     let mut method = match &stored {
         Some(Manifest { method: None, .. }) if job.task == Task::Solve => {
@@ -137,6 +167,9 @@ fn complete_in(
 
     let (mut has_checkpoint, mut ending) = (state.checkpoint.is_some(), Ending::Finished);
     if !is_done(&state) {
+        if request.disk_held > 0 {
+            directory.check_budget()?;
+        }
         let plan = plan_made.map_or_else(|| plan(request, engine, path, resources), Ok)?;
         let is_breadth_first = job.task != Task::HardestLevels && method != Some(Method::IdaStar);
         engine = is_breadth_first.then_some(plan.engine);
@@ -168,20 +201,20 @@ fn complete_in(
     }
 
     let table = state.table.up_to(max_depth);
-    if let Some(End::Solved(solution)) = &table.end {
-        table
-            .listed
-            .iter()
-            .chain([solution])
-            .try_for_each(|one| check_solution(&*request.puzzle, one))?;
-    }
+    check_solutions(&*request.puzzle, &table)?;
     provenance.usage = state.usage;
     let report = job.report(Some(Arc::clone(&request.puzzle)), engine, table, provenance);
     let is_disposable = request.is_temporary() && !has_checkpoint;
-    Ok((
-        report,
-        Completed { method, is_given_up: ending == Ending::GivenUp, directory, is_disposable },
-    ))
+    let is_given_up = ending == Ending::GivenUp;
+    if let Some(collection) = &request.collection {
+        collection.end_item(request, &report, (engine, method), is_given_up)?;
+    }
+    Ok((report, Completed { method, is_given_up, directory: Some(directory), is_disposable }))
+}
+
+fn check_solutions(puzzle: &dyn Instance, table: &LayerTable) -> Result<()> {
+    let Some(End::Solved(solution)) = &table.end else { return Ok(()) };
+    table.listed.iter().chain([solution]).try_for_each(|one| check_solution(puzzle, one))
 }
 
 /// Replays a solution by the puzzle's plain rules.

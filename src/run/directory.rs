@@ -53,8 +53,7 @@ pub fn path(request: &Request) -> Result<PathBuf> {
         return Ok(path.clone());
     }
     let (job, Part { index, count }) = (&request.job, request.part());
-    let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
-    let label: String = job.puzzle.label().chars().map(plain).take(60).collect();
+    let label = store::plain_name(&job.puzzle.label());
     let engine = request.engine.map_or(String::new(), |engine| format!("-{}", engine.name()));
     let method = match &request.table {
         Some(table) => format!("-table-{:08x}", table.fingerprint()),
@@ -64,11 +63,17 @@ pub fn path(request: &Request) -> Result<PathBuf> {
     let part = if count > 1 { format!("-{index}-of-{count}") } else { String::new() };
     let name = format!("{label}{engine}{method}-{:08x}{part}", job.fingerprint());
 
-    // Skip a stopped run that has this name but was made with different moves.
-    let is_outdated =
-        |run: Manifest| run.behaves_differently(&*request.puzzle) || run.was_misread();
+    // Skip a stopped run that has this name, but was made with other moves or another meaning.
+    let is_outdated = |view: RunView| -> Result<bool> {
+        let Some(run) = view.manifest::<Manifest>()? else { return Ok(false) };
+        let run = run.checked(&view)?;
+        Ok(run.behaves_differently(&*request.puzzle)
+            || run.was_misread()
+            || job.difference(&run.job).is_some()
+            || !run.counts_as(job))
+    };
     let (mut path, mut number) = (store::default_path(&name)?, 1);
-    while view(request, &path).manifest()?.is_some_and(is_outdated) {
+    while is_outdated(view(request, &path))? {
         number += 1;
         path = store::default_path(&format!("{name}-{number}"))?;
     }
@@ -90,15 +95,25 @@ fn lock_with_timeout(view: RunView) -> Result<RunDir> {
         match RunDir::lock(view.clone())? {
             Some(run) => return Ok(run),
             None if began.elapsed() < LOCK_TIMEOUT => std::thread::sleep(LOCK_TIMEOUT / 50),
+            None if view.lock_shared().is_ok() => refuse!(
+                "{} is open as a table of distances, in this process or another, so its count cannot go on; close that table first",
+                view.path().display()
+            ),
             None => refuse!("{} is in use by another process", view.path().display()),
         }
     }
 }
 
+/// Whether the run at `path` has done all that `request` asks for.
+pub fn is_done(request: &Request, path: &Path) -> Result<bool> {
+    let stored = stored_manifest(request, &view(request, path))?;
+    Ok(stored.is_some_and(|run| run.state.is_done(request.settings.max_depth)))
+}
+
 /// The manifest in `view`, if there is one. Fails if it belongs to another job.
 pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manifest>> {
     let Some(manifest) = view.manifest::<Manifest>()? else { return Ok(None) };
-    let path = view.path().display();
+    let (manifest, path) = (manifest.checked(view)?, view.path().display());
     manifest.refuse_if_misread(view)?;
     let other_engine = request.engine.is_some_and(|engine| Some(engine) != manifest.engine);
     let methods = manifest
@@ -114,6 +129,11 @@ pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manif
             "{path} holds a run of `{title}` with another {difference}; choose another `directory()`"
         );
     }
+    if !manifest.counts_as(&request.job) {
+        refuse!(
+            "{path} holds a run of an earlier release, which counts a state and its transpose as one; `resume()` goes on with that, or choose another `directory()`"
+        );
+    }
     if manifest.behaves_differently(&*request.puzzle) {
         refuse!(
             "{path} holds a run of another puzzle named {:?}: the starts or the successors have changed since; choose another `directory()`",
@@ -121,7 +141,7 @@ pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manif
         );
     }
     match manifest.part {
-        part if part == request.part() => manifest.checked(view).map(Some),
+        part if part == request.part() => Ok(Some(manifest)),
         Part { count: 1, .. } => {
             refuse!("{path} holds a run of one process; choose another `directory()`")
         }

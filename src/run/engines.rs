@@ -121,7 +121,7 @@ impl<'a> Opener<'a> {
         };
         let has_fallback = request.puzzle.solvability().can_search_backward();
         let fallback = has_fallback.then(|| Box::new(bidirectional) as _);
-        Ok(Box::new(AStar::open(space, resources, fallback, own!(site, saved, AStar))))
+        Ok(Box::new(AStar::open(space, site.run, resources, fallback, own!(site, saved, AStar))?))
     }
 
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::stored_definition::StoredDefinition;
 use crate::bfs::LayerTable;
 use crate::error::{Result, refuse};
-use crate::puzzles::{Definition, Instance};
+use crate::puzzles::{Definition, Encoding, Instance};
 use crate::report::{Provenance, Report};
+use crate::search::Method;
 use crate::space::Solution;
 
 /// A way to store the states of a search.
@@ -71,7 +72,7 @@ pub struct Job {
 
 impl Job {
     pub fn new(puzzle: &dyn Instance, task: Task) -> Result<Self> {
-        let definition = puzzle.definition().clone();
+        let definition = Definition { slack: None, ..puzzle.definition().clone() };
         if puzzle.family().is_some() != (task == Task::HardestLevels) {
             refuse!("`{}` is for `hardest_levels()`; give a file of levels", definition.name);
         }
@@ -161,9 +162,10 @@ impl Job {
         }
     }
 
-    /// IDA* and the hardest-level search use neither of the engines that users choose between.
-    pub fn engine_name(&self, engine: Option<Engine>) -> &'static str {
+    /// IDA*, A* and the hardest-level search use neither of the engines that users choose between.
+    pub fn engine_name(&self, engine: Option<Engine>, method: Option<Method>) -> &'static str {
         match engine {
+            _ if method == Some(Method::AStar) => "best-first",
             Some(engine) => engine.name(),
             None if self.task == Task::HardestLevels => "survey",
             None => "depth-first",
@@ -176,23 +178,18 @@ impl Job {
         &self,
         instance: Option<Arc<dyn Instance>>,
         engine: Option<Engine>,
-        mut table: LayerTable,
+        table: LayerTable,
         provenance: Provenance,
     ) -> Report {
         let puzzle = instance.as_deref();
-        if self.puzzle.classes.is_some() && table.classes.is_empty() {
-            // The puzzle has no symmetry.
-            table.classes = table.layers.clone();
-        }
         Report {
             puzzle: self.puzzle.clone(),
             bound: self.bound(),
             is_hardest_levels: self.task == Task::HardestLevels,
-            engine: self.engine_name(engine),
+            engine: self.engine_name(engine, None).into(),
             generators: puzzle.map(|puzzle| puzzle.notation().generators()).unwrap_or_default(),
             symmetry_order: puzzle.map_or(1, |puzzle| self.symmetry_order(puzzle, engine)),
-            up_to_transposition: puzzle
-                .is_some_and(|puzzle| puzzle.symmetry().counts_up_to_transposition()),
+            up_to_transposition: self.puzzle.encoding == Encoding::Transposes,
             solution_at_bound: puzzle.and_then(|puzzle| self.solution_at_bound(puzzle)),
             table,
             provenance,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::job::{Engine, Job};
+use super::job::{Engine, Job, Task};
 use super::settings::Settings;
 use crate::bfs::{self, LayerTable, dense, sorted};
 use crate::cluster::Part;
@@ -17,7 +17,7 @@ use crate::search::{
     Method, a_star, bidirectional, hardest_level, ida_star, iterative_deepening, solutions,
     to_table,
 };
-use crate::store::{Files, RunView};
+use crate::store::{CollectionDir, Files, RunView};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -27,9 +27,13 @@ pub type RunState = bfs::RunState<Checkpoint>;
 pub struct Manifest<State = RunState> {
     pub job: Job,
     pub engine: Option<Engine>,
-    /// That of the job's puzzle, which [`checked`](Self::checked) copies there.
+    /// The run's encoding. [`checked`](Self::checked) copies it into `job.puzzle`.
     #[serde(default = "first_encoding")]
     pub encoding: Encoding,
+    /// False if a release before format 3 wrote the job, which [`checked`](Self::checked) then
+    /// upgrades.
+    #[serde(default)]
+    pub is_upgraded: bool,
     /// How a solve searches.
     #[serde(default)]
     pub method: Option<Method>,
@@ -70,9 +74,13 @@ impl Manifest {
         }
     }
 
-    /// Refuses a manifest whose checksum is right but whose contents no run can have written.
+    /// The manifest in today's terms. Refuses one whose checksum is right, but whose contents no
+    /// run can have written.
     pub fn checked(mut self, view: &RunView) -> Result<Self> {
         self.job.puzzle.encoding = self.encoding;
+        if !self.is_upgraded {
+            self.upgrade();
+        }
         let is_sound = |RunState { table, checkpoint, .. }: &RunState| {
             let is_in_step = checkpoint.as_ref().is_none_or(|saved| saved.matches(table));
             is_in_step && (!table.layers.is_empty() || table.end.is_none() || !self.job.is_count())
@@ -85,6 +93,26 @@ impl Manifest {
             return Ok(self);
         }
         Err(view.bad_manifest("it contradicts itself"))
+    }
+
+    /// Restates a run of format 1 or 2, so that it keeps the meaning that it had.
+    fn upgrade(&mut self) {
+        if !self.was_misread() {
+            puzzles::upgrade(&mut self.job.puzzle);
+        }
+        (self.encoding, self.is_upgraded) = (self.job.puzzle.encoding, true);
+        // Those formats have classes that nobody asked for, and none if each is a single state.
+        let earlier = self.earlier.iter_mut().map(|(_, state)| state);
+        for RunState { table, .. } in earlier.chain([&mut self.state]) {
+            table.keep_classes(self.job.puzzle.classes.is_some());
+        }
+    }
+
+    /// True if the layers are those that `job`, which equals this run's, asks for.
+    pub fn counts_as(&self, job: &Job) -> bool {
+        self.encoding != Encoding::Transposes
+            || job.puzzle.encoding == Encoding::Transposes
+            || job.task == Task::Solve
     }
 
     /// True if the puzzle's code has changed since this run used it.
@@ -112,7 +140,13 @@ impl Manifest {
 }
 
 pub fn no_run(view: &RunView) -> Error {
-    Error::Input(format!("{} is not a Strata run: it has no manifest", view.path().display()))
+    let path = view.path().display();
+    Error::Input(match CollectionDir::is_at(view.path()) {
+        true => format!(
+            "{path} is the folder of a collection; give the run of one item, which is a level-N in it"
+        ),
+        false => format!("{path} is not a Strata run: it has no manifest"),
+    })
 }
 
 /// Identifies a checkpoint, even among several runs of one job. A run without a checkpoint has the
@@ -195,7 +229,8 @@ impl Checkpoint {
             Self::Bidirectional(both) => {
                 both.sides.iter_mut().flat_map(|side| side.verify(files)).collect()
             }
-            Self::HardestLevel(_) | Self::IdaStar(_) | Self::AStar(_) => Vec::new(),
+            Self::HardestLevel(_) | Self::IdaStar(_) => Vec::new(),
+            Self::AStar(search) => search.verify(files),
             Self::ToTable(search) => search.bfs.verify(files),
             Self::Distances(kept) => {
                 let search = kept.search.iter_mut().flat_map(|search| search.verify(files));
@@ -217,6 +252,9 @@ pub struct ProgressReport {
     /// The job's fingerprint.
     pub job: u32,
     pub table: LayerTable,
+    /// The method that has taken the place of the manifest's, if one has.
+    #[serde(default)]
+    pub method: Option<Method>,
     pub usage: Usage,
     pub activity: Option<Activity>,
 }

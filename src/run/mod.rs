@@ -10,6 +10,7 @@
 mod banner;
 mod capacity;
 mod certificate;
+mod collection;
 mod completion;
 #[cfg(test)]
 mod crashes;
@@ -33,13 +34,14 @@ mod stored_definition;
 mod verify;
 
 pub use capacity::warnings;
+pub use collection::{CollectionRun, InputFile, ItemResult, Record, result_places};
 pub use completion::{Completed, complete};
-pub use directory::resume;
+pub use directory::{is_done, resume};
 pub use distances::{Distances, paths};
 pub use job::{Engine, Job, Task};
 pub use plan::{Planner, with_fitting_encoding};
 pub use request::Request;
 pub use settings::Settings;
 pub use solve::{Solved, certify, prepare, solve};
-pub use status::{RunStatus, Stage, report_of, status};
+pub use status::{RunStatus, Stage, report_of, report_of_result, status, status_of_result};
 pub use verify::{DamagedFile, Verification};

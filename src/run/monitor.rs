@@ -1,6 +1,6 @@
 //! Reports a running search: to the observer, to the run's log, and to other processes that look at it.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, RecvTimeoutError};
@@ -13,6 +13,7 @@ use crate::bfs::{LayerTable, Progress, Site};
 use crate::error::{Context, Result};
 use crate::machine::usage::Usage;
 use crate::observer::{Activity, Event};
+use crate::search::Method;
 use crate::store::{self, Log};
 
 const TICK: Duration = Duration::from_millis(200);
@@ -33,6 +34,7 @@ pub struct Monitor<'a> {
     /// In a hardest-level search, the number of cells of the first layer's levels.
     first_size: Option<u32>,
     horizon: Horizon,
+    new_method: OnceLock<Method>,
     pub progress: Progress,
     began: Instant,
     /// The seconds and the states of the run before this session.
@@ -66,6 +68,7 @@ impl<'a> Monitor<'a> {
             request,
             first_size: request.puzzle.family().map(|family| *family.sizes().start()),
             horizon,
+            new_method: OnceLock::new(),
             progress: Progress::new(request.cancel.clone()),
             began: Instant::now(),
             before: (state.usage.seconds, state.table.states()),
@@ -131,6 +134,13 @@ impl<'a> Monitor<'a> {
     pub fn layer_name(&self, depth: usize) -> String {
         self.first_size
             .map_or(format!("depth {depth}"), |first| format!("{} cells", first as usize + depth))
+    }
+
+    /// Another `method` has taken the place of the one that the manifest names.
+    pub fn change_method(&self, method: Method) {
+        self.new_method.get_or_init(|| method);
+        self.say(&format!("the method is now {method}"));
+        self.report(self.activity());
     }
 
     pub fn restart(&self, proved: Option<u32>) {
@@ -220,6 +230,7 @@ impl<'a> Monitor<'a> {
         let _ = self.site.run.publish(&ProgressReport {
             job: self.request.job.fingerprint(),
             table,
+            method: self.new_method.get().copied(),
             usage,
             activity,
         });

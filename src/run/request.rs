@@ -7,6 +7,7 @@ use std::time::Duration;
 use num_traits::ToPrimitive;
 use serde_json::json;
 
+use super::collection::CollectionRun;
 use super::distances::Distances;
 use super::job::{Engine, Job, Task};
 use super::settings::Settings;
@@ -50,6 +51,10 @@ pub struct Request {
     pub leftover: bool,
     /// Whether the job is one of several levels or positions.
     pub in_collection: bool,
+    /// The pass through that collection, if its command keeps one.
+    pub collection: Option<Arc<CollectionRun>>,
+    /// The disk that the rest of that collection holds, which counts against the budget.
+    pub disk_held: u64,
     /// How many positions of its batch come after it.
     pub positions_after: usize,
     /// The command line that asks for it, if one does.
@@ -81,6 +86,8 @@ impl Request {
             path: None,
             leftover: false,
             in_collection: false,
+            collection: None,
+            disk_held: 0,
             command: None,
             observer: None,
             cancel: CancelToken::new(),
@@ -120,8 +127,10 @@ impl Request {
     pub fn resources(&self) -> Resources {
         let (part, Settings { memory, threads, disk, .. }) = (self.part(), self.settings);
         let sharers = self.cluster.as_ref().map_or(1, |cluster| cluster.local_processes());
-        let own =
-            Resources::shared(memory, threads, sharers).beside(part.memory() + self.memory_held);
+        let pass = self.collection.as_ref().map_or(0, |collection| collection.memory_held());
+        let own = Resources::shared(memory, threads, sharers)
+            .beside(part.memory() + self.memory_held + pass);
+        let disk = disk.map(|budget| budget.saturating_sub(self.disk_held));
         Resources { processes: part.count, tuning: self.tuning, disk, ..own }
     }
 

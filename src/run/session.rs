@@ -67,6 +67,8 @@ impl Session<'_> {
             min_slice: resources.tuning.min_slice,
             keep: !request.is_temporary(),
             keep_ended: request.job.distances || request.proof_certificate().is_some(),
+            finishes_given_up: request.job.distances,
+            counts_classes: request.job.puzzle.classes.is_some(),
             known_states: horizon(request, &plan).states,
             give_up_after: request.give_up_after,
             keep_given_up: !request.is_temporary() || self.has_checkpoint.get(),
@@ -76,7 +78,10 @@ impl Session<'_> {
         let resources = resources.beside(request.puzzle.memory_held() + table_bytes);
         let opener = Opener { request, site, resources, method, saved: state.checkpoint.take() };
         let trees = if method == Some(Method::IdaStar) { request.trees() } else { None };
-        let on_fallback = || self.method.set(Some(Method::Bidirectional));
+        let on_fallback = || {
+            self.method.set(Some(Method::Bidirectional));
+            self.monitor.change_method(Method::Bidirectional);
+        };
         let mut search = opener.open(plan.dense, trees.as_deref(), &tables, on_fallback)?;
         self.monitor.warn_of_file_systems();
 
@@ -122,6 +127,7 @@ impl Session<'_> {
             job: request.job.clone(),
             engine: self.engine,
             encoding: request.job.puzzle.encoding,
+            is_upgraded: true,
             method: self.method.get(),
             behaviour: request.puzzle.behaviour_checksum(layers).map(|checksum| (layers, checksum)),
             settings: request.settings,

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::collection::ItemResult;
 use super::job::Task;
 use super::manifest::{Manifest, ProgressReport};
 use crate::bfs::{End, LayerTable};
 use crate::error::{Result, refuse};
-use crate::machine::usage::Usage;
 use crate::observer::Activity;
 use crate::puzzles;
 use crate::report::{Provenance, Report};
@@ -39,7 +39,7 @@ pub struct RunStatus {
     pub puzzle: String,
     /// What it is to find out.
     pub task: Task,
-    /// `dense`, `sorted`, `depth-first`, or `survey` for a search for hardest levels.
+    /// `dense`, `sorted`, `depth-first`, `best-first`, or `survey` for a search for hardest levels.
     #[doc(hidden)]
     pub engine: &'static str,
     /// How a solve searches.
@@ -88,30 +88,45 @@ pub struct RunStatus {
     pub activity: Option<Activity>,
 }
 
-/// The table and the usage of a run, with what it has reported since its last checkpoint.
-fn latest(view: &RunView, manifest: &Manifest) -> (LayerTable, Usage, Option<Activity>) {
-    let state = &manifest.state;
-    let (mut table, mut usage) = (state.table.clone(), state.usage);
-    let live =
-        view.progress().filter(|live: &ProgressReport| live.job == manifest.job.fingerprint());
-    let Some(live) = live else { return (table, usage, None) };
+/// How far a run is, with what it has reported since its last checkpoint.
+fn latest(view: &RunView, manifest: &Manifest) -> ProgressReport {
+    let mut latest = at_checkpoint(manifest);
+    let Some(live) = view.progress().filter(|live: &ProgressReport| live.job == latest.job) else {
+        return latest;
+    };
     let extent = |table: &LayerTable| (table.proved, table.layers.len());
-    if extent(&live.table) > extent(&table) && table.end.is_none() {
-        table = live.table;
+    if extent(&live.table) > extent(&latest.table) && latest.table.end.is_none() {
+        latest.table = live.table;
+        latest.table.keep_classes(manifest.job.puzzle.classes.is_some());
     }
-    if live.usage.seconds > usage.seconds {
-        usage = live.usage;
+    if live.usage.seconds > latest.usage.seconds {
+        latest.usage = live.usage;
     }
-    (table, usage, live.activity)
+    ProgressReport { method: live.method.or(latest.method), activity: live.activity, ..latest }
+}
+
+fn at_checkpoint(Manifest { job, method, state, .. }: &Manifest) -> ProgressReport {
+    let (job, table) = (job.fingerprint(), state.table.clone());
+    ProgressReport { job, table, method: *method, usage: state.usage, activity: None }
 }
 
 pub fn status(path: &Path) -> Result<RunStatus> {
     let view = RunView::new(path);
     let manifest = Manifest::read(&view)?;
+    let status = status_of(&manifest, latest(&view, &manifest), view.is_running()?);
+    Ok(RunStatus { disk_bytes: view.disk_bytes()?, ..status })
+}
+
+/// The status of an item whose result its collection has kept.
+pub fn status_of_result(ItemResult { manifest, .. }: &ItemResult) -> RunStatus {
+    status_of(manifest, at_checkpoint(manifest), false)
+}
+
+fn status_of(manifest: &Manifest, latest: ProgressReport, is_running: bool) -> RunStatus {
     let (job, state) = (&manifest.job, &manifest.state);
-    let (table, usage, activity) = latest(&view, &manifest);
+    let ProgressReport { table, method, usage, activity, .. } = latest;
     let stage = match (state.is_done(manifest.settings.max_depth), &table.end) {
-        (false, _) if view.is_running()? => Stage::Running,
+        (false, _) if is_running => Stage::Running,
         (false, _) => Stage::Stopped,
         (true, None) => Stage::AtLimit,
         (true, Some(End::Exhausted)) => Stage::Exhausted,
@@ -122,12 +137,12 @@ pub fn status(path: &Path) -> Result<RunStatus> {
         (Task::Prove(bound), Some(End::Exhausted)) => Some(bound),
         _ => Some(table.lower_bound()),
     };
-    Ok(RunStatus {
+    RunStatus {
         title: job.title(),
         puzzle: job.puzzle.name.clone(),
         task: job.task,
-        engine: job.engine_name(manifest.engine),
-        method: manifest.method,
+        engine: job.engine_name(manifest.engine, method),
+        method,
         stage,
         first_cells: table.hardest_levels.first().map(|hardest| hardest.cells),
         layers: table.layers,
@@ -136,7 +151,7 @@ pub fn status(path: &Path) -> Result<RunStatus> {
         seconds: usage.seconds,
         checkpoint_layers: state.table.layers.len(),
         checkpoint_seconds: state.usage.seconds,
-        disk_bytes: view.disk_bytes()?,
+        disk_bytes: 0,
         read_bytes: usage.traffic.read,
         written_bytes: usage.traffic.written,
         sent_bytes: usage.traffic.sent,
@@ -144,25 +159,35 @@ pub fn status(path: &Path) -> Result<RunStatus> {
         processes: manifest.part.count,
         certificate: manifest.certificate.clone(),
         activity: if stage == Stage::Running { activity } else { None },
-    })
+    }
 }
 
 /// The run's table so far, and a warning if there is one about it.
 pub fn report_of(path: &Path) -> Result<(Report, Option<String>)> {
     let view = RunView::new(path);
     let manifest = Manifest::read(&view)?;
+    let warning = manifest.refuse_if_misread(&view).err().map(|error| error.to_string());
+    Ok((report_from(&manifest, latest(&view, &manifest), warning.is_none())?, warning))
+}
+
+/// The table of an item whose result its collection has kept.
+pub fn report_of_result(ItemResult { mut manifest, .. }: ItemResult) -> Result<Report> {
+    manifest.job.puzzle.encoding = manifest.encoding;
+    report_from(&manifest, at_checkpoint(&manifest), true)
+}
+
+fn report_from(manifest: &Manifest, latest: ProgressReport, is_read_right: bool) -> Result<Report> {
     let job = &manifest.job;
     if job.task == Task::Solve {
         refuse!("this run solves a puzzle and has no table; `resume()` gives its solution");
     }
-    let warning = manifest.refuse_if_misread(&view).err().map(|error| error.to_string());
-    let can_open = !job.puzzle.from_library && warning.is_none();
+    let can_open = !job.puzzle.from_library && is_read_right;
     let puzzle = can_open.then(|| puzzles::open(job.puzzle.clone())).transpose()?;
-    let (table, usage, _) = latest(&view, &manifest);
+    let ProgressReport { table, usage, .. } = latest;
     let provenance = Provenance {
         commands: manifest.commands.clone(),
         version: manifest.version.clone(),
         usage,
     };
-    Ok((job.report(puzzle.map(Into::into), manifest.engine, table, provenance), warning))
+    Ok(job.report(puzzle.map(Into::into), manifest.engine, table, provenance))
 }

@@ -33,5 +33,7 @@ pub struct StoredDefinition {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     classes: Option<Classes>,
     #[serde(skip)]
+    slack: Option<u32>,
+    #[serde(skip)]
     encoding: Encoding,
 }

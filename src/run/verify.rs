@@ -30,6 +30,18 @@ pub struct DamagedFile {
     pub cause: String,
 }
 
+impl DamagedFile {
+    /// Fails with `error` if that is not about a file.
+    pub(crate) fn of(error: Error) -> Result<Self> {
+        let (path, cause) = match error {
+            Error::Damaged { path, cause } => (path, cause),
+            Error::Io { path, source, .. } => (path, format!("it cannot be read: {source}")),
+            other => return Err(other),
+        };
+        Ok(Self { file: path.display().to_string(), cause })
+    }
+}
+
 impl Verification {
     pub(crate) fn of(path: &Path) -> Result<Self> {
         let (view, mut verification) = (RunView::new(path), Self::default());
@@ -49,14 +61,7 @@ impl Verification {
             Ok(None) => return Err(manifest::no_run(&view)),
             Err(error) => vec![error],
         };
-        for error in errors {
-            let (path, cause) = match error {
-                Error::Damaged { path, cause } => (path, cause),
-                Error::Io { path, source, .. } => (path, format!("it cannot be read: {source}")),
-                other => return Err(other),
-            };
-            verification.damaged.push(DamagedFile { file: path.display().to_string(), cause });
-        }
+        verification.damaged = errors.into_iter().map(DamagedFile::of).collect::<Result<_>>()?;
         verification.damaged.sort_by(|a, b| a.file.cmp(&b.file));
         verification.damaged.dedup_by(|later, first| later.file == first.file);
         Ok(verification)

@@ -304,6 +304,8 @@ fn run_session(
         min_slice,
         keep: true,
         keep_ended: false,
+        finishes_given_up: false,
+        counts_classes: false,
         known_states,
         give_up_after: None,
         keep_given_up: true,

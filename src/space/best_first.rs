@@ -36,6 +36,12 @@ pub trait BestFirst {
     /// Makes the estimates better, if that pays after so many expansions. Returns whether it has.
     fn strengthen(&mut self, expansions: u64, resources: Resources, poll: Poll) -> Result<bool>;
 
+    /// All that [`strengthen`](Self::strengthen) has found, for a checkpoint.
+    fn knowledge(&self) -> Vec<u8>;
+
+    /// Takes up the `knowledge` of an earlier session. Returns false if it cannot be that of this space.
+    fn restore(&mut self, knowledge: &[u8]) -> bool;
+
     /// The memory that the space holds.
     fn bytes(&self) -> u64;
 

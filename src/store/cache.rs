@@ -122,6 +122,7 @@ impl TableCache {
         let file = disk::create(draft)?;
         let written = disk::write(&file, table, draft)
             .and_then(|()| disk::write(&file, &self.trailer(path, table)?, draft))
+            .and_then(|()| disk::close(file, draft))
             .and_then(|()| disk::rename(draft, path));
         written.inspect_err(|_| drop(disk::remove(draft)))
     }

@@ -34,7 +34,7 @@ struct Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if !*self.committed.get_mut() && !self.folder.postpones_deletion() {
+        if !*self.committed.get_mut() && self.folder.deletes_files() {
             // A file that stays behind is swept away when the run is next opened.
             let _ = disk::remove(&self.path);
             self.folder.release(*self.held.get_mut());
@@ -219,12 +219,12 @@ impl DataWriter {
     }
 
     /// Closes the file until the next write.
-    pub fn release_file(&mut self) {
-        self.file = None;
+    pub fn release_file(&mut self) -> Result<()> {
+        self.file.take().map_or(Ok(()), |file| disk::close(file, self.handle.path()))
     }
 
     /// Closes the file. It is synced only if a checkpoint comes to need it.
-    pub fn finish(self) -> DataFile {
-        self.handle
+    pub fn finish(mut self) -> Result<DataFile> {
+        self.release_file().map(|()| self.handle)
     }
 }

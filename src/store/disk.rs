@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::folder_of;
+pub use super::lock::Lock;
 use super::support::{self, Feature};
 use crate::error::{Context, Result};
 use crate::machine::memory::Mapped;
@@ -85,18 +86,22 @@ pub fn write(mut file: &File, bytes: &[u8], path: &Path) -> Result<()> {
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    write(&create(path)?, bytes, path)
+    let file = create(path)?;
+    write(&file, bytes, path)?;
+    close(file, path)
+}
+
+/// Closes a file that was written. NFS may report a full disk or a full quota only here.
+pub fn close(file: File, path: &Path) -> Result<()> {
+    call("write", path, Effect::Passing, || Ok(nix::unistd::close(file)?))
+}
+
+pub fn truncate(file: &File, bytes: u64, path: &Path) -> Result<()> {
+    call("write", path, Effect::Passing, || file.set_len(bytes))
 }
 
 pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
     look("read", path, || found(fs::read(path)))
-}
-
-/// The beginning of a file, up to `most` bytes.
-pub fn read_some(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    look("read", path, || File::open(path)?.take(most).read_to_end(&mut bytes))?;
-    Ok(bytes)
 }
 
 /// Opens the file anew, so that any number of readers need no open files between reads.
@@ -115,12 +120,27 @@ pub fn sync(path: &Path) -> Result<()> {
         if super::fake::is_active() {
             return Ok(());
         }
-        let synced = File::open(path)?.sync_all();
+        let synced = sync_file(&File::open(path)?);
         if synced.is_err() && path.is_dir() {
             return support::attempt(Feature::SyncingFolders, path, synced).map(drop);
         }
         synced
     })
+}
+
+/// On macOS `sync_all` asks for `F_FULLFSYNC`, which an SMB share refuses. That has plain `fsync`.
+fn sync_file(file: &File) -> io::Result<()> {
+    let is_refusal = |error: &io::Error| {
+        error
+            .raw_os_error()
+            .is_some_and(|code| [libc::ENOTSUP, libc::ENOTTY, libc::EINVAL].contains(&code))
+    };
+    match file.sync_all() {
+        Err(error) if cfg!(target_vendor = "apple") && is_refusal(&error) => {
+            Ok(nix::unistd::fsync(file)?)
+        }
+        result => result,
+    }
 }
 
 /// Makes what was written to the `map` of a file durable.
@@ -129,7 +149,9 @@ pub fn flush(map: &Mapped<u64>, path: &Path) -> Result<()> {
 }
 
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
-    call("write", to, Effect::Entry, || fs::copy(from, to)).map(drop)
+    let mut file = create(to)?;
+    call("write", to, Effect::Passing, || io::copy(&mut File::open(from)?, &mut file))?;
+    close(file, to)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
@@ -198,17 +220,19 @@ pub fn list(path: &Path) -> Result<Vec<OsString>> {
     })
 }
 
+/// The disk that a file takes, or a folder with all that it holds. What cannot be read takes none.
+pub fn usage(path: &Path) -> u64 {
+    let Ok(metadata) = fs::symlink_metadata(path) else { return 0 };
+    let entries =
+        metadata.is_dir().then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten();
+    metadata.len().max(metadata.blocks() * 512)
+        + entries.map(|entry| usage(&entry.path())).sum::<u64>()
+}
+
 /// The bytes that are free on the file system where `path` is, or would be made.
 pub fn free_space(path: &Path) -> Result<u64> {
     let path = path.ancestors().find(|folder| folder.exists()).unwrap_or(".".as_ref());
     look("examine", path, || fs4::available_space(path))
-}
-
-/// A lock on a file, which is released when this is dropped.
-pub struct Lock {
-    _file: File,
-    /// False on a file system without locks, where this lock excludes no other process.
-    pub is_enforced: bool,
 }
 
 /// The lock that `attempt` took on `file`, or `None` if another process holds it.
@@ -219,7 +243,7 @@ fn lock_of(file: File, path: &Path, attempt: Result<(), TryLockError>) -> io::Re
         Err(TryLockError::Error(error)) => Err(error),
     };
     let is_enforced = support::attempt(Feature::Locking, path, result)?.is_some();
-    Ok(Some(Lock { _file: file, is_enforced }))
+    Ok(Some(Lock::new(file, is_enforced)))
 }
 
 /// Locks the file at `path`, unless another process holds it.

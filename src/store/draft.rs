@@ -9,7 +9,8 @@ use crate::error::Result;
 /// A temporary file next to its destination. Publishing renames it, and dropping it deletes it. The
 /// next draft overwrites one that a crash has left behind.
 pub struct Draft {
-    file: File,
+    /// `None` once it is closed.
+    file: Option<File>,
     path: PathBuf,
     place: PathBuf,
     is_abandoned: bool,
@@ -21,7 +22,7 @@ impl Draft {
         // file's permissions.
         let place = disk::follow(place);
         let path = place.with_added_extension("strata-part");
-        let draft = Self { file: disk::create(&path)?, path, place, is_abandoned: false };
+        let draft = Self { file: Some(disk::create(&path)?), path, place, is_abandoned: false };
         disk::copy_permissions(&draft.place, &draft.path).map(|()| draft)
     }
 
@@ -30,7 +31,7 @@ impl Draft {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        disk::write(&self.file, bytes, &self.path)
+        disk::write(self.file.as_ref().expect("open until it is published"), bytes, &self.path)
     }
 
     /// Leaves the unfinished file where it is, and returns its path.
@@ -39,7 +40,8 @@ impl Draft {
         self.path.clone()
     }
 
-    pub fn publish(self) -> Result<()> {
+    pub fn publish(mut self) -> Result<()> {
+        self.file.take().map_or(Ok(()), |file| disk::close(file, &self.path))?;
         disk::sync(&self.path)?;
         disk::rename(&self.path, &self.place)?;
         disk::sync(super::folder_of(&self.place))

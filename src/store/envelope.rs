@@ -8,8 +8,9 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, Result, refuse};
 
-/// The version of everything in a run directory. Format 2 only adds to format 1, so both are read alike.
-const FORMAT: u32 = 2;
+/// The version of everything in a run directory. Each format only adds fields to the one before, so
+/// all are read alike.
+const FORMAT: u32 = 3;
 
 #[derive(Deserialize)]
 struct Version {

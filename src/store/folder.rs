@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use indicatif::DecimalBytes;
 
-use super::disk;
+use super::{Owner, disk};
 use crate::error::{Error, Result};
 
 pub const MANIFEST: &str = "manifest.json";
@@ -29,6 +29,7 @@ pub struct Folder {
     held: AtomicU64,
     budget: AtomicU64,
     postpones_deletion: AtomicBool,
+    owner: Owner,
 }
 
 impl Folder {
@@ -40,6 +41,7 @@ impl Folder {
             held: 0.into(),
             budget: u64::MAX.into(),
             postpones_deletion: false.into(),
+            owner: Owner::this_process(),
         }
     }
 
@@ -103,7 +105,8 @@ impl Folder {
         self.postpones_deletion.store(true, Relaxed);
     }
 
-    pub fn postpones_deletion(&self) -> bool {
-        self.postpones_deletion.load(Relaxed)
+    /// True if a file that is no longer needed is to be deleted now, by this process.
+    pub fn deletes_files(&self) -> bool {
+        !self.postpones_deletion.load(Relaxed) && self.owner.is_this_process()
     }
 }

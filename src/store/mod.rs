@@ -8,6 +8,7 @@
 //! - Every system call on a path goes through `disk.rs`.
 
 mod cache;
+mod collection;
 mod data;
 mod disk;
 mod draft;
@@ -15,19 +16,21 @@ mod envelope;
 #[cfg(test)]
 pub mod fake;
 mod folder;
+mod lock;
 mod places;
 mod run;
 mod support;
 mod view;
 
 pub use cache::{Entry, TableCache};
+pub use collection::{CollectionDir, level_path};
 pub use data::{DataFile, DataReader, DataWriter, Files};
-pub use disk::{Lock, free_space};
+pub use disk::{Lock, free_space, usage};
 pub use draft::Draft;
-#[cfg(test)]
-pub use envelope::seal;
+pub use envelope::{seal, unseal};
+pub use lock::{Owner, forget_inherited_locks};
 pub use places::{
-    available_disk, check_collection, default_path, default_run, default_runs, is_default_run,
+    available_disk, default_entries, default_path, default_run, is_default_run, plain_name,
 };
 pub use run::{Log, RunDir};
 pub use support::take_warnings;

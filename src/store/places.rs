@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::{RunDir, RunView, disk};
-use crate::error::{Result, refuse};
+use crate::error::{Context, Result, refuse};
 
 /// The folder in `variable`, or else `strata/NAME` under the user's `standard` one.
 fn folder(variable: &str, standard: Option<PathBuf>, name: &str) -> Result<PathBuf> {
     match (std::env::var_os(variable).filter(|path| !path.is_empty()), standard) {
-        (Some(path), _) => Ok(path.into()),
+        (Some(path), _) => std::path::absolute(&path).context("find", Path::new(&path)),
         (None, Some(standard)) => Ok(standard.join("strata").join(name)),
         (None, None) => refuse!("there is no home folder; set {variable} to a folder for {name}"),
     }
@@ -20,6 +20,11 @@ pub fn tables() -> Result<PathBuf> {
 
 fn runs() -> Result<PathBuf> {
     folder("STRATA_RUNS", dirs::data_local_dir(), "runs")
+}
+
+/// The beginning of `label`, with only characters that every file system takes.
+pub fn plain_name(label: &str) -> String {
+    label.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(60).collect()
 }
 
 /// The default directory of the job `name`.
@@ -44,25 +49,13 @@ pub fn is_default_run(path: &Path) -> bool {
     runs().is_ok_and(|runs| disk::same_file(&path.join(".."), &runs))
 }
 
-/// The paths of the runs in the default folder, in order.
-pub fn default_runs() -> Result<Vec<PathBuf>> {
+/// The paths of all that the default folder holds, in order.
+pub fn default_entries() -> Result<Vec<PathBuf>> {
     let folder = runs()?;
-    let paths = disk::list(&folder)?.into_iter().map(|name| folder.join(name));
-    let mut paths: Vec<_> = paths.filter(|path| RunView::new(path).is_run()).collect();
+    let mut paths: Vec<_> =
+        disk::list(&folder)?.into_iter().map(|name| folder.join(name)).collect();
     paths.sort();
     Ok(paths)
-}
-
-/// Refuses a folder for the runs of a collection if it holds anything else.
-pub fn check_collection(folder: &Path) -> Result<()> {
-    let is_level = |name: &std::ffi::OsString| name.to_string_lossy().starts_with("level-");
-    if disk::is_file(folder) || !disk::list(folder)?.iter().all(is_level) {
-        refuse!(
-            "{} holds more than the runs of a collection; choose another `directory()`",
-            folder.display()
-        );
-    }
-    Ok(())
 }
 
 /// The disk space that a run at `path` may use: the free space plus the size of its own data files.

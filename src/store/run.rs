@@ -25,7 +25,7 @@ fn draft(path: &Path) -> PathBuf {
 /// A run directory that this process has to itself.
 pub struct RunDir {
     view: RunView,
-    _lock: Lock,
+    lock: Lock,
     folder: Arc<Folder>,
     next_id: AtomicU64,
     committed: Mutex<BTreeMap<u64, DataFile>>,
@@ -53,7 +53,7 @@ impl RunDir {
             // also completes a commit whose process died between its rename and its sync.
             folder.ensure_synced()?;
         }
-        Ok(Some(Self { view, _lock: lock, folder, next_id: 0.into(), committed: Mutex::default() }))
+        Ok(Some(Self { view, lock, folder, next_id: 0.into(), committed: Mutex::default() }))
     }
 
     /// Deletes the run at `path` in whatever state it is, unless another process has it. Returns
@@ -65,8 +65,7 @@ impl RunDir {
         }
         let Some(lock) = disk::try_lock(&path.join(LOCK))? else { return Ok(false) };
         let folder = Arc::new(Folder::new(path, true));
-        let run =
-            Self { view, _lock: lock, folder, next_id: 0.into(), committed: Mutex::default() };
+        let run = Self { view, lock, folder, next_id: 0.into(), committed: Mutex::default() };
         run.delete().map(|()| true)
     }
 
@@ -93,6 +92,16 @@ impl RunDir {
     /// From now on, a write that would take the directory past so many `bytes` fails.
     pub fn set_budget(&self, bytes: u64) {
         self.folder.set_budget(bytes);
+    }
+
+    /// Counts `bytes` that lie elsewhere against the budget.
+    pub fn hold_elsewhere(&self, bytes: u64) {
+        self.folder.hold(bytes);
+    }
+
+    /// Fails if the budget is used up already.
+    pub fn check_budget(&self) -> Result<()> {
+        self.folder.before_writing(0)
     }
 
     /// The most that the data files may hold.
@@ -200,8 +209,11 @@ impl RunDir {
         copy.commit(&run, files.by_id.values().map(copy_file).collect::<Result<_>>()?)
     }
 
-    /// Deletes the run with all that it has committed.
+    /// Deletes the run with all that it has committed, unless this is a fork of the process that made it.
     pub fn discard(self) -> Result<()> {
+        if !self.lock.is_held_by_this_process() {
+            return Ok(());
+        }
         self.committed().clear();
         self.delete()
     }

@@ -49,9 +49,18 @@ impl RunView {
 
     /// True if `name` is that of an entry which a run directory may hold.
     pub fn is_reserved(name: &std::ffi::OsStr) -> bool {
-        [LOCK, MANIFEST, PROGRESS, LOG, DATA, "manifest.new", "progress.new"]
-            .iter()
-            .any(|own| name == *own)
+        [
+            LOCK,
+            MANIFEST,
+            PROGRESS,
+            LOG,
+            DATA,
+            super::collection::OWN_FOLDER,
+            "manifest.new",
+            "progress.new",
+        ]
+        .iter()
+        .any(|own| name == *own)
     }
 
     /// True if a run has been started here, whatever has become of its manifest.
@@ -128,12 +137,6 @@ impl RunView {
     pub fn progress<T: DeserializeOwned>(&self) -> Option<T> {
         let path = self.path.join(PROGRESS);
         envelope::unseal(&disk::read_file(&path).ok()??, &path).ok()
-    }
-
-    /// The beginning of the log, which outlasts a damaged manifest.
-    pub fn log_head(&self) -> String {
-        String::from_utf8_lossy(&disk::read_some(&self.path.join(LOG), 256).unwrap_or_default())
-            .into()
     }
 
     /// Where the file system has no locks, this is a guess from the age of the progress report.

@@ -76,7 +76,6 @@ fn its_distances_its_certificate_and_its_cached_table_open() {
 
 /// Uses every public item of the release.
 mod program {
-    use std::panic::{RefUnwindSafe, UnwindSafe};
     use std::time::Duration;
 
     use strata::rank::*;
@@ -125,10 +124,10 @@ mod program {
 
     fn is_state<S: State>() {}
     fn is_error<E: std::error::Error + Send + Sync + 'static>() {}
-    fn is_plain<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    fn is_shared<T: Send + Sync>() {}
     fn is_value<T: Copy + Eq + std::fmt::Debug>() {}
 
-    fn configured<P: Puzzle>(count: Count<P>, folder: &std::path::Path) -> Count<P> {
+    fn configured(count: Count, folder: &std::path::Path) -> Count {
         let count = count.max_depth(9).directory(folder).memory(16 << 20).threads(2);
         count.checkpoint_every(Duration::from_secs(60)).show_progress()
     }
@@ -142,7 +141,7 @@ mod program {
             is_state::<[u64; 8]>,
             is_state::<[u64; 32]>,
         ];
-        let _ = [is_error::<Error>, is_plain::<Table>, is_plain::<Count<Ring>>];
+        let _ = [is_error::<Error>, is_shared::<Table>, is_shared::<Count>];
         let _ = [is_value::<Engine>, is_value::<Format>, is_value::<Graph>];
         assert_eq!(serde_json::to_string(&Engine::Dense).unwrap(), "\"dense\"");
         for engine in [Engine::Dense, Engine::Sorted] {

@@ -117,10 +117,6 @@ impl<P: Puzzle> Space for Keyed<P> {
 }
 
 impl<P: Puzzle> Multiplicity for Keyed<P> {
-    fn has_classes(&self) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn tally(&self, key: Self::Key, scratch: &mut Vec<Self::Key>) -> Tally {
         let distinct = |class: &mut [Self::Key]| {

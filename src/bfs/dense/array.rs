@@ -71,7 +71,7 @@ impl Array {
         } else {
             let mut writer = run.create_file()?;
             writer.write(bytemuck::cast_slice(&self[words.clone()]))?;
-            writer.finish()
+            writer.finish()?
         };
         Ok((StoredArray { file: file.id(), words: words.len(), segment_words, segments }, file))
     }

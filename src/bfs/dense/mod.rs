@@ -185,10 +185,6 @@ impl LayerSearch for DenseEngine<'_> {
         Ok(self.bfs.arrays.space().antipodes(self.bfs.deepest.0, &self.bfs.deepest.1))
     }
 
-    fn has_classes(&self) -> bool {
-        self.classes.is_some()
-    }
-
     fn must_commit(&self) -> bool {
         // Without ample disk space for a third array, every layer is committed before its source is
         // overwritten.

@@ -90,7 +90,7 @@ impl Archive {
         let places: Vec<Vec<Place>> = places.collect::<Result<_>>()?;
         let index = serde_json::to_vec(&places).expect("plain data");
         writer.write(&index)?;
-        let file = writer.finish();
+        let file = writer.finish()?;
         self.packs.push(Pack {
             file: file.id(),
             handle: Some(file),

@@ -207,8 +207,8 @@ impl<'a, K: Key> BucketFiles<'a, K> {
     }
 
     /// Closes the current file until the next block.
-    pub fn release_file(&mut self) {
-        self.file.iter_mut().for_each(DataWriter::release_file);
+    pub fn release_file(&mut self) -> Result<()> {
+        self.file.iter_mut().try_for_each(DataWriter::release_file)
     }
 
     pub fn finish(mut self) -> Result<Vec<Bucket>> {
@@ -220,7 +220,7 @@ impl<'a, K: Key> BucketFiles<'a, K> {
         let Some(mut file) = self.file.take() else { return Ok(()) };
         let index = bytemuck::cast_slice(&self.index);
         file.write(index)?;
-        let file = file.finish();
+        let file = file.finish()?;
         self.buckets.push(Bucket {
             file: file.id(),
             handle: Some(file),

@@ -160,7 +160,7 @@ fn deliver<K: Key>(
                     let files = open.entry(stream).or_insert_with(|| BucketFiles::new(context));
                     files.append(entry, take(entry.bytes as usize)?)?;
                     // There may be more streams than a process may have open files.
-                    files.release_file();
+                    files.release_file()?;
                 } else if let Some(files) = open.remove(&stream) {
                     inbox[from].buckets.extend(files.finish()?);
                 }

@@ -52,7 +52,7 @@ use std::sync::Arc;
 use super::{Advance, Export, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site, Totals};
 use crate::cluster::{JointlyPausable, Peers};
 use crate::error::{Error, Result};
-use crate::space::{Key, Solution, Space};
+use crate::space::{Key, Solution, Space, Tally};
 use crate::store::{DataFile, RunDir};
 use expand::SortBuffer;
 use lookup::SetReader;
@@ -225,13 +225,6 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
         })
     }
 
-    fn has_classes(&self) -> bool {
-        self.space
-            .capabilities()
-            .multiplicity
-            .is_some_and(|multiplicity| multiplicity.has_classes())
-    }
-
     fn finish(&mut self, _length: Option<u32>, progress: &Progress) -> JointlyPausable<Totals> {
         if !self.task.count_keys {
             return Ok(Totals::default());
@@ -239,17 +232,23 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
         let budget = self.budget;
         let (context, SortedState { layers, key_count, .. }) =
             (self.context(progress, &budget), &mut self.state);
-        let KeyCount { runs, cursor, keys } = key_count.get_or_insert_with(|| KeyCount {
+        let KeyCount { runs, cursor, tally } = key_count.get_or_insert_with(|| KeyCount {
             runs: SortedRuns::of(layers.clone()),
             ..KeyCount::default()
         });
-        let own = context.peers.together(keys, || {
+        let multiplicity = self.space.capabilities().multiplicity;
+        let tally_key = |record| multiplicity.map_or(Tally::ONE, |space| space.tally_key(record));
+        let own = context.peers.together(tally, || {
             runs.reduce(context, &mut self.codecs, budget.fan_in)?;
-            Pass::new(context, "counting sets", &on_disk(&runs.sets))
-                .count(cursor, &mut self.codecs)
+            Pass::new(context, "counting sets", &on_disk(&runs.sets)).count(
+                cursor,
+                &mut self.codecs,
+                &tally_key,
+            )
         })?;
         *key_count = None;
-        Ok(Totals { keys: Some(context.peers.sum(own)?), ..Totals::default() })
+        let (states, classes) = (context.peers.sum(own.states)?, context.peers.sum(own.classes)?);
+        Ok(Totals { keys: Some(Tally { states, classes }), ..Totals::default() })
     }
 }
 

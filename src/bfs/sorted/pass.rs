@@ -13,7 +13,7 @@ use super::stream::Stream;
 use crate::cluster::{Halt, LocalPause, Pausable};
 use crate::error::Result;
 use crate::machine::threads;
-use crate::space::Key;
+use crate::space::{Key, Tally};
 
 /// Ranges per worker: enough to even out the load, and few enough to keep the buckets large.
 const RANGES_PER_WORKER: usize = 6;
@@ -117,16 +117,21 @@ impl<'a, K: Key> Pass<'a, K> {
         })
     }
 
-    /// The number of records.
-    pub fn count(&self, cursor: &mut PassCursor, codecs: &mut [Codec]) -> Pausable<u64> {
+    /// The sum of what `tally` gives for each record.
+    pub fn count(
+        &self,
+        cursor: &mut PassCursor,
+        codecs: &mut [Codec],
+        tally: &(dyn Fn(K) -> Tally + Sync),
+    ) -> Pausable<Tally> {
         let counted = self.run(cursor, codecs, &|codec, stream| {
             let mut result = PassResult::default();
             while let Some(batch) = stream.next(&mut codec.decoder)? {
-                result.tally.states += batch.len() as u64;
+                batch.iter().for_each(|&record| result.tally += tally(record));
             }
             Ok(result)
         })?;
-        Ok(counted.tally.states)
+        Ok(counted.tally)
     }
 
     /// The least record that `pick` finds in a batch.

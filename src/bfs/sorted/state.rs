@@ -49,8 +49,9 @@ pub struct KeyCount {
     #[serde(rename = "pile")]
     pub runs: SortedRuns,
     pub cursor: PassCursor,
-    /// This process's number of keys, while other processes still count theirs.
-    pub keys: Option<u64>,
+    /// This process's keys, while other processes still count theirs.
+    #[serde(default)]
+    pub tally: Option<Tally>,
 }
 
 /// The stage that the next layer has reached.

@@ -1,11 +1,8 @@
 //! `strata count`
 
-use std::cell::RefCell;
-
-use strata::internal::Triangle;
-
 use super::cluster::ClusterOptions;
-use super::exit::{Damage, Exit, Result};
+use super::collection::{self, Resumed};
+use super::exit::{Exit, Result};
 use super::options::{ClassesOption, EachLimitOption, RunOptions, SearchOptions, prints_result};
 use super::output::Output;
 use super::selection::{GoalOptions, PuzzleOptions};
@@ -49,37 +46,34 @@ pub struct Count {
 }
 
 impl Count {
-    pub fn run(self, stop: &Stop) -> Result<Exit> {
+    pub fn with(self, run: RunOptions, output: Output, max_depth: Option<u32>) -> Self {
+        Self { run, output, max_depth, ..self }
+    }
+
+    pub fn run(self, stop: &Stop, resumed: Option<Resumed>) -> Result<Exit> {
         self.run.session.watch(stop)?;
-        let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
+        let (inputs, arguments) = collection::origin(resumed, &self.run);
+        let mut selection = self.puzzle.select(GoalOptions::default(), &self.search, inputs)?;
         let mut options = self.run.options(stop, self.cluster.read_for(&selection)?);
         selection.add_to(&mut options, &self.search, &self.limit);
-        let triangle = selection
-            .is_range()
-            .then(|| Triangle::new(self.output.format).map(RefCell::new))
-            .transpose()?;
-        if triangle.is_some() {
+        self.output.prepare(selection.is_range())?;
+        if selection.is_range() {
             self.output.destination.check()?;
         } else if prints_result(&options) {
             self.output.check_for(&selection)?;
         }
-        self.output.check_scale()?;
         let outputs = [("--output", self.output.destination.path())];
         selection.check_paths(&outputs, self.cluster.hosts_file(), self.run.path())?;
-        selection.each(stop, &self.output.destination, Damage::ExitsOne, |problem| {
+        let question = format!("{:?}", (self.classes.classes(), self.search.count_sets));
+        selection.begin_pass(("count", arguments), &question, &mut options, self.max_depth)?;
+        selection.each(stop, &self.output.destination, |problem| {
             let mut count = self.classes.count(problem).options(options.clone());
             count = count.count_sets(self.search.count_sets).distances(self.distances);
             if let Some(depth) = self.max_depth {
                 count = count.max_depth(depth);
             }
             let table = count.run_pending()?;
-            let exit = match &triangle {
-                Some(triangle) if prints_result(&options) => {
-                    self.output.destination.deliver(&triangle.borrow_mut().add(&table), false)?;
-                    if table.is_given_up() { Exit::STOPPED } else { Exit::YES }
-                }
-                _ => self.output.result(&table, problem, &options)?,
-            };
+            let exit = self.output.result(&table, problem, &options)?;
             stop.finish(table, exit, options.in_collection)
         })
     }

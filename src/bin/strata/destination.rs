@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use strata::internal::OutputFile;
@@ -10,7 +11,7 @@ use strata::internal::OutputFile;
 use super::exit::{Failure, Result, refuse};
 use super::terminal::say;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Destination {
     /// Write the result to this file instead of standard output
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
@@ -106,6 +107,24 @@ impl Destination {
             return Ok(draft.write(text.as_bytes())?);
         }
         self.stream(|sink| sink(text.as_bytes()).map(drop))
+    }
+
+    /// Like [`deliver`](Self::deliver), for the result of a job. Its run is deleted afterwards, so it is
+    /// a failure if nobody reads the result, or if the file system refuses it late.
+    pub fn deliver_result(&self, text: &str, for_reading: bool) -> Result<()> {
+        let undelivered = |failure: Failure| Failure::Undelivered(failure.to_string());
+        self.deliver(text, for_reading).map_err(undelivered)?;
+        let name = self.path().map_or("standard output".into(), Path::to_string_lossy);
+        let failure = |cause| undelivered(Failure::io("write", &name, cause));
+        if self.is_closed() {
+            return Err(failure(ErrorKind::BrokenPipe.into()));
+        }
+        if self.output.is_none() {
+            // NFS reports a full disk when any descriptor of the file is closed.
+            let copy = std::io::stdout().as_fd().try_clone_to_owned();
+            copy.and_then(|copy| Ok(nix::unistd::close(copy)?)).map_err(failure)?;
+        }
+        Ok(())
     }
 
     /// Runs `work`, whose results all go to one file. That takes its name once `work` has succeeded.

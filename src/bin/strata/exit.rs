@@ -21,7 +21,7 @@ impl Exit {
     /// No solution, a refuted bound, or a failed check.
     pub const NO: Self = Self(1);
     const BAD_INPUT: Self = Self(2);
-    /// Memory, disk or another process has failed.
+    /// Memory, disk or another process has failed, or a stored file is damaged.
     pub const FAILED: Self = Self(3);
     const INTERRUPTED: Self = Self(130);
     pub const STOPPED: Self = Self(143);
@@ -39,18 +39,12 @@ impl Exit {
     }
 }
 
-/// The exit status after a damaged file or a failed cross-check.
-#[derive(Clone, Copy)]
-pub enum Damage {
-    ExitsOne,
-    /// For a command whose status 1 means "no solution", "refuted" or "differs".
-    ExitsThree,
-}
-
 pub enum Failure {
     Library(strata::Error),
     Usage(String),
     Io(String),
+    /// A result could not be written. The run that found it is kept.
+    Undelivered(String),
     Stopped(StopReason),
 }
 
@@ -67,7 +61,9 @@ impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Library(error) => formatter.write_str(&with_flags(&error.to_string())),
-            Self::Usage(message) | Self::Io(message) => formatter.write_str(message),
+            Self::Usage(message) | Self::Io(message) | Self::Undelivered(message) => {
+                formatter.write_str(message)
+            }
             Self::Stopped(reason) => reason.fmt(formatter),
         }
     }
@@ -79,21 +75,20 @@ impl Failure {
     }
 
     /// Prints the failure after the prefix `place`, and what the user can do next.
-    pub fn report(&self, place: &str, stop: &Stop, damage: Damage) -> Exit {
+    pub fn report(&self, place: &str, stop: &Stop) -> Exit {
         let kind = match self {
             Self::Stopped(reason) => return stop.announce(*reason),
             Self::Library(error) => error.kind(),
             Self::Usage(_) => ErrorKind::InvalidInput,
-            Self::Io(_) => ErrorKind::Io,
+            Self::Io(_) | Self::Undelivered(_) => ErrorKind::Io,
         };
         say(&format!("error: {place}{self}"));
         if let (Self::Library(error), ErrorKind::Damaged) = (self, kind) {
             error.path().into_iter().for_each(advise_on_damage);
         }
-        match (kind, damage) {
-            (ErrorKind::InvalidInput, _) => Exit::BAD_INPUT,
-            (ErrorKind::Damaged | ErrorKind::Inconsistent, Damage::ExitsOne) => Exit::NO,
-            (ErrorKind::Damaged | ErrorKind::Inconsistent, Damage::ExitsThree) => Exit::FAILED,
+        match kind {
+            ErrorKind::InvalidInput => Exit::BAD_INPUT,
+            ErrorKind::Damaged | ErrorKind::Inconsistent => Exit::FAILED,
             _ => {
                 stop.say_how_to_resume();
                 Exit::FAILED

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
+use strata::internal::{CollectionFolder, Triangle};
 use strata::{Comparison, DistanceTable, Format, RunDir, Table};
 
 use super::destination::Destination;
 use super::exit::{Exit, Result, refuse};
 use super::options::read_memory;
-use super::output::{FORMATS, FactsOutput, Output, Scale};
+use super::output::{FORMATS, FactsOutput, Output, Scale, holds_one};
 use super::terminal::say;
 use super::{input, paths};
 
@@ -38,7 +39,7 @@ fn export_formats() -> impl TypedValueParser<Value = ExportFormat> {
   strata export eight --layer 20 --format npy --output twenty.npy
   strata export eight --distances --output eight.npy")]
 pub struct Export {
-    /// The run's folder
+    /// The folder of the run, or of a collection
     run: PathBuf,
 
     /// List the states at this depth, or `last`: one on each line, or as the rows of --format npy.
@@ -66,6 +67,10 @@ pub struct Export {
     #[arg(long)]
     scale: Option<Scale>,
 
+    /// For a range of sizes: give or compare only the diameter of each
+    #[arg(long, conflicts_with_all = ["layer", "distances"])]
+    diameters: bool,
+
     #[command(flatten)]
     destination: Destination,
 }
@@ -85,10 +90,6 @@ fn read_layer(text: &str) -> Result<Layer, &'static str> {
 }
 
 impl Export {
-    pub fn compares(&self) -> bool {
-        self.compare.is_some()
-    }
-
     pub fn run(self) -> Result<Exit> {
         let output = ("--output", self.destination.path());
         paths::check_distinct(
@@ -104,11 +105,20 @@ impl Export {
         else {
             refuse!("--format npy applies only to --layer and --distances");
         };
-        let output = Output { format, scale: self.scale, destination: self.destination };
-        output.check_scale()?;
+        let output = Output::new(format, self.scale, self.diameters, self.destination);
+        if let Some(folder) = CollectionFolder::open(&self.run) {
+            return export_collection(&folder, self.compare.as_deref(), output);
+        }
+        output.prepare(false)?;
         let table = RunDir::open(&self.run)?.table()?;
         match &self.compare {
-            Some(path) => compare(&table, path, &output.into_plain_facts()?),
+            Some(path) => {
+                let output = output.into_plain_facts()?;
+                print_comparison(
+                    table.compare(&path.to_string_lossy(), &input::read(path)?)?,
+                    &output,
+                )
+            }
             None => output.table(&table).map(|()| Exit::YES),
         }
     }
@@ -158,18 +168,59 @@ impl Export {
     }
 }
 
-fn compare(table: &Table, path: &Path, output: &FactsOutput) -> Result<Exit> {
-    let Comparison { name, compared, unchecked, difference, .. } =
-        table.compare(&path.to_string_lossy(), &input::read(path)?)?;
-    let first =
+/// Prints the table of each item that has been begun, or compares those of a range with a file.
+fn export_collection(
+    folder: &CollectionFolder,
+    published: Option<&Path>,
+    mut output: Output,
+) -> Result<Exit> {
+    let mut tables = folder.items()?.map(|item| Ok(item?.1.table()?)).peekable();
+    let (path, is_range) = (
+        folder.path().display(),
+        matches!(tables.peek(), Some(Ok(first)) if Triangle::has_row_for(first)),
+    );
+    match tables.peek() {
+        None => refuse!("{path} has no table yet"),
+        Some(Ok(_)) if !is_range && (published.is_some() || holds_one(output.format)) => {
+            refuse!(
+                "{path} holds several tables; for --compare or this --format, give the level-N in it that you mean"
+            )
+        }
+        _ => {}
+    }
+    if let Some(published) = published {
+        let only_diameters = std::mem::take(&mut output.diameters);
+        let (output, tables) =
+            (output.into_plain_facts()?, tables.collect::<Result<Vec<Table>>>()?);
+        let (name, contents) = (published.to_string_lossy(), input::read(published)?);
+        return print_comparison(
+            Triangle::compare(&tables, only_diameters, &name, &contents)?,
+            &output,
+        );
+    }
+    output.prepare(is_range)?;
+    output.destination.collect(|| tables.try_for_each(|table| output.table(&table?)))?;
+    Ok(Exit::YES)
+}
+
+fn print_comparison(comparison: Comparison, output: &FactsOutput) -> Result<Exit> {
+    let Comparison { name, compared, unchecked, difference, size, .. } = comparison;
+    let mut first =
         difference.as_ref().map(|(at, run, file)| json!({ name: at, "run": run, "file": file }));
+    if let (Some(first), Some(size)) = (&mut first, size) {
+        first["size"] = size.into();
+    }
+    let of_size = size.map(|size| format!(" of size {size}")).unwrap_or_default();
     let object = json!({ "agrees": first.is_none(), "compared": compared, "unchecked": unchecked, "difference": first });
     let mut lines = vec![
         ("agrees", if first.is_none() { "yes" } else { "no" }.into()),
         ("compared", format!("{compared} rows")),
     ];
     lines.extend(difference.map(|(at, run, file)| {
-        ("differs", format!("first at {name} {at}: the run has {run}, and the file {file}"))
+        (
+            "differs",
+            format!("first at {name} {at}{of_size}: the run has {run}, and the file {file}"),
+        )
     }));
     lines.extend(
         (unchecked > 0)

@@ -6,7 +6,8 @@ use indicatif::BinaryBytes;
 use serde_json::json;
 use strata::{Engine, Problem};
 
-use super::exit::{Damage, Exit, Result};
+use super::exit::{Exit, Result};
+use super::input::Inputs;
 use super::options::{ClassesOption, DiskOption, MachineOptions, SearchOptions, hidden};
 use super::output::FactsOutput;
 use super::selection::{GoalOptions, PuzzleOptions};
@@ -56,13 +57,17 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, stop: &Stop) -> Result<Exit> {
-        let selection = self.puzzle.select(GoalOptions::default(), &self.search)?;
+        let selection = self.puzzle.select(
+            GoalOptions::default(),
+            &self.search,
+            Inputs::new(self.machine.memory, None),
+        )?;
         selection.check_paths(&[("--output", self.output.destination.path())], None, None)?;
         let mut options = self.machine.options();
         options.engine = self.search.engine();
         options.disk = self.disk.disk;
         options.directory = self.run.clone();
-        selection.each(stop, &self.output.destination, Damage::ExitsOne, |problem| {
+        selection.each(stop, &self.output.destination, |problem| {
             let count_sets = self.search.count_sets;
             let count =
                 || self.classes.count(problem).options(options.clone()).count_sets(count_sets);

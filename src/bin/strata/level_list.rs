@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 /// Ascending ranges that do not overlap. One that is open, as `5-`, ends at [`OPEN_END`].
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct LevelList(Vec<RangeInclusive<usize>>);
 
 const OPEN_END: usize = usize::MAX;

@@ -4,6 +4,7 @@
 mod cache;
 mod check;
 mod cluster;
+mod collection;
 mod count;
 mod destination;
 pub(crate) mod duration;
@@ -37,7 +38,6 @@ use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
-use exit::Damage;
 use signals::Stop;
 
 /// Counts the states of a puzzle at every distance, finds optimal solutions, and proves that none is shorter.
@@ -104,16 +104,10 @@ fn main() -> ExitCode {
 pub(crate) fn run(arguments: Vec<OsString>) -> u8 {
     let stop = &Stop::default();
     let command = Cli::parse_from(ARGUMENTS.get_or_init(|| arguments)).command;
-    let damage = match &command {
-        Command::Solve(_) | Command::Prove(_) => Damage::ExitsThree,
-        Command::Export(export) if export.compares() => Damage::ExitsThree,
-        Command::Resume(resume) if !resume.is_of_a_count() => Damage::ExitsThree,
-        _ => Damage::ExitsOne,
-    };
     let result = match command {
-        Command::Count(command) => command.run(stop),
-        Command::Solve(command) => command.run(stop),
-        Command::Prove(command) => command.run(stop),
+        Command::Count(command) => command.run(stop, None),
+        Command::Solve(command) => command.run(stop, None),
+        Command::Prove(command) => command.run(stop, None),
         Command::Check(command) => command.run(stop),
         Command::Records(command) => command.run(stop),
         Command::Info(command) => command.run(stop),
@@ -132,5 +126,5 @@ pub(crate) fn run(arguments: Vec<OsString>) -> u8 {
     strata::internal::take_file_system_warnings()
         .iter()
         .for_each(|warning| terminal::warn(warning));
-    result.unwrap_or_else(|failure| failure.report("", stop, damage)).code()
+    result.unwrap_or_else(|failure| failure.report("", stop)).code()
 }

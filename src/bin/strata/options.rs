@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use strata::internal::{MAX_THREADS, MIN_DISK, MIN_MEMORY};
-use strata::{Cluster, Engine, Options};
+use strata::{Classes, Cluster, Count, Engine, Options, Problem};
 
 use super::duration;
 use super::exit::Result;
@@ -21,8 +21,7 @@ pub struct SearchOptions {
     #[arg(long, default_value = "auto")]
     engine: EngineChoice,
 
-    /// Whether the engine may use symmetry. This changes only the counts of crystal: with `auto`, a
-    /// state and its transpose count as one
+    /// Whether the engine may use symmetry. No result depends on it
     #[arg(long, default_value = "auto")]
     symmetry: SymmetryChoice,
 
@@ -105,7 +104,7 @@ pub struct EachLimitOption {
 pub struct RunOptions {
     /// Keep the run in this folder. Repeating the command resumes it
     #[arg(long, value_name = "DIR")]
-    run: Option<PathBuf>,
+    pub run: Option<PathBuf>,
 
     #[command(flatten)]
     pub session: SessionOptions,
@@ -174,6 +173,19 @@ impl SessionOptions {
         stop.watch(self.time_limit)
     }
 
+    pub fn memory(&self) -> Option<u64> {
+        self.machine.memory
+    }
+
+    /// These options, with the `last` ones of a run where none is given.
+    pub fn or(mut self, last: &Options) -> Self {
+        self.machine.memory = self.machine.memory.or(last.memory);
+        self.machine.threads = self.machine.threads.or(last.threads.map(|threads| threads as u16));
+        self.disk.disk = self.disk.disk.or(last.disk);
+        self.checkpoint_every = self.checkpoint_every.or(last.checkpoint_every);
+        self
+    }
+
     pub fn options(&self, stop: &Stop, cluster: Option<Cluster>) -> Options {
         let mut options = self.machine.options();
         let in_cluster = cluster.as_ref().is_some_and(|cluster| cluster.processes() > 1);
@@ -237,13 +249,14 @@ enum ClassesChoice {
 }
 
 impl ClassesOption {
-    pub fn count(&self, problem: &strata::Problem) -> strata::Count {
-        match self.classes {
-            None => problem.count(),
-            Some(ClassesChoice::Symmetry) => problem.count().classes(strata::Classes::Symmetry),
-            Some(ClassesChoice::SymmetryAndInverse) => {
-                problem.count().classes(strata::Classes::SymmetryAndInverse)
-            }
-        }
+    pub fn classes(&self) -> Option<Classes> {
+        self.classes.map(|choice| match choice {
+            ClassesChoice::Symmetry => Classes::Symmetry,
+            ClassesChoice::SymmetryAndInverse => Classes::SymmetryAndInverse,
+        })
+    }
+
+    pub fn count(&self, problem: &Problem) -> Count {
+        self.classes().into_iter().fold(problem.count(), Count::classes)
     }
 }

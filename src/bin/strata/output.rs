@@ -1,11 +1,13 @@
 //! The forms in which commands give their results.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use serde_json::Value;
+use strata::internal::Triangle;
 use strata::{Format, Options, Problem, Proof, Table};
 
 use super::destination::Destination;
@@ -41,9 +43,14 @@ pub fn formats(count: usize) -> impl TypedValueParser<Value = Format> {
     names.map(|name| FORMATS.iter().find(|format| format.0 == name).expect("one of the names").1)
 }
 
+/// True if `format` has room for only one result.
+pub fn holds_one(format: Format) -> bool {
+    matches!(format, Format::Csv | Format::Bfile | Format::Svg | Format::Html)
+}
+
 /// Refuses, before any work, what cannot be delivered.
 fn check(format: Format, destination: &Destination, selection: &Selection) -> Result<()> {
-    if matches!(format, Format::Csv | Format::Bfile | Format::Svg | Format::Html) {
+    if holds_one(format) {
         selection.require_one("this --format")?;
     }
     destination.check()
@@ -60,19 +67,49 @@ pub struct Output {
     #[arg(long)]
     pub scale: Option<Scale>,
 
+    /// For a range of sizes: give only the diameter of each
+    #[arg(long)]
+    pub diameters: bool,
+
     #[command(flatten)]
     pub destination: Destination,
+
+    /// The rows so far, if the tables are those of a range of sizes.
+    #[arg(skip)]
+    triangle: RefCell<Option<Triangle>>,
 }
 
 impl Output {
+    pub fn new(
+        format: Format,
+        scale: Option<Scale>,
+        diameters: bool,
+        destination: Destination,
+    ) -> Self {
+        Self { format, scale, diameters, destination, triangle: RefCell::default() }
+    }
+
+    /// Refuses the options that do not apply. From now on, the tables of a range are rows of one table.
+    pub fn prepare(&self, is_range: bool) -> Result<()> {
+        if self.scale.is_some() && !matches!(self.format, Format::Svg | Format::Html) {
+            refuse!("--scale applies only to --format svg and --format html");
+        }
+        if self.diameters && !is_range {
+            refuse!("--diameters applies to the count of a range of sizes, such as pancake:1..9");
+        }
+        self.triangle
+            .replace(is_range.then(|| Triangle::new(self.format, self.diameters)).transpose()?);
+        Ok(())
+    }
+
     /// Converts this for a result that is not a table, and so has only the first `count` formats.
     pub fn into_facts(self, count: usize) -> Result<FactsOutput> {
         let (names, formats): (Vec<_>, Vec<_>) = FORMATS[..count].iter().copied().unzip();
         if !formats.contains(&self.format) {
             refuse!("this result is written as --format {}", names.join(" or "));
         }
-        if self.scale.is_some() {
-            refuse!("--scale applies to a chart of layers, which this result is not");
+        if self.scale.is_some() || self.diameters {
+            refuse!("--scale and --diameters apply to tables of layers, which this result is not");
         }
         Ok(FactsOutput { format: self.format, destination: self.destination })
     }
@@ -81,31 +118,34 @@ impl Output {
         self.into_facts(FACT_FORMATS)
     }
 
-    pub fn check_scale(&self) -> Result<()> {
-        if self.scale.is_some() && !matches!(self.format, Format::Svg | Format::Html) {
-            refuse!("--scale applies only to --format svg and --format html");
-        }
-        Ok(())
-    }
-
     pub fn check_for(&self, selection: &Selection) -> Result<()> {
         check(self.format, &self.destination, selection)
     }
 
-    pub fn table(&self, table: &Table) -> Result<()> {
+    /// The text of a table, and whether it is for reading.
+    fn text(&self, table: &Table) -> (String, bool) {
+        if let Some(triangle) = &mut *self.triangle.borrow_mut() {
+            return (triangle.add(table), false);
+        }
         table.remarks(self.format).iter().for_each(|remark| say(&with_flags(remark)));
         let scale = match self.scale {
             Some(Scale::Log) => strata::Scale::Log,
             Some(Scale::Linear) | None => strata::Scale::Linear,
         };
-        self.destination
-            .deliver(&table.export_scaled(self.format, scale), self.format != Format::Json)
+        (table.export_scaled(self.format, scale), self.format != Format::Json)
+    }
+
+    /// Prints the table of a stored run.
+    pub fn table(&self, table: &Table) -> Result<()> {
+        let (text, for_reading) = self.text(table);
+        self.destination.deliver(&text, for_reading)
     }
 
     /// Prints the table of a job on `puzzle`, if this process is the one that prints.
     pub fn result(&self, table: &Table, puzzle: impl Display, options: &Options) -> Result<Exit> {
         if prints_result(options) {
-            self.table(table)?;
+            let (text, for_reading) = self.text(table);
+            self.destination.deliver_result(&text, for_reading)?;
         }
         if table.is_given_up() {
             say(&format!("{puzzle}: given up at --each-limit"));
@@ -136,30 +176,54 @@ impl FactsOutput {
         check(self.format, &self.destination, selection)
     }
 
-    pub fn facts(&self, object: &impl Serialize, lines: &[(&str, String)]) -> Result<()> {
+    /// The text of some facts, and whether it is for reading.
+    fn text(&self, object: &impl Serialize, lines: &[(&str, String)]) -> (String, bool) {
         if self.format == Format::Json {
-            return self
-                .destination
-                .deliver(&(serde_json::to_string(object).expect("plain data") + "\n"), false);
+            return (serde_json::to_string(object).expect("plain data") + "\n", false);
         }
         let width = lines.iter().map(|(name, _)| name.len() + 2).max().unwrap_or(0);
-        let text: String =
-            lines.iter().map(|(name, value)| format!("{name:<width$}{value}\n")).collect();
-        self.destination.deliver(&text, true)
+        (lines.iter().map(|(name, value)| format!("{name:<width$}{value}\n")).collect(), true)
     }
 
-    /// Prints [`facts`](Self::facts) about `problem`, with its level number if it has one.
-    pub fn facts_of(
+    /// The same for facts about `problem`, with its level number if it has one.
+    fn text_of(
         &self,
         problem: &Problem,
         mut object: Value,
         mut lines: Vec<(&str, String)>,
-    ) -> Result<()> {
+    ) -> (String, bool) {
         if let Some(level) = problem.level() {
             object["level"] = level.into();
             object["title"] = problem.title().into();
             lines.insert(0, ("level", problem.to_string()));
         }
-        self.facts(&object, &lines)
+        self.text(&object, &lines)
+    }
+
+    pub fn facts(&self, object: &impl Serialize, lines: &[(&str, String)]) -> Result<()> {
+        let (text, for_reading) = self.text(object, lines);
+        self.destination.deliver(&text, for_reading)
+    }
+
+    /// Prints facts about `problem`.
+    pub fn facts_of(
+        &self,
+        problem: &Problem,
+        object: Value,
+        lines: Vec<(&str, String)>,
+    ) -> Result<()> {
+        let (text, for_reading) = self.text_of(problem, object, lines);
+        self.destination.deliver(&text, for_reading)
+    }
+
+    /// Prints the result of a job on `problem`.
+    pub fn result(
+        &self,
+        problem: &Problem,
+        object: Value,
+        lines: Vec<(&str, String)>,
+    ) -> Result<()> {
+        let (text, for_reading) = self.text_of(problem, object, lines);
+        self.destination.deliver_result(&text, for_reading)
     }
 }

@@ -9,10 +9,13 @@ use super::paths;
 use super::signals::Stop;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    mut_arg("diameters", super::options::hidden),
+    after_help = "Examples:
   strata records sokoban --cells 12
   strata records sokoban --cells 13 --metric pushes --format csv
-  strata records sokoban --cells 15 --grid hex --boxes 1 --run hex")]
+  strata records sokoban --cells 15 --grid hex --boxes 1 --run hex"
+)]
 pub struct Records {
     /// The kind of level
     #[arg(value_parser = ["sokoban"])]
@@ -44,7 +47,7 @@ pub struct Records {
 impl Records {
     pub fn run(self, stop: &Stop) -> Result<Exit> {
         self.run.session.watch(stop)?;
-        self.output.check_scale()?;
+        self.output.prepare(false)?;
         paths::check_distinct(
             &[("--output", self.output.destination.path())],
             &[],

@@ -3,7 +3,8 @@
 use serde_json::json;
 use strata::Problem;
 
-use super::exit::{Damage, Exit, Result, refuse};
+use super::exit::{Exit, Result, refuse};
+use super::input::Inputs;
 use super::options::{SearchOptions, hidden};
 use super::output::FactsOutput;
 use super::selection::{GoalOptions, PuzzleOptions};
@@ -38,10 +39,11 @@ impl Replay {
         if self.goals.heuristic.is_some() {
             refuse!("--heuristic does not apply to replay, which searches nothing");
         }
-        let selection = self.puzzle.select(self.goals, &SearchOptions::default())?;
+        let selection =
+            self.puzzle.select(self.goals, &SearchOptions::default(), Inputs::new(None, None))?;
         selection.require_one("replay")?;
         selection.check_paths(&[("--output", self.output.destination.path())], None, None)?;
-        selection.each(stop, &self.output.destination, Damage::ExitsThree, |problem| {
+        selection.each(stop, &self.output.destination, |problem| {
             replay(problem, self.moves.clone(), &self.output)
         })
     }

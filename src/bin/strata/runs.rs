@@ -6,6 +6,7 @@ use indicatif::BinaryBytes;
 use serde::Serialize;
 use serde_json::json;
 use strata::RunDir;
+use strata::internal::CollectionFolder;
 
 use super::exit::{Exit, Result, refuse};
 use super::output::FactsOutput;
@@ -56,12 +57,70 @@ struct Entry {
     bytes: u64,
 }
 
+/// What the default folder holds.
+enum Stored {
+    Run(Box<RunDir>),
+    Collection(CollectionFolder),
+}
+
+impl Stored {
+    fn all() -> Result<Vec<Self>> {
+        let runs = RunDir::defaults()?.into_iter().map(|run| Self::Run(run.into()));
+        Ok(runs.chain(CollectionFolder::defaults()?.into_iter().map(Self::Collection)).collect())
+    }
+
+    fn path(&self) -> &Path {
+        match self {
+            Self::Run(run) => run.path(),
+            Self::Collection(folder) => folder.path(),
+        }
+    }
+
+    fn is_in_use(&self) -> Result<bool, strata::Error> {
+        match self {
+            Self::Run(run) => run.is_in_use(),
+            Self::Collection(folder) => folder.is_in_use(),
+        }
+    }
+
+    fn remove(self) -> Result<(), strata::Error> {
+        match self {
+            Self::Run(run) => run.remove(),
+            Self::Collection(folder) => folder.remove(),
+        }
+    }
+}
+
 impl Entry {
-    fn of(run: &RunDir) -> Result<Self> {
-        let (path, status) = (run.path(), run.status().ok());
+    fn of(stored: &Stored) -> Result<Self> {
+        let path = stored.path();
+        let (name, path) = (
+            path.file_name().unwrap_or_default().to_string_lossy().into(),
+            path.display().to_string(),
+        );
+        let run = match stored {
+            Stored::Run(run) => run,
+            Stored::Collection(folder) => {
+                let job = folder.job().ok().flatten().map(|(title, _)| title);
+                let state = match job {
+                    None => "unreadable",
+                    Some(_) if folder.is_in_use()? => "running",
+                    Some(_) => "stopped",
+                };
+                return Ok(Self {
+                    name,
+                    path,
+                    job,
+                    state,
+                    depth: None,
+                    bytes: folder.disk_bytes(),
+                });
+            }
+        };
+        let status = run.status().ok();
         Ok(Self {
-            name: path.file_name().unwrap_or_default().to_string_lossy().into(),
-            path: path.display().to_string(),
+            name,
+            path,
             job: status.as_ref().map(|status| status.title.clone()),
             state: status.as_ref().map_or("unreadable", |status| status::state_of(status).0),
             depth: status.and_then(|status| status.layers.len().checked_sub(1)),
@@ -79,7 +138,7 @@ impl Entry {
 
 impl Runs {
     pub fn run(self) -> Result<Exit> {
-        let runs = RunDir::defaults()?;
+        let runs = Stored::all()?;
         let (entries, output, heading) = match self.action {
             Action::List { output } => {
                 (runs.iter().map(Entry::of).collect::<Result<_>>()?, output, "in all")
@@ -100,8 +159,8 @@ impl Runs {
 }
 
 /// Those of `runs` that `names` stand for. None of them may be running.
-fn named(names: &[PathBuf], runs: Vec<RunDir>) -> Result<Vec<RunDir>> {
-    let is_named = |run: &RunDir, name: &Path| {
+fn named(names: &[PathBuf], runs: Vec<Stored>) -> Result<Vec<Stored>> {
+    let is_named = |run: &Stored, name: &Path| {
         run.path().file_name() == Some(name.as_os_str()) || paths::same_file(run.path(), name)
     };
     for name in names {
@@ -117,7 +176,7 @@ fn named(names: &[PathBuf], runs: Vec<RunDir>) -> Result<Vec<RunDir>> {
     Ok(runs.into_iter().filter(|run| names.iter().any(|name| is_named(run, name))).collect())
 }
 
-fn remove(runs: Vec<RunDir>) -> Result<Vec<Entry>> {
+fn remove(runs: Vec<Stored>) -> Result<Vec<Entry>> {
     let mut removed = Vec::new();
     for run in runs {
         if run.is_in_use()? {

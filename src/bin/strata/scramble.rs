@@ -1,7 +1,8 @@
 //! `strata scramble`
 
 use super::destination::Destination;
-use super::exit::{Damage, Exit, Result};
+use super::exit::{Exit, Result};
+use super::input::Inputs;
 use super::options::SearchOptions;
 use super::selection::{GoalOptions, PuzzleOptions};
 use super::signals::Stop;
@@ -31,12 +32,16 @@ pub struct Scramble {
 
 impl Scramble {
     pub fn run(self, stop: &Stop) -> Result<Exit> {
-        let selection = self.puzzle.select(GoalOptions::default(), &SearchOptions::default())?;
+        let selection = self.puzzle.select(
+            GoalOptions::default(),
+            &SearchOptions::default(),
+            Inputs::new(None, None),
+        )?;
         selection.require_one("scramble")?;
         selection.check_paths(&[("--output", self.destination.path())], None, None)?;
         self.destination.check()?;
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
-        selection.each(stop, &self.destination, Damage::ExitsOne, |problem| {
+        selection.each(stop, &self.destination, |problem| {
             let states = problem.random_states(seed)?;
             if self.seed.is_none() {
                 say(&format!("the seed is {seed}"));

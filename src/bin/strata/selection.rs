@@ -1,18 +1,19 @@
 //! The options that say which puzzle is meant, and the walk through the levels of a collection.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use strata::internal::CollectionPass;
 use strata::{Collection, Options, Problem};
 
 use super::destination::Destination;
-use super::exit::{Damage, Exit, Failure, Result, refuse};
-use super::input::{self, STANDARD_INPUT};
+use super::exit::{Exit, Failure, Result, refuse};
+use super::input::{Inputs, STANDARD_INPUT};
 use super::level_list::LevelList;
 use super::options::{EachLimitOption, SearchOptions};
 use super::paths::{self, Role};
-use super::signals::Stop;
-use super::terminal::{say, warn};
+use super::signals::{HowToResume, Stop};
 
 #[derive(Args)]
 pub struct PuzzleOptions {
@@ -84,12 +85,21 @@ pub struct Selection {
     chosen: LevelList,
     is_batch: bool,
     after: Option<String>,
-    /// The files that have been read.
-    inputs: Vec<PathBuf>,
+    inputs: Inputs,
+    /// The puzzle's name, and all its options in some form.
+    name: String,
+    options: String,
+    /// The pass through its items and the folder of that, once it has begun.
+    pass: Option<(CollectionPass, PathBuf)>,
 }
 
 impl PuzzleOptions {
-    pub fn select(self, goals: GoalOptions, search: &SearchOptions) -> Result<Selection> {
+    pub fn select(
+        self,
+        goals: GoalOptions,
+        search: &SearchOptions,
+        mut inputs: Inputs,
+    ) -> Result<Selection> {
         let name = self.puzzle;
         let has_start = self.after.is_some() || !self.start.is_empty();
         if (self.level.is_some() || self.grid.is_some()) && !Collection::has_levels(&name) {
@@ -97,7 +107,6 @@ impl PuzzleOptions {
                 "--level and --grid apply to Sokoban levels and Rush Hour boards, not to {name}"
             );
         }
-        let mut inputs = Vec::new();
         let mut options = strata::PuzzleOptions::default();
         options.grid = self.grid;
         options.moves = self.moves;
@@ -110,8 +119,7 @@ impl PuzzleOptions {
         options.heuristic = goals.heuristic;
         options.no_symmetry = !search.allows_symmetry();
         let collection = if Collection::is_file(&name) {
-            inputs.push(name.clone().into());
-            Collection::from_bytes(&name, input::read(name.as_ref())?, &options)?
+            Collection::from_bytes(&name, inputs.read(name.as_ref())?, &options)?
         } else {
             Collection::open(&name, &options)?
         };
@@ -123,8 +131,17 @@ impl PuzzleOptions {
                 collection.count()
             );
         }
-        let selection =
-            Selection { collection, chosen, is_batch: false, after: self.after, inputs };
+        let (after, options) = (self.after, format!("{options:?} {chosen:?}"));
+        let selection = Selection {
+            collection,
+            chosen,
+            is_batch: false,
+            after,
+            inputs,
+            name,
+            options,
+            pass: None,
+        };
         if has_start {
             selection.require_one("--start and --after")?;
         }
@@ -133,14 +150,12 @@ impl PuzzleOptions {
 }
 
 /// Replaces each of `states` that is the name of a `.json` or `.scr` file by that file's text.
-fn read_state_files(states: Vec<String>, files: &mut Vec<PathBuf>) -> Result<Vec<String>> {
+fn read_state_files(states: Vec<String>, inputs: &mut Inputs) -> Result<Vec<String>> {
     let read = |state: String| {
         if ![".json", ".scr"].iter().any(|extension| state.to_lowercase().ends_with(extension)) {
             return Ok(state);
         }
-        let text = input::read_text(state.as_ref())?;
-        files.push(state.into());
-        Ok(text)
+        inputs.read_text(state.as_ref())
     };
     states.into_iter().map(read).collect()
 }
@@ -149,13 +164,12 @@ impl Selection {
     /// The one puzzle that is selected, once for each position in the file at `path`.
     pub fn into_batch(mut self, path: &Path) -> Result<Self> {
         self.require_one("--batch")?;
-        if path == STANDARD_INPUT && self.inputs.iter().any(|input| input == path) {
+        if path == STANDARD_INPUT && self.inputs.paths.iter().any(|input| input == path) {
             refuse!("standard input cannot hold both the puzzle and the --batch");
         }
         let problem = self.first()?;
-        problem.notation_warning().iter().for_each(|warning| warn(warning));
-        let collection = Collection::batch(&problem, &path.to_string_lossy(), &input::read(path)?)?;
-        self.inputs.push(path.to_owned());
+        let collection =
+            Collection::batch(&problem, &path.to_string_lossy(), self.inputs.read(path)?)?;
         Ok(Self { collection, chosen: LevelList::all(), is_batch: true, ..self })
     }
 
@@ -191,7 +205,7 @@ impl Selection {
         hosts: Option<&Path>,
         run: Option<&Path>,
     ) -> Result<()> {
-        let inputs = self.inputs.iter().map(PathBuf::as_path).chain(hosts);
+        let inputs = self.inputs.paths.iter().map(PathBuf::as_path).chain(hosts);
         let inputs: Vec<Role> = inputs.map(|path| ("an input file", Some(path))).collect();
         paths::check_distinct(outputs, &inputs, run)?;
         match run {
@@ -207,10 +221,46 @@ impl Selection {
         options.in_collection = self.is_several();
     }
 
+    /// If there are several items, begins or continues the pass through them, and adds it to the
+    /// `options`. `command` is the subcommand and its `arguments`. `question` has, in some form, those of
+    /// its own options that decide a result.
+    pub fn begin_pass(
+        &mut self,
+        (command, arguments): (&str, Vec<OsString>),
+        question: &str,
+        options: &mut Options,
+        max_depth: Option<u32>,
+    ) -> Result<()> {
+        let files = std::mem::take(&mut self.inputs.files);
+        if !self.is_several() {
+            return Ok(());
+        }
+        let title = format!("{command} {}", self.name.rsplit('/').next().unwrap_or_default());
+        let own = options.directory.as_deref().filter(|run| !self.collection.is_looked_up_in(run));
+        let folder = match self.inputs.resumed_folder().or(own) {
+            Some(folder) => folder.to_owned(),
+            None => {
+                let all = (
+                    &self.options,
+                    question,
+                    max_depth,
+                    options.engine,
+                    options.give_up_after,
+                    &options.directory,
+                );
+                CollectionPass::default_folder(&title, &format!("{all:?}"), &files)?
+            }
+        };
+        let job = (title, self.levels().count());
+        options.pass =
+            CollectionPass::open(&folder, job, (arguments, files), (options, max_depth))?;
+        self.pass = options.pass.clone().map(|pass| (pass, folder));
+        Ok(())
+    }
+
     fn open(&self, level: usize) -> Result<Problem> {
         let problem = self.collection.level(level)?;
         let Some(moves) = &self.after else { return Ok(problem) };
-        problem.notation_warning().iter().for_each(|warning| warn(warning));
         Ok(problem.after(moves)?)
     }
 
@@ -223,13 +273,14 @@ impl Selection {
         &self,
         stop: &Stop,
         destination: &Destination,
-        damage: Damage,
         work: impl Fn(&Problem) -> Result<Exit>,
     ) -> Result<Exit> {
         if !self.is_several() {
             return work(&self.first()?);
         }
-        destination.collect(|| {
+        stop.set_collection(self.pass.as_ref().map(|(_, folder)| HowToResume::Run(folder.clone())));
+        let mut has_work_left = false;
+        let result = destination.collect(|| {
             let mut worst = Exit::YES;
             for level in self.levels().take_while(|_| !destination.is_closed()) {
                 stop.set_how_to_resume(None);
@@ -241,14 +292,19 @@ impl Selection {
                         work(&problem)
                     }),
                 };
-                if let Err(Failure::Stopped(_)) = result {
-                    say("the same command again goes on with all levels");
+                if let Err(Failure::Stopped(_) | Failure::Undelivered(_)) = result {
                     return result;
                 }
-                worst = worst
-                    .max(result.unwrap_or_else(|failure| failure.report(&place, stop, damage)));
+                let exit = result.unwrap_or_else(|failure| failure.report(&place, stop));
+                (worst, has_work_left) = (worst.max(exit), has_work_left || exit == Exit::FAILED);
             }
             Ok(worst)
-        })
+        });
+        match (&self.pass, &result) {
+            (Some((pass, _)), Ok(_)) => pass.end(has_work_left)?,
+            (Some((pass, _)), Err(_)) => pass.save()?,
+            (None, _) => {}
+        }
+        result
     }
 }

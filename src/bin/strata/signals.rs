@@ -33,6 +33,8 @@ pub struct Stop {
 #[derive(Default)]
 struct State {
     how_to_resume: Option<HowToResume>,
+    /// How to resume the whole collection, which comes before how to resume one of its items.
+    collection: Option<HowToResume>,
     /// The exit status, once the result has been printed and only clean-up is left.
     delivered: Option<Exit>,
     is_announced: bool,
@@ -67,6 +69,10 @@ impl Stop {
 
     pub fn set_how_to_resume(&self, how: Option<HowToResume>) {
         self.state().how_to_resume = how;
+    }
+
+    pub fn set_collection(&self, how: Option<HowToResume>) {
+        self.state().collection = how;
     }
 
     pub fn say_how_to_resume(&self) {
@@ -145,7 +151,7 @@ impl Stop {
 
 impl State {
     fn say_how_to_resume(&self) {
-        match &self.how_to_resume {
+        match self.collection.as_ref().or(self.how_to_resume.as_ref()) {
             Some(HowToResume::Run(path)) => {
                 let looks_like_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
                 let path = if looks_like_flag { &Path::new(".").join(path) } else { path };

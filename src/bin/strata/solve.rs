@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use strata::internal::Pending;
 use strata::{Answer, Format, Outcome, Solution, SolverBuilder};
 
-use super::exit::{Damage, Exit, Result, refuse};
+use super::collection::{self, Resumed};
+use super::exit::{Exit, Result, refuse};
 use super::options::{CertificateOption, EachLimitOption, RunOptions, SearchOptions, hidden};
 use super::output::{FactsOutput, SOLUTION_FORMATS, formats};
 use super::selection::{GoalOptions, PuzzleOptions};
@@ -73,12 +74,17 @@ pub struct Solve {
 }
 
 impl Solve {
-    pub fn run(self, stop: &Stop) -> Result<Exit> {
+    pub fn with(self, run: RunOptions, output: FactsOutput, boards: bool) -> Self {
+        Self { run, output, boards, ..self }
+    }
+
+    pub fn run(self, stop: &Stop, resumed: Option<Resumed>) -> Result<Exit> {
         self.run.session.watch(stop)?;
         if self.search.count_sets {
             refuse!("--count-sets applies to count and prove, not to solve");
         }
-        let mut selection = self.puzzle.select(self.goals, &self.search)?;
+        let (inputs, arguments) = collection::origin(resumed, &self.run);
+        let mut selection = self.puzzle.select(self.goals, &self.search, inputs)?;
         if let Some(path) = &self.batch {
             selection = selection.into_batch(path)?;
         }
@@ -91,6 +97,8 @@ impl Solve {
         selection.check_paths(&outputs, None, self.run.path())?;
         let mut options = self.run.options(stop, None);
         selection.add_to(&mut options, &self.search, &self.limit);
+        let question = format!("{:?}", (self.count_solutions, self.all, self.extra));
+        selection.begin_pass(("solve", arguments), &question, &mut options, None)?;
         let in_collection = options.in_collection;
         let mut solver =
             SolverBuilder::default().options(options).count_solutions(self.count_solutions);
@@ -106,7 +114,7 @@ impl Solve {
             solver = solver.certificate(path);
         }
         let solver = solver.build()?;
-        selection.each(stop, &self.output.destination, Damage::ExitsThree, |problem| {
+        selection.each(stop, &self.output.destination, |problem| {
             let answer = solver.solve_pending(problem)?;
             let exit = print(&answer, self.boards, &self.output)?;
             finish(answer, exit, stop, in_collection)
@@ -142,7 +150,7 @@ pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit
         }
     }
     if output.format == Format::Html {
-        return output.destination.deliver(&answer.html()?, false).map(|()| exit);
+        return output.destination.deliver_result(&answer.html()?, false).map(|()| exit);
     }
     if boards && answer.solution().is_some() {
         let steps = answer.steps()?;
@@ -161,7 +169,7 @@ pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit
     }
     object["nodes"] = answer.nodes().into();
     object["seconds"] = answer.seconds().into();
-    output.facts_of(answer.problem(), object, lines).map(|()| exit)
+    output.result(answer.problem(), object, lines).map(|()| exit)
 }
 
 /// The exit status, the JSON fields and the lines of text for an outcome.

@@ -5,18 +5,20 @@ use std::time::Duration;
 
 use indicatif::{BinaryBytes, HumanCount, HumanDuration};
 use serde_json::json;
-use strata::{Activity, RunDir, RunStatus, Stage, Task};
+use strata::internal::CollectionFolder;
+use strata::{Activity, Format, Method, RunDir, RunStatus, Stage, Task};
 
 use super::exit::{Exit, Result};
 use super::output::FactsOutput;
 use super::paths;
+use super::terminal::escape_controls;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   strata status five
   strata status five --format json")]
 pub struct Status {
-    /// The run's folder
+    /// The folder of the run, or of a collection
     run: PathBuf,
 
     #[command(flatten)]
@@ -30,10 +32,59 @@ impl Status {
             &[],
             Some(&self.run),
         )?;
+        if let Some(folder) = CollectionFolder::open(&self.run) {
+            return self
+                .output
+                .destination
+                .collect(|| self.print_collection(&folder))
+                .map(|()| Exit::YES);
+        }
         let status = RunDir::open(&self.run)?.status()?;
         self.output.facts(&object_of(&status), &lines_of(&status))?;
         Ok(Exit::YES)
     }
+
+    /// JSON has a line for each item that has been begun. Text has the totals, and those items that are
+    /// not finished.
+    fn print_collection(&self, folder: &CollectionFolder) -> Result<()> {
+        let (job, is_json) = (folder.job()?, self.output.format == Format::Json);
+        let (mut begun, mut finished, mut is_running) = (0, 0, folder.is_in_use()?);
+        for item in folder.items()? {
+            let (level, status) = item.and_then(|(level, item)| Ok((level, item.status()?)))?;
+            let is_finished = state_of(&status).0 == "finished";
+            (begun, finished) = (begun + 1, finished + usize::from(is_finished));
+            is_running |= status.stage == Stage::Running;
+            if is_json || !is_finished {
+                let mut object = object_of(&status);
+                (object["level"], object["items"]) =
+                    (level.into(), job.as_ref().map(|job| job.1).into());
+                self.output.facts(&object, &lines_of(&status))?;
+            }
+        }
+        let (title, items) = job.unwrap_or(("a collection".into(), begun));
+        let state = match is_running {
+            true => "running",
+            false if finished < items && !folder.has_ended() || finished < begun => "stopped",
+            false => "finished",
+        };
+        if is_json && begun > 0 {
+            return Ok(());
+        }
+        let object = json!({ "state": state, "items": items });
+        let hint = if state == "stopped" { "; `strata resume` goes on" } else { "" };
+        let lines = [
+            ("job", escape_controls(&title)),
+            ("state", format!("{state}{hint}")),
+            ("items", format!("{finished} of {items} have a stored result")),
+            ("disk", BinaryBytes(folder.disk_bytes()).to_string()),
+        ];
+        self.output.facts(&object, &lines)
+    }
+}
+
+/// IDA* and A* keep no layers.
+fn has_layers(status: &RunStatus) -> bool {
+    !matches!(status.method, Some(Method::IdaStar | Method::AStar))
 }
 
 fn object_of(status: &RunStatus) -> serde_json::Value {
@@ -49,7 +100,7 @@ fn object_of(status: &RunStatus) -> serde_json::Value {
         "complete": status.stage == Stage::Exhausted,
         "depth": depth,
         "cells": depth.zip(status.first_cells).map(|(depth, first)| first as usize + depth),
-        "states": status.layers.iter().sum::<u64>(),
+        "states": has_layers(status).then(|| status.layers.iter().sum::<u64>()),
         "seconds": status.seconds,
         "checkpoint_depth": status.checkpoint_layers.checked_sub(1),
         "checkpoint_seconds": status.checkpoint_seconds,
@@ -95,18 +146,25 @@ fn lines_of(status: &RunStatus) -> Vec<(&'static str, String)> {
     if let Some(bound) = status.lower_bound {
         lines.push(("lower bound", format!("no solution is shorter than {bound} {}", status.unit)));
     }
-    lines.extend([
-        ("done", last_layer(status.layers.len(), "")),
-        (members, HumanCount(status.layers.iter().sum()).to_string()),
-        (
-            "checkpoint",
-            last_layer(
-                status.checkpoint_layers,
-                &format!(", after {:.1} s", status.checkpoint_seconds),
-            ),
-        ),
-        ("disk", disk),
-    ]);
+    lines.extend(
+        has_layers(status)
+            .then(|| {
+                [
+                    ("done", last_layer(status.layers.len(), "")),
+                    (members, HumanCount(status.layers.iter().sum()).to_string()),
+                    (
+                        "checkpoint",
+                        last_layer(
+                            status.checkpoint_layers,
+                            &format!(", after {:.1} s", status.checkpoint_seconds),
+                        ),
+                    ),
+                ]
+            })
+            .into_iter()
+            .flatten(),
+    );
+    lines.push(("disk", disk));
     lines.extend(status.activity.iter().flat_map(|now| activity_lines(now, members)));
     lines
 }

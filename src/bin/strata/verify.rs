@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::BinaryBytes;
 use serde_json::json;
+use strata::internal::{CollectionFolder, CollectionItem};
 use strata::{DamagedFile, RunDir, Verification};
 
 use super::exit::{Exit, Result};
@@ -19,7 +20,7 @@ Examples:
   strata verify five"
 )]
 pub struct Verify {
-    /// The run's folder
+    /// The folder of the run, or of a collection
     run: PathBuf,
 
     #[command(flatten)]
@@ -33,7 +34,10 @@ impl Verify {
             &[],
             Some(&self.run),
         )?;
-        let Verification { files, bytes, damaged, .. } = RunDir::open(&self.run)?.verify()?;
+        let Verification { files, bytes, damaged, .. } = match CollectionFolder::open(&self.run) {
+            Some(folder) => verify_collection(&folder)?,
+            None => RunDir::open(&self.run)?.verify()?,
+        };
         for DamagedFile { file, cause, .. } in &damaged {
             say(&format!("error: {file} is damaged: {cause}"));
         }
@@ -51,4 +55,18 @@ impl Verify {
         self.output.facts(&object, &lines)?;
         Ok(Exit::of(damaged.is_empty()))
     }
+}
+
+/// The collection's own files, and those of the run of each item.
+fn verify_collection(folder: &CollectionFolder) -> Result<Verification> {
+    let mut all = Verification::default();
+    all.damaged = folder.damaged_files()?;
+    for item in folder.items()? {
+        if let (_, CollectionItem::Run(run)) = item? {
+            let one = run.verify()?;
+            (all.files, all.bytes) = (all.files + one.files, all.bytes + one.bytes);
+            all.damaged.extend(one.damaged);
+        }
+    }
+    Ok(all)
 }

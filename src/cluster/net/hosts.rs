@@ -1,6 +1,7 @@
 //! The addresses of a run's processes, and the file that lists them.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
 use crate::cluster::Part;
 use crate::error::{Error, Result, refuse};
@@ -73,10 +74,48 @@ impl Hosts {
         format!("process {process} ({})", self.addresses[process])
     }
 
+    /// The addresses at which a process listens.
     pub(super) fn resolve(&self, process: usize) -> Result<Vec<SocketAddr>> {
-        let unknown = |cause| Error::Input(format!("cannot find {}: {cause}", self.name(process)));
-        Ok(self.addresses[process].to_socket_addrs().map_err(unknown)?.collect())
+        self.resolve_by(process, |address| Ok(address.to_socket_addrs()?.collect()), route_to)
     }
+
+    /// Debian and Ubuntu resolve a machine's own name to 127.0.1.1, which other machines cannot reach.
+    /// If the run has any, such a name stands for the address from which this machine reaches them.
+    fn resolve_by(
+        &self,
+        process: usize,
+        look_up: impl Fn(&str) -> io::Result<Vec<SocketAddr>>,
+        route_to: impl Fn(SocketAddr) -> Option<IpAddr>,
+    ) -> Result<Vec<SocketAddr>> {
+        let unknown = |cause| Error::Input(format!("cannot find {}: {cause}", self.name(process)));
+        let address = &self.addresses[process];
+        let found = look_up(address).map_err(unknown)?;
+        let is_name = address.parse::<SocketAddr>().is_err() && !address.starts_with("localhost:");
+        let is_remote = |address: &SocketAddr| !address.ip().is_loopback();
+        let Some(port) =
+            found.first().filter(|first| is_name && !is_remote(first)).map(SocketAddr::port)
+        else {
+            return Ok(found);
+        };
+        if found.iter().any(is_remote) {
+            return Ok(found.into_iter().filter(is_remote).collect());
+        }
+        let mut others = self
+            .addresses
+            .iter()
+            .filter_map(|other| look_up(other).ok())
+            .flatten()
+            .filter(is_remote);
+        Ok(others.find_map(route_to).map_or(found, |own| vec![SocketAddr::new(own, port)]))
+    }
+}
+
+/// This machine's address on its route to `other`. Nothing is sent.
+fn route_to(other: SocketAddr) -> Option<IpAddr> {
+    let any: IpAddr =
+        if other.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let socket = UdpSocket::bind((any, 0)).ok()?;
+    socket.connect(other).and_then(|()| socket.local_addr()).ok().map(|own| own.ip())
 }
 
 fn is_host(host: &str) -> bool {
@@ -97,6 +136,24 @@ mod tests {
         for bytes in [text.as_bytes(), &wide] {
             assert_eq!(Hosts::read("h", bytes, 1).unwrap(), clean);
         }
+    }
+
+    #[test]
+    fn a_name_that_resolves_to_loopback_is_reachable_from_other_machines() {
+        let resolved = |hosts: &str| {
+            let look_up = |address: &str| {
+                let address = address.replace("own", "127.0.1.1").replace("other", "192.0.2.2");
+                Ok(vec![address.replace("localhost", "127.0.0.1").parse().unwrap()])
+            };
+            let hosts = Hosts::read("h", hosts.as_bytes(), 0).unwrap();
+            hosts.resolve_by(0, look_up, |_| "192.0.2.1".parse().ok()).unwrap()[0].to_string()
+        };
+        assert_eq!(resolved("own:7\nown:8\nother:7"), "192.0.2.1:7");
+        assert_eq!(resolved("other:7\nown:7"), "192.0.2.2:7");
+        // What is meant to stay on the machine does.
+        assert_eq!(resolved("own:7\nown:8"), "127.0.1.1:7");
+        assert_eq!(resolved("localhost:7\nother:7"), "127.0.0.1:7");
+        assert_eq!(resolved("127.0.1.1:7\nother:7"), "127.0.1.1:7");
     }
 
     #[test]

@@ -58,8 +58,8 @@ impl Blocks {
         self.as_state(self.read_marks(text)?)
     }
 
-    /// Refuses marks of another size, or with other walls or shapes than the board's.
-    fn check(&self, grid: Grid, marks: &Marks) -> Result<(), String> {
+    /// Refuses marks of another size, or with other walls than the board's.
+    fn check_walls(&self, grid: Grid, marks: &Marks) -> Result<(), String> {
         let (start, Grid { rows, columns }) = (&self.starts[0], self.grid);
         if grid != self.grid {
             return Err(format!(
@@ -75,7 +75,11 @@ impl Blocks {
         {
             return Err("its walls are not those of the board".into());
         }
-        let known = start.pieces();
+        Ok(())
+    }
+
+    fn check_shapes(&self, marks: &Marks) -> Result<(), String> {
+        let (grid, known) = (self.grid, self.starts[0].pieces());
         for (label, cells) in marks.pieces() {
             let own = known.get(&label).ok_or(format!("the board has no piece {label}"))?;
             if board::shape(grid, own) != board::shape(grid, &cells) {
@@ -86,7 +90,8 @@ impl Blocks {
     }
 
     fn as_state(&self, (grid, marks): (Grid, Marks)) -> Result<Marks, String> {
-        self.check(grid, &marks)?;
+        self.check_walls(grid, &marks)?;
+        self.check_shapes(&marks)?;
         match self.starts[0].pieces().into_keys().find(|label| !marks.0.contains(label)) {
             Some(label) => Err(format!("it lacks piece {label}")),
             None if marks.0.contains(&ANY) => Err("only a goal may have a ?".into()),
@@ -96,7 +101,14 @@ impl Blocks {
 
     /// In a goal that leaves out pieces and has no `?`, the empty cells can only be meant as such.
     fn as_goal(&self, (grid, mut marks): (Grid, Marks)) -> Result<Marks, String> {
-        self.check(grid, &marks)?;
+        // A wall may stand on the exit of Rush Hour. The red car then never reaches its goal.
+        let mut walled = marks.clone();
+        if self.is_rush_hour && grid == self.grid {
+            let walls = self.starts[0].0.iter().zip(&mut walled.0).filter(|(own, _)| **own == WALL);
+            walls.filter(|(_, mark)| mark.is_ascii_alphabetic()).for_each(|(_, mark)| *mark = WALL);
+        }
+        self.check_walls(grid, &walled)?;
+        self.check_shapes(&marks)?;
         if !marks.0.contains(&ANY) && marks.pieces().len() < self.starts[0].pieces().len() {
             marks.0.iter_mut().filter(|mark| **mark == EMPTY).for_each(|mark| *mark = ANY);
         }

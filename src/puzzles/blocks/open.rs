@@ -47,9 +47,13 @@ pub fn open_file(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>
 pub fn open_rush_hour(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     let read = |text: &str| -> Result<_, String> {
         let (grid, start) = rush_hour::read(text)?;
-        let (goal, blocks) =
-            (rush_hour::goal(grid, &start)?, Blocks::of(grid, start.clone(), true));
-        Ok(Blocks { goals: vec![goal], starts: vec![blocks.as_state((grid, start))?], ..blocks })
+        let goal = given.goals.is_empty().then(|| rush_hour::goal(grid, &start)).transpose()?;
+        let blocks = Blocks::of(grid, start.clone(), true);
+        Ok(Blocks {
+            goals: Vec::from_iter(goal),
+            starts: vec![blocks.as_state((grid, start))?],
+            ..blocks
+        })
     };
     if given.grid.is_some() {
         refuse!("`grid()` applies to Sokoban levels, not to {}", given.name);

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 
 use super::Crystal;
 use super::level::{Level, State};
+use super::transposition::Comparison;
 use crate::puzzles::grid::Direction;
 use crate::puzzles::packing::{MAX_STRETCH, Packing};
 use crate::space::{
@@ -39,19 +40,23 @@ pub fn space(crystal: Crystal) -> AnySpace {
 impl<K: Key> GeneralSpace<K> {
     /// The record in which the first of `points` is the player.
     fn key(&self, points: &[usize]) -> K {
-        let grid = self.crystal.level.grid;
-        let pack = |turn: &dyn Fn(usize) -> usize| {
-            let player = turn(points[0]);
-            let earlier = points.iter().filter(|&&cell| turn(cell) < player).count();
-            let bits = points.iter().filter_map(|&cell| self.packing.bit_of(turn(cell) as u16));
-            bits.fold(self.packing.player_at(earlier as u16), K::bitor)
-        };
-        let plain = pack(&|cell| cell);
-        if self.crystal.definition.symmetry {
-            plain.min(pack(&|cell| grid.transpose(cell)))
+        let plain = self.pack(points, |cell| cell);
+        if self.crystal.transposition.shares_keys() {
+            plain.min(self.transposed(points))
         } else {
             plain
         }
+    }
+
+    fn transposed(&self, points: &[usize]) -> K {
+        self.pack(points, |cell| self.crystal.level.grid.transpose(cell))
+    }
+
+    fn pack(&self, points: &[usize], turn: impl Fn(usize) -> usize) -> K {
+        let player = turn(points[0]);
+        let earlier = points.iter().filter(|&&cell| turn(cell) < player).count();
+        let bits = points.iter().filter_map(|&cell| self.packing.bit_of(turn(cell) as u16));
+        bits.fold(self.packing.player_at(earlier as u16), K::bitor)
     }
 
     fn key_of_state(&self, state: &State) -> K {
@@ -171,7 +176,22 @@ impl<K: Key> Space for GeneralSpace<K> {
 
 impl<K: Key> Multiplicity for GeneralSpace<K> {
     fn tally(&self, record: K, _scratch: &mut Vec<K>) -> Tally {
-        self.packing.tally(record)
+        self.crystal.transposition.tally(self.packing.tally(record).states, || {
+            let mut found = Comparison::default();
+            self.each_state(record, |state, points| {
+                found = std::mem::take(&mut found).with(1, state, self.transposed(points));
+            });
+            found
+        })
+    }
+
+    fn tally_key(&self, record: K) -> Tally {
+        self.crystal.transposition.tally(1, || {
+            let set = self.packing.split(record).0;
+            let points: Vec<usize> =
+                self.packing.cells_of(bytemuck::cast_slice(&[set])).map(usize::from).collect();
+            Comparison::default().with(1, set, self.packing.split(self.transposed(&points)).0)
+        })
     }
 }
 
@@ -233,7 +253,7 @@ impl<K: Key> Moves for GeneralSpace<K> {
             states
                 .push(State { player: points[0], crystals: points[1..].iter().copied().collect() });
         });
-        states
+        self.crystal.transposition.states(&self.crystal.level, states)
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

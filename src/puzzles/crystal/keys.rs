@@ -176,10 +176,16 @@ impl Keys {
             | self.player_bit(cells, player, self.is_symmetric(set))
     }
 
+    /// The mask of the core of a record.
+    #[inline(always)]
+    pub fn mask(record: u128) -> u32 {
+        (record >> MASK_OFFSET) as u32
+    }
+
     /// Returns the occupied cells of a record, and writes the cell of each point to `points`.
     #[inline(always)]
     pub fn unpack(&self, record: u128, points: &mut Points) -> Occupied {
-        let mask = (record >> MASK_OFFSET) as u32;
+        let mask = Self::mask(record);
         let count = POINTS - mask.count_ones();
         let outside = record << MASK_BITS >> (MASK_BITS + POINTS);
         let (mut high, mut low) = ((outside >> (3 * count)) as u64, outside as u64);

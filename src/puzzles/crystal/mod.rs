@@ -10,14 +10,16 @@ mod level;
 mod packed;
 #[cfg(test)]
 mod tests;
+mod transposition;
 
+use super::by_tables::NO_INVERSES;
 use super::grid::{Direction, read_straight_moves};
 use super::instance::{Certifiable, Heuristics, Notation, Size, Solvability, Symmetry};
 use super::packing::{self, MAX_STRETCH};
 use super::picture::{Ground, Picture, Piece};
 use super::{
-    Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, file_name, read_state,
-    read_states,
+    Classes, Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, file_name,
+    read_state, read_states,
 };
 use crate::error::{Result, refuse};
 use crate::space::Tables;
@@ -26,6 +28,7 @@ use alpha::Alpha;
 use beta::Beta;
 use level::{Level, State};
 use packed::PublishedSpace;
+use transposition::Transposition;
 
 const LEVEL: &str = include_str!("../../../data/sinking-star.crystal");
 const SOLUTION: &str = include_str!("../../../data/sinking-star.moves");
@@ -35,6 +38,7 @@ struct Crystal {
     definition: Definition,
     level: Level,
     starts: Vec<State>,
+    transposition: Transposition,
 }
 
 pub fn open(argument: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
@@ -83,7 +87,8 @@ impl Crystal {
             symmetry: given.symmetry && level.is_symmetric(),
             ..given
         };
-        Ok(Self { definition, level, starts })
+        let transposition = Transposition::of(&definition, &level, &starts);
+        Ok(Self { definition, level, starts, transposition })
     }
 
     /// True if the puzzle uses the published heuristic, and the key layout that goes with it.
@@ -283,11 +288,18 @@ impl Heuristics for Crystal {
 
 impl Symmetry for Crystal {
     fn symmetry_order(&self, _has_goals: bool) -> usize {
-        if self.definition.symmetry { 2 } else { 1 }
+        if self.transposition.shares_keys() { 2 } else { 1 }
     }
 
-    fn counts_up_to_transposition(&self) -> bool {
-        self.definition.symmetry
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        if self.definition.classes == Some(Classes::SymmetryAndInverse) {
+            return Err(NO_INVERSES.into());
+        }
+        Ok(())
+    }
+
+    fn has_classes_in_proofs(&self) -> bool {
+        true
     }
 }
 
@@ -305,7 +317,7 @@ impl Certifiable for Crystal {
             "targets": targets.iter().map(place).collect::<Vec<_>>(),
             "gates": gates.iter().map(place).collect::<Vec<_>>(),
             "exit": place(exit),
-            "transposed": self.definition.symmetry,
+            "transposed": self.transposition.shares_keys(),
             "published": alpha.is_some(),
         }});
         let list =

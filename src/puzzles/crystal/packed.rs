@@ -8,6 +8,7 @@ use super::board::{self, BOARD, CELLS, EXIT, GATES, POINTS};
 use super::candidates::{BATCH, CandidateMove, CandidateMoves};
 use super::keys::{Keys, NORTH_WEST, Occupied, PAYLOAD, set_of};
 use super::level::State;
+use super::transposition::Comparison;
 use super::{Alpha, Beta, Crystal};
 use crate::bits::ones;
 use crate::machine::cpu::Isa;
@@ -90,7 +91,10 @@ impl<'a> SetHeuristic<'a> {
 
 impl PublishedSpace {
     pub fn new(crystal: Crystal, heuristic: Option<(Alpha, Beta)>) -> Self {
-        let keys = Keys::new(crystal.definition.symmetry, heuristic.as_ref().map(|(_, beta)| beta));
+        let keys = Keys::new(
+            crystal.transposition.shares_keys(),
+            heuristic.as_ref().map(|(_, beta)| beta),
+        );
         let goal = keys.key(&State { crystals: board::targets().collect(), player: EXIT });
         Self { crystal, keys, heuristic, cells: from_fn(|at| Cell::new(at % CELLS)), goal }
     }
@@ -305,11 +309,34 @@ impl Space for PublishedSpace {
 }
 
 impl Multiplicity for PublishedSpace {
-    /// A state and its transpose count once, as in the paper.
     #[inline(always)]
     fn tally(&self, record: u128, _scratch: &mut Vec<u128>) -> Tally {
-        let states = (record & PAYLOAD).count_ones().into();
-        Tally { states, classes: states }
+        let players = (record & PAYLOAD) as u32;
+        let keys = players.count_ones().into();
+        self.crystal.transposition.tally(
+            keys,
+            #[inline(always)]
+            || {
+                // Nearly every set differs from its transpose in the core already.
+                let mask = Keys::mask(record);
+                if mask != board::transpose_mask(mask) {
+                    return Comparison::default().with(keys, mask, board::transpose_mask(mask));
+                }
+                let mut points = [0; 48];
+                let set = self.keys.unpack(record, &mut points);
+                ones(players).fold(Comparison::default(), |found, point| {
+                    let player = usize::from(points[point as usize]);
+                    found.with(1, (set.cells, player), (set.transposed, BOARD.transpose(player)))
+                })
+            },
+        )
+    }
+
+    fn tally_key(&self, record: u128) -> Tally {
+        self.crystal.transposition.tally(1, || {
+            let set = self.keys.unpack(record, &mut [0; 48]);
+            Comparison::default().with(1, set.cells, set.transposed)
+        })
     }
 }
 
@@ -378,7 +405,8 @@ impl Moves for PublishedSpace {
                 ones(self.keys.without(set, player).cells).map(|cell| cell as usize).collect();
             State { crystals, player }
         };
-        ones((record & PAYLOAD) as u32).map(state).collect()
+        let stored = ones((record & PAYLOAD) as u32).map(state).collect();
+        self.crystal.transposition.states(&self.crystal.level, stored)
     }
 
     fn key_of(&self, state: &State) -> Option<Self::Key> {

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use super::{Hanoi, State, play, tables, write};
-use crate::coordinates::{Counted, SymmetricKeys};
+use crate::coordinates::SymmetricKeys;
 use crate::machine::cpu::Isa;
 use crate::space::{
     Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
@@ -75,10 +75,6 @@ impl<K: Key> Space for PackedHanoi<K> {
 }
 
 impl<K: Key> Multiplicity for PackedHanoi<K> {
-    fn has_classes(&self) -> bool {
-        self.keys.has_classes()
-    }
-
     fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
         self.keys.tally(&[key])
     }
@@ -100,7 +96,7 @@ impl<K: Key> Goal for PackedHanoi<K> {
             goals: self.hanoi.starts.clone(),
             ..self.hanoi.clone()
         };
-        let keys = SymmetricKeys::new(self.keys.fields(), Vec::new(), Counted::Nothing);
+        let keys = SymmetricKeys::new(self.keys.fields(), Vec::new(), None);
         Some(Box::new(Self::new(hanoi, keys)))
     }
 }

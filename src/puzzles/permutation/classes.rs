@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::rotations::{self, Symmetry};
 use super::symmetry::SymmetryGroup;
 use super::theory::contents;
-use crate::coordinates::{ClassGroup, Counted, LeastImage, Map, SymmetricKeys, Transform, Values};
+use crate::coordinates::{ClassGroup, LeastImage, Map, SymmetricKeys, Transform, Values};
 use crate::puzzles::by_tables::too_many_symmetries;
 use crate::puzzles::{Classes, Encoding};
 use crate::space::Graph;
@@ -48,23 +48,13 @@ impl PermutationPuzzle {
         symmetries.iter().map(|symmetry| symmetry.to_map(&self.model, fields)).collect()
     }
 
-    /// Unless the definition asks for classes, a search reports those under the named rotations.
     pub(super) fn symmetric_keys(
         &self,
         fields: &Fields,
         symmetries: &[Symmetry],
         has_goals: bool,
     ) -> SymmetricKeys {
-        let counted = match self.class_group(fields) {
-            Some(group) if !has_goals => Counted::Supergroup(group),
-            _ if symmetries.is_empty() => Counted::Nothing,
-            _ => match &rotations::symmetries(self, has_goals)[..] {
-                [] => Counted::Nothing,
-                rotations => {
-                    Counted::Subgroup(ClassGroup::new(fields, self.maps_of(fields, rotations)))
-                }
-            },
-        };
+        let counted = if has_goals { None } else { self.class_group(fields) };
         SymmetricKeys::new(fields, self.maps_of(fields, symmetries), counted)
     }
 

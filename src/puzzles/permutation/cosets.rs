@@ -1,11 +1,13 @@
 //! The cosets of a subgroup H. Two states are in one coset if the same moves take both into H, which
 //! is so if they differ only by a renaming of the pieces that an element of H makes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
 
 use super::model::{Model, Piece, State, Turn, Value};
+use super::orientation::{Reference, renamed};
 use super::relabelling::Relabelling;
 use super::rotations::{self, Symmetry};
 use super::{PermutationPuzzle, metric};
@@ -42,12 +44,12 @@ impl Cosets {
             let rotates = vocabulary
                 .rotation(model, turn)
                 .is_some_and(|rotation| rotation != model.identity());
-            if rotates && puzzle.cube.is_some() && !puzzle.orientation.follows_anchor {
+            if rotates && puzzle.cube.is_some() && puzzle.orientation.reference == Reference::Axes {
                 refuse!(
                     "`subgroup()`: {name} moves the centres, which the moves in use keep fixed"
                 );
             }
-            if puzzle.theory().unsolvability_reason(puzzle, &model.solved, &moved).is_some() {
+            if puzzle.is_outside_group(&moved) {
                 refuse!(
                     "`subgroup()`: the moves in use cannot make {name}, so it is in no subgroup of their group"
                 );
@@ -82,18 +84,29 @@ impl Cosets {
                     (slot as u32) << 8 | u32::from(twist);
             }
         }
-        let names = self.chain.least_element(&places);
-        state.iter().map(|&value| names[usize::from(value)]).collect()
+        renamed(state, &self.chain.least_element(&places))
+    }
+
+    /// The states of its coset that the generators of the subgroup make of `state`.
+    pub fn neighbours(&self, state: &[Value]) -> impl Iterator<Item = State> {
+        self.renamings.iter().map(|names| renamed(state, names))
+    }
+
+    /// Adds to some `kinds` all those for which the subgroup exchanges them.
+    pub fn close(&self, kinds: &mut BTreeSet<usize>) {
+        let mut open = Vec::from_iter(kinds.iter().copied());
+        while let Some(kind) = open.pop() {
+            let first = usize::from(self.model.kinds[kind].first);
+            let others = self.renamings.iter().map(|names| self.model.split(names[first]).0);
+            open.extend(others.filter(|&other| kinds.insert(other)));
+        }
     }
 
     /// True if `symmetry` maps cosets to cosets.
     pub fn are_kept_by(&self, symmetry: &Symmetry) -> bool {
         let (model, home) = (&self.model, self.representative(&self.model.solved));
-        self.renamings.iter().all(|names| {
-            let member: State =
-                model.solved.iter().map(|&value| names[usize::from(value)]).collect();
-            self.representative(&symmetry.apply(model, &member)) == home
-        })
+        self.neighbours(&model.solved)
+            .all(|member| self.representative(&symmetry.apply(model, &member)) == home)
     }
 
     /// Makes the pieces and twists identical that the subgroup exchanges. All states of a coset then

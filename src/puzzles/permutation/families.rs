@@ -119,6 +119,53 @@ fn flips(n: usize, is_signed: bool) -> Option<(usize, Generators)> {
     )
 }
 
+/// The flips of all pancakes, and two shorter ones, which the number of the `set` chooses.
+fn cubic_pancake(n: usize, set: usize) -> Option<(usize, Generators)> {
+    let second = n - if set <= 4 { 1 } else { 2 };
+    let third = match set {
+        1 | 5 => 2,
+        2 | 6 => 3,
+        3 => n - 2,
+        _ => n.checked_sub(3)?,
+    };
+    let mut lengths = vec![n, second, third];
+    lengths.retain(|&length| length > 1);
+    lengths.sort_unstable();
+    lengths.dedup();
+    let flip = move |length: usize| named("f", &[length - 1], reversal(n, 0, length - 1, false));
+    if third <= n { of(n, lengths.into_iter().map(flip)) } else { None }
+}
+
+/// Both exchange alternate pairs of neighbours. `S` has a 4-cycle from place `k - 1` in place of two of
+/// its pairs, and `A` exchanges the middle of that with the place after it.
+fn sheveleva(n: usize, k: usize) -> Option<(usize, Generators)> {
+    let pairs = |parity: usize| (parity..n - 1).step_by(2).map(|first| vec![first, first + 1]);
+    let outside = |pair: &Vec<usize>| !(k - 1..k + 3).contains(&pair[0]);
+    let across = (k + 3 < n).then(|| vec![k + 1, k + 3]);
+    let involution = cycles(n, pairs(k % 2).filter(outside).chain(across));
+    let square = cycles(n, pairs(1 - k % 2).filter(outside).chain([Vec::from_iter(k - 1..k + 3)]));
+    of(n, [("A".into(), involution), ("S".into(), square)])
+}
+
+/// `I` and `K` exchange alternate pairs of neighbours. `S` is one exchange, or reverses four pieces.
+fn koltsov(n: usize, numbers: &[usize]) -> Option<(usize, Generators)> {
+    let or_default = |at: usize, default: usize| numbers.get(at).copied().unwrap_or(default);
+    let (k, distance) = (or_default(1, 1), or_default(2, 1));
+    let short = match (or_default(0, 2), numbers.len()) {
+        (1, ..=3) if distance > 0 && k + distance < n => cycles(n, [[k, k + distance]]),
+        (2, ..=2) if k + 3 < n => reversal(n, k, k + 3, false),
+        _ => return None,
+    };
+    of(
+        n,
+        [
+            ("I".into(), swaps(n, 0, n / 2)),
+            ("K".into(), swaps(n, 1, (n - 1) / 2)),
+            ("S".into(), short),
+        ],
+    )
+}
+
 /// Two rings that share their first place, and also the places `i` of the left and `j` from the end
 /// of the right, unless those are 0.
 fn hungarian_rings([left, i, right, j]: [usize; 4]) -> Option<(usize, Generators)> {
@@ -166,7 +213,15 @@ macro_rules! family {
 pub const FAMILIES: &[Family] = &[
     family!("pancake", "N", [n] => flips(n, false)),
     family!("burnt-pancake", "N", is_signed, [n] => flips(n, true)),
-    family!("lrx", "N from 2", [n @ (2..)] => of(n, ring(n, 2))),
+    family!("cubic-pancake", "N,S with N from 2 and a set S from 1 to 7", [n @ (2..), set @ (1..=7)] => cubic_pancake(n, set)),
+    Family {
+        member: |numbers| match *numbers {
+            [n @ (2..)] => of(n, ring(n, 2)),
+            [n, k @ (1..)] if k < n => of(n, ring(n, 2).into_iter().take(2).chain([("X".into(), cycles(n, [[0, k]]))])),
+            _ => None,
+        },
+        ..Family::plain("lrx", "N from 2, or N,K with K from 1 to below N")
+    },
     family!("lx", "N from 2", is_directed, [n @ (2..)] => of(n, ring(n, 2).into_iter().step_by(2))),
     Family {
         member: |numbers| match *numbers {
@@ -182,6 +237,13 @@ pub const FAMILIES: &[Family] = &[
     family!("cyclic-coxeter", "N", [n] => of(n, (1..n).map(move |b| cycle(n, [b - 1, b])).chain((n > 2).then(|| cycle(n, [0, n - 1]))))),
     family!("transpositions", "N", [n] => of(n, subsets(0, n, 2).map(move |pair| cycle(n, pair)))),
     family!("stars", "N", [n] => of(n, (1..n).map(move |b| cycle(n, [0, b])))),
+    family!("generalized-stars", "N, or N,K with K from 1 to below N", [n, ref k @ ..] if k.len() < 2 && k.iter().all(|k| (1..n).contains(k)) => {
+        let k = k.first().copied().unwrap_or(1);
+        of(n, (0..k).flat_map(move |a| (k..n).map(move |b| cycle(n, [a, b]))))
+    }),
+    family!("three-cycles", "N from 3", [n @ (3..)] => of(n, subsets(0, n, 3).map(move |places| cycle(n, places)))),
+    family!("three-cycles-0ij", "N from 3", [n @ (3..)] => of(n, subsets(1, n, 2).map(move |at| cycle(n, [0, at[0], at[1]])))),
+    family!("three-cycles-01i", "N from 3", [n @ (3..)] => of(n, (2..n).map(move |last| cycle(n, [0, 1, last])))),
     family!("reversals", "N", [n] => of(n, subsets(0, n, 2).map(move |at| named("r", &at, reversal(n, at[0], at[1], false))))),
     family!("signed-reversals", "N", is_signed, [n] => {
         of(n, subsets(0, n + 1, 2).map(move |at| named("r", &[at[0], at[1] - 1], reversal(n, at[0], at[1] - 1, true))))
@@ -221,6 +283,8 @@ pub const FAMILIES: &[Family] = &[
     family!("rapaport-m2", "N from 2", [n @ (2..)] => {
         of(n, [("X".into(), swaps(n, 0, 1)), ("A".into(), swaps(n, 0, n / 2)), ("B".into(), swaps(n, 1, (n - 1) / 2))])
     }),
+    family!("sheveleva2", "N,K with K from 1 to N - 3", is_directed, [n, k @ (1..)] if k + 3 <= n => sheveleva(n, k)),
+    family!("koltsov3", "N, N,TYPE, N,TYPE,K or N,1,K,D, with a TYPE of 1 or 2, and with K + D or K + 3 below N", [n, ref rest @ ..] => koltsov(n, rest)),
     family!("hungarian-rings", "LEFT,I,RIGHT,J with I below LEFT and J below RIGHT, both or neither 0", [a, i, b, j] => hungarian_rings([a, i, b, j])),
     family!("globe", "A,B from 1", [a @ (1..), b @ (1..)] => globe(a, b)),
 ];

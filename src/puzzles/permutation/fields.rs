@@ -37,10 +37,13 @@ impl Fields {
         let model = &*puzzle.model;
         let (mut orbit_of, mut alphabets) = (vec![0; model.slots()], Vec::<Vec<Value>>::new());
         for (at, orbit) in puzzle.orbits.iter().enumerate() {
-            let kinds: BTreeSet<usize> = states
+            let mut kinds: BTreeSet<usize> = states
                 .iter()
                 .flat_map(|state| orbit.iter().map(|&slot| model.split(state[slot]).0))
                 .collect();
+            if let Some(cosets) = puzzle.cosets() {
+                cosets.close(&mut kinds);
+            }
             alphabets.push(kinds.into_iter().flat_map(|kind| model.kinds[kind].values()).collect());
             orbit.iter().for_each(|&slot| orbit_of[slot] = at);
         }

@@ -1,8 +1,10 @@
 //! The pairs of consecutive moves that a ksolve file forbids in solutions.
 //!
 //! Most files list only pairs that prune ksolve's tree search and cannot change the length of a
-//! shortest solution. Those can be ignored. Any other pair would need the previous move in the
+//! shortest solution. A search ignores those, and its solution is then put into an allowed order. Any other pair would need the previous move in the
 //! state, so a search for a solution is refused. Counts ignore all pairs, as ksolve's do.
+
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use pathfinding::directed::topological_sort::topological_sort;
@@ -47,4 +49,27 @@ pub fn check(puzzle: &PermutationPuzzle) -> Result<()> {
         Ok(_) => Ok(()),
         Err(action) => refusal(orders[action][0].1),
     }
+}
+
+/// `moves` with each forbidden pair of commuting moves exchanged. The puzzle must pass [`check`].
+pub fn in_allowed_order(puzzle: &PermutationPuzzle, mut moves: Vec<usize>) -> Vec<usize> {
+    let model = &*puzzle.model;
+    let is_used = |turn: &Turn| puzzle.chosen.iter().any(|chosen| chosen.named == turn.named);
+    let needs_exchange =
+        |pair: &&[Turn; 2]| pair[0].named != pair[1].named && pair.iter().all(is_used);
+    let forbidden: HashSet<[Move; 2]> = (model.forbidden_pairs.iter().filter(needs_exchange))
+        .map(|pair| pair.map(|turn| turn.action(model)))
+        .filter(|[a, b]| {
+            let product = model.product(a, b);
+            product != model.identity() && !puzzle.moves.contains(&product)
+        })
+        .collect();
+    let is_forbidden =
+        |pair: &[usize]| forbidden.contains(&[0, 1].map(|at| puzzle.moves[pair[at]].clone()));
+    while !forbidden.is_empty()
+        && let Some(at) = moves.windows(2).position(is_forbidden)
+    {
+        moves.swap(at, at + 1);
+    }
+    moves
 }

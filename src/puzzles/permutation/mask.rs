@@ -105,13 +105,9 @@ impl Mask {
         self.0.iter().zip(&other.0).position(lacks)
     }
 
-    /// The mask of the same pieces, after they have been given other `names`.
-    pub fn renamed(&self, model: &Model, names: &[Value]) -> Self {
-        let mut renamed = self.clone();
-        for (kind, &shown) in model.kinds.iter().zip(&self.0) {
-            renamed.0[model.split(names[usize::from(kind.first)]).0] = shown;
-        }
-        renamed
+    /// True if the piece of a `kind` and its twist both matter.
+    pub fn shows(&self, kind: usize) -> bool {
+        self.0[kind] == ALL
     }
 
     pub fn relabelling(&self, model: &Arc<Model>) -> Relabelling {

@@ -16,6 +16,7 @@ mod families;
 mod fields;
 mod forbidden;
 mod formats;
+mod identical;
 mod maps;
 mod mask;
 mod metric;
@@ -39,7 +40,9 @@ mod slices;
 mod states;
 mod symmetry;
 mod theory;
+mod tips;
 mod trees;
+mod upgrade;
 mod used_operators;
 mod vectors;
 mod vocabulary;
@@ -56,24 +59,25 @@ use super::instance::{
 use super::picture::Picture;
 use super::{Definition, Encoding, Evidence, Instance, Levels, Purpose, Replay};
 use crate::coordinates::Map;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::space::{AnySpace, Graph, Tables, VectorForm, any_space};
 use cosets::Cosets;
 use cube::Cube;
 pub use cube::facelets::resembles_facelets;
 use fields::Fields;
-pub use formats::gap::was_misread;
+pub use formats::gap::{was_misread, with_helpers};
 pub use formats::scr::is_scramble_file;
 use model::Turn;
 use model::{Model, Move, State, Value};
 pub use open::{open_family, open_gap, open_kpuzzle, open_ksolve, open_twisty, open_tws};
-use orientation::Orientation;
+use orientation::{Orientation, Reference};
 use packed::Packed;
 use product::Candidate;
 use quotient::{Quotient, Reduction};
 use relabelling::Relabelling;
 use symmetry::SymmetryGroup;
 use theory::Theory;
+pub use upgrade::upgrade;
 use used_operators::UsedOperators;
 use vectors::Numbering;
 use vocabulary::Vocabulary;
@@ -108,6 +112,8 @@ struct PermutationPuzzle {
     omission: Option<Arc<Relabelling>>,
     /// What the states stand for, under a mask or a subgroup.
     quotient: Option<Arc<Quotient>>,
+    /// Why there is no goal, if the starts have made pieces identical and no goal is given.
+    missing_goal: Option<String>,
     derived: Arc<Derived>,
 }
 
@@ -115,6 +121,7 @@ struct PermutationPuzzle {
 #[derive(Default)]
 struct Derived {
     theory: OnceLock<Theory>,
+    reaches_whole_cosets: OnceLock<bool>,
     /// The symmetries of a search without goals, and with them.
     symmetry_groups: [OnceLock<SymmetryGroup>; 2],
     candidate: OnceLock<Option<Candidate>>,
@@ -143,9 +150,32 @@ impl PermutationPuzzle {
         self.cosets().map_or_else(|| state.to_vec(), |cosets| cosets.representative(state))
     }
 
-    /// A number of states, as a number of cosets if they represent those.
-    fn in_cosets(&self, states: BigUint) -> BigUint {
-        states / self.cosets().map_or(1u32.into(), Cosets::size)
+    /// True if the moves can take `state` to every state of its coset, as they can within their group.
+    /// Otherwise what theory says of one state of a coset need not hold for the others.
+    fn reaches_own_coset(&self, state: &State) -> bool {
+        let is_reached =
+            |other: State| self.theory().unsolvability_reason(self, state, &other).is_none();
+        self.cosets().is_none_or(|cosets| cosets.neighbours(state).all(is_reached))
+    }
+
+    /// How many of the states that the starts reach are in each coset, if that is known. It is 1
+    /// without cosets.
+    fn reached_in_coset(&self) -> Option<BigUint> {
+        let is_known = || self.starts.iter().all(|start| self.reaches_own_coset(start));
+        (self.derived.reaches_whole_cosets.get_or_init(is_known))
+            .then(|| self.cosets().map_or(1u32.into(), Cosets::size))
+    }
+
+    /// Why no moves lead from `start` to `goal`, if theory shows that.
+    fn reason_between(&self, start: &State, goal: &State) -> Option<String> {
+        let reason = self.theory().unsolvability_reason(self, start, goal)?;
+        (self.reaches_own_coset(goal) || self.reaches_own_coset(start)).then_some(reason)
+    }
+
+    /// The solution that makes the moves with these numbers, as it is shown.
+    fn write_solution(&self, moves: &[usize]) -> String {
+        self.with_slice_names(moves)
+            .unwrap_or_else(|| Vec::from_iter(moves.iter().map(|&by| &*self.names[by])).join(" "))
     }
 
     fn theory(&self) -> &Theory {
@@ -284,11 +314,24 @@ impl Instance for PermutationPuzzle {
 
 impl Size for PermutationPuzzle {
     fn states(&self) -> Option<BigUint> {
-        self.theory().states(self).map(|states| self.in_cosets(states))
+        Some(self.theory().states(self)? / self.reached_in_coset()?)
     }
 
     fn states_at_most(&self) -> Option<BigUint> {
-        self.states().or_else(|| Some(self.in_cosets(self.theory().states_at_most(self))))
+        let in_coset = || self.reached_in_coset().unwrap_or(1u32.into());
+        self.states().or_else(|| Some(self.theory().states_at_most(self) / in_coset()))
+    }
+
+    fn check_can_count(&self) -> Result<()> {
+        if self.orientation.reference == Reference::Nothing {
+            refuse!(
+                "`moves()`: these generators leave no corner or edge of {} in place, so a count would \
+                 have a position in several orientations; count with moves such as U,R,F or M,U, or \
+                 write a slice turn that keeps the centres fixed as a sequence, such as \"R L'\"",
+                self.definition.name
+            );
+        }
+        Ok(())
     }
 
     fn states_within(&self, depth: u32) -> Option<f64> {
@@ -314,33 +357,32 @@ impl Size for PermutationPuzzle {
 }
 
 impl Notation for PermutationPuzzle {
-    fn warning(&self) -> Option<String> {
-        builtin::notation_warning(&self.definition.name)
-    }
-
     fn generators(&self) -> Vec<String> {
         let name = |&turn: &Turn| match &self.vocabulary.entry(turn).sequence[..] {
             [] => self.vocabulary.name(turn),
             sequence => self.vocabulary.write(sequence),
         };
         if self.has_slice_names() {
-            return self.chosen.iter().map(name).chain(["M", "E", "S"].map(String::from)).collect();
+            return self.chosen.iter().map(name).chain(self.slice_names()).collect();
         }
         self.chosen.iter().chain(&self.slices).map(name).collect()
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
-        self.replayed(start, moves)
+        match self.with_tips_for(moves)? {
+            Some(with_tips) => with_tips.replayed(&tips::with_solved_tips(start), moves),
+            None => self.replayed(start, moves),
+        }
     }
 
     fn after(&self, _definition: Definition, moves: &str) -> Result<Definition> {
-        self.scrambled(moves)
+        self.with_tips_for(moves)?.as_ref().unwrap_or(self).scrambled(moves)
     }
 
     fn scrambles(
         &self,
         file_name: &str,
-        text: &str,
+        text: String,
         given: Definition,
         open: Open,
     ) -> Result<Levels> {
@@ -348,7 +390,7 @@ impl Notation for PermutationPuzzle {
     }
 
     fn reorients_states(&self) -> bool {
-        self.orientation.follows_anchor
+        self.orientation.follows_anchor()
     }
 
     fn split_moves(&self, moves: &str) -> Vec<String> {
@@ -364,12 +406,15 @@ impl Notation for PermutationPuzzle {
 
 impl Solvability for PermutationPuzzle {
     fn check_can_solve(&self) -> Result<()> {
+        if let Some(cause) = &self.missing_goal {
+            refuse!("{cause}");
+        }
         forbidden::check(self)
     }
 
     fn unsolvability_reason(&self) -> Option<String> {
         reason_for_all_pairs(&self.starts, &self.goals, |start, goal| {
-            self.theory().unsolvability_reason(self, start, goal)
+            self.reason_between(start, goal)
         })
     }
 }

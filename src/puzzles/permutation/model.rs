@@ -45,10 +45,6 @@ impl Kind {
     pub fn values(&self) -> Range<Value> {
         self.first..self.first + self.twists
     }
-
-    pub fn name(&self) -> String {
-        if self.label == WILDCARD { "?".into() } else { self.label.to_string() }
-    }
 }
 
 /// The piece in slot `i` comes from slot `from[i]`, and is twisted by `twist[i]` on the way.
@@ -86,6 +82,8 @@ pub struct Model {
     pub bandaging: Bandaging,
     /// The moves that may not follow one another in a solution.
     pub forbidden_pairs: Vec<[Turn; 2]>,
+    /// The names of the labels from 1 on, if states name their pieces as in `A;A;B`.
+    pub piece_names: Vec<String>,
     /// The set of each slot, and the kind of each value.
     set_of: Vec<u16>,
     kind_of: Vec<u16>,
@@ -291,6 +289,15 @@ impl Model {
     pub fn piece(&self, value: Value) -> Piece {
         let Kind { label, twists, first, .. } = *self.kind_of(value);
         Piece { label, twist: value - first, twists }
+    }
+
+    /// What states call the pieces with this `label`.
+    pub fn piece_name(&self, label: u32) -> String {
+        match self.piece_names.get((label as usize).wrapping_sub(1)) {
+            Some(name) => name.clone(),
+            None if label == WILDCARD => "?".into(),
+            None => label.to_string(),
+        }
     }
 
     /// The number from which the pieces are numbered: 0 or 1.

@@ -10,13 +10,14 @@ use crate::puzzles::grid::{split_rows, split_words};
 /// written `-3`.
 pub fn write_piece(model: &Model, value: Value) -> String {
     let (kind, twist) = (model.kind_of(value), model.split(value).1);
+    let name = model.piece_name(kind.label);
     match (kind.label, twist) {
-        (WILDCARD, _) if kind.twists == 1 => "?".into(),
+        (WILDCARD, _) if kind.twists == 1 => name,
         (WILDCARD, _) => format!("?+{twist}"),
-        (label, _) if kind.hides_twist => format!("{label}+?"),
-        (label, 0) => label.to_string(),
-        (label, _) if matches!(model.sets[..], [Set { twists: 2, .. }]) => format!("-{label}"),
-        (label, twist) => format!("{label}+{twist}"),
+        _ if kind.hides_twist => format!("{name}+?"),
+        (_, 0) => name,
+        _ if matches!(model.sets[..], [Set { twists: 2, .. }]) => format!("-{name}"),
+        _ => format!("{name}+{twist}"),
     }
 }
 
@@ -114,13 +115,31 @@ fn read_cycles(model: &Model, text: &str) -> Result<State, String> {
     Ok(state)
 }
 
+/// The word for each slot. If the pieces `are_short`, a character each, they need no separators.
+pub fn words<'a>(model: &Model, text: &'a str, are_short: bool) -> Vec<&'a str> {
+    let words: Vec<&str> = split_rows(text).flat_map(split_words).collect();
+    if words.len() != model.slots() && are_short && !text.contains(['+', '-']) {
+        return words.iter().flat_map(|word| word.split_inclusive(|_| true)).collect();
+    }
+    words
+}
+
+/// The piece and the twist of a word such as `3`, `3+1`, `-3` or `?`.
+pub fn split_twist(word: &str) -> (&str, &str) {
+    match word.strip_prefix('-') {
+        Some(piece) => (piece, "1"),
+        None if word == "?" => ("?", "?"),
+        None => word.trim_start_matches('+').split_once('+').unwrap_or((word, "0")),
+    }
+}
+
 /// `shift` is added to each piece's number.
 fn read_shifted(model: &Model, text: &str, shift: i32) -> Result<Vec<Entry>, String> {
-    let mut words: Vec<&str> = split_rows(text).flat_map(split_words).collect();
-    let one_digit = model.kinds.iter().all(|kind| i64::from(kind.label) - i64::from(shift) < 10);
-    if words.len() != model.slots() && one_digit && !text.contains(['+', '-']) {
-        words = words.iter().flat_map(|word| word.split_inclusive(|_| true)).collect();
-    }
+    let are_short = match &model.piece_names[..] {
+        [] => model.kinds.iter().all(|kind| i64::from(kind.label) - i64::from(shift) < 10),
+        names => names.iter().all(|name| name.chars().count() == 1),
+    };
+    let words = words(model, text, are_short);
     if words.len() != model.slots() {
         let (found, solved) = (words.len(), write(model, &model.solved));
         return Err(format!(
@@ -155,7 +174,8 @@ pub fn check(model: &Model, state: &[Value]) -> Result<(), String> {
         let of = model.of_set(&model.sets[extra.set]);
         return Err(format!(
             "piece {}{of} is there too often, and piece {} is missing",
-            extra.label, missing.label
+            model.piece_name(extra.label),
+            model.piece_name(missing.label)
         ));
     }
     match model.illegal_slot(state) {
@@ -169,13 +189,13 @@ pub fn check(model: &Model, state: &[Value]) -> Result<(), String> {
 
 fn piece(model: &Model, set: usize, word: &str, shift: i32) -> Result<Entry, String> {
     let twists = model.sets[set].twists;
-    let (label, twist) = match word.strip_prefix('-') {
-        Some(label) if twists == 2 => (label, "1"),
-        _ if word == "?" => ("?", "?"),
-        _ => word.trim_start_matches('+').split_once('+').unwrap_or((word, "0")),
-    };
+    let (label, twist) =
+        if word.starts_with('-') && twists != 2 { (word, "0") } else { split_twist(word) };
     let read_piece = || {
-        let label = label.parse::<u32>().ok()?.checked_add_signed(shift)?;
+        let label = match &model.piece_names[..] {
+            [] => label.parse::<u32>().ok()?.checked_add_signed(shift)?,
+            names => names.iter().position(|name| name == label)? as u32 + 1,
+        };
         Some(model.kinds[model.kind(set, label)?].first)
     };
     let read_twist = || {

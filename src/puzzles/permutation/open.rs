@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::cube::Cube;
+use super::cube::{Cube, FACES};
 use super::families::{FAMILIES, MAX_PIECES};
 use super::formats::{self, Fault, Reader};
 use super::metric::{self, Metric};
 use super::model::{Model, Move, Role, Turn};
-use super::orientation::{Orientation, fixed_slots};
+use super::orientation::{Orientation, Reference, fixed_slots};
 use super::relabelling::Relabelling;
 use super::vocabulary::Vocabulary;
-use super::{PermutationPuzzle, builtin, orbits, slices};
+use super::{PermutationPuzzle, builtin, identical, orbits, slices, tips};
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::options::{self, member_name, read_numbers};
 use crate::puzzles::{Definition, Instance, choose, file_name};
@@ -60,13 +60,21 @@ pub(super) fn twisty(argument: Option<&str>, mut given: Definition) -> Result<Pe
     };
     let is_reopened = given.text.is_some();
     if !is_reopened {
-        if given.name == "cube3" && Cube::moves_centres(&given.moves)? {
+        let by_slices = is_slice_metric(&given);
+        if given.name == "cube3" && Cube::moves_centres(&given.moves, by_slices)? {
             text = Cube::ThreeWithCentres.text();
+        } else if tips::are_named(&given) {
+            text = builtin::PYRAMINX_WITH_TIPS;
         }
         given.text = Some(text.into());
     }
     let model = read_model(formats::tws::read, &given)?;
     PermutationPuzzle::open(model, given, HALF, is_reopened)
+}
+
+pub(super) fn is_slice_metric(given: &Definition) -> bool {
+    choose("`metric()`", given.metric.as_deref(), &["half", "slice"])
+        .is_ok_and(|name| name == "slice")
 }
 
 pub fn open_tws(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
@@ -92,7 +100,7 @@ fn open_file(read: Reader, mut given: Definition, metrics: Metrics) -> Result<Bo
     Ok(Box::new(PermutationPuzzle::open(model, given, metrics, false)?))
 }
 
-fn read_model(read: Reader, given: &Definition) -> Result<Model> {
+pub(super) fn read_model(read: Reader, given: &Definition) -> Result<Model> {
     let text = given.text.as_deref().unwrap_or("");
     read(text).map_err(|Fault { line, cause }| {
         let shown: String =
@@ -106,23 +114,55 @@ fn read_model(read: Reader, given: &Definition) -> Result<Model> {
 }
 
 /// The chosen generators, with the move names and the whole-puzzle rotations that apply to them.
-struct Choice {
-    vocabulary: Vocabulary,
-    generators: Vec<Turn>,
-    orientation: Orientation,
+pub(super) struct Choice {
+    pub vocabulary: Vocabulary,
+    pub generators: Vec<Turn>,
+    /// The turns of a cube's middle layers, if they cost 1 too.
+    slices: Vec<Turn>,
+    pub orientation: Orientation,
 }
 
 impl Choice {
-    fn on_cube(cube: Cube, model: &Model, chosen: &[String]) -> Result<Self> {
+    pub fn new(
+        cube: Option<Cube>,
+        model: &Model,
+        chosen: &[String],
+        by_slices: bool,
+    ) -> Result<Self> {
+        match cube {
+            Some(cube) => Self::on_cube(cube, model, chosen, by_slices),
+            // A file's own slice moves would turn the centres too.
+            None if by_slices && chosen.is_empty() => {
+                Self::in_model(model, &[FACES.join(",")], true)
+            }
+            None => Self::in_model(model, chosen, by_slices),
+        }
+    }
+
+    fn on_cube(cube: Cube, model: &Model, chosen: &[String], by_slices: bool) -> Result<Self> {
         let mut vocabulary = cube.vocabulary(model);
         let generators = metric::generators(model, &mut vocabulary, chosen)?;
-        let orientation = cube.orientation(model, &vocabulary, &generators)?;
-        Ok(Self { vocabulary, generators, orientation })
+        let mut slices = Vec::new();
+        if by_slices {
+            slices = slices::between(model, Some(cube), &mut vocabulary, &generators)?;
+        }
+        let all = [&generators[..], &slices].concat();
+        let orientation = cube.orientation(model, &vocabulary, &all)?;
+        if orientation.reference == Reference::Nothing {
+            for generator in all {
+                for turn in
+                    vocabulary.entry(generator).sequence.clone().into_iter().chain([generator])
+                {
+                    vocabulary.treat_all_names_as_move(model, turn.named);
+                }
+            }
+        }
+        Ok(Self { vocabulary, generators, slices, orientation })
     }
 
     /// Chooses the generators of any puzzle but a built-in cube. A rotation that `moves()` names is
     /// treated as an ordinary move.
-    fn in_model(model: &Model, chosen: &[String]) -> Result<Self> {
+    fn in_model(model: &Model, chosen: &[String], by_slices: bool) -> Result<Self> {
         let mut vocabulary = Vocabulary::new(model);
         let generators = metric::generators(model, &mut vocabulary, chosen)?;
         for &generator in &generators {
@@ -138,8 +178,12 @@ impl Choice {
             let actions: Vec<Move> = own.map(|named| named.action.clone()).chain(chosen).collect();
             anchor = fixed_slots(model, &actions);
         }
-        let orientation = Orientation::new(vocabulary.rotations(), anchor, false);
-        Ok(Self { vocabulary, generators, orientation })
+        let orientation = Orientation::new(vocabulary.rotations(), anchor, Reference::Axes);
+        let mut slices = Vec::new();
+        if by_slices {
+            slices = slices::between(model, None, &mut vocabulary, &generators)?;
+        }
+        Ok(Self { vocabulary, generators, slices, orientation })
     }
 }
 
@@ -157,6 +201,11 @@ impl PermutationPuzzle {
             omission = Some(Arc::new(relabelling));
         }
         let cube = Cube::find(&given.name, given.text.as_deref().unwrap_or(""));
+        let (mut are_aligned, mut missing_goal) = (is_reopened, None);
+        if let Some(recoloured) = identical::recolour(&model, cube, &mut given)? {
+            (model, missing_goal) = (Arc::new(recoloured.model), recoloured.missing_goal);
+            (omission, are_aligned) = (None, true);
+        }
         let mut metrics = if given.no_inverses { vec!["quarter"] } else { metrics.to_vec() };
         if !given.no_inverses && (cube.is_some() || slices::faces(&model).is_some()) {
             metrics.push("slice");
@@ -168,26 +217,11 @@ impl PermutationPuzzle {
             _ => Metric::Half,
         };
 
-        // A file's own slice moves would turn the centres too.
-        let is_file_by_slices = metric_name == "slice" && cube.is_none() && given.moves.is_empty();
-        let names = if is_file_by_slices {
-            vec![super::cube::FACES.join(",")]
-        } else {
-            given.moves.clone()
-        };
-        let Choice { mut vocabulary, generators: chosen, orientation } =
-            match cube.map(|cube| Choice::on_cube(cube, &model, &names)) {
-                Some(Ok(choice)) => choice,
-                Some(Err(error)) if !is_reopened => return Err(error),
-                _ => Choice::in_model(&model, &names)?,
-            };
+        let Choice { vocabulary, generators: chosen, slices, orientation } =
+            Choice::new(cube, &model, &given.moves, metric_name == "slice")?;
         if metric == Metric::Quarter && given.moves.is_empty() && !model.bandaging.is_empty() {
             metric::check_bandaged_powers(&model, &vocabulary, &chosen)?;
         }
-        let slices = match metric_name {
-            "slice" => slices::between(&model, cube, &mut vocabulary, &chosen)?,
-            _ => Vec::new(),
-        };
         let all = [&chosen[..], &slices].concat();
         let (turns, moves): (Vec<Turn>, Vec<Move>) =
             metric::moves(&model, &vocabulary, &all, metric)?.into_iter().unzip();
@@ -228,9 +262,13 @@ impl PermutationPuzzle {
             model,
             omission,
             quotient: None,
+            missing_goal,
             derived: Arc::default(),
         };
-        let mut this = this.with_given_states(is_reopened)?;
+        let mut this = this.with_given_states(are_aligned)?;
+        if this.missing_goal.is_some() {
+            this.definition.goals.clear();
+        }
         let heuristic =
             choose("`heuristic()`", this.definition.heuristic.as_deref(), this.heuristic_names())?;
         this.definition.heuristic = (heuristic != "none").then(|| heuristic.into());

@@ -3,13 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use super::PermutationPuzzle;
 use super::compiled_move::CompiledMove;
 use super::fields::Fields;
 use super::maps;
 use super::model::{State, Value};
 use super::used_operators::UsedOperators;
-use crate::coordinates::{Counted, ImageTable, SymmetricKeys};
+use super::{PermutationPuzzle, algorithm, forbidden};
+use crate::coordinates::{ImageTable, SymmetricKeys};
 use crate::machine::cpu::Isa;
 use crate::space::{
     Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space, Tally,
@@ -201,10 +201,6 @@ impl<K: Key> Space for Packed<K> {
 }
 
 impl<K: Key> Multiplicity for Packed<K> {
-    fn has_classes(&self) -> bool {
-        self.keys.has_classes()
-    }
-
     fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
         self.keys.tally(&[key])
     }
@@ -220,7 +216,7 @@ impl<K: Key> Goal for Packed<K> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        let keys = SymmetricKeys::new(&self.fields, Vec::new(), Counted::Nothing);
+        let keys = SymmetricKeys::new(&self.fields, Vec::new(), None);
         Some(Box::new(Self::new(self.puzzle.reversed(), self.fields.clone(), keys, None)))
     }
 }
@@ -276,6 +272,11 @@ impl<K: Key> Moves for Packed<K> {
     }
 
     fn reword(&self, solution: Solution) -> Solution {
-        Solution { moves: self.puzzle.with_slice_names(solution.moves), ..solution }
+        let number = |name: String| {
+            self.puzzle.names.iter().position(|known| *known == name).expect("a move's name")
+        };
+        let moves = algorithm::split(&solution.moves).into_iter().map(number).collect();
+        let moves = self.puzzle.write_solution(&forbidden::in_allowed_order(&self.puzzle, moves));
+        Solution { moves, ..solution }
     }
 }

@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use super::cosets::Cosets;
 use super::mask::Mask;
+use super::model::Move;
 use super::model::{State, Value};
-use super::orientation::Goals;
+use super::orientation::renamed;
 use super::relabelling::Relabelling;
 use super::{PermutationPuzzle, notation, reading};
 use crate::error::{Result, refuse};
@@ -32,6 +33,7 @@ pub struct Quotient {
     pub reduction: Reduction,
     /// Whether each start was given whole, and no two are the same in the quotient.
     pub has_whole_starts: bool,
+    pub has_whole_goals: bool,
 }
 
 impl Reduction {
@@ -85,8 +87,46 @@ impl Reduction {
         }
     }
 
+    /// True if states that are the same in the quotient still are after a renaming.
+    fn is_kept_by(&self, names: &[Value]) -> bool {
+        let (Self::Masked(_, relabelling) | Self::Relabelled(relabelling)) = self else {
+            return false;
+        };
+        let mut images = vec![None; relabelling.to.values()];
+        (0..).zip(names).all(|(value, &name)| {
+            let image = relabelling.value(name);
+            *images[usize::from(relabelling.value(value))].get_or_insert(image) == image
+        })
+    }
+
+    /// A `state` of the `whole` puzzle with its pieces named as it is held, after the net `rotation`
+    /// of the moves that led to it. Under those names, `solved` is the solved state. If the state is
+    /// not `known` in full, the result may not depend on what the quotient hides.
+    pub fn as_held(
+        &self,
+        whole: &PermutationPuzzle,
+        (state, is_known): (&[Value], bool),
+        rotation: &Move,
+        solved: &[Value],
+    ) -> Result<State> {
+        let Some(names) = whole.orientation.names_as_held(&whole.model, solved, state, rotation)
+        else {
+            refuse!(
+                "a ? or a `subgroup()` describes the puzzle as it is held, and the pieces of this one \
+                 cannot be named anew after a rotation; leave the rotation out"
+            );
+        };
+        if !is_known && !self.is_kept_by(&names) {
+            refuse!(
+                "a ? or a `subgroup()` describes the puzzle as it is held, and after this rotation that \
+                 takes pieces which the start hides; give `start()` with all its pieces"
+            );
+        }
+        Ok(renamed(state, &names))
+    }
+
     /// A state of the whole puzzle, in the notation of the quotient.
-    fn write(&self, whole: &PermutationPuzzle, state: &[Value]) -> String {
+    pub fn write(&self, whole: &PermutationPuzzle, state: &[Value]) -> String {
         match self {
             Self::Masked(_, relabelling) | Self::Relabelled(relabelling) => {
                 notation::write(&relabelling.to, &relabelling.apply(state))
@@ -142,22 +182,25 @@ impl Quotient {
         PermutationPuzzle { quotient: Some(Arc::new(self)), ..puzzle }
     }
 
-    pub fn goals(&self) -> Goals {
-        let mask = if let Reduction::Masked(mask, _) = &self.reduction {
-            Some(mask.clone())
-        } else {
-            None
+    /// Like [`Reduction::as_held`], for a `state` that moves have made of a `start`.
+    pub fn as_held(
+        &self,
+        (start, is_whole): (&State, bool),
+        state: &[Value],
+        rotation: &Move,
+    ) -> Result<State> {
+        let PermutationPuzzle { model, orientation, .. } = &self.whole;
+        let solved = match orientation.follows_anchor() {
+            true => orientation.held_like(model, &model.solved, start, &model.identity()),
+            false => model.solved.clone(),
         };
-        Goals { states: self.whole.goals.clone(), mask }
-    }
-
-    /// Writes states of the whole puzzle, under the mask of `goals` if they have one.
-    pub fn writer(&self, goals: &Goals) -> impl Fn(&State) -> String {
-        let reduction = match &goals.mask {
-            Some(mask) => Reduction::of_mask(&self.whole, mask.clone()),
-            None => self.reduction.clone(),
-        };
-        move |state| reduction.write(&self.whole, state)
+        // A start that shows only solved pieces is taken to be solved.
+        self.reduction.as_held(
+            &self.whole,
+            (state, is_whole || *start == solved),
+            rotation,
+            &solved,
+        )
     }
 }
 

@@ -50,6 +50,7 @@ impl Relabelling {
             }
         };
         to.moves = from.moves.iter().map(restrict).collect();
+        to.piece_names = from.piece_names.clone();
         to.forbidden_pairs = from.forbidden_pairs.clone();
         to.illegal = from
             .illegal

@@ -4,7 +4,8 @@
 use super::PermutationPuzzle;
 use super::algorithm;
 use super::model::{Move, State, Turn};
-use super::orientation::Goals;
+use super::quotient::{Quotient, Reduction};
+use super::states::OUTSIDE_GROUP;
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::{Definition, Replay};
 
@@ -18,7 +19,7 @@ struct Play<'a> {
 
 impl<'a> Play<'a> {
     fn new(puzzle: &'a PermutationPuzzle, state: State) -> Self {
-        let rotation = puzzle.orientation.follows_anchor.then(|| puzzle.model.identity());
+        let rotation = puzzle.orientation.follows_anchor().then(|| puzzle.model.identity());
         Self { puzzle, state, rotation }
     }
 
@@ -56,6 +57,35 @@ impl<'a> Play<'a> {
     }
 }
 
+impl Quotient {
+    /// The starts after a scramble, and the goals, as a definition has them.
+    fn scrambled(&self, turns: &[Turn]) -> Result<(Vec<String>, Vec<String>)> {
+        let Self { whole, reduction, has_whole_starts, has_whole_goals } = self;
+        let write = |state: &State, is_whole: bool| {
+            if is_whole { whole.write(state) } else { reduction.write(whole, state) }
+        };
+        let is_relabelled = matches!(reduction, Reduction::Relabelled(_));
+        let scrambled = |start: &State| {
+            let Play { mut state, rotation, .. } = whole.play_scramble(start, turns)?;
+            if let Some(rotation) = rotation {
+                state = self.as_held((start, *has_whole_starts), &state, &rotation)?;
+            }
+            let is_whole = *has_whole_starts || is_relabelled && !whole.is_outside_group(start);
+            if !is_whole && is_relabelled {
+                let turned = whole.play_scramble(&whole.model.solved, turns)?.state;
+                if whole.is_outside_group(&turned) {
+                    refuse!("{OUTSIDE_GROUP}");
+                }
+            }
+            Ok(write(&state, is_whole))
+        };
+        // A start outside the group needs goals that stand for one coset each.
+        let goal = |goal: &State| write(goal, *has_whole_goals && is_relabelled);
+        let starts = whole.starts.iter().map(scrambled).collect::<Result<_>>()?;
+        Ok((starts, whole.goals.iter().map(goal).collect()))
+    }
+}
+
 impl PermutationPuzzle {
     fn read_moves(&self, moves: &str) -> Result<Vec<Turn>> {
         self.vocabulary.read(moves).map_err(|cause| Error::Input(format!("in the moves: {cause}")))
@@ -65,60 +95,63 @@ impl PermutationPuzzle {
         Error::Input(format!("move {} ({}) {cause}", at + 1, self.vocabulary.name(turn)))
     }
 
-    /// The puzzle on which typed moves are played, and its goals.
-    fn whole_and_goals(&self) -> (&Self, Goals) {
-        match &self.quotient {
-            Some(quotient) => (&quotient.whole, quotient.goals()),
-            None => (self, Goals { states: self.goals.clone(), mask: None }),
+    /// Plays a scramble, which may use every named move.
+    fn play_scramble(&self, start: &State, turns: &[Turn]) -> Result<Play<'_>> {
+        let mut play = Play::new(self, start.clone());
+        for (at, &turn) in turns.iter().enumerate() {
+            play.turn(turn, 1).map_err(|cause| self.refusal(at, turn, &cause))?;
         }
-    }
-
-    /// Writes states of the whole puzzle as this one does.
-    fn write_all(&self, states: &[State], goals: &Goals) -> Vec<String> {
-        match &self.quotient {
-            Some(quotient) => states.iter().map(quotient.writer(goals)).collect(),
-            None => states.iter().map(|state| self.write(state)).collect(),
-        }
+        Ok(play)
     }
 
     pub(super) fn scrambled(&self, moves: &str) -> Result<Definition> {
-        let ((whole, mut goals), turns) = (self.whole_and_goals(), self.read_moves(moves)?);
-        let (mut starts, mut rotation) = (Vec::new(), None);
-        for start in &whole.starts {
-            let mut play = Play::new(whole, start.clone());
-            for (at, &turn) in turns.iter().enumerate() {
-                play.turn(turn, 1).map_err(|cause| self.refusal(at, turn, &cause))?;
+        let turns = self.read_moves(moves)?;
+        let (starts, mut goals) = match &self.quotient {
+            Some(quotient) => quotient.scrambled(&turns)?,
+            None => {
+                let (mut starts, mut goals, mut rotation) = (Vec::new(), self.goals.clone(), None);
+                for start in &self.starts {
+                    let play = self.play_scramble(start, &turns)?;
+                    starts.push(play.state);
+                    rotation = play.rotation;
+                }
+                if let Some(rotation) = rotation {
+                    (starts, goals) =
+                        self.orientation.align_all(&self.model, starts, &rotation, &goals)?;
+                }
+                let write =
+                    |states: Vec<State>| states.iter().map(|state| self.write(state)).collect();
+                (write(starts), write(goals))
             }
-            starts.push(play.state);
-            rotation = play.rotation;
+        };
+        if self.missing_goal.is_some() {
+            goals = Vec::new();
         }
-        if let Some(rotation) = rotation {
-            (starts, goals) =
-                whole.orientation.align_all(&whole.model, starts, &rotation, &goals)?;
-        }
-        let is_whole = self.quotient.as_ref().is_none_or(|quotient| quotient.has_whole_starts);
-        Ok(Definition {
-            starts: if is_whole { whole } else { self }.write_all(&starts, &goals),
-            goals: self.write_all(&goals.states, &goals),
-            ..self.definition.clone()
-        })
+        Ok(Definition { starts, goals, ..self.definition.clone() })
     }
 
     /// A quotient gives the end as a whole state if the `start` is one.
     pub(super) fn replayed(&self, start: &str, moves: &str) -> Result<Replay> {
-        let (whole, mut goals) = self.whole_and_goals();
-        let (start, is_whole) = match &self.quotient {
-            Some(quotient) => quotient.reduction.read(whole, "`start()`", start)?,
-            None => (self.read_state("`start()`", start)?, true),
-        };
-        let (Play { state: mut end, rotation, .. }, length) =
-            whole.play_generators(start, moves)?;
-        if let Some(rotation) = rotation {
-            (end, goals) = whole.orientation.align(&whole.model, end, &rotation, &goals);
+        if let Some(quotient) = &self.quotient {
+            let Quotient { whole, reduction, .. } = &**quotient;
+            let (start, is_whole) = reduction.read(whole, "`start()`", start)?;
+            let (Play { state: mut end, rotation, .. }, length) =
+                whole.play_generators(start.clone(), moves)?;
+            if let Some(rotation) = rotation {
+                end = quotient.as_held((&start, is_whole), &end, &rotation)?;
+            }
+            let solved = self.missing_goal.is_none() && self.goals.contains(&reduction.apply(&end));
+            let end = if is_whole { whole.write(&end) } else { reduction.write(whole, &end) };
+            return Ok(Replay { end, length, solved });
         }
-        let reduced = self.write_all(std::slice::from_ref(&end), &goals).remove(0);
-        let solved = self.write_all(&goals.states, &goals).contains(&reduced);
-        Ok(Replay { end: if is_whole { whole.write(&end) } else { reduced }, length, solved })
+        let (Play { state, rotation, .. }, length) =
+            self.play_generators(self.read_state("`start()`", start)?, moves)?;
+        let (end, goals) = match rotation {
+            Some(rotation) => self.orientation.align(&self.model, state, &rotation, &self.goals),
+            None => (state, self.goals.clone()),
+        };
+        let solved = self.missing_goal.is_none() && goals.contains(&end);
+        Ok(Replay { end: self.write(&end), length, solved })
     }
 
     /// Plays `moves` from `start`, and measures their length.
@@ -166,11 +199,11 @@ impl PermutationPuzzle {
 
     /// Decomposes `turn` into a step, its number of repeats, and the total cost in the metric.
     /// `None` if the moves in use cannot make the turn.
-    fn measure(&self, turn: Turn) -> Option<(Turn, u32, u32)> {
+    pub(super) fn measure(&self, turn: Turn) -> Option<(Turn, u32, u32)> {
         let model = &*self.model;
         let rotation = self.vocabulary.rotation(model, turn);
         let rotation = rotation.filter(|rotation| *rotation != model.identity());
-        if (rotation.is_none() || self.orientation.follows_anchor)
+        if (rotation.is_none() || self.orientation.follows_anchor())
             && let Some((step, times)) = self.steps(turn)
         {
             return Some((step, times, times));

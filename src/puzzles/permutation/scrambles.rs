@@ -8,7 +8,7 @@ use super::model::{Model, State};
 use super::{PermutationPuzzle, metric, notation};
 use crate::error::{Error, Result, refuse};
 use crate::puzzles::instance::Open;
-use crate::puzzles::{Definition, Levels, escape_controls};
+use crate::puzzles::{Definition, Levels, choose, escape_controls};
 
 /// ksolve's default for `MaxDepth`, which stands for no limit.
 const UNLIMITED_DEPTH: u32 = 999;
@@ -22,7 +22,7 @@ const TITLE_CHARACTERS: usize = 100;
 pub fn read(
     puzzle: PermutationPuzzle,
     file_name: &str,
-    text: &str,
+    text: String,
     given: Definition,
     open: Open,
 ) -> Result<Levels> {
@@ -34,13 +34,13 @@ pub fn read(
     let name = file_name.to_owned();
     let error = move |Fault { line, cause }| Error::Input(format!("{name}:{line}: {cause}"));
     let scrambles = scr::read(text).map_err(&error)?;
-    if scrambles.is_empty() {
+    if scrambles.count() == 0 {
         refuse!("{file_name} has no Scramble or ScrambleAlg");
     }
     let puzzle = puzzle.quotient.as_ref().map_or(&puzzle, |quotient| &quotient.whole).clone();
-    let count = scrambles.len();
+    let count = scrambles.count();
     let define = move |at: usize| {
-        let scramble = &scrambles[at];
+        let scramble = &scrambles.get(at);
         let definition = define(&puzzle, scramble, given.clone(), open).map_err(&error)?;
         let title = match &*scramble.name {
             "" => format!("line {}", scramble.line),
@@ -112,15 +112,10 @@ fn apply_settings(
         ))
         .at(line);
     }
-    if let Some((line, slack @ 1..)) = settings.slack {
-        return Err(format!(
-            "Strata cannot apply Slack {slack}, since it gives one shortest solution; remove this line"
-        ))
-        .at(line);
-    }
+    given.slack = settings.slack.map(|(_, slack)| slack).filter(|&slack| slack > 0);
     if let Some((line, metric)) = settings.metric {
         if let Some(other) = &given.metric
-            && !other.eq_ignore_ascii_case(metric)
+            && choose("`metric()`", Some(other), &[metric]).is_err()
         {
             return Err(format!(
                 "this line asks for the metric {metric}, and `metric()` for {other}"

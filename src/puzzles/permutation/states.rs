@@ -9,20 +9,30 @@ use super::cube::Cube;
 use super::cube::facelets::Stickers;
 use super::mask::Mask;
 use super::model::State;
-use super::orientation::Goals;
+use super::orientation::Reference;
 use super::quotient::{Quotient, Reduction, common_mask};
 use crate::error::{Result, refuse};
 
-fn distinct(mut states: Vec<State>) -> Vec<State> {
+pub const OUTSIDE_GROUP: &str = "`subgroup()`: a state is outside the group of the moves in use, \
+    so give each `start()` and `goal()` with all its pieces";
+
+pub fn distinct(mut states: Vec<State>) -> Vec<State> {
     states.sort();
     states.dedup();
     states
 }
 
+/// The starts or the goals, and whether all were given with all their pieces.
+struct Given {
+    states: Vec<State>,
+    are_whole: bool,
+}
+
 impl PermutationPuzzle {
     /// The puzzle with the starts and the goals of its definition. With a mask or a subgroup, that is
-    /// a quotient of this one.
-    pub(super) fn with_given_states(self, is_reopened: bool) -> Result<Self> {
+    /// a quotient of this one. Unless they `are_aligned` already, the states are turned so that all
+    /// are held alike.
+    pub(super) fn with_given_states(self, are_aligned: bool) -> Result<Self> {
         self.check_colour_schemes()?;
         let solved = vec![self.model.solved.clone()];
         let mut this = self.with_states(solved.clone(), solved);
@@ -34,47 +44,87 @@ impl PermutationPuzzle {
             this.definition.subgroup = names;
             Some(Reduction::of_cosets(&this, Arc::clone(cosets.insert(Arc::new(found)))))
         };
-        let (starts, are_starts_whole) =
+        let mut starts =
             this.read_states("`start()`", &this.definition.starts, reduction.as_ref())?;
-        let (goals, are_goals_whole) =
-            this.read_states("`goal()`", &this.definition.goals, reduction.as_ref())?;
-        let mask = if let Some(Reduction::Masked(mask, _)) = &reduction {
-            Some(mask.clone())
-        } else {
-            None
-        };
-        let (mut starts, mut goals) = (starts, Goals { states: goals, mask });
-
-        let (model, orientation) = (&*this.model, &this.orientation);
-        let is_aligned = |state: &State| orientation.agree_on_anchor(state, &starts[0]);
-        if orientation.follows_anchor
-            && !is_reopened
-            && !starts.iter().chain(&goals.states).all(is_aligned)
+        let mut goals = this.read_states("`goal()`", &this.definition.goals, reduction.as_ref())?;
+        if !are_aligned {
+            this.align(&mut starts, &mut goals, reduction.as_ref())?;
+        }
+        if let Some(cosets) = cosets
+            && this.needs_representatives([&starts, &goals])?
         {
-            (starts, goals) = orientation.align_all(model, starts, &model.identity(), &goals)?;
-            reduction =
-                goals.mask.clone().map(|mask| Reduction::of_mask(&this, mask)).or(reduction);
-        }
-        if let Some(cosets) = cosets {
-            // Identical pieces could hide that a state is not in the group.
-            let is_outside =
-                |state| this.theory().unsolvability_reason(&this, &model.solved, state).is_some();
-            if are_starts_whole && starts.iter().any(is_outside)
-                || are_goals_whole && goals.states.iter().any(is_outside)
-            {
-                reduction = Some(Reduction::Represented(cosets));
-            }
+            reduction = Some(Reduction::Represented(cosets));
         }
 
-        let mut whole = this.with_states(starts, goals.states);
+        let mut shown_goals = goals.states.clone();
+        if this.orientation.reference == Reference::Nothing && reduction.is_none() {
+            let rotations = |goal: &State| this.orientation.rotations_of(&this.model, goal);
+            let least = |goal: &State| rotations(goal).into_iter().min();
+            shown_goals = distinct(goals.states.iter().filter_map(least).collect());
+            goals.states = distinct(shown_goals.iter().flat_map(rotations).collect());
+        }
+        let mut whole = this.with_states(starts.states, goals.states);
         whole.definition.starts = whole.starts.iter().map(|state| whole.write(state)).collect();
-        whole.definition.goals = whole.goals.iter().map(|state| whole.write(state)).collect();
-        Ok(match reduction {
-            Some(reduction) => {
-                Quotient { whole, reduction, has_whole_starts: are_starts_whole }.into_puzzle()
-            }
-            None => whole,
-        })
+        whole.definition.goals = shown_goals.iter().map(|state| whole.write(state)).collect();
+        let Some(reduction) = reduction else { return Ok(whole) };
+        let (has_whole_starts, has_whole_goals) = (starts.are_whole, goals.are_whole);
+        Ok(Quotient { whole, reduction, has_whole_starts, has_whole_goals }.into_puzzle())
+    }
+
+    /// Makes the starts and the goals of a cube agree on its anchor.
+    fn align(
+        &self,
+        starts: &mut Given,
+        goals: &mut Given,
+        reduction: Option<&Reduction>,
+    ) -> Result<()> {
+        let (model, orientation, identity) =
+            (&*self.model, &self.orientation, self.model.identity());
+        let is_aligned = |state: &State| orientation.agree_on_anchor(state, &starts.states[0]);
+        if !orientation.follows_anchor()
+            || starts.states.iter().chain(&goals.states).all(is_aligned)
+        {
+            return Ok(());
+        }
+        let Some(reduction) = reduction else {
+            let given = std::mem::take(&mut starts.states);
+            (starts.states, goals.states) =
+                orientation.align_all(model, given, &identity, &goals.states)?;
+            return Ok(());
+        };
+        let as_held = |start: &State| {
+            reduction.as_held(self, (start, starts.are_whole), &identity, &model.solved)
+        };
+        starts.states = distinct(starts.states.iter().map(as_held).collect::<Result<_>>()?);
+        // A goal that hides the anchor's piece does not say how it is held.
+        let is_shown = |&slot: &usize| match reduction {
+            Reduction::Masked(mask, _) => mask.shows(model.split(model.solved[slot]).0),
+            _ => true,
+        };
+        if orientation.followed_slots().iter().all(is_shown) {
+            let held = |goal: &State| orientation.held_like(model, goal, &model.solved, &identity);
+            goals.states = distinct(goals.states.iter().map(held).collect());
+        }
+        Ok(())
+    }
+
+    /// True if theory shows that the moves cannot make `state` of the solved state.
+    pub(super) fn is_outside_group(&self, state: &State) -> bool {
+        self.theory().unsolvability_reason(self, &self.model.solved, state).is_some()
+    }
+
+    /// Identical pieces stand for the cosets within the group of the moves. They could hide that a
+    /// state is outside it, so then each coset needs a representative.
+    fn needs_representatives(&self, given: [&Given; 2]) -> Result<bool> {
+        let has_outside = |are_whole: bool| {
+            let states = given.iter().filter(|given| given.are_whole == are_whole);
+            states.flat_map(|given| &given.states).any(|state| self.is_outside_group(state))
+        };
+        let is_needed = has_outside(true);
+        if is_needed && has_outside(false) {
+            refuse!("{OUTSIDE_GROUP}");
+        }
+        Ok(is_needed)
     }
 
     fn given_mask(&self) -> Result<Option<Mask>> {
@@ -105,13 +155,13 @@ impl PermutationPuzzle {
     }
 
     /// The states in `texts`, sorted and without duplicates, or the solved state if `texts` is
-    /// empty. Also says whether all were given whole.
+    /// empty.
     fn read_states(
         &self,
         option: &str,
         texts: &[String],
         reduction: Option<&Reduction>,
-    ) -> Result<(Vec<State>, bool)> {
+    ) -> Result<Given> {
         if texts.is_empty() {
             // The puzzle may forbid its own solved state.
             return self.read_states(
@@ -126,14 +176,23 @@ impl PermutationPuzzle {
         };
         let (states, are_whole): (Vec<State>, Vec<bool>) =
             texts.iter().map(read).collect::<Result<_>>()?;
-        Ok((distinct(states), !are_whole.contains(&false)))
+        Ok(Given { states: distinct(states), are_whole: !are_whole.contains(&false) })
     }
 
     /// Reads one of this puzzle's states. A quotient also takes a state of the whole puzzle.
     pub(super) fn read_state(&self, option: &str, text: &str) -> Result<State> {
         if let Some(quotient) = &self.quotient {
             let Quotient { whole, reduction, .. } = &**quotient;
-            return Ok(reduction.apply(&reduction.read(whole, option, text)?.0));
+            let (state, is_whole) = reduction.read(whole, option, text)?;
+            if is_whole
+                && matches!(reduction, Reduction::Relabelled(_))
+                && whole.is_outside_group(&state)
+            {
+                let cause =
+                    "it is outside the group of the moves in use, and so in none of its cosets";
+                return Err(super::reading::refusal(option, text, cause));
+            }
+            return Ok(reduction.apply(&state));
         }
         match self.read_masked(option, text)? {
             (mask, state) if mask.hides_nothing() => Ok(state),

@@ -57,7 +57,10 @@ impl PermutationPuzzle {
             model.sets.iter().map(|set| set.slots.clone().collect()).collect();
         let is_alike = |orbit: &Vec<usize>| {
             let first = contents(model, &self.starts[0], orbit);
-            self.starts.iter().all(|start| contents(model, start, orbit) == first)
+            let in_cosets =
+                self.cosets().into_iter().flat_map(|cosets| cosets.neighbours(&self.starts[0]));
+            (self.starts.iter().cloned().chain(in_cosets))
+                .all(|state| contents(model, &state, orbit) == first)
         };
         let orbits = if self.orbits.iter().all(is_alike) { &self.orbits } else { &sets };
         let is_twisted = |&slot: &usize| {

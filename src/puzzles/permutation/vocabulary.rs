@@ -66,6 +66,15 @@ impl Vocabulary {
         self.entries[named].rotation = None;
     }
 
+    /// The same for every name of the move `named`, or of its inverse.
+    pub fn treat_all_names_as_move(&mut self, model: &Model, named: usize) {
+        let action = self.entries[named].action.clone();
+        let both = [model.inverse(&action), action];
+        for entry in self.entries.iter_mut().filter(|entry| both.contains(&entry.action)) {
+            entry.rotation = None;
+        }
+    }
+
     pub fn entry(&self, turn: Turn) -> &Entry {
         &self.entries[turn.named]
     }

@@ -241,10 +241,6 @@ impl<K: Key> Space for PackedTiles<K> {
 }
 
 impl<K: Key> Multiplicity for PackedTiles<K> {
-    fn has_classes(&self) -> bool {
-        self.relabelling.is_some()
-    }
-
     #[inline(always)]
     fn tally(&self, key: K, _scratch: &mut Vec<K>) -> Tally {
         let Some(names) = &self.relabelling else { return Tally { states: 1, classes: 1 } };

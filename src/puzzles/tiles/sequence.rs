@@ -302,10 +302,6 @@ impl<K: Key> Space for FrontierTiles<K> {
 }
 
 impl<K: Key> Multiplicity for FrontierTiles<K> {
-    fn has_classes(&self) -> bool {
-        self.transposition.is_some()
-    }
-
     /// A state that is its own transpose has symmetric used-operator bits. Few other states do, so
     /// that cheap test comes before the transposition.
     #[inline(always)]

@@ -7,15 +7,17 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 
+use crate::puzzles::is_error_value;
+
 /// The accepted thousands separators.
 const THOUSANDS_SEPARATORS: [char; 6] = [',', '_', '\'', ' ', '\u{a0}', '\u{202f}'];
 
 const TWO_NUMBERS: &str = "a row needs two whole numbers, such as `5 26` or `5,26`";
 
 /// The fields of a line, without its comment and without empty fields at its end.
-struct Line {
+pub struct Line {
     number: usize,
-    fields: Vec<String>,
+    pub fields: Vec<String>,
     /// False if only spaces separate the fields, as they do the words of a title.
     has_delimiter: bool,
 }
@@ -172,7 +174,7 @@ impl Columns {
 }
 
 impl Line {
-    fn new(number: usize, text: &str) -> Self {
+    pub fn new(number: usize, text: &str) -> Self {
         let text = without_comment(text).trim();
         // The delimiter is what follows the first field, so that numbers may use the other
         // characters as thousands separators.
@@ -199,13 +201,13 @@ impl Line {
         self.fields[0].eq_ignore_ascii_case("total")
     }
 
-    fn error(&self, cause: &str) -> String {
+    pub fn error(&self, cause: &str) -> String {
         format!("line {}: {cause}", self.number)
     }
 }
 
 /// `line` up to the `#` that begins its comment. The `#` of a spreadsheet's error value does not.
-fn without_comment(line: &str) -> &str {
+pub fn without_comment(line: &str) -> &str {
     let mut start = 0;
     while let Some(hash) = line[start..].find('#').map(|offset| start + offset) {
         let word = line[hash..].split([',', ';', '\t', ' ', '"']).next().unwrap_or_default();
@@ -220,20 +222,12 @@ fn without_comment(line: &str) -> &str {
     line
 }
 
-/// True for `#N/A`, `#DIV/0!`, `#NAME?`, their translations, and the `###` of a narrow column.
-fn is_error_value(field: &str) -> bool {
-    let Some(name) = field.strip_prefix('#') else { return false };
-    let is_capitals = name.contains(char::is_uppercase) && !name.contains(char::is_lowercase);
-    is_capitals && (name.ends_with(['!', '?']) || name.contains('/') || name == "NV")
-        || name.len() >= 2 && name.bytes().all(|byte| byte == b'#')
-}
-
 /// True if `field` begins as a number does.
 fn is_numeric(field: &str) -> bool {
     field.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
 }
 
-fn whole_number(text: &str) -> Option<BigUint> {
+pub fn whole_number(text: &str) -> Option<BigUint> {
     let groups: Vec<&str> = text.split(THOUSANDS_SEPARATORS).collect();
     let is_grouped = groups.len() == 1
         || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);

@@ -20,6 +20,8 @@ pub enum Way {
     Forward,
     /// From the position's goals, by the inverse moves.
     Backward,
+    /// From the nearest goals in the table, which a rule defines, by moves that undo each other.
+    FromGoalsInTable,
 }
 
 /// The vectors of some states, ascending, if `space` reads them all.
@@ -29,6 +31,11 @@ fn vectors(space: &AnySpace, states: &[String]) -> Option<Vec<Vector>> {
     all.sort();
     all.dedup();
     Some(all)
+}
+
+/// The solution from the starts of `space` whose states are those of `path` in reverse.
+fn backward<K: Key>(space: &dyn Space<Key = K>, path: &[K]) -> Option<Solution> {
+    paths(space).solution(None, &path.iter().rev().copied().collect::<Vec<K>>())
 }
 
 impl Distances {
@@ -70,6 +77,13 @@ impl Distances {
         }
         match (are_table_starts(&wanted.starts), puzzle.solvability().can_search_backward()) {
             (true, true) => Ok((own, Way::Backward)),
+            // Which pieces are identical may depend on the goal.
+            (true, false) if self.is_reversible() && wanted.goals == stored.puzzle.goals => {
+                Ok((own, Way::FromGoalsInTable))
+            }
+            (true, false) if self.is_reversible() => {
+                refuse!("{path} holds the distances for another goal")
+            }
             (true, false) => refuse!(
                 "a look-up needs moves that can be undone; solve without this `directory()`"
             ),
@@ -88,6 +102,16 @@ impl Distances {
         puzzle: &dyn Instance,
         threads: usize,
     ) -> Result<Route<K>> {
+        if way == Way::FromGoalsInTable {
+            let (space, starts) = (Arc::<dyn Space<Key = K>>::from(space), Vec::new());
+            let goals = self.nearest_goals(&*space, threads)?;
+            let route = self.route_from(Arc::clone(&space), way, starts, threads);
+            return Ok(Route {
+                starts: goals,
+                solution: Box::new(move |path| backward(&*space, path)),
+                ..route
+            });
+        }
         if way != Way::Backward {
             return Ok(self.route_from(
                 space.into(),
@@ -99,12 +123,35 @@ impl Distances {
         let Some(reversed) = space.capabilities().goal.and_then(|goal| goal.reversed()) else {
             refuse!("{} cannot be searched from its goals", puzzle.definition().name);
         };
-        let solution = move |path: &[K]| {
-            paths(&*space).solution(None, &path.iter().rev().copied().collect::<Vec<K>>())
-        };
+        let solution = move |path: &[K]| backward(&*space, path);
         let starts = reversed.starts();
         let route = self.route_from(reversed.into(), way, Vec::new(), threads);
         Ok(Route { starts, solution: Box::new(solution), ..route })
+    }
+
+    /// The goals of `space` in the first layer that has any. Fails if the table stops before them.
+    fn nearest_goals<K: Key>(&self, space: &dyn Space<Key = K>, threads: usize) -> Result<Vec<K>> {
+        let mut goals = Vec::new();
+        for depth in 0..=self.last_depth() as usize {
+            self.layer_vectors(depth, threads, &mut |vectors| {
+                let keys = vectors
+                    .chunks(self.form.width())
+                    .filter_map(|state| paths(space).key_of_vector(state));
+                goals.extend(keys.filter_map(|key| space.capabilities().goal?.goal_in(key)));
+                Ok(true)
+            })?;
+            if !goals.is_empty() {
+                return Ok(goals);
+            }
+        }
+        if self.table().end.is_none() {
+            refuse!(
+                "{} stops at depth {}, before any goal; count it deeper, or solve without this `directory()`",
+                self.path().display(),
+                self.last_depth()
+            );
+        }
+        Ok(goals)
     }
 
     fn route_from<K: Key>(
@@ -150,7 +197,7 @@ impl Distances {
         let solution = with_space!(space, space => self.route(space, way, puzzle, 1)?.look_up())?;
         let unsolvable = || {
             let reason = match way {
-                Way::Backward => {
+                Way::Backward | Way::FromGoalsInTable => {
                     "The run holds every state that the start leads to, and no goal is among them."
                 }
                 _ => {

@@ -96,10 +96,6 @@ impl<C> LayerSearch for SolutionCount<'_, C> {
         self.search.deepest()
     }
 
-    fn has_classes(&self) -> bool {
-        self.search.has_classes()
-    }
-
     fn finish(&mut self, length: Option<u32>, progress: &Progress) -> JointlyPausable<Totals> {
         let mut solutions = BigUint::ZERO;
         if let Some(length) = length {

@@ -160,7 +160,7 @@ impl<'a> RunWriter<'a> {
     pub fn finish(mut self, run: &mut Run) -> Result<()> {
         self.end_block()?;
         let own = |file: DataFile| RunFile { file: file.id(), handle: Some(file), salt: self.salt };
-        run.files.extend(self.file.map(DataWriter::finish).map(own));
+        run.files.extend(self.file.map(DataWriter::finish).transpose()?.map(own));
         Ok(())
     }
 }

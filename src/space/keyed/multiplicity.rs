@@ -11,9 +11,9 @@ pub trait Multiplicity: Space {
     /// How many states and classes a record stands for. `scratch` is free to use.
     fn tally(&self, record: Self::Key, scratch: &mut Vec<Self::Key>) -> Tally;
 
-    /// True if keys stand for classes under a symmetry, whose number is worth reporting.
-    fn has_classes(&self) -> bool {
-        false
+    /// How many keys, and classes of keys, a record stands for if its payload is ignored.
+    fn tally_key(&self, _record: Self::Key) -> Tally {
+        Tally::ONE
     }
 
     /// The sum of the tallies of `records`.
@@ -36,6 +36,10 @@ pub trait Multiplicity: Space {
 pub struct Tally {
     pub states: u64,
     pub classes: u64,
+}
+
+impl Tally {
+    pub const ONE: Self = Self { states: 1, classes: 1 };
 }
 
 impl AddAssign for Tally {

@@ -72,10 +72,6 @@ impl<C> LayerSearch for DistanceSearch<'_, C> {
         self.engine.as_ref().is_some_and(|engine| engine.must_commit())
     }
 
-    fn has_classes(&self) -> bool {
-        self.engine.as_ref().is_some_and(|engine| engine.has_classes())
-    }
-
     fn finish(&mut self, _length: Option<u32>, progress: &Progress) -> JointlyPausable<Totals> {
         ALONE.pause_if_any(!self.builder.finish(progress)?).map(|()| Totals::default())
     }

@@ -126,6 +126,6 @@ impl PartWriter {
         self.unwritten.extend_from_slice(index);
         self.file.write(&self.unwritten)?;
         let (blocks, index_crc32) = (self.index.len(), crc32fast::hash(index));
-        Ok(PartFile { file: self.file.finish(), blocks, index_crc32, index: OnceLock::new() })
+        Ok(PartFile { file: self.file.finish()?, blocks, index_crc32, index: OnceLock::new() })
     }
 }

@@ -90,7 +90,9 @@ impl ExtentWriter {
         if !self.unwritten.is_empty() {
             self.write(run)?;
         }
-        let Some(file) = self.file.map(DataWriter::finish) else { return Ok(Vec::new()) };
+        let Some(file) = self.file.map(DataWriter::finish).transpose()? else {
+            return Ok(Vec::new());
+        };
         let extent = |(part, stored): (usize, StoredExtent)| {
             let slice = file.slice(stored.start, stored.bytes).expect("it has been written");
             (

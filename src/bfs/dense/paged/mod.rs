@@ -240,10 +240,6 @@ impl LayerSearch for PagedEngine<'_> {
     fn deepest(&mut self) -> Result<Vec<String>> {
         Ok(SpaceRef::Rows(&*self.rows.space).antipodes(self.deepest.0, &self.deepest.1))
     }
-
-    fn has_classes(&self) -> bool {
-        self.classes.is_some()
-    }
 }
 
 impl<C: From<Checkpoint>> DenseSearch<C> for PagedEngine<'_> {

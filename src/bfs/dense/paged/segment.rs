@@ -132,7 +132,8 @@ impl Segment {
         if let (None, Some(bytes)) = (self.file.get(), self.in_memory()) {
             let mut writer = run.create_file()?;
             writer.write(bytes)?;
-            self.file.get_or_init(|| writer.finish());
+            let file = writer.finish()?;
+            self.file.get_or_init(|| file);
         }
         let file = self.file.get().expect("a segment is in memory or in a file").clone();
         Ok((StoredSegment { file: file.id(), rows: self.rows.clone(), index: self.index }, file))
@@ -237,7 +238,12 @@ impl<'a> SegmentWriter<'a> {
                 .memory
                 .take()
                 .map(|memory| (memory, self.length, Arc::clone(&self.place.spare))),
-            file: self.file.take().map_or_else(OnceLock::new, |file| file.finish().into()),
+            file: self
+                .file
+                .take()
+                .map(DataWriter::finish)
+                .transpose()?
+                .map_or_else(OnceLock::new, OnceLock::from),
             index: (index.len() as u64, crc32fast::hash(&index)),
         });
         self.entries.clear();

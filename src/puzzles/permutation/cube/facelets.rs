@@ -1,5 +1,5 @@
-//! A built-in cube given by its stickers: as facelets in Kociemba's order, or as a KPattern of
-//! cubing.js. A piece is named by its faces, such as `URF`.
+//! A built-in cube given by its stickers: as facelets in Kociemba's order, as cubies in Michael
+//! Reid's, or as a KPattern of cubing.js. A piece is named by its faces, such as `URF`.
 
 use std::collections::BTreeMap;
 
@@ -47,7 +47,7 @@ pub fn resembles_facelets(name: &str, text: &str) -> bool {
 }
 
 impl Stickers {
-    /// Reads facelets or a KPattern. `None` if `text` is in neither form.
+    /// Reads facelets, cubies or a KPattern. `None` if `text` is in none of those forms.
     pub fn read(cube: Cube, text: &str) -> Option<Result<Self, String>> {
         if kpattern::is_kpattern(text) {
             return Some(kpattern::parse(text).and_then(|pattern| Self::of_kpattern(&pattern)));
@@ -57,6 +57,17 @@ impl Stickers {
             text.chars().filter(|&c| !is_separator(c)).map(|c| c.to_ascii_uppercase()).collect();
         if !colours.iter().all(|c| c.is_alphanumeric()) {
             return None;
+        }
+        let words: Vec<&str> = text.split(is_separator).filter(|word| !word.is_empty()).collect();
+        let is_cubie = |word: &&str| {
+            (2..=3).contains(&word.len()) && word.chars().all(|c| c.is_ascii_alphabetic())
+        };
+        let has_only_corners =
+            words.len() == CORNERS.len() && matches!(cube, Cube::Two | Cube::Corners);
+        if words.iter().all(is_cubie)
+            && (words.len() == CORNERS.len() + EDGES.len() || has_only_corners)
+        {
+            return Some(Self::of_cubies(&words));
         }
         match colours.len() {
             54 => Some(Self::of_facelets(&colours, 3)),
@@ -87,6 +98,25 @@ impl Stickers {
             let touches = [true, row == 0, row == size - 1, column == 0, column == size - 1];
             let slot = sorted((0..5).filter(|&side| touches[side]).map(|side| faces[side]));
             stickers.0.insert((slot, faces[0]), colour);
+        }
+        Ok(stickers)
+    }
+
+    /// The cubie in each slot, by its faces in the order of the slot's: the edges first, if it has any.
+    fn of_cubies(cubies: &[&str]) -> Result<Self, String> {
+        let [(_, corners), (_, edges), _] = KPATTERN_ORBITS;
+        let slots = edges[..cubies.len() - corners.len()].iter().chain(corners);
+        let mut stickers = Self::default();
+        for (slot, cubie) in slots.zip(cubies) {
+            if slot.len() != cubie.len() {
+                let order = [edges, corners].concat().join(" ");
+                return Err(format!(
+                    "{cubie} does not fit the place {slot}; cubies come in the order {order}"
+                ));
+            }
+            for (face, colour) in slot.chars().zip(cubie.to_ascii_uppercase().chars()) {
+                stickers.0.insert((sorted(slot.chars()), face), colour);
+            }
         }
         Ok(stickers)
     }

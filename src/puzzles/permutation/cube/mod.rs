@@ -2,14 +2,15 @@
 //! orientation in space.
 //!
 //! On `cube3` and `cube-corners` the reference is the centres, which are not stored. On `cube2`,
-//! and on `cube3` with generators that move the centres, it is a piece that no generator moves.
+//! and on `cube3` with generators that move the centres, it is a piece that no generator moves, if
+//! there is one.
 
 pub mod facelets;
 
 use super::model::{Model, Move, Turn};
-use super::orientation::{Orientation, fixed_slots};
+use super::orientation::{Orientation, Reference, fixed_slots};
 use super::vocabulary::{Entry, Vocabulary};
-use super::{builtin, formats, metric};
+use super::{builtin, formats, metric, slices};
 use crate::error::{Result, refuse};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,15 +50,17 @@ impl Cube {
         formats::tws::read(self.text()).expect("a built-in definition")
     }
 
-    /// Whether any generator that `moves()` names on `cube3` moves the centres.
-    pub fn moves_centres(chosen: &[String]) -> Result<bool> {
+    /// Whether a search on `cube3` must follow the centres, under the generators that `moves()` names
+    /// and, if it is `by_slices`, the middle layers between them.
+    pub fn moves_centres(chosen: &[String], by_slices: bool) -> Result<bool> {
         if chosen.is_empty() {
             return Ok(false);
         }
         let model = Self::Three.model();
         let mut vocabulary = Self::Three.vocabulary(&model);
         let generators = metric::generators(&model, &mut vocabulary, chosen)?;
-        Ok(first_rotating(&model, &vocabulary, &generators).is_some())
+        Ok(first_rotating(&model, &vocabulary, &generators).is_some()
+            || by_slices && !slices::keep_the_faces(&model, &generators))
     }
 
     pub fn vocabulary(self, model: &Model) -> Vocabulary {
@@ -74,7 +77,7 @@ impl Cube {
         vocabulary
     }
 
-    /// Refuses generators under which the cube has no fixed orientation.
+    /// Refuses generators that move centres which the model lacks.
     pub fn orientation(
         self,
         model: &Model,
@@ -88,23 +91,15 @@ impl Cube {
                     vocabulary.name(turn)
                 );
             }
-            return Ok(Orientation::new(vocabulary.rotations(), Vec::new(), false));
+            return Ok(Orientation::new(vocabulary.rotations(), Vec::new(), Reference::Axes));
         }
         let actions: Vec<Move> =
             generators.iter().map(|&turn| vocabulary.action(model, turn)).collect();
         // One corner or edge fixes the orientation. One centre does not.
         let mut fixed = fixed_slots(model, &actions).into_iter();
-        match fixed.rfind(|&slot| model.set_of(slot).twists > 1) {
-            Some(slot) => Ok(Orientation::new(vocabulary.rotations(), vec![slot], true)),
-            None if self == Self::Two => refuse!(
-                "`moves()`: the generators of cube2 must leave one corner in place, as U,R,F do, so that \
-                 no position is counted in several orientations; cube-corners turns all six faces"
-            ),
-            None => refuse!(
-                "`moves()`: generators that move the centres must leave one corner or edge in place, as \
-                 M,U and r,U do, so that no position is counted in several orientations"
-            ),
-        }
+        let anchor = fixed.rfind(|&slot| model.set_of(slot).twists > 1);
+        let reference = if anchor.is_some() { Reference::Anchor } else { Reference::Nothing };
+        Ok(Orientation::new(vocabulary.rotations(), Vec::from_iter(anchor), reference))
     }
 }
 

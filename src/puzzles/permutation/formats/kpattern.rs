@@ -95,3 +95,22 @@ pub fn read(model: &Model, text: &str) -> Result<State, String> {
     }
     Ok(state)
 }
+
+/// A KPattern as the list of its pieces, whichever those are. A piece whose twist it ignores is `3+?`.
+pub fn as_list(model: &Model, text: &str) -> Result<String, String> {
+    let (pattern, mut words) = (parse(text)?, Vec::new());
+    pattern.keys().try_for_each(|name| model.set(name).map(drop))?;
+    for set in &model.sets {
+        let orbit = pattern.get(&set.name).ok_or(format!("the KPattern lacks {}", set.name))?;
+        orbit.check_lengths(&set.name, set.slots.len())?;
+        for (at, &piece) in orbit.pieces.iter().enumerate() {
+            let label = piece.saturating_add(model.first_label());
+            words.push(match orbit.shown_twists(at, set.twists) {
+                shown if shown == set.twists => format!("{label}+{}", orbit.twist(at, set.twists)),
+                1 => format!("{label}+?"),
+                _ => return Err(format!("{} shows only a part of a twist", set.name)),
+            });
+        }
+    }
+    Ok(words.join(" "))
+}

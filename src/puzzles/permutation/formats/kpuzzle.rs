@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{At, Derived, Fault, add_derived};
-use crate::puzzles::permutation::model::{Model, Piece, Role};
+use crate::puzzles::permutation::model::{Model, Piece, Role, is_rotation};
 
 /// The parts stay unparsed until they are used, since their offset in the text gives the line
 /// number for an error.
@@ -95,11 +95,11 @@ pub fn read(text: &str) -> Result<Model, Fault> {
             check_length(&model, set, "permutation", permutation.len()).at(line)?;
             model.set_action(&mut action, set, &permutation, 0, &twists).at(line)?;
         }
-        model.add_move(&name, Role::Generator, action).at(line)?;
+        model.add_move(&name, role(&name), action).at(line)?;
     }
     let derive = |(name, sequence): (String, &'_ RawValue)| {
         let (sequence, line) = lines.parse(sequence.get())?;
-        Ok(Derived { line, name, role: Role::Generator, sequence })
+        Ok(Derived { line, role: role(&name), name, sequence })
     };
     // cubing.js looks a name up in `moves` first, so it never reads a derived move of that name.
     let visible =
@@ -107,6 +107,11 @@ pub fn read(text: &str) -> Result<Model, Fault> {
     let derived: Vec<_> = visible.map(derive).collect::<Result<_, _>>()?;
     add_derived(&mut model, &derived)?;
     Ok(model)
+}
+
+/// The format marks no rotations, so they are known by their names.
+fn role(name: &str) -> Role {
+    if is_rotation(name) { Role::Rotation } else { Role::Generator }
 }
 
 /// cubing.js ignores an orbit that `orbits` does not declare. If the move also lacks a declared

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::blocks::{number, words};
 use super::{At, Fault};
+use crate::puzzles::items::{ItemReader, Items, Lines};
 
 /// In lower case: the commands that begin a scramble, and those that apply to all later scrambles.
 const SCRAMBLES: [&str; 6] =
@@ -49,23 +50,40 @@ fn is_command(line: &str) -> bool {
 
 /// Whether `text` begins as a scramble file does.
 pub fn is_scramble_file(text: &str) -> bool {
-    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    let mut lines = Lines::new(text.trim_start_matches('\u{feff}')).map(|(_, line)| line);
     lines.find(|line| !words(line).is_empty()).is_some_and(is_command)
 }
 
 /// Splits the file into scrambles. A mistake within a scramble is reported only when that scramble
 /// is used. A mistake between scrambles fails the whole file, since it may be a command that was
 /// meant to apply to the later scrambles.
-pub fn read(text: &str) -> Result<Vec<Scramble>, Fault> {
-    let mut lines = (1..).zip(text.lines()).peekable();
-    let (mut scrambles, mut settings) = (Vec::new(), Settings::default());
+pub fn read(text: String) -> Result<Items<Scrambles>, Fault> {
+    let (scrambles, reader) = Items::new(text, Scrambles::default());
+    reader.fault.map_or(Ok(scrambles), Err)
+}
+
+#[derive(Clone, Default)]
+pub struct Scrambles {
+    settings: Settings,
+    fault: Option<Fault>,
+}
+
+impl ItemReader for Scrambles {
+    type Item = Scramble;
+
+    fn next_item(&mut self, lines: &mut Lines) -> Option<Scramble> {
+        next_scramble(lines, &mut self.settings).map_err(|fault| self.fault = Some(fault)).ok()?
+    }
+}
+
+fn next_scramble(lines: &mut Lines, settings: &mut Settings) -> Result<Option<Scramble>, Fault> {
     while let Some((line, whole)) = lines.next() {
         let all = words(whole);
         let Some((first, arguments)) = all.split_first() else { continue };
         let keyword = first.to_ascii_lowercase();
         let mut block = || {
             let mut body = String::new();
-            while let Some((_, text)) = lines.next_if(|(_, text)| !is_command(text)) {
+            while let Some((_, text)) = lines.next_if(|text| !is_command(text)) {
                 let mut words = words(text);
                 let has_end = words.pop_if(|last| last.eq_ignore_ascii_case("end")).is_some();
                 body += &words.join(" ");
@@ -90,7 +108,7 @@ pub fn read(text: &str) -> Result<Vec<Scramble>, Fault> {
                     if keyword == "cpos" { (String::new(), true) } else { block() };
                 let name = whole.trim_start()[first.len()..].trim().to_owned();
                 let settings = settings.clone();
-                scrambles.push(Scramble { keyword, line, name, body, has_end, settings });
+                return Ok(Some(Scramble { keyword, line, name, body, has_end, settings }));
             }
             _ => {
                 return Err(format!(
@@ -102,7 +120,7 @@ pub fn read(text: &str) -> Result<Vec<Scramble>, Fault> {
             }
         }
     }
-    Ok(scrambles)
+    Ok(None)
 }
 
 fn move_limits(body: &str, first: usize) -> Result<Arc<[MoveLimit]>, Fault> {

@@ -271,7 +271,7 @@ fn orbit_mismatch(puzzle: &PermutationPuzzle, start: &State, goal: &State) -> Op
         Some(format!(
             "The moves never mix {} with the others. The start has a piece {} there that the goal needs elsewhere.",
             orbit_name(puzzle, orbit),
-            puzzle.model.kinds[kind].name()
+            puzzle.model.piece_name(puzzle.model.kinds[kind].label)
         ))
     })
 }

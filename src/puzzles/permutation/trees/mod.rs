@@ -12,9 +12,9 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
-use super::PermutationPuzzle;
 use super::model::State;
 use super::theory::parity;
+use super::{PermutationPuzzle, forbidden};
 use crate::puzzles::instance::Heuristics;
 use crate::space::{Memo, MoveId, Solution, TreeSource, Wanted};
 use gaps::Gaps;
@@ -66,7 +66,7 @@ impl<'a> Pair<'a> {
     }
 
     fn may_be_solvable(&self) -> bool {
-        self.puzzle.theory().unsolvability_reason(self.puzzle, self.start, self.goal).is_none()
+        self.puzzle.reason_between(self.start, self.goal).is_none()
     }
 
     /// The parity of all solutions, if every move is an odd permutation of an orbit of distinct pieces.
@@ -86,27 +86,32 @@ impl<'a> Pair<'a> {
                 |slot: usize| homes[model.split(self.start[slot]).0].expect("the same pieces");
             Some(parity(orbit, home) as u32)
         };
-        orbits.iter().find_map(of_orbit).filter(|_| self.puzzle.cosets().is_none())
+        self.puzzle.cosets().is_none().then(|| orbits.iter().find_map(of_orbit))?
     }
 
-    /// The solution that makes these `moves`, if they reach the goal, and no goal before their end.
+    /// The solution that makes these `moves`, if they end in the goal, and pass through no goal after
+    /// the start.
     fn solution(&self, moves: &[MoveId]) -> Option<Solution> {
         let (puzzle, mut state) = (self.puzzle, self.start.clone());
-        for &by in moves {
-            if self.wanted == Wanted::All && puzzle.goals.contains(&puzzle.representative(&state)) {
+        let ordered =
+            forbidden::in_allowed_order(puzzle, moves.iter().map(|&by| by as usize).collect());
+        for (at, &by) in ordered.iter().enumerate() {
+            if at > 0
+                && self.wanted == Wanted::All
+                && puzzle.goals.contains(&puzzle.representative(&state))
+            {
                 return None;
             }
-            state = puzzle.play(&state, by as usize)?;
+            state = puzzle.play(&state, by)?;
         }
         if puzzle.representative(&state) != *self.goal
             || self.wanted == Wanted::All && !canonical::is_listed(puzzle, moves)
         {
             return None;
         }
-        let names = Vec::from_iter(moves.iter().map(|&by| &*puzzle.names[by as usize]));
         Some(Solution {
             start: puzzle.write_start(self.start),
-            moves: puzzle.with_slice_names(names.join(" ")),
+            moves: puzzle.write_solution(&ordered),
             length: moves.len() as u32,
         })
     }

@@ -6,6 +6,8 @@
 //! need more than its shares. That excess is its *penalty*, and those of disjoint groups add up too.
 //! Only the groups are kept whose penalty their parts do not explain.
 
+use serde::{Deserialize, Serialize};
+
 use super::distances::{Distances, flood};
 use crate::error::Result;
 use crate::machine::threads;
@@ -28,7 +30,7 @@ pub const PLACEMENT_BYTES: u64 = (size_of::<Placement>() + 8) as u64;
 
 const TASK_PLACEMENTS: usize = 1 << 12;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Conflict {
     /// A smaller group repeats its first cell.
     pub cells: [u8; MAX_BOXES],
@@ -37,6 +39,7 @@ pub struct Conflict {
     region: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Conflicts {
     cells: usize,
     potentials: Vec<i32>,
@@ -121,6 +124,11 @@ fn regions(
 }
 
 impl Conflicts {
+    pub fn is_of_same_level(&self, other: &Self) -> bool {
+        (self.cells, &self.potentials, &self.shares)
+            == (other.cells, &other.potentials, &other.shares)
+    }
+
     /// No groups yet. The level has at most [`MAX_CELLS`] if any are to be added.
     pub fn new(level: &Level, distances: &Distances, potentials: &[i32]) -> Self {
         let share = |row: usize| {

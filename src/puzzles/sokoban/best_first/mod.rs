@@ -39,7 +39,7 @@ const EXPANSIONS_PER_GOAL: u64 = 64;
 
 impl Sokoban {
     pub(super) fn suits_a_star(&self) -> bool {
-        (1..=MAX_MATCHED).contains(&self.level.goals.len()) && self.level.cells() <= MAX_CELLS
+        self.level.goals.len() <= MAX_MATCHED && self.level.cells() <= MAX_CELLS
     }
 }
 
@@ -335,6 +335,16 @@ impl BestFirst for Pushes<'_> {
             return Ok(false);
         }
         self.conflicts.grow(level, &self.open_floor, &live, resources.threads, poll).map(|()| true)
+    }
+
+    fn knowledge(&self) -> Vec<u8> {
+        serde_json::to_vec(&(&self.earlier_goals, &self.conflicts)).expect("plain data")
+    }
+
+    fn restore(&mut self, knowledge: &[u8]) -> bool {
+        let read = serde_json::from_slice::<(_, Conflicts)>(knowledge).ok();
+        let read = read.filter(|(_, conflicts)| conflicts.is_of_same_level(&self.conflicts));
+        read.map(|read| (self.earlier_goals, self.conflicts) = read).is_some()
     }
 
     fn bytes(&self) -> u64 {

@@ -137,8 +137,8 @@ impl<'a> TileTrees<'a> {
     /// The solution that moves the blank in these `directions`, unless it passes a goal on its way.
     fn solution(&self, start: &Board, directions: &[Direction]) -> Option<Solution> {
         let mut board = start.clone();
-        for &direction in directions {
-            if self.tiles.goals.contains(&board) {
+        for (at, &direction) in directions.iter().enumerate() {
+            if at > 0 && self.tiles.goals.contains(&board) {
                 return None;
             }
             board = self.tiles.rules.play(&board, StraightMove { direction, count: 1 })?;

@@ -7,7 +7,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::lexer::{Kind, Token, skip_nested, text_at};
-use super::library::{self, Access, DYNAMIC, GROUP_CONSTRUCTORS};
+use super::library::{self, Access, DYNAMIC};
 use super::variables::{Unknown, Variables};
 
 /// How a statement uses a list.
@@ -92,7 +92,7 @@ impl Effects {
         let is_unbound = before == "(" && text_at(tokens, index.wrapping_sub(2)) == "Unbind";
         if after == ":=" || before == "for" || is_unbound && after == ")" {
             if !is_local {
-                let is_group = GROUP_CONSTRUCTORS.contains(&text_at(tokens, index + 2));
+                let is_group = variables.is_group_constructor(text_at(tokens, index + 2));
                 self.assign(name, if is_group { Unknown::Group } else { Unknown::Anything });
             }
             return;

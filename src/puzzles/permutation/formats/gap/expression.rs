@@ -227,9 +227,32 @@ impl<'a> Evaluator<'a> {
         if function == "List" {
             return self.mapped_list();
         }
+        if library::extends_or_restricts(function) && !self.variables.is_group_constructor(function)
+        {
+            return Err(format!("Strata does not evaluate {function}")).at(self.line());
+        }
+        if library::SUBGROUP_CONSTRUCTORS.contains(&function) {
+            return self.subgroup();
+        }
         let arguments = self.items(")")?;
         self.expect(")")?;
         library::call(function, &arguments).at(self.line())
+    }
+
+    /// What follows `Subgroup(`. The parent group does not matter, and may be one that only GAP knows.
+    fn subgroup(&mut self) -> Result<Value, Fault> {
+        while !["", ",", ")"].contains(&self.peek()) {
+            self.next = skip_nested(self.tokens, self.next);
+        }
+        self.expect(",")?;
+        let generators = self.sum()?;
+        self.expect(")")?;
+        match generators {
+            Value::List(generators) => Ok(Value::Group(generators)),
+            other => {
+                Err(format!("Subgroup takes a list, not {}", other.type_name())).at(self.line())
+            }
+        }
     }
 
     fn require_library_function(&self, name: &str) -> Result<(), Fault> {

@@ -1,10 +1,35 @@
-//! Recognises the GAP files that Strata 0.1.0 interpreted as a different puzzle. Its runs store the
-//! text of the file, and must not be resumed with the current reader.
+//! The GAP files that earlier releases read as a different puzzle. Their runs store the text of the
+//! file, which must not be given to the current reader as it is.
 
 use super::lexer::{Kind, Lexer, text_at};
 use super::script::{self, ScriptOutcome};
-use super::{Fault, Generator, choose_generators, degree, identical_points};
+use super::variables::Reading;
+use super::{Fault, Generator, choose_generators, degree, identical_points, read, read_as};
 use crate::puzzles::Definition;
+use crate::puzzles::permutation::model::Model;
+
+/// A script for the puzzle that `text` was in a run of format 1 or 2, if it now is another.
+pub fn restated(text: &str) -> Option<String> {
+    let script = script_of(&read_as(text, Reading::OnlyGroupCalls).ok()?);
+    read(text).map_or(true, |model| script_of(&model) != script).then_some(script)
+}
+
+fn script_of(model: &Model) -> String {
+    let (mut script, mut names) = (String::new(), Vec::new());
+    for named in &model.moves {
+        let images =
+            Vec::from_iter(model.inverse(&named.action).from.iter().map(|image| image + 1));
+        script += &format!("{} := PermList({images:?});\n", named.name);
+        names.push(&*named.name);
+    }
+    let points_of = |kind: usize| {
+        Vec::from_iter(
+            (1..=model.slots()).filter(|point| model.split(model.solved[point - 1]).0 == kind),
+        )
+    };
+    let classes = Vec::from_iter((0..model.kinds.len()).map(points_of));
+    format!("{script}Group({});\nip := {classes:?};\n", names.join(", "))
+}
 
 /// True if 0.1.0, which must have accepted `definition`, may have read it as another puzzle.
 pub fn was_misread(definition: &Definition) -> bool {
@@ -15,7 +40,7 @@ pub fn was_misread(definition: &Definition) -> bool {
 }
 
 fn readings_differ(text: &str) -> Result<bool, Fault> {
-    let outcome = script::run(text)?;
+    let outcome = script::run(text, Reading::OnlyGroupCalls)?;
     let generators = generators_of(&outcome)?;
 
     // 0.1.0 treated all points that `ip` leaves out as identical.

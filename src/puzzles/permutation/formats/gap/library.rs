@@ -1,8 +1,57 @@
 //! The functions of GAP's library: those that Strata evaluates, and what the others may change.
 
 use super::value::{Permutation, Value};
+use crate::group::StabiliserChain;
 
 pub const GROUP_CONSTRUCTORS: &[&str] = &["Group", "GroupWithGenerators", "GroupByGenerators"];
+
+/// Functions that give the group of their second argument, and those that add it to their first.
+pub const SUBGROUP_CONSTRUCTORS: &[&str] = &["Subgroup", "SubgroupNC"];
+const CLOSURES: &[&str] = &["ClosureGroup", "ClosureSubgroup", "ClosureSubgroupNC"];
+
+/// True if `function` makes a group of the generators of another and of those that it is given.
+pub fn extends_or_restricts(function: &str) -> bool {
+    SUBGROUP_CONSTRUCTORS.contains(&function) || CLOSURES.contains(&function)
+}
+
+/// Further functions whose result is a group, beside those with `Group` or `Subgroup` at the end of
+/// their names.
+#[rustfmt::skip]
+const GROUP_FUNCTIONS: &[&str] = &[
+    "Stabilizer", "Stabiliser", "Centralizer", "Centraliser", "Normalizer", "Normaliser", "Centre",
+    "Center", "Core", "NormalClosure", "Socle", "Kernel", "Action", "DirectProduct", "WreathProduct",
+    "SemidirectProduct", "SubgroupByProperty", "PCore", "PSL", "PGL", "SL", "GL", "AsGroup",
+];
+
+/// Functions whose result is a group if one of their arguments is.
+const GROUP_OPERATIONS: &[&str] = &["Intersection", "Image", "PreImage"];
+
+/// True if the result of `function` is a group, or may be one.
+pub fn gives_group(function: &str) -> bool {
+    let is_named_so =
+        ["Group", "Subgroup", "GroupNC", "SubgroupNC"].iter().any(|end| function.ends_with(end))
+            && !function.starts_with("Is")
+            && !function.contains("Of")
+            && !function.starts_with("Id");
+    is_named_so || GROUP_FUNCTIONS.contains(&function) || GROUP_OPERATIONS.contains(&function)
+}
+
+/// The generators of a `group`, and those of the `added` ones that are not in it.
+fn closure(group: &[Value], added: &[Value]) -> Result<Value, String> {
+    let images = |value: &Value| match value {
+        Value::Permutation(permutation, _) => Ok(permutation.0.clone()),
+        other => Err(format!("a generator is {}, not a permutation", other.type_name())),
+    };
+    let mut all: Vec<Vec<u16>> = group.iter().chain(added).map(images).collect::<Result<_, _>>()?;
+    let degree = all.iter().map(Vec::len).max().unwrap_or(0);
+    all.iter_mut().for_each(|images| images.extend(images.len() as u16..degree as u16));
+    let points = Vec::from_iter(0..degree as u16);
+    let chain = StabiliserChain::new(degree, &all[..group.len()], &points, None)
+        .ok_or("the group is too large to tell whether it holds the new generators")?;
+    let is_new = |(_, images): &(&Value, &Vec<u16>)| chain.sift_base_image(images).is_err();
+    let new = added.iter().zip(&all[group.len()..]).filter(is_new).map(|(value, _)| value);
+    Ok(Value::Group(group.iter().chain(new).cloned().collect()))
+}
 
 /// Functions that print or measure their argument. Their result is no permutation, list or group.
 #[rustfmt::skip]
@@ -14,7 +63,7 @@ pub const OBSERVERS: &[&str] = &[
 /// Further functions that neither change a list nor return one that shares memory with it.
 #[rustfmt::skip]
 const READ_ONLY: &[&str] = &[
-    "Subgroup", "ClosureGroup", "Stabilizer", "Orbit", "Orbits", "OrbitLength", "OrbitLengths",
+    "Stabilizer", "Orbit", "Orbits", "OrbitLength", "OrbitLengths",
     "Action", "Blocks", "MovedPoints", "IsTransitive", "IsPrimitive", "CayleyGraph", "PermList",
     "CycleFromList", "Position", "IsBound", "IsEmpty", "StructuralCopy", "Immutable",
     "CycleStructurePerm", "Cycles", "CycleLengths", "ListPerm", "OnSets", "OnTuples", "IsSubset",
@@ -45,7 +94,10 @@ pub enum Access {
 
 /// A function that is not listed here is assumed to change its arguments.
 pub fn access(function: &str) -> Access {
-    if [GROUP_CONSTRUCTORS, OBSERVERS, READ_ONLY].iter().any(|list| list.contains(&function)) {
+    if [GROUP_CONSTRUCTORS, SUBGROUP_CONSTRUCTORS, CLOSURES, OBSERVERS, READ_ONLY]
+        .iter()
+        .any(|list| list.contains(&function))
+    {
         Access::ReadOnly
     } else if ELEMENTWISE.contains(&function) {
         Access::Elementwise
@@ -65,6 +117,12 @@ pub fn call(function: &str, arguments: &[Value]) -> Result<Value, String> {
         return Ok(Group(generators.to_vec()));
     }
     Ok(match (function, arguments) {
+        (_, [Group(group), List(added) | Group(added)]) if CLOSURES.contains(&function) => {
+            closure(group, added)?
+        }
+        (_, [Group(group), Perm(..)]) if CLOSURES.contains(&function) => {
+            closure(group, &arguments[1..])?
+        }
         ("PermList", [List(images)]) => Permutation::from_images(images)?.into(),
         ("CycleFromList", [List(cycle)]) => {
             Permutation::from_cycles(std::slice::from_ref(cycle))?.into()

@@ -5,6 +5,7 @@
 
 mod effects;
 mod expression;
+mod helpers;
 mod legacy;
 mod lexer;
 mod library;
@@ -12,19 +13,24 @@ mod script;
 mod value;
 mod variables;
 
-pub use legacy::was_misread;
+pub use helpers::with_helpers;
+pub use legacy::{restated, was_misread};
 
 use super::{At, Fault};
 use crate::puzzles::permutation::model::{MAX_NAMED_MOVES, MAX_SLOTS, Model, Piece, Role};
 use script::ScriptOutcome;
 use value::{Permutation, Value};
-use variables::{Unknown, Variable, Variables};
+use variables::{Reading, Unknown, Variable, Variables};
 
 /// A generator, and the name of the variable that held it.
 type Generator = (Permutation, Option<String>);
 
 pub fn read(text: &str) -> Result<Model, Fault> {
-    let outcome = script::run(text)?;
+    read_as(text, Reading::AllGroups)
+}
+
+fn read_as(text: &str, reading: Reading) -> Result<Model, Fault> {
+    let outcome = script::run(text, reading)?;
     let last_line = text.lines().count().max(1);
     let (generators, line) = choose_generators(&outcome, last_line)?;
     let classes = identical_points(&outcome.variables)?;
@@ -36,13 +42,20 @@ fn choose_generators(
     outcome: &ScriptOutcome,
     last_line: usize,
 ) -> Result<(Vec<Generator>, usize), Fault> {
-    let ScriptOutcome { variables, nested_group } = outcome;
+    let ScriptOutcome { variables, nested_group, unknown_last_group } = outcome;
     let gives_generators = |variable: &&Variable| {
         variable.is_group() || is_list_of_permutations(variable) || variable.value().is_err()
     };
     let named = variables.get("Gen").filter(gives_generators);
-    if let Some(variable) = named.or_else(|| last_assigned(variables, Variable::is_group)) {
+    if let Some(variable) = named {
         return generators_in(variable);
+    }
+    let last_group = last_assigned(variables, Variable::is_group).map(generators_in).transpose()?;
+    if let Some(fault) = unknown_last_group {
+        return Err(fault.clone());
+    }
+    if let Some(generators) = last_group {
+        return Ok(generators);
     }
     let implied = implied_generators(variables, last_line);
     let Some(nested_group) = nested_group else { return implied };

@@ -4,14 +4,14 @@
 //! is skipped, and each variable that it could have changed becomes unknown. An unknown variable is
 //! an error only if the puzzle depends on it.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::effects::Effects;
 use super::expression::{Budget, evaluate};
 use super::lexer::{Kind, Lexer, Token, skip_nested, text_at};
-use super::library::{GROUP_CONSTRUCTORS, OBSERVERS};
+use super::library::{self, GROUP_CONSTRUCTORS, OBSERVERS};
 use super::value::Value;
-use super::variables::{Content, Unknown, Variable, Variables};
+use super::variables::{Content, Reading, Unknown, Variable, Variables};
 use crate::puzzles::permutation::formats::{At, Fault};
 
 /// What is known after the last statement.
@@ -19,12 +19,16 @@ pub struct ScriptOutcome {
     pub variables: Variables,
     /// The last `Group(…)` within a skipped statement, such as `Size(Group(a, b))`.
     pub nested_group: Option<Variable>,
+    /// Why the last group that the file uses cannot be the puzzle, if only GAP could compute that.
+    pub unknown_last_group: Option<Fault>,
 }
 
-pub fn run(text: &str) -> Result<ScriptOutcome, Fault> {
+pub fn run(text: &str, reading: Reading) -> Result<ScriptOutcome, Fault> {
     let mut script = Script {
-        variables: Variables::default(),
+        variables: Variables::new(reading),
         nested_group: None,
+        computed_groups: IndexMap::new(),
+        unknown_last_group: None,
         aliased: IndexSet::new(),
         function_effects: Effects::default(),
         budget: Budget::new(),
@@ -37,7 +41,8 @@ pub fn run(text: &str) -> Result<ScriptOutcome, Fault> {
         script.execute(&tokens);
         script.budget.spend(STATEMENT_COST).at(tokens[0].line)?;
     }
-    Ok(ScriptOutcome { variables: script.variables, nested_group: script.nested_group })
+    let Script { variables, nested_group, unknown_last_group, .. } = script;
+    Ok(ScriptOutcome { variables, nested_group, unknown_last_group })
 }
 
 pub fn is_quit(token: &Token) -> bool {
@@ -51,6 +56,10 @@ const STATEMENT_COST: usize = 256;
 struct Script {
     variables: Variables,
     nested_group: Option<Variable>,
+    /// The variables that hold a group which only GAP could compute, each with the function that
+    /// gives it.
+    computed_groups: IndexMap<String, String>,
+    unknown_last_group: Option<Fault>,
     /// The lists that may share memory with another variable.
     aliased: IndexSet<String>,
     /// The combined effects of all functions that the file has defined so far.
@@ -79,7 +88,11 @@ impl Script {
     }
 
     fn store(&mut self, name: Option<&str>, mut value: Value, expression: &[Token], line: usize) {
+        if matches!(value, Value::Group(_)) {
+            self.unknown_last_group = None;
+        }
         if let Some(name) = name {
+            self.computed_groups.swap_remove(name);
             let shares = matches!(value, Value::List(_)) && self.note_aliases_in(expression);
             if shares {
                 self.aliased.insert(name.into());
@@ -147,7 +160,7 @@ impl Script {
 
     /// Skips `name := tokens` or `tokens`, which could not be evaluated for this `reason`.
     fn skip(&mut self, name: Option<&str>, tokens: &[Token], reason: Fault, line: usize) {
-        let kind = result_kind(tokens);
+        let kind = result_kind(tokens, &self.variables);
         let mut effects = Effects::of(tokens, &self.variables);
         if effects.is_dynamic
             || tokens.iter().any(|token| token.text == "function" || token.text == "->")
@@ -156,6 +169,9 @@ impl Script {
         }
         if kind != Unknown::Function {
             self.note_nested_group(tokens, kind, &effects);
+            if self.variables.reading == Reading::AllGroups {
+                self.note_last_group(name, tokens, kind);
+            }
             if effects.may_call_own_function {
                 effects.add(&self.function_effects);
             }
@@ -168,6 +184,61 @@ impl Script {
                 self.variables.assign(None, Content::Unknown(kind, reason), line);
             }
             None => {}
+        }
+    }
+
+    /// Follows which group a skipped statement uses last. To assign a group that only GAP could
+    /// compute, as in `S := Stabilizer(G, 1)`, is no use of it yet.
+    fn note_last_group(&mut self, name: Option<&str>, tokens: &[Token], kind: Unknown) {
+        let function_at = |index: usize| {
+            let function = text_at(tokens, index);
+            let is_call = text_at(tokens, index + 1) == "(" && library::gives_group(function);
+            is_call.then_some(function)
+        };
+        if let Some(name) = name {
+            self.computed_groups.swap_remove(name);
+            if kind == Unknown::Group {
+                return;
+            }
+            let whole_call = function_at(0).filter(|_| skip_nested(tokens, 1) == tokens.len());
+            let alias = self.computed_groups.get(text_at(tokens, 0)).filter(|_| tokens.len() == 1);
+            if let Some(function) = whole_call.map(String::from).or(alias.cloned()) {
+                self.computed_groups.insert(name.into(), function);
+                return;
+            }
+        }
+        let mut index = 0;
+        while let Some(token) = tokens.get(index) {
+            let (start, call) = (index, function_at(index));
+            index = if call.is_some() { skip_nested(tokens, index + 1) } else { index + 1 };
+            let computed = call.or(self.computed_groups.get(&*token.text).map(String::as_str));
+            match computed {
+                Some(function)
+                    if call.is_some()
+                        && library::extends_or_restricts(function)
+                        && kind == Unknown::Scalar =>
+                {
+                    let group = evaluate(&tokens[start..index], &self.variables, &mut self.budget);
+                    let content = group.map_or_else(
+                        |cause| Content::Unknown(Unknown::Group, cause),
+                        Content::Known,
+                    );
+                    self.variables.assign(None, content, token.line);
+                    self.unknown_last_group = None;
+                }
+                Some(function) if !GROUP_CONSTRUCTORS.contains(&function) => {
+                    let cause = format!(
+                        "the last group that the file uses is the result of {function}, whose generators \
+                         Strata cannot compute; end the file with `Gen := [...];` and the generators that you mean"
+                    );
+                    self.unknown_last_group = Some(Fault { line: token.line, cause });
+                }
+                Some(_) => self.unknown_last_group = None,
+                None if self.variables.get(&token.text).is_some_and(Variable::is_group) => {
+                    self.unknown_last_group = None;
+                }
+                None => {}
+            }
         }
     }
 
@@ -232,11 +303,11 @@ impl Script {
 }
 
 /// What an expression that could not be evaluated may yield.
-fn result_kind(tokens: &[Token]) -> Unknown {
+fn result_kind(tokens: &[Token], variables: &Variables) -> Unknown {
     let first = text_at(tokens, 0);
     let is_one_call = text_at(tokens, 1) == "(" && skip_nested(tokens, 1) == tokens.len();
     let is_literal = tokens[0].kind == Kind::Quoted || first == "true" || first == "false";
-    if GROUP_CONSTRUCTORS.contains(&first) {
+    if variables.is_group_constructor(first) {
         Unknown::Group
     } else if first == "function" && skip_nested(tokens, 0) == tokens.len()
         || text_at(tokens, 1) == "->"

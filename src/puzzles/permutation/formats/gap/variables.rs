@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::library::{GROUP_CONSTRUCTORS, extends_or_restricts};
 use super::value::Value;
 use crate::puzzles::permutation::formats::Fault;
 
@@ -56,14 +57,34 @@ impl Variable {
     }
 }
 
+/// Which groups of a file can be its puzzle.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reading {
+    #[default]
+    AllGroups,
+    /// Only those that `Group(…)` makes, as in the runs of formats 1 and 2.
+    OnlyGroupCalls,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Variables {
     /// In the order of first assignment.
     pub by_name: IndexMap<String, Variable>,
     assignments: usize,
+    pub reading: Reading,
 }
 
 impl Variables {
+    pub fn new(reading: Reading) -> Self {
+        Self { reading, ..Self::default() }
+    }
+
+    /// True if `function` makes a group whose generators the file gives.
+    pub fn is_group_constructor(&self, function: &str) -> bool {
+        GROUP_CONSTRUCTORS.contains(&function)
+            || self.reading == Reading::AllGroups && extends_or_restricts(function)
+    }
+
     pub fn get(&self, name: &str) -> Option<&Variable> {
         self.by_name.get(name)
     }

@@ -1,101 +1,43 @@
-//! A* (Hart, Nilsson and Raphael, 1968), in memory and on one thread. A checkpoint keeps only its lower
-//! bound. If it outgrows the memory, or is slow to find a short solution, another search takes its place.
+//! A* (Hart, Nilsson and Raphael, 1968), in memory and on one thread. A checkpoint holds its graph
+//! and what the space has learnt. If it outgrows the memory, or is slow to find a short solution, another search takes its place.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::hash::BuildHasher;
+mod graph;
 
-use hashbrown::HashTable;
 use indicatif::BinaryBytes;
-use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::bfs::{Advance, Layer, LayerSearch, Progress, Resumable};
 use crate::cluster::{ALONE, JointlyPausable};
 use crate::error::{Error, Result};
 use crate::machine::Resources;
-use crate::space::{BestFirst, Cost, Estimate};
-use crate::store::DataFile;
+use crate::space::{BestFirst, Cost};
+use crate::store::{DataFile, Files, RunDir};
+use graph::{Graph, NO_PARENT, Node, StoredGraph};
 
 const EXPANSIONS_PER_POLL: u64 = 256;
-
-/// What a state takes beside its words: its node, and its places in the hash table and in the queue.
-const STATE_BYTES: usize = 16 + 10 + 16;
 
 /// After so many nodes, a lower bound of at most this length suggests a weak heuristic, and two searches
 /// of half the depth are likely to be faster.
 const TRIAL_NODES: u64 = 1 << 20;
 const SHORT_LENGTH: u64 = 48;
 
-const NO_PARENT: u32 = u32::MAX;
-
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Checkpoint {
     nodes: u64,
+    expansions: u64,
+    /// How often a stop has cut short the strengthening of the estimates. Each time it is put off until
+    /// the expansions have doubled, so that a search in short sessions still gets on.
+    interruptions: u32,
+    /// No solution costs less.
+    least: Cost,
+    /// Without it, the search begins again at the starts.
+    graph: Option<StoredGraph>,
 }
 
-#[derive(Clone, Copy)]
-struct Node {
-    cost: Cost,
-    parent: u32,
-    /// Whether it needs no expansion at this cost.
-    is_closed: bool,
-}
-
-/// The states that have been reached.
-#[derive(Default)]
-struct Graph {
-    width: usize,
-    states: Vec<u16>,
-    nodes: Vec<Node>,
-    numbers: HashTable<u32>,
-    /// The least f first, and then the highest priority and the latest state.
-    open: BinaryHeap<(Reverse<Cost>, u32, u32)>,
-}
-
-impl Graph {
-    fn state(&self, number: u32) -> &[u16] {
-        &self.states[number as usize * self.width..][..self.width]
-    }
-
-    /// The number of `state`, unless it has been reached as cheaply before. It stays closed until it
-    /// is [opened](Self::open).
-    fn reach(&mut self, state: &[u16], cost: Cost, parent: u32) -> Option<u32> {
-        let Self { width, states, nodes, numbers, .. } = self;
-        let known = |&number: &u32| &states[number as usize * *width..][..*width];
-        let hash = |state: &[u16]| FxBuildHasher.hash_one(state);
-        let entry = numbers.entry(
-            hash(state),
-            |number| known(number) == state,
-            |number| hash(known(number)),
-        );
-        let (number, node) =
-            (*entry.or_insert(nodes.len() as u32).get(), Node { cost, parent, is_closed: true });
-        match nodes.get_mut(number as usize) {
-            Some(earlier) if earlier.cost <= cost => return None,
-            Some(earlier) => *earlier = node,
-            None => {
-                states.extend_from_slice(state);
-                nodes.push(node);
-            }
-        }
-        Some(number)
-    }
-
-    /// No solution costs less than `least`.
-    fn open(&mut self, number: u32, estimate: Estimate, least: Cost) {
-        let node = &mut self.nodes[number as usize];
-        node.is_closed = false;
-        self.open.push((
-            Reverse(least.max(node.cost + estimate.remaining)),
-            estimate.priority,
-            number,
-        ));
-    }
-
-    /// An array that grows is briefly there twice, so this is half as much again as they hold.
-    fn bytes(&self) -> u64 {
-        (self.nodes.len().max(self.open.len()) * (STATE_BYTES + 2 * self.width) * 3 / 2) as u64
+impl Checkpoint {
+    pub fn verify(&self, files: &Files) -> Vec<Error> {
+        Vec::from_iter(self.graph.as_ref().and_then(|graph| graph.verify(files).err()))
     }
 }
 
@@ -105,9 +47,7 @@ pub struct AStar<'a, C> {
     space: Box<dyn BestFirst + 'a>,
     resources: Resources,
     graph: Graph,
-    /// No solution costs less.
-    least: Cost,
-    expansions: u64,
+    run: &'a RunDir,
     state: Checkpoint,
     fallback: Option<Fallback<'a, C>>,
 }
@@ -121,14 +61,36 @@ pub struct AStarFirst<'a, C> {
 impl<'a, C> AStar<'a, C> {
     pub fn open(
         space: Box<dyn BestFirst + 'a>,
+        run: &'a RunDir,
         resources: Resources,
         fallback: Option<Fallback<'a, C>>,
         saved: Option<Checkpoint>,
-    ) -> AStarFirst<'a, C> {
+    ) -> Result<AStarFirst<'a, C>> {
         let (graph, state) = (Graph::default(), saved.unwrap_or_default());
-        let mut this = Self { space, resources, graph, least: 0, expansions: 0, state, fallback };
-        this.restart();
-        AStarFirst { a_star: Some(this), successor: None }
+        let mut this = Self { space, run, resources, graph, state, fallback };
+        // With less memory than before, the graph may not fit.
+        match this.state.graph.take().filter(|stored| stored.memory() <= resources.working_memory())
+        {
+            Some(stored) => {
+                let (graph, knowledge) = stored.read(&run.files())?;
+                if !this.space.restore(&knowledge) {
+                    return Err(run.files().bad_manifest("its estimates belong to another level"));
+                }
+                this.graph = graph;
+            }
+            None => this.restart(),
+        }
+        Ok(AStarFirst { a_star: Some(this), successor: None })
+    }
+
+    /// The graph is left out if the disk budget has no room for it beside that of the last checkpoint.
+    fn checkpoint(&self) -> Result<(Checkpoint, Vec<DataFile>)> {
+        let knowledge = self.space.knowledge();
+        let bytes = self.graph.stored_bytes() + knowledge.len() as u64;
+        let has_room = self.run.held_bytes().saturating_add(bytes) <= self.run.data_budget();
+        let (graph, file) =
+            has_room.then(|| self.graph.store(self.run, &knowledge)).transpose()?.unzip();
+        Ok((Checkpoint { graph, ..self.state.clone() }, Vec::from_iter(file)))
     }
 
     fn restart(&mut self) {
@@ -136,23 +98,23 @@ impl<'a, C> AStar<'a, C> {
         for (start, estimate) in self.space.starts() {
             self.graph.width = start.len();
             if let Some(number) = self.graph.reach(&start, 0, NO_PARENT) {
-                self.graph.open(number, estimate, self.least);
+                self.graph.open(number, estimate, self.state.least);
             }
         }
     }
 
     /// Searches until the lower bound on the length rises. `None` if it should not go on.
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Option<Advance>> {
-        let (mut successors, mut costs, length) = (Vec::new(), Vec::new(), self.least >> 32);
+        let (mut successors, mut costs, length) = (Vec::new(), Vec::new(), self.state.least >> 32);
         progress.begin("searching best first", 0, 0);
-        while let Some(&(Reverse(promise), _, number)) = self.graph.open.peek() {
+        while let Some((promise, number)) = self.graph.most_promising() {
             let Node { cost, is_closed, .. } = self.graph.nodes[number as usize];
-            self.least = promise;
+            self.state.least = promise;
             if promise >> 32 > length {
                 return Ok(Some(Advance::Restart { proved: Some((promise >> 32) as u32) }));
             }
             self.graph.open.pop();
-            if is_closed {
+            if is_closed != 0 {
                 continue;
             }
             if self.space.is_goal(self.graph.state(number)) {
@@ -165,7 +127,7 @@ impl<'a, C> AStar<'a, C> {
                 path.reverse();
                 return Ok(Some(Advance::Solved(self.space.solution(&path))));
             }
-            self.graph.nodes[number as usize].is_closed = true;
+            self.graph.nodes[number as usize].is_closed = 1;
             successors.clear();
             costs.clear();
             self.space.expand(self.graph.state(number), &mut successors, &mut costs);
@@ -179,8 +141,8 @@ impl<'a, C> AStar<'a, C> {
                 }
             }
             self.state.nodes += costs.len() as u64;
-            self.expansions += 1;
-            if self.expansions.is_multiple_of(EXPANSIONS_PER_POLL) {
+            self.state.expansions += 1;
+            if self.state.expansions.is_multiple_of(EXPANSIONS_PER_POLL) {
                 let held = self.graph.bytes() + self.space.bytes();
                 if held > self.resources.working_memory()
                     || self.graph.nodes.len() > NO_PARENT as usize / 2
@@ -194,9 +156,11 @@ impl<'a, C> AStar<'a, C> {
                     return Ok(None);
                 }
                 let poll = || progress.check();
-                match self.space.strengthen(self.expansions, self.resources.beside(held), &poll) {
+                let expansions = self.state.expansions >> self.state.interruptions.min(63);
+                match self.space.strengthen(expansions, self.resources.beside(held), &poll) {
                     Ok(true) => self.restart(),
-                    Ok(false) | Err(Error::Stopped(_)) => {}
+                    Ok(false) => {}
+                    Err(Error::Stopped(_)) => self.state.interruptions += 1,
                     Err(error) => return Err(error.into()),
                 }
                 ALONE.pause_if_any(progress.is_due())?;
@@ -237,7 +201,7 @@ impl<C> LayerSearch for AStarFirst<'_, C> {
 impl<C: From<Checkpoint>> Resumable<C> for AStarFirst<'_, C> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
         match &self.a_star {
-            Some(a_star) => Ok((a_star.state.clone().into(), Vec::new())),
+            Some(a_star) => a_star.checkpoint().map(|(own, files)| (own.into(), files)),
             None => self.successor.as_mut().expect("one of the two").checkpoint(),
         }
     }

@@ -1,6 +1,8 @@
 //! Peg solitaire, on a square or a triangular grid. Each hole is a coordinate, which is 1 if it has a
 //! peg.
 
+mod drawing;
+
 use std::sync::Arc;
 
 use super::by_tables::{ByTables, TablePuzzle};
@@ -10,6 +12,7 @@ use super::{Definition, Instance, Replay, choose, drawings, file_name, read_stat
 use crate::coordinates::{BitFields, Coordinates, FORBIDDEN, Map, MoveNotation, Values};
 use crate::error::{Error, Result, refuse};
 use crate::space::{Graph, VectorForm};
+use drawing::{Drawn, Fault, Letters};
 
 const MAX_HOLES: usize = 128;
 
@@ -27,80 +30,53 @@ struct Board {
     /// The holes from which, over which and to which a peg jumps.
     jumps: Vec<[usize; 3]>,
     goals: Vec<Values>,
-}
-
-/// Whether a mark is a peg, or `None` if it is no hole. Beside other marks for pegs, `o` is empty.
-fn reader(text: &str) -> Result<impl Fn(char) -> Result<Option<bool>, String> + use<>, String> {
-    let has_other_pegs = text.contains(['x', 'X', '*', '1']);
-    if has_other_pegs && text.contains(['o', 'O']) && text.contains('.') {
-        return Err(
-            "o could be a peg or an empty hole; draw pegs as o, and empty holes as dots".into()
-        );
-    }
-    Ok(move |mark| match mark {
-        'x' | 'X' | '*' | '1' => Ok(Some(true)),
-        'o' | 'O' => Ok(Some(!has_other_pegs)),
-        '.' | '0' => Ok(Some(false)),
-        ' ' | '#' | '-' | '_' | ',' => Ok(None),
-        '\t' => Err("a tab has no clear width; use spaces".into()),
-        _ => Err(format!("{mark:?} is no peg (o), no empty hole (.) and no space")),
-    })
-}
-
-/// The holes of one drawing, each with whether it has a peg.
-fn read_drawing(rows: &[(usize, &str)]) -> Result<(Vec<Place>, Values), (usize, String)> {
-    let read = reader(&rows.iter().map(|row| row.1).collect::<String>())
-        .map_err(|cause| (rows[0].0, cause))?;
-    let mut holes = Vec::new();
-    for (row, &(line, marks)) in rows.iter().enumerate() {
-        for (column, mark) in marks.chars().enumerate() {
-            holes.extend(
-                read(mark)
-                    .map_err(|cause| (line, cause))?
-                    .map(|peg| ((row, column), u32::from(peg))),
-            );
-        }
-    }
-    let [top, left] = [holes.first().map(|hole| hole.0.0), holes.iter().map(|hole| hole.0.1).min()]
-        .map(Option::unwrap_or_default);
-    Ok(holes.into_iter().map(|((row, column), peg)| ((row - top, column - left), peg)).unzip())
+    letters: Letters,
 }
 
 impl Board {
-    /// The board of a file, whose goals are those of the file, and its start.
-    fn new(text: &str) -> Result<(Self, Values), (usize, String)> {
-        let (start, goal) = drawings::start_and_goal(text)?;
-        let (mut holes, pegs) = read_drawing(&start)?;
-        let goals = match goal
-            .as_deref()
-            .map(|rows| read_drawing(rows).map(|goal| (rows[0].0, goal)))
-            .transpose()?
-        {
-            Some((_, (same, pegs))) if same == holes => vec![pegs],
-            Some((line, _)) => {
-                return Err((line, "the goal has other holes than the start".into()));
-            }
-            None => (0..holes.len())
-                .map(|last| (0..holes.len()).map(|hole| u32::from(hole == last)).collect())
+    /// The board of a file, whose goals are those of the file, and its start. If the file leaves doubt
+    /// which mark is a peg, that is an error only if its start or its goal `is_used`.
+    fn new(text: &str, is_used: bool) -> Result<(Self, Values), Fault> {
+        let (start_rows, goal_rows) = drawings::start_and_goal(text)?;
+        let (holes, start) = drawing::read(&start_rows)?;
+        let goal = goal_rows.map(|rows| match drawing::read(&rows)? {
+            (same, goal) if same == holes => Ok(goal),
+            _ => Err((rows[0].0, "the goal has other holes than the start".to_owned())),
+        });
+        let goal = goal.transpose()?;
+        let mut board = Self::of_holes(holes).map_err(|cause| (start_rows[0].0, cause))?;
+        let letters = Letters::of(&start, goal.as_ref(), |pegs| board.has_jump(pegs));
+        board.letters = match letters {
+            Err(cause) if is_used => return Err((start_rows[0].0, cause)),
+            letters => letters.unwrap_or_default(),
+        };
+        let holes = board.holes.len();
+        board.goals = match goal {
+            Some(goal) => vec![goal.pegs(board.letters)],
+            None => (0..holes)
+                .map(|last| (0..holes).map(|hole| u32::from(hole == last)).collect())
                 .collect(),
         };
+        let pegs = start.pegs(board.letters);
+        Ok((board, pegs))
+    }
+
+    fn of_holes(mut holes: Vec<Place>) -> Result<Self, String> {
         let is_spaced = !holes.windows(2).any(|pair| pair[1] == (pair[0].0, pair[0].1 + 1));
         let is_square = !is_spaced || holes.iter().all(|hole| hole.1 % 2 == 0);
         let colour = |hole: &Place| (hole.0 + hole.1) % 2;
         if !is_square && holes.iter().any(|hole| colour(hole) != colour(&holes[0])) {
-            return Err((
-                start[0].0,
-                "the holes lie neither in columns, nor shifted by half from row to row".into(),
-            ));
+            return Err(
+                "the holes lie neither in columns, nor shifted by half from row to row".into()
+            );
         }
         if is_spaced && is_square {
             holes.iter_mut().for_each(|hole| hole.1 /= 2);
         }
         let columns = holes.iter().map(|hole| hole.1 >> u32::from(!is_square)).max().unwrap_or(0);
         if !(1..=MAX_HOLES).contains(&holes.len()) || columns >= MAX_COLUMNS {
-            return Err((
-                start[0].0,
-                format!("a board has 1 to {MAX_HOLES} holes, in at most {MAX_COLUMNS} columns"),
+            return Err(format!(
+                "a board has 1 to {MAX_HOLES} holes, in at most {MAX_COLUMNS} columns"
             ));
         }
 
@@ -122,24 +98,41 @@ impl Board {
                 jumps.extend(hole(1).zip(hole(2)).map(|(over, to)| [from, over, to]));
             }
         }
-        Ok((Self { holes, is_triangular: !is_square, jumps, goals }, pegs))
+        let (goals, letters) = Default::default();
+        Ok(Self { holes, is_triangular: !is_square, jumps, goals, letters })
     }
 
-    fn parse(&self, text: &str) -> Result<Values, String> {
-        let read = reader(text)?;
-        let marks = text.chars().filter(|&mark| !mark.is_whitespace() && !"/|".contains(mark));
-        let pegs: Values = marks
-            .filter_map(|mark| read(mark).transpose())
-            .map(|peg| peg.map(u32::from))
-            .collect::<Result<_, _>>()?;
-        if pegs.len() != self.holes.len() {
+    fn has_jump(&self, pegs: &[u32]) -> bool {
+        self.jumps.iter().any(|jump| jump.map(|hole| pegs[hole]) == [1, 1, 0])
+    }
+
+    fn read_line(&self, text: &str) -> Result<Drawn, String> {
+        let drawn = Drawn::of_line(text)?;
+        if drawn.holes() != self.holes.len() {
             return Err(format!(
                 "it has {} holes, and the board has {}",
-                pegs.len(),
+                drawn.holes(),
                 self.holes.len()
             ));
         }
-        Ok(pegs)
+        Ok(drawn)
+    }
+
+    fn parse(&self, text: &str) -> Result<Values, String> {
+        Ok(self.read_line(text)?.pegs(self.letters))
+    }
+
+    /// Decides what `x` and `o` mean, if the first of some `starts` is written with them.
+    fn choose_letters(&mut self, starts: &[String], goals: &[String]) -> Result<()> {
+        let Some(text) = starts.first() else { return Ok(()) };
+        let goal = goals.first().and_then(|goal| self.read_line(goal).ok());
+        let letters = read_state("`start()`", text, |text| {
+            Letters::of(&self.read_line(text)?, goal.as_ref(), |pegs| self.has_jump(pegs))
+        })?;
+        if letters != Letters::Unused {
+            self.letters = letters;
+        }
+        Ok(())
     }
 
     /// On a triangular grid, the letter counts the holes of the row.
@@ -243,8 +236,10 @@ pub fn open(board: Option<&str>, mut given: Definition) -> Result<Box<dyn Instan
 pub fn open_file(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
     given.refuse_generators()?;
     choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
-    let (mut board, start) = Board::new(given.text.as_deref().unwrap_or_default())
+    let is_used = given.starts.is_empty() || given.goals.is_empty();
+    let (mut board, start) = Board::new(given.text.as_deref().unwrap_or_default(), is_used)
         .map_err(|(line, cause)| Error::Input(format!("{}:{line}: {cause}", given.name)))?;
+    board.choose_letters(&given.starts, &given.goals)?;
     let starts = read_states("`start()`", &given.starts, start, |text| board.parse(text))?;
     if !given.goals.is_empty() {
         board.goals = read_states("`goal()`", &given.goals, Vec::new(), |text| board.parse(text))?;
