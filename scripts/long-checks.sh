@@ -51,8 +51,8 @@ check() {
 
 check_proof() {
   local row="--bound $1"
-  check "$(field crystal.tsv "$row" 4)" prove crystal --bound "$@" --heuristic published --count-sets
-  grep -qF "\"sets\":$(field crystal.tsv "$row" 2)," result || fail "bound $1: other sets"
+  result_field=classes check "$(field crystal.tsv "$row" 4)" prove crystal --bound "$@" --heuristic published --count-sets --classes symmetry
+  grep -qF "\"set_classes\":$(field crystal.tsv "$row" 2)," result || fail "bound $1: other sets"
 }
 
 counts() {
@@ -101,13 +101,13 @@ processes() {
   # The first proof builds the tables, which takes more memory than the processes below have.
   measure prove crystal --bound 75
   for count in 1 2 3 4; do
-    for job in {tiles:3x4,pancake:11}' --engine '{dense,sorted} 'crystal --bound 89'; do
+    for job in {tiles:3x4,pancake:11}' --engine '{dense,sorted} 'crystal --bound 89 --classes symmetry'; do
       case $job in
-        crystal*) command=prove layers=$(field crystal.tsv '--bound 89' 4) ;;
-        *) command=count layers=$(field layers.tsv "${job%% *}" 4) ;;
+        crystal*) command=prove name=classes layers=$(field crystal.tsv '--bound 89' 4) ;;
+        *) command=count name=layers layers=$(field layers.tsv "${job%% *}" 4) ;;
       esac
       STRATA=$strata "$root/scripts/loopback.sh" $count $command $job --memory 1GiB --format json >result 2>log || fail "$(tail -n 2 log)"
-      grep -qF "\"layers\":$(array "$layers")" result || fail "$job in $count processes: other layers"
+      grep -qF "\"$name\":$(array "$layers")" result || fail "$job in $count processes: other layers"
     done
     echo "ok: the same tables in $count processes"
   done
@@ -116,7 +116,7 @@ processes() {
 proofs() {
   check_proof 93 --memory 2GiB
   check_proof 89
-  check "$(field crystal.tsv '--bound 93' 4)" prove crystal --bound 93 --certificate 93.cert
+  result_field=classes check "$(field crystal.tsv '--bound 93' 4)" prove crystal --bound 93 --classes symmetry --certificate 93.cert
   measure check 93.cert --memory 4GiB
   grep 'solution of 93 moves is optimal' result || fail "93.cert establishes something else"
   report

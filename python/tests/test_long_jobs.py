@@ -87,3 +87,47 @@ def test_a_full_disk_raises_an_os_error():
             print(error)
     """
     assert "too large" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+
+
+def test_a_forked_child_leaves_the_tables_and_locks_of_its_parent_alone():
+    script = """if True:
+        import os, sys, strata
+        puzzle = strata.Puzzle("tiles:2x4")
+        temporary, kept = puzzle.distances(), puzzle.distances(3, directory="kept")
+        if os.fork() == 0:
+            assert temporary["1234/56-7"] == 1
+            sys.exit()
+        assert os.wait()[1] == 0 and len(os.listdir("default-runs")) == 1 and temporary["1234/5-67"] == 2
+
+        # This child outlives the lock of its parent.
+        wait, release = os.pipe()
+        if os.fork() == 0:
+            os.close(release)
+            os._exit(len(os.read(wait, 1)))
+        del kept
+        assert len(puzzle.distances(5, directory="kept").layers) == 6
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_outlives_a_change_of_directory_and_a_second_call(monkeypatch):
+    monkeypatch.setenv("STRATA_RUNS", "relative-runs")
+    puzzle = Puzzle("tiles:2x4")
+    tables = [puzzle.distances(directory="kept", engine="sorted"), puzzle.distances(), strata.DistanceTable.open("kept")]
+    tables.append(puzzle.distances(directory="kept"))
+    os.mkdir("elsewhere")
+    monkeypatch.chdir("elsewhere")
+    assert [table["1234/5-67"] for table in tables] == [2] * 4
+    del tables
+    assert os.listdir("../relative-runs") == []
+
+    shallow = puzzle.distances(2, directory="shallow")
+    with pytest.raises(ValueError, match="is open as a table of distances"):
+        puzzle.distances(3, directory="shallow")
+    assert shallow.layers == [1, 2, 3]
+
+
+def test_distances_that_are_given_up_have_the_layers_found():
+    table = Puzzle("tiles:5x5").distances(99, give_up_after=0.05, memory="64MiB")
+    assert table.table.given_up and table.layers[:13] == TILES_5X5[: len(table.layers)]
+    assert (table[table.sample(-1, 5)] == len(table.layers) - 1).all()

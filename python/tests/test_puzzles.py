@@ -1,6 +1,8 @@
 """Puzzles, jobs and results. Expected values are published, or come from a plain search."""
 
 import inspect
+import os
+import pickle
 import re
 import subprocess
 import sys
@@ -212,3 +214,35 @@ def test_the_command_is_included():
     assert done.stdout == "0 1\n1 2\n2 2\n3 1\n"
     assert strata.resume("a").layers == [1, 2, 2, 1]
     assert subprocess.run([command, "count", "nothing"], capture_output=True, check=False).returncode == 2
+
+
+def test_puzzles_and_results_pickle_and_compare_equal():
+    Path("a.xsb").write_text(LEVEL)
+    cube, level = Puzzle("cube2", moves="U,R", after="R U"), Puzzle("a.xsb")
+    labelled = Puzzle.from_generators([[1, 2, 0], [1, 0, 2]], start=[5, 7, 7])
+    os.remove("a.xsb")
+
+    def results():
+        tables = [labelled.distances(), cube.distances(3, directory="kept")]
+        answers = [cube.solve(all=True), level.solve(), cube.prove(2), cube.prove(3), cube.replay("U'")]
+        return [cube, level, labelled, Puzzle.from_matrices([[[1, 1], [0, 1]]], 5), cube.count(3), *answers, *tables]
+
+    values = results()
+    copies = pickle.loads(pickle.dumps(values))
+    assert copies == values == results() and len(set(values + copies)) == len(values)
+    assert copies[0].solve().moves == "U' R'" and copies[0].solve("1 2 3 4 5 6 7 8").length == 0
+    assert copies[4].export("html") == values[4].export("html") and copies[6].html() == values[6].html()
+    del values
+    assert copies[-2][[7, 5, 7]] == 1
+    assert cube != Puzzle("cube2", moves="U,R") and cube.count(3) == cube.count(3, engine="sorted") != cube.count(2)
+
+
+def test_arrays_and_columns_of_text_are_states():
+    puzzle, states = Puzzle("tiles:2x3"), ["123/4-5", "123/-45"]
+    table = puzzle.distances()
+    for given in (np.array(states), np.array(states, dtype=object), np.array(states, dtype="S"), pandas.Series(states, [7, 3])):
+        assert table[given].tolist() == [1, 2]
+        assert puzzle.to_array(given).tolist() == puzzle.to_array(states).tolist()
+        assert puzzle.solve(given).length == 1 and len(Puzzle("tiles:2x3", start=given).starts) == 2
+    with pytest.raises(ValueError, match="index 1"):
+        table[pandas.Series(["123/4-5", None])]

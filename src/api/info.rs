@@ -21,7 +21,7 @@ pub struct Info {
     pub memory_bytes: u64,
     /// Its disk: enough for the dense engine, and a rough estimate for the sorted one.
     pub disk_bytes: Option<u64>,
-    /// The least [`Options::disk`](crate::Options::disk) that is likely to do.
+    /// An [`Options::disk`](crate::Options::disk) that suffices.
     #[doc(hidden)]
     pub least_disk_bytes: Option<u64>,
     /// A rough estimate of all that it would write, beside checkpoints of arrays in memory.
@@ -42,15 +42,17 @@ impl Info {
         let path = request.path.clone().map_or_else(|| store::default_path(""), Ok)?;
         let request = &run::with_fitting_encoding(request, &path)?;
         let (resources, puzzle) = (request.resources(), &*request.puzzle);
-        let plan = Planner::new(request, request.engine, &path, resources)?.estimate()?;
+        let planner = Planner::new(request, request.engine, &path, resources)?;
+        let plan = planner.estimate()?;
+        let sufficient = planner.sufficient_disk(&plan)?;
         let tables = puzzle.heuristics().table_needs();
         Ok(Self {
             states: plan.states.as_ref().map(ToString::to_string),
             group_order: puzzle.size().group_order().map(|order| order.to_string()),
             engine: plan.engine,
             memory_bytes: plan.memory_bytes,
-            disk_bytes: plan.disk_bytes,
-            least_disk_bytes: plan.least_disk_bytes,
+            disk_bytes: plan.disk_bytes.max(sufficient.filter(|_| plan.engine == Engine::Dense)),
+            least_disk_bytes: sufficient,
             written_bytes: plan.written_bytes,
             table_bytes: tables.disk,
             table_memory_bytes: if tables.disk > 0 {

@@ -27,6 +27,9 @@ pub struct PuzzleOptions {
     pub no_symmetry: bool,
     /// The lattice of Sokoban levels, `square` or `hex`, where the file leaves doubt.
     pub grid: Option<String>,
+    /// The memory of the job to come. A puzzle that would outgrow it is refused before it is built.
+    #[doc(hidden)]
+    pub memory: Option<u64>,
 }
 
 impl PuzzleOptions {
@@ -42,6 +45,7 @@ impl PuzzleOptions {
             heuristic,
             no_symmetry,
             grid,
+            memory,
         } = self.clone();
         let (name, symmetry) = (name.into(), !no_symmetry);
         Definition {
@@ -56,6 +60,7 @@ impl PuzzleOptions {
             heuristic,
             symmetry,
             grid,
+            memory,
             ..Definition::default()
         }
     }

@@ -5,9 +5,10 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use super::{Advance, End, Layer, LayerTable, MAX_ANTIPODES, Progress, Resumable, RunState};
+use super::{Advance, End, Layer, LayerTable, Progress, Resumable, RunState, most_antipodes};
 use crate::cluster::{Halt, JointlyPausable, Peers};
 use crate::error::{Error, Result, StopReason};
+use crate::machine::Resources;
 use crate::machine::usage::Usage;
 use crate::store::DataFile;
 
@@ -23,6 +24,9 @@ const DEFAULT_WORK_PER_COMMIT: u32 = 40;
 const DEADLINE_SHARE: u32 = 3;
 const MIN_DEADLINE_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The memory that a layer takes in the table, in its copies and in its printed form.
+const BYTES_PER_LAYER: u64 = 40;
+
 pub struct Limits {
     pub max_depth: Option<u32>,
     pub checkpoint_every: Option<Duration>,
@@ -35,6 +39,8 @@ pub struct Limits {
     /// Whether a search that is given up still finishes the layers that it has, so that they can be
     /// looked up. It then finds at least the first.
     pub finishes_given_up: bool,
+    /// What the table of layers may take, with its copies and its printed form.
+    pub table_memory: Resources,
     /// Whether the table gets the classes of each layer.
     pub counts_classes: bool,
     /// The number of reachable states, where theory gives it.
@@ -158,8 +164,23 @@ impl<C> LayerLoop<'_, C> {
             {
                 return Ok(Ending::GivenUp);
             }
+            self.check_room_for_table()?;
         }
         Ok(Ending::Finished)
+    }
+
+    /// A table that has outgrown the memory ends the session with a checkpoint.
+    fn check_room_for_table(&mut self) -> Result<()> {
+        let layers = self.state.table.layers.len() as u64;
+        let resources = self.limits.table_memory;
+        if layers * BYTES_PER_LAYER <= resources.working_memory() || resources.processes > 1 {
+            return Ok(());
+        }
+        self.commit(true)?;
+        let mebibytes = resources.mebibytes_for(2 * layers * BYTES_PER_LAYER);
+        Err(Error::OutOfResources(format!(
+            "a table of more than {layers} layers needs more `memory()`, such as {mebibytes}MiB"
+        )))
     }
 
     fn interval(&self) -> Duration {
@@ -245,7 +266,8 @@ impl<C> LayerLoop<'_, C> {
             self.state.table.deepest =
                 self.host.peers().all_gather(self.engine.deepest()?)?.concat();
             self.state.table.deepest.sort();
-            self.state.table.deepest.truncate(MAX_ANTIPODES);
+            let deepest = &mut self.state.table.deepest;
+            deepest.truncate(most_antipodes(deepest));
         }
         self.host.progress().begin("checkpoint", 0, 0);
         let (checkpoint, files) = resumable.then(|| self.engine.checkpoint()).transpose()?.unzip();

@@ -22,6 +22,15 @@ use crate::store::{DataFile, RunDir};
 /// The most states of the deepest layer that a result lists.
 pub const MAX_ANTIPODES: usize = 1000;
 
+/// The most bytes of their text, of which every checkpoint holds a copy.
+const MAX_ANTIPODE_BYTES: usize = 1 << 20;
+
+/// How many states like those that were `found` are kept.
+fn most_antipodes(found: &[String]) -> usize {
+    (MAX_ANTIPODE_BYTES / found.first().map_or(1, |state| state.len().max(1)))
+        .clamp(1, MAX_ANTIPODES)
+}
+
 /// The run directory and the peer processes of an engine.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {

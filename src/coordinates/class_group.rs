@@ -20,6 +20,9 @@ pub struct ClassGroup {
 }
 
 impl ClassGroup {
+    /// The memory for each code and symmetry.
+    pub const ENTRY_BYTES: u64 = 14;
+
     /// `symmetries` may be empty, for the trivial group.
     pub fn new(fields: &BitFields, mut symmetries: Vec<Map>) -> Self {
         if symmetries.is_empty() {

@@ -42,6 +42,9 @@ pub struct Prefixes {
 }
 
 impl LeastImage {
+    /// The memory for each of the [`entries`](Self::entries), with that of the symmetries themselves.
+    pub const ENTRY_BYTES: u64 = 14;
+
     /// The number of entries in the largest table for a group of this `order`.
     pub fn entries(codes: usize, order: usize) -> usize {
         codes * order.next_multiple_of(LANES)

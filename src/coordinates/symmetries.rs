@@ -28,6 +28,16 @@ enum Label {
 }
 
 impl Symmetries {
+    fn max_order(space: &Coordinates) -> usize {
+        MAX_SYMMETRIES.min(MAX_ENTRIES / space.fields.codes().max(1))
+    }
+
+    /// The most memory that [`find`](Self::find) takes.
+    pub fn bytes_to_find(space: &Coordinates) -> u64 {
+        let (codes, moves) = (space.fields.codes(), space.moves.len());
+        Structure::bytes_to_search(codes * (moves + 1), codes + moves, Self::max_order(space))
+    }
+
     /// The symmetries of `space` that also map `goals` to goals.
     pub fn find(space: &Coordinates, goals: &[Values]) -> Self {
         let (fields, moves) = (&space.fields, space.moves.iter().collect::<IndexSet<&Map>>());
@@ -65,7 +75,7 @@ impl Symmetries {
             }
         }
 
-        let max_order = MAX_SYMMETRIES.min(MAX_ENTRIES / fields.codes().max(1));
+        let max_order = Self::max_order(space);
         let found = structure.automorphisms(moves.len() + space.starts.len(), max_order);
         let map = |images: &Automorphism| {
             let mut from = vec![0; fields.len()];

@@ -33,6 +33,13 @@ fn mix(a: u64, b: u64) -> u64 {
 }
 
 impl Structure {
+    /// The most memory that a structure of this size takes, with the search for its
+    /// [`automorphisms`](Self::automorphisms).
+    pub fn bytes_to_search(triples: usize, vertices: usize, max_order: usize) -> u64 {
+        // A triple is in a list, in a hash set and with the caller. An element is kept twice.
+        (64 * triples + 8 * max_order * vertices) as u64
+    }
+
     /// Adds `count` vertices of one colour, and returns the number of the first.
     pub fn add_vertices(&mut self, count: usize, colour: u64) -> u32 {
         self.colours.resize(self.colours.len() + count, mix(colour + 1, 0));

@@ -11,8 +11,8 @@ use num_bigint::BigUint;
 
 use super::{BaseImageRanking, Permutation};
 
-/// Construction gives up beyond this many stored point images (40 MiB) or steps (a few seconds).
-const MAX_IMAGES: usize = 20 << 20;
+/// Construction gives up beyond this many bytes of point images, or steps (a few seconds).
+pub const MAX_CHAIN_BYTES: u64 = 40 << 20;
 const MAX_STEPS: usize = 1 << 30;
 
 /// The randomised phase ends when this many elements per point have sifted to the identity in a
@@ -23,6 +23,7 @@ pub struct StabiliserChain {
     degree: usize,
     levels: Vec<Level>,
     images: usize,
+    max_bytes: u64,
     steps: usize,
 }
 
@@ -77,8 +78,19 @@ impl StabiliserChain {
         prefix: &[u16],
         at_most: Option<&BigUint>,
     ) -> Option<Self> {
+        Self::within(MAX_CHAIN_BYTES, degree, generators, prefix, at_most)
+    }
+
+    /// The same with a lower limit on memory.
+    pub fn within(
+        max_bytes: u64,
+        degree: usize,
+        generators: &[Permutation],
+        prefix: &[u16],
+        at_most: Option<&BigUint>,
+    ) -> Option<Self> {
         let levels = || prefix.iter().map(|&base| Level::new(base)).collect();
-        let empty = || Self { degree, levels: levels(), images: 0, steps: 0 };
+        let empty = || Self { degree, levels: levels(), images: 0, max_bytes, steps: 0 };
         if let (Some(at_most), false) = (at_most, generators.is_empty()) {
             let mut chain = empty();
             chain.extend_randomly(generators, at_most)?;
@@ -180,7 +192,7 @@ impl StabiliserChain {
                     self.images += self.degree;
                 }
             }
-            if self.images > MAX_IMAGES || self.steps > MAX_STEPS {
+            if (self.images * size_of::<u16>()) as u64 > self.max_bytes || self.steps > MAX_STEPS {
                 return None;
             }
             next += 1;

@@ -5,7 +5,7 @@ mod chain;
 mod ranking;
 
 pub use automorphisms::{Automorphism, Structure, Subgroup};
-pub use chain::StabiliserChain;
+pub use chain::{MAX_CHAIN_BYTES, StabiliserChain};
 pub use ranking::{BaseImageRanking, MAX_DIGITS};
 
 /// A permutation as the image of each point.

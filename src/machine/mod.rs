@@ -15,6 +15,8 @@ use std::sync::Mutex;
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
+use crate::error::{Error, Result};
+
 pub const MIB: u64 = 1 << 20;
 
 /// The least memory that a job may be given.
@@ -27,6 +29,9 @@ pub const MAX_THREADS: usize = 1024;
 
 /// What the process holds whatever the job: code, stacks, the manifest and the progress display.
 const PROCESS_BYTES: u64 = 8 * MIB;
+
+/// What the buffers of any search take.
+const LEAST_SEARCH_BYTES: u64 = MIB;
 
 /// What a job may use.
 #[derive(Debug, Clone, Copy)]
@@ -76,6 +81,16 @@ impl Resources {
             set_aside: self.set_aside + bytes,
             ..self
         }
+    }
+
+    /// Fails unless a search has room beside the `bytes` that `holder` takes.
+    pub fn check_room(&self, holder: &str, bytes: u64) -> Result<()> {
+        let needed = bytes + LEAST_SEARCH_BYTES;
+        if needed <= self.working_memory() {
+            return Ok(());
+        }
+        let mebibytes = self.mebibytes_for(needed);
+        Err(Error::OutOfResources(format!("{holder} needs `memory()` {mebibytes}MiB or more")))
     }
 
     /// The limit under which `bytes` of working memory are available.

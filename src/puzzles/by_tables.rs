@@ -8,8 +8,8 @@ use num_bigint::BigUint;
 use super::instance::{DenseEncoding, Notation, Size, Solvability, Symmetry};
 use super::{Classes, Definition, Encoding, Instance, Purpose};
 use crate::coordinates::{
-    ClassGroup, Coordinates, KeyedCoordinates, MAX_SYMMETRIES, MoveNotation, PlainDense,
-    Symmetries, Values,
+    ClassGroup, Coordinates, KeyedCoordinates, LeastImage, MAX_SYMMETRIES, MoveNotation,
+    PlainDense, Symmetries, Values,
 };
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
@@ -17,7 +17,10 @@ use crate::machine::cancel::CancelToken;
 use crate::space::{AnySpace, Dense, DenseShape, Graph, VectorForm};
 
 /// Symmetries are not looked for if the move tables have more entries than this.
-const MAX_SYMMETRY_ENTRIES: usize = 1 << 20;
+pub const MAX_SYMMETRY_ENTRIES: usize = 1 << 20;
+
+/// Beside its place in the tables of a search, each entry of a symmetry is kept here and by the space.
+const SYMMETRY_ENTRY_BYTES: u64 = LeastImage::ENTRY_BYTES + 8;
 
 pub struct ByTables {
     /// The space, with no symmetries.
@@ -56,6 +59,11 @@ impl ByTables {
             classes: definition.classes,
             symmetries: Default::default(),
         })
+    }
+
+    /// The memory for each entry of the move tables, if a state takes so many `bits`.
+    pub fn entry_bytes(bits: u32) -> u64 {
+        8 + u64::from(bits.next_power_of_two().max(64) / 8)
     }
 
     pub fn space(&self) -> &Coordinates {
@@ -127,6 +135,28 @@ impl Symmetry for ByTables {
 
     fn dense_symmetry_order(&self) -> usize {
         if self.may_use_symmetry { self.plain_dense().symmetry_order() } else { 1 }
+    }
+
+    fn fits(&self, memory: u64) -> bool {
+        let codes = self.space().fields.codes();
+        let search = self.bytes() + Symmetries::bytes_to_find(self.space());
+        let most = SYMMETRY_ENTRY_BYTES * (codes * MAX_SYMMETRIES) as u64;
+        if !self.may_use_symmetry || search + most <= memory {
+            return true;
+        }
+        search <= memory && {
+            self.symmetries(false);
+            self.bytes() <= memory
+        }
+    }
+
+    fn bytes(&self) -> u64 {
+        let Coordinates { fields, moves, .. } = self.space();
+        let found = self.symmetries.iter().filter_map(OnceLock::get);
+        let order = found.map(|symmetries| symmetries.maps.len()).max().unwrap_or(0) as u64;
+        let classes = u64::from(self.classes.is_some()) * ClassGroup::ENTRY_BYTES;
+        let of_moves = moves.len() as u64 * Self::entry_bytes(fields.bits());
+        fields.codes() as u64 * (of_moves + order * (SYMMETRY_ENTRY_BYTES + classes))
     }
 
     fn keeps_move_counts(&self) -> bool {

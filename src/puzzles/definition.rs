@@ -46,6 +46,8 @@ pub struct Definition {
     /// The `Slack` of a scramble file: a solve lists the solutions that are up to so many moves
     /// longer than the shortest. A job keeps this as its `extra`.
     pub slack: Option<u32>,
+    /// The memory of the job to come, if that is known. A puzzle that would outgrow it is not opened.
+    pub memory: Option<u64>,
     /// This is no part of a job. A stored run keeps the encoding that it began with.
     pub encoding: Encoding,
 }
@@ -81,6 +83,9 @@ pub enum Encoding {
     /// Symmetries are found from the moves, and any product of coordinates makes rows.
     #[default]
     Coordinates,
+    /// The key of a matrix holds its entries, and moves multiply it. That takes no tables, and gives
+    /// neither symmetry nor a bit array.
+    Entries,
     /// The crystal runs of formats 1 and 2. A key stands for a state and its transpose whatever the
     /// starts are, and the two count as one.
     Transposes,

@@ -8,7 +8,7 @@
 use num_bigint::BigUint;
 use serde::Serialize;
 
-use super::definition::{Definition, Levels};
+use super::definition::{Definition, Encoding, Levels};
 use super::picture::Picture;
 use crate::error::{Result, refuse};
 use crate::machine::Resources;
@@ -31,7 +31,18 @@ pub trait Instance: Send + Sync {
 
     /// The memory that the puzzle and its spaces hold during a search.
     fn memory_held(&self) -> u64 {
-        0
+        self.symmetry().bytes()
+    }
+
+    /// An encoding with smaller tables, if those of this one would take more than `memory`. The call
+    /// itself takes no more than that.
+    fn leaner_encoding(&self, memory: u64) -> Option<Encoding> {
+        (!self.symmetry().fits(memory)).then_some(Encoding::Rotations)
+    }
+
+    /// The same puzzle with another `encoding`, if that takes less memory than opening it again.
+    fn with_encoding(&self, _encoding: Encoding) -> Option<Box<dyn Instance>> {
+        None
     }
 
     fn size(&self) -> &dyn Size {
@@ -313,6 +324,16 @@ pub trait Symmetry {
     /// The order of the symmetry group that the dense engine uses.
     fn dense_symmetry_order(&self) -> usize {
         1
+    }
+
+    /// Whether the symmetries can be found and used in so much `memory`. The call takes no more.
+    fn fits(&self, _memory: u64) -> bool {
+        true
+    }
+
+    /// The memory of the move tables, and of the symmetries that have been found so far.
+    fn bytes(&self) -> u64 {
+        0
     }
 
     /// Says why the classes that the definition asks for cannot be counted, if they cannot. The

@@ -16,11 +16,12 @@ pub fn render(report: &Report) -> String {
         lines.extend(puzzle.heuristic.iter().map(|name| format!("lower bound: {name}")));
     }
     lines.push(String::new());
+    let mut text = lines.join("\n") + "\n";
     if report.has_layers() {
-        lines.extend(layers(report).into_iter().chain([String::new()]));
+        text.extend(layers(report).chain(["\n".into()]));
     }
 
-    lines.extend(report.summary_lines());
+    let mut lines = report.summary_lines();
     if let (None, true, Some(&count)) = (report.bound, report.is_complete(), table.layers.last()) {
         lines.extend(antipodes(&table.deepest, count));
     }
@@ -32,22 +33,22 @@ pub fn render(report: &Report) -> String {
             .push(format!("This solution replays in {} moves, so it is optimal:", solution.length));
         lines.push(solution.moves.clone());
     }
-    lines.join("\n") + "\n"
+    text + &lines.join("\n") + "\n"
 }
 
-fn layers(report: &Report) -> Vec<String> {
+fn layers(report: &Report) -> impl Iterator<Item = String> {
     let table = &report.table;
     let width = table.layers.iter().max().map_or(0, |most| most.to_string().len()).max(7);
-    let line = |depth: String, states: String, classes: Option<String>| {
+    let line = move |depth: String, states: String, classes: Option<String>| {
         let classes = classes.map(|classes| format!("  {classes:>width$}"));
-        format!("{depth:>5}  {states:>width$}{}", classes.unwrap_or_default())
+        format!("{depth:>5}  {states:>width$}{}\n", classes.unwrap_or_default())
     };
     let header =
         line("depth".into(), "states".into(), table.classes.first().map(|_| "classes".into()));
-    let rows = table.layers.iter().enumerate().map(|(depth, states)| {
+    let rows = table.layers.iter().enumerate().map(move |(depth, states)| {
         line(depth.to_string(), states.to_string(), table.classes.get(depth).map(u64::to_string))
     });
-    [header].into_iter().chain(rows).collect()
+    [header].into_iter().chain(rows)
 }
 
 fn antipodes(known: &[String], count: u64) -> Vec<String> {

@@ -86,8 +86,9 @@ pub fn complete(request: &Request) -> Result<(Report, Completed)> {
 
 /// The `result` that the collection has kept for `request`, whose own run was at `path`.
 fn again(request: &Request, result: ItemResult, path: &Path) -> Result<(Report, Completed)> {
-    let (Manifest { engine, method, commands, version, state, .. }, is_given_up) =
+    let (Manifest { engine, encoding, method, commands, version, state, .. }, is_given_up) =
         (result.manifest, result.is_given_up);
+    let request = &request.with_encoding(encoding)?;
     check_solutions(&*request.puzzle, &state.table)?;
     // The session that found the result may have ended before it had deleted the run.
     if !is_given_up && request.is_temporary() && RunView::new(path).is_run() {
@@ -107,6 +108,7 @@ fn plan(
     resources: Resources,
 ) -> Result<Plan> {
     capacity::check_states(request, path, resources.processes)?;
+    resources.check_room(&request.job.puzzle.name, request.puzzle.memory_held())?;
     let planner = Planner::new(request, engine, path, resources)?;
     let estimate = planner.estimate()?;
     // A job that is far too large is refused before anything is built for it.

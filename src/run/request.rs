@@ -107,7 +107,8 @@ impl Request {
         let mut request = self.clone();
         request.job.puzzle.encoding = encoding;
         if encoding != self.job.puzzle.encoding && !self.job.puzzle.from_library {
-            request.puzzle = puzzles::open(request.job.puzzle.clone())?.into();
+            let open = || puzzles::open(request.job.puzzle.clone());
+            request.puzzle = self.puzzle.with_encoding(encoding).map_or_else(open, Ok)?.into();
         }
         Ok(request)
     }

@@ -68,6 +68,7 @@ impl Session<'_> {
             keep: !request.is_temporary(),
             keep_ended: request.job.distances || request.proof_certificate().is_some(),
             finishes_given_up: request.job.distances,
+            table_memory: resources,
             counts_classes: request.job.puzzle.classes.is_some(),
             known_states: horizon(request, &plan).states,
             give_up_after: request.give_up_after,

@@ -35,5 +35,7 @@ pub struct StoredDefinition {
     #[serde(skip)]
     slack: Option<u32>,
     #[serde(skip)]
+    memory: Option<u64>,
+    #[serde(skip)]
     encoding: Encoding,
 }

@@ -305,6 +305,7 @@ fn run_session(
         keep: true,
         keep_ended: false,
         finishes_given_up: false,
+        table_memory: crate::machine::Resources::new(Some(1 << 30), Some(1)),
         counts_classes: false,
         known_states,
         give_up_after: None,

@@ -17,9 +17,8 @@ struct Version {
     format: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Envelope<'a> {
-    format: u32,
     /// The checksum of the bytes of `body`, exactly as they are in the file.
     crc32: u32,
     #[serde(borrow)]
@@ -27,9 +26,12 @@ struct Envelope<'a> {
 }
 
 pub fn seal(body: &impl Serialize) -> Vec<u8> {
-    let body = serde_json::value::to_raw_value(body).expect("stored types are plain data");
-    let crc32 = crc32fast::hash(body.get().as_bytes());
-    serde_json::to_vec(&Envelope { format: FORMAT, crc32, body: &body }).expect("valid JSON")
+    let mut sealed = serde_json::to_vec(body).expect("stored types are plain data");
+    // The body may be large, so it is not copied.
+    let head = format!(r#"{{"format":{FORMAT},"crc32":{},"body":"#, crc32fast::hash(&sealed));
+    sealed.splice(..0, head.bytes());
+    sealed.push(b'}');
+    sealed
 }
 
 pub fn unseal<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
@@ -41,7 +43,7 @@ pub fn unseal<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
             "{path} has format {format}, and this Strata reads formats 1 to {FORMAT}; upgrade Strata"
         );
     }
-    let Envelope { crc32, body, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
+    let Envelope { crc32, body } = serde_json::from_slice(bytes).map_err(damaged)?;
     if crc32fast::hash(body.get().as_bytes()) != crc32 {
         return Err(Error::damaged(path, "its checksum does not match"));
     }

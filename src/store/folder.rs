@@ -20,6 +20,12 @@ pub const MAX_UNSYNCED_BYTES: u64 = 8 << 20;
 const RESERVED_BYTES: u64 = 600_000;
 const RESERVED_SHARE: u64 = 500;
 
+/// The least budget that leaves so many `bytes` to the data files.
+pub fn budget_for(bytes: u64) -> u64 {
+    let reserved = bytes.saturating_add(RESERVED_BYTES);
+    reserved.saturating_add(reserved.div_ceil(RESERVED_SHARE - 1))
+}
+
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,

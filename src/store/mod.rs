@@ -28,6 +28,7 @@ pub use data::{DataFile, DataReader, DataWriter, Files};
 pub use disk::{Lock, free_space, usage};
 pub use draft::Draft;
 pub use envelope::{seal, unseal};
+pub use folder::budget_for;
 pub use lock::{Owner, forget_inherited_locks};
 pub use places::{
     available_disk, default_entries, default_path, default_run, is_default_run, plain_name,

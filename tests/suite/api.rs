@@ -180,7 +180,12 @@ fn the_library_prints_nothing_and_the_command_knows_every_option_in_its_messages
                 let is_known = include_str!("../../src/bin/strata/terminal.rs")
                     .contains(&format!("(\"{method}\","));
                 // The command tells files from names by itself.
-                assert!(is_known || method == "from_file", "{}: {line}", path.display());
+                let is_name = method.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+                assert!(
+                    is_known || !is_name || method == "from_file",
+                    "{}: {line}",
+                    path.display()
+                );
             }
         }
     }

@@ -208,3 +208,13 @@ fn pegs_have_their_published_solutions() {
         rows(include_str!("../data/cayley.tsv")).find(|row| row.0[0] == "pegs:english").unwrap().1;
     assert_eq!(layers(&sandbox.json("count pegs:english --max-depth 10")), english[..11]);
 }
+
+#[test]
+fn blocks_are_solved_from_their_own_table_and_a_walled_exit_reopens() {
+    let sandbox = Sandbox::new();
+    sandbox.json("count klotski --distances --run table");
+    assert_eq!(sandbox.json("solve klotski --run table")["length"], 81);
+    sandbox.write("wall.rush", "ooooooooooooAAoooxoooooooooooooooooo");
+    sandbox.json("count wall.rush --max-depth 0 --run wall");
+    assert_eq!(layers(&sandbox.json("resume wall --max-depth 9")), [1, 3]);
+}

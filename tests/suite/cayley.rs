@@ -68,11 +68,31 @@ fn a_range_is_one_table_in_each_format() {
     // A longer range finds the rows that are done.
     let longer = sandbox.run("count adjacent-transpositions:2..5 --run all");
     assert!(longer.stdout.ends_with("1 4 9 15 20 22 20 15 9 4 1\n"));
-    assert_eq!(sandbox.list("all"), ["level-2", "level-3", "level-4", "level-5"]);
+    assert_eq!(sandbox.list("all"), ["collection", "level-2", "level-3", "level-4", "level-5"]);
     sandbox.refuses(2, "count pancake:5..3", "needs one range");
     sandbox.refuses(2, "count pancake:3..5 --format svg", "text, CSV, JSON or a b-file");
     sandbox.refuses(2, "count consecutive-k-cycles:4", "N,K with K from 2 to N");
     sandbox.refuses(2, "count transpositions:200", "more than 16384 generators");
+}
+
+#[test]
+fn the_b_file_of_a_range_lines_up_with_its_entry() {
+    let sandbox = Sandbox::new();
+    let terms = |arguments: &str| {
+        let text = sandbox.run(&format!("count {arguments} --format bfile")).stdout;
+        Vec::from_iter(text.lines().filter(|line| !line.starts_with('#'))).join(",")
+    };
+    // OEIS A092113 begins 1; 1, 1; 1, 2, 2, 1; 1, 3, 6, 11, 3, and A058986 has the diameters.
+    assert_eq!(terms("pancake:3..4"), "4 1,5 2,6 2,7 1,8 1,9 3,10 6,11 11,12 3");
+    assert_eq!(terms("pancake:3..6 --diameters"), "3 3,4 4,5 5,6 7");
+    // A164366 pads its rows with zeros.
+    assert!(terms("block-transpositions:1..4").contains(" 0"));
+
+    sandbox.json_lines("count pancake:3..5 --run all");
+    sandbox.write("table.csv", sandbox.run("count pancake:4..6 --format csv").stdout);
+    sandbox.write("wrong.csv", "size,depth,states\n4,3,12\n");
+    assert_eq!(sandbox.json("export all/level-4 --compare table.csv")["agrees"], true);
+    assert_eq!(sandbox.json_with(1, "export all/level-4 --compare wrong.csv")["agrees"], false);
 }
 
 #[test]

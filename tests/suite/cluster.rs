@@ -168,9 +168,9 @@ fn slow_any_number_of_processes_finds_the_same_table() {
         let classes = "count cube2 --classes symmetry+inverse --engine";
         let alone = cluster.sandbox.json(&format!("{classes} sorted"));
         assert_eq!(cluster.run(&format!("{classes} dense"))["classes"], alone["classes"]);
-        let proof = cluster.run("prove crystal --bound 85 --count-sets");
+        let proof = cluster.run("prove crystal --bound 85 --count-sets --classes symmetry");
         assert_eq!(
-            (layers(&proof), &proof["sets"], &proof["proved"]),
+            (classes_of(&proof), &proof["set_classes"], &proof["proved"]),
             (crystal.clone(), &185_205.into(), &true.into())
         );
         assert_eq!(fs::read_dir(cluster.sandbox.path("default-runs")).unwrap().count(), 0);

@@ -68,6 +68,18 @@ fn a_batch_is_looked_up_in_a_run_with_distances() {
     assert_eq!(column(&results, "length"), json!([1, 2]));
 }
 
+#[test]
+fn a_spreadsheet_has_empty_rows_quotes_and_errors() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rows.csv",
+        "# mine\r\n\"1,2,3,4,0,5\"\r\n,,,,,\r\n#DIV/0!,2,3,4,5,0\r\n1,2,3,0,4,5\r\n",
+    );
+    let (results, outcome) = sandbox.json_lines("solve tiles:2x3 --batch rows.csv");
+    assert_eq!(column(&results, "length"), json!([1, 2]));
+    assert!(outcome.status == 2 && outcome.stderr.contains("rows.csv:4"), "{}", outcome.stderr);
+}
+
 /// With three pegs, n discs take 2ⁿ − 1 moves.
 #[test]
 fn slow_a_deep_solve_keeps_few_files_and_little_memory() {

@@ -1,7 +1,6 @@
-//! What release 0.1.0 stored still opens, and a program written against it still works.
+//! What releases 0.1.0 and 0.2.0 stored still opens, and a program that follows their manual still works.
 //!
-//! That release made the files of `tests/data/release-0.1.0`. Never make them anew, and never adapt
-//! the program here to a later interface.
+//! Those releases made the files of `tests/data/release-*`. Never make them anew.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +8,7 @@ use std::path::Path;
 use crate::common::*;
 
 /// A folder with the release's files, of which the large ones are kept compressed.
-fn release_files() -> Sandbox {
+fn files_of(release: &str) -> Sandbox {
     fn decompress(path: &Path) {
         if path.is_dir() {
             fs::read_dir(path).unwrap().for_each(|entry| decompress(&entry.unwrap().path()));
@@ -20,7 +19,7 @@ fn release_files() -> Sandbox {
         }
     }
     let sandbox = Sandbox::new();
-    sandbox.copy("release-0.1.0", ".");
+    sandbox.copy(release, ".");
     decompress(&sandbox.path(""));
     sandbox
 }
@@ -33,7 +32,7 @@ fn resumed(sandbox: &Sandbox, command: &str) -> serde_json::Value {
 
 #[test]
 fn slow_its_stopped_runs_resume() {
-    let sandbox = release_files();
+    let sandbox = files_of("release-0.1.0");
     for (run, puzzle) in
         [("dense-in-memory", "tiles:3x3"), ("dense-in-files", "pancake:11"), ("sorted", "cube2")]
     {
@@ -45,7 +44,7 @@ fn slow_its_stopped_runs_resume() {
 
 #[test]
 fn the_same_commands_find_its_runs() {
-    let sandbox = release_files();
+    let sandbox = files_of("release-0.1.0");
     assert_eq!(layers(&resumed(&sandbox, "count tiles:2x4")), published("tiles:2x4"));
     assert!(sandbox.list("default-runs").is_empty());
     let solve = "solve cube3 --after 'R U F D L B R2 U2' --run bidirectional";
@@ -54,15 +53,85 @@ fn the_same_commands_find_its_runs() {
 
 #[test]
 fn its_run_of_a_misread_file_is_shown_with_a_warning_and_not_continued() {
-    let sandbox = release_files();
+    let sandbox = files_of("release-0.1.0");
     sandbox.refuses(2, "resume misread --max-depth 9", "read p.g as another puzzle");
     let (tables, outcome) = sandbox.json_lines("export misread");
     assert!(layers(&tables[0]) == [1, 2] && outcome.stderr.contains("read p.g as another puzzle"));
 }
 
 #[test]
+fn slow_every_kind_of_checkpoint_of_the_second_release_resumes() {
+    let sandbox = files_of("release-0.2.0");
+    let run = |arguments: &str| {
+        assert_eq!(
+            sandbox.json(&format!("verify {}", arguments.split(' ').next().unwrap()))["intact"],
+            true
+        );
+        sandbox.json(&format!("resume {arguments} --checkpoint-every 1h"))
+    };
+    // The lengths and counts are those that the release itself found.
+    assert_eq!(run("ida-star")["length"], 11);
+    assert_eq!(run("a-star")["length"], 22);
+    assert_eq!(run("solutions")["solution_count"], "40");
+    assert_eq!(layers(&run("distance-planes")), published("tiles:3x3"));
+    assert_eq!(
+        sandbox.json("solve tiles:3x3 --start 867/254/3-1 --run distance-planes")["length"],
+        31
+    );
+
+    // This run names its table by the path that it had.
+    let path = sandbox.path("to-table/manifest.json");
+    let text = fs::read_to_string(&path).unwrap();
+    let body = text[text.find("\"body\":").unwrap() + 7..text.len() - 1]
+        .replace("/tmp/cube2-table", sandbox.path("cube2-table").to_str().unwrap());
+    let checksum = crc32fast::hash(body.as_bytes());
+    fs::write(path, format!(r#"{{"format":2,"crc32":{checksum},"body":{body}}}"#)).unwrap();
+    let alone = sandbox.json("solve cube2 --after \"R U F' U2 R' F U R2 F' U R\"");
+    assert_eq!(run("to-table")["length"], alone["length"]);
+}
+
+#[test]
+fn slow_runs_of_the_second_release_keep_the_meaning_that_they_had() {
+    let sandbox = files_of("release-0.2.0");
+    // The figures are those that the release itself found.
+    let group = &[1, 3, 6, 10, 16, 24, 29, 21, 6, 3, 1][..];
+    for (run, depth, expected) in [
+        ("skewb", 99, &published("skewb")[..]),
+        ("pyraminx", 99, &published("pyraminx")),
+        ("crystal", 9, &[1, 1, 3, 4, 9, 25, 72, 198, 535, 1443]),
+        ("kpuzzle", 99, &[1, 4, 8, 11]),
+        ("rush-hour", 9, &[1, 12, 63, 188, 375, 582, 827, 1157, 1415, 1455]),
+        ("pegs", 99, &[1]),
+        ("gap-subgroup", 99, group),
+        ("gap-stabiliser", 99, group),
+        ("slices", 4, &[1, 12, 60, 360, 1835]),
+    ] {
+        let result = sandbox.json(&format!("resume {run} --max-depth {depth}"));
+        assert_eq!(layers(&result), expected, "{run}");
+        assert_eq!(result["up_to_transposition"], run == "crystal");
+        assert_eq!(layers(&sandbox.json(&format!("export {run}"))), expected, "{run}");
+    }
+    assert_eq!(sandbox.json("resume outside-coset --max-depth 9")["states"], 4);
+    assert_eq!(sandbox.json("resume walled-exit --max-depth 9")["states"], 4);
+    assert_eq!(sandbox.json("resume rotated-mask")["length"], 5);
+    assert_eq!(sandbox.json("resume skewb-solve")["moves"], "R' B L' U R B' L U'");
+    let proof = sandbox.json("resume crystal-proof");
+    assert!(layers(&proof) == [1, 1, 2, 4, 5, 2] && proof["sets"] == 10 && proof["proved"] == true);
+    let tables = |arguments| Vec::from_iter(sandbox.json_lines(arguments).0.iter().map(layers));
+    assert_eq!(tables("count lrx:4..6 --run range"), tables("count lrx:4..6"));
+
+    for format in ["table", "csv", "bfile", "markdown", "latex", "svg", "html"] {
+        let outcome = sandbox.run(&format!("export crystal --format {format}"));
+        assert!((outcome.stdout + &outcome.stderr).contains("transpose count as one"), "{format}");
+    }
+    // The same command now asks another question.
+    sandbox.refuses(2, "count crystal --max-depth 9 --count-sets --run crystal", "earlier release");
+    sandbox.refuses(2, "count skewb --engine sorted --run skewb", "choose another --run");
+}
+
+#[test]
 fn its_distances_its_certificate_and_its_cached_table_open() {
-    let sandbox = release_files();
+    let sandbox = files_of("release-0.1.0");
     assert_eq!(sandbox.json("solve tiles:2x3 --after ULL --run distances")["moves"], "RRD");
     assert_eq!(
         layers(&resumed(&sandbox, "resume distances --max-depth 99")),
@@ -169,7 +238,7 @@ mod program {
 
     #[test]
     fn its_run_goes_deeper() {
-        let sandbox = super::release_files();
+        let sandbox = super::files_of("release-0.1.0");
         let table = Count::new(Lamps(10)).directory(sandbox.path("library")).run().unwrap();
         assert_eq!(table.layers(), [1, 10, 45, 120, 210, 252, 210, 120, 45, 10, 1]);
         let log = std::fs::read_to_string(sandbox.path("library/log.txt")).unwrap();

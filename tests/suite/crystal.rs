@@ -1,5 +1,7 @@
 //! The crystal puzzle through the command line. The first test to need the tables builds them.
 
+use std::collections::HashSet;
+
 use crate::common::*;
 
 const SOLUTION: &str =
@@ -61,25 +63,32 @@ fn the_published_solution_replays() {
 fn counts_match_a_plain_search_with_and_without_symmetry() {
     let sandbox = Sandbox::new();
     for (played, symmetry) in [0, 45, 88].into_iter().flat_map(|n| [(n, "auto"), (n, "off")]) {
-        let class = |state| if symmetry == "auto" { least_image(state) } else { state };
-        let successors =
-            |state: &State| "UDLR".chars().filter_map(|l| play(state, l)).map(class).collect();
-        let plain = plain_search(vec![class(after(&SOLUTION[..played]))], 10, successors);
+        let successors = |state: &State| "UDLR".chars().filter_map(|l| play(state, l)).collect();
+        let plain = plain_search(vec![after(&SOLUTION[..played])], 10, successors);
         let command = format!(
             "count crystal --after '{}' --symmetry {symmetry} --max-depth 9 --count-sets",
             &SOLUTION[..played]
         );
         let result = sandbox.json(&command);
         assert_eq!(layers(&result), sizes(&plain), "{command}");
-        assert_eq!(result["up_to_transposition"], symmetry == "auto");
+        assert!(result["up_to_transposition"] == false && result.get("classes").is_none());
 
         let occupied = |(crystals, player): &State| {
             let mut cells = [&crystals[..], &[*player]].concat();
             cells.sort();
-            class((cells, (0, 0)))
+            (cells, (0, 0))
         };
-        let sets: std::collections::HashSet<_> = plain.iter().flatten().map(occupied).collect();
+        let sets: HashSet<State> = plain.iter().flatten().map(occupied).collect();
         assert_eq!(result["sets"], sets.len());
+        if played == 0 && symmetry == "auto" {
+            let classes = |states: &[State]| {
+                HashSet::<State>::from_iter(states.iter().cloned().map(least_image)).len() as u64
+            };
+            let result = sandbox.json(&format!("{command} --classes symmetry"));
+            assert_eq!(layers(&result), sizes(&plain));
+            assert!(plain.iter().map(|layer| classes(layer)).eq(classes_of(&result)));
+            assert_eq!(result["set_classes"], classes(&Vec::from_iter(sets)));
+        }
 
         let printed = &antipodes(&result)[0];
         let again = sandbox.json(&format!(
@@ -97,10 +106,11 @@ fn slow_proofs_match_the_reference_layer_for_layer() {
     assert_eq!(layers(&sandbox.json("prove crystal --bound 76"))[0], 1);
     for ([bound, sets, states], expected) in rows(include_str!("../data/crystal.tsv")).take(4) {
         let result = sandbox.json(&format!(
-            "prove crystal {bound} --heuristic published --count-sets --memory 16MiB"
+            "prove crystal {bound} --heuristic published --count-sets --classes symmetry --memory 16MiB"
         ));
-        assert_eq!(layers(&result), expected);
-        assert_eq!([result["sets"].to_string(), result["states"].to_string()], [sets, states]);
+        assert_eq!(classes_of(&result), expected);
+        let classes = expected.iter().sum::<u64>().to_string();
+        assert_eq!([result["set_classes"].to_string(), classes], [sets, states]);
         assert!(result["proved"] == true && result.get("moves").is_none());
     }
 }

@@ -73,20 +73,13 @@ fn slow_random_levels_match_a_plain_search_and_their_certificates_hold() {
         let text: String =
             level.0.iter().map(|row| row.iter().collect::<String>() + "\n").collect();
         sandbox.write("a.crystal", &text);
-        let class = |state: State| {
-            let image = ((state.0.1, state.0.0), state.1.iter().map(|at| (at.1, at.0)).collect());
-            if level.is_symmetric() { state.min(image) } else { state }
-        };
         let start = (*level.find("@&").first().unwrap(), level.find("*O"));
-        let successors = |state: &State| {
-            "UDLR".chars().filter_map(|letter| level.play(state, letter)).map(class).collect()
-        };
+        let successors =
+            |state: &State| "UDLR".chars().filter_map(|letter| level.play(state, letter)).collect();
         let plain = plain_search(vec![start.clone()], usize::MAX, successors);
         let count = sandbox.json("count a.crystal");
-        assert!(
-            layers(&count) == sizes(&plain) && count["up_to_transposition"] == level.is_symmetric(),
-            "{text}"
-        );
+        assert_eq!(layers(&count), sizes(&plain), "{text}");
+        assert_eq!(count["symmetry_order"] == 2, level.is_symmetric(), "{text}");
 
         let (exit, gates) = (level.find("E"), level.find("+"));
         let distance =
@@ -147,7 +140,7 @@ fn the_published_bound_is_used_only_where_it_holds() {
     ] {
         sandbox.write("a.crystal", text);
         let result = sandbox.json("prove a.crystal --bound 2");
-        assert!(result["heuristic"] == heuristic && result["up_to_transposition"] == symmetric);
+        assert!(result["heuristic"] == heuristic && (result["symmetry_order"] == 2) == symmetric);
         let forced = sandbox.run("prove a.crystal --bound 2 --heuristic published");
         assert_eq!(forced.status, if heuristic == "published" { 0 } else { 2 });
     }

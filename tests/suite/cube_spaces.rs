@@ -50,11 +50,10 @@ fn slow_symmetric_rows_work_in_files_and_resume() {
 }
 
 #[test]
-fn without_the_option_classes_are_those_under_the_named_rotations() {
+fn without_the_option_no_engine_shows_classes() {
     let sandbox = Sandbox::new();
-    // As release 0.1.0 prints them.
     let result = sandbox.json("count cube3 --engine sorted --max-depth 4");
-    assert!(result["classes"] == json!([1, 3, 15, 144, 1845]) && result["symmetry_order"] == 48);
+    assert!(result.get("classes").is_none() && result["symmetry_order"] == 48);
     for job in ["cube2 --engine dense", "hanoi:4x5 --engine sorted", "lrx:6 --engine sorted"] {
         assert!(
             sandbox.json(&format!("count {job} --max-depth 3")).get("classes").is_none(),

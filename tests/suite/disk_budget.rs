@@ -77,7 +77,7 @@ fn a_damaged_segment_is_named() {
             sandbox.write(&name, damaged);
             assert_eq!(sandbox.json_with(1, "verify run")["damaged"].as_array().unwrap().len(), 1);
         }
-        sandbox.refuses(1, "resume run --max-depth 22", &name);
+        sandbox.refuses(3, "resume run --max-depth 22", &name);
         sandbox.write(&name, intact);
     }
     assert_eq!(layers(&sandbox.json("resume run --max-depth 22")), published("tiles:3x4")[..=22]);

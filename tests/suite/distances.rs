@@ -410,7 +410,7 @@ fn a_damaged_table_gives_an_error_and_never_a_wrong_distance() {
         }
         sandbox.write(&format!("run/data/{}", files[0]), "");
         sandbox.refuses(3, "solve pancake:7 --after f3 --run run", "is damaged");
-        sandbox.refuses(1, "export run --distances --output out.npy", "is damaged");
+        sandbox.refuses(3, "export run --distances --output out.npy", "is damaged");
         assert!(!sandbox.path("out.npy").exists());
     }
 }

@@ -55,6 +55,15 @@ fn forbidden_pairs_that_change_solutions_are_refused() {
     // B and C commute, so one order may be forbidden, but not both.
     sandbox.write("p.def", format!("{RING}{SWAP}ForbiddenPairs\nB C\nA A'\nEnd\n"));
     assert_eq!(sandbox.json("solve p.def --after 'B C'")["length"], 2);
+    for (pair, allowed) in [("B C", "C B"), ("C B", "B C")] {
+        sandbox.write("p.def", format!("{RING}{SWAP}ForbiddenPairs\n{pair}\nEnd\n"));
+        for method in ["", "--engine sorted", "--all"] {
+            assert_eq!(
+                sandbox.json(&format!("solve p.def --after 'B C' {method}"))["moves"],
+                allowed
+            );
+        }
+    }
     for rule in ["ForbiddenPairs\nA B\nEnd", "ForbiddenGroups\nB C\nEnd"] {
         sandbox.write("p.def", format!("{RING}{SWAP}{rule}"));
         sandbox.refuses(2, "solve p.def --after 'B C'", "forbids the pair");
@@ -220,11 +229,14 @@ fn a_scramble_is_a_start() {
     }
     assert_eq!(sandbox.json("solve cube2 --start 'QTM\nScrambleAlg s\nR2\nEnd'")["length"], 2);
     assert_eq!(sandbox.json("solve p.def --goal 'ScrambleAlg s\nA\nEnd'")["moves"], "A");
+    assert_eq!(
+        sandbox.json("solve p.def --start 'Slack 4\nScrambleAlg s\nA\nEnd'")["solutions"],
+        sandbox.json("solve p.def --after A --extra 4")["solutions"]
+    );
     let limited = "solve p.def --start 'MoveLimits\nB* 0\nEnd\nScrambleAlg s\nB\nEnd'";
     assert_eq!(sandbox.json_with(1, limited)["solvable"], false);
 
     for (scramble, cause) in [
-        ("Slack 2\nScrambleAlg s\nA\nEnd", ":1: Strata cannot apply Slack 2"),
         ("\nMaxDepth 5\nScrambleAlg s\nA\nEnd", ":2: Strata cannot apply MaxDepth 5"),
         ("MoveLimits\nA* 2\nEnd\nScrambleAlg s\nA\nEnd", ":2: Strata can apply only a limit"),
         ("RandomScramble s\nEnd", ":1: RandomScramble names no position"),

@@ -5,6 +5,7 @@ mod common;
 
 mod api;
 mod boards;
+mod budgets;
 mod cayley;
 mod certificates;
 mod cli;
@@ -22,6 +23,7 @@ mod group_files;
 mod ksolve;
 mod library;
 mod long_jobs;
+mod lost_work;
 mod manual;
 mod move_tables;
 mod notation;

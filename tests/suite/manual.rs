@@ -272,17 +272,11 @@ fn colour_is_left_out_on_request() {
 }
 
 #[test]
-fn a_closed_pipe_ends_a_collection_quietly() {
+fn a_closed_pipe_is_no_error_where_no_work_is_lost() {
     let sandbox = furnished();
-    for command in ["solve levels.slc", "man", "completions bash", "--help"] {
+    for command in ["list", "man", "completions bash", "--help"] {
         let (_, writer) = std::io::pipe().unwrap();
         let outcome = finish(sandbox.command(command).stdout(Stdio::from(writer)));
-        assert!(
-            outcome.status == 0
-                && !outcome.stderr.contains("error")
-                && !outcome.stderr.contains("--level 9"),
-            "{}",
-            outcome.stderr
-        );
+        assert!(outcome.status == 0 && outcome.stderr.is_empty(), "{}", outcome.stderr);
     }
 }

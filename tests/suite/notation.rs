@@ -210,8 +210,8 @@ fn slice_and_wide_generators_move_the_centres() {
     for start in [format!("--after \"{scramble}\""), format!("--start {}", cube.text())] {
         assert_eq!(solution(&sandbox, &format!("cube3 --moves M,U {start}")), "M2 U' M");
     }
-    sandbox.refuses(2, "count cube3 --moves x,U", "must leave one corner or edge in place");
-    sandbox.refuses(2, "count cube2 --moves R,L,U", "must leave one corner in place");
+    sandbox.refuses(2, "count cube3 --moves x,U", "leave no corner or edge of cube3 in place");
+    sandbox.refuses(2, "count cube2 --moves R,L,U", "leave no corner or edge of cube2 in place");
     sandbox.refuses(2, "count cube-corners --moves r,U", "r moves the centres");
 }
 
@@ -236,10 +236,11 @@ fn the_wca_pyraminx_and_skewb_turn_as_the_regulations_say() {
     let expected: Vec<u64> = (0..4).fold(published("pyraminx"), with_tip);
     assert_eq!(layers(&sandbox.json("count pyraminx-wca --max-depth 5")), expected[..6]);
 
-    for puzzle in ["pyraminx", "skewb"] {
-        let warning = format!("for those, use {puzzle}-wca");
-        assert!(sandbox.run(&format!("solve {puzzle} --after U")).stderr.contains(&warning));
-        assert!(!sandbox.run(&format!("solve {puzzle}-wca --after U")).stderr.contains("warning"));
+    // The plain names mean the same.
+    for (puzzle, scramble) in [("pyraminx", "U L' B R u r'"), ("skewb", "U R' B L U' B'")] {
+        let moves = solution(&sandbox, &format!("{puzzle} --after \"{scramble}\""));
+        let replay = format!("replay {puzzle}-wca --after \"{scramble}\" \"{moves}\"");
+        assert_eq!(sandbox.json(&replay)["solved"], true);
     }
 }
 
@@ -250,11 +251,8 @@ fn rotations_of_other_puzzles_change_only_how_they_are_held() {
     assert_eq!(solution(&sandbox, "corners.tws --after 'R y'"), "F'");
     // A rotation that is a generator is a move.
     assert_eq!(solution(&sandbox, "corners.tws --after y --moves y,R"), "y'");
-    for puzzle in ["pyraminx", "skewb"] {
-        assert_eq!(solution(&sandbox, &format!("{puzzle} --after 'Uv Rv'")), "");
-        assert_eq!(solution(&sandbox, &format!("{puzzle} --after 'U Uv'")), "U'");
-        assert_eq!(sandbox.json(&format!("solve {puzzle} --after 'R Uv'"))["length"], 1);
-    }
+    assert_eq!(solution(&sandbox, "pyraminx --after 'Uv Rv'"), "");
+    assert_eq!(solution(&sandbox, "pyraminx --after 'U Uv'"), "U'");
     // No renaming of these pieces undoes the rotation, so the goal turns with the puzzle.
     let ring = "Set P 4 1\nSolved\nP\n1 2 2 2\nEnd\nMove A\nP\n2 1 3 4\nEnd\nMove B\nP\n1 3 2 4\nEnd\n\
         Move x\nP\n4 1 2 3\nEnd\n";
@@ -425,4 +423,91 @@ fn a_kpattern_is_a_state() {
     ] {
         sandbox.refuses(2, &format!("solve {}", solve(orbit)), cause);
     }
+}
+
+/// The fewest turns after which `is_goal`, if no more than `most` do it.
+fn plain_distance(
+    cube: &Stickers,
+    names: &str,
+    most: usize,
+    is_goal: impl Fn(&Stickers) -> bool,
+) -> Option<usize> {
+    let turns = Vec::from_iter(
+        names.split(',').flat_map(|name| ["", "2", "'"].map(|end| name.to_owned() + end)),
+    );
+    let successors = |cube: &Stickers| turns.iter().map(|turn| cube.after(turn)).collect();
+    plain_search(vec![cube.clone()], most + 1, successors)
+        .iter()
+        .position(|layer| layer.iter().any(&is_goal))
+}
+
+#[test]
+fn slow_a_mask_describes_the_cube_as_it_is_held() {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(5));
+    let cross = "? ? ? ? ? ? ? ? / ? ? ? 4 ? ? 7 8 ? ? ? 12";
+    // The stickers of the edges of D, each beside the centre of its face.
+    let has_cross = |cube: &Stickers| {
+        [28, 30, 32, 34, 16, 25, 43, 52]
+            .iter()
+            .all(|&at| cube.colours[at] == cube.colours[at / 9 * 9 + 4])
+    };
+    for _ in 0..12 {
+        let mut word = |names: &[&str]| {
+            random.choice(names).unwrap().to_string() + random.choice(["", "2", "'"]).unwrap()
+        };
+        let (faces, rotations) = (["U", "R", "F", "D", "L", "B"], ["x", "y", "z"]);
+        let scramble = [word(&faces), word(&rotations), word(&faces), word(&rotations)].join(" ");
+        let cube = Stickers::solved(3).after(&scramble);
+        let result = sandbox.json(&format!("solve cube3 --goal '{cross}' --after \"{scramble}\""));
+        assert_eq!(
+            result["length"],
+            json!(plain_distance(&cube, "U,R,F,D,L,B", 2, has_cross)),
+            "{scramble}"
+        );
+        assert!(has_cross(&cube.after(result["moves"].as_str().unwrap())), "{scramble}");
+
+        for goal in [format!("--goal '{cross}'"), "--subgroup U,D,R2,L2,F2,B2".into()] {
+            let result = sandbox.json(&format!("solve cube3 {goal} --after \"{scramble}\""));
+            for start in [result["start"].as_str().unwrap(), &cube.text()] {
+                let again = sandbox.json(&format!("solve cube3 {goal} --start '{start}'"));
+                assert_eq!(again["length"], result["length"], "{goal} {scramble} {start}");
+            }
+        }
+    }
+}
+
+#[test]
+fn slow_any_set_of_turns_solves_the_cube_as_it_is_held() {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(6));
+    for (options, names) in [
+        ("--moves R,U,L,M", "R,U,L,M"),
+        ("--moves R,L,U --metric slice", "R,L,U,M"),
+        ("--moves r,U,D,F", "r,U,D,F"),
+        ("--moves M,E,S", "M,E,S"),
+    ] {
+        for _ in 0..3 {
+            let mut word = |_| {
+                random.choice(Vec::from_iter(names.split(','))).unwrap().to_owned()
+                    + random.choice(["", "2", "'"]).unwrap()
+            };
+            let scramble = (0..3).map(&mut word).collect::<Vec<_>>().join(" ");
+            let cube = Stickers::solved(3).after(&scramble);
+            let result = sandbox.json(&format!("solve cube3 {options} --after \"{scramble}\""));
+            assert!(
+                cube.after(result["moves"].as_str().unwrap()).is_solved(),
+                "{options} {scramble}"
+            );
+            assert_eq!(
+                result["length"],
+                json!(plain_distance(&cube, names, 3, Stickers::is_solved)),
+                "{options} {scramble}"
+            );
+        }
+    }
+    let h_permutation = "M2 U M2 U2 M2 U M2";
+    assert_eq!(
+        sandbox
+            .json(&format!("solve cube3 --metric slice --moves R,L,U --after '{h_permutation}'"))["length"],
+        7
+    );
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::common::permutation::{Random, State, numbers};
 use crate::common::*;
 use fastrand::Rng;
-use serde_json::{Value, json};
+use serde_json::Value;
 use strata::{Method, Problem};
 
 fn lengths(results: &[Value]) -> Vec<u64> {
@@ -148,9 +148,12 @@ fn all_solutions(problem: &Problem, faces: &str, longest: usize) -> BTreeSet<Str
     );
     let (mut found, mut open) = (BTreeSet::new(), vec![Vec::<&str>::new()]);
     while let Some(moves) = open.pop() {
-        if problem.replay(&moves.join(" ")).unwrap().solved {
+        let is_solved = problem.replay(&moves.join(" ")).unwrap().solved;
+        if is_solved {
             found.insert(moves.join(" "));
-        } else if moves.len() < longest {
+        }
+        // A solution passes through no goal after its start.
+        if (!is_solved || moves.is_empty()) && moves.len() < longest {
             // D follows U, and L follows R, but never the other way round.
             let may_follow = |turn: &&String| {
                 moves.last().is_none_or(|last| {
@@ -274,7 +277,9 @@ fn a_proof_that_is_too_large_for_layers_is_depth_first() {
     assert_eq!(sandbox.json(&format!("{prove} --bound 4"))["engine"], "sorted");
     let proof = sandbox.json(&format!("{prove} --bound 11"));
     assert!(
-        proof["engine"] == "depth-first" && proof["proved"] == true && proof["layers"] == json!([])
+        proof["engine"] == "depth-first"
+            && proof["proved"] == true
+            && proof.get("states").is_none()
     );
     assert_eq!(sandbox.json_with(1, &format!("{prove} --bound 12"))["length"], 11);
     assert_eq!(

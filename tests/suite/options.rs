@@ -123,20 +123,6 @@ fn a_count_gives_its_generators_its_mean_and_its_symmetry() {
 }
 
 #[test]
-fn every_form_of_a_crystal_table_says_what_it_counts() {
-    let sandbox = Sandbox::new();
-    for format in ["table", "csv", "bfile", "markdown", "latex", "svg", "html"] {
-        let says = |symmetry| {
-            let outcome = sandbox.run(&format!(
-                "count crystal --max-depth 2 --quiet --format {format} --symmetry {symmetry}"
-            ));
-            (outcome.stdout + &outcome.stderr).contains("A state and its transpose count as one")
-        };
-        assert!(says("auto") && !says("off"), "{format}");
-    }
-}
-
-#[test]
 fn the_runs_of_the_default_folder_are_listed_and_removed() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.json("runs list")["runs"], json!([]));

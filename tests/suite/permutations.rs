@@ -110,7 +110,7 @@ fn rotations_are_used_only_where_they_are_symmetries() {
         let count = format!("count {arguments} --engine sorted --max-depth 4");
         let (auto, off) = (sandbox.json(&count), sandbox.json(&format!("{count} --symmetry off")));
         assert_eq!(layers(&auto), layers(&off), "{arguments}");
-        assert_eq!(auto.get("classes").is_some(), symmetric, "{arguments}");
+        assert_eq!(auto["symmetry_order"] != 1, symmetric, "{arguments}");
     }
 }
 

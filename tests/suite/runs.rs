@@ -172,7 +172,7 @@ fn a_damaged_file_is_named_and_never_counted() {
             for damaged in [flipped(0), flipped(random.usize(20..last)), flipped(last), cut] {
                 fs::write(path, damaged).unwrap();
                 assert_eq!(sandbox.json_with(1, "verify run")["damaged"][0]["file"], name);
-                sandbox.refuses(1, "resume run --max-depth 40", &format!("{name} is damaged"));
+                sandbox.refuses(3, "resume run --max-depth 40", &format!("{name} is damaged"));
             }
             fs::remove_file(path).unwrap();
             sandbox.refuses(
@@ -191,7 +191,7 @@ fn a_newer_format_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.json("count tiles:2x2 --run run");
     let path = sandbox.path("run/manifest.json");
-    fs::write(&path, fs::read_to_string(&path).unwrap().replace("\"format\":2", "\"format\":3"))
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("\"format\":3", "\"format\":4"))
         .unwrap();
-    sandbox.refuses(2, "resume run", "has format 3");
+    sandbox.refuses(2, "resume run", "has format 4");
 }

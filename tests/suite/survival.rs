@@ -63,7 +63,7 @@ fn verify_names_every_damaged_file_and_a_file_of_another_run() {
         }
         let verdict = sandbox.json_with(1, "verify run");
         assert_eq!(verdict["damaged"].as_array().unwrap().len(), files("run/data").len());
-        sandbox.refuses(1, "resume run --max-depth 40", "is damaged");
+        sandbox.refuses(3, "resume run --max-depth 40", "is damaged");
 
         fs::remove_file(sandbox.path("run/manifest.json")).unwrap();
         assert_eq!(sandbox.json_with(1, "verify run")["damaged"][0]["file"], "run/manifest.json");

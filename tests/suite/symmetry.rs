@@ -436,3 +436,53 @@ fn slow_cosets_match_a_plain_search() {
         );
     }
 }
+
+#[test]
+fn slow_cosets_of_a_start_outside_the_group_match_a_plain_search() {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(11));
+    for _ in 0..60 {
+        let mut shuffled = |first: usize, last: usize| {
+            let mut order = Vec::from_iter(0..6);
+            random.shuffle(&mut order[first..last]);
+            order
+        };
+        let (a, b, start) = (shuffled(0, 3), shuffled(2, 5), shuffled(0, 6));
+        let text =
+            |order: &[usize]| Vec::from_iter(order.iter().map(|at| (at + 1).to_string())).join(" ");
+        let file = format!(
+            "Set P 6 1\nSolved\nEnd\nMove A\nP\n{}\nEnd\nMove B\nP\n{}\nEnd\n",
+            text(&a),
+            text(&b)
+        );
+        sandbox.write("p.tws", &file);
+        let after = |state: &Vec<usize>, by: &Vec<usize>| {
+            Vec::from_iter(by.iter().map(|&from| state[from]))
+        };
+        let powers = |by: &Vec<usize>| {
+            plain_search(vec![Vec::from_iter(0..6)], 9, |state| vec![after(state, by)]).concat()
+        };
+        let (subgroup, moves) = (powers(&a), [powers(&a), powers(&b)].concat());
+        let coset = |state: &Vec<usize>| {
+            subgroup.iter().map(|renaming| after(renaming, state)).min().unwrap()
+        };
+        let plain = plain_search(vec![coset(&start)], usize::MAX, |state| {
+            moves.iter().map(|by| coset(&after(state, by))).collect()
+        });
+        let given = format!("p.tws --subgroup A --start '{}'", text(&start));
+        assert_eq!(
+            layers(&sandbox.json(&format!("count {given}"))),
+            sizes(&plain),
+            "{given}\n{file}"
+        );
+        let known = &sandbox.json(&format!("info {given}"))["states"];
+        assert!(known.is_null() || *known == plain.concat().len().to_string(), "{given}\n{file}");
+
+        let goal = plain.last().unwrap().last().unwrap();
+        let (given, length) = (format!("{given} --goal '{}'", text(goal)), plain.len() - 1);
+        assert_eq!(sandbox.json(&format!("solve {given}"))["length"], length, "{given}\n{file}");
+        let refuted = sandbox
+            .json_with(1, &format!("prove {given} --bound {} --heuristic patterns", length + 1));
+        assert_eq!(refuted["length"], length, "{given}\n{file}");
+    }
+    sandbox.json("count cube3 --moves U,R --subgroup U --after F2 --max-depth 3");
+}

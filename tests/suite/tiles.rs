@@ -159,12 +159,12 @@ fn symmetry_counts_classes_only_where_it_holds() {
     let solved = Board { columns: 3, tiles: vec![1, 2, 3, 4, 5, 6, 7, 8, 0] };
     let plain = plain_search(vec![solved], usize::MAX, |board| board.successors("single"));
     let classes = |layer: &Vec<Board>| layer.iter().filter(|b| b.tiles <= image(b).tiles).count();
-    let result = sandbox.json("count tiles:3x3 --engine sorted");
+    let result = sandbox.json("count tiles:3x3 --engine sorted --classes symmetry");
     assert_eq!(result["classes"], serde_json::json!(plain.iter().map(classes).collect::<Vec<_>>()));
 
     let off = sandbox.json("count tiles:3x3 --engine sorted --symmetry off");
     assert!(off.get("classes").is_none() && layers(&off) == sizes(&plain));
-    assert!(sandbox.json("count tiles:3x3 --engine sorted --after U").get("classes").is_none());
+    assert_eq!(sandbox.json("count tiles:3x3 --engine sorted --after U")["symmetry_order"], 1);
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn a_proof_under_symmetry_names_real_moves() {
     let symmetric =
         "prove tiles:3x3 --start 123/456/78- --goal 647/85-/321 --goal 867/254/3-1 --bound 32";
     let result = Sandbox::new().json_with(1, symmetric);
-    assert!(result["length"] == 31 && result.get("classes").is_some());
+    assert!(result["length"] == 31 && result["symmetry_order"] == 2);
 }
 
 #[test]

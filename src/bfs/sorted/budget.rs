@@ -77,15 +77,16 @@ impl Budget {
         let reader = reader + budget.bucket_blocks * size_of::<Entry<K>>();
         // A worker fills a block for each process, and a worker of each sends one stream here.
         let worker = worker + shares * (block + budget.bucket_blocks * size_of::<Entry<K>>());
-        let memory = memory.saturating_sub(shares * QUEUED_BLOCKS * block);
+        let queues = shares * QUEUED_BLOCKS * block;
+        let memory = memory.saturating_sub(queues);
 
         // Every worker also merges from the buffer of every other.
         let spare = |workers: usize| (memory / workers).saturating_sub(worker + workers * merge);
-        let enough = |&workers: &usize| spare(workers) >= FAN_IN.0 * reader * 3 / 2;
+        let readers = FAN_IN.0 * reader * 3 / 2;
+        let enough = |&workers: &usize| spare(workers) >= readers;
         budget.workers = (1..=resources.threads).rev().find(enough).ok_or_else(|| {
-            Error::OutOfResources(
-                "the sorted engine needs a larger `memory()` for this puzzle".into(),
-            )
+            let least = resources.mebibytes_for((queues + worker + merge + readers) as u64);
+            Error::OutOfResources(format!("the sorted engine needs `memory()` {least}MiB or more"))
         })?;
         let spare = spare(budget.workers);
         budget.fan_in = (spare / 3 / reader).clamp(FAN_IN.0, FAN_IN.1);

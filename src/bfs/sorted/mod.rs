@@ -49,7 +49,7 @@ pub use table::SortedTable;
 
 use std::sync::Arc;
 
-use super::{Advance, Export, LayerSearch, MAX_ANTIPODES, Progress, Resumable, Site, Totals};
+use super::{Advance, Export, LayerSearch, Progress, Resumable, Site, Totals, most_antipodes};
 use crate::cluster::{JointlyPausable, Peers};
 use crate::error::{Error, Result};
 use crate::space::{Key, Solution, Space, Tally};
@@ -205,9 +205,13 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
         let last = self.state.kept().count().checked_sub(1 + usize::from(self.is_exhausted));
         if let Some(last) = last {
             self.read_layer(last, &mut |records| {
-                let more = records.iter().flat_map(|&record| self.space.describe(record));
-                states.extend(more.take(MAX_ANTIPODES - states.len()));
-                Ok(states.len() < MAX_ANTIPODES)
+                for state in records.iter().flat_map(|&record| self.space.describe(record)) {
+                    states.push(state);
+                    if states.len() == most_antipodes(&states) {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
             })?;
         }
         Ok(states)

@@ -118,7 +118,7 @@ fn show(problem: &Problem, info: strata::Info, output: &FactsOutput) -> Result<E
     if let (Engine::Dense, Some(least), Some(written @ 1..)) =
         (info.engine, info.least_disk_bytes, info.written_bytes)
     {
-        lines.push(("least disk", format!("about {}, with --disk", BinaryBytes(least))));
+        lines.push(("least disk", format!("{}, with --disk", BinaryBytes(least))));
         lines.push(("writes", format!("roughly {}", BinaryBytes(written))));
     }
     if let Some(order) = info.group_order {

@@ -35,6 +35,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    pub fn memory(&self) -> Option<u64> {
+        self.memory
+    }
+
     pub fn new(memory: Option<u64>, copies: Option<CollectionFolder>) -> Self {
         Self { memory, copies, paths: Vec::new(), files: Vec::new() }
     }

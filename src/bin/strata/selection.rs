@@ -118,6 +118,7 @@ impl PuzzleOptions {
         options.goals = read_state_files(goals.goal, &mut inputs)?;
         options.heuristic = goals.heuristic;
         options.no_symmetry = !search.allows_symmetry();
+        options.memory = inputs.memory();
         let collection = if Collection::is_file(&name) {
             Collection::from_bytes(&name, inputs.read(name.as_ref())?, &options)?
         } else {
@@ -131,6 +132,8 @@ impl PuzzleOptions {
                 collection.count()
             );
         }
+        // A pass may be resumed with another budget.
+        options.memory = None;
         let (after, options) = (self.after, format!("{options:?} {chosen:?}"));
         let selection = Selection {
             collection,

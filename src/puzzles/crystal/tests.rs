@@ -57,9 +57,11 @@ fn packed_moves_match_the_reference_rules() {
         let (level, packed) = (&crystal.level, PublishedSpace::new(crystal.clone(), None));
         for state in states(&crystal, 5000) {
             let key = packed.keys.key(&state);
-            let [text] = &packed.describe(key)[..] else { panic!("one state") };
-            let read = crystal.read_state(text).unwrap();
-            assert!(read == state || symmetry && read == transposed(&state));
+            let read = |text: &String| crystal.read_state(text).unwrap();
+            let described: Vec<State> = packed.describe(key).iter().map(read).collect();
+            let image = Some(transposed(&state)).filter(|image| symmetry && *image != state);
+            assert!(described.contains(&state) && image.iter().all(|own| described.contains(own)));
+            assert_eq!(described.len(), 1 + image.iter().len());
             assert_eq!(
                 packed.keys.key(&transposed(&state)) == key,
                 symmetry || transposed(&state) == state
@@ -73,7 +75,7 @@ fn packed_moves_match_the_reference_rules() {
             let found: BTreeSet<u128> = records.iter().flat_map(apart).collect();
             let expected =
                 level.moves(&state).iter().map(|(_, next)| packed.keys.key(next)).collect();
-            assert_eq!(found, expected, "{text}");
+            assert_eq!(found, expected, "{:?}", packed.describe(key));
         }
     }
 }

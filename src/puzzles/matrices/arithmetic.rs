@@ -21,6 +21,10 @@ pub fn of_columns(columns: &[impl AsRef<[u32]>]) -> Matrix {
         .collect()
 }
 
+pub fn product(left: &Matrix, right: &Matrix, modulus: u32) -> Matrix {
+    of_columns(&Vec::from_iter(columns(right).map(|column| times(left, &column, modulus))))
+}
+
 /// The inverse, by row operations. Euclid's algorithm finds each pivot, since the modulus need not be
 /// prime.
 pub fn inverse(matrix: &Matrix, modulus: u32) -> Option<Matrix> {

@@ -1,39 +1,53 @@
-//! Groups of matrices modulo m. A move multiplies the state from the left, and so acts on each of its
-//! columns alone. Each column is a coordinate, whose values are the vectors that it can become.
+//! Groups of matrices modulo m. A move multiplies the state from the left. It does so by a table for
+//! each column where those tables are small, and otherwise by arithmetic on the entries.
 
 mod arithmetic;
+mod columns;
+mod entries;
 mod file;
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexSet;
 use num_bigint::BigUint;
 
-use super::by_tables::{ByTables, TablePuzzle};
+use super::by_tables::{ByTables, MAX_SYMMETRY_ENTRIES, too_many_symmetries};
 use super::grid::split_words;
-use super::instance::Notation;
+use super::instance::{DenseEncoding, Notation, Size, Solvability, Symmetry};
 use super::options::read_numbers;
 use super::picture::Picture;
-use super::{Definition, Instance, Replay, choose, file_name, read_state, read_states};
-use crate::coordinates::{BitFields, Coordinates, Map, MoveNotation, Values};
+use super::{
+    Definition, Encoding, Instance, Purpose, Replay, choose, file_name, read_state, read_states,
+};
 use crate::error::{Error, Result, refuse};
-use crate::space::{Graph, Vector, VectorForm};
-use arithmetic::{Column, columns, inverse, of_columns, times};
+use crate::space::{AnySpace, Graph, VectorForm};
+use arithmetic::{inverse, product};
 use file::{Generators, Matrix, identity};
 
 /// The most entries in the tables of all moves.
 const MAX_TABLE_ENTRIES: usize = 1 << 24;
 
+#[derive(Clone)]
 struct Group {
     modulus: u32,
     generators: Vec<(String, Matrix)>,
-    /// The generator of each move, and whether it is inverted.
-    moves: Vec<(usize, bool)>,
+    /// The matrix of each move, and its name.
+    moves: Vec<Matrix>,
+    names: Vec<String>,
     has_inverses: bool,
-    /// The values of each column, ascending.
-    alphabets: Vec<IndexSet<Column>>,
+    graph: Graph,
+    starts: Vec<Matrix>,
     goals: Vec<Matrix>,
+}
+
+struct MatrixPuzzle {
+    definition: Definition,
+    group: Arc<Group>,
+    /// `None` if the keys hold the entries.
+    tables: OnceLock<Option<ByTables>>,
+    /// What theory knows.
+    states: Option<BigUint>,
+    is_invertible: bool,
 }
 
 fn write(matrix: &Matrix) -> String {
@@ -52,41 +66,141 @@ impl Group {
         }
     }
 
-    fn matrix(&self, state: &[u32]) -> Matrix {
-        of_columns(&Vec::from_iter(
-            self.alphabets.iter().zip(state).map(|(all, &at)| &all[at as usize]),
-        ))
+    /// The rows and the columns of a state.
+    fn shape(&self) -> (usize, usize) {
+        (self.starts[0].len(), self.starts[0][0].len())
     }
 
-    fn values(&self, matrix: &Matrix) -> Option<Values> {
-        self.alphabets
-            .iter()
-            .zip(columns(matrix))
-            .map(|(all, column)| Some(all.get_index_of(&column)? as u32))
-            .collect()
+    fn of_vector(&self, vector: &[u32]) -> Matrix {
+        vector.chunks(self.shape().1).map(Vec::from).collect()
     }
 }
 
-impl MoveNotation for Group {
-    fn write(&self, state: &[u32]) -> String {
-        write(&self.matrix(state))
+impl MatrixPuzzle {
+    fn tables(&self) -> Option<&ByTables> {
+        let build = || columns::tables(&self.definition, &self.group, MAX_TABLE_ENTRIES);
+        let has_tables = self.definition.encoding != Encoding::Entries;
+        self.tables.get_or_init(|| has_tables.then(build)?).as_ref()
+    }
+}
+
+impl Instance for MatrixPuzzle {
+    fn definition(&self) -> &Definition {
+        &self.definition
     }
 
-    fn read(&self, text: &str) -> Option<Values> {
-        self.values(&self.parse(text).ok()?)
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let by_tables = self.tables().map(|tables| tables.keyed(purpose));
+        match by_tables.or_else(|| entries::space(&self.group)) {
+            Some(space) => Ok(space),
+            None => refuse!(
+                "a state of {} takes more than {} bits",
+                self.definition.name,
+                AnySpace::MAX_BITS
+            ),
+        }
     }
 
-    fn vector(&self, state: &[u32]) -> Vector {
-        self.matrix(state).concat()
+    fn vector_form(&self) -> VectorForm {
+        let (rows, columns) = self.group.shape();
+        VectorForm::of_numbers(vec![self.group.modulus.into(); rows * columns])
     }
 
-    fn coordinates(&self, vector: &[u32]) -> Option<Values> {
-        self.values(&vector.chunks(self.alphabets.len()).map(Vec::from).collect())
+    fn memory_held(&self) -> u64 {
+        let with_columns = |tables: &ByTables| {
+            tables.bytes()
+                + tables.space().fields.codes() as u64 * columns::bytes_of_value(&self.group)
+        };
+        self.tables().map_or(0, with_columns)
     }
 
-    fn move_name(&self, _state: &[u32], number: usize) -> String {
-        let (generator, is_inverted) = self.moves[number];
-        self.generators[generator].0.clone() + if is_inverted { "'" } else { "" }
+    /// Tables that are too large for symmetry are no faster than arithmetic, and slow to build.
+    fn leaner_encoding(&self, memory: u64) -> Option<Encoding> {
+        let most = columns::entries_within(&self.group, memory).min(MAX_SYMMETRY_ENTRIES);
+        if self.tables.get().is_none() {
+            let Some(tables) = columns::tables(&self.definition, &self.group, most) else {
+                return entries::fit_a_key(&self.group).then_some(Encoding::Entries);
+            };
+            self.tables.get_or_init(|| Some(tables));
+        }
+        let tables = self.tables()?;
+        if tables.space().fields.codes() * self.group.moves.len() > most
+            && entries::fit_a_key(&self.group)
+        {
+            return Some(Encoding::Entries);
+        }
+        (!tables.fits(memory)).then_some(Encoding::Rotations)
+    }
+
+    fn size(&self) -> &dyn Size {
+        self
+    }
+
+    fn dense(&self) -> &dyn DenseEncoding {
+        self.tables().map_or(self, |tables| tables)
+    }
+
+    fn notation(&self) -> &dyn Notation {
+        &*self.group
+    }
+
+    fn solvability(&self) -> &dyn Solvability {
+        self
+    }
+
+    fn symmetry(&self) -> &dyn Symmetry {
+        self
+    }
+}
+
+/// Keys of entries have no bit array.
+impl DenseEncoding for MatrixPuzzle {}
+
+impl Symmetry for MatrixPuzzle {
+    fn symmetry_order(&self, has_goals: bool) -> usize {
+        self.tables().map_or(1, |tables| tables.symmetry_order(has_goals))
+    }
+
+    fn dense_symmetry_order(&self) -> usize {
+        self.tables().map_or(1, ByTables::dense_symmetry_order)
+    }
+
+    fn keeps_move_counts(&self) -> bool {
+        let moves = &self.group.moves;
+        match self.is_group() {
+            true => moves.iter().collect::<HashSet<_>>().len() == moves.len(),
+            false => self.tables().is_none_or(ByTables::keeps_move_counts),
+        }
+    }
+
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        self.tables().ok_or_else(too_many_symmetries)?.check_can_count_classes()
+    }
+}
+
+impl Size for MatrixPuzzle {
+    fn states(&self) -> Option<BigUint> {
+        self.states.clone()
+    }
+
+    fn states_at_most(&self) -> Option<BigUint> {
+        let (rows, columns) = self.group.shape();
+        let of_tables = |tables: &ByTables| {
+            let fields = &tables.space().fields;
+            (0..fields.len()).map(|at| fields.size(at)).product()
+        };
+        let of_entries = || BigUint::from(self.group.modulus).pow((rows * columns) as u32);
+        self.states().or_else(|| Some(self.tables().map_or_else(of_entries, of_tables)))
+    }
+
+    fn is_group(&self) -> bool {
+        self.is_invertible && self.group.starts == [identity(self.group.shape().0)]
+    }
+}
+
+impl Solvability for MatrixPuzzle {
+    fn can_search_backward(&self) -> bool {
+        self.is_invertible
     }
 }
 
@@ -118,9 +232,7 @@ impl Notation for Group {
                     Notation::generators(self).join(" ")
                 );
             };
-            state = of_columns(&Vec::from_iter(
-                columns(&state).map(|column| times(&matrix, &column, self.modulus)),
-            ));
+            state = product(&matrix, &state, self.modulus);
         }
         Ok(Replay { end: write(&state), length, solved: self.goals.contains(&state) })
     }
@@ -153,25 +265,6 @@ pub fn open_file(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>
     open(generators, size, Definition { name: file_name(&given.name), ..given }, None)
 }
 
-/// The vectors that `moves` make of `seeds`, ascending. `None` if they are more than `most`.
-fn orbit(
-    seeds: impl Iterator<Item = Column>,
-    moves: &[Matrix],
-    modulus: u32,
-    most: usize,
-) -> Option<IndexSet<Column>> {
-    let (mut found, mut next): (IndexSet<Column>, _) = (seeds.collect(), 0);
-    while let Some(column) = found.get_index(next).cloned() {
-        found.extend(moves.iter().map(|matrix| times(matrix, &column, modulus)));
-        next += 1;
-        if found.len() > most {
-            return None;
-        }
-    }
-    found.sort_unstable();
-    Some(found)
-}
-
 fn open(
     Generators { modulus, mut named }: Generators,
     size: usize,
@@ -189,15 +282,14 @@ fn open(
     }
     named.retain(|generator| chosen.is_empty() || chosen.contains(&&*generator.0));
 
-    let (mut matrices, mut moves): (Vec<Matrix>, Vec<_>) =
-        (0..).zip(&named).map(|(at, one)| (one.1.clone(), (at, false))).unzip();
-    for (at, (generator, matrix)) in named.iter().enumerate().filter(|_| !given.no_inverses) {
+    let (mut names, mut matrices): (Vec<String>, Vec<Matrix>) = named.iter().cloned().unzip();
+    for (generator, matrix) in named.iter().filter(|_| !given.no_inverses) {
         let Some(inverse) = inverse(matrix, modulus) else {
             refuse!("{name}: {generator} has no inverse modulo {modulus}; use `no_inverses()`");
         };
         if !matrices.contains(&inverse) {
             matrices.push(inverse);
-            moves.push((at, true));
+            names.push(format!("{generator}'"));
         }
     }
     let known: HashSet<&Matrix> = matrices.iter().collect();
@@ -214,25 +306,6 @@ fn open(
     if starts.iter().chain(&goals).any(|matrix| matrix[0].len() != width) {
         refuse!("all starts and goals of {name} need the same number of columns");
     }
-    let most = MAX_TABLE_ENTRIES / matrices.len().max(size) / width;
-    let mut alphabets: Vec<IndexSet<Column>> = Vec::new();
-    for at in 0..width {
-        let seeds = starts.iter().chain(&goals).filter_map(|matrix| columns(matrix).nth(at));
-        let Some(alphabet) = orbit(seeds, &matrices, modulus, most) else {
-            refuse!("{name} is too large: a column takes more than {most} values");
-        };
-        alphabets.push(alphabet);
-    }
-    let fields = BitFields::new(alphabets.iter().map(|alphabet| alphabet.len() as u32));
-    let map = |matrix: &Matrix| {
-        Map::in_place(&fields, |at, value| {
-            alphabets[at]
-                .get_index_of(&times(matrix, &alphabets[at][value as usize], modulus))
-                .expect("an orbit") as u32
-        })
-    };
-    let maps = matrices.iter().map(map).collect();
-
     let definition = Definition {
         metric: Some(choose("`metric()`", given.metric.as_deref(), &["quarter"])?.into()),
         moves: named
@@ -245,36 +318,16 @@ fn open(
         heuristic: None,
         ..given.clone()
     };
-    let at_most = alphabets.iter().map(|alphabet| alphabet.len() as f64).product();
+    let is_invertible = matrices.iter().all(|matrix| inverse(matrix, modulus).is_some());
     let group = Arc::new(Group {
         modulus,
         generators: named,
-        moves,
+        moves: matrices,
+        names,
         has_inverses: !given.no_inverses,
-        alphabets,
+        graph: if is_reversible { Graph::Reversible } else { Graph::Directed },
+        starts,
         goals,
     });
-    let values = |all: &[Matrix]| all.iter().filter_map(|matrix| group.values(matrix)).collect();
-    let space =
-        Coordinates { fields, moves: maps, starts: values(&starts), symmetries: Vec::new() };
-    let graph = if is_reversible { Graph::Reversible } else { Graph::Directed };
-    let tables = ByTables::new(
-        &definition,
-        (space, values(&group.goals)),
-        graph,
-        at_most,
-        Arc::clone(&group) as _,
-    )?;
-    let is_group = starts == [identity(size)]
-        && matrices.iter().all(|matrix| inverse(matrix, modulus).is_some());
-    let form = VectorForm::of_numbers(vec![modulus.into(); size * width]);
-    Ok(Box::new(TablePuzzle {
-        definition,
-        tables,
-        notation: group,
-        form,
-        states,
-        is_group,
-        unsolvability_reason: None,
-    }))
+    Ok(Box::new(MatrixPuzzle { definition, group, tables: OnceLock::new(), states, is_invertible }))
 }

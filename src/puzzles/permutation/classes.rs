@@ -1,6 +1,6 @@
 //! Which symmetries the sorted engine uses, and which classes a count reports.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::PermutationPuzzle;
 use super::fields::Fields;
@@ -25,6 +25,31 @@ impl PermutationPuzzle {
 
     pub(super) fn may_use_symmetry(&self) -> bool {
         self.definition.symmetry && self.cosets().is_none()
+    }
+
+    /// The memory that the symmetries take which have been found so far, with their tables.
+    pub(super) fn symmetry_bytes(&self) -> u64 {
+        let bytes = |group: &SymmetryGroup| {
+            let entries = LeastImage::entries(Fields::new(self).codes(), group.elements.len());
+            let is_used = group.elements.len() > 1 && entries <= MAX_SEARCH_ENTRIES;
+            let tables = u64::from(is_used) * LeastImage::ENTRY_BYTES
+                + u64::from(self.definition.classes.is_some()) * ClassGroup::ENTRY_BYTES;
+            group.bytes() + tables * entries as u64
+        };
+        self.derived.symmetry_groups.iter().filter_map(OnceLock::get).map(bytes).max().unwrap_or(0)
+    }
+
+    pub(super) fn symmetries_fit(&self, memory: u64) -> bool {
+        let search = SymmetryGroup::bytes_to_find(self);
+        if !self.may_use_symmetry()
+            || search + MAX_SEARCH_ENTRIES as u64 * LeastImage::ENTRY_BYTES <= memory
+        {
+            return true;
+        }
+        search <= memory && {
+            self.symmetry_group(false);
+            self.symmetry_bytes() <= memory
+        }
     }
 
     /// The symmetries of a search by keys. Empty if it has none but the identity. It has at least the

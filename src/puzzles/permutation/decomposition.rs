@@ -100,7 +100,7 @@ impl Decomposition {
     }
 
     fn twisted(&self, twists: &[u8], action: &Move) -> Box<[u8]> {
-        let moved = action.from.iter().zip(&action.twist).zip(&self.word_twists);
+        let moved = action.from.iter().zip(&*action.twist).zip(&self.word_twists);
         moved
             .map(|((&from, &by), most)| {
                 ((u16::from(twists[usize::from(from)]) + u16::from(by)) % most) as u8

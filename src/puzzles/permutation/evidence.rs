@@ -19,7 +19,7 @@ pub fn rules(puzzle: &PermutationPuzzle) -> serde_json::Value {
         .names
         .iter()
         .zip(&puzzle.moves)
-        .map(|(name, action)| (name, &action.from, &action.twist));
+        .map(|(name, action)| (name, &*action.from, &*action.twist));
     let illegal = model
         .illegal
         .iter()

@@ -1,6 +1,8 @@
 //! The families of Cayley graphs. Places are counted from 0 here, and from 1 in the names of moves.
 
-use super::model::{MAX_NAMED_MOVES, Model, Role};
+use super::model::{MAX_NAMED_MOVES, Model, Move, Role, bytes_of_moves};
+use crate::error::{Error, Result};
+use crate::machine::Resources;
 
 /// The most pieces whose distinct values fit the widest key, also with signs.
 pub const MAX_PIECES: usize = 900;
@@ -76,14 +78,16 @@ fn among_all(
     n: usize,
     are_wanted: fn(&[Vec<usize>], usize) -> bool,
 ) -> Option<(usize, Generators)> {
-    let extend = |shorter: Vec<Vec<usize>>, new: usize| {
-        let insert = |order: &Vec<usize>, at| [&order[..at], &[new], &order[at..]].concat();
-        shorter.iter().flat_map(|order| (0..=new).map(|at| insert(order, at))).collect()
+    let next = move |order: &Vec<usize>| {
+        let pivot = (1..n).rev().find(|&at| order[at - 1] < order[at])? - 1;
+        let mut next = order.clone();
+        next.swap(pivot, order.iter().rposition(|&later| later > order[pivot])?);
+        next[pivot + 1..].reverse();
+        Some(next)
     };
-    let mut all = (n <= 9).then(|| (0..n).fold(vec![Vec::new()], extend))?;
-    all.retain(|sources| are_wanted(&crate::group::cycles(sources), n));
-    all.sort();
-    of(n, all.into_iter().map(|sources| named("p", &sources.clone(), sources)))
+    let ascending = std::iter::successors(Some(Vec::from_iter(0..n)), next);
+    let wanted = ascending.filter(move |sources| are_wanted(&crate::group::cycles(sources), n));
+    of(n, wanted.map(|sources| named("p", &sources.clone(), sources))).filter(|_| n <= 9)
 }
 
 /// The ways to pair off some `places`.
@@ -301,21 +305,36 @@ impl Family {
         }
     }
 
-    /// `None` if the family has no such member.
-    pub fn model(&self, numbers: &[usize]) -> Option<Result<Model, String>> {
-        let too_many =
-            || format!("it has more than {MAX_NAMED_MOVES} generators, which is the limit");
+    /// The model of a member, if that takes no more than `memory`. `None` if there is no such member.
+    pub fn model(
+        &self,
+        name: &str,
+        numbers: &[usize],
+        memory: Option<u64>,
+    ) -> Option<Result<Model>> {
+        let too_many = || {
+            Error::Input(format!(
+                "{name}: it has more than {MAX_NAMED_MOVES} generators, which is the limit"
+            ))
+        };
         if numbers.first() == Some(&0) || numbers.iter().any(|&number| number > MAX_PIECES) {
             return None;
         }
         let Some((n, generators)) = (self.member)(numbers) else {
             return (self.numbers == "N" && numbers.len() == 1).then(|| Err(too_many()));
         };
+        let moves = (n <= MAX_PIECES).then(|| generators.take(MAX_NAMED_MOVES + 1).count())?;
+        if moves > MAX_NAMED_MOVES {
+            return Some(Err(too_many()));
+        }
+        let bytes = bytes_of_moves(moves, n, self.is_signed);
+        if let Some(Err(error)) =
+            memory.map(|memory| Resources::new(Some(memory), Some(1)).check_room(name, bytes))
+        {
+            return Some(Err(error));
+        }
+        let (_, generators) = (self.member)(numbers)?;
         let build = || {
-            let generators: Vec<Generator> = generators.take(MAX_NAMED_MOVES + 1).collect();
-            if generators.len() > MAX_NAMED_MOVES {
-                return Err(too_many());
-            }
             let first_colour = numbers.get(1).copied().unwrap_or(n / 2);
             let label = |place| {
                 if self.has_colours { usize::from(place >= first_colour) } else { place + 1 }
@@ -325,15 +344,14 @@ impl Family {
                 1 + u16::from(self.is_signed),
             )?;
             for (name, sources) in generators {
-                let mut action = model.identity();
-                for (place, source) in sources.into_iter().enumerate() {
-                    (action.from[place], action.twist[place]) =
-                        ((source % n) as u16, (source / n) as u8);
-                }
+                let action = Move {
+                    from: sources.iter().map(|source| (source % n) as u16).collect(),
+                    twist: sources.iter().map(|source| (source / n) as u8).collect(),
+                };
                 model.add_move(&name, Role::Generator, action)?;
             }
             Ok(model)
         };
-        (n <= MAX_PIECES).then(build)
+        Some(build().map_err(|cause: String| Error::Input(format!("{name}: {cause}"))))
     }
 }

@@ -1,8 +1,9 @@
 //! The pairs of consecutive moves that a ksolve file forbids in solutions.
 //!
 //! Most files list only pairs that prune ksolve's tree search and cannot change the length of a
-//! shortest solution. A search ignores those, and its solution is then put into an allowed order. Any other pair would need the previous move in the
-//! state, so a search for a solution is refused. Counts ignore all pairs, as ksolve's do.
+//! shortest solution. A search ignores those, and its solution is then put into an allowed order. Any
+//! other pair would need the previous move in the state, so a search for a solution is refused.
+//! Counts ignore all pairs, as ksolve's do.
 
 use std::collections::HashSet;
 

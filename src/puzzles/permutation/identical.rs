@@ -26,17 +26,17 @@ pub fn recolour(
     given: &mut Definition,
 ) -> Result<Option<Recoloured>> {
     let Some(first) = given.goals.first().or(given.starts.first()) else { return Ok(None) };
-    if cube.is_some_and(|cube| Stickers::read(cube, first).is_some()) {
+    // A coset is written with the pieces that its subgroup makes identical.
+    if !given.subgroup.is_empty() || cube.is_some_and(|cube| Stickers::read(cube, first).is_some())
+    {
         return Ok(None);
     }
     let Some(listed) = as_list(model, first) else { return Ok(None) };
     let Err(cause) = notation::read_typed(model, &listed) else { return Ok(None) };
     let Some((labels, piece_names)) = labels(model, &listed) else { return Ok(None) };
-    if model.is_restricted() || !given.subgroup.is_empty() {
+    if model.is_restricted() {
         let option = if given.goals.is_empty() { "`start()`" } else { "`goal()`" };
-        let cause = format!(
-            "{cause}; under Illegal, Block or `subgroup()`, the pieces must be the puzzle's own"
-        );
+        let cause = format!("{cause}; under Illegal or Block, the pieces must be the puzzle's own");
         return Err(reading::refusal(option, first, &cause));
     }
     let missing_goal = given.goals.is_empty().then(|| {

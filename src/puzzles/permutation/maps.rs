@@ -32,7 +32,7 @@ pub fn apply_without_table<K: Key>(
     let state = fields.state_of(key);
     for action in moves {
         let mut image = K::zeroed();
-        for (slot, (&from, &twist)) in action.from.iter().zip(&action.twist).enumerate() {
+        for (slot, (&from, &twist)) in action.from.iter().zip(&*action.twist).enumerate() {
             let value = model.twisted(state[usize::from(from)], twist.into());
             let index = fields.index(slot, value).expect("a move keeps pieces in their orbit");
             image.or_bits(index.into(), fields.offset(slot));

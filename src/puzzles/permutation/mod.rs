@@ -89,7 +89,7 @@ struct PermutationPuzzle {
     model: Arc<Model>,
     /// The group elements that count as one move, and their names.
     moves: Vec<Move>,
-    names: Vec<String>,
+    names: Arc<[String]>,
     /// For each move, how many generators give it. A count of solutions tells those apart.
     multiplicities: Vec<usize>,
     /// For each move, the slots that bandaging counts as moved. Empty without blocks.
@@ -176,6 +176,12 @@ impl PermutationPuzzle {
     fn write_solution(&self, moves: &[usize]) -> String {
         self.with_slice_names(moves)
             .unwrap_or_else(|| Vec::from_iter(moves.iter().map(|&by| &*self.names[by])).join(" "))
+    }
+
+    fn move_bytes(&self) -> u64 {
+        let has_twists = self.model.sets.iter().any(|set| set.twists > 1);
+        let moves = self.moves.len().max(self.model.moves.len());
+        model::bytes_of_moves(moves, self.model.slots(), has_twists)
     }
 
     fn theory(&self) -> &Theory {
@@ -279,7 +285,13 @@ impl Instance for PermutationPuzzle {
     }
 
     fn memory_held(&self) -> u64 {
-        self.theory().bytes()
+        self.theory().bytes() + self.symmetry_bytes() + self.move_bytes()
+    }
+
+    fn with_encoding(&self, encoding: Encoding) -> Option<Box<dyn Instance>> {
+        let mut same = self.with_states(self.starts.clone(), self.goals.clone());
+        same.definition.encoding = encoding;
+        Some(Box::new(same))
     }
 
     fn size(&self) -> &dyn Size {
@@ -426,6 +438,10 @@ impl Symmetry for PermutationPuzzle {
 
     fn dense_symmetry_order(&self) -> usize {
         self.candidate().map_or(1, |candidate| candidate.symmetries.len().max(1))
+    }
+
+    fn fits(&self, memory: u64) -> bool {
+        self.symmetries_fit(memory)
     }
 
     /// Under a mask, moves that differ only in what it hides are equal too.

@@ -7,6 +7,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::bandaging::Bandaging;
 
@@ -47,11 +48,28 @@ impl Kind {
     }
 }
 
-/// The piece in slot `i` comes from slot `from[i]`, and is twisted by `twist[i]` on the way.
+/// The piece in slot `i` comes from slot `from[i]`, and is twisted by `twist[i]` on the way. Copies
+/// share their entries, since the moves of a large puzzle take megabytes.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Move {
-    pub from: Vec<u16>,
-    pub twist: Vec<u8>,
+    pub from: Arc<[u16]>,
+    pub twist: Arc<[u8]>,
+}
+
+impl Move {
+    /// The sources and the twists, to be changed.
+    pub fn entries_mut(&mut self) -> (&mut [u16], &mut [u8]) {
+        (Arc::make_mut(&mut self.from), Arc::make_mut(&mut self.twist))
+    }
+
+    fn has_twists(&self) -> bool {
+        self.twist.iter().any(|&twist| twist != 0)
+    }
+}
+
+/// About the memory that a puzzle holds for so many `moves` on so many `slots`, with their names.
+pub fn bytes_of_moves(moves: usize, slots: usize, has_twists: bool) -> u64 {
+    (moves * (slots * (2 + usize::from(has_twists)) + 550)) as u64
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -224,7 +242,7 @@ impl Model {
         Ok(())
     }
 
-    pub fn add_move(&mut self, name: &str, role: Role, action: Move) -> Result<(), String> {
+    pub fn add_move(&mut self, name: &str, role: Role, mut action: Move) -> Result<(), String> {
         if self.named(name).is_some() {
             return Err(format!("there are two moves named {name}"));
         }
@@ -235,6 +253,9 @@ impl Model {
         }
         if self.moves.len() == MAX_NAMED_MOVES {
             return Err(format!("a puzzle has at most {MAX_NAMED_MOVES} named moves"));
+        }
+        if let Some(last) = self.moves.last().filter(|last| last.action.twist == action.twist) {
+            action.twist = Arc::clone(&last.action.twist);
         }
         self.moves.push(Named { name: name.into(), role, action });
         Ok(())
@@ -251,7 +272,7 @@ impl Model {
         twist: &[u16],
     ) -> Result<(), String> {
         let Set { slots, name, .. } = &self.sets[set];
-        let mut used = vec![false; slots.len()];
+        let (mut used, (sources, twists)) = (vec![false; slots.len()], action.entries_mut());
         for ((slot, &number), &twist) in slots.clone().zip(from).zip(twist) {
             let at = number.wrapping_sub(origin) as usize;
             match used.get_mut(at) {
@@ -266,7 +287,7 @@ impl Model {
                 }
                 Some(used) => *used = true,
             }
-            (action.from[slot], action.twist[slot]) = ((slots.start + at) as u16, twist as u8);
+            (sources[slot], twists[slot]) = ((slots.start + at) as u16, twist as u8);
         }
         Ok(())
     }
@@ -351,7 +372,7 @@ impl Model {
     /// Sets `out` to the state after a move, legal or not.
     pub fn apply_into(&self, state: &[Value], action: &Move, out: &mut State) {
         out.clear();
-        let moved = action.from.iter().zip(&action.twist);
+        let moved = action.from.iter().zip(&*action.twist);
         out.extend(
             moved.map(|(&from, &twist)| self.twisted(state[usize::from(from)], twist.into())),
         );
@@ -372,35 +393,46 @@ impl Model {
     }
 
     pub fn identity(&self) -> Move {
-        Move { from: (0..self.slots() as u16).collect(), twist: vec![0; self.slots()] }
+        Move {
+            from: (0..self.slots() as u16).collect(),
+            twist: std::iter::repeat_n(0, self.slots()).collect(),
+        }
     }
 
     /// `first`, and then `second`.
     pub fn product(&self, first: &Move, second: &Move) -> Move {
-        let mut product = second.clone();
-        for (slot, &via) in second.from.iter().enumerate() {
-            let twist = u16::from(first.twist[usize::from(via)]) + u16::from(second.twist[slot]);
-            product.from[slot] = first.from[usize::from(via)];
-            product.twist[slot] = (twist % self.set_of(slot).twists) as u8;
+        let twist = |(slot, (&via, &own)): (usize, (&u16, &u8))| match u16::from(
+            first.twist[usize::from(via)],
+        ) + u16::from(own)
+        {
+            0 => 0,
+            twist => (twist % self.set_of(slot).twists) as u8,
+        };
+        Move {
+            from: second.from.iter().map(|&via| first.from[usize::from(via)]).collect(),
+            twist: second.from.iter().zip(&*second.twist).enumerate().map(twist).collect(),
         }
-        product
     }
 
     pub fn inverse(&self, action: &Move) -> Move {
         let mut inverse = action.clone();
+        let (sources, twists) = inverse.entries_mut();
         for (slot, &from) in action.from.iter().enumerate() {
-            let twists = self.set_of(slot).twists;
-            inverse.from[usize::from(from)] = slot as u16;
-            inverse.twist[usize::from(from)] =
-                ((twists - u16::from(action.twist[slot])) % twists) as u8;
+            let modulus = self.set_of(slot).twists;
+            sources[usize::from(from)] = slot as u16;
+            twists[usize::from(from)] = ((modulus - u16::from(action.twist[slot])) % modulus) as u8;
         }
-        inverse
+        if !action.has_twists() {
+            inverse.twist = Arc::clone(&action.twist);
+        }
+        if inverse == *action { action.clone() } else { inverse }
     }
 
     pub fn power(&self, action: &Move, exponent: i32) -> Move {
         let base = if exponent < 0 { &self.inverse(action) } else { action };
         let exponent = exponent.unsigned_abs();
-        (0..u32::BITS - exponent.leading_zeros()).rev().fold(self.identity(), |power, bit| {
+        let Some(top_bit) = exponent.checked_ilog2() else { return self.identity() };
+        (0..top_bit).rev().fold(base.clone(), |power, bit| {
             let square = self.product(&power, &power);
             if exponent >> bit & 1 == 1 { self.product(&square, base) } else { square }
         })

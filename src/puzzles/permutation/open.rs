@@ -32,7 +32,8 @@ pub(super) fn family(size: Option<&str>, mut given: Definition) -> Result<Permut
     let (name, numbers) = (options::family(&given.name), read_numbers(size));
     let family =
         FAMILIES.iter().find(|family| family.name == name).expect("a name of the catalogue");
-    let Some(model) = family.model(&numbers) else {
+    let member = member_name(&name, &numbers);
+    let Some(model) = family.model(&member, &numbers, given.memory) else {
         let example = if family.numbers.contains(',') {
             String::new()
         } else {
@@ -40,10 +41,9 @@ pub(super) fn family(size: Option<&str>, mut given: Definition) -> Result<Permut
         };
         refuse!("{:?} needs {}, for 1 to {MAX_PIECES} pieces{example}", given.name, family.numbers);
     };
-    given.name = member_name(&name, &numbers);
+    given.name = member;
     given.no_inverses |= family.is_directed;
-    let model = model.map_err(|cause| Error::Input(format!("{}: {cause}", given.name)))?;
-    PermutationPuzzle::open(model, given, QUARTER, false)
+    PermutationPuzzle::open(model?, given, QUARTER, false)
 }
 
 /// Opens a built-in twisty puzzle. A definition that already has its text has been opened before,

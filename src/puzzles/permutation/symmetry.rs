@@ -105,6 +105,29 @@ impl Stickers {
 }
 
 impl SymmetryGroup {
+    /// The most memory that [`find`](Self::find) takes.
+    pub fn bytes_to_find(puzzle: &PermutationPuzzle) -> u64 {
+        let model = &*puzzle.model;
+        let twists = |slot: usize| usize::from(model.set_of(slot).twists);
+        let stickers: usize = (0..model.slots()).map(twists).sum();
+        let moved = |action: &Move| {
+            let is_moved =
+                |&slot: &usize| usize::from(action.from[slot]) != slot || action.twist[slot] != 0;
+            (0..model.slots()).filter(is_moved).map(twists).sum::<usize>()
+        };
+        let states = puzzle.starts.len() + puzzle.goals.len();
+        let triples = puzzle.moves.iter().map(moved).sum::<usize>() + (2 + states) * stickers;
+        let vertices = puzzle.moves.len() + states + stickers + model.values();
+        Structure::bytes_to_search(triples, vertices, MAX_SYMMETRIES)
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> u64 {
+        let Symmetry { action, names } = &self.elements[0];
+        let each = 3 * action.from.len() + 2 * names.len() + 4 * self.permutations[0].len();
+        (each * self.elements.len()) as u64
+    }
+
     pub fn find(puzzle: &PermutationPuzzle, has_goals: bool) -> Self {
         let model = &*puzzle.model;
         let goals = if has_goals { &puzzle.goals[..] } else { &[] };
@@ -169,12 +192,13 @@ impl SymmetryGroup {
         let found = structure.automorphisms(primary, MAX_SYMMETRIES);
         let symmetry = |images: &Automorphism| {
             let mut action = model.identity();
+            let (sources, twists) = action.entries_mut();
             for (from, &image) in
                 images[first_sticker as usize..first_value as usize].iter().enumerate()
             {
                 if let (slot, 0) = stickers.places[(image - first_sticker) as usize] {
-                    action.from[slot] = stickers.places[from].0 as u16;
-                    action.twist[slot] = stickers.untwist(from) as u8;
+                    sources[slot] = stickers.places[from].0 as u16;
+                    twists[slot] = stickers.untwist(from) as u8;
                 }
             }
             let name = |&image: &u32| (image - first_value) as Value;

@@ -71,6 +71,15 @@ impl Prediction {
         Self { expanded: within((limit - 1.0).max(0.0)), growth, stretches }
     }
 
+    /// What the sorted engine would hold if nothing compressed: every key twice, for a checkpoint
+    /// and for the search, and all successors of the widest layer.
+    pub fn most_sorted_bytes(&self, keys: f64) -> f64 {
+        let Growth { successors_per_state, states_per_key, key_bytes, .. } = self.growth;
+        let widest = self.stretches.iter().map(|stretch| stretch.states_each).fold(0.0, f64::max);
+        let successors = widest.min(self.expanded) / states_per_key * successors_per_state;
+        (2.0 * keys + successors) * key_bytes as f64
+    }
+
     fn layers(&self) -> f64 {
         self.stretches.iter().map(|stretch| stretch.layers).sum()
     }

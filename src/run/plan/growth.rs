@@ -20,6 +20,7 @@ pub struct Growth {
     pub successors_per_state: f64,
     /// Under symmetry, how many states share a key.
     pub states_per_key: f64,
+    pub key_bytes: usize,
     pub graph: Graph,
 }
 
@@ -55,6 +56,7 @@ impl Growth {
             is_exhausted: layer.is_empty(),
             successors_per_state: generated as f64 / f64::from(expanded.max(1)),
             states_per_key: states / seen.len().max(1) as f64,
+            key_bytes: size_of::<K>(),
             graph: space.graph(),
             totals,
         }
@@ -106,6 +108,7 @@ mod tests {
                 is_exhausted: false,
                 successors_per_state: 1.0,
                 states_per_key: 1.0,
+                key_bytes: 8,
                 graph: Graph::Reversible,
             };
             assert!((growth.states_within(30.0) / law(30.0) - 1.0).abs() < 0.05);

@@ -14,10 +14,10 @@ use super::request::Request;
 use crate::bfs::dense::Requirements;
 use crate::bfs::dense::distances::Buffers;
 use crate::error::{Error, Result, refuse};
-use crate::machine::Resources;
 use crate::machine::cancel::CancelToken;
+use crate::machine::{MIB, Resources};
 use crate::puzzles::{Encoding, Instance, Purpose};
-use crate::space::{Dense, DenseKind, DenseShape, with_space};
+use crate::space::{Dense, DenseKind, DenseShape, Graph, with_space};
 use crate::store;
 use cost::Prediction;
 use growth::Growth;
@@ -38,6 +38,12 @@ const TABLE_BYTES_PER_STATE: f64 = 0.6;
 /// What two compressed arrays take for a state that is alone in its row.
 const SPARSE_BYTES_PER_STATE: f64 = 32.0;
 
+/// With no more moves than this, as in sliding tiles, no layer holds a large share of the states.
+const NARROW_BRANCHING: f64 = 4.0;
+
+/// For the segments that are being written while those that they replace are still needed.
+const DISK_MARGIN: f64 = 1.15;
+
 pub struct Plan {
     pub engine: Engine,
     /// The space for the dense engine, once it has been built.
@@ -54,19 +60,28 @@ pub struct Plan {
     pub written_bytes: Option<u64>,
 }
 
-/// The request for a new run at `path`, with an encoding that fits its memory. The tables of rows of
-/// coordinates are in memory, while the older encoding has ranks, which need none.
+/// The request for a new run at `path`, with an encoding that fits its memory.
 pub fn with_fitting_encoding(request: &Request, path: &Path) -> Result<Request> {
+    let definition = &request.job.puzzle;
+    // Classes need their symmetries, and processes must all choose alike whatever their memories.
+    if definition.classes.is_some()
+        || definition.from_library
+        || !request.part().is_single_process()
+    {
+        return Ok(request.clone());
+    }
+    let insists_on_dense = request.engine == Some(Engine::Dense);
+    match request.puzzle.leaner_encoding(request.resources().working_memory() / 4 * 3) {
+        Some(Encoding::Entries) if insists_on_dense => {}
+        Some(leaner) => return request.with_encoding(leaner),
+        None => {}
+    }
+    // The tables of rows of coordinates are in memory, while the other encoding has ranks, which need none.
     let fits = |request: &Request| {
         let estimate = Planner::new(request, request.engine, path, request.resources())?.estimate();
         Result::Ok(estimate.is_ok())
     };
-    let definition = &request.job.puzzle;
-    let has_choice = request.engine == Some(Engine::Dense)
-        && request.part().is_single_process()
-        && definition.classes.is_none()
-        && !definition.from_library;
-    if has_choice && !fits(request)? {
+    if insists_on_dense && !fits(request)? {
         let older = request.with_encoding(Encoding::Rotations)?;
         if fits(&older)? {
             return Ok(older);
@@ -130,6 +145,31 @@ impl<'a> Planner<'a> {
             Ok(plan.map(|plan| Plan { dense: space, ..plan }))
         });
         self.or_sorted(plan)
+    }
+
+    /// A disk budget within which the job of this `plan` finishes, if one is known.
+    pub fn sufficient_disk(&self, plan: &Plan) -> Result<Option<u64>> {
+        let (Some(likely), Some(worst)) = (plan.least_disk_bytes, plan.disk_bytes) else {
+            return Ok(None);
+        };
+        let growth = self.growth()?;
+        let data = match plan.engine {
+            Engine::Sorted => {
+                let prediction =
+                    Prediction::new(growth.clone(), self.most_states(), self.max_depth);
+                prediction.most_sorted_bytes(self.stored_keys()?) / self.resources.processes as f64
+            }
+            // Only layers that stay narrow are sure to compress.
+            Engine::Dense
+                if growth.graph == Graph::Bipartite
+                    && growth.successors_per_state <= NARROW_BRANCHING
+                    && !self.job.distances =>
+            {
+                likely as f64 * DISK_MARGIN
+            }
+            Engine::Dense => worst as f64 * DISK_MARGIN,
+        };
+        Ok(data.to_u64().map(|data| store::budget_for(data.saturating_add(MIB))))
     }
 
     fn insists_on_dense(&self) -> bool {

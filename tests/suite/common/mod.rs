@@ -187,6 +187,10 @@ pub fn layers(result: &Value) -> Vec<u64> {
     serde_json::from_value(result["layers"].clone()).unwrap()
 }
 
+pub fn classes_of(result: &Value) -> Vec<u64> {
+    serde_json::from_value(result["classes"].clone()).unwrap()
+}
+
 pub fn antipodes(result: &Value) -> Vec<String> {
     serde_json::from_value(result["antipodes"].clone()).unwrap()
 }

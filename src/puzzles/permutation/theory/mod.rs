@@ -52,8 +52,14 @@ fn factorial(n: usize) -> BigUint {
 /// the alternating or symmetric group on that orbit.
 fn is_giant(puzzle: &PermutationPuzzle) -> bool {
     let moving: Vec<_> = puzzle.orbits.iter().filter(|orbit| orbit.len() > 1).collect();
-    let generators: Vec<Permutation> =
-        puzzle.generators.iter().map(|action| action.from.clone()).collect();
+    // Any element will do for the proof, so a few products stand in for very many generators.
+    let (all, mut random) = (&puzzle.generators, fastrand::Rng::with_seed(1));
+    let mut subproduct = |_| {
+        let factors = all.iter().filter(|_| random.bool());
+        factors.fold(puzzle.model.identity(), |so_far, next| puzzle.model.product(&so_far, next))
+    };
+    let few = if all.len() > 256 { &Vec::from_iter((0..12).map(&mut subproduct)) } else { all };
+    let generators: Vec<Permutation> = few.iter().map(|action| action.from.to_vec()).collect();
     puzzle.model.sets.iter().all(|set| set.twists == 1)
         && matches!(moving[..], [orbit] if group::provably_contains_alternating(&generators, orbit.len()))
 }

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use num_bigint::BigUint;
 
 use super::contents;
-use crate::group::{Permutation, StabiliserChain};
+use crate::group::{MAX_CHAIN_BYTES, Permutation, StabiliserChain};
+use crate::machine::Resources;
 use crate::puzzles::permutation::PermutationPuzzle;
 use crate::puzzles::permutation::model::{Model, Move, State, Value};
 
@@ -67,9 +68,10 @@ impl Points {
     /// The inverse of [`permutation`](Self::permutation).
     pub fn action(&self, model: &Model, images: &[u16]) -> Move {
         let mut action = model.identity();
+        let (sources, twists) = action.entries_mut();
         for from in 0..model.slots() {
             let (to, twist) = self.place(images[self.first[&(from, model.set_of(from).twists)]]);
-            (action.from[to], action.twist[to]) = (from as u16, twist as u8);
+            (sources[to], twists[to]) = (from as u16, twist as u8);
         }
         action
     }
@@ -128,11 +130,21 @@ impl PieceChain {
         }
         let base: Vec<u16> =
             slots.iter().map(|&slot| points.of(model, slot, state[slot])).collect();
+        // Construction takes two copies of the generators.
+        let copies = (2 * size_of::<u16>() * points.degree * puzzle.generators.len()) as u64;
+        let max_bytes = spare_memory(puzzle).checked_sub(copies)?.min(MAX_CHAIN_BYTES);
         let generators: Vec<_> =
             puzzle.generators.iter().map(|action| points.permutation(action)).collect();
-        let chain = StabiliserChain::new(points.degree, &generators, &base, at_most)?;
+        let chain = StabiliserChain::within(max_bytes, points.degree, &generators, &base, at_most)?;
         Some(Self { chain, points, slots, determines_state })
     }
+}
+
+/// What the job to come leaves for a chain.
+fn spare_memory(puzzle: &PermutationPuzzle) -> u64 {
+    let spare =
+        |memory| Resources::new(Some(memory), Some(1)).beside(puzzle.move_bytes()).working_memory();
+    puzzle.definition.memory.map_or(u64::MAX, spare)
 }
 
 /// Tests by sifting whether the group can take the unique pieces from `start` to `goal`. If not,

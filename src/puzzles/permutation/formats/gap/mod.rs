@@ -162,7 +162,7 @@ fn build(generators: Vec<Generator>, classes: &[Vec<usize>]) -> Result<Model, St
     for (number, (permutation, name)) in (1..).zip(generators) {
         let mut action = model.identity();
         for (point, image) in (0..).zip(permutation.0) {
-            action.from[usize::from(image)] = point;
+            action.entries_mut().0[usize::from(image)] = point;
         }
         let is_listed =
             |name: &str| model.named(name).is_some_and(|known| model.moves[known].action == action);
