@@ -39,9 +39,9 @@ def texts(states: Any) -> list[str] | None:
         states = (array.astype(str) if array.dtype.kind == "S" else array).reshape(-1).tolist()
     if not isinstance(states, list | tuple) or not any(isinstance(state, str) for state in states):
         return None
-    for index, state in enumerate(states):
-        if not isinstance(state, str):
-            raise ValueError(f"the states are text, but the one at index {index} is {state!r}")
+    missing = next((index for index, state in enumerate(states) if not isinstance(state, str)), None)
+    if missing is not None:
+        raise ValueError(f"the states are text, but the one at index {missing} is {states[missing]!r}")
     return list(states)
 
 

@@ -126,5 +126,10 @@ def _unpack(files: dict[str, bytes], labels: NDArray[np.uint32] | None, table: T
         (folder / name).write_bytes(contents)
     distances = _reopen(folder, labels, table)
     distances._is_copy = True
-    weakref.finalize(distances, lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    def delete() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    weakref.finalize(distances, delete)
     return distances

@@ -12,7 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Rows, States, integers, optional_whole, seed_or_random, texts, whole
+from ._arrays import (
+    Rows,
+    States,
+    integers,
+    optional_whole,
+    seed_or_random,
+    texts,
+    whole,
+)
 from ._distances import DistanceTable
 from ._jobs import Job, JobOptions, Path, Size, absolute
 from ._results import Answer, Checked, Proof, Replay, Table

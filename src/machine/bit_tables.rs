@@ -54,22 +54,3 @@ pub fn deposit(mut packed: u64, mask: u64) -> u64 {
         byte
     }))
 }
-
-#[cfg(test)]
-#[test]
-fn every_instruction_set_moves_the_bits_that_the_mask_names() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for round in 0..20_000 {
-        let word = random.u64(..);
-        let mask = [u64::MAX, 0]
-            .get(round)
-            .copied()
-            .unwrap_or_else(|| (0..=round % 4).fold(u64::MAX, |mask, _| mask & random.u64(..)));
-        let places = Vec::from_iter((0..64).filter(|bit| mask >> bit & 1 == 1).enumerate());
-        let extracted: u64 = places.iter().map(|&(at, bit)| (word >> bit & 1) << at).sum();
-        let deposited: u64 = places.iter().map(|&(at, bit)| (word >> at & 1) << bit).sum();
-        for isa in super::cpu::Isa::all() {
-            assert_eq!((isa.extract(word, mask), isa.deposit(word, mask)), (extracted, deposited));
-        }
-    }
-}

@@ -193,3 +193,22 @@ pub fn prefetch<T>(value: &T) {
 fn the_kernels_are_tested_both_with_neon_and_without() {
     assert!(Isa::all().map(Isa::name).eq(["portable", "neon"]));
 }
+
+#[cfg(test)]
+#[test]
+fn every_instruction_set_moves_the_bits_that_the_mask_names() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..20_000 {
+        let word = random.u64(..);
+        let mask = [u64::MAX, 0]
+            .get(round)
+            .copied()
+            .unwrap_or_else(|| (0..=round % 4).fold(u64::MAX, |mask, _| mask & random.u64(..)));
+        let places = Vec::from_iter((0..64).filter(|bit| mask >> bit & 1 == 1).enumerate());
+        let extracted: u64 = places.iter().map(|&(at, bit)| (word >> bit & 1) << at).sum();
+        let deposited: u64 = places.iter().map(|&(at, bit)| (word >> at & 1) << bit).sum();
+        for isa in Isa::all() {
+            assert_eq!((isa.extract(word, mask), isa.deposit(word, mask)), (extracted, deposited));
+        }
+    }
+}

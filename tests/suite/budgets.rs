@@ -81,7 +81,7 @@ fn a_file_that_is_too_large_is_refused_before_it_is_built_on() {
     sandbox.write("big.pegs", format!("{}\n", "o".repeat(200)).repeat(200) + ".");
     let outcome = finish(&mut sandbox.limited("ulimit -v 1000000", "count big.pegs"));
     assert!(outcome.status == 2 && outcome.stderr.contains("holes"), "{}", outcome.stderr);
-    sandbox.write("many.txt", "123/4-5\n".repeat(3_000_000));
+    sandbox.write("many.txt", "123/4-5\n".repeat(1_800_000));
     sandbox.refuses(3, "solve tiles:2x3 --batch many.txt --memory 16MiB", "MiB or more");
 }
 

@@ -85,8 +85,8 @@ fn the_b_file_of_a_range_lines_up_with_its_entry() {
     // OEIS A092113 begins 1; 1, 1; 1, 2, 2, 1; 1, 3, 6, 11, 3, and A058986 has the diameters.
     assert_eq!(terms("pancake:3..4"), "4 1,5 2,6 2,7 1,8 1,9 3,10 6,11 11,12 3");
     assert_eq!(terms("pancake:3..6 --diameters"), "3 3,4 4,5 5,6 7");
-    // A164366 pads its rows with zeros.
-    assert!(terms("block-transpositions:1..4").contains(" 0"));
+    // Row n of A164645 has n terms, so the eighth ends at index 36 with a zero.
+    assert!(terms("prefix-transpositions:8..8").ends_with(",36 0"));
 
     sandbox.json_lines("count pancake:3..5 --run all");
     sandbox.write("table.csv", sandbox.run("count pancake:4..6 --format csv").stdout);

@@ -33,7 +33,7 @@ fn in_slots(sandbox: &Sandbox, arguments: &str) -> (Vec<serde_json::Value>, usiz
 #[test]
 fn slow_a_stopped_batch_goes_on_where_it_was() {
     let sandbox = Sandbox::new();
-    sandbox.write("positions.txt", sandbox.run("scramble tiles:2x4 --count 1500 --seed 1").stdout);
+    sandbox.write("positions.txt", sandbox.run("scramble tiles:2x4 --number 1500 --seed 1").stdout);
     let solve = "solve tiles:2x4 --batch positions.txt --engine sorted";
     let (whole, _) = sandbox.json_lines(solve);
 
@@ -72,7 +72,7 @@ fn the_folder_of_a_range_is_a_run_like_any_other() {
             json!([4, 5, 7, 8])
         );
     }
-    assert_eq!(sandbox.json("status all")["state"], "finished");
+    assert!(sandbox.json_lines("status all").0.iter().map(|one| &one["state"]).eq(["finished"; 4]));
     assert_eq!(sandbox.json("verify all")["intact"], true);
     sandbox.write("all/level-6/manifest.json", "{}");
     assert_eq!(sandbox.json_with(1, "verify all")["intact"], false);

@@ -482,6 +482,9 @@ fn slow_any_set_of_turns_solves_the_cube_as_it_is_held() {
     for (options, names) in [
         ("--moves R,U,L,M", "R,U,L,M"),
         ("--moves R,L,U --metric slice", "R,L,U,M"),
+        ("--moves U,D,R --metric slice", "U,D,R,E"),
+        ("--moves R,L,U,D --metric slice", "R,L,U,D,M,E"),
+        ("--moves R,L --metric slice", "R,L,M"),
         ("--moves r,U,D,F", "r,U,D,F"),
         ("--moves M,E,S", "M,E,S"),
     ] {

@@ -102,7 +102,7 @@ fn rotations_are_used_only_where_they_are_symmetries() {
     for (arguments, symmetric) in [
         ("cube3", true),
         ("cube3 --moves U,R", true),
-        ("cube3 --moves U,R2", false),
+        ("cube3 --moves U,R2 --no-inverses", false),
         ("cube3 --after 'R U'", true),
         ("cube3 --moves U,R,F --no-inverses", true),
         ("skewb", true),

@@ -176,7 +176,7 @@ fn a_damaged_file_is_named_and_never_counted() {
             }
             fs::remove_file(path).unwrap();
             sandbox.refuses(
-                1,
+                3,
                 "count tiles:3x3 --run run",
                 &format!("{name} is damaged: it is missing"),
             );

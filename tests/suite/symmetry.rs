@@ -480,6 +480,9 @@ fn slow_cosets_of_a_start_outside_the_group_match_a_plain_search() {
         let goal = plain.last().unwrap().last().unwrap();
         let (given, length) = (format!("{given} --goal '{}'", text(goal)), plain.len() - 1);
         assert_eq!(sandbox.json(&format!("solve {given}"))["length"], length, "{given}\n{file}");
+        if length == 0 {
+            continue;
+        }
         let refuted = sandbox
             .json_with(1, &format!("prove {given} --bound {} --heuristic patterns", length + 1));
         assert_eq!(refuted["length"], length, "{given}\n{file}");

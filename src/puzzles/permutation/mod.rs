@@ -101,7 +101,7 @@ struct PermutationPuzzle {
     orbits: Vec<Vec<usize>>,
     /// Elements that generate the same group as the moves.
     generators: Vec<Move>,
-    /// The same generators, as powers of the named moves in `vocabulary`.
+    /// Those that were chosen, as powers of the named moves in `vocabulary`.
     chosen: Vec<Turn>,
     /// The turns of a cube's middle layers, if they cost 1 too.
     slices: Vec<Turn>,

@@ -232,8 +232,10 @@ impl PermutationPuzzle {
         let is_reversible =
             known.iter().all(|&(action, slots)| known.contains(&(&model.inverse(action), slots)));
 
+        // A slice turn that keeps the centres fixed is a product of the chosen generators.
+        let generating = if cube == Some(Cube::ThreeWithCentres) { &all } else { &chosen };
         let generators: Vec<Move> =
-            chosen.iter().map(|&turn| vocabulary.action(&model, turn)).collect();
+            generating.iter().map(|&turn| vocabulary.action(&model, turn)).collect();
         let canonical_moves = match given.moves[..] {
             [] => Vec::new(),
             _ => metric::write_generators(&vocabulary, &chosen),

@@ -58,6 +58,8 @@ pub struct Plan {
     /// Estimates of the least disk budget that will do, and of all that is written beside checkpoints.
     pub least_disk_bytes: Option<u64>,
     pub written_bytes: Option<u64>,
+    /// The size of two arrays, if the paged engine can make do with those.
+    paged_bytes: Option<u64>,
 }
 
 /// The request for a new run at `path`, with an encoding that fits its memory.
@@ -153,21 +155,18 @@ impl<'a> Planner<'a> {
             return Ok(None);
         };
         let growth = self.growth()?;
-        let data = match plan.engine {
-            Engine::Sorted => {
+        // Only layers that stay narrow are sure to compress.
+        let is_narrow =
+            growth.graph == Graph::Bipartite && growth.successors_per_state <= NARROW_BRANCHING;
+        let data = match (plan.engine, plan.paged_bytes) {
+            (Engine::Sorted, _) => {
                 let prediction =
                     Prediction::new(growth.clone(), self.most_states(), self.max_depth);
                 prediction.most_sorted_bytes(self.stored_keys()?) / self.resources.processes as f64
             }
-            // Only layers that stay narrow are sure to compress.
-            Engine::Dense
-                if growth.graph == Graph::Bipartite
-                    && growth.successors_per_state <= NARROW_BRANCHING
-                    && !self.job.distances =>
-            {
-                likely as f64 * DISK_MARGIN
-            }
-            Engine::Dense => worst as f64 * DISK_MARGIN,
+            (Engine::Dense, Some(_)) if is_narrow => likely as f64 * DISK_MARGIN,
+            (Engine::Dense, Some(raw)) => raw as f64 * DISK_MARGIN,
+            (Engine::Dense, None) => worst as f64,
         };
         Ok(data.to_u64().map(|data| store::budget_for(data.saturating_add(MIB))))
     }
@@ -229,6 +228,8 @@ impl<'a> Planner<'a> {
             states: self.puzzle.size().states(),
             memory_bytes: needs.memory + self.puzzle.memory_held(),
             in_files: needs.in_files,
+            paged_bytes: (needs.can_page && !self.job.distances)
+                .then(|| shape.layout.bytes().div_ceil(self.resources.processes as u64)),
             disk_bytes: Some(needs.disk),
         }))
     }
@@ -336,6 +337,7 @@ impl<'a> Planner<'a> {
             states: self.puzzle.size().states(),
             memory_bytes: self.resources.memory,
             in_files: false,
+            paged_bytes: None,
             disk_bytes: bytes.to_u64(),
             least_disk_bytes: bytes.to_u64(),
             written_bytes: bytes.to_u64(),
