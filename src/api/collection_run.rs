@@ -1,89 +1,30 @@
-//! The folder of a collection's run: working in it, and looking at it.
+//! The folder of a collection's run, for looking at it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use super::collection_pass::hash;
 use super::error::{Result, invalid};
 use super::files::read_file;
 use super::options::Options;
 use super::runs::RunDir;
 use super::table::Table;
 use crate::error::Error;
-use crate::run::{self, CollectionRun, DamagedFile, InputFile, ItemResult, Record, RunStatus};
+use crate::run::{self, DamagedFile, ItemResult, Record, RunStatus};
 use crate::store::{self, CollectionDir};
-
-/// A larger file is read again to be copied, if it can be.
-const MAX_HELD_BYTES: usize = 1 << 16;
-
-fn hash(contents: &[u8]) -> String {
-    blake3::hash(contents).to_hex()[..32].into()
-}
-
-/// A file that a command has read, of which the run of a collection keeps a copy.
-pub struct ReadFile(InputFile);
-
-impl ReadFile {
-    /// The `contents` that were read from `path`, which `are_its_own` unless they were changed since.
-    pub fn new(path: &Path, contents: &[u8], are_its_own: bool) -> Self {
-        let can_read_again = are_its_own
-            && contents.len() > MAX_HELD_BYTES
-            && path.is_file()
-            && !path.starts_with("/dev");
-        let (hash, contents) = (hash(contents), (!can_read_again).then(|| contents.to_vec()));
-        Self(InputFile { path: path.to_owned(), hash, contents })
-    }
-}
-
-/// A pass through the items of a collection. A stopped one goes on where it was.
-#[derive(Clone)]
-pub struct CollectionPass(Arc<CollectionRun>);
-
-impl CollectionPass {
-    /// The folder of a job that has none of the user's. Equal jobs have equal `options` and `inputs`.
-    pub fn default_folder(title: &str, options: &str, inputs: &[ReadFile]) -> Result<PathBuf> {
-        let hashes = Vec::from_iter(inputs.iter().map(|input| &*input.0.hash)).concat();
-        let identity = hash(format!("{title}\n{options}\n{hashes}").as_bytes());
-        Ok(store::default_path(&format!("{}-{}", store::plain_name(title), &identity[..12]))?)
-    }
-
-    /// Begins or continues the pass of the command with these `arguments` in `folder`. `None` if another
-    /// process is working there.
-    pub fn open(
-        folder: &Path,
-        (title, items): (String, usize),
-        (arguments, inputs): (Vec<OsString>, Vec<ReadFile>),
-        (options, max_depth): (&Options, Option<u32>),
-    ) -> Result<Option<Self>> {
-        let inputs: Vec<InputFile> = inputs.into_iter().map(|input| input.0).collect();
-        let hashes = inputs.iter().map(|input| input.hash.clone()).collect();
-        let record = Record {
-            title,
-            items,
-            arguments,
-            inputs: hashes,
-            settings: options.settings(max_depth)?,
-        };
-        Ok(CollectionRun::open(folder, record, inputs)?.map(Self))
-    }
-
-    pub(super) fn shared(&self) -> Arc<CollectionRun> {
-        Arc::clone(&self.0)
-    }
-
-    /// Makes the pass durable, for a command that stops.
-    pub fn save(&self) -> Result<()> {
-        Ok(self.0.save()?)
-    }
-
-    /// Ends the pass. A default folder is deleted, unless it `has_work_left`.
-    pub fn end(&self, has_work_left: bool) -> Result<()> {
-        Ok(self.0.end(has_work_left)?)
-    }
-}
 
 /// The folder of a collection, whether its command is running, stopped or finished.
 pub struct CollectionFolder(PathBuf);
+
+/// The command that works on a collection.
+pub struct StoredCommand {
+    /// Its arguments, as they were first typed.
+    pub arguments: Vec<OsString>,
+    /// The options that it last had.
+    pub options: Options,
+    /// The depth limit that it last had.
+    pub max_depth: Option<u32>,
+}
 
 /// An item that has been begun.
 pub enum CollectionItem {
@@ -157,16 +98,12 @@ impl CollectionFolder {
         Ok(self.record()?.map(|record| (record.title, record.items)))
     }
 
-    /// The arguments of its command, if it has a record of them, and the options and the depth limit that
-    /// it last had.
-    pub fn command(&self) -> Result<Option<(Vec<OsString>, Options, Option<u32>)>> {
+    /// Its command, if it has a record of that.
+    pub fn command(&self) -> Result<Option<StoredCommand>> {
         Ok(self.record()?.map(|Record { arguments, settings, .. }| {
             let run::Settings { max_depth, memory, disk, threads, checkpoint_every } = settings;
-            (
-                arguments,
-                Options { memory, disk, threads, checkpoint_every, ..Options::default() },
-                max_depth,
-            )
+            let options = Options { memory, disk, threads, checkpoint_every, ..Options::default() };
+            StoredCommand { arguments, options, max_depth }
         }))
     }
 

@@ -5,6 +5,7 @@ mod check;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod collection;
+mod collection_pass;
 mod collection_run;
 mod count;
 mod custom;
@@ -49,7 +50,8 @@ pub use table::{HardestLevel, Table};
 /// `#[doc(hidden)]` item, these are no part of its interface, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use super::collection_run::{CollectionFolder, CollectionItem, CollectionPass, ReadFile};
+    pub use super::collection_pass::{CollectionPass, ReadFile};
+    pub use super::collection_run::{CollectionFolder, CollectionItem, StoredCommand};
     pub use super::files::{
         MAX_FILE_BYTES, OutputFile, TableCache, read_input, take_file_system_warnings, with_helpers,
     };

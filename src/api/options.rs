@@ -1,10 +1,11 @@
 //! The options that every job takes.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::collection_run::CollectionPass;
+use super::collection_pass::{CollectionPass, ReadFile};
 use super::error::{Result, invalid};
 use crate::error::Context;
 use crate::machine::cancel::CancelToken;
@@ -61,6 +62,20 @@ pub struct Options {
 }
 
 impl Options {
+    /// Begins or continues, in `folder`, the pass of a `command` through a collection. The `job` is its
+    /// title and its number of items. There is no pass if another process is working in the folder.
+    #[doc(hidden)]
+    pub fn open_pass(
+        &mut self,
+        folder: &Path,
+        job: (String, usize),
+        command: (Vec<OsString>, Vec<ReadFile>),
+        max_depth: Option<u32>,
+    ) -> Result<()> {
+        self.pass = CollectionPass::open(folder, job, command, self.settings(max_depth)?)?;
+        Ok(())
+    }
+
     pub(super) fn settings(&self, max_depth: Option<u32>) -> Result<Settings> {
         let Self { memory, disk, threads, checkpoint_every, .. } = *self;
         if memory.is_some_and(|bytes| bytes < MIN_MEMORY)

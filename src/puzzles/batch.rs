@@ -89,14 +89,13 @@ fn position(puzzle: &dyn Instance, given: &Definition, line: &str) -> Result<Def
             Ok(definition) => return Ok(definition),
             Err(error) => error.to_string(),
         };
-    let as_state = as_state.strip_prefix("`start()` ").unwrap_or(&as_state);
     // In a move sequence, an error value would begin a comment.
-    let has_error_value =
-        line.split([',', ';', '\t', ' ']).any(|cell| is_error_value(cell) && !cell.ends_with('#'));
-    if has_error_value
-        || line.starts_with('#')
-        || resembles_facelets(&puzzle.definition().name, line)
-    {
+    let mut cells = line.split([',', ';', '\t', ' ']);
+    if let Some(cell) = cells.find(|cell| is_error_value(cell) && !cell.ends_with('#')) {
+        return Err(format!("{} is a spreadsheet's error value", escape_controls(cell)));
+    }
+    let as_state = as_state.strip_prefix("`start()` ").unwrap_or(&as_state);
+    if line.starts_with('#') || resembles_facelets(&puzzle.definition().name, line) {
         return Err(as_state.into());
     }
     puzzle.notation().after(puzzle.definition().clone(), line).map_err(|as_moves| {

@@ -475,7 +475,8 @@ fn slow_cosets_of_a_start_outside_the_group_match_a_plain_search() {
             "{given}\n{file}"
         );
         let known = &sandbox.json(&format!("info {given}"))["states"];
-        assert!(known.is_null() || *known == plain.concat().len().to_string(), "{given}\n{file}");
+        let states = plain.concat().len().to_string();
+        assert!(known.is_null() || *known == states, "{given}\n{file}");
 
         let goal = plain.last().unwrap().last().unwrap();
         let (given, length) = (format!("{given} --goal '{}'", text(goal)), plain.len() - 1);

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-use strata::internal::CollectionFolder;
+use strata::internal::{CollectionFolder, StoredCommand};
 
 use super::exit::{Exit, Failure, Result, refuse};
 use super::input::Inputs;
@@ -42,7 +42,7 @@ pub struct NewOptions {
 
 /// Runs the command of a collection again. Its folder must have a record of that.
 pub fn resume(folder: CollectionFolder, new: NewOptions, stop: &Stop) -> Result<Exit> {
-    let (arguments, last, last_depth) = folder.command()?.expect("a folder with a record");
+    let StoredCommand { arguments, options: last, max_depth: last_depth } = folder.command()?.expect("a folder with a record");
     let parsed = Cli::try_parse_from(&arguments);
     let unknown = || {
         Failure::Usage(format!(

@@ -255,8 +255,7 @@ impl Selection {
             }
         };
         let job = (title, self.levels().count());
-        options.pass =
-            CollectionPass::open(&folder, job, (arguments, files), (options, max_depth))?;
+        options.open_pass(&folder, job, (arguments, files), max_depth)?;
         self.pass = options.pass.clone().map(|pass| (pass, folder));
         Ok(())
     }

@@ -277,6 +277,11 @@ impl PermutationPuzzle {
         Ok(this)
     }
 
+    /// This puzzle with its tips, if it is `pyraminx` without them and `moves` turn one.
+    pub(super) fn with_tips_for(&self, moves: &str) -> Result<Option<Self>> {
+        tips::added_for(&self.definition, moves).map(|given| twisty(None, given)).transpose()
+    }
+
     pub(super) fn is_built_in_twisty(&self) -> bool {
         builtin::twisty(&self.definition.name).is_some()
     }

@@ -1,8 +1,7 @@
 //! The tips of `pyraminx`, which are part of the puzzle only if a move or a state has them.
 
 use super::model::Model;
-use super::{PermutationPuzzle, algorithm, builtin, formats, notation, open};
-use crate::error::Result;
+use super::{algorithm, builtin, formats, notation};
 use crate::puzzles::Definition;
 
 const TIPS: &str = "TIPS";
@@ -33,24 +32,17 @@ pub fn with_solved_tips(state: &str) -> String {
     format!("{state} / 1 2 3 4")
 }
 
-impl PermutationPuzzle {
-    /// This puzzle with its tips, if it is `pyraminx` without them and `moves` turn one.
-    pub(super) fn with_tips_for(&self, moves: &str) -> Result<Option<Self>> {
-        let Definition { name, text, starts, goals, .. } = &self.definition;
-        if name != "pyraminx"
-            || text.as_deref() != builtin::twisty(name)
-            || !are_turned(&model(), moves)
-        {
-            return Ok(None);
-        }
-        let with_tips =
-            |states: &[String]| states.iter().map(|state| with_solved_tips(state)).collect();
-        let definition = Definition {
-            text: Some(builtin::PYRAMINX_WITH_TIPS.into()),
-            starts: with_tips(starts),
-            goals: with_tips(goals),
-            ..self.definition.clone()
-        };
-        open::twisty(None, definition).map(Some)
+/// The puzzle of `definition` with its tips, if it is `pyraminx` without them and `moves` turn one.
+pub fn added_for(definition: &Definition, moves: &str) -> Option<Definition> {
+    let Definition { name, text, starts, goals, .. } = definition;
+    if name != "pyraminx" || text.as_deref() != builtin::twisty(name) || !are_turned(&model(), moves) {
+        return None;
     }
+    let with_tips = |states: &[String]| states.iter().map(|state| with_solved_tips(state)).collect();
+    Some(Definition {
+        text: Some(builtin::PYRAMINX_WITH_TIPS.into()),
+        starts: with_tips(starts),
+        goals: with_tips(goals),
+        ..definition.clone()
+    })
 }
