@@ -120,39 +120,35 @@
 //! `cli`, which is on by default, builds the `strata` command. It includes `cluster`, for runs on
 //! several machines. With `default-features = false` the library has everything else.
 
+#![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "parts of `api` serve only the command")
+)]
+
+#[cfg(feature = "cli")]
+pub mod command;
 pub mod rank;
 
-mod abstraction;
 mod api;
-mod bfs;
-mod bits;
-mod check;
-mod cluster;
-mod coordinates;
-mod error;
+mod catalogue;
 #[cfg(test)]
-mod fuzz;
-mod group;
-mod machine;
-mod observer;
-mod pdb;
-mod puzzles;
-mod report;
-mod run;
-mod search;
-mod space;
-mod store;
+mod crashes;
+#[cfg(test)]
+mod fuzz_stored;
 
 pub use api::*;
-pub use check::Established;
-pub use machine::cancel::CancelToken;
-pub use observer::{Activity, Event, Observer};
-pub use puzzles::{CatalogueEntry, Classes, Replay};
-pub use report::compare::Comparison;
-pub use report::{Format, Outcome, Scale};
-pub use run::{DamagedFile, Engine, RunStatus, Stage, Task, Verification};
-pub use search::Method;
-pub use space::{Graph, Solution};
+pub use catalogue::CatalogueEntry;
+pub use strata_check::Established;
+pub use strata_core::error::StopReason;
+pub use strata_core::machine::cancel::CancelToken;
+pub use strata_core::space::{Graph, Solution};
+pub use strata_engines::search::Method;
+pub use strata_kit::{Classes, Replay};
+pub use strata_report::compare::Comparison;
+pub use strata_report::{Format, Outcome, Scale};
+pub use strata_run::observer::{Activity, Event, Observer};
+pub use strata_run::{DamagedFile, Engine, RunStatus, Stage, Task, Verification};
 
 /// The Rust programs of the manual are tests too.
 #[cfg(doctest)]

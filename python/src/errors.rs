@@ -2,11 +2,11 @@
 
 use pyo3::PyErr;
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
-use strata::ErrorKind;
+use strata::{ErrorKind, OptionNames};
 
 /// The library names an option by its method, and the keyword has the same name.
 pub fn with_keywords(message: &str) -> String {
-    message.replace("()`", "`")
+    OptionNames::Keywords.in_message(message)
 }
 
 pub fn exception(error: strata::Error) -> PyErr {

@@ -66,7 +66,7 @@ pub fn finish_saving(py: Python) -> PyResult<()> {
 #[pyfunction]
 pub fn forget_parent() {
     SAVING.store(0, SeqCst);
-    strata::internal::forget_inherited_locks();
+    strata::forget_inherited_locks();
 }
 
 /// Runs `work` that has no progress to show.
@@ -104,7 +104,7 @@ fn wait_for<T: Send + 'static>(
         let received = receive(POLL);
         let mut progress =
             std::mem::take(&mut *inbox.0.lock().expect("nothing panics under the lock"));
-        progress.warnings.extend(strata::internal::take_file_system_warnings());
+        progress.warnings.extend(strata::take_file_system_warnings());
         let shown = show(progress);
         match received {
             Ok(Ok(result)) => return shown.and(result.map_err(exception)),

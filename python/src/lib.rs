@@ -1,9 +1,6 @@
 //! `strata._native`: the library's public API as Python objects. The package `strata` gives it keywords,
 //! types and docstrings.
 
-#[expect(dead_code, reason = "its `main` is for the binary")]
-#[path = "../../src/bin/strata/main.rs"]
-mod command;
 mod distances;
 mod errors;
 mod jobs;
@@ -35,6 +32,6 @@ mod _native {
 
     #[pyfunction]
     fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| super::command::run(arguments))
+        py.detach(|| strata::command::run(arguments))
     }
 }

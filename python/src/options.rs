@@ -1,84 +1,104 @@
-//! The options of puzzles and of jobs, from the attributes of their Python classes.
+//! Reads the keywords of puzzles and of jobs into the library's options.
 
-use std::path::PathBuf;
-
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use strata::Engine;
+use pyo3::types::PyDict;
+use strata::command::{read_disk, read_duration, read_memory};
+use strata::{Engine, Options, PuzzleOptions};
 
-use crate::command::duration;
 use crate::errors::choose;
 use crate::jobs::Link;
 
-#[derive(FromPyObject)]
-pub struct PuzzleOptions {
-    metric: Option<String>,
-    moves: Option<String>,
-    no_inverses: bool,
-    omit: Option<String>,
-    subgroup: Option<String>,
-    heuristic: Option<String>,
-    symmetry: bool,
-    grid: Option<String>,
-}
+pub type Keywords<'py> = Bound<'py, PyDict>;
 
-impl PuzzleOptions {
-    pub fn with(self, starts: Vec<String>, goals: Vec<String>) -> strata::PuzzleOptions {
-        let mut options = strata::PuzzleOptions::default();
-        (options.metric, options.heuristic, options.grid) =
-            (self.metric, self.heuristic, self.grid);
-        [options.moves, options.omit, options.subgroup] =
-            [self.moves, self.omit, self.subgroup].map(Vec::from_iter);
-        (options.no_inverses, options.no_symmetry) = (self.no_inverses, !self.symmetry);
-        (options.starts, options.goals) = (starts, goals);
-        options
+const ENGINES: [(&str, Option<Engine>); 3] =
+    [("auto", None), ("dense", Some(Engine::Dense)), ("sorted", Some(Engine::Sorted))];
+
+/// Hands each keyword to `set`, which returns false if there is no such option.
+fn read_each(
+    keywords: &Keywords,
+    mut set: impl FnMut(&str, &Bound<PyAny>) -> PyResult<bool>,
+) -> PyResult<()> {
+    for (name, value) in keywords {
+        let name: String = name.extract()?;
+        match set(&name, &value) {
+            Ok(true) => {}
+            Ok(false) => {
+                return Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")));
+            }
+            Err(error) if error.is_instance_of::<PyTypeError>(value.py()) => {
+                return Err(PyTypeError::new_err(format!("`{name}`: {}", error.value(value.py()))));
+            }
+            Err(error) => return Err(error),
+        }
     }
+    Ok(())
 }
 
-/// Sizes and times are text, as on the command line.
-#[derive(FromPyObject)]
-pub struct JobOptions {
-    memory: Option<String>,
-    disk: Option<String>,
-    threads: Option<usize>,
-    directory: Option<PathBuf>,
-    engine: String,
-    checkpoint_every: Option<String>,
-    give_up_after: Option<String>,
+/// One text, or a sequence of names.
+fn names(value: &Bound<PyAny>) -> PyResult<Vec<String>> {
+    if let Ok(text) = value.extract::<Option<String>>() {
+        return Ok(Vec::from_iter(text));
+    }
+    // After a comma, even a single generator may be a sequence of moves.
+    let names = value.try_iter()?.map(|name| name?.extract::<String>());
+    Ok(vec![names.collect::<PyResult<Vec<_>>>()?.join(",") + ","])
 }
 
-fn read<T>(
-    option: &str,
-    text: Option<String>,
-    read: impl Fn(&str) -> Result<T, String>,
+/// The starts and the goals must be lists of texts.
+pub fn puzzle_options(keywords: &Keywords) -> PyResult<PuzzleOptions> {
+    let mut options = PuzzleOptions::default();
+    read_each(keywords, |name, value| {
+        match name {
+            "start" => options.starts = value.extract()?,
+            "goal" => options.goals = value.extract()?,
+            "metric" => options.metric = value.extract()?,
+            "moves" => options.moves = names(value)?,
+            "no_inverses" => options.no_inverses = value.extract()?,
+            "omit" => options.omit = names(value)?,
+            "subgroup" => options.subgroup = names(value)?,
+            "heuristic" => options.heuristic = value.extract()?,
+            "symmetry" => options.no_symmetry = !value.extract::<bool>()?,
+            "grid" => options.grid = value.extract()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    })?;
+    Ok(options)
+}
+
+/// A size or a time, which is text as on the command line.
+fn parse<T>(
+    name: &str,
+    value: &Bound<PyAny>,
+    read: fn(&str) -> Result<T, String>,
 ) -> PyResult<Option<T>> {
-    text.map(|text| {
-        read(&text).map_err(|cause| PyValueError::new_err(format!("`{option}` {text:?}: {cause}")))
-    })
-    .transpose()
+    let Some(text) = value.extract::<Option<String>>()? else { return Ok(None) };
+    read(&text)
+        .map(Some)
+        .map_err(|cause| PyValueError::new_err(format!("`{name}` {text:?}: {cause}")))
 }
 
-impl JobOptions {
-    pub fn read(self) -> PyResult<strata::Options> {
-        let size = |text: &str| {
-            parse_size::parse_size(text)
-                .map_err(|cause| format!("{cause}; write a size such as 4GiB"))
-        };
-        let engines =
-            [("auto", None), ("dense", Some(Engine::Dense)), ("sorted", Some(Engine::Sorted))];
-        let mut options = strata::Options::default();
-        options.memory = read("memory", self.memory, size)?;
-        options.disk = read("disk", self.disk, size)?;
-        options.checkpoint_every = read("checkpoint_every", self.checkpoint_every, duration::read)?;
-        options.give_up_after = read("give_up_after", self.give_up_after, duration::read)?;
-        options.engine = choose("engine", &self.engine, &engines)?;
-        (options.threads, options.directory) = (self.threads, self.directory);
-        Ok(options)
-    }
+pub fn job_options(keywords: &Keywords) -> PyResult<Options> {
+    let mut options = Options::default();
+    read_each(keywords, |name, value| {
+        match name {
+            "memory" => options.memory = parse(name, value, read_memory)?,
+            "disk" => options.disk = parse(name, value, read_disk)?,
+            "threads" => options.threads = value.extract()?,
+            "directory" => options.directory = value.extract()?,
+            "engine" => options.engine = choose(name, &value.extract::<String>()?, &ENGINES)?,
+            "checkpoint_every" => options.checkpoint_every = parse(name, value, read_duration)?,
+            "give_up_after" => options.give_up_after = parse(name, value, read_duration)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    })?;
+    Ok(options)
 }
 
 impl Link {
-    pub fn add_to(self, mut options: strata::Options) -> strata::Options {
+    pub fn add_to(self, mut options: Options) -> Options {
         (options.cancel, options.observer) = (self.cancel, Some(self.observer));
         options
     }

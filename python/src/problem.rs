@@ -7,13 +7,13 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use serde_json::json;
-use strata::internal::Snapshot;
+use strata::Snapshot;
 use strata::{Check, Checked, Classes, Event, Resumed, RunDir, SolverBuilder};
 
 use crate::distances::Distances;
 use crate::errors::{choose, exception};
 use crate::jobs::{call, run};
-use crate::options::{JobOptions, PuzzleOptions};
+use crate::options::{Keywords, job_options, puzzle_options};
 use crate::results::{Answer, Table};
 
 #[pyclass(frozen)]
@@ -22,16 +22,9 @@ pub struct Collection(Arc<strata::Collection>);
 #[pymethods]
 impl Collection {
     #[new]
-    fn open(
-        py: Python,
-        name: String,
-        options: PuzzleOptions,
-        starts: Vec<String>,
-        goals: Vec<String>,
-    ) -> PyResult<Self> {
-        call(py, move |_| {
-            Ok(Self(strata::Collection::open(&name, &options.with(starts, goals))?.into()))
-        })
+    fn open(py: Python, name: String, options: &Keywords) -> PyResult<Self> {
+        let options = puzzle_options(options)?;
+        call(py, move |_| Ok(Self(strata::Collection::open(&name, &options)?.into())))
     }
 
     fn __len__(&self) -> usize {
@@ -65,10 +58,10 @@ impl Solver {
         count_solutions: bool,
         extra: Option<u32>,
         certificate: Option<PathBuf>,
-        options: JobOptions,
+        options: &Keywords,
         show: &Bound<PyAny>,
     ) -> PyResult<Answer> {
-        let (problem, options) = (problem.0.clone(), options.read()?);
+        let (problem, options) = (problem.0.clone(), job_options(options)?);
         let mut solver = problem.solver().tables_of(&self.0).count_solutions(count_solutions);
         solver = extra.into_iter().fold(solver, SolverBuilder::extra);
         solver = certificate.into_iter().fold(solver, SolverBuilder::certificate);
@@ -210,8 +203,8 @@ impl Problem {
         })
     }
 
-    fn info(&self, py: Python, max_depth: Option<u32>, options: JobOptions) -> PyResult<String> {
-        let options = options.read()?;
+    fn info(&self, py: Python, max_depth: Option<u32>, options: &Keywords) -> PyResult<String> {
+        let options = job_options(options)?;
         self.with(py, move |problem| {
             let count = max_depth.into_iter().fold(problem.count(), strata::Count::max_depth);
             Ok(json!(count.options(options).info()?).to_string())
@@ -223,7 +216,7 @@ impl Problem {
         max_depth: Option<u32>,
         classes: Option<&str>,
         count_sets: bool,
-        options: JobOptions,
+        options: &Keywords,
         show: &Bound<PyAny>,
     ) -> PyResult<Table> {
         let classes = kind_of_classes(classes)?;
@@ -231,7 +224,7 @@ impl Problem {
             .into_iter()
             .fold(self.0.count().count_sets(count_sets), strata::Count::max_depth);
         count = classes.into_iter().fold(count, strata::Count::classes);
-        let options = options.read()?;
+        let options = job_options(options)?;
         run(show, move |link| count.options(link.add_to(options)).run().map(Table::of_count))
     }
 
@@ -241,26 +234,26 @@ impl Problem {
         classes: Option<&str>,
         count_sets: bool,
         certificate: Option<PathBuf>,
-        options: JobOptions,
+        options: &Keywords,
         show: &Bound<PyAny>,
     ) -> PyResult<Table> {
         let prove = certificate
             .into_iter()
             .fold(self.0.prove(bound).count_sets(count_sets), strata::Prove::certificate);
         let prove = kind_of_classes(classes)?.into_iter().fold(prove, strata::Prove::classes);
-        let options = options.read()?;
+        let options = job_options(options)?;
         run(show, move |link| prove.options(link.add_to(options)).run().map(Table::of_proof))
     }
 
     fn distances(
         &self,
         max_depth: Option<u32>,
-        options: JobOptions,
+        options: &Keywords,
         show: &Bound<PyAny>,
     ) -> PyResult<Distances> {
         let count =
             max_depth.into_iter().fold(self.0.distances(), strata::DistanceCount::max_depth);
-        let options = options.read()?;
+        let options = job_options(options)?;
         run(show, move |link| count.options(link.add_to(options)).run().map(Distances::new))
     }
 }
@@ -270,10 +263,10 @@ pub fn resume(
     directory: PathBuf,
     max_depth: Option<u32>,
     certificate: Option<PathBuf>,
-    options: JobOptions,
+    options: &Keywords,
     show: &Bound<PyAny>,
 ) -> PyResult<Py<PyAny>> {
-    let options = options.read()?;
+    let options = job_options(options)?;
     let resumed = run(show, move |link| {
         let run = max_depth.into_iter().fold(RunDir::open(directory)?, RunDir::max_depth);
         certificate
@@ -294,10 +287,10 @@ pub fn resume(
 #[pyfunction]
 pub fn check(
     certificate: PathBuf,
-    options: JobOptions,
+    options: &Keywords,
     show: &Bound<PyAny>,
 ) -> PyResult<(bool, String)> {
-    let options = options.read()?;
+    let options = job_options(options)?;
     run(show, move |link| {
         let check = Check::new(certificate)
             .cancel_token(&link.cancel)

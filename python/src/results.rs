@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use serde_json::json;
-use strata::internal::Snapshot;
+use strata::Snapshot;
 use strata::{Outcome, Scale};
 
-use crate::command::output::FORMATS;
 use crate::errors::choose;
 use crate::jobs::call;
+use strata::command::FORMATS;
 
 enum Source {
     Count(strata::Table),

@@ -9,12 +9,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from tqdm import tqdm
 
 from . import _native
-from ._arrays import optional_whole, whole
+from ._arrays import whole
 
 Path = str | os.PathLike[str]
 Size = int | str
@@ -38,8 +38,8 @@ class JobOptions(TypedDict, total=False):
     progress: bool | None
 
 
-def _size(name: str, size: Size | None) -> str | None:
-    return size if size is None or isinstance(size, str) else str(whole(name, size, 64))
+def _size(name: str, size: Size) -> str:
+    return size if isinstance(size, str) else str(whole(name, size, 64))
 
 
 def absolute(path: Path | None) -> Path | None:
@@ -47,26 +47,30 @@ def absolute(path: Path | None) -> Path | None:
     return path and os.path.join(os.getcwd(), path)
 
 
-def _time(time: Time | None) -> str | None:
+def _time(_name: str, time: Time) -> str:
     if isinstance(time, timedelta):
         time = time.total_seconds()
-    return time if time is None or isinstance(time, str) else f"{time:.6f}s"
+    return time if isinstance(time, str) else f"{time:.6f}s"
 
 
-class Job:
+#: The keywords whose values the extension module needs in another form.
+_CONVERSIONS: dict[str, Callable[[str, Any], object]] = {
+    "memory": _size,
+    "disk": _size,
+    "threads": whole,
+    "directory": lambda _, path: absolute(path),
+    "checkpoint_every": _time,
+    "give_up_after": _time,
+}
+
+
+class Job(dict[str, object]):
     """`JobOptions` in the form that the extension module reads."""
 
     def __init__(self, options: JobOptions) -> None:
-        for name in options.keys() - JobOptions.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {name!r}")
-        self.memory = _size("memory", options.get("memory"))
-        self.disk = _size("disk", options.get("disk"))
-        self.threads = optional_whole("threads", options.get("threads"))
-        self.directory = absolute(options.get("directory"))
-        self.engine = options.get("engine", "auto")
-        self.checkpoint_every = _time(options.get("checkpoint_every"))
-        self.give_up_after = _time(options.get("give_up_after"))
-        self.progress = options.get("progress")
+        for name, value in options.items():
+            self[name] = _CONVERSIONS[name](name, value) if name in _CONVERSIONS and value is not None else value
+        self.progress = self.pop("progress", None)
 
     @contextmanager
     def display(self) -> Iterator[Callable[[_native.Progress], None]]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator, Sequence
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
@@ -48,26 +47,11 @@ class PuzzleOptions(TypedDict, total=False):
     grid: Literal["square", "hex"] | None
 
 
-def _names(names: str | Sequence[str] | None) -> str | None:
-    # After a comma, even a single generator may be a sequence.
-    return names if names is None or isinstance(names, str) else ",".join(names) + ","
-
-
 def _collection(name: Path, options: PuzzleOptions) -> _native.Collection:
-    for keyword in options.keys() - PuzzleOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {keyword!r}")
-    native = SimpleNamespace(
-        metric=options.get("metric"),
-        moves=_names(options.get("moves")),
-        no_inverses=options.get("no_inverses", False),
-        omit=_names(options.get("omit")),
-        subgroup=_names(options.get("subgroup")),
-        heuristic=options.get("heuristic"),
-        symmetry=options.get("symmetry", True),
-        grid=options.get("grid"),
-    )
-    starts, goals = texts(options.get("start")), texts(options.get("goal"))
-    return _native.Collection(os.fspath(name), native, starts or [], goals or [])
+    """Rows of numbers and `after` need the open puzzle, so `Puzzle._open` applies them."""
+    keywords = {**options, "start": texts(options.get("start")) or [], "goal": texts(options.get("goal")) or []}
+    keywords.pop("after", None)
+    return _native.Collection(os.fspath(name), keywords)
 
 
 class Puzzle:

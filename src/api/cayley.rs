@@ -1,9 +1,10 @@
 //! Cayley graphs whose generators are given as numbers.
 
+use strata_kit::Definition;
+
 use super::error::{Result, invalid};
 use super::problem::Problem;
 use super::puzzle_options::PuzzleOptions;
-use crate::puzzles::Definition;
 
 impl Problem {
     /// The Cayley graph of permutations of 0, 1, …, n − 1, as CayleyPy writes them: a generator `g`

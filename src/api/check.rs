@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use strata_check::{CheckOptions, Established, Failure};
+use strata_core::error::{Error, StopReason};
+use strata_core::machine::{MIB, Resources};
+use strata_run::observer::Event;
+
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
-use crate::check::{self, CheckOptions, Established, Failure};
-use crate::error::{Error, StopReason};
-use crate::machine::{MIB, Resources};
-use crate::observer::Event;
 
 /// Checks a certificate with code that shares nothing with the search.
 #[must_use = "nothing is checked until `run` is called"]
@@ -49,7 +50,7 @@ impl Check {
             },
             is_cancelled: &|| options.cancel.reason().is_some(),
         };
-        let error = match check::check(&path, means) {
+        let error = match strata_check::check(&path, means) {
             Ok(established) => return Ok(Checked::Valid(established)),
             Err(Failure::Rejected(reason)) => return Ok(Checked::Rejected(reason)),
             Err(Failure::Newer(format)) => {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use strata_cluster::net::{Hosts, Rendezvous, Secret};
+
 use super::error::Result;
-use crate::cluster::net::{Hosts, Rendezvous, Secret};
 
 const DEFAULT_JOIN_TIME: Duration = Duration::from_secs(120);
 
@@ -61,8 +62,7 @@ impl Cluster {
     }
 
     /// Calls `report` for each process that is turned away, with the reason.
-    #[doc(hidden)]
-    pub fn on_refused(mut self, report: fn(&str)) -> Self {
+    pub(crate) fn on_refused(mut self, report: fn(&str)) -> Self {
         self.rendezvous.say = report;
         self
     }
@@ -78,8 +78,7 @@ impl Cluster {
     }
 
     /// This process's run directory, given the job's.
-    #[doc(hidden)]
-    pub fn folder(&self, directory: &Path) -> PathBuf {
+    pub(crate) fn folder(&self, directory: &Path) -> PathBuf {
         if self.shares_directory {
             directory.join(format!("process-{}", self.index()))
         } else {
@@ -87,7 +86,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn shared(&self) -> Arc<dyn crate::cluster::Cluster> {
+    pub(super) fn shared(&self) -> Arc<dyn strata_cluster::Cluster> {
         Arc::new(self.rendezvous.clone())
     }
 }

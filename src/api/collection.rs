@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use strata_kit::Levels;
+use strata_run::Distances;
+
 use super::error::{Result, invalid};
 use super::files::read_puzzle_file;
 use super::problem::{Problem, read_levels};
 use super::puzzle_options::PuzzleOptions;
-use crate::puzzles::{self, CATALOGUE, CatalogueEntry, Levels};
-use crate::run::Distances;
-use crate::store;
+use crate::catalogue::{self, CATALOGUE, CatalogueEntry, ENTRIES};
 
 /// The built-in puzzles, and the kinds of puzzle file.
 pub fn catalogue() -> &'static [CatalogueEntry] {
-    CATALOGUE
+    ENTRIES
 }
 
 /// One or more problems, each of which is read when it is wanted. A bad one is an error of its own.
@@ -27,15 +28,13 @@ pub struct Collection {
 
 impl Collection {
     /// True if `name` is that of a puzzle file, and not of a built-in puzzle.
-    #[doc(hidden)]
-    pub fn is_file(name: &str) -> bool {
-        puzzles::is_file(name)
+    pub(crate) fn is_file(name: &str) -> bool {
+        catalogue::is_file(name)
     }
 
     /// True if `name` is that of a kind of file which holds levels.
-    #[doc(hidden)]
-    pub fn has_levels(name: &str) -> bool {
-        puzzles::is_collection(name)
+    pub(crate) fn has_levels(name: &str) -> bool {
+        catalogue::is_collection(name)
     }
 
     /// True if these are the members of a family for a range of sizes. The level of each is its size.
@@ -46,12 +45,12 @@ impl Collection {
     /// The puzzles of a file, the one built-in puzzle of that name, or those of a range of sizes such
     /// as `pancake:3..9`.
     pub fn open(name: &str, options: &PuzzleOptions) -> Result<Self> {
-        if puzzles::is_file(name) {
+        if catalogue::is_file(name) {
             return Self::from_bytes(name, read_puzzle_file(name.as_ref())?, options);
         }
         check_grid(name, options)?;
         let (given, range) =
-            (options.definition(name), puzzles::range(&options.definition(name)).transpose()?);
+            (options.definition(name), catalogue::range(&options.definition(name)).transpose()?);
         let is_range = range.is_some();
         Ok(Self {
             levels: range.unwrap_or_else(|| Levels::one(given)),
@@ -83,7 +82,7 @@ impl Collection {
     ) -> Result<Self> {
         let contents = contents.into().into_owned();
         let file_bytes = contents.len() as u64;
-        let levels = puzzles::batch(file_name, contents, problem.unopened())?;
+        let levels = catalogue::batch(file_name, contents, problem.unopened())?;
         Ok(Self { levels, batch_of: Some(problem.clone()), file_bytes, is_range: false })
     }
 
@@ -117,23 +116,21 @@ impl Collection {
 
     /// Refuses a directory for the runs of these problems if it holds anything else. A batch may
     /// also be looked up in a run with distances.
-    #[doc(hidden)]
-    pub fn check_directory(&self, path: &Path) -> Result<()> {
+    pub(crate) fn check_directory(&self, path: &Path) -> Result<()> {
         if self.is_looked_up_in(path) {
             return Ok(());
         }
-        Ok(store::CollectionDir::check(path)?)
+        Ok(strata_store::CollectionDir::check(path)?)
     }
 
     /// True for a batch, if `path` is a run with distances.
-    #[doc(hidden)]
-    pub fn is_looked_up_in(&self, path: &Path) -> bool {
-        self.batch_of.is_some() && Distances::are_in(path)
+    pub(crate) fn is_looked_up_in(&self, path: &Path) -> bool {
+        self.batch_of.is_some() && Distances::are_in(path, CATALOGUE)
     }
 }
 
 fn check_grid(name: &str, options: &PuzzleOptions) -> Result<()> {
-    if options.grid.is_some() && !puzzles::is_collection(name) {
+    if options.grid.is_some() && !catalogue::is_collection(name) {
         invalid!("`level()` and `grid()` apply to Sokoban levels, not to {name}");
     }
     Ok(())

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use strata_run::{CollectionRun, InputFile, Record, Settings};
+
 use super::error::Result;
-use crate::run::{CollectionRun, InputFile, Record, Settings};
-use crate::store;
 
 /// A larger file is read again to be copied, if it can be.
 const MAX_HELD_BYTES: usize = 1 << 16;
@@ -39,7 +39,11 @@ impl CollectionPass {
     pub fn default_folder(title: &str, options: &str, inputs: &[ReadFile]) -> Result<PathBuf> {
         let hashes = Vec::from_iter(inputs.iter().map(|input| &*input.0.hash)).concat();
         let identity = hash(format!("{title}\n{options}\n{hashes}").as_bytes());
-        Ok(store::default_path(&format!("{}-{}", store::plain_name(title), &identity[..12]))?)
+        Ok(strata_store::default_path(&format!(
+            "{}-{}",
+            strata_store::plain_name(title),
+            &identity[..12]
+        ))?)
     }
 
     pub(super) fn open(

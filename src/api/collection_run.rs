@@ -3,15 +3,17 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use strata_core::error::Error;
+use strata_run::{DamagedFile, ItemResult, Record, RunStatus};
+use strata_store::CollectionDir;
+
 use super::collection_pass::hash;
 use super::error::{Result, invalid};
 use super::files::read_file;
 use super::options::Options;
 use super::runs::RunDir;
 use super::table::Table;
-use crate::error::Error;
-use crate::run::{self, DamagedFile, ItemResult, Record, RunStatus};
-use crate::store::{self, CollectionDir};
+use crate::catalogue::CATALOGUE;
 
 /// The folder of a collection, whether its command is running, stopped or finished.
 pub struct CollectionFolder(PathBuf);
@@ -39,7 +41,7 @@ impl CollectionItem {
     pub fn status(&self) -> Result<RunStatus> {
         match self {
             Self::Run(run) => run.status(),
-            Self::Result(result) => Ok(run::status_of_result(result)),
+            Self::Result(result) => Ok(strata_run::status_of_result(result)),
         }
     }
 
@@ -47,7 +49,9 @@ impl CollectionItem {
     pub fn table(self) -> Result<Table> {
         match self {
             Self::Run(run) => run.table(),
-            Self::Result(result) => Ok(Table::of_stored(run::report_of_result(*result)?, None)),
+            Self::Result(result) => {
+                Ok(Table::of_stored(strata_run::report_of_result(*result, CATALOGUE)?, None))
+            }
         }
     }
 }
@@ -60,7 +64,7 @@ impl CollectionFolder {
 
     /// The collections in the default folder, in order of their names.
     pub fn defaults() -> Result<Vec<Self>> {
-        Ok(store::default_entries()?.iter().filter_map(|path| Self::open(path)).collect())
+        Ok(strata_store::default_entries()?.iter().filter_map(|path| Self::open(path)).collect())
     }
 
     /// Where it is.
@@ -70,7 +74,7 @@ impl CollectionFolder {
 
     /// True if it lies in the default folder, and so keeps no runs of its items.
     pub fn is_default(&self) -> bool {
-        store::is_default_run(&self.0)
+        strata_store::is_default_run(&self.0)
     }
 
     /// True if a command is working on it.
@@ -85,7 +89,7 @@ impl CollectionFolder {
 
     /// The disk that it takes.
     pub fn disk_bytes(&self) -> u64 {
-        store::usage(&self.0)
+        strata_store::usage(&self.0)
     }
 
     /// The folders of formats 1 and 2 have no record.
@@ -101,7 +105,8 @@ impl CollectionFolder {
     /// Its command, if it has a record of that.
     pub fn command(&self) -> Result<Option<StoredCommand>> {
         Ok(self.record()?.map(|Record { arguments, settings, .. }| {
-            let run::Settings { max_depth, memory, disk, threads, checkpoint_every } = settings;
+            let strata_run::Settings { max_depth, memory, disk, threads, checkpoint_every } =
+                settings;
             let options = Options { memory, disk, threads, checkpoint_every, ..Options::default() };
             StoredCommand { arguments, options, max_depth }
         }))
@@ -127,7 +132,7 @@ impl CollectionFolder {
     pub fn items(&self) -> Result<impl Iterator<Item = Result<(u32, CollectionItem)>>> {
         let runs = CollectionDir::levels(&self.0)?.into_iter().map(|level| (level, None));
         // The last result of a level is the one that was asked for.
-        let results = run::result_places(&self.0)?
+        let results = strata_run::result_places(&self.0)?
             .0
             .into_iter()
             .rev()
@@ -137,9 +142,9 @@ impl CollectionFolder {
         all.dedup_by_key(|item| item.0);
         Ok(all.into_iter().map(|(level, place)| {
             let item = match place {
-                None => {
-                    CollectionItem::Run(RunDir::open(store::level_path(&self.0, level))?.into())
-                }
+                None => CollectionItem::Run(
+                    RunDir::open(strata_store::level_path(&self.0, level))?.into(),
+                ),
                 Some(place) => CollectionItem::Result(CollectionDir::result_at(&self.0, place)?),
             };
             Ok((level, item))
@@ -159,7 +164,7 @@ impl CollectionFolder {
         errors
             .into_iter()
             .chain(results)
-            .map(|error| Ok(DamagedFile::of(error.into_inner())?))
+            .map(|error| Ok(strata_run::damaged_file(error.into_inner())?))
             .collect()
     }
 

@@ -2,6 +2,10 @@
 
 use std::io::Write;
 
+use strata_kit::Classes;
+use strata_run::observer::Event;
+use strata_run::{Engine, Request, Task};
+
 use super::custom::Puzzle;
 use super::error::{Result, invalid};
 use super::info::Info;
@@ -9,9 +13,6 @@ use super::options::{Options, option_methods};
 use super::pending::Pending;
 use super::problem::Problem;
 use super::table::Table;
-use crate::observer::Event;
-use crate::puzzles::Classes;
-use crate::run::{Engine, Request, Task};
 
 /// Counts the states of a [`Problem`] or a [`Puzzle`] at each distance.
 #[must_use = "nothing is counted until `run` is called"]
@@ -112,8 +113,7 @@ impl Count {
     }
 
     /// The same, but returns before the run's files are deleted.
-    #[doc(hidden)]
-    pub fn run_pending(self) -> Result<Pending<Table>> {
+    pub(crate) fn run_pending(self) -> Result<Pending<Table>> {
         if self.keep_distances && self.options.directory.is_none() {
             invalid!("`distances()` needs a `directory()` to keep them in");
         }

@@ -4,16 +4,18 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use strata_core::error::Context;
+use strata_core::machine::Resources;
+use strata_core::machine::cancel::CancelToken;
+use strata_core::space::Solution;
+use strata_run::{Distances, Engine, Task};
+use strata_store::RunDir;
+
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
 use super::problem::Problem;
 use super::table::Table;
-use crate::error::Context;
-use crate::machine::Resources;
-use crate::machine::cancel::CancelToken;
-use crate::run::{self, Distances, Engine, Task};
-use crate::space::Solution;
-use crate::store::RunDir;
+use crate::catalogue::CATALOGUE;
 
 /// A count that keeps every layer.
 #[must_use = "nothing is counted until `run` is called"]
@@ -53,7 +55,7 @@ impl DistanceCount {
         request.job.distances = true;
         let mut request = self.options.apply_to_new(request, self.max_depth)?;
         request.path = request.path.as_deref().map(absolute).transpose()?;
-        let open = |path: &Path| Distances::open_for(path, &request.puzzle);
+        let open = |path: &Path| Distances::open_for(path, &request.puzzle, CATALOGUE);
         let table = |distances, temporary, is_given_up| DistanceTable {
             distances: Arc::new(distances),
             temporary,
@@ -62,15 +64,15 @@ impl DistanceCount {
         };
         // This needs no lock of its own, so it works while the table is open elsewhere.
         if let Some(path) = request.path.as_deref()
-            && run::is_done(&request, path)?
+            && strata_run::is_done(&request, path)?
         {
             return Ok(table(open(path)?, None, false));
         }
-        let (_, run) = run::complete(&request)?;
+        let (_, run) = strata_run::complete(&request)?;
         run.clean_up()?;
         let (is_given_up, directory) = (run.is_given_up, run.into_directory());
         if request.is_temporary() {
-            let distances = Distances::of_locked(&directory, &request.puzzle)?;
+            let distances = Distances::of_locked(&directory, &request.puzzle, CATALOGUE)?;
             return Ok(table(distances, Some(directory), is_given_up));
         }
         let path = directory.view().path().to_owned();
@@ -101,7 +103,7 @@ pub struct DistanceTable {
 /// Turns a visitor into a function that returns whether it wants more.
 fn wanting<T>(
     mut visit: impl FnMut(T) -> ControlFlow<()>,
-) -> impl FnMut(T) -> crate::error::Result<bool> {
+) -> impl FnMut(T) -> strata_core::error::Result<bool> {
     move |item| Ok(visit(item).is_continue())
 }
 
@@ -109,13 +111,12 @@ impl DistanceTable {
     /// Opens the run directory of a count that kept its distances. While it is open, that count cannot
     /// be taken deeper.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
-        let distances = Arc::new(Distances::open(&absolute(directory.as_ref())?, None)?);
+        let distances = Arc::new(Distances::open(&absolute(directory.as_ref())?, None, CATALOGUE)?);
         let resources = Resources::new(None, None);
         Ok(Self { distances, temporary: None, resources, is_given_up: false })
     }
 
     /// Its run directory, unless that goes with it.
-    #[doc(hidden)]
     pub fn directory(&self) -> Option<&Path> {
         self.temporary.is_none().then(|| self.distances.path())
     }
@@ -134,7 +135,7 @@ impl DistanceTable {
 
     /// The table of its count.
     pub fn table(&self) -> Result<Table> {
-        let (report, warning) = run::report_of(self.distances.path())?;
+        let (report, warning) = strata_run::report_of(self.distances.path(), CATALOGUE)?;
         Ok(Table { is_given_up: self.is_given_up, ..Table::of_stored(report, warning) })
     }
 

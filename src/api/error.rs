@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::{self, StopReason};
+use strata_core::error::{self, StopReason};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -52,7 +52,6 @@ impl Error {
     }
 
     /// Why the job was cancelled, if it was.
-    #[doc(hidden)]
     pub fn stop_reason(&self) -> Option<StopReason> {
         if let error::Error::Stopped(reason) = self.0 { Some(reason) } else { None }
     }
@@ -69,7 +68,7 @@ impl Error {
 /// Returns an error of the kind [`ErrorKind::InvalidInput`], with a formatted message.
 macro_rules! invalid {
     ($($message:tt)*) => {
-        return Err($crate::error::Error::Input(format!($($message)*)).into())
+        return Err(strata_core::error::Error::Input(format!($($message)*)).into())
     };
 }
 pub(super) use invalid;

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use strata_core::machine::MIB;
+use strata_core::text::decode_lines;
+use strata_store::Draft;
+
 use super::error::{Result, invalid};
-use crate::machine::MIB;
-use crate::puzzles;
-use crate::store::{self, Draft};
 
 /// The size of the largest puzzle file or other input.
 pub const MAX_FILE_BYTES: u64 = 16 * MIB;
@@ -25,9 +26,15 @@ pub fn read_input(name: &str, source: impl Read) -> Result<Vec<u8>> {
 }
 
 /// The warnings about file systems that no observer has received yet, such as of one without locks.
-/// A job hands its own to its observer, so these come from [`OutputFile`] and [`RunDir`](crate::RunDir).
+/// A job hands its own to its observer, so these come from [`RunDir`](crate::RunDir).
 pub fn take_file_system_warnings() -> Vec<String> {
-    store::take_warnings()
+    strata_store::take_warnings()
+}
+
+/// Call this in the child after a `fork`. The child then gives up its copies of the parent's locks, which
+/// would otherwise keep the parent's run directories in use.
+pub fn forget_inherited_locks() {
+    strata_store::forget_inherited_locks();
 }
 
 /// The `contents` of the puzzle file at `path`, with those of the helper files that it reads if it is a
@@ -38,10 +45,10 @@ pub fn with_helpers(path: &Path, contents: Vec<u8>) -> Vec<u8> {
         return contents;
     }
     let mut read_helper = |name: &str| {
-        let places = [store::folder_of(path).join(name), name.into()];
-        Some(puzzles::decode(&read_file(places.iter().find(|place| place.is_file())?).ok()?))
+        let places = [strata_store::folder_of(path).join(name), name.into()];
+        Some(decode_lines(read_file(places.iter().find(|place| place.is_file())?).ok()?))
     };
-    puzzles::with_helpers(&puzzles::decode(&contents), &mut read_helper)
+    strata_permutation::with_helpers(&decode_lines(contents.clone()), &mut read_helper)
         .map_or(contents, String::into_bytes)
 }
 
@@ -83,12 +90,12 @@ impl OutputFile {
 }
 
 /// The pattern databases that have been built, in the user's cache folder or in `STRATA_CACHE`.
-pub struct TableCache(store::TableCache);
+pub struct TableCache(strata_store::TableCache);
 
 impl TableCache {
     /// Finds the folder, which need not exist.
     pub fn open() -> Result<Self> {
-        Ok(Self(store::TableCache::new(1)?))
+        Ok(Self(strata_store::TableCache::new(1)?))
     }
 
     /// Where the tables are.

@@ -1,12 +1,13 @@
 //! The search for the hardest Sokoban level of each size.
 
+use strata_kit::Definition;
+use strata_run::Task;
+
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods};
 use super::pending::Pending;
 use super::problem::Problem;
 use super::table::Table;
-use crate::puzzles::Definition;
-use crate::run::Task;
 
 /// Finds the level with the longest optimal solution on each number of floor cells.
 #[must_use = "nothing is searched until `run` is called"]
@@ -49,8 +50,7 @@ impl HardestLevels {
     }
 
     /// The same, but returns before the run's files are deleted.
-    #[doc(hidden)]
-    pub fn run_pending(self) -> Result<Pending<Table>> {
+    pub(crate) fn run_pending(self) -> Result<Pending<Table>> {
         if self.definition.boxes == Some(0) {
             invalid!("`boxes()` 0: a level needs a box");
         }

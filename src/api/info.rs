@@ -1,11 +1,10 @@
 //! What a job would need, without running it.
 
 use serde::Serialize;
+use strata_core::machine::Resources;
+use strata_run::{Engine, Planner, Request};
 
 use super::error::Result;
-use crate::machine::Resources;
-use crate::run::{self, Engine, Planner, Request};
-use crate::store;
 
 /// The size of a space, and the engine, memory and disk that a job on it needs.
 #[derive(Debug, Clone, Serialize)]
@@ -22,16 +21,12 @@ pub struct Info {
     /// Its disk: enough for the dense engine, and a rough estimate for the sorted one.
     pub disk_bytes: Option<u64>,
     /// An [`Options::disk`](crate::Options::disk) that suffices.
-    #[doc(hidden)]
     pub least_disk_bytes: Option<u64>,
     /// A rough estimate of all that it would write, beside checkpoints of arrays in memory.
-    #[doc(hidden)]
     pub written_bytes: Option<u64>,
     /// The size of the pattern databases of the puzzle's heuristic, in the cache.
-    #[doc(hidden)]
     pub table_bytes: u64,
     /// The memory in which those are built, once.
-    #[doc(hidden)]
     pub table_memory_bytes: u64,
     /// Why the job may not fit this machine.
     pub warnings: Vec<String>,
@@ -39,8 +34,8 @@ pub struct Info {
 
 impl Info {
     pub(super) fn of(request: &Request) -> Result<Self> {
-        let path = request.path.clone().map_or_else(|| store::default_path(""), Ok)?;
-        let request = &run::with_fitting_encoding(request, &path)?;
+        let path = request.path.clone().map_or_else(|| strata_store::default_path(""), Ok)?;
+        let request = &strata_run::with_fitting_encoding(request, &path)?;
         let (resources, puzzle) = (request.resources(), &*request.puzzle);
         let planner = Planner::new(request, request.engine, &path, resources)?;
         let plan = planner.estimate()?;
@@ -60,7 +55,7 @@ impl Info {
             } else {
                 0
             },
-            warnings: run::warnings(request, &plan, &path, resources)?,
+            warnings: strata_run::warnings(request, &plan, &path, resources)?,
         })
     }
 }

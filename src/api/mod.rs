@@ -1,4 +1,4 @@
-//! The public API, and the hidden items that only the `strata` command and the Python package may use.
+//! The public API. What is `pub(crate)` serves the `strata` command alone.
 
 mod cayley;
 mod check;
@@ -15,6 +15,7 @@ mod files;
 mod hardest_levels;
 mod info;
 mod move_tables;
+mod option_names;
 mod options;
 mod pending;
 mod problem;
@@ -35,30 +36,29 @@ pub use count::Count;
 pub use custom::{Custom, Goal, Heuristic, Notation, Puzzle, State, Symmetry};
 pub use distances::{DistanceCount, DistanceTable};
 pub use error::{Error, ErrorKind};
+pub use files::{forget_inherited_locks, take_file_system_warnings};
 pub use hardest_levels::HardestLevels;
 pub use info::Info;
 pub use move_tables::MoveTables;
+pub use option_names::OptionNames;
 pub use options::Options;
 pub use problem::Problem;
 pub use prove::{Proof, Prove};
 pub use puzzle_options::PuzzleOptions;
 pub use runs::{Resumed, RunDir};
+pub use snapshot::Snapshot;
 pub use solver::{Answer, Solver, SolverBuilder};
 pub use table::{HardestLevel, Table};
 
-/// For the `strata` command and the Python package, which are released with the library. Like every
-/// `#[doc(hidden)]` item, these are no part of its interface, and may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use super::collection_pass::{CollectionPass, ReadFile};
-    pub use super::collection_run::{CollectionFolder, CollectionItem, StoredCommand};
-    pub use super::files::{
-        MAX_FILE_BYTES, OutputFile, TableCache, read_input, take_file_system_warnings, with_helpers,
+/// What only the `strata` command uses.
+#[cfg(feature = "cli")]
+pub(crate) mod internal {
+    pub(crate) use super::collection_pass::{CollectionPass, ReadFile};
+    pub(crate) use super::collection_run::{CollectionFolder, CollectionItem, StoredCommand};
+    pub(crate) use super::files::{
+        MAX_FILE_BYTES, OutputFile, TableCache, read_input, with_helpers,
     };
-    pub use super::options::{MAX_THREADS, MIN_DISK, MIN_MEMORY};
-    pub use super::pending::Pending;
-    pub use super::snapshot::Snapshot;
-    pub use super::triangle::Triangle;
-    pub use crate::error::StopReason;
-    pub use crate::store::forget_inherited_locks;
+    pub(crate) use super::options::{MAX_THREADS, MIN_MEMORY};
+    pub(crate) use super::pending::Pending;
+    pub(crate) use super::triangle::Triangle;
 }

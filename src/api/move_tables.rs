@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
-
-use crate::coordinates::{self, BitFields, Coordinates, Map, MoveNotation, Values};
-use crate::error::{Result, refuse};
-use crate::puzzles::by_tables::{ByTables, TablePuzzle};
-use crate::puzzles::instance::Notation;
-use crate::puzzles::{Definition, Opener, Replay, read_state, read_states, split_words};
-use crate::space::{Graph, VectorForm};
+use strata_core::error::{Result, refuse};
+use strata_core::space::{Graph, VectorForm};
+use strata_kit::by_tables::{ByTables, TablePuzzle};
+use strata_kit::coordinates::{self, BitFields, Coordinates, Map, MoveNotation, Values};
+use strata_kit::instance::Notation;
+use strata_kit::{Definition, Opener, Replay, read_state, read_states, split_words};
 
 /// The most entries in the tables of all moves together.
 const MAX_ENTRIES: usize = 1 << 26;
@@ -245,6 +244,6 @@ impl Notation for Opened {
             };
             state = next;
         }
-        Ok(Replay { end: rules.write(&state), length, solved: self.goals.contains(&state) })
+        Ok(Replay::new(rules.write(&state), length, self.goals.contains(&state)))
     }
 }

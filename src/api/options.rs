@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use strata_core::error::Context;
+use strata_core::machine::cancel::CancelToken;
+use strata_core::machine::{self, MIB};
+use strata_run::observer::Observer;
+use strata_run::{Distances, Engine, Request, Settings, Task};
+use strata_store::Draft;
+
 use super::collection_pass::{CollectionPass, ReadFile};
 use super::error::{Result, invalid};
-use crate::error::Context;
-use crate::machine::cancel::CancelToken;
-use crate::machine::{self, MIB};
-use crate::observer::Observer;
-use crate::run::{Distances, Engine, Request, Settings, Task};
-use crate::store::{self, Draft};
+use crate::catalogue::CATALOGUE;
 
 /// The least memory that a job may be given, in bytes.
 pub const MIN_MEMORY: u64 = machine::MIN_MEMORY;
-
-/// The least disk that a job may be given, in bytes.
-pub const MIN_DISK: u64 = machine::MIN_DISK;
 
 /// The most threads that a job may be given.
 pub const MAX_THREADS: usize = machine::MAX_THREADS;
@@ -47,15 +46,12 @@ pub struct Options {
     /// Receives the job's progress.
     pub observer: Option<Arc<dyn Observer>>,
     /// The command that the run's pages will name as having made it.
-    #[doc(hidden)]
-    pub command: Option<String>,
+    pub(crate) command: Option<String>,
     /// Set this if the job is one of a [`Collection`](crate::Collection). Its run is then `level-N`
     /// within the directory.
-    #[doc(hidden)]
-    pub in_collection: bool,
+    pub(crate) in_collection: bool,
     /// The pass through that collection, which keeps the results so far.
-    #[doc(hidden)]
-    pub pass: Option<CollectionPass>,
+    pub(crate) pass: Option<CollectionPass>,
     /// The other processes that share a count or a proof.
     #[cfg(feature = "cluster")]
     pub cluster: Option<super::cluster::Cluster>,
@@ -64,8 +60,7 @@ pub struct Options {
 impl Options {
     /// Begins or continues, in `folder`, the pass of a `command` through a collection. The `job` is its
     /// title and its number of items. There is no pass if another process is working in the folder.
-    #[doc(hidden)]
-    pub fn open_pass(
+    pub(crate) fn open_pass(
         &mut self,
         folder: &Path,
         job: (String, usize),
@@ -86,7 +81,7 @@ impl Options {
                 MIN_MEMORY / MIB
             );
         }
-        if disk.is_some_and(|bytes| bytes < MIN_DISK) {
+        if disk.is_some_and(|bytes| bytes < machine::MIN_DISK) {
             invalid!("`disk()` must be at least 1 MB");
         }
         Ok(Settings { max_depth, memory, disk, threads, checkpoint_every })
@@ -137,8 +132,8 @@ impl Options {
             (&mut path, request.job.puzzle.level, self.in_collection)
         {
             // The positions of a batch may all be looked up in one run.
-            if request.job.task != Task::Solve || !Distances::are_in(folder) {
-                *folder = store::level_path(folder, level);
+            if request.job.task != Task::Solve || !Distances::are_in(folder, CATALOGUE) {
+                *folder = strata_store::level_path(folder, level);
             }
         }
         self.apply(Request { settings: self.settings(max_depth)?, path, ..request })
@@ -148,7 +143,7 @@ impl Options {
 /// `request` with a certificate. What would keep that from being written is refused now.
 pub(super) fn with_certificate(request: Request, path: Option<&Path>) -> Result<Request> {
     let Some(path) = path else { return Ok(request) };
-    let (name, folder) = (path.display(), store::folder_of(path));
+    let (name, folder) = (path.display(), strata_store::folder_of(path));
     if path.is_dir() {
         invalid!("`certificate()` {name}: that is a folder");
     }

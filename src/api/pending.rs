@@ -2,11 +2,12 @@
 
 use std::ops::Deref;
 
+use strata_run::Completed;
+
 use super::error::Result;
-use crate::run::Completed;
 
 /// Writes the certificate of a solution.
-type Certify = Box<dyn FnOnce() -> crate::error::Result<()> + Send>;
+type Certify = Box<dyn FnOnce() -> strata_core::error::Result<()> + Send>;
 
 /// The result of a job, before its files are deleted. That can take minutes, so a program that
 /// prints the result should do so first, and then [`finish`](Self::finish).

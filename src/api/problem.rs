@@ -4,14 +4,17 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use strata_core::space::Solution;
+use strata_core::text::without_byte_order_mark;
+use strata_kit::{Classes, Definition, Instance, Levels, Opener, Replay};
+use strata_run::{Job, Request, Task};
+
 use super::custom::{Custom, Puzzle};
 use super::error::{Result, invalid};
 use super::files::read_puzzle_file;
 use super::move_tables::MoveTables;
 use super::puzzle_options::PuzzleOptions;
-use crate::puzzles::{self, Classes, Definition, Instance, Levels, Opener, Replay};
-use crate::run::{Job, Request, Task};
-use crate::space::Solution;
+use crate::catalogue;
 
 /// A puzzle with its moves, its starts and its goals: what every job is about. It is cheap to clone.
 ///
@@ -37,7 +40,7 @@ pub struct Problem {
 impl Problem {
     /// A built-in puzzle, such as `cube3` or `tiles:4x4`. [`catalogue`](crate::catalogue) lists them.
     pub fn builtin(name: &str) -> Result<Self> {
-        if puzzles::is_file(name) {
+        if catalogue::is_file(name) {
             invalid!("{name} is the name of a file; use `from_file()`");
         }
         Self::open(PuzzleOptions::default().definition(name))
@@ -88,7 +91,7 @@ impl Problem {
 
     pub(super) fn open(given: Definition) -> Result<Self> {
         let names_heuristic = given.heuristic.is_some();
-        Ok(Self { names_heuristic, ..Self::new(puzzles::open(given.clone())?.into(), given) })
+        Ok(Self { names_heuristic, ..Self::new(catalogue::open(given.clone())?.into(), given) })
     }
 
     /// The problem of a stored run.
@@ -121,7 +124,7 @@ impl Problem {
     }
 
     fn reopen(&self, definition: Definition) -> Result<Arc<dyn Instance>> {
-        Ok(puzzles::open_with(self.custom.as_ref(), definition)?)
+        Ok(catalogue::CATALOGUE.open_with(self.custom.as_ref(), definition)?)
     }
 
     /// What costs 1. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
@@ -186,7 +189,10 @@ impl Problem {
 
     /// The same puzzle from where a scramble leads, such as `R U F`.
     pub fn after(&self, scramble: &str) -> Result<Self> {
-        let moved = self.instance.notation().after(self.instance.definition().clone(), scramble)?;
+        let moved = self
+            .instance
+            .notation()
+            .after(self.instance.definition().clone(), without_byte_order_mark(scramble))?;
         let scrambles = [&self.scrambles[..], &[scramble.into()]].concat();
         Ok(Self { instance: self.reopen(moved)?, scrambles, ..self.clone() })
     }
@@ -194,7 +200,7 @@ impl Problem {
     /// Plays `moves` from the problem's one start.
     pub fn replay(&self, moves: &str) -> Result<Replay> {
         let [start] = self.start_states() else { invalid!("replay takes one `start()`") };
-        Ok(self.instance.notation().replay(start, moves)?)
+        Ok(self.instance.notation().replay(start, without_byte_order_mark(moves))?)
     }
 
     /// An endless sequence of the states that the starts can reach, of which each is equally likely. The
@@ -202,7 +208,7 @@ impl Problem {
     /// be no more than a few million.
     pub fn random_states(&self, seed: u64) -> Result<impl Iterator<Item = String>> {
         let (draw, mut random) =
-            (puzzles::random_states(&*self.instance)?, fastrand::Rng::with_seed(seed));
+            (strata_kit::random_states(&*self.instance)?, fastrand::Rng::with_seed(seed));
         Ok(std::iter::repeat_with(move || draw(&mut random)))
     }
 
@@ -237,7 +243,6 @@ impl Problem {
     }
 
     /// A published solution from the start, if Strata knows one.
-    #[doc(hidden)]
     pub fn published_solution(&self) -> Option<Solution> {
         self.instance.solvability().known_solution()
     }
@@ -268,7 +273,7 @@ impl Problem {
             memory_held: self.memory_held,
             positions_after: self.positions_after,
             custom: self.custom.clone(),
-            ..Request::new(job, Arc::clone(&self.instance))
+            ..Request::new(job, Arc::clone(&self.instance), catalogue::CATALOGUE)
         })
     }
 }
@@ -303,10 +308,10 @@ pub(super) fn read_levels(
     bytes: Vec<u8>,
     options: &PuzzleOptions,
 ) -> Result<Levels> {
-    if !puzzles::is_file(file_name) {
+    if !catalogue::is_file(file_name) {
         invalid!(
             "the extension of {file_name} is not that of a puzzle file; `catalogue()` shows the kinds of file"
         );
     }
-    Ok(puzzles::levels(bytes, options.definition(file_name))?)
+    Ok(catalogue::levels(bytes, options.definition(file_name))?)
 }

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use strata_core::space::Solution;
+use strata_kit::Classes;
+use strata_run::{Request, Task};
+
 use super::error::{Result, invalid};
 use super::info::Info;
 use super::options::{Options, option_methods, with_certificate};
 use super::pending::Pending;
 use super::problem::Problem;
 use super::table::Table;
-use crate::puzzles::Classes;
-use crate::run::{Request, Task};
-use crate::space::Solution;
 
 /// Proves that no solution is shorter than a bound, by a breadth-first search that drops every state
 /// with g + h at or above it.
@@ -71,8 +72,7 @@ impl Prove {
     }
 
     /// The same, but returns before the run's files are deleted.
-    #[doc(hidden)]
-    pub fn run_pending(self) -> Result<Pending<Proof>> {
+    pub(crate) fn run_pending(self) -> Result<Pending<Proof>> {
         let request = with_certificate(self.request()?, self.certificate.as_deref())?;
         Ok(Table::complete(&request)?.map(Proof))
     }

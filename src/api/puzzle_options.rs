@@ -1,34 +1,61 @@
 //! The options of a puzzle, before it has been opened.
 
-use crate::puzzles::Definition;
+use strata_kit::Definition;
 
-/// All options of a puzzle at once, for [`Collection`](crate::Collection). Each is described by the
-/// method of [`Problem`](crate::Problem) that sets it.
+/// All options of a puzzle at once, for [`Collection`](crate::Collection). The methods of
+/// [`Problem`](crate::Problem) set them one at a time.
+// The comments of the fields that are flags are also their help.
 #[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct PuzzleOptions {
-    /// See [`Problem::metric`](crate::Problem::metric).
+    /// What counts as one move. Tiles: `single` or `multi`. Sokoban: `moves`, `pushes`, `pushes-then-moves` or
+    /// `moves-then-pushes`. Sliding blocks: `moves` or `steps`. Permutation puzzles:
+    /// `half` (every power of a move) or `quarter` (a move and its inverse). Cubes also have `slice` (a
+    /// turn of any one layer)
+    #[cfg_attr(feature = "cli", arg(long))]
     pub metric: Option<String>,
-    /// See [`Problem::moves`](crate::Problem::moves). The generators of all these are used.
-    pub moves: Vec<String>,
-    /// See [`Problem::no_inverses`](crate::Problem::no_inverses).
-    pub no_inverses: bool,
-    /// See [`Problem::omit`](crate::Problem::omit). The sets of all these are left out.
-    pub omit: Vec<String>,
-    /// See [`Problem::subgroup`](crate::Problem::subgroup). The generators of all these are used.
-    pub subgroup: Vec<String>,
-    /// See [`Problem::starts`](crate::Problem::starts).
-    pub starts: Vec<String>,
-    /// See [`Problem::goals`](crate::Problem::goals).
-    pub goals: Vec<String>,
-    /// See [`Problem::heuristic`](crate::Problem::heuristic).
-    pub heuristic: Option<String>,
-    /// The opposite of [`Problem::symmetry`](crate::Problem::symmetry).
-    pub no_symmetry: bool,
-    /// The lattice of Sokoban levels, `square` or `hex`, where the file leaves doubt.
+
+    /// The lattice of Sokoban levels, `square` or `hex`, if the file does not make it clear
+    #[cfg_attr(feature = "cli", arg(long))]
     pub grid: Option<String>,
-    /// The memory of the job to come. A puzzle that would outgrow it is refused before it is built.
-    #[doc(hidden)]
+
+    /// Use only these generators of a permutation puzzle, such as U,R,F. A generator may be a
+    /// sequence of moves, as in "R L',U"
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAMES"))]
+    pub moves: Vec<String>,
+
+    /// Do not add the inverses of the generators. The graph may then be directed
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub no_inverses: bool,
+
+    /// Leave out these sets of pieces of a permutation puzzle, such as CORNERS
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SETS"))]
+    pub omit: Vec<String>,
+
+    /// Make the states the cosets of the subgroup that these moves generate, such as U,D,R2,L2,F2,B2.
+    /// The goal is that subgroup
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAMES"))]
+    pub subgroup: Vec<String>,
+
+    /// The states at depth 0
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub starts: Vec<String>,
+
+    /// The goals, of which any will do
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub goals: Vec<String>,
+
+    /// The heuristic of a proof or a solve, such as `manhattan`
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub heuristic: Option<String>,
+
+    /// Do not let a search use symmetry
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub no_symmetry: bool,
+
+    /// The memory of the job to come. A puzzle that would outgrow it is refused before it is built
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub memory: Option<u64>,
 }
 

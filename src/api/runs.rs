@@ -3,6 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use strata_run::{RunStatus, Task, Verification};
+use strata_store::RunView;
+
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods, with_certificate};
 use super::pending::Pending;
@@ -10,8 +13,7 @@ use super::problem::Problem;
 use super::prove::Proof;
 use super::solver::Answer;
 use super::table::Table;
-use crate::run::{self, RunStatus, Task, Verification};
-use crate::store::{self, RunView};
+use crate::catalogue::CATALOGUE;
 
 /// A run directory, whether its run is running, stopped or finished.
 ///
@@ -44,28 +46,25 @@ impl RunDir {
     pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         if !RunView::new(&path).is_run() {
-            run::status(&path)?;
+            strata_run::status(&path, CATALOGUE)?;
         }
         Ok(Self { path, options: Options::default(), max_depth: None, certificate: None })
     }
 
     /// Where runs without a directory of their own are kept: in the user's data folder, or in
     /// `STRATA_RUNS`.
-    #[doc(hidden)]
-    pub fn default_folder() -> Result<PathBuf> {
-        Ok(store::default_path("")?.components().collect())
+    pub(crate) fn default_folder() -> Result<PathBuf> {
+        Ok(strata_store::default_path("")?.components().collect())
     }
 
     /// The runs in the [`default_folder`](Self::default_folder), in order of their names.
-    #[doc(hidden)]
-    pub fn defaults() -> Result<Vec<Self>> {
-        let paths = store::default_entries()?.into_iter();
+    pub(crate) fn defaults() -> Result<Vec<Self>> {
+        let paths = strata_store::default_entries()?.into_iter();
         paths.filter(|path| RunView::new(path).is_run()).map(Self::open).collect()
     }
 
     /// True if a run directory uses `name` for one of its own entries.
-    #[doc(hidden)]
-    pub fn is_reserved(name: &OsStr) -> bool {
+    pub(crate) fn is_reserved(name: &OsStr) -> bool {
         RunView::is_reserved(name)
     }
 
@@ -76,30 +75,28 @@ impl RunDir {
 
     /// How far the run is.
     pub fn status(&self) -> Result<RunStatus> {
-        Ok(run::status(&self.path)?)
+        Ok(strata_run::status(&self.path, CATALOGUE)?)
     }
 
     /// The size of its data files.
-    #[doc(hidden)]
-    pub fn disk_bytes(&self) -> Result<u64> {
+    pub(crate) fn disk_bytes(&self) -> Result<u64> {
         Ok(RunView::new(&self.path).disk_bytes()?)
     }
 
     /// True if a process has the run open.
-    #[doc(hidden)]
-    pub fn is_in_use(&self) -> Result<bool> {
+    pub(crate) fn is_in_use(&self) -> Result<bool> {
         Ok(RunView::new(&self.path).is_running()?)
     }
 
     /// The layers so far of a count or a proof, also while it runs.
     pub fn table(&self) -> Result<Table> {
-        let (report, warning) = run::report_of(&self.path)?;
+        let (report, warning) = strata_run::report_of(&self.path, CATALOGUE)?;
         Ok(Table::of_stored(report, warning))
     }
 
     /// Reads every stored file, and compares it with its checksums. This changes nothing.
     pub fn verify(&self) -> Result<Verification> {
-        Ok(Verification::of(&self.path)?)
+        Ok(strata_run::verify(&self.path, CATALOGUE)?)
     }
 
     /// Deletes the run and its work, also if it is damaged. Other files in its folder stay.
@@ -107,7 +104,7 @@ impl RunDir {
     /// # Errors
     /// If a process has it open.
     pub fn remove(self) -> Result<()> {
-        if !store::RunDir::remove(&self.path)? {
+        if !strata_store::RunDir::remove(&self.path)? {
             invalid!("{} is in use by another process", self.path.display());
         }
         Ok(())
@@ -133,19 +130,21 @@ impl RunDir {
     }
 
     /// The same, but returns before the run's files are deleted.
-    #[doc(hidden)]
-    pub fn resume_pending(&self) -> Result<Pending<Resumed>> {
+    pub(crate) fn resume_pending(&self) -> Result<Pending<Resumed>> {
         if self.options.directory.is_some() {
             invalid!("`directory()` does not apply to a run that is resumed, which has its own");
         }
-        let request =
-            self.options.apply(run::resume(&self.path, self.options.settings(self.max_depth)?)?)?;
+        let request = self.options.apply(strata_run::resume(
+            &self.path,
+            self.options.settings(self.max_depth)?,
+            CATALOGUE,
+        )?)?;
         let request = with_certificate(request, self.certificate.as_deref())?;
         Ok(match request.job.task {
             Task::Solve => Answer::find(Problem::of_request(&request), request)?
                 .map(|answer| Resumed::Answer(answer.into())),
             Task::Prove(_) => Table::complete(&request)?.map(|table| Resumed::Proof(Proof(table))),
-            Task::Count | Task::HardestLevels => Table::complete(&request)?.map(Resumed::Table),
+            _ => Table::complete(&request)?.map(Resumed::Table),
         })
     }
 }

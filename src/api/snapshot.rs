@@ -4,17 +4,19 @@
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
+use strata_kit::Definition;
+use strata_report::Report;
+use strata_store::{seal, unseal};
 
 use super::error::Result;
 use super::problem::Problem;
 use super::prove::Proof;
 use super::solver::Answer;
 use super::table::Table;
-use crate::puzzles::{self, Definition};
-use crate::report::Report;
-use crate::store::{seal, unseal};
+use crate::catalogue;
 
-/// A value that another process can restore. A puzzle that a program defines cannot be restored.
+/// A problem or a result as bytes, from which another process or a later release restores it.
+/// A puzzle that a program defines cannot be restored.
 pub trait Snapshot: Sized {
     /// All that the value is made of.
     fn snapshot(&self) -> Vec<u8>;
@@ -38,7 +40,6 @@ impl Problem {
     }
 
     /// Whether both have the same rules, starts and goals, however those were written.
-    #[doc(hidden)]
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.instance.definition() == other.instance.definition()
     }
@@ -62,7 +63,7 @@ impl Snapshot for Table {
     fn restore(snapshot: &[u8]) -> Result<Self> {
         let (mut report, can_open, is_given_up, warning): (Report, bool, _, _) = read(snapshot)?;
         if can_open {
-            report.instance = Some(puzzles::open(report.puzzle.clone())?.into());
+            report.instance = Some(catalogue::open(report.puzzle.clone())?.into());
         }
         Ok(Self { report, is_given_up, warning })
     }

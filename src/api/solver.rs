@@ -4,17 +4,16 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use strata_core::space::Solution;
+use strata_engines::search::Method;
+use strata_pdb::OpenTables;
+use strata_report::{Outcome, Provenance};
+use strata_run::{Request, Solved, Task};
 
 use super::error::{Result, invalid};
 use super::options::{Options, option_methods, with_certificate};
 use super::pending::Pending;
 use super::problem::Problem;
-use crate::pdb::OpenTables;
-use crate::puzzles;
-use crate::report::{self, Outcome, Provenance};
-use crate::run::{self, Request, Solved, Task};
-use crate::search::Method;
-use crate::space::Solution;
 
 /// The options of a [`Solver`].
 #[derive(Default)]
@@ -70,7 +69,6 @@ impl SolverBuilder {
     }
 
     /// Shares the open pattern databases of another solver, whose options may differ.
-    #[doc(hidden)]
     pub fn tables_of(mut self, solver: &Solver) -> Self {
         self.tables = solver.tables.clone();
         self
@@ -108,8 +106,7 @@ impl Solver {
     }
 
     /// The same, but returns before the certificate is written and the run's files are deleted.
-    #[doc(hidden)]
-    pub fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
+    pub(crate) fn solve_pending(&self, position: &Problem) -> Result<Pending<Answer>> {
         let mut request =
             Request { open_tables: self.tables.clone(), ..position.request(Task::Solve, false)? };
         let extra = match (self.extra, position.instance.definition().slack) {
@@ -146,9 +143,9 @@ pub(super) struct Findings {
 
 impl Answer {
     pub(super) fn find(problem: Problem, request: Request) -> Result<Pending<Self>> {
-        let request = run::prepare(request)?;
+        let request = strata_run::prepare(request)?;
         let Solved { outcome, solution_count, listed, nodes, provenance, run } =
-            run::solve(&request)?;
+            strata_run::solve(&request)?;
         let method = run.as_ref().and_then(|run| run.method);
         let heuristic =
             method.and_then(|method| request.solver_facts().heuristic_of(method)).map(String::from);
@@ -166,7 +163,7 @@ impl Answer {
         let is_settled = !matches!(findings.outcome, Outcome::GivenUp { .. });
         let certify = request.certificate.clone().filter(|_| is_settled).map(|path| {
             let outcome = findings.outcome.clone();
-            Box::new(move || run::certify(&request, &outcome, method, &path)) as _
+            Box::new(move || strata_run::certify(&request, &outcome, method, &path)) as _
         });
         Ok(Pending::new(Self { findings, problem }, run, certify))
     }
@@ -182,8 +179,7 @@ impl Answer {
     }
 
     /// Whether the solutions were to be counted.
-    #[doc(hidden)]
-    pub fn counts_solutions(&self) -> bool {
+    pub(crate) fn counts_solutions(&self) -> bool {
         self.findings.counts_solutions
     }
 
@@ -209,7 +205,6 @@ impl Answer {
     }
 
     /// The moves and the pushes of the solution of a Sokoban level.
-    #[doc(hidden)]
     pub fn moves_and_pushes(&self) -> Option<(usize, usize)> {
         let (notation, moves) = (self.problem.instance.notation(), &self.solution()?.moves);
         let pushes = notation.pushes(moves)?;
@@ -227,7 +222,6 @@ impl Answer {
     }
 
     /// The position that this is the answer for.
-    #[doc(hidden)]
     pub fn problem(&self) -> &Problem {
         &self.problem
     }
@@ -237,13 +231,13 @@ impl Answer {
         let steps = self
             .solution()
             .into_iter()
-            .flat_map(|solution| puzzles::steps(&*self.problem.instance, solution));
-        Ok(steps.collect::<crate::error::Result<_>>()?)
+            .flat_map(|solution| strata_kit::steps(&*self.problem.instance, solution));
+        Ok(steps.collect::<strata_core::error::Result<_>>()?)
     }
 
     /// One HTML page that steps through the solution.
     pub fn html(&self) -> Result<String> {
-        Ok(report::outcome_page(
+        Ok(strata_report::outcome_page(
             &*self.problem.instance,
             &self.findings.outcome,
             self.solution_count(),

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use strata_report::compare::{self, Comparison};
+use strata_report::{Format, Report, Scale, TRANSPOSITION_NOTE};
+use strata_run::Request;
+
 use super::error::{Result, invalid};
 use super::pending::Pending;
-use crate::report::compare::{self, Comparison};
-use crate::report::{Format, Report, Scale, TRANSPOSITION_NOTE};
-use crate::run::{self, Request};
 
 /// The number of states at each depth: the result of a [`Count`](crate::Count), and part of that of
 /// a proof.
@@ -37,7 +38,7 @@ impl Table {
 
     /// Takes the run of `request` to its end.
     pub(super) fn complete(request: &Request) -> Result<Pending<Self>> {
-        let (report, run) = run::complete(request)?;
+        let (report, run) = strata_run::complete(request)?;
         Ok(Pending::new(
             Self { report, is_given_up: run.is_given_up, warning: None },
             Some(run),
@@ -112,8 +113,7 @@ impl Table {
     }
 
     /// What a reader of the table should know, and `format` has no place for.
-    #[doc(hidden)]
-    pub fn remarks(&self, format: Format) -> Vec<String> {
+    pub(crate) fn remarks(&self, format: Format) -> Vec<String> {
         let (report, mut remarks) = (&self.report, Vec::from_iter(self.warning.clone()));
         if matches!(format, Format::Csv | Format::Bfile | Format::Svg) && !report.is_hardest_levels
         {

@@ -1,9 +1,10 @@
 //! The table of a range of sizes.
 
+use strata_report::compare::{self, Comparison};
+use strata_report::{Format, triangle};
+
 use super::error::{Result, invalid};
 use super::table::Table;
-use crate::report::compare::{self, Comparison};
-use crate::report::{Format, triangle};
 
 /// One table for a [range of sizes](crate::Collection::is_range), with a row for each: its diameter, and
 /// its counts.

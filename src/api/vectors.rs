@@ -1,10 +1,11 @@
 //! A problem's states as vectors of numbers, which `docs/distances.md` defines for each puzzle.
 
+use strata_core::space::with_space;
+use strata_kit::Purpose;
+use strata_run::paths;
+
 use super::error::{Result, invalid};
 use super::problem::Problem;
-use crate::puzzles::Purpose;
-use crate::run::paths;
-use crate::space::with_space;
 
 impl Problem {
     /// The number of entries in the vector of a state.

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use crate::common::{Sandbox, plain_search, published, sizes};
-use strata::internal::StopReason;
+use strata::StopReason;
 use strata::*;
 
 fn builtin(name: &str) -> Problem {
@@ -167,7 +167,7 @@ fn the_library_prints_nothing_and_the_command_knows_every_option_in_its_messages
                 .unwrap()
                 .for_each(|entry| check(&entry.unwrap().path()));
         }
-        if path.iter().any(|part| part == "bin") || path.extension().unwrap() != "rs" {
+        if path.parent().unwrap().ends_with("src/command") || path.extension().unwrap() != "rs" {
             return;
         }
         for line in std::fs::read_to_string(path)
@@ -177,19 +177,15 @@ fn the_library_prints_nothing_and_the_command_knows_every_option_in_its_messages
         {
             assert!(!line.contains("println!"), "{}: {line}", path.display());
             for method in line.split('`').skip(1).filter_map(|quoted| quoted.strip_suffix("()")) {
-                let is_known = include_str!("../../src/bin/strata/terminal.rs")
-                    .contains(&format!("(\"{method}\","));
-                // The command tells files from names by itself.
+                let quoted = format!("`{method}()`");
+                let is_known = strata::OptionNames::Keywords.in_message(&quoted) != quoted;
                 let is_name = method.chars().all(|c| c.is_ascii_lowercase() || c == '_');
-                assert!(
-                    is_known || !is_name || method == "from_file",
-                    "{}: {line}",
-                    path.display()
-                );
+                assert!(is_known || !is_name, "{}: {line}", path.display());
             }
         }
     }
     check(concat!(env!("CARGO_MANIFEST_DIR"), "/src").as_ref());
+    check(concat!(env!("CARGO_MANIFEST_DIR"), "/crates").as_ref());
 }
 
 /// A knight on a board of 9 by 9, which starts in the middle and must reach any corner.

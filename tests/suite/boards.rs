@@ -1,7 +1,6 @@
 //! Sliding blocks, Rush Hour and peg solitaire.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use crate::common::*;
 use fastrand::Rng;
@@ -119,13 +118,8 @@ const HARDEST: &str = "60 IBBxooIooLDDJAALooJoKEEMFFKooMGGHHHM 2332";
 
 #[test]
 fn rush_hour_boards_give_their_stated_moves_and_states() {
-    let (sandbox, mut boards) = (Sandbox::new(), HARDEST.to_owned());
-    match std::fs::read_to_string(
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/positions/fogleman.rush"),
-    ) {
-        Ok(more) => boards = more,
-        Err(_) => eprintln!("all boards but one are skipped: there is no ../shared"),
-    }
+    let (sandbox, all) = (Sandbox::new(), outside_sample("positions/fogleman.rush"));
+    let boards = all.map_or(HARDEST.into(), |path| std::fs::read_to_string(path).unwrap());
     sandbox.write("a.rush", &boards);
     let [solutions, counts] =
         ["solve", "count"].map(|command| sandbox.json_lines(&format!("{command} a.rush")).0);

@@ -344,13 +344,8 @@ fn the_certificates_of_earlier_releases_hold() {
 }
 
 #[test]
-fn the_checker_imports_nothing_of_the_search() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/check");
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        let text = fs::read_to_string(&path).unwrap();
-        let above = if path.ends_with("mod.rs") { "super::" } else { "super::super" };
-        for way_out in ["crate::", "strata::", above, "#[path", "include!"] {
-            assert!(!text.contains(way_out), "{} has {way_out}", path.display());
-        }
-    }
+fn the_checker_depends_on_no_other_part_of_strata() {
+    let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/check/Cargo.toml");
+    let manifest = fs::read_to_string(manifest).unwrap();
+    assert!(!manifest.split_once("[dependencies]").unwrap().1.contains("strata"));
 }

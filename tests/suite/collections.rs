@@ -77,7 +77,12 @@ fn a_spreadsheet_has_empty_rows_quotes_and_errors() {
     );
     let (results, outcome) = sandbox.json_lines("solve tiles:2x3 --batch rows.csv");
     assert_eq!(column(&results, "length"), json!([1, 2]));
-    assert!(outcome.status == 2 && outcome.stderr.contains("rows.csv:4"), "{}", outcome.stderr);
+    assert!(
+        outcome.status == 2
+            && outcome.stderr.contains("rows.csv:4: #DIV/0! is a spreadsheet's error"),
+        "{}",
+        outcome.stderr
+    );
 }
 
 /// With three pegs, n discs take 2ⁿ − 1 moves.

@@ -272,6 +272,24 @@ fn slow_both_engines_agree_on_every_kind_of_space_and_their_paths_replay() {
     }
 }
 
+/// In 20 MiB, Hanoi takes rows with smaller tables, and so writes other files than it does with more.
+#[test]
+fn slow_a_table_of_hanoi_in_little_memory_has_the_right_distances() {
+    let (sandbox, count) =
+        (Sandbox::new(), "count hanoi:4x13 --distances --engine dense --threads 2");
+    assert!(
+        peak_memory(&mut sandbox.command(&format!("{count} --run tight --memory 20MiB")))
+            <= 20 << 10
+    );
+    let table = DistanceTable::open(sandbox.path("tight")).unwrap();
+    assert_eq!(table.table().unwrap().states(), 4u64.pow(13));
+    // The Frame-Stewart numbers of 13, 12 and 11 discs.
+    for (state, distance) in [("4444444444444", 97), ("3333333333331", 81), ("2222222222211", 65)] {
+        assert_eq!(table.get(state).unwrap(), Some(distance));
+    }
+}
+
+/// A run keeps the rows that it began with, and those that Hanoi takes in ample memory need 28 MiB.
 #[test]
 fn slow_a_table_that_outgrows_the_memory_is_the_same_and_survives_kills() {
     for (puzzle, mebibytes) in [("tiles:3x4", 20), ("pancake:11", 20), ("hanoi:4x13", 28)] {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use crate::common::*;
 
@@ -136,10 +137,32 @@ fn slow_the_commands_of_the_docs_work() {
     assert!(count > 25, "{count}");
 }
 
-/// Most of these are large jobs. So each only has to be accepted: it may be stopped, or not fit the machine.
+/// Runs a job that may be far too large for a test. A count must give its first two layers. A solve or a
+/// proof must succeed, or else be searching when it is killed.
+fn begin(sandbox: &Sandbox, command: &str) {
+    let mut words = shlex::split(command).unwrap();
+    if let Some(at) = words.iter().position(|word| word == "--max-depth") {
+        words.drain(at..at + 2);
+    }
+    let is_searching =
+        |line: &str| line.starts_with("the method is") || line.starts_with("the engine is");
+    match &*words[0] {
+        "count" => {
+            let outcome = finish(sandbox.command("").args(&words).args(["--max-depth", "1"]));
+            assert!(
+                outcome.status == 0 && outcome.stderr.contains("depth 1:"),
+                "{command}\n{}",
+                outcome.stderr
+            );
+        }
+        "info" => assert_eq!(sandbox.run(command).status, 0, "{command}"),
+        _ => _ = kill_after_line(sandbox.command(command), is_searching, 0, Duration::ZERO),
+    }
+}
+
 #[test]
-fn slow_the_commands_in_tables_and_sentences_are_accepted() {
-    let (sandbox, mut commands) = (Sandbox::new(), BTreeSet::new());
+fn slow_the_commands_in_tables_and_sentences_begin_their_jobs() {
+    let mut commands = BTreeSet::new();
     for (_, text) in pages() {
         let prose = text.split("```").step_by(2);
         let spans = prose.flat_map(|prose| prose.split('`').skip(1).step_by(2));
@@ -152,11 +175,7 @@ fn slow_the_commands_in_tables_and_sentences_are_accepted() {
         }
         _ => false,
     });
-    for command in &commands {
-        let limit = if command.starts_with("info") { "" } else { "--time-limit 100ms" };
-        let outcome = sandbox.run(&format!("{command} {limit}"));
-        assert!([0, 3, 143].contains(&outcome.status), "{command}\n{}", outcome.stderr);
-    }
+    commands.iter().for_each(|command| begin(&Sandbox::new(), command));
     assert!(commands.len() > 25, "{commands:?}");
 }
 

@@ -121,11 +121,8 @@ fn slow_gaps_and_tile_patterns_give_the_depth_of_each_layer() {
 
 #[test]
 fn slow_published_positions_have_their_published_lengths() {
-    let folder =
-        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/positions");
-    let Ok(korf) = std::fs::read_to_string(folder.join("tiles4x4-korf.tsv")) else {
-        return eprintln!("skipped: {} is absent", folder.display());
-    };
+    let Some(folder) = outside_sample("positions") else { return };
+    let korf = std::fs::read_to_string(folder.join("tiles4x4-korf.tsv")).unwrap();
     let sandbox = Sandbox::new();
     let rows: Vec<Vec<&str>> = korf.lines().skip(1).map(|row| row.split('\t').collect()).collect();
     sandbox.write("korf.txt", numbers(rows.iter().map(|row| row[1]), "\n"));

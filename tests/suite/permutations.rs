@@ -3,8 +3,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
-use std::path::Path;
 
 use crate::common::permutation::*;
 use crate::common::*;
@@ -36,11 +34,8 @@ fn slow_built_in_puzzles_match_their_published_tables() {
 
 #[test]
 fn other_peoples_files_match_what_twsearch_prints() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/groups");
-    let Ok(table) = fs::read_to_string(folder.join("layers.tsv")) else {
-        // Unlike `eprintln!`, this shows although the test passes.
-        return writeln!(std::io::stderr(), "skipped: there is no {}", folder.display()).unwrap();
-    };
+    let Some(folder) = outside_sample("groups") else { return };
+    let table = fs::read_to_string(folder.join("layers.tsv")).unwrap();
     let sandbox = Sandbox::new();
     for ([arguments, complete, _], expected) in rows(table.leak()) {
         let (file, options) = arguments.split_once(' ').unwrap_or((arguments, ""));

@@ -40,7 +40,8 @@ fn slow_a_signal_keeps_the_work_and_says_how_to_go_on() {
     }
 }
 
-const ENDLESS: &str = "count tiles:5x5 --max-depth 40 --threads 1 --run run";
+/// If no signal stops it, its disk budget does.
+const ENDLESS: &str = "count tiles:5x5 --max-depth 40 --threads 1 --run run --disk 2GB";
 
 #[test]
 fn every_signal_saves_the_work_however_many_follow_it() {

@@ -1,8 +1,6 @@
 //! Sokoban levels: searches against a plain one, the formats, and bad input.
 
 use std::fs;
-use std::io::Write;
-use std::path::Path;
 
 use crate::common::sokoban::Board;
 use crate::common::*;
@@ -324,11 +322,8 @@ fn a_collection_has_a_run_for_each_level_and_one_output() {
 
 #[test]
 fn slow_microban_and_the_hexobans() {
-    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/sokoban");
-    let Ok(table) = fs::read_to_string(samples.join("microban1.lengths.csv")) else {
-        // Unlike `eprintln!`, this shows although the test passes.
-        return writeln!(std::io::stderr(), "skipped: there is no {}", samples.display()).unwrap();
-    };
+    let Some(samples) = outside_sample("sokoban") else { return };
+    let table = fs::read_to_string(samples.join("microban1.lengths.csv")).unwrap();
     let (sandbox, samples) = (Sandbox::new(), samples.display());
     for row in table.lines().skip(1) {
         let row: Vec<_> = row.split(',').collect();

@@ -4,19 +4,21 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
+use strata_core::error::{Result, refuse};
+use strata_core::machine::Resources;
+use strata_core::machine::cancel::CancelToken;
+use strata_core::space::{AnySpace, Dense, Graph, VectorForm};
+use strata_kit::by_tables::NO_INVERSES;
+use strata_kit::instance::{
+    Capabilities, DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry,
+};
+use strata_kit::{Classes, Definition, Instance, Purpose, Replay};
 
 use super::behaviour;
 use super::rules::SharedRules;
 use super::spaces::{Keyed, Numbered};
 use super::traits::Puzzle;
 use super::traits::sealed::Sealed;
-use crate::error::{Result, refuse};
-use crate::machine::Resources;
-use crate::machine::cancel::CancelToken;
-use crate::puzzles::by_tables::NO_INVERSES;
-use crate::puzzles::instance::{DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry};
-use crate::puzzles::{Classes, Definition, Instance, Purpose, Replay};
-use crate::space::{AnySpace, Dense, Graph, VectorForm};
 
 /// The name of a user's heuristic, in results and in run directories.
 const HEURISTIC: &str = "custom";
@@ -107,7 +109,7 @@ impl<P: Puzzle> CustomInstance<P> {
             };
             state = next;
         }
-        Ok(Replay { end: rules.puzzle.describe(state), length, solved: rules.is_goal(state) })
+        Ok(Replay::new(rules.puzzle.describe(state), length, rules.is_goal(state)))
     }
 }
 
@@ -142,28 +144,16 @@ impl<P: Puzzle> Instance for CustomInstance<P> {
         Some(behaviour::checksum(&self.rules, &self.starts, layers))
     }
 
-    fn size(&self) -> &dyn Size {
-        self
-    }
-
-    fn dense(&self) -> &dyn DenseEncoding {
-        self
-    }
-
-    fn notation(&self) -> &dyn Notation {
-        self
-    }
-
-    fn solvability(&self) -> &dyn Solvability {
-        self
-    }
-
-    fn heuristics(&self) -> &dyn Heuristics {
-        self
-    }
-
-    fn symmetry(&self) -> &dyn Symmetry {
-        self
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities {
+            size: self,
+            dense: self,
+            notation: self,
+            solvability: self,
+            heuristics: self,
+            symmetry: self,
+            ..Capabilities::default()
+        }
     }
 }
 

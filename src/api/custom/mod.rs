@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 pub use traits::{Goal, Heuristic, Notation, Puzzle, State, Symmetry};
 
-use crate::puzzles::{Definition, Instance, Opener};
 use instance::CustomInstance;
 use rules::Rules;
+use strata_kit::{Definition, Instance, Opener};
 
 /// A [`Puzzle`] of your own, with those of the optional traits that it implements. Turn it into a
 /// [`Problem`](crate::Problem) with `into`. `examples/custom_puzzle.rs` uses them all.

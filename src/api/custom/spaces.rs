@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytemuck::{cast, cast_vec};
+use strata_core::space::{
+    Capabilities, DenseVectors, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space,
+    Stabilisers, Tally, Vector,
+};
 
 use super::rules::SharedRules;
 use super::traits::Puzzle;
 use super::traits::sealed::Sealed;
-use crate::space::{
-    Capabilities, DenseVectors, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space,
-    Stabilisers, Tally, Vector,
-};
 
 type KeyOf<P> = <<P as Puzzle>::State as Sealed>::EngineKey;
 

@@ -3,8 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::Pod;
-
-use crate::space::{AnySpace, Graph, Key, Space, Wide};
+use strata_core::space::{AnySpace, Graph, Key, Space, Wide};
 
 /// The types that a [`Puzzle`] may pack its states into.
 pub trait State: sealed::Sealed + Pod + Debug + Send + Sync {}

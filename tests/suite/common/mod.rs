@@ -4,8 +4,10 @@ pub mod permutation;
 pub mod sokoban;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Once;
 use std::time::Duration;
 
 use num_bigint::BigUint;
@@ -21,6 +23,8 @@ pub struct Outcome {
 
 impl Sandbox {
     pub fn new() -> Self {
+        static SIGNALS: Once = Once::new();
+        SIGNALS.call_once(let_jobs_hear_signals);
         Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
     }
 
@@ -108,6 +112,34 @@ impl Sandbox {
             outcome.stderr
         );
     }
+}
+
+/// Under `nohup` or in the background the tests ignore some signals, and their jobs would inherit that.
+/// A handler that does nothing protects the tests as well, and is not inherited.
+#[allow(unsafe_code)]
+fn let_jobs_hear_signals() {
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    for signal in [libc::SIGHUP, libc::SIGINT] {
+        // SAFETY: an empty function is a valid signal handler, and so is the default.
+        unsafe {
+            if libc::signal(signal, do_nothing as *const () as libc::sighandler_t) != libc::SIG_IGN
+            {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+        }
+    }
+}
+
+/// A file or a folder of other people's samples, which lie outside the project. If it is absent, this says
+/// that the test is skipped.
+pub fn outside_sample(name: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples").join(name);
+    if !path.exists() {
+        // Unlike `eprintln!`, this shows although the test passes.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "{test} skips what needs {}", path.display()).unwrap();
+    }
+    path.exists().then_some(path)
 }
 
 pub fn finish(command: &mut Command) -> Outcome {

@@ -1,0 +1,149 @@
+//! Moves by their ids, and the reconstruction of a solution from a path of keys.
+
+use crate::space::{Solution, Space, Vector};
+
+/// Identifies one of a state's moves. Checkpoints of IDA* store these ids.
+pub type MoveId = u32;
+
+/// The moves of a space by its plain rules, on unpacked states. This need not be fast.
+pub trait Moves: Space {
+    type State;
+
+    /// The text between two move names in a solution.
+    fn separator(&self) -> &'static str {
+        " "
+    }
+
+    fn start_states(&self) -> Vec<Self::State>;
+
+    fn read(&self, text: &str) -> Option<Self::State>;
+
+    fn write(&self, state: &Self::State) -> String;
+
+    /// A state as lists show it, if that differs from how a solution shows its start.
+    fn list_entry(&self, state: &Self::State) -> String {
+        self.write(state)
+    }
+
+    fn vector(&self, state: &Self::State) -> Vector;
+
+    /// The state of a vector that has the puzzle's form, unless the puzzle has no such state.
+    fn state_of(&self, vector: &[u32]) -> Option<Self::State>;
+
+    /// The states that a record counts for.
+    fn states(&self, record: Self::Key) -> Vec<Self::State>;
+
+    /// One of the [`states`](Self::states) of a record.
+    fn any_state(&self, record: Self::Key) -> Self::State {
+        self.states(record).swap_remove(0)
+    }
+
+    /// For [`Space::describe`].
+    fn list_entries(&self, record: Self::Key) -> Vec<String> {
+        self.states(record).iter().map(|state| self.list_entry(state)).collect()
+    }
+
+    /// The record of one state, or `None` if the state is known to be unreachable from the starts.
+    fn key_of(&self, state: &Self::State) -> Option<Self::Key>;
+
+    /// Each move from `state`, and its result.
+    fn moves(&self, state: &Self::State) -> Vec<(MoveId, Self::State)>;
+
+    /// The name of one of the [`moves`](Self::moves) of `state`.
+    fn move_name(&self, state: &Self::State, id: MoveId) -> String;
+
+    /// Rewrites a solution that is made of those names, for a notation in which the name of a move
+    /// depends on the moves before it.
+    fn reword(&self, solution: Solution) -> Solution {
+        solution
+    }
+}
+
+/// [`Moves`] with its state type erased, for path reconstruction and look-ups.
+pub trait Paths: Space {
+    /// The record of a state in the user's notation, or `None` if the text is invalid or the state
+    /// is known to be unreachable.
+    fn key_of_text(&self, state: &str) -> Option<Self::Key>;
+
+    fn key_of_vector(&self, state: &[u32]) -> Option<Self::Key>;
+
+    fn vector_of_text(&self, state: &str) -> Option<Vector>;
+
+    fn text_of_vector(&self, state: &[u32]) -> Option<String>;
+
+    /// The vector of one state of a record.
+    fn vector_of_key(&self, record: Self::Key) -> Vector;
+
+    /// Appends the vectors of all states that a record counts for.
+    fn append_vectors(&self, record: Self::Key, out: &mut Vec<u32>);
+
+    /// Turns a `path` of keys into moves, from `start` or else from one of the space's starts.
+    /// Under symmetry a key may stand for a mirror image of the actual state, so the moves are
+    /// found by playing forward.
+    fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution>;
+}
+
+impl<S: Moves> Paths for S {
+    fn key_of_text(&self, state: &str) -> Option<Self::Key> {
+        self.key_of(&self.read(state)?)
+    }
+
+    fn key_of_vector(&self, state: &[u32]) -> Option<Self::Key> {
+        self.key_of(&self.state_of(state)?)
+    }
+
+    fn vector_of_text(&self, state: &str) -> Option<Vector> {
+        Some(self.vector(&self.read(state)?))
+    }
+
+    fn text_of_vector(&self, state: &[u32]) -> Option<String> {
+        Some(self.list_entry(&self.state_of(state)?))
+    }
+
+    fn vector_of_key(&self, record: Self::Key) -> Vector {
+        self.vector(&self.any_state(record))
+    }
+
+    fn append_vectors(&self, record: Self::Key, out: &mut Vec<u32>) {
+        self.states(record).iter().for_each(|state| out.extend(self.vector(state)));
+    }
+
+    fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution> {
+        let is_at = |state: &S::State, step: usize| self.key_of(state) == Some(path[step]);
+        let length = path.len().checked_sub(1)?;
+        let start = match start {
+            Some(text) => self.read(text)?,
+            None => self.start_states().into_iter().find(|start| is_at(start, 0))?,
+        };
+        let (moves, name) =
+            (&|state: &_| self.moves(state), &|state: &_, id| self.move_name(state, id));
+        let (text, moves) =
+            (self.write(&start), follow(start, length, &is_at, moves, name, self.separator())?);
+        Some(self.reword(Solution::new(text, moves, length as u32)))
+    }
+}
+
+type MovesFrom<'a, State> = dyn Fn(&State) -> Vec<(MoveId, State)> + 'a;
+
+/// The names of `length` moves from `state`, after each of which the state `is_at` that step of a path.
+/// It knows no key, so it is compiled once for each puzzle.
+#[inline(never)]
+fn follow<State>(
+    mut state: State,
+    length: usize,
+    is_at: &dyn Fn(&State, usize) -> bool,
+    moves: &MovesFrom<State>,
+    name: &dyn Fn(&State, MoveId) -> String,
+    separator: &str,
+) -> Option<String> {
+    let mut names = String::new();
+    for step in 1..=length {
+        let (id, next) = moves(&state).into_iter().find(|(_, next)| is_at(next, step))?;
+        if !names.is_empty() {
+            names += separator;
+        }
+        names += &name(&state, id);
+        state = next;
+    }
+    Some(names)
+}

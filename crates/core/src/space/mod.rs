@@ -1,0 +1,75 @@
+//! The interface between puzzles and engines. They know each other only through these traits.
+//!
+//! | Trait | A state is | Used by |
+//! |---|---|---|
+//! | [`Space`] | a packed [`Key`] | the sorted engine |
+//! | [`Rows`] | a bit in a row that moves as a whole | the dense engine |
+//! | [`Ranked`] | a rank | the dense engine, one state at a time |
+//! | [`SearchTree`] | a node | IDA* |
+//! | [`BestFirst`] | some words | A* |
+//! | [`Family`] | a whole level | the hardest-level search |
+//!
+//! A [`Space`] is enough to count. It gains the rest by small traits: [`Multiplicity`] for symmetry,
+//! [`Goal`], [`Heuristic`] and [`Moves`]. Each method says which wrong answer breaks a result, and which
+//! only costs time.
+
+mod any;
+mod best_first;
+mod dense;
+mod family;
+mod key;
+mod keyed;
+mod memo;
+mod tree;
+mod vectors;
+
+pub use any::{AnySpace, any_space, with_space};
+pub use best_first::{BestFirst, Cost, Estimate, Poll, cost};
+pub use dense::{
+    ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout, NO_COLUMN,
+    NewestLayer, Ranked, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,
+};
+pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
+pub use key::{Key, Wide};
+pub use keyed::{
+    Capabilities, Goal, Heuristic, MoveId, Moves, Multiplicity, Paths, Payload, Pruning, Space,
+    Tally,
+};
+pub use memo::Memo;
+pub use tree::{Expander, Nodes, SearchTree, Wanted, one_sided_path, two_sided_move};
+pub use vectors::{Factor, PieceKind, Vector, VectorForm, VectorRanking};
+
+use serde::{Deserialize, Serialize};
+
+/// The kind of state graph, which decides the layers in which a duplicate can lie. Claiming too
+/// much breaks the counts, and claiming too little only costs time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Graph {
+    /// Some move cannot be undone, so a duplicate can lie in any earlier layer.
+    Directed,
+    /// Every move can be undone by a move, so a duplicate lies in one of the last two layers.
+    Reversible,
+    /// Reversible, and all paths from the starts to one state have the same parity, so a duplicate
+    /// lies in the second-to-last layer.
+    Bipartite,
+}
+
+/// A path from a start to a goal, in the puzzle's own notation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The start that it begins at.
+    pub start: String,
+    /// Its moves.
+    pub moves: String,
+    /// Its cost in the puzzle's metric.
+    pub length: u32,
+}
+
+impl Solution {
+    /// The `moves` from `start`, which cost `length`.
+    pub fn new(start: String, moves: String, length: u32) -> Self {
+        Self { start, moves, length }
+    }
+}

@@ -1,0 +1,122 @@
+//! Look-ups in a finished distance table. They change nothing, and check every block that they read.
+
+use std::ops::Range;
+
+use strata_core::bits::ones;
+use strata_core::error::Result;
+use strata_core::machine::threads;
+use strata_core::space::{Dense, DenseVectors};
+use strata_store::Files;
+
+use super::block::Planes;
+use super::builder::{Part, StoredTable};
+use super::geometry::Geometry;
+use super::part::BlockBuffer;
+use crate::bfs::dense::stored;
+
+/// The states that a thread looks up at a time.
+const TASK_STATES: usize = 1 << 12;
+
+const READ_BYTES: usize = 1 << 20;
+
+/// Takes a depth, and a side with some of its bits at that depth. Returns whether it wants more.
+pub type TakeBits<'a> = dyn FnMut(u32, usize, &[u64]) -> Result<bool> + 'a;
+
+pub struct DenseTable {
+    space: Dense,
+    geometry: Geometry,
+    parts: Vec<Part>,
+}
+
+impl DenseTable {
+    /// `None` if some layers have yet to be merged into the table.
+    pub fn open(space: Dense, stored: &StoredTable, files: &Files) -> Result<Option<Self>> {
+        if stored.geometry.layout != space.shape().layout || space.vectors().is_none() {
+            return Err(stored::other_layout(files));
+        }
+        let parts = stored.open(files)?;
+        let is_merged = parts.iter().all(|part| part.pending.is_empty());
+        Ok(is_merged.then_some(Self { space, geometry: stored.geometry, parts }))
+    }
+
+    pub fn memory_held(&self) -> u64 {
+        self.space.shape().table_bytes
+    }
+
+    pub fn vectors(&self) -> &dyn DenseVectors {
+        self.space.vectors().expect("checked when the table was opened")
+    }
+
+    /// The depth of each of some valid `states`, which are vectors of one `width`. Each block is read
+    /// about once.
+    pub fn depths(&self, states: &[u32], width: usize, threads: usize) -> Result<Vec<Option<u32>>> {
+        let tasks = states.chunks(TASK_STATES * width).enumerate();
+        let places = threads::map(threads, tasks, |(task, states)| {
+            let place = |(at, located): (usize, Option<(usize, u64)>)| {
+                let (side, bit) = located?;
+                let [part, block, bit] = self.geometry.place(side, bit);
+                Some((
+                    u64::from(part) << 32 | u64::from(block),
+                    bit,
+                    (task * TASK_STATES + at) as u32,
+                ))
+            };
+            let located = self.vectors().locate_all(states, width);
+            Ok(located.into_iter().enumerate().filter_map(place).collect::<Vec<_>>())
+        })?;
+        let mut places = places.concat();
+        places.sort_unstable_by_key(|place| place.0);
+
+        let found = threads::map(threads, places.chunks(TASK_STATES), |places| {
+            let (mut buffer, mut found) = (BlockBuffer::new(), Vec::with_capacity(places.len()));
+            for places in places.chunk_by(|a, b| a.0 == b.0) {
+                let (part, block) = (&self.parts[(places[0].0 >> 32) as usize], places[0].0 as u32);
+                let Some(file) = &part.file else { continue };
+                let words_left = part.span.words.len() - block as usize * self.geometry.block_words;
+                file.read(block as usize, words_left.min(self.geometry.block_words), &mut buffer)?;
+                let depth = |bit: u32| {
+                    self.geometry.depth(part.span.side, buffer.block.value(bit as usize))
+                };
+                found.extend(places.iter().map(|&(_, bit, at)| (at, depth(bit))));
+            }
+            Ok(found)
+        })?;
+        let mut depths = vec![None; states.len() / width];
+        found.into_iter().flatten().for_each(|(at, depth)| depths[at as usize] = depth);
+        Ok(depths)
+    }
+
+    /// Hands `take` the ascending bits of each block at each of the `depths`.
+    pub fn for_each_block(&self, depths: Range<u32>, take: &mut TakeBits) -> Result<()> {
+        let only = (depths.len() == 1).then(|| self.geometry.value(depths.start));
+        let (mut buffer, mut planes) = (BlockBuffer::new(), Planes::default());
+        let (mut states, mut bits) = (Vec::new(), Vec::new());
+        for Part { span, file, .. } in &self.parts {
+            let Some(file) = file.as_ref().filter(|_| only.is_none_or(|only| only.0 == span.side))
+            else {
+                continue;
+            };
+            let mut read = file.reader(READ_BYTES)?;
+            for words in self.geometry.blocks(span) {
+                read(words.len(), &mut buffer)?;
+                buffer.block.expand(&mut planes);
+                let mut value = only.map(|only| only.1).or_else(|| planes.first_value());
+                while let Some(now) = value {
+                    planes.take(now, &mut states);
+                    bits.clear();
+                    for (word, &states) in (words.start as u64..).zip(&states) {
+                        bits.extend(ones(states).map(|bit| 64 * word + u64::from(bit)));
+                    }
+                    let depth = self.geometry.depth(span.side, now);
+                    let depth = depth.filter(|depth| depths.contains(depth) && !bits.is_empty());
+                    if depth.map(|depth| take(depth, span.side, &bits)).transpose()? == Some(false)
+                    {
+                        return Ok(());
+                    }
+                    value = if only.is_some() { None } else { planes.first_value() };
+                }
+            }
+        }
+        Ok(())
+    }
+}

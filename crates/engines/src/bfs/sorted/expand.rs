@@ -1,0 +1,170 @@
+//! Expansion: generates the successors of a layer into one sort buffer per worker. A full buffer is
+//! *spilled* to disk as a sorted run.
+
+use std::ops::Range;
+
+use strata_cluster::Pausable;
+use strata_core::error::Result;
+use strata_core::machine::memory::Mapped;
+use strata_core::machine::threads;
+use strata_core::space::{Key, Space};
+
+use super::block::{BlockKind, Encoder};
+use super::bucket::BucketWriter;
+use super::cursor::{PassCursor, PassResult};
+use super::pass::{Codec, Pass};
+use super::set::{RecordSet, Source};
+use super::{Budget, PassContext, records};
+
+/// Expansion writes no file per range, so it can share its work out finely.
+const RANGES_PER_WORKER: usize = 32;
+
+/// One worker's successors, which may include duplicates.
+pub struct SortBuffer<K> {
+    /// The front holds `unsorted` records. The back holds an ascending run of `run` records, stored
+    /// from the end downwards. The run counts twice towards the capacity, so that the two parts can
+    /// be merged in place.
+    buffer: Mapped<K>,
+    unsorted: usize,
+    run: usize,
+    scratch: Mapped<u64>,
+    /// The range of the records once they have been sorted. No record is added after that.
+    sorted: Option<Range<usize>>,
+    pub spills: Vec<RecordSet>,
+}
+
+impl<K: Key> SortBuffer<K> {
+    pub fn new(records: usize) -> Result<Self> {
+        let scratch = Mapped::buffer(records * Budget::scratch_bytes::<K>() / 8)?;
+        Ok(Self {
+            buffer: Mapped::buffer(records)?,
+            unsorted: 0,
+            run: 0,
+            scratch,
+            sorted: None,
+            spills: Vec::new(),
+        })
+    }
+
+    fn free_capacity(&self) -> usize {
+        self.buffer.len() - self.unsorted - 2 * self.run
+    }
+
+    fn is_empty(&self) -> bool {
+        self.unsorted + self.run == 0
+    }
+
+    pub fn add(
+        &mut self,
+        mut records: &[K],
+        context: PassContext<K>,
+        encoder: &mut Encoder,
+    ) -> Result<()> {
+        assert!(self.sorted.is_none());
+        while !records.is_empty() {
+            if self.free_capacity() == 0 {
+                self.spill(context, encoder)?;
+            }
+            let (now, later) = records.split_at(records.len().min(self.free_capacity()));
+            self.buffer[self.unsorted..][..now.len()].copy_from_slice(now);
+            (self.unsorted, records) = (self.unsorted + now.len(), later);
+        }
+        Ok(())
+    }
+
+    /// Appends `records` to the run if they fit and keep it strictly ascending. Returns whether it
+    /// did.
+    fn extend_run(&mut self, records: &[K], payload: K) -> bool {
+        let end = self.buffer.len() - self.run;
+        let keys = self.buffer.get(end).into_iter().chain(records).map(|&record| record | payload);
+        let fits = 2 * records.len() <= self.free_capacity() && keys.is_sorted_by(|a, b| a < b);
+        if fits {
+            self.buffer[..end]
+                .iter_mut()
+                .rev()
+                .zip(records)
+                .for_each(|(slot, &record)| *slot = record);
+            self.run += records.len();
+        }
+        fits
+    }
+
+    pub fn clear(&mut self) {
+        (self.unsorted, self.run, self.sorted) = (0, 0, None);
+    }
+
+    fn sort(&mut self, payload: K) -> &[K] {
+        let sorted = self.sorted.get_or_insert_with(|| {
+            let end = self.buffer.len() - self.run;
+            let (front, run) = self.buffer.split_at_mut(end);
+            let unsorted = records::sort(&mut front[..self.unsorted], &mut self.scratch, payload);
+            records::union_in_place(front, unsorted, run, payload)
+        });
+        &self.buffer[sorted.clone()]
+    }
+
+    fn spill(&mut self, context: PassContext<K>, encoder: &mut Encoder) -> Result<()> {
+        let mut writer = BucketWriter::new(context, encoder, BlockKind::Transient);
+        writer.write(self.sort(context.payload))?;
+        self.spills.push(RecordSet { buckets: writer.finish()? });
+        self.clear();
+        Ok(())
+    }
+}
+
+/// Adds the successors of `layer` to the sort buffers. If `max_distance` is given, successors with
+/// a larger h are pruned.
+pub fn expand<K: Key>(
+    context: PassContext<K>,
+    space: &dyn Space<Key = K>,
+    layer: &RecordSet,
+    max_distance: Option<u32>,
+    cursor: &mut PassCursor,
+    workers: (&mut [Codec], &mut [SortBuffer<K>]),
+) -> Pausable<()> {
+    let mut workers: Vec<_> = std::iter::zip(workers.0, workers.1).collect();
+    let layer = [Source::Disk(layer)];
+    let pass =
+        Pass { ranges_per_worker: RANGES_PER_WORKER, ..Pass::new(context, "expanding", &layer) };
+    pass.run(cursor, &mut workers, &|(codec, sort_buffer), stream| {
+        let mut successors = Vec::new();
+        while let Some(batch) = stream.next(&mut codec.decoder)? {
+            for states in batch.chunks(context.budget.step_records) {
+                successors.clear();
+                let ascending = space.expand(states, max_distance, &mut successors);
+                let (run, others) = successors.split_at(ascending);
+                let unsorted =
+                    if sort_buffer.extend_run(run, context.payload) { others } else { &successors };
+                sort_buffer.add(unsorted, context, &mut codec.encoder)?;
+            }
+        }
+        Ok(PassResult::default())
+    })?;
+    Ok(())
+}
+
+/// Sorts the non-empty buffers in parallel, and returns them.
+pub fn sorted<K: Key>(
+    sort_buffers: &mut [SortBuffer<K>],
+    payload: K,
+) -> Result<Vec<Source<'_, K>>> {
+    let busy: Vec<_> =
+        sort_buffers.iter_mut().filter(|sort_buffer| !sort_buffer.is_empty()).collect();
+    threads::map(busy.len().max(1), busy, |sort_buffer| {
+        Ok(Source::Memory(sort_buffer.sort(payload)))
+    })
+}
+
+/// Turns the buffers into spills, for a checkpoint.
+pub fn spill_all<K: Key>(
+    context: PassContext<K>,
+    codecs: &mut [Codec],
+    sort_buffers: &mut [SortBuffer<K>],
+) -> Result<()> {
+    let busy: Vec<_> =
+        sort_buffers.iter_mut().filter(|sort_buffer| !sort_buffer.is_empty()).collect();
+    threads::share(codecs, busy, |codec, sort_buffer| {
+        sort_buffer.spill(context, &mut codec.encoder)
+    })?;
+    Ok(())
+}

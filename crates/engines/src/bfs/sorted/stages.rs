@@ -1,0 +1,260 @@
+//! The stages of one layer: expansion, distribution among processes, duplicate detection, and
+//! finishing. Each may pause, and does nothing if it is already complete.
+
+use strata_cluster::{JointlyPausable, Pausable};
+use strata_core::space::{Graph, Key, Tally};
+
+use super::archive::{KeptLayers, PACK_LAYERS};
+use super::block::BlockKind;
+use super::cursor::{PassCursor, PassResult};
+use super::expand::{self, SortBuffer};
+use super::keys::StoredKey;
+use super::pass::{Pass, on_disk};
+use super::reconstruction::PathReconstruction;
+use super::set::{RecordSet, Source};
+use super::sorted_runs::SortedRuns;
+use super::state::LayerStage;
+use super::{PassContext, SortedEngine, SortedState, distribute};
+use crate::bfs::{Layer, MAX_ANTIPODES, Progress};
+
+/// A layer of a proof is read three times, so strong compression takes a tenth of the run time.
+/// That pays only if the layer's records take more than this many bytes uncompressed. A layer that is
+/// not kept is small if its successors fit the sort buffers.
+const SMALL_LAYER_BYTES: u64 = 128 << 20;
+
+impl<K: Key> SortedEngine<'_, K> {
+    pub fn next_layer(&mut self, progress: &Progress) -> JointlyPausable<Layer> {
+        let budget = self.budget;
+        let context = self.context(progress, &budget);
+        self.state.key_count = None;
+        if self.is_past_bound(self.state.depth) {
+            return Ok(Layer::default());
+        }
+        let max_distance = self.max_distance(self.state.depth);
+        context.peers.together(&mut None, || self.expand(context, max_distance))?;
+        self.distribute(context)?;
+        context.peers.together(&mut None, || self.detect_duplicates(context))?;
+        self.finish_layer(context)
+    }
+
+    /// True if no state at `depth` can lead to a solution below the cost bound.
+    fn is_past_bound(&self, depth: u32) -> bool {
+        self.task.cost_bound.is_some_and(|bound| depth >= bound)
+    }
+
+    /// Under a cost bound, the greatest h with which a state at `depth` is kept.
+    fn max_distance(&self, depth: u32) -> Option<u32> {
+        self.task.cost_bound?.checked_sub(depth.saturating_add(1))
+    }
+
+    /// Generates the starts, or the successors of the last layer.
+    fn expand(&mut self, context: PassContext<K>, max_distance: Option<u32>) -> Pausable<()> {
+        let LayerStage::Expanding(cursor) = &mut self.state.stage else { return Ok(()) };
+        if let Some(layer) = self.state.layers.last() {
+            let workers = (&mut self.codecs[..], &mut self.sort_buffers[..]);
+            expand::expand(context, &*self.space, layer, max_distance, cursor, workers)?;
+        } else {
+            let mut starts = self.space.starts();
+            self.space.prune(&mut starts, max_distance);
+            self.sort_buffers[0].add(&starts, context, &mut self.codecs[0].encoder)?;
+        }
+        self.collect_spills();
+        self.state.stage = match context.peers.part.count {
+            1 => LayerStage::DetectingDuplicates(PassCursor::default()),
+            count => LayerStage::Distributing {
+                cursor: PassCursor::default(),
+                inbox: vec![RecordSet::default(); count],
+            },
+        };
+        self.state.is_sampling = self.task.last_depth == Some(self.state.depth);
+        Ok(())
+    }
+
+    /// Sends this process's successors to their owners, and replaces them by the successors that it
+    /// owns.
+    fn distribute(&mut self, context: PassContext<K>) -> JointlyPausable<()> {
+        let SortedState { spills, stage: LayerStage::Distributing { cursor, inbox }, .. } =
+            &mut self.state
+        else {
+            return Ok(());
+        };
+        if inbox.len() != context.peers.part.count {
+            return Err(context
+                .run
+                .files()
+                .bad_manifest("it was written by a different number of processes")
+                .into());
+        }
+        context
+            .peers
+            .together(&mut None, || spills.reduce(context, &mut self.codecs, self.budget.fan_in))?;
+        context.peers.together(&mut None, || {
+            let mut successors = expand::sorted(&mut self.sort_buffers, context.payload)?;
+            successors.extend(on_disk(&spills.sets));
+            distribute::distribute(
+                context,
+                (&successors, distribute::owner_mask(&*self.space)),
+                cursor,
+                &mut self.codecs,
+                inbox,
+            )?;
+            // Should another process pause, this one has nothing left to send.
+            *spills = SortedRuns::default();
+            self.sort_buffers.iter_mut().for_each(SortBuffer::clear);
+            Ok(())
+        })?;
+        inbox.iter_mut().for_each(RecordSet::sort);
+        *spills = SortedRuns::of(std::mem::take(inbox));
+        self.state.stage = LayerStage::DetectingDuplicates(PassCursor::default());
+        Ok(())
+    }
+
+    pub(super) fn collect_spills(&mut self) {
+        for sort_buffer in &mut self.sort_buffers {
+            self.state.spills.sets.append(&mut sort_buffer.spills);
+        }
+    }
+
+    /// Delayed duplicate detection: merges the sorted successors, subtracts the earlier layers, and
+    /// writes the new layer.
+    fn detect_duplicates(&mut self, context: PassContext<K>) -> Pausable<()> {
+        let is_sampling = self.state.is_sampling;
+        let SortedState {
+            layers,
+            seen,
+            spills,
+            stage: LayerStage::DetectingDuplicates(cursor),
+            ..
+        } = &mut self.state
+        else {
+            return Ok(());
+        };
+        seen.reduce(context, &mut self.codecs, self.budget.fan_in / 2)?;
+        let last = |back: usize| layers.len().saturating_sub(back);
+        let oldest = last(if self.space.payload().is_frontier_search() { 1 } else { 2 });
+        let earlier = match self.space.graph() {
+            Graph::Reversible => &layers[oldest..],
+            Graph::Bipartite => &layers[oldest..last(1)],
+            _ => &seen.sets[..],
+        };
+        spills.reduce(context, &mut self.codecs, self.budget.fan_in - earlier.len())?;
+        let mut plus = expand::sorted(&mut self.sort_buffers, context.payload)?;
+        plus.extend(on_disk(&spills.sets));
+
+        let (space, seeks_goal, minus) = (&*self.space, self.task.seeks_goal, on_disk(earlier));
+        let successor_bytes = plus.iter().map(Source::records).sum::<u64>() * size_of::<K>() as u64;
+        let is_small = if seeks_goal {
+            successor_bytes <= SMALL_LAYER_BYTES
+        } else {
+            let buffer_bytes = self.budget.workers * self.budget.buffer_records * size_of::<K>();
+            successor_bytes <= buffer_bytes as u64 && !self.task.needs_all_layers()
+        };
+        let kind = if is_small { BlockKind::Transient } else { BlockKind::Layer };
+        let pass = Pass { minus: &minus, ..Pass::new(context, "removing duplicates", &plus) };
+        let PassResult { written: layer, tally, found } =
+            pass.write(cursor, &mut self.codecs, kind, &|batch, result| {
+                let has_sample = is_sampling && result.tally.states >= MAX_ANTIPODES as u64;
+                result.tally += space.count_states(batch);
+                if has_sample {
+                    batch.clear();
+                }
+                if seeks_goal && result.found.is_none() {
+                    result.found = space
+                        .capabilities()
+                        .goal
+                        .and_then(|goal| goal.goal_in_all(batch))
+                        .map(StoredKey::new);
+                }
+                Ok(())
+            })?;
+        *spills = SortedRuns::default();
+        self.sort_buffers.iter_mut().for_each(SortBuffer::clear);
+        if self.space.graph() == Graph::Directed && found.is_none() && !is_sampling {
+            self.add_to_seen(&layer);
+        }
+        self.state.stage =
+            LayerStage::Finishing { layer, tally, goal: found, reconstruction: None };
+        Ok(())
+    }
+
+    /// Adds a new layer to the seen sets. It schedules a merge of the layer with the newest sets,
+    /// up to the first set that is much larger, which keeps the sets few. That merge also drops
+    /// *expired* states: those that the cost bound would prune at any later depth.
+    fn add_to_seen(&mut self, layer: &RecordSet) {
+        if self.is_past_bound(self.state.depth + 1) {
+            return;
+        }
+        let can_expire = self.prunes();
+        let (seen, mut newest) = (&mut self.state.seen, vec![layer.clone()]);
+        while let Some(set) = seen
+            .sets
+            .pop_if(|set| set.records() / 2 <= newest.iter().map(RecordSet::records).sum::<u64>())
+        {
+            newest.push(set);
+        }
+        if can_expire || newest.len() > 1 {
+            seen.merging = newest;
+        } else {
+            seen.sets.append(&mut newest);
+        }
+    }
+
+    fn prunes(&self) -> bool {
+        self.task.cost_bound.is_some() && self.space.capabilities().pruning.is_some()
+    }
+
+    /// Finishes a written layer: merges the seen sets, reconstructs the path if the layer holds a
+    /// goal, and makes the layer the frontier.
+    fn finish_layer(&mut self, context: PassContext<K>) -> JointlyPausable<Layer> {
+        let (space, max_distance) = (&*self.space, self.max_distance(self.state.depth + 1));
+        let kind = if self.prunes() { BlockKind::Transient } else { BlockKind::Layer };
+        let SortedState {
+            archive,
+            layers,
+            seen,
+            stage: LayerStage::Finishing { layer, tally, goal, reconstruction },
+            ..
+        } = &mut self.state
+        else {
+            unreachable!("the other stages lead to this one");
+        };
+        let expire = |batch: &mut Vec<K>| space.prune(batch, max_distance);
+        context
+            .peers
+            .together(&mut None, || seen.merge(context, &mut self.codecs, kind, &expire))?;
+        let (tallies, goals): (Vec<_>, Vec<_>) =
+            context.peers.all_gather((*tally, goal.clone()))?.into_iter().unzip();
+        let mut tally = Tally::default();
+        tallies.into_iter().for_each(|part| tally += part);
+        if reconstruction.is_none() {
+            *reconstruction = goals
+                .into_iter()
+                .flatten()
+                .min_by_key(StoredKey::get::<K>)
+                .map(PathReconstruction::to);
+        }
+        let earlier = KeptLayers { archive, recent: layers };
+        let path = reconstruction.as_mut().map(|reconstruction| {
+            reconstruction.path(context, space, &mut self.codecs, earlier, true)
+        });
+        let path = path.transpose()?;
+
+        self.is_exhausted = tally.states == 0;
+        let needed = if space.payload().is_frontier_search() && !self.is_exhausted { 1 } else { 2 };
+        layers.push(std::mem::take(layer));
+        if !self.task.needs_all_layers() {
+            layers.drain(..layers.len().saturating_sub(needed));
+        }
+        // The last two layers are still read by the next, and a count of keys reads all at once.
+        while layers.len() >= PACK_LAYERS + 2 && !self.task.count_keys {
+            archive.push(&layers[..PACK_LAYERS], context.run)?;
+            layers.drain(..PACK_LAYERS);
+        }
+        (self.state.stage, self.state.depth) = (LayerStage::default(), self.state.depth + 1);
+        Ok(Layer {
+            tally,
+            solution: path.map(|path| self.solution(None, &path)).transpose()?,
+            hardest: None,
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Look-ups in the layers of a count that has kept them all. They change nothing.
+
+use std::ops::Range;
+
+use strata_core::error::Result;
+use strata_core::machine::threads;
+use strata_core::space::{Key, Space};
+use strata_store::Files;
+
+use super::SortedState;
+use super::lookup::{SetReader, TakeRecords};
+use super::set::RecordSet;
+
+/// The fewest states that are worth a thread.
+const TASK_STATES: usize = 1 << 12;
+
+pub struct SortedTable(SortedState);
+
+impl SortedTable {
+    pub fn open<K: Key>(
+        space: &dyn Space<Key = K>,
+        mut state: SortedState,
+        files: &Files,
+    ) -> Result<Self> {
+        state.attach(space, files)?;
+        if state.kept().count() as u64 != state.layers_found() {
+            return Err(files.bad_manifest("it lacks some of its layers"));
+        }
+        Ok(Self(state))
+    }
+
+    fn layer(&self, depth: u32) -> Result<RecordSet> {
+        self.0.kept().get(depth as usize)
+    }
+
+    /// The depth of each of some single `states` of `space`, if it is among those `wanted`.
+    pub fn depths<K: Key>(
+        &self,
+        space: &dyn Space<Key = K>,
+        states: &[K],
+        wanted: Range<u32>,
+        threads: usize,
+    ) -> Result<Vec<Option<u32>>> {
+        let mut order: Vec<usize> = (0..states.len()).collect();
+        order.sort_by(|&a, &b| states[a].cmp(&states[b]));
+        let task_states = states.len().div_ceil(threads).max(TASK_STATES);
+        let found = threads::map(threads, order.chunks(task_states), |places| {
+            let (mut left, mut found) = (places.to_vec(), Vec::new());
+            let mut reader = SetReader::new(space.payload_mask());
+            for depth in wanted.clone().rev() {
+                if left.is_empty() {
+                    break;
+                }
+                let keys: Vec<K> = left.iter().map(|&at| states[at]).collect();
+                let mut is_there = reader.contains(&self.layer(depth)?, &keys)?.into_iter();
+                found.extend(
+                    left.extract_if(.., |_| is_there.next() == Some(true)).map(|at| (at, depth)),
+                );
+            }
+            Ok(found)
+        })?;
+        let mut depths = vec![None; states.len()];
+        found.into_iter().flatten().for_each(|(at, depth)| depths[at] = Some(depth));
+        Ok(depths)
+    }
+
+    /// Hands `take` the records of a layer. Returns whether it wanted them all.
+    pub fn for_each_block<K: Key>(
+        &self,
+        space: &dyn Space<Key = K>,
+        depth: u32,
+        take: &mut TakeRecords<K>,
+    ) -> Result<bool> {
+        SetReader::new(space.payload_mask()).for_each_block(&self.layer(depth)?, take)
+    }
+}

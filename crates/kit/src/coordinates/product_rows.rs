@@ -1,0 +1,275 @@
+//! The rows of a product once they are listed, and the way between their bits and their states.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use strata_core::rank::shuffle::Shuffle;
+use strata_core::space::{
+    ColumnMaps, DenseVectors, Edge, EdgeTable, Layout, RowMaps, RowSymmetry, Rows, Stabilisers,
+    Wide,
+};
+
+use super::columns::Columns;
+use super::row_classes::{NO_EDGE, RowClasses};
+use super::{
+    BitFields, ClassGroup, Coordinates, FORBIDDEN, LeastImage, Map, MoveNotation, Values, View,
+};
+
+/// Puts a row key and a column together.
+pub struct Composer {
+    coordinates: Vec<ComposedCoordinate>,
+}
+
+struct ComposedCoordinate {
+    /// Its place in the row key and in the column, if they show anything of it.
+    places: [Option<usize>; 2],
+    /// For each value that the row key shows, the values of the coordinate with what the column
+    /// shows of each, ascending.
+    values: Vec<Vec<(u32, u32)>>,
+}
+
+impl Composer {
+    pub fn new(fields: &BitFields, row: &View, column: &View) -> Self {
+        let coordinate = |at: usize| {
+            let [rows, columns] = [row, column].map(|view| view.shown_by_value(fields, at));
+            let mut values =
+                vec![Vec::new(); rows.iter().max().map_or(0, |&most| most as usize + 1)];
+            for (value, (&row, &column)) in (0..).zip(rows.iter().zip(columns)) {
+                values[row as usize].push((value, column));
+            }
+            ComposedCoordinate { places: [row.place_of(at), column.place_of(at)], values }
+        };
+        Self { coordinates: (0..fields.len()).map(coordinate).collect() }
+    }
+
+    /// The state with this row key and this column. Where the two disagree, the row key decides.
+    pub fn compose(&self, row_key: &[u32], column: &[u32]) -> Values {
+        let value = |ComposedCoordinate { places, values }: &ComposedCoordinate| {
+            let values = &values[places[0].map_or(0, |place| row_key[place] as usize)];
+            let shown = places[1].map_or(0, |place| column[place]);
+            let in_order = values.get(shown as usize).filter(|pair| pair.1 == shown);
+            in_order.or_else(|| values.iter().find(|pair| pair.1 == shown)).unwrap_or(&values[0]).0
+        };
+        self.coordinates.iter().map(value).collect()
+    }
+}
+
+pub struct ProductRows {
+    pub space: Coordinates,
+    pub row: View,
+    pub column: View,
+    pub composer: Composer,
+    pub notation: Arc<dyn MoveNotation>,
+    /// The group under which classes are counted, if they are.
+    pub class_group: Option<ClassGroup>,
+    pub rows: RowClasses,
+    pub columns: Columns,
+    pub maps: ColumnMaps,
+    /// The number of the column map for each move and symmetry.
+    pub map_numbers: Vec<u16>,
+    /// The action on row keys of the symmetries that reduce the rows, and of those of `class_group`.
+    pub least: Option<LeastImage>,
+    pub row_group: Option<LeastImage>,
+    pub has_opposite_edges: bool,
+    pub table_bytes: u64,
+}
+
+impl ProductRows {
+    fn row_bits(&self) -> u64 {
+        64 * self.maps.row_words() as u64
+    }
+
+    fn row_key(&self, row: usize) -> Values {
+        self.row.fields().unpack_words(self.rows.key(row))
+    }
+
+    fn state(&self, bit: u64) -> Values {
+        let (row, column) = (bit / self.row_bits(), bit % self.row_bits());
+        self.composer.compose(&self.row_key(row as usize), &self.columns.values(column as usize))
+    }
+
+    fn packed_row_key(&self, state: &[u32]) -> Wide<4> {
+        self.row.key(&self.space.fields, state)
+    }
+
+    /// The bit of a state whose row key is the least of its class.
+    fn bit(&self, state: &[u32]) -> Option<u64> {
+        self.bit_in(self.packed_row_key(state), state)
+    }
+
+    fn bit_in(&self, row_key: Wide<4>, state: &[u32]) -> Option<u64> {
+        let row = self.rows.row_of(&bytemuck::cast::<_, [u64; 4]>(row_key))?;
+        let column = self.columns.column_of(self.column.key(&self.space.fields, state))?;
+        Some(row as u64 * self.row_bits() + column as u64)
+    }
+
+    /// For each other row key of the class of that of `state`, one symmetry that leads there.
+    fn transversal(&self, state: &[u32]) -> Vec<&Map> {
+        let mut seen = BTreeSet::from([self.packed_row_key(state)]);
+        let is_new = |symmetry: &&Map| {
+            let image: Values = symmetry.image(&self.space.fields, state).collect();
+            seen.insert(self.packed_row_key(&image))
+        };
+        self.space.symmetries.iter().filter(is_new).collect()
+    }
+
+    fn class_group(&self) -> &ClassGroup {
+        self.class_group.as_ref().expect("classes are counted")
+    }
+}
+
+impl Rows for ProductRows {
+    fn layout(&self) -> Layout {
+        let (rows, row_words) = (self.rows.len() as u64, self.maps.row_words() as u64);
+        Layout { rows: [rows; 2], row_words, bipartite: false }
+    }
+
+    fn row_maps(&self) -> RowMaps<'_> {
+        RowMaps::Columns(&self.maps)
+    }
+
+    /// The starts are closed under symmetry, so each class of them has members in a stored row.
+    fn starts(&self) -> Vec<u64> {
+        self.space.starts.iter().filter_map(|start| self.bit(start)).collect()
+    }
+
+    fn edges(&self, _side: usize, row: u32, out: &mut Vec<Edge>) {
+        let (bits, order) = (self.rows.symmetry_bits, self.space.symmetry_order());
+        let unpack = |(at, &edge): (usize, &u32)| {
+            let words = self.map_numbers[at * order + (edge & ((1 << bits) - 1)) as usize];
+            Edge { row: edge >> bits, shuffle: Shuffle { words, ..Shuffle::default() } }
+        };
+        let edges = self.rows.edges(row as usize).iter().enumerate();
+        if self.rows.lacks_edges {
+            out.extend(edges.filter(|&(_, &edge)| edge != NO_EDGE).map(unpack));
+        } else {
+            out.extend(edges.map(unpack));
+        }
+    }
+
+    fn edge_table(&self, _side: usize) -> Option<&EdgeTable> {
+        None
+    }
+
+    fn most_edges(&self) -> usize {
+        self.rows.edges(0).len()
+    }
+
+    fn describe(&self, _side: usize, bit: u64) -> String {
+        self.notation.write(&self.state(bit))
+    }
+
+    fn vectors(&self) -> Option<&dyn DenseVectors> {
+        Some(self)
+    }
+
+    fn table_bytes(&self) -> u64 {
+        self.table_bytes
+    }
+
+    fn has_opposite_edges(&self) -> bool {
+        self.has_opposite_edges
+    }
+
+    fn symmetry(&self) -> Option<&dyn RowSymmetry> {
+        if self.space.symmetries.is_empty() { None } else { Some(self) }
+    }
+
+    fn stabilisers(&self) -> Option<&dyn Stabilisers> {
+        if self.class_group.is_some() { Some(self) } else { None }
+    }
+}
+
+impl DenseVectors for ProductRows {
+    fn locate(&self, state: &[u32]) -> Option<(usize, u64)> {
+        self.locate_all(state, state.len())[0]
+    }
+
+    fn locate_all(&self, states: &[u32], width: usize) -> Vec<Option<(usize, u64)>> {
+        let fields = &self.space.fields;
+        // The states that have coordinates: their places among all, their row keys, and those.
+        let (mut places, mut row_keys, mut all) = (Vec::new(), Vec::new(), Values::new());
+        for (place, state) in states.chunks(width).enumerate() {
+            if let Some(state) = self.notation.coordinates(state) {
+                places.push(place);
+                row_keys.push(self.packed_row_key(&state));
+                all.extend(state);
+            }
+        }
+        let least = self.least.as_ref().map(|least| least.canonicalise(&mut row_keys));
+        let (mut found, mut image) = (vec![None; states.len() / width], Values::new());
+        for (at, mut state) in all.chunks(fields.len()).enumerate() {
+            if let Some(least) = &least {
+                let symmetry = &self.space.symmetries[usize::from(least[at].symmetry)];
+                image.clear();
+                image.extend(symmetry.image(fields, state));
+                state = &image;
+            }
+            if !state.contains(&FORBIDDEN) {
+                found[places[at]] = self.bit_in(row_keys[at], state).map(|bit| (0, bit));
+            }
+        }
+        found
+    }
+
+    fn append_states(&self, _side: usize, bits: &[u64], out: &mut Vec<u32>) {
+        let row_bits = self.row_bits();
+        for bits in bits.chunk_by(|a, b| a / row_bits == b / row_bits) {
+            let row_key = self.row_key((bits[0] / row_bits) as usize);
+            let symmetries = self.transversal(&self.state(bits[0]));
+            let mut image = Values::new();
+            for column in bits.iter().map(|bit| (bit % row_bits) as usize) {
+                let state = self.composer.compose(&row_key, &self.columns.values(column));
+                out.extend(self.notation.vector(&state));
+                for symmetry in &symmetries {
+                    image.clear();
+                    image.extend(symmetry.image(&self.space.fields, &state));
+                    out.extend(self.notation.vector(&image));
+                }
+            }
+        }
+    }
+}
+
+impl RowSymmetry for ProductRows {
+    fn order(&self) -> usize {
+        self.space.symmetry_order()
+    }
+
+    fn weights(&self) -> &[u16] {
+        &self.rows.weights
+    }
+
+    fn describe_class(&self, bit: u64) -> Vec<String> {
+        let (Coordinates { fields, symmetries, .. }, state) = (&self.space, self.state(bit));
+        let class: BTreeSet<Values> =
+            symmetries.iter().map(|symmetry| symmetry.image(fields, &state).collect()).collect();
+        class.iter().map(|state| self.notation.write(state)).collect()
+    }
+}
+
+impl Stabilisers for ProductRows {
+    fn group_order(&self) -> u64 {
+        self.class_group().order()
+    }
+
+    fn order(&self, bit: u64) -> u64 {
+        self.class_group().stabiliser_order(&self.state(bit))
+    }
+
+    fn can_skip_rows(&self) -> bool {
+        self.row_group.is_some()
+    }
+
+    /// What fixes a state also fixes its row key.
+    fn are_trivial_in(&self, row: usize) -> bool {
+        let Some(group) = &self.row_group else { return false };
+        let row_key = self.row_key(row);
+        let mut keys: Vec<Wide<4>> = vec![self.row.fields().pack(&row_key)];
+        if let Some(invert) = &self.class_group().invert {
+            let inverse = invert(&self.composer.compose(&row_key, &self.columns.values(0)));
+            keys.push(self.packed_row_key(&inverse));
+        }
+        group.canonicalise(&mut keys)[0].stabiliser == 1 && keys.get(1) != Some(&keys[0])
+    }
+}

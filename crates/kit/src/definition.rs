@@ -1,0 +1,171 @@
+//! A puzzle as users give it.
+
+use serde::{Deserialize, Serialize};
+use strata_core::error::{Result, refuse};
+use strata_core::text::escape_controls;
+
+/// The name under which Sokoban levels are read from standard input.
+pub const STANDARD_INPUT: &str = "-";
+
+/// A puzzle and all options that affect its results. At first it holds what the user typed. Opening
+/// the puzzle puts it in canonical form, which is what a run stores and compares.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Definition {
+    pub name: String,
+    /// The contents of the puzzle's file, if it has one. For a collection, the text of one level.
+    pub text: Option<String>,
+    /// The number and the title of a level in its collection.
+    pub level: Option<u32>,
+    pub title: Option<String>,
+    /// The Sokoban lattice, and the limit on the number of boxes in a hardest-level search.
+    pub grid: Option<String>,
+    pub boxes: Option<u32>,
+    /// True if a program defined the puzzle through the library, so that only it can open the
+    /// puzzle.
+    pub from_library: bool,
+    pub metric: Option<String>,
+    /// The generators to use, if not all.
+    pub moves: Vec<String>,
+    pub no_inverses: bool,
+    /// The sets of pieces that are left out.
+    pub omit: Vec<String>,
+    /// The generators of the subgroup whose cosets are the states, if there is one.
+    pub subgroup: Vec<String>,
+    pub starts: Vec<String>,
+    pub goals: Vec<String>,
+    /// The name of the heuristic with which a proof prunes.
+    pub heuristic: Option<String>,
+    /// Whether symmetry may be used.
+    pub symmetry: bool,
+    /// True if a proof may use only the heuristics and symmetries that the certificate checker
+    /// knows.
+    pub certified: bool,
+    /// The classes that a count reports beside its states.
+    pub classes: Option<Classes>,
+    /// The `Slack` of a scramble file: a solve lists the solutions that are up to so many moves
+    /// longer than the shortest. A job keeps this as its `extra`.
+    pub slack: Option<u32>,
+    /// The memory of the job to come, if that is known. A puzzle that would outgrow it is not opened.
+    pub memory: Option<u64>,
+    /// This is no part of a job. A stored run keeps the encoding that it began with.
+    pub encoding: Encoding,
+}
+
+/// Which states a count puts into one class.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Classes {
+    /// Those that a symmetry maps to each other. Mirrors are symmetries too.
+    #[serde(rename = "symmetry")]
+    Symmetry,
+    /// The same, and also a state and its inverse.
+    #[serde(rename = "symmetry+inverse")]
+    SymmetryAndInverse,
+}
+
+impl Classes {
+    /// The equivalence, for headings.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Symmetry => "symmetry",
+            Self::SymmetryAndInverse => "symmetry and inversion",
+        }
+    }
+}
+
+/// The rules by which a puzzle chooses its keys, its bit arrays and the symmetries that reduce them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Encoding {
+    /// Only a file's named rotations are symmetries, and only the orders of pieces make rows.
+    Rotations,
+    /// Symmetries are found from the moves, and any product of coordinates makes rows.
+    #[default]
+    Coordinates,
+    /// The key of a matrix holds its entries, and moves multiply it. That takes no tables, and gives
+    /// neither symmetry nor a bit array.
+    Entries,
+    /// The crystal runs of formats 1 and 2. A key stands for a state and its transpose whatever the
+    /// starts are, and the two count as one.
+    Transposes,
+}
+
+impl Definition {
+    /// True if this is one size of a range such as `pancake:3..9`. Its level is then that size.
+    pub fn is_member_of_range(&self) -> bool {
+        self.level.is_some()
+            && self.title.is_none()
+            && self.name.contains(':')
+            && self.text.is_none()
+    }
+
+    /// The name with the level, for messages and headings.
+    pub fn label(&self) -> String {
+        let name = if self.name == STANDARD_INPUT { "standard input" } else { &self.name };
+        let name = escape_controls(name);
+        match (self.level, &self.title) {
+            // The level of a family's member is its size, which its name shows.
+            (_, None) if self.name.contains(':') && self.text.is_none() => name,
+            (Some(level), Some(title)) if *title != level.to_string() => {
+                format!("{name}, level {level} ({title})")
+            }
+            (Some(level), _) => format!("{name}, level {level}"),
+            (None, _) => name,
+        }
+    }
+
+    /// The label with the options that choose the moves.
+    pub fn title_line(&self) -> String {
+        let mut line = self.label();
+        line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
+        line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
+        line.extend(self.no_inverses.then_some(", no inverses"));
+        for (name, list) in [("without", &self.omit), ("cosets of", &self.subgroup)] {
+            line.extend((!list.is_empty()).then(|| format!(", {name} {}", list.join(","))));
+        }
+        escape_controls(&line)
+    }
+
+    /// The unit of solution lengths.
+    pub fn unit(&self) -> &'static str {
+        match self.metric.as_deref() {
+            Some("pushes" | "pushes-then-moves") => "pushes",
+            Some("steps") => "steps",
+            Some("jumps") => "jumps",
+            _ => "moves",
+        }
+    }
+
+    /// Refuses the options that apply only to permutation puzzles.
+    pub fn refuse_generators(&self) -> Result<()> {
+        if !self.omit.is_empty() || !self.subgroup.is_empty() {
+            refuse!("`omit()` and `subgroup()` apply to permutation puzzles, not to {}", self.name);
+        }
+        if self.no_inverses || !self.moves.is_empty() {
+            refuse!(
+                "`moves()` and `no_inverses()` apply to permutation puzzles, not to {}",
+                self.name
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The puzzles of a file: a single one, or a collection whose levels are parsed on demand.
+pub struct Levels {
+    pub count: usize,
+    pub define: Box<dyn Fn(usize) -> Result<Definition> + Send + Sync>,
+}
+
+impl Levels {
+    pub fn one(definition: Definition) -> Self {
+        Self { count: 1, define: Box::new(move |_| Ok(definition.clone())) }
+    }
+}
+
+/// A file's name without its directories, so that a run's identity does not depend on where the
+/// puzzle file is.
+pub fn file_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or_default().into()
+}

@@ -1,0 +1,49 @@
+//! The sets of pattern databases among which IDA* chooses.
+
+use strata_core::error::Result;
+use strata_core::space::SearchTree;
+
+use crate::tables::Tables;
+
+/// A puzzle's trees, with a choice among sets of pattern databases. Those are numbered from 0, the
+/// smallest first.
+pub trait TreeSource {
+    /// The name of the heuristic.
+    fn heuristic(&self) -> &'static str;
+
+    /// True if IDA* is expected to be faster than a breadth-first search, and is sure to end.
+    fn is_preferred(&self) -> bool;
+
+    /// About how long a shortest solution of a random state is, if that is known.
+    fn typical_length(&self) -> Option<f64> {
+        None
+    }
+
+    /// Is equal for two sources if they have the same sets of tables. A wrong answer only costs time.
+    fn family(&self) -> u64;
+
+    /// The time that [`table_set`](Self::table_set) would take.
+    fn choice_nanos(&self, _number: usize) -> f64 {
+        0.0
+    }
+
+    /// `None` past the last set. There is always a set 0.
+    fn table_set(&self, number: usize) -> Option<TableSet>;
+
+    /// The names under which the tables of a set are cached. This may take a while.
+    fn table_names(&self, number: usize) -> Result<Vec<String>>;
+
+    /// A tree from each start to each goal that it may reach.
+    fn trees(&self, number: usize, tables: &Tables) -> Result<Vec<Box<dyn SearchTree + '_>>>;
+}
+
+/// Estimates for a set of pattern databases.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TableSet {
+    pub bytes: u64,
+    /// The memory that building them takes, themselves included.
+    pub build_memory: u64,
+    pub build_nanos: f64,
+    /// The number of nodes in a search is about inversely proportional to this.
+    pub strength: f64,
+}

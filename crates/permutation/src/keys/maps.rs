@@ -1,0 +1,43 @@
+//! Applies all moves to a packed key: by an [`ImageTable`], or field by field if that table would
+//! outgrow the cache.
+
+use strata_core::space::Key;
+use strata_kit::coordinates::{ImageTable, Map};
+
+use crate::model::fields::Fields;
+use crate::model::{Model, Move};
+
+const MAX_TABLE_BYTES: usize = 1 << 20;
+
+/// True if the table for `moves` moves and keys of `key_bytes` bytes is small enough to use.
+pub fn have_table(fields: &Fields, moves: usize, key_bytes: usize) -> bool {
+    fields.codes() * moves * key_bytes <= MAX_TABLE_BYTES
+}
+
+/// The table of `moves`, legal or not, if it is small enough.
+pub fn table<K: Key>(model: &Model, fields: &Fields, moves: &[Move]) -> Option<ImageTable<K>> {
+    have_table(fields, moves.len(), size_of::<K>()).then(|| {
+        let map = |action| fields.map(model, action, |_, value| Some(value));
+        ImageTable::new(fields, &moves.iter().map(map).collect::<Vec<Map>>())
+    })
+}
+
+/// Appends the image of `key` under each of `moves`.
+pub fn apply_without_table<K: Key>(
+    model: &Model,
+    fields: &Fields,
+    moves: &[Move],
+    key: K,
+    out: &mut Vec<K>,
+) {
+    let state = fields.state_of(key);
+    for action in moves {
+        let mut image = K::zeroed();
+        for (slot, (&from, &twist)) in action.from.iter().zip(&*action.twist).enumerate() {
+            let value = model.twisted(state[usize::from(from)], twist.into());
+            let index = fields.index(slot, value).expect("a move keeps pieces in their orbit");
+            image.or_bits(index.into(), fields.offset(slot));
+        }
+        out.push(image);
+    }
+}

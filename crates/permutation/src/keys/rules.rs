@@ -1,0 +1,81 @@
+//! The puzzle on unpacked states, for finding paths and for look-ups.
+
+use strata_core::space::{Graph, MoveId, Solution, Vector};
+use strata_kit::coordinates::{PlainRules, Values};
+
+use crate::model::State;
+use crate::model::fields::Fields;
+use crate::notation::algorithm;
+use crate::opened::{OpenPuzzle, forbidden};
+
+pub struct Rules {
+    pub puzzle: OpenPuzzle,
+    pub fields: Fields,
+}
+
+impl PlainRules for Rules {
+    type State = State;
+
+    fn graph(&self) -> Graph {
+        self.puzzle.moves.graph
+    }
+
+    fn starts(&self) -> Vec<State> {
+        self.puzzle.starts.clone()
+    }
+
+    fn goals(&self) -> Vec<State> {
+        self.puzzle.goals.clone()
+    }
+
+    fn coordinates(&self, state: &State) -> Option<Values> {
+        self.fields.coordinates(&self.puzzle.representative(state))
+    }
+
+    fn state(&self, coordinates: Values) -> State {
+        self.fields.state(&coordinates)
+    }
+
+    fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
+        (0..self.puzzle.moves.actions.len())
+            .filter_map(|at| Some((at as MoveId, self.puzzle.play(state, at)?)))
+            .collect()
+    }
+
+    fn multiplicities(&self) -> Option<&[usize]> {
+        Some(&self.puzzle.moves.multiplicities[..]).filter(|all| all.iter().any(|&ways| ways > 1))
+    }
+
+    fn read(&self, text: &str) -> Option<State> {
+        self.puzzle.read_state("", text).ok()
+    }
+
+    fn write(&self, state: &State) -> String {
+        self.puzzle.write_start(state)
+    }
+
+    fn list_entry(&self, state: &State) -> String {
+        self.puzzle.write(state)
+    }
+
+    fn vector(&self, state: &State) -> Vector {
+        self.puzzle.vector(state)
+    }
+
+    fn state_of(&self, vector: &[u32]) -> Option<State> {
+        Some(self.puzzle.state_of(vector))
+    }
+
+    fn move_name(&self, _state: &State, id: MoveId) -> String {
+        self.puzzle.moves.names[id as usize].clone()
+    }
+
+    fn reword(&self, solution: Solution) -> Solution {
+        let number = |name: String| {
+            self.puzzle.moves.names.iter().position(|known| *known == name).expect("a move's name")
+        };
+        let moves = algorithm::split(&solution.moves).into_iter().map(number).collect();
+        let moves = self.puzzle.write_solution(&forbidden::in_allowed_order(&self.puzzle, moves));
+        Solution::new(solution.start, moves, solution.length)
+    }
+}

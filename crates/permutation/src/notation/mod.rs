@@ -1,0 +1,12 @@
+//! States and move sequences as users write them, and the metric in which moves are counted.
+
+pub mod algorithm;
+pub mod mask;
+pub mod metric;
+pub mod orientation;
+mod refusal;
+mod states;
+pub mod vocabulary;
+
+pub use refusal::refusal;
+pub use states::*;

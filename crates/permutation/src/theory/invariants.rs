@@ -1,0 +1,124 @@
+//! The invariants of the moves, which are permutation parities and sums of twists, and explanations
+//! of why a goal that violates them is unreachable.
+
+use std::collections::BTreeMap;
+
+use strata_core::group::{Permutation, StabiliserChain};
+
+use super::{Theory, orbit_name};
+use crate::model::Puzzle;
+use crate::model::State;
+
+/// The most parities that an explanation tries to combine.
+const MAX_COMBINED: usize = 12;
+
+/// The subgroup that some vectors generate in a product of cyclic groups, whose orders are the
+/// `moduli`. It is held as a permutation group with one cycle of points for each coordinate.
+pub struct Span {
+    pub chain: StabiliserChain,
+    firsts: Vec<u16>,
+}
+
+impl Span {
+    pub fn new(moduli: &[usize], vectors: &[Vec<usize>]) -> Option<Self> {
+        let (mut firsts, mut degree) = (Vec::new(), 0);
+        for modulus in moduli {
+            firsts.push(u16::try_from(degree + modulus).ok()? - *modulus as u16);
+            degree += modulus;
+        }
+        let shift = |vector: &Vec<usize>| {
+            let cycle = |at: usize| (0..moduli[at]).map(move |i| (i + vector[at]) % moduli[at]);
+            (0..moduli.len())
+                .flat_map(|at| cycle(at).map(move |i| (at, i)))
+                .map(|(at, i)| firsts[at] + i as u16)
+                .collect()
+        };
+        let generators: Vec<Permutation> = vectors.iter().map(shift).collect();
+        // A coordinate of modulus 1 carries no information, and would only lengthen the chain.
+        let base: Vec<u16> =
+            (0..moduli.len()).filter(|&at| moduli[at] > 1).map(|at| firsts[at]).collect();
+        Some(Self { chain: StabiliserChain::new(degree, &generators, &base, None)?, firsts })
+    }
+
+    fn contains(&self, moduli: &[usize], vector: &[usize]) -> bool {
+        let moving = (0..moduli.len()).filter(|&at| moduli[at] > 1);
+        self.chain
+            .sift_base_image(
+                &moving.map(|at| self.firsts[at] + vector[at] as u16).collect::<Vec<_>>(),
+            )
+            .is_ok()
+    }
+}
+
+impl Theory {
+    pub(super) fn broken_invariant(
+        &self,
+        puzzle: &Puzzle,
+        start: &State,
+        goal: &State,
+    ) -> Option<String> {
+        let model = &puzzle.model;
+        let mut needed = Vec::new();
+        for (orbit, moduli) in puzzle.moves.orbits.iter().zip(self.moduli.chunks(2)) {
+            let [from, to] = [start, goal].map(|state| {
+                let mut slots = orbit.clone();
+                slots.sort_by_key(|&slot| model.split(state[slot]).0);
+                slots
+            });
+            let source: BTreeMap<usize, usize> = to.into_iter().zip(from).collect();
+            let sum = |state: &State| {
+                orbit.iter().map(|&slot| usize::from(model.split(state[slot]).1)).sum::<usize>()
+            };
+            let twist = (sum(goal) + (moduli[1] - 1) * sum(start)) % moduli[1];
+            needed.extend([
+                Permutation::<u16>::on_orbit(orbit, |slot| source[&slot]).parity(),
+                twist,
+            ]);
+        }
+        let free_changes = self.free_invariant_changes(puzzle, start);
+        if Span::new(&self.moduli, &free_changes)?.contains(&self.moduli, &needed) {
+            return None;
+        }
+
+        let name = |at: usize| orbit_name(puzzle, &puzzle.moves.orbits[at / 2]);
+        for (at, &twists) in self.moduli.iter().enumerate().skip(1).step_by(2) {
+            let kept = |&divisor: &usize| {
+                twists % divisor == 0 && free_changes.iter().all(|vector| vector[at] % divisor == 0)
+            };
+            if let Some(divisor) =
+                (2..=twists).rev().find(kept).filter(|divisor| needed[at] % divisor != 0)
+            {
+                return Some(format!(
+                    "Add up the twists of {}. Every move changes that sum by a multiple of {divisor}, so no \
+                     sequence of moves can change its remainder. But the goal's remainder differs from the \
+                     start's by {}.",
+                    name(at),
+                    needed[at] % divisor
+                ));
+            }
+        }
+        let parities: Vec<usize> = (0..self.moduli.len())
+            .step_by(2)
+            .filter(|&at| self.moduli[at] == 2)
+            .take(MAX_COMBINED)
+            .collect();
+        let chosen =
+            |subset: u32| strata_core::bits::ones(subset).map(|bit| parities[bit as usize]);
+        let is_odd =
+            |vector: &[usize], subset| chosen(subset).map(|at| vector[at]).sum::<usize>() % 2 == 1;
+        let breaks = |&subset: &u32| {
+            is_odd(&needed, subset) && free_changes.iter().all(|vector| !is_odd(vector, subset))
+        };
+        Some(match (1..1 << parities.len()).filter(breaks).min_by_key(|subset| subset.count_ones()) {
+            Some(subset) => format!(
+                "Count the exchanges of two pieces that it takes to rearrange {}. Every move takes an even \
+                 number, so every sequence of moves is an even permutation. But from the start to the goal \
+                 takes an odd number, and no permutation is both even and odd.",
+                chosen(subset).map(name).collect::<Vec<_>>().join(" together with ")
+            ),
+            None => "Each move changes the parities of the permutations and the sums of the twists in a fixed \
+                     way. No combination of those changes adds up to the one from the start to the goal."
+                .into(),
+        })
+    }
+}

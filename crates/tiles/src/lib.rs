@@ -1,0 +1,377 @@
+//! Sliding tiles. A move is named by the direction in which the blank goes.
+
+mod lehmer;
+mod line;
+mod notation;
+mod packed;
+mod parity;
+mod patterns;
+mod positions;
+mod row_keys;
+mod rows;
+mod rules;
+mod sequence;
+mod trees;
+
+use num_bigint::BigUint;
+use strata_core::error::{Result, refuse};
+use strata_core::machine::Resources;
+use strata_core::machine::cancel::CancelToken;
+use strata_core::space::{AnySpace, Dense, DenseShape, Graph, Memo, VectorForm, Wanted, any_space};
+use strata_kit::by_tables::NO_INVERSES;
+use strata_kit::grid::{Direction, Grid, read_straight_moves};
+use strata_kit::instance::{
+    Capabilities, Certifiable, DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry,
+    reason_for_all_pairs,
+};
+use strata_kit::picture::Picture;
+use strata_kit::{
+    Classes, Definition, Evidence, Instance, Purpose, Replay, TableNeeds, choose, read_size,
+    read_state, read_states,
+};
+use strata_pdb::{Tables, TreeSource};
+
+use packed::PackedTiles;
+use positions::{Named, TilePositions};
+use rules::{Board, Metric, Rules, UNNAMED};
+use sequence::FrontierTiles;
+
+/// The largest board. Its key, at 10 bits a cell, is the widest that the sorted engine takes.
+const MAX_CELLS: usize = 1024;
+
+#[derive(Clone)]
+struct Tiles {
+    definition: Definition,
+    rules: Rules,
+    starts: Vec<Board>,
+    goals: Vec<Board>,
+}
+
+pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+    let grid = read_grid(size, &given.name)?;
+    given.refuse_generators()?;
+    let metric = choose("`metric()`", given.metric.as_deref(), &["single", "multi"])?;
+    let rules =
+        Rules { grid, metric: if metric == "multi" { Metric::Multi } else { Metric::Single } };
+
+    let read = |text: &str| notation::read_masked(grid, text);
+    let mut starts = read_states("`start()`", &given.starts, rules.solved(), read)?;
+    let mut goals = read_states("`goal()`", &given.goals, rules.solved(), read)?;
+    let named = Named::common(&starts, &goals)?;
+    for boards in [&mut starts, &mut goals] {
+        *boards = boards.iter().map(|board| named.mask(board)).collect::<Result<_>>()?;
+        boards.sort();
+        boards.dedup();
+    }
+    let is_masked = starts[0].contains(&UNNAMED);
+    let heuristics: &[_] = match (grid.cells(), rules.metric, goals.len()) {
+        _ if is_masked => &["none"],
+        // Beyond 12 cells, the pattern databases take less space in a certificate than the states
+        // that they prune.
+        (13..=patterns::MAX_CELLS, Metric::Single, 1) if given.certified => {
+            &["patterns", "manhattan"]
+        }
+        (..=patterns::MAX_CELLS, Metric::Single, 1) => &["manhattan", "patterns"],
+        (17..=trees::MAX_CELLS, Metric::Single, _) => &["manhattan", "patterns"],
+        _ => &["manhattan"],
+    };
+    let heuristic = choose("`heuristic()`", given.heuristic.as_deref(), heuristics)?;
+    let write =
+        |boards: &[Board]| boards.iter().map(|board| notation::write(grid, board)).collect();
+    let definition = Definition {
+        name: format!("tiles:{}x{}", grid.rows, grid.columns),
+        metric: Some(metric.into()),
+        starts: write(&starts),
+        goals: write(&goals),
+        heuristic: (!is_masked).then(|| heuristic.into()),
+        symmetry: given.symmetry && !given.certified && heuristic != "patterns",
+        ..given
+    };
+    let tiles = Tiles { definition, rules, starts, goals };
+    if is_masked || tiles.definition.classes.is_some() {
+        let positions = TilePositions::new(tiles.clone(), named)?;
+        if is_masked || positions.has_symmetries() {
+            return Ok(Box::new(positions));
+        }
+    }
+    Ok(Box::new(tiles))
+}
+
+fn read_grid(size: Option<&str>, name: &str) -> Result<Grid> {
+    let Some((rows, columns)) = read_size(size) else {
+        refuse!("{name:?} needs a size in rows and columns, such as tiles:3x4");
+    };
+    if !(2..=MAX_CELLS).contains(&usize::saturating_mul(rows, columns)) {
+        refuse!("{name:?}: a board has 2 to {MAX_CELLS} cells");
+    }
+    Ok(Grid { rows, columns })
+}
+
+impl Tiles {
+    fn graph(&self) -> Graph {
+        let colour = |board: &Board| self.rules.colour(rules::blank(board));
+        let one_colour = self.starts.iter().all(|start| colour(start) == colour(&self.starts[0]));
+        if self.rules.metric == Metric::Single && one_colour {
+            Graph::Bipartite
+        } else {
+            Graph::Reversible
+        }
+    }
+
+    /// The distinct [`Rules::invariant`]s of the starts, ascending: one for each component.
+    fn components(&self) -> Vec<Vec<u16>> {
+        let mut all: Vec<_> = self.starts.iter().map(|start| self.rules.invariant(start)).collect();
+        all.sort();
+        all.dedup();
+        all
+    }
+
+    fn proof_uses_databases(&self) -> bool {
+        self.definition.heuristic.as_deref() == Some("patterns") && !self.is_only_for_trees()
+    }
+
+    /// The pattern databases with which a proof prunes, if it uses any.
+    fn databases(&self, tables: Option<&Tables>) -> Result<Vec<patterns::Database>> {
+        match tables {
+            Some(tables) if self.proof_uses_databases() => {
+                let blank = rules::blank(&self.goals[0]);
+                patterns::open(self.rules.grid, blank, tables)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn play(&self, mut board: Board, moves: &str) -> Result<Replay> {
+        let mut length = 0;
+        for slide in read_straight_moves(moves)? {
+            let Some(next) = self.rules.play(&board, slide) else {
+                let (number, name, board) = (length + 1, notation::name(slide), self.write(&board));
+                refuse!("move {number} ({name}) takes the blank off the board {board}");
+            };
+            board = next;
+            length += if self.rules.metric == Metric::Multi { 1 } else { slide.count as u32 };
+        }
+        Ok(Replay::new(self.write(&board), length, self.goals.contains(&board)))
+    }
+
+    fn write(&self, board: &Board) -> String {
+        notation::write(self.rules.grid, board)
+    }
+}
+
+impl Instance for Tiles {
+    fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
+        let cells = self.rules.grid.cells();
+        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
+            let names = packed::transposition_for(self, purpose);
+            let bits = sequence::key_bits(cells);
+            let space = any_space!(up to 512 bits: bits, FrontierTiles::new(self.clone(), names));
+            return Ok(space.expect("so few cells fit a key"));
+        }
+        let databases = self.databases(if let Purpose::Heuristic(tables) = purpose {
+            Some(tables)
+        } else {
+            None
+        })?;
+        let space = any_space!(
+            packed::key_bits(self.rules.grid),
+            PackedTiles::new(self.clone(), purpose, databases)
+        );
+        Ok(space.expect("the largest board fits the widest key"))
+    }
+
+    fn vector_form(&self) -> VectorForm {
+        VectorForm::of_arrangements(&rules::vector(&self.starts[0]))
+    }
+
+    fn capabilities(&self) -> Capabilities<'_> {
+        Capabilities {
+            size: self,
+            dense: self,
+            notation: self,
+            solvability: self,
+            heuristics: self,
+            symmetry: self,
+            certifiable: Some(self),
+            ..Capabilities::default()
+        }
+    }
+}
+
+impl Size for Tiles {
+    fn states(&self) -> Option<BigUint> {
+        let cells = self.rules.grid.cells();
+        let component: BigUint =
+            if self.rules.is_line() { cells.into() } else { (3..=cells).product() };
+        Some(component * self.components().len())
+    }
+
+    fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
+        let (components, mut board) = (self.components(), self.starts[0].clone());
+        while !self.rules.is_line() {
+            random.shuffle(&mut board);
+            if components.contains(&self.rules.invariant(&board)) {
+                return Some(self.write(&board));
+            }
+        }
+        None
+    }
+
+    /// Counts the paths of the blank on which no move undoes or continues the one before it.
+    fn states_within(&self, depth: u32) -> Option<f64> {
+        let cells = self.rules.grid.cells();
+        // Indexed by the blank's cell and the direction of the last move, where 4 means no move.
+        let mut paths = vec![[0.0; 5]; cells];
+        self.starts.iter().for_each(|start| paths[rules::blank(start)][4] += 1.0);
+        let mut total = self.starts.len() as f64;
+        for _ in 0..depth.min(MAX_CELLS as u32) {
+            let mut next = vec![[0.0; 5]; cells];
+            for (cell, last) in (0..cells).flat_map(|cell| (0..5).map(move |last| (cell, last))) {
+                if paths[cell][last] == 0.0 {
+                    continue;
+                }
+                for (slide, to) in self.rules.blank_moves(cell) {
+                    let direction = slide.direction as usize;
+                    if direction / 2 != last / 2
+                        || (direction == last && self.rules.metric == Metric::Single)
+                    {
+                        next[to][direction] += paths[cell][last];
+                        total += paths[cell][last];
+                    }
+                }
+            }
+            paths = next;
+            if total > u64::MAX as f64 {
+                return None;
+            }
+        }
+        (depth as usize <= MAX_CELLS).then_some(total)
+    }
+}
+
+impl DenseEncoding for Tiles {
+    fn build(&self, resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
+        if self.rules.is_line() {
+            return Ok(Some(Dense::Ranked(Box::new(line::Line::new(self.clone())))));
+        }
+        Ok(rows::TileRows::new(self.clone(), resources)?.map(|rows| Dense::Rows(Box::new(rows))))
+    }
+
+    fn shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
+        if self.rules.is_line() {
+            return Ok(self.build(resources, &CancelToken::new())?.map(|dense| dense.shape()));
+        }
+        Ok(rows::TileRows::shape(self.clone(), resources))
+    }
+}
+
+impl Notation for Tiles {
+    fn generators(&self) -> Vec<String> {
+        let slides = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.blank_moves(cell));
+        let used: Vec<Direction> = slides.map(|(slide, _)| slide.direction).collect();
+        let directions = Direction::ALL.into_iter().filter(|direction| used.contains(direction));
+        directions.map(|direction| direction.letter().to_string()).collect()
+    }
+
+    fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
+        let read = |text: &str| notation::read(self.rules.grid, text);
+        self.play(read_state("`start()`", start, read)?, moves)
+    }
+
+    fn split_moves(&self, moves: &str) -> Vec<String> {
+        read_straight_moves(moves).into_iter().flatten().map(notation::name).collect()
+    }
+
+    fn picture(&self, state: &str) -> Option<Picture> {
+        let grid = self.rules.grid;
+        let label = |&tile: &u16| {
+            (tile != 0).then(|| if tile == UNNAMED { "?".into() } else { tile.to_string() })
+        };
+        Some(Picture::of_tiles(
+            notation::read_masked(grid, state)
+                .ok()?
+                .chunks(grid.columns)
+                .map(|row| row.iter().map(label)),
+        ))
+    }
+}
+
+impl Solvability for Tiles {
+    fn unsolvability_reason(&self) -> Option<String> {
+        reason_for_all_pairs(&self.starts, &self.goals, |start, goal| {
+            parity::unsolvability_reason(self.rules, start, goal)
+        })
+    }
+
+    /// Every single move changes the colour of the blank's cell.
+    fn solution_parity(&self) -> Option<u32> {
+        let colour = |board: &Board| self.rules.colour(rules::blank(board));
+        let goal = colour(&self.goals[0]);
+        let is_fixed = self.graph() == Graph::Bipartite
+            && self.goals.iter().all(|other| colour(other) == goal);
+        is_fixed.then(|| u32::from(colour(&self.starts[0]) != goal))
+    }
+}
+
+impl Heuristics for Tiles {
+    /// Up to 12 cells bidirectional BFS is quick, and in the `multi` metric the heuristic is weak.
+    fn is_strong(&self) -> bool {
+        self.rules.metric == Metric::Single && self.rules.grid.cells() > 12 && !self.rules.is_line()
+    }
+
+    fn table_needs(&self) -> TableNeeds {
+        let needs = TableNeeds { disk: patterns::DISK, build_memory: patterns::BUILD_MEMORY };
+        if self.proof_uses_databases() { needs } else { TableNeeds::default() }
+    }
+
+    fn strongest(&self) -> Option<&'static str> {
+        let has_databases = self.rules.grid.cells() <= patterns::MAX_CELLS && self.goals.len() == 1;
+        (self.is_strong() && has_databases).then_some("patterns")
+    }
+
+    fn is_only_for_trees(&self) -> bool {
+        self.definition.heuristic.as_deref() == Some("patterns")
+            && self.rules.grid.cells() > patterns::MAX_CELLS
+    }
+
+    fn trees(&self, wanted: Wanted, _memo: &Memo) -> Option<Box<dyn TreeSource + '_>> {
+        self.has_search_trees().then(|| Box::new(trees::TileTrees::new(self, wanted)) as _)
+    }
+}
+
+impl Symmetry for Tiles {
+    fn symmetry_order(&self, has_goals: bool) -> usize {
+        if packed::transposition(self, has_goals).is_some() { 2 } else { 1 }
+    }
+
+    /// A board with symmetries is opened as [`TilePositions`] if it is to count classes.
+    fn check_can_count_classes(&self) -> Result<(), String> {
+        if self.definition.classes == Some(Classes::Symmetry) {
+            Ok(())
+        } else {
+            Err(NO_INVERSES.into())
+        }
+    }
+}
+
+impl Certifiable for Tiles {
+    fn evidence(&self, tables: Option<&Tables>) -> Result<Evidence> {
+        let Grid { rows, columns } = self.rules.grid;
+        let databases = self.databases(tables)?;
+        let tiles =
+            |cells: &[usize]| cells.iter().map(|&cell| self.goals[0][cell]).collect::<Vec<_>>();
+        let rules = serde_json::json!({ "tiles": {
+            "rows": rows,
+            "columns": columns,
+            "multi": self.rules.metric == Metric::Multi,
+            "goals": self.goals,
+            "groups": databases.iter().map(|database| tiles(&database.tiles)).collect::<Vec<_>>(),
+        }});
+        let tables = databases.into_iter().map(|database| database.distances).collect();
+        Ok(Evidence { rules, starts: self.starts.clone(), tables })
+    }
+}
