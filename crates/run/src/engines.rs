@@ -1,49 +1,30 @@
 //! Opens the search that a request needs, new or from its checkpoint.
 
-use strata_core::error::{Result, refuse};
+use strata_core::error::Result;
 use strata_core::machine::Resources;
-use strata_core::space::{Dense, Key, Space, with_space};
+use strata_core::space::{Dense, with_space};
 use strata_engines::bfs::dense::distances::{Buffers, DenseSearch, DistanceSearch, TableBuilder};
 use strata_engines::bfs::dense::paged::PagedEngine;
 use strata_engines::bfs::dense::{DenseEngine, Requirements};
-use strata_engines::bfs::sorted::{Budget, SortedEngine, SortedTask};
+use strata_engines::bfs::sorted::SortedTask;
 use strata_engines::bfs::{Resumable, Site};
-use strata_engines::search::Method;
+use strata_engines::own_checkpoint;
 use strata_engines::search::a_star::AStar;
-use strata_engines::search::bidirectional::Bidirectional;
 use strata_engines::search::hardest_level::HardestLevelSearch;
 use strata_engines::search::ida_star::{IdaStar, IdaTask};
-use strata_engines::search::iterative_deepening::IterativeDeepening;
-use strata_engines::search::solutions::{SolutionCount, SolutionSearch};
-use strata_engines::search::to_table::{Route, SearchToTable};
+use strata_engines::search::keyed::{KeyedSearch, Kind, Setting};
+use strata_engines::search::solutions::SolutionCount;
+use strata_engines::search::{Checkpoint, Method};
 use strata_kit::Purpose;
 use strata_pdb::{Tables, TreeSource};
 
 use super::job::Task;
-use super::manifest::Checkpoint;
 use super::request::Request;
 
 pub type AnySearch<'a> = Box<dyn Resumable<Checkpoint> + 'a>;
-type KeyedSearch<'a> = Box<dyn SolutionSearch<Checkpoint> + 'a>;
 
 /// So many planes hold the distances of a bipartite space to depth 125.
 const MIN_BIPARTITE_PLANES: u32 = 6;
-
-/// Unwraps a `saved` checkpoint, and fails unless it is of the given `kind`.
-macro_rules! own {
-    ($site:expr, $saved:expr, $kind:ident) => {
-        match $saved {
-            None => None,
-            Some(Checkpoint::$kind(own)) => Some(*own),
-            Some(_) => {
-                return Err($site
-                    .run
-                    .files()
-                    .bad_manifest("its checkpoint belongs to a different engine"))
-            }
-        }
-    };
-}
 
 pub struct Opener<'a> {
     pub request: &'a Request,
@@ -74,7 +55,7 @@ impl<'a> Opener<'a> {
     fn open_by_layers(self, dense: Option<Dense>, tables: &'a Tables<'a>) -> Result<AnySearch<'a>> {
         let (puzzle, job, site) = (&*self.request.puzzle, &self.request.job, self.site);
         if let Some(family) = puzzle.family() {
-            let saved = own!(site, self.saved, HardestLevel);
+            let saved = own_checkpoint!(site, self.saved, HardestLevel);
             return Ok(Box::new(HardestLevelSearch::open(family, self.resources, saved)));
         }
         if let Some(space) = dense {
@@ -84,7 +65,8 @@ impl<'a> Opener<'a> {
         if !job.count_solutions {
             return Ok(self.open_keyed(tables)?);
         }
-        let saved = own!(site, self.saved, Solutions).map(|saved| (saved.search, saved.count));
+        let saved =
+            own_checkpoint!(site, self.saved, Solutions).map(|saved| (saved.search, saved.count));
         let (saved, count) = saved.unzip();
         let search =
             Self { request, site, resources, method: self.method, saved }.open_keyed(tables)?;
@@ -103,7 +85,7 @@ impl<'a> Opener<'a> {
             time_limit: self.request.time_left(),
             positions_after: *positions_after,
         };
-        let saved = own!(self.site, self.saved, IdaStar);
+        let saved = own_checkpoint!(self.site, self.saved, IdaStar);
         Ok(Box::new(IdaStar::open(trees, tables, self.resources, task, saved)?))
     }
 
@@ -123,7 +105,13 @@ impl<'a> Opener<'a> {
         };
         let has_fallback = request.puzzle.solvability().can_search_backward();
         let fallback = has_fallback.then(|| Box::new(bidirectional) as _);
-        Ok(Box::new(AStar::open(space, site.run, resources, fallback, own!(site, saved, AStar))?))
+        Ok(Box::new(AStar::open(
+            space,
+            site.run,
+            resources,
+            fallback,
+            own_checkpoint!(site, saved, AStar),
+        )?))
     }
 
     fn open_dense(self, space: Dense) -> Result<AnySearch<'a>> {
@@ -133,7 +121,8 @@ impl<'a> Opener<'a> {
                 .open_arrays(space, false)?
                 .0);
         }
-        let saved = own!(site, saved, Distances).map(|saved| (saved.search, saved.table));
+        let saved =
+            own_checkpoint!(site, saved, Distances).map(|saved| (saved.search, saved.table));
         let ((search, table), shape) = (saved.unzip(), space.shape());
         let for_search = resources.beside(Buffers::new(shape.layout, resources).bytes);
         let needs = Requirements::of(shape, for_search)?;
@@ -174,14 +163,14 @@ impl<'a> Opener<'a> {
                 let mut engine = PagedEngine::new(rows, site, sizes, resources)?;
                 match saved {
                     Some(Checkpoint::Paged(saved)) => engine.restore(*saved)?,
-                    saved => {
-                        own!(site, saved, Dense).map_or(Ok(()), |saved| engine.convert(saved))?
-                    }
+                    saved => own_checkpoint!(site, saved, Dense)
+                        .map_or(Ok(()), |saved| engine.convert(saved))?,
                 }
                 Ok((Box::new(engine), true))
             }
             (space, _) => {
-                let engine = DenseEngine::open(space, site, resources, own!(site, saved, Dense))?;
+                let engine =
+                    DenseEngine::open(space, site, resources, own_checkpoint!(site, saved, Dense))?;
                 Ok((Box::new(engine), false))
             }
         }
@@ -189,70 +178,45 @@ impl<'a> Opener<'a> {
 
     /// A search on the sorted engine.
     fn open_keyed(self, tables: &Tables) -> Result<KeyedSearch<'a>> {
-        let Request { puzzle, job, table, .. } = self.request;
+        let Self { request, site, resources, method, saved } = self;
+        let Request { puzzle, job, table, .. } = request;
+        let setting = || Setting { site, resources, time_left: request.time_left(), saved };
         if let Some(table) = table {
             let (space, way) = table.space_for(&**puzzle, job.count_solutions)?;
-            let threads = self.resources.threads;
-            return with_space!(space, space => self.open_route(table.route(space, way, &**puzzle, threads)?));
+            let threads = resources.threads;
+            return with_space!(space, space => table.route(space, way, &**puzzle, threads)?.open_search(setting()));
         }
-        let purpose = match (self.method, job.task) {
+        let purpose = match (method, job.task) {
             (Some(Method::Bidirectional), _) => Purpose::Bidirectional,
             (_, Task::Count) if job.distances => Purpose::Distances,
             (_, Task::Count) => Purpose::Count,
             _ => Purpose::Heuristic(tables),
         };
-        with_space!(puzzle.keyed(purpose)?, space => self.open_sorted(space))
-    }
-
-    fn budget<K: Key>(&self, space: &dyn Space<Key = K>, resources: Resources) -> Result<Budget> {
-        Ok(Budget::new(space, resources)?.within::<K>(self.request.time_left()))
-    }
-
-    fn open_route<K: Key>(self, route: Route<K>) -> Result<KeyedSearch<'a>> {
-        // The look-ups need memory too.
-        let for_search = self.resources.beside(self.resources.working_memory() / 4);
-        let (budget, site) = (self.budget(&*route.space, for_search)?, self.site);
-        Ok(Box::new(SearchToTable::open(route, site.run, budget, own!(site, self.saved, ToTable))?))
-    }
-
-    fn open_sorted<K: Key>(mut self, space: Box<dyn Space<Key = K>>) -> Result<KeyedSearch<'a>> {
-        let saved = self.saved.take();
-        let Self { request, site, resources, method, .. } = self;
-        let job = &request.job;
-        let budget = |resources| self.budget(&*space, resources);
-        if method == Some(Method::Bidirectional) {
-            let Some(reversed) = space.capabilities().goal.and_then(|goal| goal.reversed()) else {
-                refuse!("{} cannot be searched from its goals", job.puzzle.name);
-            };
-            let half = budget(resources.beside(resources.working_memory() / 2))?;
-            let saved = own!(site, saved, Bidirectional);
-            return Ok(Box::new(Bidirectional::open([space, reversed], site.run, half, saved)?));
-        }
-        let (budget, saved) = (budget(resources)?, own!(site, saved, Sorted));
-        if method == Some(Method::IterativeDeepening) {
-            let parity = request.puzzle.solvability().solution_parity();
-            return Ok(Box::new(IterativeDeepening::open(
-                space,
-                site,
-                budget,
-                resources.tuning,
-                parity,
-                saved,
-            )?));
-        }
-        // A count that nobody can take deeper need not store its last layer.
-        let is_final = request.is_temporary()
-            && job.is_count()
-            && !job.count_sets
-            && !job.distances
-            && resources.processes == 1;
-        let task = SortedTask {
-            seeks_goal: !job.is_count(),
-            cost_bound: job.bound(),
-            count_keys: job.count_sets,
-            keep_layers: job.distances,
-            last_depth: if is_final { request.settings.max_depth } else { None },
+        let space = puzzle.keyed(purpose)?;
+        let kind = match method {
+            Some(Method::Bidirectional) => Kind::Bidirectional { puzzle: &job.puzzle.name },
+            Some(Method::IterativeDeepening) => {
+                Kind::IterativeDeepening { parity: puzzle.solvability().solution_parity() }
+            }
+            _ => Kind::Layers(sorted_task(request, resources)),
         };
-        Ok(Box::new(SortedEngine::open(space, site, budget, task, saved.map(|saved| saved.bfs))?))
+        setting().open(space, kind)
+    }
+}
+
+fn sorted_task(request: &Request, resources: Resources) -> SortedTask {
+    let job = &request.job;
+    // A count that nobody can take deeper need not store its last layer.
+    let is_final = request.is_temporary()
+        && job.is_count()
+        && !job.count_sets
+        && !job.distances
+        && resources.processes == 1;
+    SortedTask {
+        seeks_goal: !job.is_count(),
+        cost_bound: job.bound(),
+        count_keys: job.count_sets,
+        keep_layers: job.distances,
+        last_depth: if is_final { request.settings.max_depth } else { None },
     }
 }

@@ -13,14 +13,14 @@ use strata_core::machine::Resources;
 use strata_core::machine::cancel::while_searching;
 use strata_core::machine::usage::Usage;
 use strata_engines::bfs::{self, Ending, Limits, Progress, SearchHost, Site};
-use strata_engines::search::Method;
+use strata_engines::search::{Checkpoint, Method};
 use strata_pdb::Tables;
 use strata_store::DataFile;
 
 use super::engines::{AnySearch, Opener};
 use super::forecast::Horizon;
 use super::job::Engine;
-use super::manifest::{Checkpoint, CheckpointId, Manifest, RunState, VERSION};
+use super::manifest::{CheckpointId, Manifest, RunState, VERSION};
 use super::monitor::Monitor;
 use super::plan::Plan;
 use super::request::Request;

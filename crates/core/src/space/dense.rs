@@ -180,6 +180,7 @@ impl EdgeTable {
     }
 
     /// Ends a row, whose edges are those added since the previous call.
+    #[inline]
     pub fn end_row(&mut self) {
         self.spans.push(self.spans.last().map_or(0, |span| span.end)..self.edges.len() as u32);
     }

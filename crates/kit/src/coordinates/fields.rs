@@ -138,6 +138,7 @@ impl BitFields {
         self.unpack_words(words(&key))
     }
 
+    #[inline]
     pub fn unpack_words(&self, words: &[u64]) -> Values {
         self.fields.iter().map(|field| field.value(words) as u32).collect()
     }

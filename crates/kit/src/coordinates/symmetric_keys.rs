@@ -30,6 +30,7 @@ impl SymmetricKeys {
     }
 
     /// Whether `state` has an image under each symmetry, as every reachable state has.
+    #[inline]
     pub fn has_all_images(&self, state: &[u32]) -> bool {
         self.partial.iter().all(|&at| self.symmetries[at].apply(&self.fields, state).is_some())
     }

@@ -15,10 +15,11 @@ use strata_core::machine::{Resources, threads};
 use strata_core::space::{AnySpace, Key, Paths, Space, Vector, VectorForm, with_space};
 use strata_engines::bfs::dense::distances::DenseTable;
 use strata_engines::bfs::sorted::SortedTable;
+use strata_engines::search::Checkpoint;
 use strata_kit::{Catalogue, Definition, Instance, Opener, Purpose};
 use strata_store::{Lock, RunDir, RunView};
 
-use super::manifest::{self, Checkpoint, Manifest};
+use super::manifest::{self, Manifest};
 
 /// The states that a thread converts at a time, and the most that are looked up at once.
 const TASK_STATES: usize = 1 << 12;

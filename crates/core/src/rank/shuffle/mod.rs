@@ -48,6 +48,7 @@ impl Classes {
         (words <= Self::MAX_WORD_PIECES).then_some(Self { sizes, twins })
     }
 
+    #[inline]
     pub fn pieces(&self) -> usize {
         self.sizes.iter().sum()
     }
