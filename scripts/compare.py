@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Strata beside the baseline programs, the peer and itself, and prints the tables of docs/performance.md.
+"""Times counts and proofs, and prints their tables of docs/performance.md. It also sets Strata beside other programs.
 
 Every figure is the median of whole processes, and the two sides of a ratio take turns. It needs a release build
 (or STRATA), 8 GiB of memory, 12 GB under $TMPDIR, an otherwise idle machine, and about half an hour.
@@ -136,22 +136,22 @@ def release(options: argparse.Namespace) -> Iterator[Row]:
     shutil.copy(ROOT / "tests/data/ordinary/lights-out.tws", ".")
     for name in ["squareone", "m24conway"]:
         shutil.copy(Path(options.samples) / f"{name}.tws", ".")
-    for job, more, runs in [
-        ("count hanoi:4x14", "", 3),
-        ("count lights-out.tws", " --engine sorted", 5),
-        ("count tiles:3x4", "", 11),
-        ("count pancake:12", "", 11),
-        ("count pancake:13", "", 3),
-        ("count cube-corners", "", 11),
-        ("count squareone.tws --max-depth 12", "", 3),
-        ("count m24conway.tws --max-depth 10", "", 3),
-        ("count cube3 --max-depth 7", "", 3),
-        ("count tiles:3x4 --engine sorted", "", 3),
-        ("count tiles:5x5 --max-depth 24 --memory 256MiB", "", 1),
-        ("prove crystal --bound 89 --heuristic published", "", 3),
+    for job, runs in [
+        ("count hanoi:4x14", 11),
+        ("count lights-out.tws", 11),
+        ("count tiles:3x4", 11),
+        ("count pancake:12", 11),
+        ("count pancake:13", 3),
+        ("count cube-corners", 11),
+        ("count cube3 --subgroup U,D,R2,L2,F2,B2", 5),
+        ("count squareone.tws --max-depth 12", 3),
+        ("count m24conway.tws --max-depth 10", 3),
+        ("count cube3 --max-depth 7", 3),
+        ("count tiles:3x4 --engine sorted", 3),
+        ("count tiles:5x5 --max-depth 24 --memory 256MiB", 1),
+        ("prove crystal --bound 89 --heuristic published", 3),
     ]:
-        other = [options.release, *strata(job + more)[1:]]
-        yield versus(job, f"0.1.0{more and f' `{more.strip()}`'}", runs, once(strata(job)), once(other))
+        yield versus(job, "the other build", runs, once(strata(job)), once([options.release, *strata(job)[1:]]))
 
 
 def instructions(_: argparse.Namespace) -> Iterator[Row]:
@@ -160,14 +160,14 @@ def instructions(_: argparse.Namespace) -> Iterator[Row]:
         return f"{name} instructions" in messages
 
     names = list(filter(is_available, ["avx512", "avx2", "neon", "portable"]))
-    yield ["Job", *names]
-    for job in ["count tiles:3x4", "count pancake:12", "count cube-corners", "count pancake:13", "count tiles:5x5 --max-depth 21", "prove crystal --bound 87"]:
+    yield ["Job", *(f"{name} ÷ {names[0]}" for name in names[1:])]
+    for job in ["count tiles:3x4", "count pancake:12", "count cube-corners", "count tiles:5x5 --max-depth 21", "prove crystal --bound 87"]:
         costs = in_turn(3, *(once(["env", f"STRATA_ISA={name}", *strata(job)]) for name in names))
-        yield [f"`{job}`", *map(shown, costs)]
+        yield [f"`{job}`", *(f"{cost.seconds / costs[0].seconds:.1f}" for cost in costs[1:])]
 
 
 def processes(_: argparse.Namespace) -> Iterator[Row]:
-    yield ["Job", "One process of two threads", "Two of one thread", "Ratio", "Bytes sent for each state, by 2, 4 and 8"]
+    yield ["Job", "Two processes ÷ one", "Bytes sent for each state, by 2, 4 and 8"]
     for job in ["count tiles:3x4 --engine sorted", "prove crystal --bound 89", "count tiles:3x4", "count pancake:13"]:
 
         def several(count: int, more: str = "", job: str = job) -> list[str]:
@@ -180,11 +180,11 @@ def processes(_: argparse.Namespace) -> Iterator[Row]:
             status = [json.loads(subprocess.check_output([STRATA, "status", part, "--format", "json"])) for part in Path("parts").iterdir()]
             sent.append(f"{sum(part['sent_bytes'] for part in status) / status[0]['states']:.2f}")
             shutil.rmtree("parts")
-        yield [f"`{job}`", shown(one), shown(two), f"{two.seconds / one.seconds:.2f}", ", ".join(sent)]
+        yield [f"`{job}`", f"{two.seconds / one.seconds:.1f}", ", ".join(sent)]
 
 
 def distances(_: argparse.Namespace) -> Iterator[Row]:
-    yield ["Job", "A plain count", "With `--distances`", "Ratio", "Bits on disk for each state"]
+    yield ["Job", "With `--distances` ÷ without", "Bits on disk for each state"]
     for job, runs in [("count cube3 --moves U,R", 21), ("count cube3 --moves U,R --symmetry off", 11), ("count tiles:3x4", 11), ("count pancake:12", 5)]:
 
         def kept(more: str, job: str = job) -> Cost:
@@ -194,24 +194,36 @@ def distances(_: argparse.Namespace) -> Iterator[Row]:
         plain, own = in_turn(runs, lambda: kept(""), lambda: kept("--distances"))
         status = json.loads(subprocess.check_output([STRATA, "status", "kept", "--format", "json"]))
         bits = 8 * status["disk_bytes"] / status["states"]
-        yield [f"`{job}`", shown(plain), shown(own), f"{own.seconds / plain.seconds:.1f}", f"{bits:.1f}"]
+        yield [f"`{job}`", f"{own.seconds / plain.seconds:.1f}", f"{bits:.1f}"]
     shutil.rmtree("kept")
 
 
-def growth(_: argparse.Namespace) -> Iterator[Row]:
-    yield ["Job", "States", "Time", "Each state", "Stored for each state of the last layer"]
-    for job in ["count tiles:3x3", "count tiles:3x4 --engine sorted --max-depth 36", "count pancake:12", "count pancake:13"] + [
-        f"count tiles:4x4 --max-depth {depth} --memory 256MiB" for depth in [26, 30]
+def counts(_: argparse.Namespace) -> Iterator[Row]:
+    yield ["Job", "Runs", "States", "Time", "Per state", "Peak memory"]
+    for job, runs in [
+        ("tiles:3x3", 21),
+        ("tiles:3x4", 11),
+        ("tiles:2x7", 1),
+        ("pancake:12", 5),
+        ("pancake:13", 3),
+        ("lrx:13", 1),
+        ("topspin:13", 1),
+        ("hanoi:4x14", 5),
+        ("cnot:6", 1),
+        ("cube3 --subgroup U,D,R2,L2,F2,B2", 5),
+        ("cube3 --omit CORNERS --memory 8GiB", 1),
+        ("pegs:english", 1),
+        ("cube3 --max-depth 8", 1),
+        ("tiles:4x4 --max-depth 26 --memory 256MiB", 3),
+        ("tiles:4x4 --max-depth 30 --memory 256MiB", 1),
     ]:
-        (cost,) = in_turn(21 if job.endswith("3x3") else 1, once(strata(job)))
-        table = json.loads(subprocess.check_output(strata(f"{job} --run kept --format json"), stderr=subprocess.DEVNULL))
-        stored = sum(file.stat().st_size for file in Path("kept/data").iterdir()) / table.get("classes", table["layers"])[-1]
-        shutil.rmtree("kept")
-        each = f"{1e9 * cost.seconds / table['states']:.3g} ns"
-        yield [f"`{job}`", f"{table['states']:,}", shown(cost), each, f"{stored:.2f} bytes" if stored else ""]
+        (cost,) = in_turn(runs, once(strata(f"count {job} --format json --output table.json")))
+        table = json.loads(Path("table.json").read_text())
+        each = f"{1e9 * cost.seconds / table['states']:.2g} ns, {table['engine']}"
+        yield [f"`count {job}`", str(runs), f"{table['states']:,}", shown(cost), each, f"{cost.mebibytes:,.0f} MiB"]
 
 
-TABLES = {table.__name__: table for table in [rows, coordinates, twsearch, crystal, release, instructions, processes, distances, growth]}
+TABLES = {table.__name__: table for table in [counts, twsearch, instructions, processes, distances, rows, coordinates, crystal, release]}
 
 
 def main() -> None:
@@ -224,7 +236,7 @@ def main() -> None:
     ]:
         parser.add_argument(name, nargs="?", type=os.path.abspath, help=meaning)
     parser.add_argument("--coordinates", type=os.path.abspath, help="the prototype of the rows of coordinates")
-    parser.add_argument("--release", type=os.path.abspath, help="the binary of release 0.1.0")
+    parser.add_argument("--release", type=os.path.abspath, help="the binary of another build, to see that a change is no slower")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

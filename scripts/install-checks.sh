@@ -23,16 +23,23 @@ run_all() {
 cargo install --quiet --locked --git "file://$root" --root git strata-bfs
 run_all git
 
-cargo package --quiet --locked --no-verify --manifest-path "$root/Cargo.toml"
-mkdir source
-tar -xzf "$CARGO_TARGET_DIR"/package/strata-bfs-*.crate -C source --strip-components 1
-cargo install --quiet --locked --path source --root package
+cargo package --quiet --locked --workspace --manifest-path "$root/Cargo.toml"
+# The packages find each other in a registry, for which these patches stand in.
+mkdir -p source/.cargo
+echo '[patch.crates-io]' >source/.cargo/config.toml
+for package in "$CARGO_TARGET_DIR"/package/strata-bfs-*.crate; do
+  name=$(basename "${package%-*}")
+  mkdir "source/$name"
+  tar -xzf "$package" -C "source/$name" --strip-components 1
+  [ "$name" = strata-bfs ] || echo "$name.path = \"$name\"" >>source/.cargo/config.toml
+done
+(cd source && cargo install --quiet --path strata-bfs --root ../package)
 mv source moved
 run_all package
 
 cargo new --quiet --vcs none user
-echo 'strata-bfs = { path = "../moved", default-features = false }' >>user/Cargo.toml
-cp moved/examples/plane_tiles.rs user/src/main.rs
+echo 'strata-bfs = { path = "'"$root"'", default-features = false }' >>user/Cargo.toml
+cp moved/strata-bfs/examples/plane_tiles.rs user/src/main.rs
 cargo run --quiet --manifest-path user/Cargo.toml -- quarter 6 2>/dev/null | grep -q '^6 173$'
 if cargo tree --manifest-path user/Cargo.toml | grep -E 'clap|timely|signal-hook'; then exit 1; fi
 echo "ok: a crate of its own uses the library without the command line"
@@ -44,6 +51,6 @@ run_all python
 
 for target in $(rustup target list --installed | grep -E 'aarch64|darwin'); do
   # A type check links nothing, so the C parts of zstd and BLAKE3 need no compiler for the target.
-  CC=true AR=true cargo clippy --quiet --locked --manifest-path moved/Cargo.toml --target "$target" -- -D warnings
+  CC=true AR=true cargo clippy --quiet --locked --manifest-path "$root/Cargo.toml" --target "$target" -- -D warnings
   echo "ok: it type-checks for $target"
 done

@@ -13,7 +13,7 @@ export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=${emulate[*]}
 export CC_aarch64_unknown_linux_gnu=aarch64-linux-gnu-gcc
 export CARGO_PROFILE_TEST_OPT_LEVEL=0
 
-cargo test --target $target --lib -- bfs::dense::kernel machine::cpu
+cargo test --target $target --lib -p strata-bfs-core -p strata-bfs-engines -- bfs::dense::kernel machine::cpu
 
 # Whole counts, with each kernel and under symmetry.
 cargo build --target $target --profile test

@@ -151,7 +151,7 @@ impl CollectionFolder {
         }))
     }
 
-    /// Those of its own files that are not as they were written. The runs of its items are not read.
+    /// The collection's own files that are not as they were written. The runs of its items are not read.
     pub fn damaged_files(&self) -> Result<Vec<DamagedFile>> {
         let errors = match self.record() {
             Ok(record) => {

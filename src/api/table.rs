@@ -27,7 +27,7 @@ pub struct HardestLevel<'a> {
     pub longest: u32,
     /// Its drawing.
     pub level: &'a str,
-    /// That solution.
+    /// An optimal solution of it.
     pub moves: &'a str,
 }
 

@@ -145,10 +145,11 @@ impl SearchOptions {
 
 impl MachineOptions {
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.memory = self.memory;
-        options.threads = self.threads.map(usize::from);
-        options
+        Options {
+            memory: self.memory,
+            threads: self.threads.map(usize::from),
+            ..Options::default()
+        }
     }
 }
 

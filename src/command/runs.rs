@@ -159,7 +159,7 @@ impl Runs {
     }
 }
 
-/// Those of `runs` that `names` stand for. None of them may be running.
+/// The runs among `runs` that `names` stand for. None of them may be running.
 fn named(names: &[PathBuf], runs: Vec<Stored>) -> Result<Vec<Stored>> {
     let is_named = |run: &Stored, name: &Path| {
         run.path().file_name() == Some(name.as_os_str()) || paths::same_file(run.path(), name)

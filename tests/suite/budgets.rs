@@ -27,7 +27,7 @@ fn slow_large_puzzles_stay_within_their_memory() {
 }
 
 #[test]
-fn matrices_without_tables_match_a_plain_search() {
+fn slow_matrices_without_tables_match_a_plain_search() {
     let sandbox = Sandbox::new();
     for (name, size, modulus, depth) in
         [("sl-fundamental-roots:2,1009", 2, 1009, 7), ("cnot:12", 12, 2, 2)]

@@ -272,13 +272,13 @@ fn slow_both_engines_agree_on_every_kind_of_space_and_their_paths_replay() {
     }
 }
 
-/// In 20 MiB, Hanoi takes rows with smaller tables, and so writes other files than it does with more.
+/// In 20 MiB, Hanoi has no room for rows. It takes ranks, whose arrays are mapped files.
 #[test]
 fn slow_a_table_of_hanoi_in_little_memory_has_the_right_distances() {
     let (sandbox, count) =
         (Sandbox::new(), "count hanoi:4x13 --distances --engine dense --threads 2");
     assert!(
-        peak_memory(&mut sandbox.command(&format!("{count} --run tight --memory 20MiB")))
+        peak_allocation(&mut sandbox.command(&format!("{count} --run tight --memory 20MiB")))
             <= 20 << 10
     );
     let table = DistanceTable::open(sandbox.path("tight")).unwrap();
@@ -379,7 +379,7 @@ fn a_table_is_only_read_by_any_number_of_users_and_certificates() {
         }
         export(&sandbox, "run --distances");
         assert!(snapshot(&sandbox, "run") == before && sandbox.list("default-runs").is_empty());
-        sandbox.refuses(2, "resume run --max-depth 10", "in use by another process");
+        sandbox.refuses(2, "resume run --max-depth 10", "is open as a table of distances");
     }
 }
 

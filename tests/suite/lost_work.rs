@@ -33,11 +33,11 @@ fn in_slots(sandbox: &Sandbox, arguments: &str) -> (Vec<serde_json::Value>, usiz
 #[test]
 fn slow_a_stopped_batch_goes_on_where_it_was() {
     let sandbox = Sandbox::new();
-    sandbox.write("positions.txt", sandbox.run("scramble tiles:2x4 --number 1500 --seed 1").stdout);
-    let solve = "solve tiles:2x4 --batch positions.txt --engine sorted";
+    sandbox.write("positions.txt", sandbox.run("scramble tiles:2x3 --number 700 --seed 1").stdout);
+    let solve = "solve tiles:2x3 --batch positions.txt --engine sorted";
     let (whole, _) = sandbox.json_lines(solve);
 
-    // A result is kept before it is printed, and a search announces itself.
+    // The results outgrow the pipe, so the job cannot end first. Each is kept before it is printed, and a search announces itself.
     let mut child = sandbox.command(&format!("{solve} --format json"));
     let mut child = child.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stdout.take().unwrap()));
@@ -49,7 +49,7 @@ fn slow_a_stopped_batch_goes_on_where_it_was() {
     let folder = format!("default-runs/{folder}");
     assert_eq!(sandbox.json(&format!("verify {folder}"))["intact"], true);
     let (resumed, outcome) = sandbox.json_lines(&format!("resume {folder}"));
-    assert!(!outcome.stderr.contains("level 20 in") && outcome.stderr.contains("level 1500 in"));
+    assert!(!outcome.stderr.contains("level 20 in") && outcome.stderr.contains("level 700 in"));
 
     for results in [resumed, in_slots(&sandbox, solve).0] {
         assert!(

@@ -138,14 +138,14 @@ fn slow_the_commands_of_the_docs_work() {
 }
 
 /// Runs a job that may be far too large for a test. A count must give its first two layers. A solve or a
-/// proof must succeed, or else be searching when it is killed.
+/// proof must succeed, or else have begun when it is killed.
 fn begin(sandbox: &Sandbox, command: &str) {
     let mut words = shlex::split(command).unwrap();
     if let Some(at) = words.iter().position(|word| word == "--max-depth") {
         words.drain(at..at + 2);
     }
-    let is_searching =
-        |line: &str| line.starts_with("the method is") || line.starts_with("the engine is");
+    // The first line of a job whose plan fits ends with its instruction set.
+    let has_begun = |line: &str| line.ends_with(" instructions");
     match &*words[0] {
         "count" => {
             let outcome = finish(sandbox.command("").args(&words).args(["--max-depth", "1"]));
@@ -156,7 +156,7 @@ fn begin(sandbox: &Sandbox, command: &str) {
             );
         }
         "info" => assert_eq!(sandbox.run(command).status, 0, "{command}"),
-        _ => _ = kill_after_line(sandbox.command(command), is_searching, 0, Duration::ZERO),
+        _ => _ = kill_after_line(sandbox.command(command), has_begun, 0, Duration::ZERO),
     }
 }
 

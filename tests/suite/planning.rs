@@ -42,10 +42,16 @@ fn planning_builds_no_rows() {
     );
 }
 
-/// The cube has 5,235,211,266 classes within ten moves (OEIS A080638), and 48 times as many states.
+/// The estimate must fit a real run, and grow as the classes within each depth do (OEIS A080638).
 #[test]
 fn the_disk_estimate_of_a_count_to_some_depth_follows_its_classes() {
-    let plan = Sandbox::new().json("info cube3 --classes symmetry --max-depth 10 --memory 8GiB");
-    let bytes_per_class = plan["disk_bytes"].as_f64().unwrap() / 5_235_211_266.0;
-    assert!((1.0..10.0).contains(&bytes_per_class), "{plan}");
+    let (sandbox, job) = (Sandbox::new(), "cube3 --classes symmetry --memory 8GiB --max-depth");
+    sandbox.json(&format!("count {job} 7 --run run"));
+    let stored = sandbox.json("status run")["disk_bytes"].as_f64().unwrap();
+    let all = [(7, 2_273_804.0), (8, 30_035_907.0), (9, 396_647_119.0), (10, 5_235_211_266.0)];
+    for (depth, classes) in all {
+        let plan = sandbox.json(&format!("info {job} {depth}"));
+        let ratio = plan["disk_bytes"].as_f64().unwrap() / (stored * classes / all[0].1);
+        assert!((0.9..1.1).contains(&ratio), "{depth}: {ratio}");
+    }
 }

@@ -484,9 +484,11 @@ fn slow_cosets_of_a_start_outside_the_group_match_a_plain_search() {
         if length == 0 {
             continue;
         }
-        let refuted = sandbox
-            .json_with(1, &format!("prove {given} --bound {} --heuristic patterns", length + 1));
-        assert_eq!(refuted["length"], length, "{given}\n{file}");
+        // The cosets of the trivial subgroup have no pattern databases.
+        for heuristic in &["none", "patterns"][..subgroup.len().min(2)] {
+            let prove = format!("prove {given} --bound {} --heuristic {heuristic}", length + 1);
+            assert_eq!(sandbox.json_with(1, &prove)["length"], length, "{given}\n{file}");
+        }
     }
     sandbox.json("count cube3 --moves U,R --subgroup U --after F2 --max-depth 3");
 }

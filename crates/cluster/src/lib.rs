@@ -44,7 +44,7 @@ impl Part {
         self.count == 1
     }
 
-    /// Those of so many rows that the process owns. Moves tend to connect nearby rows, so a
+    /// Which of so many `rows` the process owns. Moves tend to connect nearby rows, so a
     /// contiguous range keeps most moves within one process.
     pub fn share_of(self, rows: usize) -> Range<usize> {
         rows * self.index / self.count..rows * (self.index + 1) / self.count

@@ -1,4 +1,4 @@
-//! A level, its text format and its reference rules.
+//! A level, its text format and its plain rules.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! Tests the packed space against the reference rules, and the heuristic against its definition.
+//! Tests the packed space against the plain rules, and the heuristic against its definition.
 
 use std::collections::BTreeSet;
 

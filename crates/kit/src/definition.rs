@@ -56,7 +56,7 @@ pub struct Definition {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Classes {
-    /// Those that a symmetry maps to each other. Mirrors are symmetries too.
+    /// States that a symmetry maps to each other. Mirrors are symmetries too.
     #[serde(rename = "symmetry")]
     Symmetry,
     /// The same, and also a state and its inverse.

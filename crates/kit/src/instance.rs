@@ -13,7 +13,7 @@ use strata_core::machine::cancel::CancelToken;
 use strata_core::space::{
     AnySpace, BestFirst, Dense, DenseShape, Family, Memo, Solution, VectorForm, Wanted,
 };
-use strata_pdb::{Table, Tables, TreeSource};
+use strata_pdb::{PatternTable, Tables, TreeSource};
 
 use super::definition::{Definition, Encoding, Levels};
 use super::picture::Picture;
@@ -45,7 +45,7 @@ pub trait Instance: Send + Sync {
         None
     }
 
-    /// The optional traits that the puzzle implements.
+    /// The optional traits that the puzzle implements. This is called often, and must compute nothing.
     fn capabilities(&self) -> Capabilities<'_> {
         Capabilities::default()
     }
@@ -209,7 +209,7 @@ pub trait Notation {
         Vec::new()
     }
 
-    /// Plays `moves` by the reference rules, which share no code with the search spaces.
+    /// Plays `moves` by the plain rules, which share no code with the search spaces.
     fn replay(&self, _start: &str, _moves: &str) -> Result<Replay> {
         refuse!("this puzzle has no notation for its moves")
     }
@@ -415,7 +415,7 @@ pub trait Certifiable {
 pub struct Evidence {
     pub rules: serde_json::Value,
     pub starts: Vec<Vec<u16>>,
-    pub tables: Vec<Table>,
+    pub tables: Vec<PatternTable>,
 }
 
 /// Stands for a capability that a puzzle lacks.

@@ -47,7 +47,7 @@ struct Entries<K> {
     bits: u32,
     width: usize,
     moves: Vec<CompiledMove<K>>,
-    /// Those of the inverse moves, if all have one.
+    /// The inverse moves, if every move has one.
     inverses: Option<Vec<CompiledMove<K>>>,
     goals: Vec<K>,
 }

@@ -11,7 +11,9 @@ use std::sync::{Arc, OnceLock};
 
 use num_bigint::BigUint;
 use strata_core::error::{Error, Result, refuse};
-use strata_core::space::{AnySpace, Graph, VectorForm};
+use strata_core::machine::Resources;
+use strata_core::machine::cancel::CancelToken;
+use strata_core::space::{AnySpace, Dense, DenseShape, Graph, VectorForm};
 use strata_kit::by_tables::{ByTables, MAX_SYMMETRY_ENTRIES, too_many_symmetries};
 use strata_kit::grid::split_words;
 use strata_kit::instance::{Capabilities, DenseEncoding, Notation, Size, Solvability, Symmetry};
@@ -135,7 +137,7 @@ impl Instance for MatrixPuzzle {
     fn capabilities(&self) -> Capabilities<'_> {
         Capabilities {
             size: self,
-            dense: self.tables().map_or(self, |tables| tables),
+            dense: self,
             notation: &*self.group,
             solvability: self,
             symmetry: self,
@@ -145,7 +147,15 @@ impl Instance for MatrixPuzzle {
 }
 
 /// Keys of entries have no bit array.
-impl DenseEncoding for MatrixPuzzle {}
+impl DenseEncoding for MatrixPuzzle {
+    fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
+        self.tables().map_or(Ok(None), |tables| tables.build(resources, cancel))
+    }
+
+    fn shape(&self, resources: Resources) -> Result<Option<DenseShape>> {
+        self.tables().map_or(Ok(None), |tables| tables.shape(resources))
+    }
+}
 
 impl Symmetry for MatrixPuzzle {
     fn symmetry_order(&self, has_goals: bool) -> usize {

@@ -18,4 +18,4 @@ mod tables;
 
 pub use distances::InMemoryBfs;
 pub use source::{TableSet, TreeSource};
-pub use tables::{Builder, OpenTables, Table, Tables};
+pub use tables::{Builder, OpenTables, PatternTable, Tables};

@@ -15,7 +15,7 @@ use strata_store::{Entry, TableCache};
 
 use crate::distances::{self, InMemoryBfs};
 
-pub type Table = Arc<Mmap>;
+pub type PatternTable = Arc<Mmap>;
 
 /// Builds a table with the given number of threads, unless it is cancelled.
 pub type Builder<'a> = dyn Fn(usize, &CancelToken) -> Result<Mapped<u8>> + 'a;
@@ -27,7 +27,7 @@ const MIN_CACHED_BYTES: usize = 1 << 20;
 #[derive(Clone, Default)]
 pub struct OpenTables {
     /// The tables that have been mapped and checked, by name.
-    mapped: Arc<Mutex<HashMap<String, Table>>>,
+    mapped: Arc<Mutex<HashMap<String, PatternTable>>>,
     pub memo: Memo,
 }
 
@@ -46,7 +46,7 @@ pub struct Tables<'a> {
 
 impl Tables<'_> {
     /// The table `name` of `bytes` bytes, mapped from the cache. If it is not there, `build` makes it.
-    pub fn mapped(&self, name: &str, bytes: usize, build: &Builder) -> Result<Table> {
+    pub fn mapped(&self, name: &str, bytes: usize, build: &Builder) -> Result<PatternTable> {
         let open = || self.open.mapped.lock().expect("nothing panics under the lock");
         if let Some(table) = open().get(name) {
             return Ok(Arc::clone(table));
@@ -65,7 +65,11 @@ impl Tables<'_> {
     }
 
     /// The mapped table `name`, with a byte for the distance of each rank of a space.
-    pub fn distances(&self, name: &str, space: &dyn Fn() -> Box<dyn Ranked>) -> Result<Table> {
+    pub fn distances(
+        &self,
+        name: &str,
+        space: &dyn Fn() -> Box<dyn Ranked>,
+    ) -> Result<PatternTable> {
         let bytes = space().ranks() as usize;
         self.mapped(name, bytes, &|_, cancel| {
             distances::bytes(self.bfs, space(), self.resources, cancel)
@@ -82,12 +86,16 @@ impl Tables<'_> {
 
     /// Like [`mapped`](Self::mapped), for a search tree. The table is read into memory, where huge pages
     /// make look-ups faster, and only the [`Memo`] keeps it.
-    pub fn resident(&self, name: &str, bytes: usize, build: &Builder) -> Result<Table> {
+    pub fn resident(&self, name: &str, bytes: usize, build: &Builder) -> Result<PatternTable> {
         self.read_or_build(name, bytes, build)?.into_read_only().map(Arc::new)
     }
 
     /// The resident table `name`, with the second-lowest bit of the distance of each state of a space.
-    pub fn second_bits(&self, name: &str, space: &dyn Fn() -> Box<dyn Rows>) -> Result<Table> {
+    pub fn second_bits(
+        &self,
+        name: &str,
+        space: &dyn Fn() -> Box<dyn Rows>,
+    ) -> Result<PatternTable> {
         let bytes = 8 * space().layout().words(0) as usize;
         self.resident(name, bytes, &|_, cancel| {
             distances::second_bits(self.bfs, space(), self.resources, cancel)

@@ -1,4 +1,4 @@
-//! Moves in LURD notation, by the reference rules: lower-case letters walk, and capitals push.
+//! Moves in LURD notation, by the plain rules: lower-case letters walk, and capitals push.
 
 use std::collections::{BTreeSet, VecDeque};
 

@@ -20,7 +20,7 @@ pub struct Matching {
 }
 
 impl Matching {
-    /// That of so many boxes and as many goals.
+    /// The cheapest matching of `size` boxes to `size` goals.
     pub fn new<'a>(size: usize, row: impl Fn(usize) -> &'a [i32] + Copy) -> Self {
         let mut this = Self {
             cost: 0,

@@ -10,7 +10,7 @@ use strata_core::bits::ones;
 use strata_core::error::Result;
 use strata_core::space::{Graph, Ranked};
 use strata_kit::grid::Grid;
-use strata_pdb::{Table, Tables};
+use strata_pdb::{PatternTable, Tables};
 
 pub const MAX_CELLS: usize = 16;
 
@@ -29,7 +29,7 @@ pub const BUILD_MEMORY: u64 = 5 * TABLE_BYTES;
 pub struct Database {
     /// The goal cells of the group's tiles.
     pub tiles: Vec<usize>,
-    pub distances: Table,
+    pub distances: PatternTable,
 }
 
 /// The databases for a goal with its blank in the cell `blank`.

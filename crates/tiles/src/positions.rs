@@ -31,7 +31,7 @@ impl Named {
         Self(named)
     }
 
-    /// Those of the goals if they have a `?`, and otherwise those of the starts.
+    /// The tiles that the goals name if they have a `?`, and otherwise the tiles that the starts name.
     pub fn common(starts: &[Board], goals: &[Board]) -> Result<Self> {
         let is_masked = |boards: &[Board]| boards.iter().any(|board| board.contains(&UNNAMED));
         let (option, boards) =

@@ -1,4 +1,4 @@
-//! The reference rules of sliding tiles.
+//! The plain rules of sliding tiles.
 
 use strata_core::space::Vector;
 use strata_kit::grid::{Direction, Grid, StraightMove};

@@ -137,7 +137,8 @@ pub fn outside_sample(name: &str) -> Option<PathBuf> {
     if !path.exists() {
         // Unlike `eprintln!`, this shows although the test passes.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "{test} skips what needs {}", path.display()).unwrap();
+        let line = format!("{test} skips what needs {}\n", path.display());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     path.exists().then_some(path)
 }
@@ -198,19 +199,25 @@ pub fn signal(child: &Child, name: &str) {
     );
 }
 
+fn process_status(child: &Child) -> Option<String> {
+    std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()
+}
+
+fn kibibytes(status: &str, field: &str) -> Option<u64> {
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(field))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
+}
+
 /// The most memory that a running process has had so far, in KiB, with no more than 5 MiB for its
 /// program, of which some kernels map far more than is used. Only Linux tells.
 pub fn resident_peak(child: &Child) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
-    let field = |name: &str| -> Option<u64> {
-        status
-            .lines()
-            .find_map(|line| line.strip_prefix(name))?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    };
+    let status = process_status(child)?;
+    let field = |name| kibibytes(&status, name);
     let program = std::fs::metadata(env!("CARGO_BIN_EXE_strata")).ok()?.len() >> 10;
     Some(field("VmHWM:")?.saturating_sub(field("RssFile:")?.min(program).saturating_sub(5 << 10)))
 }
@@ -303,10 +310,19 @@ pub fn sizes<S>(layers: &[Vec<S>]) -> Vec<u64> {
 
 /// Waits for a job to succeed, and returns the most memory that it was seen to hold, in KiB.
 pub fn peak_memory(command: &mut Command) -> u64 {
+    peak_of(command, resident_peak)
+}
+
+/// The same without mapped files, which `--memory` does not count.
+pub fn peak_allocation(command: &mut Command) -> u64 {
+    peak_of(command, |child| kibibytes(&process_status(child)?, "RssAnon:"))
+}
+
+fn peak_of(command: &mut Command, measure: fn(&Child) -> Option<u64>) -> u64 {
     let (mut child, mut peak) =
         (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
     while child.try_wait().unwrap().is_none() {
-        peak = resident_peak(&child).unwrap_or(0).max(peak);
+        peak = measure(&child).unwrap_or(0).max(peak);
         std::thread::sleep(Duration::from_millis(2));
     }
     assert!(child.wait().unwrap().success(), "{command:?}");

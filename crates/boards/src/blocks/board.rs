@@ -1,4 +1,4 @@
-//! Boards of sliding blocks as they are drawn, and the reference rules.
+//! Boards of sliding blocks as they are drawn, and the plain rules.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 

@@ -115,7 +115,7 @@ impl Blocks {
         Ok(marks)
     }
 
-    /// Every move from a state, by the reference rules, with its name.
+    /// Every move from a state, by the plain rules, with its name.
     fn moves(&self, state: &Marks) -> Vec<(String, Marks)> {
         let of_piece = |&Piece { label, directions, .. }: &Piece| {
             let slides = state.slides(

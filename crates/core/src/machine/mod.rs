@@ -12,6 +12,7 @@ pub mod usage;
 pub use tuning::Tuning;
 
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -56,13 +57,14 @@ impl Resources {
     /// Like [`new`](Self::new), for one of `sharers` processes on this machine, which divide the
     /// default memory.
     pub fn shared(memory: Option<u64>, threads: Option<usize>, sharers: usize) -> Self {
-        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
-        let share =
-            || free_memory().map_or(64 * MIB, |free| free / 4 * 3 / sharers as u64).max(MIN_MEMORY);
+        let share = || {
+            let free = Capacity::recent().free_memory;
+            free.map_or(64 * MIB, |free| free / 4 * 3 / sharers as u64).max(MIN_MEMORY)
+        };
         Self {
             memory: memory.unwrap_or_else(share),
             set_aside: 0,
-            threads: threads.unwrap_or_else(processors),
+            threads: threads.unwrap_or_else(|| Capacity::recent().processors),
             disk: None,
             processes: 1,
             tuning: &Tuning::DEFAULT,
@@ -83,10 +85,11 @@ impl Resources {
         }
     }
 
-    /// Fails unless a search has room beside the `bytes` that `holder` takes.
+    /// Fails unless a search has room beside the `bytes` that `holder` takes. Less than a search's own
+    /// buffers is left to the engines, which check their memory too.
     pub fn check_room(&self, holder: &str, bytes: u64) -> Result<()> {
         let needed = bytes + LEAST_SEARCH_BYTES;
-        if needed <= self.working_memory() {
+        if bytes < LEAST_SEARCH_BYTES || needed <= self.working_memory() {
             return Ok(());
         }
         let mebibytes = self.mebibytes_for(needed);
@@ -101,6 +104,32 @@ impl Resources {
     /// The limit in MiB that the user would have to give for `bytes` of working memory here.
     pub fn mebibytes_for(&self, bytes: u64) -> u64 {
         (Self::memory_for(bytes) + self.set_aside).div_ceil(MIB)
+    }
+}
+
+/// What the machine offers a job.
+#[derive(Clone, Copy)]
+struct Capacity {
+    processors: usize,
+    free_memory: Option<u64>,
+    measured: Instant,
+}
+
+impl Capacity {
+    /// Measuring reads a dozen files, which a batch of easy positions would feel.
+    const MAX_AGE: Duration = Duration::from_millis(50);
+
+    fn recent() -> Self {
+        static LATEST: Mutex<Option<Capacity>> = Mutex::new(None);
+        // A forked child may find the lock held by a thread that it does not have.
+        let (mut shared, mut own) = (LATEST.try_lock().ok(), None);
+        let latest = shared.as_deref_mut().unwrap_or(&mut own);
+        latest.take_if(|latest| latest.measured.elapsed() > Self::MAX_AGE);
+        *latest.get_or_insert_with(|| Self {
+            processors: std::thread::available_parallelism().map_or(1, usize::from),
+            free_memory: free_memory(),
+            measured: Instant::now(),
+        })
     }
 }
 

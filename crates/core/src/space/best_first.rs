@@ -30,7 +30,7 @@ pub trait BestFirst {
     /// Appends successors of `state`, and the cost of each move. Some optimal solution must go through one.
     fn expand(&mut self, state: &[u16], successors: &mut Vec<u16>, costs: &mut Vec<Cost>);
 
-    /// That of a successor of the last expansion, by its place. `None` if it has no solution.
+    /// The estimate for a successor of the last expansion, by its place. `None` if it has no solution.
     fn estimate(&mut self, successor: usize) -> Option<Estimate>;
 
     /// Makes the estimates better, if that pays after so many expansions. Returns whether it has.

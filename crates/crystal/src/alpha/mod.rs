@@ -12,7 +12,7 @@ use std::array::from_fn;
 
 use strata_core::error::Result;
 use strata_kit::grid::Grid;
-use strata_pdb::{Table, Tables};
+use strata_pdb::{PatternTable, Tables};
 
 use super::board::{self, BOARD, CELLS, POINTS, core_bit};
 
@@ -89,7 +89,7 @@ fn interior_bit(cell: usize) -> u32 {
 
 pub struct Alpha {
     /// The distances to the goal, and those by way of the north-west corner.
-    pub tables: [Table; 2],
+    pub tables: [PatternTable; 2],
     /// The slot of each cell of the board, and that of its transpose. Padded to 128 entries, so
     /// that a seven-bit index needs no bounds check.
     slots: [[Slot; 128]; 2],
@@ -115,7 +115,7 @@ impl Alpha {
         Ok(Self::of_tables(direct.into(), by_corner.into()))
     }
 
-    fn of_tables(direct: Table, by_corner: Table) -> Self {
+    fn of_tables(direct: PatternTable, by_corner: PatternTable) -> Self {
         let slot = |cell| {
             let (row, column) = BOARD.place(cell);
             Slot::of((row.clamp(2, 8) - 2) * ABSTRACT.columns + column.clamp(2, 8) - 2)

@@ -18,7 +18,7 @@ pub struct Progress {
     deadline: OnceLock<Instant>,
     phase: Mutex<Option<Phase>>,
     done: CachePadded<AtomicU64>,
-    /// Those that the display has not shown yet.
+    /// The warnings that the display has not shown yet.
     warnings: Mutex<Vec<String>>,
 }
 

@@ -10,7 +10,7 @@ pub const MAX_KEY_BITS: u32 = 256;
 type ColumnKey = Wide<4>;
 
 /// The image of each column, or [`NO_COLUMN`].
-pub type Table = Box<[u16]>;
+pub type ColumnMap = Box<[u16]>;
 
 /// The values that the moves can give to the column coordinates.
 pub struct Columns {
@@ -45,8 +45,8 @@ impl Columns {
     }
 
     /// The table of each of `maps`.
-    pub fn tables(&self, maps: &[Map]) -> Vec<Table> {
-        let mut tables = vec![Table::from(vec![NO_COLUMN; self.len()]); maps.len()];
+    pub fn tables(&self, maps: &[Map]) -> Vec<ColumnMap> {
+        let mut tables = vec![ColumnMap::from(vec![NO_COLUMN; self.len()]); maps.len()];
         let image_table = ImageTable::<ColumnKey>::new(&self.fields, maps);
         let (mut images, mut allowed) = (Vec::new(), Vec::new());
         for (column, &key) in self.keys.iter().enumerate() {
@@ -63,10 +63,10 @@ impl Columns {
 
 /// Merges the moves that do the same to the rows and are allowed in different columns, since one
 /// pull then serves them all. A move is its row map and its column table.
-pub fn merge_disjoint(moves: impl Iterator<Item = (Map, Table)>) -> Vec<(Map, Table)> {
-    let mut merged: Vec<(Map, Table)> = Vec::new();
+pub fn merge_disjoint(moves: impl Iterator<Item = (Map, ColumnMap)>) -> Vec<(Map, ColumnMap)> {
+    let mut merged: Vec<(Map, ColumnMap)> = Vec::new();
     for (map, table) in moves {
-        let fits = |(known, entries): &&mut (Map, Table)| {
+        let fits = |(known, entries): &&mut (Map, ColumnMap)| {
             let agree = |(&a, &b): (&u16, &u16)| a == b || a == NO_COLUMN || b == NO_COLUMN;
             *known == map && entries.iter().zip(&table).all(agree)
         };
@@ -80,11 +80,15 @@ pub fn merge_disjoint(moves: impl Iterator<Item = (Map, Table)>) -> Vec<(Map, Ta
 
 /// The distinct maps that undo one of `moves` and then apply one of `symmetries`, and the number of
 /// the map for each such pair.
-pub fn compose(columns: usize, moves: &[Table], symmetries: &[Table]) -> (ColumnMaps, Vec<u16>) {
-    let identity: Table = (0..columns as u16).collect();
+pub fn compose(
+    columns: usize,
+    moves: &[ColumnMap],
+    symmetries: &[ColumnMap],
+) -> (ColumnMaps, Vec<u16>) {
+    let identity: ColumnMap = (0..columns as u16).collect();
     let symmetries =
         if symmetries.is_empty() { std::slice::from_ref(&identity) } else { symmetries };
-    let mut maps = OrderedSet::<Table>::from_iter([identity.clone()]);
+    let mut maps = OrderedSet::<ColumnMap>::from_iter([identity.clone()]);
     let mut numbers = Vec::new();
     for undone in moves {
         for symmetry in symmetries {

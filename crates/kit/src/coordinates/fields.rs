@@ -62,6 +62,7 @@ impl BitFields {
     }
 
     /// The number of coordinates.
+    #[expect(clippy::len_without_is_empty, reason = "no caller treats an empty state apart")]
     pub fn len(&self) -> usize {
         self.fields.len()
     }

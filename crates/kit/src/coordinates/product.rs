@@ -12,7 +12,7 @@ use strata_core::machine::Resources;
 use strata_core::machine::cancel::CancelToken;
 use strata_core::space::{ColumnMaps, Dense, DenseKind, DenseShape, Layout, NO_COLUMN, RowKind};
 
-use super::columns::{self, Columns, Table};
+use super::columns::{self, ColumnMap, Columns};
 use super::product_rows::{Composer, ProductRows};
 use super::row_classes::{self, RowClasses, RowSearch};
 use super::split::{self, Split};
@@ -92,11 +92,11 @@ impl Product {
         };
 
         let undone = row_inverses.into_iter().zip(all_columns.tables(&column_inverses));
-        let is_useful = |(map, table): &(Map, Table)| {
+        let is_useful = |(map, table): &(Map, ColumnMap)| {
             let moves_column = (0..).zip(table).any(|(at, &from)| from != at && from != NO_COLUMN);
             moves_column || !map.is_identity(&rows.fields)
         };
-        let (mut maps, tables): (Vec<Map>, Vec<Table>) = match self.rules {
+        let (mut maps, tables): (Vec<Map>, Vec<ColumnMap>) = match self.rules {
             Some(_) => undone.unzip(),
             None => columns::merge_disjoint(undone.filter(is_useful)).into_iter().unzip(),
         };

@@ -11,7 +11,7 @@ use strata_core::group::Permutation;
 use super::layout::Values;
 use super::sequences::{MAX_MOVES, MoveSet};
 use super::{Abstraction, Layout, PointSpace};
-use crate::Table;
+use crate::PatternTable;
 
 pub const MAX_IMAGES: usize = 8;
 
@@ -25,7 +25,7 @@ struct Keys([u32; 4 * IMAGES_AT_ONCE]);
 
 pub struct Database {
     pub(super) layout: Arc<Layout>,
-    pub(super) table: Table,
+    pub(super) table: PatternTable,
     pub(super) images: usize,
     /// 2 if states have inverses.
     pub(super) sides: usize,
@@ -47,7 +47,7 @@ impl Database {
         space: &PointSpace,
         abstraction: &Abstraction,
         layout: Arc<Layout>,
-        table: Table,
+        table: PatternTable,
     ) -> Self {
         let images =
             Vec::from_iter(abstraction.images.iter().map(|&image| &space.symmetries[image]));

@@ -130,7 +130,7 @@ pub(super) struct View<'a> {
     successors: [&'a [u16]; 4],
     moves: usize,
     rows: &'a [u32],
-    /// Those of the last three coordinates.
+    /// The sizes of the last three coordinates.
     sizes: [usize; 3],
     offsets: [&'a [u32]; 2],
     row_bits: usize,

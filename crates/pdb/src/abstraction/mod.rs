@@ -2,7 +2,7 @@
 //!
 //! A point is a slot together with what it holds, and a state is one point for each slot. An
 //! abstraction labels the points, so that states with the same labels look alike. It consists of four
-//! [coordinates](coordinate::Coordinate) with move tables. Two select a row of the table, of which
+//! coordinates with move tables. Two select a row of the table, of which
 //! symmetry leaves one for each class, and two an entry of that row.
 
 mod builder;

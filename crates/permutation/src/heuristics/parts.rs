@@ -92,9 +92,14 @@ impl Parts {
         // The letters that the group links: those of the same class, or in the same orbit.
         let linked = |classes: &Labelling| -> Vec<Vec<bool>> {
             let letters = names[0].len();
-            let sets =
-                orbits(letters, &group, |&at, letter| classes.label(names[at][letter].into()));
-            sets.iter()
+            let mut sets: IndexMap<usize, Vec<usize>> = IndexMap::new();
+            let least_class = |letter: usize| {
+                let classes = group.iter().map(|&at| classes.label(names[at][letter].into()));
+                classes.min().unwrap_or(letter)
+            };
+            (0..letters)
+                .for_each(|letter| sets.entry(least_class(letter)).or_default().push(letter));
+            sets.values()
                 .map(|set| (0..letters).map(|letter| set.binary_search(&letter).is_ok()).collect())
                 .collect()
         };

@@ -25,7 +25,8 @@ use growth::Growth;
 /// later taken deeper keeps its engine.
 const DENSE_PREFERENCE: f64 = 3e6;
 
-/// A rough figure for what the sorted engine stores, spills included, for each state that it finds.
+/// A rough figure for what the sorted engine stores, spills included, for each state that it finds
+/// and each word of a key.
 const SORTED_BYTES_PER_STATE: f64 = 4.0;
 
 /// The disk that fewer states take is not worth a closer estimate.
@@ -330,6 +331,8 @@ impl<'a> Planner<'a> {
 
     fn sorted(&self) -> Result<Plan> {
         let bytes = self.stored_keys()? * SORTED_BYTES_PER_STATE / self.resources.processes as f64;
+        // The width of the keys is known only if the first layers were worth a search.
+        let likely = bytes * self.growth.get().map_or(1, |growth| growth.key_bytes / 8) as f64;
         Ok(Plan {
             engine: Engine::Sorted,
             dense: None,
@@ -337,9 +340,9 @@ impl<'a> Planner<'a> {
             memory_bytes: self.resources.memory,
             in_files: false,
             paged_bytes: None,
-            disk_bytes: bytes.to_u64(),
+            disk_bytes: likely.to_u64(),
             least_disk_bytes: bytes.to_u64(),
-            written_bytes: bytes.to_u64(),
+            written_bytes: likely.to_u64(),
         })
     }
 }

@@ -154,7 +154,7 @@ impl<'a> Pushes<'a> {
         })
     }
 
-    /// That of the state that is loaded, whose groups it also finds.
+    /// The frozen boxes and the matching of the loaded state. This also finds the state's groups.
     fn analyse(&mut self) -> Option<(Frozen, Matching)> {
         let (boxes, found) = (&self.board.boxes, &mut self.groups[0]);
         found.clear();

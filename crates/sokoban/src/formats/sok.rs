@@ -49,7 +49,7 @@ impl Collection for TextCollection {
         let title = self.style.title(&Notes::before_board(notes), &after);
         let line = rows.position.line;
         // One row past the limit is enough to refuse the board.
-        let rows = rows.take(MAX_SIDE + 1).map(|row| without_comment(&row).to_owned());
+        let rows = rows.take(MAX_SIDE + 1).map(|row| without_comment(row).to_owned());
         Entry { title, line, rows: Ok(rows.zip(line..).collect()) }
     }
 }
@@ -134,10 +134,10 @@ impl Block {
             LineKind::Framed => {
                 let mut has_pieces = is_mostly_pieces(line);
                 while let Some(next) = lines.clone().next() {
-                    if LineKind::of(without_comment(&next)) != LineKind::Framed {
+                    if LineKind::of(without_comment(next)) != LineKind::Framed {
                         break;
                     }
-                    has_pieces |= is_mostly_pieces(&next);
+                    has_pieces |= is_mostly_pieces(next);
                     lines.next();
                 }
                 // Framed text belongs to a banner, unless it lies within a board that has begun

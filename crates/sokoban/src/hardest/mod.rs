@@ -189,7 +189,7 @@ impl Family for AllLevels {
     }
 }
 
-/// The length and the moves of a shortest solution, found by BFS on the reference rules with no
+/// The length and the moves of a shortest solution, found by BFS on the plain rules with no
 /// pruning.
 fn solve(level: &Level, metric: Metric) -> Option<(u32, String)> {
     let mut seen = HashSet::from([level.start.clone()]);

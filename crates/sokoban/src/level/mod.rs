@@ -1,4 +1,4 @@
-//! A level: the floor that the player can reach, and the reference rules.
+//! A level: the floor that the player can reach, and the plain rules.
 
 pub mod board;
 mod openings;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use strata_core::machine::cpu::{Isa, prefetch};
 use strata_core::space::{Expander, MoveId, Nodes, SearchTree, Solution};
 use strata_kit::grid::{Direction, Grid};
-use strata_pdb::Table;
+use strata_pdb::PatternTable;
 
 use super::automaton::{Automaton, REDUNDANT};
 use super::placements::{MAX_CELLS, Placements, Regions, column};
@@ -24,7 +24,7 @@ const NO_CELL: u8 = u8::MAX;
 pub struct Database {
     pub tiles: Vec<usize>,
     pub placements: Arc<Placements>,
-    pub table: Table,
+    pub table: PatternTable,
     /// The bit of the goal.
     pub goal: usize,
 }

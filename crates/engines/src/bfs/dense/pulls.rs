@@ -97,7 +97,7 @@ impl Changes {
         this
     }
 
-    /// Those of `rows` that can need a pull.
+    /// The rows among `rows` that can need a pull.
     pub fn candidates(&self, rows: Range<usize>) -> Vec<usize> {
         let Some(all) = &self.neighbours else { return rows.collect() };
         let place = |first| all.partition_point(|&row| row < first);

@@ -29,7 +29,7 @@ pub struct Marking {
     /// The marked states of the last layer and of the large ones, by descending depth. In any other
     /// layer all states count as marked.
     sets: Vec<(usize, RecordSet)>,
-    /// Those of the layer that was marked last.
+    /// The marked states of the layer that was marked last.
     latest: RecordSet,
     cursor: PassCursor,
 }

@@ -5,7 +5,7 @@
 //! reads at most the last layer. Otherwise it reads the last two layers or, in a directed graph,
 //! all earlier states.
 //!
-//! A layer is a [`RecordSet`] of ascending records. The next one is found in two passes:
+//! A layer is a `RecordSet` of ascending records. The next one is found in two passes:
 //!
 //! 1. Expansion: each worker expands a part of the layer into its sort buffer, and spills the buffer
 //!    to disk as a sorted run whenever it is full.

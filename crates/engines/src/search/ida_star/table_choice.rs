@@ -27,7 +27,7 @@ const MAX_FORECAST: f64 = 8.0;
 #[derive(Default)]
 struct History {
     set: usize,
-    /// Those that have been begun.
+    /// How many positions have been begun.
     positions: usize,
     /// The nodes so far, as if all had been generated with this set.
     nodes: f64,

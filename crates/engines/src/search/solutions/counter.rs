@@ -60,7 +60,7 @@ pub struct PathCount {
 }
 
 /// What a count works with.
-pub struct Means<'a> {
+pub struct CountContext<'a> {
     pub graph: &'a dyn MoveGraph,
     pub filter: &'a Filter<'a>,
     pub directory: &'a RunDir,
@@ -68,7 +68,7 @@ pub struct Means<'a> {
     pub progress: &'a Progress,
 }
 
-impl Means<'_> {
+impl CountContext<'_> {
     /// The bytes that a thread may hold. A vector's capacity may be twice its length.
     fn buffer_bytes(&self) -> usize {
         let share = self.resources.working_memory() as usize / 4 / self.resources.threads;
@@ -160,7 +160,7 @@ impl PathCount {
     }
 
     /// The number of paths of `length` moves from the starts on which the filter lets every state pass.
-    pub fn count(&mut self, length: u32, means: &Means) -> JointlyPausable<BigUint> {
+    pub fn count(&mut self, length: u32, means: &CountContext) -> JointlyPausable<BigUint> {
         let key_words = means.graph.key_words();
         if self.key_words == 0 {
             let mut starts = SortBuffer { keys: means.graph.starts(), ..SortBuffer::default() };
@@ -196,9 +196,9 @@ impl PathCount {
     }
 
     /// Expands the source, until it is empty or a checkpoint is due.
-    fn expand(&mut self, means: &Means) -> Result<()> {
+    fn expand(&mut self, means: &CountContext) -> Result<()> {
         let (key_words, buffer_bytes) = (self.key_words, means.buffer_bytes());
-        let Means { graph, directory, progress, .. } = *means;
+        let CountContext { graph, directory, progress, .. } = *means;
         let block_bytes = means.resources.tuning.count_block_bytes;
         let writer = || RunWriter::new(directory, block_bytes);
         let blocks = (self.source.bytes() as usize).div_ceil(block_bytes);
@@ -224,7 +224,7 @@ impl PathCount {
     }
 
     /// Goes on with one merge, until it is done or a checkpoint is due.
-    fn merge(&mut self, means: &Means) -> Result<()> {
+    fn merge(&mut self, means: &CountContext) -> Result<()> {
         // A block takes several times its size once it has been read.
         let fan_in = (means.buffer_bytes() / 8 / means.resources.tuning.count_block_bytes).max(2);
         if self.merging.is_empty() {

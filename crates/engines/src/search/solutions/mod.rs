@@ -12,7 +12,7 @@ use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
 pub use counter::MoveGraph;
-use counter::{Means, PathCount};
+use counter::{CountContext, PathCount};
 
 use crate::bfs::sorted::SortedEngine;
 use crate::bfs::{Advance, LayerSearch, Progress, Resumable, Totals};
@@ -102,7 +102,8 @@ impl<C> LayerSearch for SolutionCount<'_, C> {
             self.search.mark(progress)?;
             let Self { ref search, directory, resources, .. } = *self;
             let filter = &|depth, states: &[u64]| search.filter(depth, length, states);
-            let means = Means { graph: search.graph(), filter, directory, resources, progress };
+            let means =
+                CountContext { graph: search.graph(), filter, directory, resources, progress };
             solutions = self.count.count(length, &means)?;
             if solutions == BigUint::ZERO {
                 return Err(Error::Inconsistent("the count has lost the solution".into()).into());

@@ -27,7 +27,7 @@ pub trait DenseSearch<C>: Resumable<C> {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint<C> {
-    /// That of the engine, unless the search is exhausted.
+    /// The engine's checkpoint, unless the search is exhausted.
     pub search: Option<C>,
     pub table: StoredTable,
 }
