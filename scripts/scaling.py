@@ -37,7 +37,7 @@ def measure(job: str, threads: int) -> tuple[float, list[object]]:
 
 
 def table(jobs: list[str], thread_counts: list[int]) -> Iterator[Row]:
-    yield ["Job", *(f"{threads} thread{'s' * (threads > 1)}" for threads in thread_counts), "Speed-up"]
+    yield ["Job", *(f"Speed-up on {threads} threads" for threads in thread_counts[1:])]
     for job in jobs:
         if job in BUILDS_TABLES:
             measure(BUILDS_TABLES[job], max(thread_counts))
@@ -45,7 +45,7 @@ def table(jobs: list[str], thread_counts: list[int]) -> Iterator[Row]:
         times, results = zip(*(measure(job, threads) for threads in thread_counts), strict=True)
         if any(result != results[0] for result in results):
             sys.exit(f"FAILED: the result of `{job}` depends on the number of threads")
-        yield [f"`{job}`", *(f"{seconds:.3g} s" for seconds in times), f"{times[0] / times[-1]:.1f}"]
+        yield [f"`{job}`", *(f"{times[0] / seconds:.1f}" for seconds in times[1:])]
 
 
 def main() -> None:
