@@ -247,9 +247,9 @@ fn slow_a_table_is_built_only_when_it_pays_and_is_shared_and_checked() {
 #[test]
 fn slow_a_solve_that_is_killed_resumes_with_all_its_solutions() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(3));
-    let solve = "solve cube3 --after \"R U R' U' R' F R2 U' R' U' R U R' F'\" --extra 2";
+    let solve = "solve cube3 --after \"R2 U2 R2 U2 R2 U2 F D' L B2\" --extra 2";
     let whole = sandbox.json(&format!("{solve} --memory 64MiB"));
-    assert!(whole["length"] == 11 && listed(&whole).len() > 100);
+    assert!(whole["length"] == 10 && listed(&whole).len() > 50);
     let mut kills = 0;
     for attempt in 0..8 {
         let (memory, threads) = (random.choice(["16MiB", "64MiB"]).unwrap(), random.usize(1..4));

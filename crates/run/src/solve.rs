@@ -10,7 +10,7 @@ use strata_core::layer_table::End;
 use strata_core::machine::usage::Usage;
 use strata_core::space::Solution;
 use strata_engines::search::Method;
-use strata_kit::{Definition, Instance};
+use strata_kit::{Definition, Encoding, Instance};
 use strata_report::{Outcome, Provenance};
 
 use super::completion::{Completed, check_solution, complete};
@@ -47,7 +47,12 @@ pub fn prepare(mut request: Request) -> Result<Request> {
         if request.requires_heuristic {
             refuse!("`heuristic()` does not apply to a look-up in {}", path.display());
         }
-        request.table = Some(Arc::new(Distances::open(&path, request.custom.as_ref(), catalogue)?));
+        let table = Distances::open(&path, request.custom.as_ref(), catalogue)?;
+        // The count has already found that the move tables are too large.
+        if table.encoding() == Encoding::Entries {
+            request = request.with_encoding(Encoding::Entries)?;
+        }
+        request.table = Some(Arc::new(table));
     }
     request.check_method()?;
     if !request.job.count_solutions || request.table.is_some() {

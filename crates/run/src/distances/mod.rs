@@ -16,7 +16,7 @@ use strata_core::space::{AnySpace, Key, Paths, Space, Vector, VectorForm, with_s
 use strata_engines::bfs::dense::distances::DenseTable;
 use strata_engines::bfs::sorted::SortedTable;
 use strata_engines::search::Checkpoint;
-use strata_kit::{Catalogue, Definition, Instance, Opener, Purpose};
+use strata_kit::{Catalogue, Definition, Encoding, Instance, Opener, Purpose};
 use strata_store::{Lock, RunDir, RunView};
 
 use super::manifest::{self, Manifest};
@@ -54,6 +54,10 @@ pub fn paths<K: Key>(space: &dyn Space<Key = K>) -> &dyn Paths<Key = K> {
 impl Distances {
     pub fn are_in(path: &Path, catalogue: Catalogue) -> bool {
         Manifest::read(&RunView::new(path), catalogue).is_ok_and(|manifest| manifest.job.distances)
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.manifest.encoding
     }
 
     /// `custom` is needed if a program defined the puzzle.
