@@ -97,15 +97,12 @@ fn sweep_job(
             Planner::new(&unconstrained, engine, Path::new("."), unconstrained.resources())
                 .unwrap();
         let plan = planner.build(planner.estimate().unwrap()).unwrap();
-        let has_rows = matches!(plan.dense, Some(strata_core::space::Dense::Rows(_)));
         let tuning_to_page =
             if tuning.reader_bytes == 0 { &Tuning::TINY_PAGED } else { &Tuning::PAGED };
         let calls = fake::sweep(1, |path, random| {
             let (mut request, is_first) = (request(path), !path.exists());
-            match plan.dense.is_some() && if is_first { in_files } else { random.bool() } {
-                true if has_rows => request.tuning = tuning_to_page,
-                true => request.settings.memory = Some(plan.memory_bytes - 1),
-                false => {}
+            if plan.dense.is_some() && if is_first { in_files } else { random.bool() } {
+                request.tuning = tuning_to_page;
             }
             request.settings.threads = Some(if is_first { 1 } else { random.usize(1..3) });
             if !is_first && random.bool() {
@@ -141,6 +138,15 @@ fn published(puzzle: &str, layers: usize) -> Vec<u64> {
 fn slow_bipartite_rows() {
     for in_files in [false, true] {
         sweep_count(definition("tiles:2x3"), Engine::Dense, in_files, &published("tiles:2x3", 5));
+    }
+}
+
+#[test]
+fn slow_bipartite_rows_under_symmetry() {
+    let given = definition("tiles:2x2");
+    assert_eq!(open(given.clone()).symmetry().dense_symmetry_order(), 2);
+    for in_files in [false, true] {
+        sweep_count(given.clone(), Engine::Dense, in_files, &published("tiles:2x2", 5));
     }
 }
 

@@ -16,6 +16,12 @@ pub struct Info {
     pub group_order: Option<String>,
     /// The engine that the job would use.
     pub engine: Engine,
+    /// If a count would get the sorted engine without asking for it: why, and what would change that.
+    pub why_sorted: Option<String>,
+    /// The order of the symmetry group that the engine would use.
+    pub symmetry_order: usize,
+    /// An estimate of the size of the dense engine's two bit arrays, uncompressed.
+    pub array_bytes: Option<u64>,
     /// The most memory that it would take.
     pub memory_bytes: u64,
     /// Its disk: enough for the dense engine, and a rough estimate for the sorted one.
@@ -45,6 +51,9 @@ impl Info {
             states: plan.states.as_ref().map(ToString::to_string),
             group_order: puzzle.size().group_order().map(|order| order.to_string()),
             engine: plan.engine,
+            why_sorted: plan.fallback.clone(),
+            symmetry_order: request.job.symmetry_order(puzzle, Some(plan.engine)),
+            array_bytes: plan.array_bytes,
             memory_bytes: plan.memory_bytes,
             disk_bytes: plan.disk_bytes.max(sufficient.filter(|_| plan.engine == Engine::Dense)),
             least_disk_bytes: sufficient,

@@ -90,6 +90,9 @@ fn show(problem: &Problem, info: crate::Info, output: &FactsOutput) -> Result<Ex
         "states": info.states,
         "group_order": info.group_order,
         "engine": info.engine,
+        "why_sorted": info.why_sorted.as_deref().map(with_flags),
+        "symmetry_order": info.symmetry_order,
+        "array_bytes": info.array_bytes,
         "memory_bytes": info.memory_bytes,
         "disk_bytes": info.disk_bytes,
         "least_disk_bytes": info.least_disk_bytes,
@@ -112,9 +115,11 @@ fn show(problem: &Problem, info: crate::Info, output: &FactsOutput) -> Result<Ex
         ("puzzle", problem.name().into()),
         ("states", info.states.unwrap_or("unknown".into())),
         ("engine", info.engine.name().into()),
-        ("memory", memory),
-        ("disk", disk),
     ];
+    lines.extend(info.why_sorted.map(|why| ("because", with_flags(&why))));
+    lines
+        .extend((info.symmetry_order > 1).then(|| ("symmetries", info.symmetry_order.to_string())));
+    lines.extend([("memory", memory), ("disk", disk)]);
     if let (Engine::Dense, Some(least), Some(written @ 1..)) =
         (info.engine, info.least_disk_bytes, info.written_bytes)
     {

@@ -165,6 +165,22 @@ fn slow_any_number_of_processes_finds_the_same_table() {
                 }
             }
         }
+        // Rows of piece orders under symmetry, fibres, and cosets as coordinates.
+        for job in [
+            "topspin:11 --max-depth 13",
+            "cube3 --moves U,R --max-depth 8",
+            "cube3 --moves U,D,R2,L2,F2,B2 --subgroup U2,D2,R2,L2,F2,B2",
+        ] {
+            let count = format!("count {job} --classes symmetry --engine");
+            let [dense, sorted] = [
+                cluster.run(&format!("{count} dense")),
+                cluster.sandbox.json(&format!("{count} sorted")),
+            ];
+            assert!(
+                dense["layers"] == sorted["layers"] && dense["classes"] == sorted["classes"],
+                "{job}"
+            );
+        }
         let classes = "count cube2 --classes symmetry+inverse --engine";
         let alone = cluster.sandbox.json(&format!("{classes} sorted"));
         assert_eq!(cluster.run(&format!("{classes} dense"))["classes"], alone["classes"]);

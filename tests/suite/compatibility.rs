@@ -130,6 +130,26 @@ fn slow_runs_of_the_second_release_keep_the_meaning_that_they_had() {
 }
 
 #[test]
+fn runs_of_the_second_release_keep_their_encoding() {
+    let sandbox = files_of("release-0.2.0");
+    // The symmetries are those that the release itself used.
+    for (run, job, symmetries) in [
+        ("piece-orders", "topspin:9", 1),
+        ("linked-parities", "cube3 --moves U2,D2,R2,L2,F2,B2", 48),
+        ("coset-rows", "cube3 --moves U,R2,F2 --subgroup U2,R2,F2", 1),
+        ("coset-keys", "cube3 --subgroup U,R", 1),
+    ] {
+        let old = resumed(&sandbox, &format!("resume {run} --max-depth 5"));
+        let new = sandbox.json(&format!(
+            "count {job} --max-depth 5 --engine {}",
+            old["engine"].as_str().unwrap()
+        ));
+        assert_eq!(layers(&old), layers(&new), "{run}");
+        assert_eq!(old["symmetry_order"], symmetries, "{run}");
+    }
+}
+
+#[test]
 fn its_distances_its_certificate_and_its_cached_table_open() {
     let sandbox = files_of("release-0.1.0");
     assert_eq!(sandbox.json("solve tiles:2x3 --after ULL --run distances")["moves"], "RRD");

@@ -17,6 +17,7 @@ mod crystal_levels;
 mod cube_spaces;
 mod disk_budget;
 mod distances;
+mod fewest_bits;
 mod file_systems;
 mod formats;
 mod group_files;

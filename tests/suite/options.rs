@@ -117,7 +117,7 @@ fn a_count_gives_its_generators_its_mean_and_its_symmetry() {
     // The twelve states of this board form a ring.
     let ring = sandbox.json("count tiles:2x2 --engine sorted");
     assert!(ring["mean_distance"] == 3.0 && ring["symmetry_order"] == 2);
-    let plain = sandbox.json("count lrx:5 --max-depth 2");
+    let plain = sandbox.json("count lrx:5 --max-depth 2 --symmetry off");
     assert!(plain["mean_distance"].is_null() && plain["symmetry_order"] == 1);
     assert_eq!(plain["generators"], json!(["L", "R", "X"]));
 }

@@ -12,7 +12,7 @@ fn the_faster_engine_is_chosen() {
         ("hanoi:4x22 --start 3144442141441432131111 --max-depth 9", "sorted"),
         ("hanoi:4x22 --start 3144442141441432131111 --max-depth 60", "sorted"),
         ("pancake:13 --max-depth 6", "sorted"),
-        ("cube3 --moves U,R --max-depth 10", "sorted"),
+        ("cube3 --moves U,R --max-depth 7", "sorted"),
         ("hanoi:4x12", "dense"),
         ("pancake:11", "dense"),
         ("tiles:3x4", "dense"),

@@ -366,6 +366,7 @@ fn slow_masks_match_a_plain_search() {
 #[test]
 fn slow_cosets_match_a_plain_search() {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(3));
+    let (mut with_symmetry, mut whole_with_classes) = (0, 0);
     for round in 0..40 {
         let puzzle = Puzzle::new(&mut random, SHAPES[round % SHAPES.len()], false);
         let (file, metric) = (puzzle.file(), *random.choice(&METRICS).unwrap());
@@ -404,11 +405,9 @@ fn slow_cosets_match_a_plain_search() {
         let (given, plain) =
             (format!("random.tws {metric} --subgroup '{},'", names.join(",")), search(&identity));
         for engine in ENGINES {
-            assert_eq!(
-                layers(&sandbox.json(&format!("count {given} --engine {engine}"))),
-                sizes(&plain),
-                "{given} {engine}\n{file}"
-            );
+            let result = sandbox.json(&format!("count {given} --engine {engine}"));
+            assert_eq!(layers(&result), sizes(&plain), "{given} {engine}\n{file}");
+            with_symmetry += usize::from(result["symmetry_order"] != 1);
         }
         assert_eq!(
             sandbox.json(&format!("info {given}"))["states"],
@@ -429,11 +428,55 @@ fn slow_cosets_match_a_plain_search() {
                 plain.len() - 1
             );
         }
-        let dense = sandbox.json(&format!("count {given} --classes symmetry --engine dense"));
-        assert_eq!(
-            dense["classes"],
-            sandbox.json(&format!("count {given} --classes symmetry --engine sorted"))["classes"]
+        let keeps_subgroup =
+            |by: &Permutation| generators.iter().all(|h| subgroup.contains(&conjugate(h, by)));
+        let symmetries = puzzle.symmetries(&puzzle.solved, &moves).into_iter().map(|(by, _)| by);
+        let symmetries = Vec::from_iter(symmetries.filter(keeps_subgroup));
+        let class = |g: &Permutation| symmetries.iter().map(|by| coset(&conjugate(g, by))).min();
+        let classes =
+            plain.iter().map(|layer| BTreeSet::from_iter(layer.iter().map(class)).len() as u64);
+        // If cosets are states with identical pieces, those may have more symmetries than the puzzle.
+        let last = &antipodes(&result)[0];
+        let are_distinct = |set: &str| {
+            let labels =
+                set.split_whitespace().map(|piece| piece.trim_start_matches('-').split('+').next());
+            BTreeSet::from_iter(labels).len() == set.split_whitespace().count()
+        };
+        let are_whole = !last.contains('?') && last.split('/').all(are_distinct);
+        let classes = if are_whole { Vec::from_iter(classes) } else { classes_of(&result) };
+        whole_with_classes += usize::from(are_whole && classes != sizes(&plain));
+        for engine in ENGINES {
+            let result =
+                sandbox.json(&format!("count {given} --classes symmetry --engine {engine}"));
+            assert_eq!(classes_of(&result), classes, "{given} {engine}\n{file}");
+        }
+    }
+    assert!(with_symmetry >= 8 && whole_with_classes >= 3, "{with_symmetry} {whole_with_classes}");
+}
+
+/// The first two subgroups have coordinates. The others have too many cosets of one mask.
+#[test]
+fn slow_cosets_of_the_cube_have_the_same_layers_and_distances_under_symmetry() {
+    let sandbox = Sandbox::new();
+    for (number, (subgroup, order)) in
+        [("U2,D2,R2,L2,F2,B2", 48), ("U,R", 4), ("U", 8), ("U,D", 16)].into_iter().enumerate()
+    {
+        let count = format!("count cube3 --subgroup {subgroup} --max-depth 4 --classes symmetry");
+        let reduced = sandbox.json(&format!("{count} --distances --run run{number}"));
+        let plain = sandbox.json(&format!("{count} --symmetry off"));
+        assert!(reduced["symmetry_order"] == order && plain["symmetry_order"] == 1, "{subgroup}");
+        assert!(
+            reduced["layers"] == plain["layers"] && reduced["classes"] == plain["classes"],
+            "{subgroup}"
         );
+        for scramble in ["F", "R F' L2", "F L B D'", "U R U2 B"] {
+            let solve = format!("solve cube3 --subgroup {subgroup} --after \"{scramble}\"");
+            assert_eq!(
+                sandbox.json(&format!("{solve} --run run{number}"))["length"],
+                sandbox.json(&solve)["length"],
+                "{solve}"
+            );
+        }
     }
 }
 

@@ -28,6 +28,7 @@ pub struct ByTables {
     given: KeyedCoordinates,
     /// An upper bound.
     states: f64,
+    encoding: Encoding,
     may_use_symmetry: bool,
     classes: Option<Classes>,
     /// The symmetries of a search without goals, and with them.
@@ -54,6 +55,7 @@ impl ByTables {
         Ok(Self {
             given: KeyedCoordinates { space, goals, graph, counted: None, notation },
             states,
+            encoding: definition.encoding,
             may_use_symmetry: definition.symmetry
                 && definition.encoding != Encoding::Rotations
                 && is_small,
@@ -113,6 +115,7 @@ impl ByTables {
             space: self.reduced(false),
             graph: self.given.graph,
             states: self.states,
+            encoding: self.encoding,
             classes: self.class_group(),
             notation: Arc::clone(&self.given.notation),
         }

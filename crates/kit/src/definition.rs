@@ -81,8 +81,11 @@ pub enum Encoding {
     /// Only a file's named rotations are symmetries, and only the orders of pieces make rows.
     Rotations,
     /// Symmetries are found from the moves, and any product of coordinates makes rows.
-    #[default]
     Coordinates,
+    /// As `Coordinates`, but with the rows that take the least space. Piece orders use symmetry too, no
+    /// bits go to what parity rules out, a row may have several blocks, and cosets are coordinates.
+    #[default]
+    Compact,
     /// The key of a matrix holds its entries, and moves multiply it. That takes no tables, and gives
     /// neither symmetry nor a bit array.
     Entries,

@@ -16,6 +16,7 @@ pub mod items;
 pub mod options;
 pub mod packing;
 pub mod picture;
+pub mod piece_classes;
 mod random_states;
 
 pub use catalogue::{Catalogue, Opener};

@@ -58,7 +58,11 @@ impl Instance for PermutationInstance {
     }
 
     fn memory_held(&self) -> u64 {
-        self.puzzle.theory().bytes() + self.puzzle.symmetry_bytes() + self.puzzle.move_bytes()
+        let puzzle = &self.puzzle;
+        puzzle.theory().bytes()
+            + puzzle.symmetry_bytes()
+            + puzzle.coset_bytes()
+            + puzzle.move_bytes()
     }
 
     fn with_encoding(&self, encoding: Encoding) -> Option<Box<dyn Instance>> {

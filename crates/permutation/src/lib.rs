@@ -20,6 +20,7 @@
 //! has the functions that the catalogue calls.
 
 mod analysed;
+mod coset_coordinates;
 mod cube;
 mod dense;
 mod entries;

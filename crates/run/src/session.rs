@@ -55,6 +55,9 @@ impl Session<'_> {
         let path = site.run.view().path();
         let lines = banner::session_lines(request, path, self.engine, method, resources);
         lines.iter().for_each(|line| self.monitor.say(line));
+        plan.fallback
+            .iter()
+            .for_each(|why| self.monitor.say(&format!("the engine is sorted, because {why}")));
         self.monitor.warn_of_file_systems();
         if let Some(depth) = state.table.layers.len().checked_sub(1) {
             self.monitor.say(&format!("resuming after {}", self.monitor.layer_name(depth)));

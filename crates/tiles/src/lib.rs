@@ -8,9 +8,12 @@ mod parity;
 mod patterns;
 mod positions;
 mod row_keys;
+mod row_numbers;
+mod row_pieces;
 mod rows;
 mod rules;
 mod sequence;
+mod symmetry;
 mod trees;
 
 use num_bigint::BigUint;
@@ -346,6 +349,10 @@ impl Heuristics for Tiles {
 impl Symmetry for Tiles {
     fn symmetry_order(&self, has_goals: bool) -> usize {
         if packed::transposition(self, has_goals).is_some() { 2 } else { 1 }
+    }
+
+    fn dense_symmetry_order(&self) -> usize {
+        row_pieces::RowPieces::new(self).map_or(1, |pieces| pieces.symmetries.len())
     }
 
     /// A board with symmetries is opened as [`TilePositions`] if it is to count classes.

@@ -10,6 +10,7 @@ use strata_kit::grid::{Direction, Grid};
 
 use super::patterns::{Database, MAX_CELLS};
 use super::rules::{self, Board, Metric};
+use super::symmetry::BoardSymmetry;
 use super::{Tiles, notation};
 
 fn field_bits(grid: Grid) -> u32 {
@@ -177,20 +178,11 @@ pub fn transposition_for(tiles: &Tiles, purpose: Purpose) -> Option<Vec<u16>> {
 /// The relabelling of the tiles under which transposition fixes the first start. `None` unless that
 /// symmetry also maps the set of starts to itself, and the set of goals too if `has_goals`.
 pub fn transposition(tiles: &Tiles, has_goals: bool) -> Option<Vec<u16>> {
-    let (grid, first) = (tiles.rules.grid, &tiles.starts[0]);
-    if !tiles.definition.symmetry || grid.rows != grid.columns {
-        return None;
-    }
-    let mut names = vec![0; grid.cells()];
-    (0..grid.cells())
-        .for_each(|cell| names[usize::from(first[cell])] = first[grid.transpose(cell)]);
-    let image = |board: &Board| -> Board {
-        (0..grid.cells()).map(|cell| names[usize::from(board[grid.transpose(cell)])]).collect()
-    };
-    let closed =
-        |boards: &[Board]| boards.iter().all(|board| boards.binary_search(&image(board)).is_ok());
-    (names[0] == 0 && closed(&tiles.starts) && (!has_goals || closed(&tiles.goals)))
-        .then_some(names)
+    let symmetry = BoardSymmetry::transposition(tiles.rules.grid, &tiles.starts[0])?;
+    let is_usable = tiles.definition.symmetry
+        && symmetry.keeps(&tiles.starts)
+        && (!has_goals || symmetry.keeps(&tiles.goals));
+    is_usable.then_some(symmetry.names)
 }
 
 impl<K: Key> Space for PackedTiles<K> {

@@ -7,7 +7,7 @@
 
 use strata_core::error::Result;
 use strata_core::machine::threads;
-use strata_core::rank::shuffle::{Classes, Shuffles};
+use strata_core::rank::shuffle::{Classes, Renaming, Shuffles};
 use strata_core::rank::{Encoder, Multisets};
 use strata_core::space::Edge;
 
@@ -29,10 +29,15 @@ impl RowKeys {
         Multisets::new(&classes.sizes).expect("classes are small").count()
     }
 
-    pub fn new(classes: Classes, moves: Vec<Vec<usize>>) -> Self {
+    pub fn new(classes: Classes, renamings: &[Renaming], moves: Vec<Vec<usize>>) -> Self {
         let mut packed = Vec::with_capacity(Self::count(classes) as usize);
         list(classes.sizes, 0, &mut packed);
-        Self { shuffles: Shuffles::new(classes), moves, packed, edges: Vec::new() }
+        Self {
+            shuffles: Shuffles::with_symmetries(classes, renamings),
+            moves,
+            packed,
+            edges: Vec::new(),
+        }
     }
 
     /// The memory that [`tabulate`](Self::tabulate) takes.

@@ -65,6 +65,7 @@ impl Structure {
 }
 
 /// A group of permutations, in which two are the same if they agree on the first vertices.
+#[derive(Clone)]
 pub struct Subgroup {
     pub elements: Vec<Permutation<u32>>,
     generators: Vec<Permutation<u32>>,

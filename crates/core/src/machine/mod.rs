@@ -85,11 +85,10 @@ impl Resources {
         }
     }
 
-    /// Fails unless a search has room beside the `bytes` that `holder` takes. Less than a search's own
-    /// buffers is left to the engines, which check their memory too.
+    /// Fails unless a search has room beside the `bytes` that `holder` takes.
     pub fn check_room(&self, holder: &str, bytes: u64) -> Result<()> {
         let needed = bytes + LEAST_SEARCH_BYTES;
-        if bytes < LEAST_SEARCH_BYTES || needed <= self.working_memory() {
+        if needed <= self.working_memory() {
             return Ok(());
         }
         let mebibytes = self.mebibytes_for(needed);

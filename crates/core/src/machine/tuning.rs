@@ -29,7 +29,7 @@ pub struct Tuning {
     /// In a count of solutions: the most bytes that a thread sorts at once, and those of a block.
     pub count_buffer_bytes: usize,
     pub count_block_bytes: usize,
-    /// For tests: rows are paged to files even if they fit in memory, with a cache of so many.
+    /// For tests: the arrays are files even if they fit in memory, and a cache holds so many rows.
     pub forced_slots: Option<u64>,
 }
 

@@ -21,7 +21,9 @@ impl Dense {
             Self::Rows(rows) => {
                 let kind = match rows.row_maps() {
                     RowMaps::Shuffles(_) => RowKind::Shuffles,
-                    RowMaps::Columns(maps) => RowKind::Columns { maps: maps.sources.len() },
+                    RowMaps::Columns(maps) => {
+                        RowKind::Columns { maps: maps.sources.len(), blocks: maps.blocks() }
+                    }
                 };
                 let kind = DenseKind::Rows { most_edges: rows.most_edges(), kind };
                 DenseShape {
@@ -94,7 +96,7 @@ pub enum DenseKind {
 #[derive(Debug, Clone, Copy)]
 pub enum RowKind {
     Shuffles,
-    Columns { maps: usize },
+    Columns { maps: usize, blocks: usize },
 }
 
 /// The shape of the two bit arrays. Layers of even depth are added to *side* 0, and layers of odd
@@ -139,21 +141,45 @@ pub enum RowMaps<'a> {
 /// In a column map: no column leads to this one.
 pub const NO_COLUMN: u16 = u16::MAX;
 
-/// Any reorderings of the bits of a row, which are called its *columns*.
+/// Any reorderings of the bits of a row. A row is one or more *blocks* of equal length, and the bits
+/// of a block are its *columns*.
 pub struct ColumnMaps {
     pub columns: usize,
     /// For each map, the source of each column. Map 0 is the identity.
     pub sources: Vec<Box<[u16]>>,
+    /// Empty if a row is a single block. Otherwise an edge has the number of one of these lists,
+    /// which gives the source of each block. List 0 is the identity.
+    pub block_sources: Vec<Box<[BlockSource]>>,
+}
+
+/// A block of the source row, or [`NO_COLUMN`] for none, and the map that reorders its columns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BlockSource {
+    pub block: u16,
+    pub map: u16,
 }
 
 impl ColumnMaps {
-    /// Rows are padded to whole 256-bit vectors.
+    /// The maps of rows that are a single block.
+    pub fn new(columns: usize, sources: Vec<Box<[u16]>>) -> Self {
+        Self { columns, sources, block_sources: Vec::new() }
+    }
+
+    /// Blocks are padded to whole 256-bit vectors.
     pub fn words_for(columns: usize) -> usize {
         columns.div_ceil(256) * 4
     }
 
-    pub fn row_words(&self) -> usize {
+    pub fn blocks(&self) -> usize {
+        self.block_sources.first().map_or(1, |sources| sources.len())
+    }
+
+    pub fn block_words(&self) -> usize {
         Self::words_for(self.columns)
+    }
+
+    pub fn row_words(&self) -> usize {
+        self.blocks() * self.block_words()
     }
 }
 
@@ -224,7 +250,7 @@ pub trait Rows: Send + Sync {
         false
     }
 
-    /// The symmetry by which the rows are reduced, if any. The layout must not be bipartite.
+    /// The symmetry by which the rows are reduced, if any.
     fn symmetry(&self) -> Option<&dyn RowSymmetry> {
         None
     }
@@ -256,11 +282,11 @@ pub trait RowSymmetry: Sync {
     /// The order of the symmetry group.
     fn order(&self) -> usize;
 
-    /// The size of the class of each row.
-    fn weights(&self) -> &[u16];
+    /// The size of the class of each row of `side`.
+    fn weights(&self, side: usize) -> &[u16];
 
     /// The images of the state of a bit under all symmetries, as users write them.
-    fn describe_class(&self, bit: u64) -> Vec<String>;
+    fn describe_class(&self, side: usize, bit: u64) -> Vec<String>;
 }
 
 /// What a space must know for its classes to be counted. By Burnside's lemma, the number of classes

@@ -26,8 +26,8 @@ mod vectors;
 pub use any::{AnySpace, any_space, with_space};
 pub use best_first::{BestFirst, Cost, Estimate, Poll, cost};
 pub use dense::{
-    ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout, NO_COLUMN,
-    NewestLayer, Ranked, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,
+    BlockSource, ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout,
+    NO_COLUMN, NewestLayer, Ranked, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,
 };
 pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};

@@ -1,7 +1,8 @@
-//! The columns of a product's rows, and how each move and symmetry reorders them.
+//! The columns of a product's rows, and how each move and symmetry reorders them. The blocks of a row
+//! are listed in the same way.
 
 use strata_core::group::{OrderedSet, closure};
-use strata_core::space::{ColumnMaps, NO_COLUMN, Wide};
+use strata_core::space::{NO_COLUMN, Wide};
 
 use super::{BitFields, Coordinates, ImageTable, Map, Values};
 
@@ -61,40 +62,49 @@ impl Columns {
     }
 }
 
-/// Merges the moves that do the same to the rows and are allowed in different columns, since one
-/// pull then serves them all. A move is its row map and its column table.
-pub fn merge_disjoint(moves: impl Iterator<Item = (Map, ColumnMap)>) -> Vec<(Map, ColumnMap)> {
-    let mut merged: Vec<(Map, ColumnMap)> = Vec::new();
-    for (map, table) in moves {
-        let fits = |(known, entries): &&mut (Map, ColumnMap)| {
+/// What the pulls do to some columns: each undoes a move, and then applies a symmetry.
+pub struct Tables {
+    pub columns: usize,
+    pub undone: Vec<ColumnMap>,
+    /// Empty if the identity is the only symmetry.
+    pub symmetries: Vec<ColumnMap>,
+}
+
+impl Tables {
+    /// The column from which a pull takes `column`, or [`NO_COLUMN`].
+    #[inline(always)]
+    pub fn source(&self, undone: usize, symmetry: usize, column: u16) -> u16 {
+        let before = self.undone[undone][usize::from(column)];
+        let image = |images: &ColumnMap| *images.get(usize::from(before)).unwrap_or(&NO_COLUMN);
+        self.symmetries.get(symmetry).map_or(before, image)
+    }
+
+    /// True if every column has a source under every pull.
+    pub fn are_total(&self) -> bool {
+        self.undone.iter().chain(&self.symmetries).all(|map| !map.contains(&NO_COLUMN))
+    }
+}
+
+/// Whether a table takes some column to another.
+pub fn moves_any(table: &ColumnMap) -> bool {
+    (0..).zip(table).any(|(at, &from)| from != at && from != NO_COLUMN)
+}
+
+/// Merges the moves that do the same to all else and are allowed in different columns, since one pull
+/// then serves them all. A move is what it does to all else, and its column table.
+pub fn merge_disjoint<T: PartialEq>(
+    moves: impl Iterator<Item = (T, ColumnMap)>,
+) -> Vec<(T, ColumnMap)> {
+    let mut merged: Vec<(T, ColumnMap)> = Vec::new();
+    for (rest, table) in moves {
+        let fits = |(known, entries): &&mut (T, ColumnMap)| {
             let agree = |(&a, &b): (&u16, &u16)| a == b || a == NO_COLUMN || b == NO_COLUMN;
-            *known == map && entries.iter().zip(&table).all(agree)
+            *known == rest && entries.iter().zip(&table).all(agree)
         };
         match merged.iter_mut().find(fits) {
             Some((_, entries)) => entries.iter_mut().zip(&table).for_each(|(a, &b)| *a = b.min(*a)),
-            None => merged.push((map, table)),
+            None => merged.push((rest, table)),
         }
     }
     merged
-}
-
-/// The distinct maps that undo one of `moves` and then apply one of `symmetries`, and the number of
-/// the map for each such pair.
-pub fn compose(
-    columns: usize,
-    moves: &[ColumnMap],
-    symmetries: &[ColumnMap],
-) -> (ColumnMaps, Vec<u16>) {
-    let identity: ColumnMap = (0..columns as u16).collect();
-    let symmetries =
-        if symmetries.is_empty() { std::slice::from_ref(&identity) } else { symmetries };
-    let mut maps = OrderedSet::<ColumnMap>::from_iter([identity.clone()]);
-    let mut numbers = Vec::new();
-    for undone in moves {
-        for symmetry in symmetries {
-            let source = |&column: &u16| *symmetry.get(usize::from(column)).unwrap_or(&NO_COLUMN);
-            numbers.push(maps.insert_full(undone.iter().map(source).collect()).0 as u16);
-        }
-    }
-    (ColumnMaps { columns, sources: maps.into_iter().collect() }, numbers)
 }

@@ -140,12 +140,38 @@ impl View {
     /// The action of `map` on what the view shows, if it has one. That is forbidden where `map` is
     /// forbidden for all values that look alike.
     pub fn project(&self, whole: &BitFields, map: &Map) -> Option<Map> {
+        self.project_codes(whole, map, |_, _| true)
+    }
+
+    /// The same among only the states of which another view, `given`, shows these `values`.
+    pub fn project_given(
+        &self,
+        whole: &BitFields,
+        map: &Map,
+        given: &Self,
+        values: &[u32],
+    ) -> Option<Map> {
+        self.project_codes(whole, map, |at, code| {
+            given.place_of(at).is_none_or(|place| given.shown[code] == values[place])
+        })
+    }
+
+    /// The same among the states in which each coordinate has a code that `occurs`.
+    fn project_codes(
+        &self,
+        whole: &BitFields,
+        map: &Map,
+        occurs: impl Fn(usize, usize) -> bool,
+    ) -> Option<Map> {
         let (mut places, mut values) = (Vec::new(), vec![FORBIDDEN; self.fields.codes()]);
         for &to in &self.kept {
             let from = map.from[to] as usize;
             let place = self.kept.binary_search(&from).ok()?;
             places.push(place as u32);
-            for code in whole.codes_of(from).filter(|&code| map.values[code] != FORBIDDEN) {
+            for code in whole
+                .codes_of(from)
+                .filter(|&code| map.values[code] != FORBIDDEN && occurs(from, code))
+            {
                 let new = self.shown[whole.first_code(to) + map.values[code] as usize];
                 let entry = self.fields.first_code(place) + self.shown[code] as usize;
                 if ![FORBIDDEN, new].contains(&std::mem::replace(&mut values[entry], new)) {

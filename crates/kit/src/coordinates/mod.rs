@@ -6,7 +6,11 @@
 
 mod class_group;
 mod columns;
+mod composer;
+mod coset_keys;
+mod fibres;
 mod fields;
+mod footprint;
 mod image_table;
 mod keyed;
 mod least_image;
@@ -15,6 +19,7 @@ mod packed;
 mod plain_dense;
 mod product;
 mod product_rows;
+mod pull_maps;
 mod row_classes;
 mod split;
 mod symmetric_keys;
@@ -23,13 +28,14 @@ mod whole_images;
 
 pub use class_group::{ClassGroup, Transform};
 pub use fields::BitFields;
+pub use footprint::Footprint;
 pub use image_table::{ImageTable, SLOTS_AT_ONCE};
 pub use keyed::KeyedCoordinates;
 pub use least_image::LeastImage;
 pub use map::{FORBIDDEN, Map, View};
 pub use packed::{Expansion, Packed, PlainRules, key_of};
 pub use plain_dense::PlainDense;
-pub use product::{Product, RowRules};
+pub use product::{Product, RowRules, Views};
 pub use split::{ACTIVE_LAYERS, Share, Split, Workload, pull_nanos};
 pub use symmetric_keys::SymmetricKeys;
 pub use symmetries::Symmetries;
@@ -87,14 +93,20 @@ impl Coordinates {
 
     /// The space of what `view` shows. Every move and symmetry must act on that.
     fn project(&self, view: &View) -> Self {
-        let project = |maps: &[Map]| {
-            maps.iter().map(|map| view.project(&self.fields, map).expect("a valid view")).collect()
-        };
+        Self { symmetries: self.project_maps(view, &self.symmetries), ..self.project_moves(view) }
+    }
+
+    /// The same without the symmetries.
+    fn project_moves(&self, view: &View) -> Self {
         Self {
             fields: view.fields().clone(),
-            moves: project(&self.moves),
+            moves: self.project_maps(view, &self.moves),
             starts: self.starts.iter().map(|start| view.show(&self.fields, start)).collect(),
-            symmetries: project(&self.symmetries),
+            symmetries: Vec::new(),
         }
+    }
+
+    fn project_maps(&self, view: &View, maps: &[Map]) -> Vec<Map> {
+        maps.iter().map(|map| view.project(&self.fields, map).expect("a valid view")).collect()
     }
 }

@@ -205,8 +205,7 @@ impl<E: Expansion> Goal for Packed<E> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = E::Key>>> {
-        let keys = SymmetricKeys::new(self.keys.fields(), Vec::new(), None);
-        Some(Box::new(Self::new(self.expansion.reversed()?, keys)))
+        Some(Box::new(Self::new(self.expansion.reversed()?, self.keys.without_symmetry())))
     }
 }
 

@@ -9,8 +9,10 @@ use strata_core::machine::cancel::CancelToken;
 use strata_core::space::{Dense, DenseShape, DenseVectors, Graph, Ranked, Stabilisers};
 
 use super::{
-    ClassGroup, Coordinates, Map, MoveNotation, Product, Share, Split, Values, View, Workload,
+    ClassGroup, Coordinates, Map, MoveNotation, Product, Share, Split, Values, View, Views,
+    Workload,
 };
+use crate::Encoding;
 
 /// No disk holds more bits than this.
 const MAX_RANKS: f64 = (1u64 << 50) as f64;
@@ -25,6 +27,7 @@ pub struct PlainDense {
     pub graph: Graph,
     /// An upper bound.
     pub states: f64,
+    pub encoding: Encoding,
     pub classes: Option<ClassGroup>,
     pub notation: Arc<dyn MoveNotation>,
 }
@@ -63,15 +66,23 @@ impl PlainDense {
         groups.dedup();
         groups.extend(groups.is_empty().then(Vec::new));
         let products = groups.iter().filter_map(|group| self.product_under(group));
-        products.min_by(|a, b| a.split.nanos.total_cmp(&b.split.nanos))
+        self.workload(1).best(products.collect(), |product| &product.split)
+    }
+
+    fn workload(&self, symmetry_order: usize) -> Workload {
+        Workload {
+            states: self.states,
+            moves: self.space.moves.len(),
+            symmetry_order,
+            encoding: self.encoding,
+        }
     }
 
     fn product_under(&self, symmetries: &[Map]) -> Option<Product> {
         let Coordinates { fields, moves, .. } = &self.space;
-        let shares = |size: u32| {
-            let share = |rows, columns| Share { rows, columns, is_symmetric: true };
-            vec![share(size.into(), 1.0), share(1.0, size.into())]
-        };
+        let workload = self.workload(symmetries.len().max(1));
+        let places = if workload.is_compact() { 3 } else { 2 };
+        let shares = |size: u32| Share::of_whole(size.into())[..places].to_vec();
         let parts: Vec<Vec<Share>> = self.sizes().map(shares).collect();
         let images =
             |at: usize| symmetries.iter().map(move |map| map.from[at] as usize).chain([at]);
@@ -81,26 +92,26 @@ impl PlainDense {
                 (first..fields.len()).filter(|&at| images(at).min() == Some(first)).collect()
             })
             .collect();
-        let symmetry_order = symmetries.len().max(1);
-        let workload = Workload { states: self.states, moves: moves.len(), symmetry_order };
-        let split = Split::cheapest(&parts, &linked, workload)?;
+        let mut splits = Split::candidates(&parts, &linked, workload);
+        splits.retain(Split::fits);
+        let split = workload.best(splits, |split| split)?;
 
-        let [row, column] = [0, 1].map(|share| {
+        let [row, column, block] = [0, 1, 2].map(|share| {
             View::new(fields, |at, value| if split.shares[at] == share { value } else { 0 })
         });
+        let views = Views { row, block, column };
         let fair_bits =
             FEW_BITS.max(MAX_ROW_OVERHEAD * self.sizes().map(f64::from).product::<f64>());
         let is_injective = moves.iter().all(|map| map.inverse(fields).is_some());
-        // A coordinate with one value is in neither view, so it cannot forbid a move there.
+        // A coordinate with one value is in no view, so it cannot forbid a move there.
         let is_hidden = |at: usize| {
             fields.size(at) == 1 && moves.iter().any(|map| map.values[fields.first_code(at)] != 0)
         };
         let has_rows = is_injective && !(0..fields.len()).any(is_hidden);
-        let symmetries = if split.symmetry_order > 1 { symmetries.to_vec() } else { Vec::new() };
-        (has_rows && split.bits() <= fair_bits && Product::fits(&row, &column)).then(|| Product {
+        let symmetries = if split.symmetry_order() > 1 { symmetries.to_vec() } else { Vec::new() };
+        (has_rows && split.bits() <= fair_bits && views.fit()).then(|| Product {
             space: Coordinates { symmetries, ..self.space.clone() },
-            row,
-            column,
+            views,
             split,
             rules: None,
             classes: self.classes.clone(),

@@ -5,68 +5,43 @@ use std::sync::Arc;
 
 use strata_core::rank::shuffle::Shuffle;
 use strata_core::space::{
-    ColumnMaps, DenseVectors, Edge, EdgeTable, Layout, RowMaps, RowSymmetry, Rows, Stabilisers,
-    Wide,
+    DenseVectors, Edge, EdgeTable, Layout, RowMaps, RowSymmetry, Rows, Stabilisers, Wide,
 };
 
 use super::columns::Columns;
+use super::composer::Composer;
+use super::fibres::Fibres;
+use super::pull_maps::PullMaps;
 use super::row_classes::{NO_EDGE, RowClasses};
-use super::{
-    BitFields, ClassGroup, Coordinates, FORBIDDEN, LeastImage, Map, MoveNotation, Values, View,
-};
+use super::{ClassGroup, Coordinates, FORBIDDEN, LeastImage, Map, MoveNotation, Values, Views};
 
-/// Puts a row key and a column together.
-pub struct Composer {
-    coordinates: Vec<ComposedCoordinate>,
+/// The blocks or the columns: all their values, and which of them each row has.
+pub struct Axis {
+    pub values: Columns,
+    pub fibres: Fibres,
 }
 
-struct ComposedCoordinate {
-    /// Its place in the row key and in the column, if they show anything of it.
-    places: [Option<usize>; 2],
-    /// For each value that the row key shows, the values of the coordinate with what the column
-    /// shows of each, ascending.
-    values: Vec<Vec<(u32, u32)>>,
-}
-
-impl Composer {
-    pub fn new(fields: &BitFields, row: &View, column: &View) -> Self {
-        let coordinate = |at: usize| {
-            let [rows, columns] = [row, column].map(|view| view.shown_by_value(fields, at));
-            let mut values =
-                vec![Vec::new(); rows.iter().max().map_or(0, |&most| most as usize + 1)];
-            for (value, (&row, &column)) in (0..).zip(rows.iter().zip(columns)) {
-                values[row as usize].push((value, column));
-            }
-            ComposedCoordinate { places: [row.place_of(at), column.place_of(at)], values }
-        };
-        Self { coordinates: (0..fields.len()).map(coordinate).collect() }
+impl Axis {
+    fn values_at(&self, row: usize, place: u64) -> Values {
+        self.values.values(self.fibres.column(row, place as usize))
     }
 
-    /// The state with this row key and this column. Where the two disagree, the row key decides.
-    pub fn compose(&self, row_key: &[u32], column: &[u32]) -> Values {
-        let value = |ComposedCoordinate { places, values }: &ComposedCoordinate| {
-            let values = &values[places[0].map_or(0, |place| row_key[place] as usize)];
-            let shown = places[1].map_or(0, |place| column[place]);
-            let in_order = values.get(shown as usize).filter(|pair| pair.1 == shown);
-            in_order.or_else(|| values.iter().find(|pair| pair.1 == shown)).unwrap_or(&values[0]).0
-        };
-        self.coordinates.iter().map(value).collect()
+    fn place_of(&self, row: usize, key: Wide<4>) -> Option<u64> {
+        Some(self.fibres.place_in(row, self.values.column_of(key)?)? as u64)
     }
 }
 
 pub struct ProductRows {
     pub space: Coordinates,
-    pub row: View,
-    pub column: View,
+    pub views: Views,
     pub composer: Composer,
     pub notation: Arc<dyn MoveNotation>,
     /// The group under which classes are counted, if they are.
     pub class_group: Option<ClassGroup>,
     pub rows: RowClasses,
-    pub columns: Columns,
-    pub maps: ColumnMaps,
-    /// The number of the column map for each move and symmetry.
-    pub map_numbers: Vec<u16>,
+    pub blocks: Axis,
+    pub columns: Axis,
+    pub pulls: PullMaps,
     /// The action on row keys of the symmetries that reduce the rows, and of those of `class_group`.
     pub least: Option<LeastImage>,
     pub row_group: Option<LeastImage>,
@@ -76,20 +51,34 @@ pub struct ProductRows {
 
 impl ProductRows {
     fn row_bits(&self) -> u64 {
-        64 * self.maps.row_words() as u64
+        64 * self.pulls.maps.row_words() as u64
+    }
+
+    fn block_bits(&self) -> u64 {
+        64 * self.pulls.maps.block_words() as u64
     }
 
     fn row_key(&self, row: usize) -> Values {
-        self.row.fields().unpack_words(self.rows.key(row))
+        self.views.row.fields().unpack_words(self.rows.key(row))
     }
 
     fn state(&self, bit: u64) -> Values {
-        let (row, column) = (bit / self.row_bits(), bit % self.row_bits());
-        self.composer.compose(&self.row_key(row as usize), &self.columns.values(column as usize))
+        self.state_in(&self.row_key((bit / self.row_bits()) as usize), bit)
+    }
+
+    /// The state of a `bit` whose row has this key.
+    fn state_in(&self, row_key: &[u32], bit: u64) -> Values {
+        let (row, place) = ((bit / self.row_bits()) as usize, bit % self.row_bits());
+        let block = self.blocks.values_at(row, place / self.block_bits());
+        self.composer.compose([
+            row_key,
+            &block,
+            &self.columns.values_at(row, place % self.block_bits()),
+        ])
     }
 
     fn packed_row_key(&self, state: &[u32]) -> Wide<4> {
-        self.row.key(&self.space.fields, state)
+        self.views.row.key(&self.space.fields, state)
     }
 
     /// The bit of a state whose row key is the least of its class.
@@ -99,8 +88,10 @@ impl ProductRows {
 
     fn bit_in(&self, row_key: Wide<4>, state: &[u32]) -> Option<u64> {
         let row = self.rows.row_of(&bytemuck::cast::<_, [u64; 4]>(row_key))?;
-        let column = self.columns.column_of(self.column.key(&self.space.fields, state))?;
-        Some(row as u64 * self.row_bits() + column as u64)
+        let block = self.blocks.place_of(row, self.views.block.key(&self.space.fields, state))?;
+        let column =
+            self.columns.place_of(row, self.views.column.key(&self.space.fields, state))?;
+        Some(row as u64 * self.row_bits() + block * self.block_bits() + column)
     }
 
     /// For each other row key of the class of that of `state`, one symmetry that leads there.
@@ -120,12 +111,12 @@ impl ProductRows {
 
 impl Rows for ProductRows {
     fn layout(&self) -> Layout {
-        let (rows, row_words) = (self.rows.len() as u64, self.maps.row_words() as u64);
+        let (rows, row_words) = (self.rows.len() as u64, self.pulls.maps.row_words() as u64);
         Layout { rows: [rows; 2], row_words, bipartite: false }
     }
 
     fn row_maps(&self) -> RowMaps<'_> {
-        RowMaps::Columns(&self.maps)
+        RowMaps::Columns(&self.pulls.maps)
     }
 
     /// The starts are closed under symmetry, so each class of them has members in a stored row.
@@ -134,12 +125,19 @@ impl Rows for ProductRows {
     }
 
     fn edges(&self, _side: usize, row: u32, out: &mut Vec<Edge>) {
-        let (bits, order) = (self.rows.symmetry_bits, self.space.symmetry_order());
+        let (edges, order) = (self.rows.edges(row as usize), self.space.symmetry_order());
+        // Either the blocks or the columns have a single fibre.
+        let fibre =
+            self.blocks.fibres.of_row(row as usize) + self.columns.fibres.of_row(row as usize);
+        let numbers = &self.pulls.numbers[fibre * edges.len() * order..];
         let unpack = |(at, &edge): (usize, &u32)| {
-            let words = self.map_numbers[at * order + (edge & ((1 << bits) - 1)) as usize];
-            Edge { row: edge >> bits, shuffle: Shuffle { words, ..Shuffle::default() } }
+            let (row, symmetry) = self.rows.unpack(edge);
+            Edge {
+                row,
+                shuffle: Shuffle { words: numbers[at * order + symmetry], ..Shuffle::default() },
+            }
         };
-        let edges = self.rows.edges(row as usize).iter().enumerate();
+        let edges = edges.iter().enumerate();
         if self.rows.lacks_edges {
             out.extend(edges.filter(|&(_, &edge)| edge != NO_EDGE).map(unpack));
         } else {
@@ -218,8 +216,8 @@ impl DenseVectors for ProductRows {
             let row_key = self.row_key((bits[0] / row_bits) as usize);
             let symmetries = self.transversal(&self.state(bits[0]));
             let mut image = Values::new();
-            for column in bits.iter().map(|bit| (bit % row_bits) as usize) {
-                let state = self.composer.compose(&row_key, &self.columns.values(column));
+            for &bit in bits {
+                let state = self.state_in(&row_key, bit);
                 out.extend(self.notation.vector(&state));
                 for symmetry in &symmetries {
                     image.clear();
@@ -236,11 +234,11 @@ impl RowSymmetry for ProductRows {
         self.space.symmetry_order()
     }
 
-    fn weights(&self) -> &[u16] {
+    fn weights(&self, _side: usize) -> &[u16] {
         &self.rows.weights
     }
 
-    fn describe_class(&self, bit: u64) -> Vec<String> {
+    fn describe_class(&self, _side: usize, bit: u64) -> Vec<String> {
         let (Coordinates { fields, symmetries, .. }, state) = (&self.space, self.state(bit));
         let class: BTreeSet<Values> =
             symmetries.iter().map(|symmetry| symmetry.image(fields, &state).collect()).collect();
@@ -265,9 +263,9 @@ impl Stabilisers for ProductRows {
     fn are_trivial_in(&self, row: usize) -> bool {
         let Some(group) = &self.row_group else { return false };
         let row_key = self.row_key(row);
-        let mut keys: Vec<Wide<4>> = vec![self.row.fields().pack(&row_key)];
+        let mut keys: Vec<Wide<4>> = vec![self.views.row.fields().pack(&row_key)];
         if let Some(invert) = &self.class_group().invert {
-            let inverse = invert(&self.composer.compose(&row_key, &self.columns.values(0)));
+            let inverse = invert(&self.state_in(&row_key, row as u64 * self.row_bits()));
             keys.push(self.packed_row_key(&inverse));
         }
         group.canonicalise(&mut keys)[0].stabiliser == 1 && keys.get(1) != Some(&keys[0])

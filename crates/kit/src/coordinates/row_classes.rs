@@ -51,7 +51,7 @@ pub struct RowClasses {
     /// For each row and map: the row that it leads to, above the symmetry that gives that row's key.
     edges: Mapped<u32>,
     edges_per_row: usize,
-    pub symmetry_bits: u32,
+    symmetry_bits: u32,
     /// False if no edge is [`NO_EDGE`].
     pub lacks_edges: bool,
     /// The size of each row's class. Empty without symmetry.
@@ -93,6 +93,12 @@ impl RowClasses {
 
     pub fn key(&self, row: usize) -> &[u64] {
         &self.keys[row * self.key_words..][..self.key_words]
+    }
+
+    /// The row that an `edge` leads to, and the symmetry that gives that row's key.
+    #[inline(always)]
+    pub fn unpack(&self, edge: u32) -> (u32, usize) {
+        (edge >> self.symmetry_bits, (edge & ((1 << self.symmetry_bits) - 1)) as usize)
     }
 
     #[inline(always)]

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use strata_core::space::{Key, Tally};
 
+use super::coset_keys::CosetKeys;
 use super::symmetries::Least;
-use super::{BitFields, ClassGroup, LeastImage, Map, Values};
+use super::{BitFields, ClassGroup, LeastImage, Map, Transform, Values, View};
 
 pub struct SymmetricKeys {
     fields: BitFields,
@@ -15,6 +16,7 @@ pub struct SymmetricKeys {
     least: Option<LeastImage>,
     /// The group whose classes a count reports. It contains the symmetries of the search.
     counted: Option<ClassGroup>,
+    cosets: Option<CosetKeys>,
 }
 
 impl SymmetricKeys {
@@ -22,7 +24,19 @@ impl SymmetricKeys {
     pub fn new(fields: &BitFields, symmetries: Vec<Map>, counted: Option<ClassGroup>) -> Self {
         let least = (!symmetries.is_empty()).then(|| LeastImage::new(fields, &symmetries));
         let partial = (0..symmetries.len()).filter(|&at| symmetries[at].is_partial()).collect();
-        Self { fields: fields.clone(), symmetries, partial, least, counted }
+        Self { fields: fields.clone(), symmetries, partial, least, counted, cosets: None }
+    }
+
+    /// The keys of cosets, whose representatives `normalise` gives. All states of a coset must look
+    /// alike under `mask`, and the symmetries must map cosets to cosets.
+    pub fn of_cosets(self, normalise: Transform, mask: View) -> Self {
+        let cosets = CosetKeys::new(&self.fields, &self.symmetries, normalise, mask);
+        Self { cosets: Some(cosets), least: None, ..self }
+    }
+
+    pub fn without_symmetry(&self) -> Self {
+        let cosets = self.cosets.as_ref().map(CosetKeys::without_symmetry);
+        Self { cosets, ..Self::new(&self.fields, Vec::new(), None) }
     }
 
     pub fn fields(&self) -> &BitFields {
@@ -39,7 +53,18 @@ impl SymmetricKeys {
     /// clears any payload.
     #[inline(always)]
     pub fn canonicalise<K: Key>(&self, keys: &mut [K]) -> Vec<Least> {
-        self.least.as_ref().map(|least| least.canonicalise(keys)).unwrap_or_default()
+        self.least_images(keys, false)
+    }
+
+    #[inline(always)]
+    fn least_images<K: Key>(&self, keys: &mut [K], are_canonical: bool) -> Vec<Least> {
+        match (&self.cosets, &self.least) {
+            (Some(cosets), _) => {
+                cosets.canonicalise(&self.fields, &self.symmetries, keys, are_canonical)
+            }
+            (None, Some(least)) => least.canonicalise(keys),
+            (None, None) => Vec::new(),
+        }
     }
 
     /// The numbers of the symmetries that map one state to another.
@@ -58,7 +83,11 @@ impl SymmetricKeys {
     /// The states of the class of `state`.
     pub fn class(&self, state: Values) -> BTreeSet<Values> {
         let images = self.symmetries.iter().map(|map| map.image(&self.fields, &state).collect());
-        images.chain([state.clone()]).collect()
+        let normalise = |image: Values| match &self.cosets {
+            Some(cosets) => (cosets.normalise)(&image),
+            None => image,
+        };
+        images.map(normalise).chain([state.clone()]).collect()
     }
 
     /// By the orbit-stabiliser theorem, the size of a class is the number of symmetries divided by
@@ -66,11 +95,11 @@ impl SymmetricKeys {
     #[inline(never)]
     pub fn tally<K: Key>(&self, keys: &[K]) -> Tally {
         let mut sum = Tally { states: keys.len() as u64, classes: keys.len() as u64 };
-        if let Some(least) = &self.least {
+        if !self.symmetries.is_empty() {
             let order = self.symmetries.len() as u64;
             let size =
                 |stabiliser| if stabiliser == 1 { order } else { order / u64::from(stabiliser) };
-            let found = least.canonicalise(&mut keys.to_vec());
+            let found = self.least_images(&mut keys.to_vec(), true);
             sum.states = found.iter().map(|found| size(found.stabiliser)).sum();
         }
         if let Some(group) = &self.counted {

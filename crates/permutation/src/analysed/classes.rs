@@ -8,6 +8,7 @@ use strata_kit::coordinates::{ClassGroup, LeastImage, Map, SymmetricKeys, Transf
 use strata_kit::{Classes, Encoding};
 
 use crate::analysed::Analysed;
+use crate::model::cosets::Cosets;
 use crate::model::fields::Fields;
 use crate::model::{Symmetry, contents};
 use crate::symmetry::{SymmetryGroup, rotations};
@@ -24,7 +25,27 @@ impl Analysed {
     }
 
     pub fn may_use_symmetry(&self) -> bool {
-        self.options.symmetry && self.cosets().is_none()
+        self.options.symmetry
+            && (self.cosets().is_none() || self.options.encoding == Encoding::Compact)
+    }
+
+    /// The numbers of the symmetries that map cosets to cosets. Empty if there is only the identity, or
+    /// if neither the search nor its classes need them.
+    pub fn coset_symmetries(&self) -> &[usize] {
+        self.derived.coset_symmetries.get_or_init(|| {
+            let is_needed = self.may_use_symmetry() || self.options.classes.is_some();
+            let Some(cosets) = self.cosets().filter(|_| is_needed) else { return Vec::new() };
+            let all = &self.symmetry_group(false).elements;
+            let kept = Vec::from_iter((0..all.len()).filter(|&at| cosets.are_kept_by(&all[at])));
+            if kept.len() > 1 { kept } else { Vec::new() }
+        })
+    }
+
+    pub fn coset_symmetry_elements(&self) -> Vec<Symmetry> {
+        self.coset_symmetries()
+            .iter()
+            .map(|&at| self.symmetry_group(false).elements[at].clone())
+            .collect()
     }
 
     /// The memory that the symmetries take which have been found so far, with their tables.
@@ -58,9 +79,15 @@ impl Analysed {
         if !self.may_use_symmetry() {
             return Vec::new();
         }
-        let (rotations, codes) =
-            (rotations::symmetries(self, has_goals), Fields::new(self).codes());
+        let codes = Fields::new(self).codes();
         let fits = |order| LeastImage::entries(codes, order) <= MAX_SEARCH_ENTRIES;
+        if self.cosets().is_some() {
+            let is_used = !has_goals
+                && fits(2)
+                && (fits(self.coset_symmetries().len()) || self.coset_coordinates().is_some());
+            return if is_used { self.coset_symmetry_elements() } else { Vec::new() };
+        }
+        let rotations = rotations::symmetries(self, has_goals);
         if self.options.encoding == Encoding::Rotations || !fits(2) {
             return rotations;
         }
@@ -80,19 +107,25 @@ impl Analysed {
         has_goals: bool,
     ) -> SymmetricKeys {
         let counted = if has_goals { None } else { self.class_group(fields) };
-        SymmetricKeys::new(fields, self.maps_of(fields, symmetries), counted)
+        let keys = SymmetricKeys::new(fields, self.maps_of(fields, symmetries), counted);
+        let Some(masked) = self.cosets().map(Cosets::least_values) else { return keys };
+        keys.of_cosets(
+            self.normalisation(fields),
+            fields.view(|_, value| masked[usize::from(value)]),
+        )
     }
 
     /// The group of the classes that the definition asks for.
     pub fn class_group(&self, fields: &Fields) -> Option<ClassGroup> {
         let classes = self.options.classes?;
-        let mut symmetries = self.symmetry_group(false).elements.clone();
-        symmetries
-            .retain(|symmetry| self.cosets().is_none_or(|cosets| cosets.are_kept_by(symmetry)));
+        let symmetries = match self.cosets() {
+            Some(_) => &self.coset_symmetry_elements(),
+            None => &self.symmetry_group(false).elements,
+        };
         Some(ClassGroup {
             invert: (classes == Classes::SymmetryAndInverse).then(|| self.inversion(fields)),
             normalise: self.cosets().map(|_| self.normalisation(fields)),
-            ..ClassGroup::new(fields, self.maps_of(fields, &symmetries))
+            ..ClassGroup::new(fields, self.maps_of(fields, symmetries))
         })
     }
 

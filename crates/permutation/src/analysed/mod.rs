@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use num_bigint::BigUint;
 use strata_kit::{Classes, Definition, Encoding};
 
+use crate::coset_coordinates::CosetCoordinates;
 use crate::model::cosets::Cosets;
 use crate::model::{Puzzle, State, Value};
 use crate::notation;
@@ -46,6 +47,8 @@ struct Derived {
     reaches_whole_cosets: OnceLock<bool>,
     /// The symmetries of a search without goals, and with them.
     symmetry_groups: [OnceLock<SymmetryGroup>; 2],
+    coset_symmetries: OnceLock<Vec<usize>>,
+    coset_coordinates: OnceLock<Option<Arc<CosetCoordinates>>>,
     numbering: OnceLock<Numbering>,
 }
 
@@ -70,6 +73,19 @@ impl Analysed {
 
     pub fn theory(&self) -> &Theory {
         self.derived.theory.get_or_init(|| Theory::new(self, self.options.memory))
+    }
+
+    /// The coordinates of the cosets, if the states are cosets that have some.
+    pub fn coset_coordinates(&self) -> Option<&Arc<CosetCoordinates>> {
+        self.derived
+            .coset_coordinates
+            .get_or_init(|| CosetCoordinates::new(self).map(Arc::new))
+            .as_ref()
+    }
+
+    /// The memory of those, if they have been made.
+    pub fn coset_bytes(&self) -> u64 {
+        self.derived.coset_coordinates.get().into_iter().flatten().map(|made| made.bytes()).sum()
     }
 
     pub fn write(&self, state: &[Value]) -> String {

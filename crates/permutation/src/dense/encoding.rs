@@ -36,10 +36,20 @@ pub trait StateEncoding: Stabilisers + Sized {
 
     fn state(&self, bit: u64) -> State;
 
-    /// The inverse of [`state`](Self::state), if any bit stands for `state`.
+    /// Under symmetry: the states in other rows for which the bit of `state` also stands.
+    fn other_states(&self, _state: &[Value]) -> Vec<State> {
+        Vec::new()
+    }
+
+    /// The bit that stands for `state`, if any does.
     fn bit(&self, state: &[Value]) -> Option<u64>;
 
     fn classes(&self) -> Option<&StateClasses>;
+
+    /// Whether only the identity fixes any state of `row`, if the encoding can tell that of its rows.
+    fn has_trivial_stabilisers(&self, _row: usize) -> Option<bool> {
+        None
+    }
 
     fn as_stabilisers(&self) -> Option<&dyn Stabilisers> {
         self.classes().map(|_| self as &dyn Stabilisers)
@@ -55,7 +65,11 @@ macro_rules! by_states {
             }
 
             fn append_states(&self, _side: usize, bits: &[u64], out: &mut Vec<u32>) {
-                out.extend(bits.iter().flat_map(|&bit| self.puzzle().vector(&self.state(bit))));
+                for state in bits.iter().map(|&bit| self.state(bit)) {
+                    out.extend(self.puzzle().vector(&state));
+                    let others = self.other_states(&state);
+                    out.extend(others.iter().flat_map(|other| self.puzzle().vector(other)));
+                }
             }
         }
 
@@ -66,6 +80,14 @@ macro_rules! by_states {
 
             fn order(&self, bit: u64) -> u64 {
                 self.classes().map_or(1, |classes| classes.stabiliser_order(&self.state(bit)))
+            }
+
+            fn can_skip_rows(&self) -> bool {
+                self.has_trivial_stabilisers(0).is_some()
+            }
+
+            fn are_trivial_in(&self, row: usize) -> bool {
+                self.has_trivial_stabilisers(row) == Some(true)
             }
         }
     };

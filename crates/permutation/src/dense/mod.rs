@@ -2,13 +2,21 @@
 //! on the puzzle alone.
 
 mod chain_ranking;
+mod cosets;
 mod decomposition;
 mod encoding;
 mod product;
 mod ranked;
 mod row_count;
+mod row_plan;
+mod row_symmetry;
 mod rows;
 mod shares;
+mod splits;
+#[cfg(test)]
+mod tests;
+mod twins;
+mod views;
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,48 +26,92 @@ use strata_core::machine::Resources;
 use strata_core::machine::cancel::CancelToken;
 use strata_core::space::{Dense, DenseShape};
 use strata_kit::Encoding;
+use strata_kit::coordinates::{Footprint, Product};
 use strata_kit::instance::DenseEncoding;
 
 use crate::analysed::Analysed;
-use crate::dense::chain_ranking::ChainRanking;
-use crate::dense::product::Candidate;
-use crate::dense::ranked::Arrangements;
-use crate::dense::rows::{FEW_BITS, MAX_BITS_PER_STATE, PermutationRows};
-use crate::dense::shares::arrangements;
+use crate::model::fields::Fields;
+use chain_ranking::ChainRanking;
+use ranked::Arrangements;
+use row_plan::{FEW_BITS, MAX_BITS_PER_STATE, RowPlan};
+use rows::PermutationRows;
+pub use shares::placements;
+use splits::Splitter;
+pub use splits::linked_orbits;
+
+/// No larger space has rows.
+const MAX_STATES: f64 = (1u64 << 56) as f64;
+
+enum Choice {
+    Coordinates(Box<Product>),
+    /// Rows of piece orders if they are full enough, and otherwise ranks.
+    PieceOrders(Arc<RowPlan>),
+    Nothing,
+}
 
 #[derive(Clone)]
 pub struct Encodings {
     puzzle: Analysed,
-    candidate: Arc<OnceLock<Option<Candidate>>>,
+    choice: Arc<OnceLock<Choice>>,
+}
+
+/// An upper bound on the states, unless they are too many for rows.
+fn states_for_rows(puzzle: &Analysed) -> Option<f64> {
+    puzzle.states_at_most()?.to_f64().filter(|&states| states <= MAX_STATES)
 }
 
 impl Encodings {
     pub fn new(puzzle: Analysed) -> Self {
-        Self { puzzle, candidate: Arc::default() }
+        Self { puzzle, choice: Arc::default() }
     }
 
     /// The order of the symmetry group that the chosen encoding uses.
     pub fn symmetry_order(&self) -> usize {
-        self.candidate().map_or(1, |candidate| candidate.symmetries.len().max(1))
-    }
-
-    /// Rows of coordinates, if they are full enough and faster than rows of piece orders.
-    fn candidate(&self) -> Option<&Candidate> {
-        self.candidate.get_or_init(|| self.choose_candidate()).as_ref()
-    }
-
-    fn choose_candidate(&self) -> Option<Candidate> {
-        if self.puzzle.options.encoding == Encoding::Rotations {
-            return None;
+        match self.choice() {
+            Choice::Coordinates(product) => product.space.symmetry_order(),
+            Choice::PieceOrders(plan) => plan.shape().map_or(1, |shape| shape.symmetry_order),
+            Choice::Nothing => 1,
         }
-        let candidate = Candidate::choose(&self.puzzle)?;
-        let states = self.puzzle.states_at_most()?.to_f64()?;
-        let is_full_enough = candidate.split.bits() <= FEW_BITS.max(MAX_BITS_PER_STATE * states);
-        let is_faster = || {
-            let rival = PermutationRows::count_nanos(&self.puzzle, arrangements(&self.puzzle));
-            rival.is_none_or(|nanos| candidate.split.nanos < nanos)
+    }
+
+    fn choice(&self) -> &Choice {
+        self.choice.get_or_init(|| self.choose())
+    }
+
+    fn choose(&self) -> Choice {
+        let (puzzle, product) = (&self.puzzle, self.product().map(Box::new));
+        if puzzle.cosets().is_some() {
+            return product.map_or(Choice::Nothing, Choice::Coordinates);
+        }
+        let plan = Arc::new(RowPlan::new(puzzle));
+        let is_better = |product: &Product| {
+            if puzzle.options.encoding != Encoding::Compact {
+                let rival = plan.nanos_if_full(shares::arrangements(puzzle));
+                return rival.is_none_or(|nanos| product.split.nanos() < nanos);
+            }
+            let rival = plan.footprint().map(|footprint| (false, footprint));
+            let both = rival.into_iter().chain([(true, product.split.footprint())]);
+            Footprint::best(both.collect(), |pair| pair.1).is_some_and(|best| best.0)
         };
-        (self.puzzle.cosets().is_some() || is_full_enough && is_faster()).then_some(candidate)
+        match product {
+            Some(product) if is_better(&product) => Choice::Coordinates(product),
+            _ => Choice::PieceOrders(plan),
+        }
+    }
+
+    /// Rows of coordinates, if they are full enough or the only rows.
+    fn product(&self) -> Option<Product> {
+        let puzzle = &self.puzzle;
+        let states =
+            states_for_rows(puzzle).filter(|_| puzzle.options.encoding != Encoding::Rotations)?;
+        if let Some(product) = cosets::product(puzzle, states) {
+            return Some(product);
+        }
+        let fields = Fields::of_states(puzzle, &puzzle.starts);
+        let candidate = Splitter::new(puzzle, &fields, states)?.choose()?;
+        let is_full_enough = candidate.split.bits() <= FEW_BITS.max(MAX_BITS_PER_STATE * states);
+        (is_full_enough || puzzle.cosets().is_some())
+            .then(|| product::product(puzzle, fields, candidate))
     }
 
     /// The encoding for puzzles whose rows would be mostly empty: ranking by the stabiliser chain if
@@ -74,21 +126,21 @@ impl Encodings {
 
 impl DenseEncoding for Encodings {
     fn build(&self, resources: Resources, cancel: &CancelToken) -> Result<Option<Dense>> {
-        match self.candidate() {
-            Some(candidate) => candidate.product(&self.puzzle).build(resources, cancel),
-            None if self.puzzle.cosets().is_some() => Ok(None),
-            None => Ok(match PermutationRows::new(&self.puzzle, resources, cancel)? {
+        match self.choice() {
+            Choice::Coordinates(product) => product.clone().build(resources, cancel),
+            Choice::PieceOrders(plan) => Ok(match PermutationRows::new(plan, resources, cancel)? {
                 Some(rows) => Some(Dense::Rows(Box::new(rows))),
                 None => self.ranked(),
             }),
+            Choice::Nothing => Ok(None),
         }
     }
 
     fn shape(&self, _resources: Resources) -> Result<Option<DenseShape>> {
-        Ok(match self.candidate() {
-            Some(candidate) => Some(candidate.product(&self.puzzle).shape()),
-            None if self.puzzle.cosets().is_some() => None,
-            None => PermutationRows::shape(&self.puzzle).or_else(|| Some(self.ranked()?.shape())),
+        Ok(match self.choice() {
+            Choice::Coordinates(product) => Some(product.shape()),
+            Choice::PieceOrders(plan) => plan.shape().or_else(|| Some(self.ranked()?.shape())),
+            Choice::Nothing => None,
         })
     }
 }

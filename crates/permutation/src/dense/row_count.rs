@@ -10,6 +10,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxBuildHasher;
 
 use super::decomposition::Decomposition;
+use super::row_symmetry::{RowSymmetry, canonicalise};
 use crate::analysed::Analysed;
 use crate::model::{Move, State};
 
@@ -22,6 +23,9 @@ const FIRST_STEPS: usize = 1 << 11;
 const MAX_SLOT_STEPS: usize = 1 << 23;
 const MAX_STEPS: usize = 1 << 17;
 
+/// The row keys whose stabilisers are sampled.
+const STABILISER_SAMPLES: usize = 1 << 11;
+
 /// The factor by which an estimate may be wrong.
 const TOLERANCE: f64 = 1.3;
 
@@ -30,24 +34,38 @@ struct Walk<'a> {
     moves: &'a [Move],
     random: fastrand::Rng,
     row_key: State,
+    next: State,
 }
 
 impl Walk<'_> {
+    /// The walk stays in place at random, and whenever its move is forbidden. That makes its
+    /// stationary distribution uniform over the row keys.
+    fn step(&mut self) {
+        let (model, at) = (&*self.puzzle.model, self.random.usize(..=self.moves.len()));
+        if let Some(action) = self.moves.get(at)
+            && !self.puzzle.is_blocked(&self.row_key, at)
+        {
+            model.apply_into(&self.row_key, action, &mut self.next);
+            if model.illegal_slot(&self.next).is_none() {
+                std::mem::swap(&mut self.row_key, &mut self.next);
+            }
+        }
+    }
+
+    /// By Burnside's lemma, the share of the row keys that are the least of their class.
+    fn share_of_least(&mut self, symmetries: &[RowSymmetry]) -> f64 {
+        let stabiliser = |_| {
+            self.step();
+            canonicalise(&self.puzzle.model, symmetries, &mut self.row_key.clone()).1
+        };
+        let sum: usize = (0..STABILISER_SAMPLES).map(stabiliser).sum();
+        sum as f64 / (STABILISER_SAMPLES * symmetries.len()) as f64
+    }
+
     /// Takes `steps` more steps, and returns the hashes of the visited row keys in ascending order.
     fn visit(&mut self, steps: usize) -> Vec<u64> {
-        let (model, mut next) = (&*self.puzzle.model, State::new());
         let step = |_| {
-            // The walk stays in place at random, and whenever its move is forbidden. That makes its
-            // stationary distribution uniform over the rows.
-            let at = self.random.usize(..=self.moves.len());
-            if let Some(action) = self.moves.get(at)
-                && !self.puzzle.is_blocked(&self.row_key, at)
-            {
-                model.apply_into(&self.row_key, action, &mut next);
-                if model.illegal_slot(&next).is_none() {
-                    std::mem::swap(&mut self.row_key, &mut next);
-                }
-            }
+            self.step();
             FxBuildHasher.hash_one(&self.row_key)
         };
         let mut hashes: Vec<u64> = (0..steps).map(step).collect();
@@ -56,21 +74,23 @@ impl Walk<'_> {
     }
 }
 
-/// Estimates the number of rows, erring on the high side. `None` if the number is above `range`.
-/// The start of `range` must be the number of rows if every row were full.
+/// Estimates the number of rows, erring on the high side. `None` if the number of row keys is above
+/// `range`, whose start must be their number if every row were full.
 pub fn estimate(
     puzzle: &Analysed,
     decomposition: &Decomposition,
+    symmetries: &[RowSymmetry],
     range: RangeInclusive<usize>,
 ) -> Option<usize> {
     let moves: Vec<Move> =
         puzzle.moves.actions.iter().map(|action| decomposition.on_row_keys(action)).collect();
-    let start = decomposition.decompose(&puzzle.model, &puzzle.starts[0]).0;
+    let start = decomposition.row_key(&puzzle.model, &puzzle.starts[0]);
     let mut walks = [1, 2].map(|seed| Walk {
         puzzle,
         moves: &moves,
         random: fastrand::Rng::with_seed(seed),
-        row_key: start.to_vec(),
+        row_key: start.clone(),
+        next: State::new(),
     });
     // Burn-in: the first steps depend on the start, and are discarded.
     walks.iter_mut().for_each(|walk| drop(walk.visit(FIRST_STEPS)));
@@ -99,5 +119,7 @@ pub fn estimate(
             [full_rows, 2.0 * full_rows].into_iter().find(|&exact| rows <= exact * TOLERANCE);
         exact.unwrap_or(rows * TOLERANCE)
     };
-    (rows / TOLERANCE <= *range.end() as f64).then(|| (rows.ceil() as usize).min(*range.end()))
+    let share = if symmetries.is_empty() { 1.0 } else { walks[0].share_of_least(symmetries) };
+    let most = *range.end() as f64;
+    (rows / TOLERANCE <= most).then(|| (rows.min(most) * share).ceil() as usize)
 }

@@ -1,144 +1,53 @@
-//! Permutation puzzles for the dense engine: one row for each reachable row key (see
-//! [`Decomposition`]), and the edges between the rows.
+//! Permutation puzzles for the dense engine: one row for each class of reachable row keys (see
+//! [`Decomposition`](super::decomposition::Decomposition)), and the edges between the rows.
 
-use std::ops::{Range, RangeInclusive};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use num_traits::ToPrimitive;
 use strata_core::error::{Error, Result};
 use strata_core::group::OrderedSet;
 use strata_core::machine::Resources;
 use strata_core::machine::cancel::CancelToken;
-use strata_core::rank::shuffle::Shuffles;
 use strata_core::space::{
-    DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Graph, Layout, RowKind, RowMaps, Rows,
-    Stabilisers,
+    DenseVectors, Edge, EdgeTable, Graph, Layout, RowMaps, RowSymmetry, Rows, Stabilisers,
 };
-use strata_kit::coordinates::ACTIVE_LAYERS;
 
-use super::decomposition::Decomposition;
 use super::encoding::{StateClasses, StateEncoding, by_states};
-use super::row_count;
+use super::row_plan::{RowPlan, key_bytes};
+use super::row_symmetry::canonicalise;
 use crate::analysed::Analysed;
 use crate::model::{Move, State, Value};
 
-const MAX_ROWS: usize = 1 << 23;
-
-/// The fewest states in a row for which rows pay off. Finding one edge costs at least as much as
-/// generating this many successors in the sorted engine.
-const MIN_ROW_STATES: u32 = 256;
-
-/// Rows are used if they take at most `MAX_BITS_PER_STATE` bits per state, or at most `FEW_BITS` in
-/// total.
-pub const MAX_BITS_PER_STATE: f64 = 96.0;
-pub const FEW_BITS: f64 = (1 << 25) as f64;
-
-/// The time to find one edge, and what each slot adds to it. Measured on pancakes and cubes.
-const EDGE_NANOS: f64 = 150.0;
-const SLOT_NANOS: f64 = 8.0;
-
-/// The time of a pull, and what each word adds to it.
-const PULL_NANOS: f64 = 10.0;
-const WORD_NANOS: f64 = 0.5;
-
 pub struct PermutationRows {
-    puzzle: Analysed,
-    decomposition: Decomposition,
-    shuffles: Shuffles,
+    plan: Arc<RowPlan>,
     row_keys: OrderedSet<Box<[Value]>>,
     table: EdgeTable,
+    /// The size of each row's class. Empty without symmetry.
+    weights: Vec<u16>,
     classes: Option<StateClasses>,
 }
 
-/// The range from the fewest rows that can hold the states to the most rows that are worth using.
-/// `None` if that range is empty.
-fn row_range(puzzle: &Analysed, shuffles: &Shuffles) -> Option<RangeInclusive<usize>> {
-    let states =
-        puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::INFINITY);
-    let least_rows = states / f64::from(shuffles.row_states());
-    let fair_bits =
-        if shuffles.row_states() < MIN_ROW_STATES { 0.0 } else { MAX_BITS_PER_STATE * states };
-    let most_rows = fair_bits.max(FEW_BITS) / (64 * shuffles.row_words()) as f64;
-    let most_rows = (most_rows as usize)
-        .min(MAX_ROWS)
-        .min(u32::MAX as usize / puzzle.moves.actions.len().max(1));
-    (least_rows <= most_rows as f64).then(|| least_rows.ceil() as usize..=most_rows)
-}
-
-/// The memory that `row_keys` row keys take: their own bytes, and about 80 more each for the hash
-/// table, the allocator and the sort.
-fn row_key_bytes(puzzle: &Analysed, row_keys: usize) -> u64 {
-    (row_keys * (puzzle.model.slots() * size_of::<Value>() + 80)) as u64
-}
-
-/// The inverses of the moves, and the layout of a row.
-fn lay_out(puzzle: &Analysed) -> (Vec<Move>, Decomposition, Shuffles) {
-    let inverses: Vec<Move> =
-        puzzle.moves.actions.iter().map(|action| puzzle.model.inverse(action)).collect();
-    let decomposition = Decomposition::new(puzzle, &inverses);
-    let shuffles = decomposition.shuffles(&inverses);
-    (inverses, decomposition, shuffles)
-}
-
-fn edge_nanos(puzzle: &Analysed) -> f64 {
-    EDGE_NANOS + SLOT_NANOS * puzzle.model.slots() as f64
-}
-
 impl PermutationRows {
-    /// The estimated time of a count, if the pieces have at most so many `arrangements`. `None` if
-    /// even full rows would be too many.
-    pub fn count_nanos(puzzle: &Analysed, arrangements: f64) -> Option<f64> {
-        let (_, _, shuffles) = lay_out(puzzle);
-        let most_rows = *row_range(puzzle, &shuffles)?.end() as f64;
-        let rows = (arrangements / f64::from(shuffles.row_states())).ceil().min(most_rows);
-        let pull = PULL_NANOS + WORD_NANOS * shuffles.row_words() as f64;
-        Some(rows * puzzle.moves.actions.len() as f64 * (edge_nanos(puzzle) + ACTIVE_LAYERS * pull))
-    }
-
-    /// The shape of what [`new`](Self::new) builds, from an estimate of the number of rows. Listing
-    /// them can take a minute.
-    pub fn shape(puzzle: &Analysed) -> Option<DenseShape> {
-        let (_, decomposition, shuffles) = lay_out(puzzle);
-        let rows = row_count::estimate(puzzle, &decomposition, row_range(puzzle, &shuffles)?)?;
-        let edges = rows * puzzle.moves.actions.len();
-        let edge_table = edges * size_of::<Edge>() + rows * size_of::<Range<u32>>();
-        let row_words = shuffles.row_words() as u64;
-        let layout = Layout { rows: [rows as u64; 2], row_words, bipartite: false };
-        let kind =
-            DenseKind::Rows { most_edges: puzzle.moves.actions.len(), kind: RowKind::Shuffles };
-        Some(DenseShape {
-            table_bytes: row_key_bytes(puzzle, rows) + edge_table as u64 + shuffles.bytes(),
-            build_nanos: edges as f64 * edge_nanos(puzzle),
-            tests_every_state: puzzle.options.classes.is_some(),
-            ..DenseShape::new(layout, kind)
-        })
-    }
-
     /// `None` if rows would be mostly empty. That depends on the puzzle alone, and not on `resources`.
     pub fn new(
-        puzzle: &Analysed,
+        plan: &Arc<RowPlan>,
         resources: Resources,
         cancel: &CancelToken,
     ) -> Result<Option<Self>> {
-        let model = &*puzzle.model;
-        let (inverses, decomposition, shuffles) = lay_out(puzzle);
-        let Some(most_rows) = row_range(puzzle, &shuffles).map(|rows| *rows.end()) else {
-            return Ok(None);
-        };
-
-        let row_keys =
-            puzzle.starts.iter().map(|start| decomposition.decompose(model, start).0).collect();
+        let RowPlan { puzzle, decomposition, symmetries, .. } = &**plan;
+        let (model, Some(most_rows)) = (&*puzzle.model, plan.most_rows()) else { return Ok(None) };
         let mut this = Self {
-            puzzle: puzzle.clone(),
-            decomposition,
-            shuffles,
-            row_keys,
+            plan: Arc::clone(plan),
+            row_keys: OrderedSet::default(),
             table: EdgeTable::default(),
+            weights: Vec::new(),
             classes: StateClasses::new(puzzle),
         };
-        let on_row_keys = |moves: &[Move]| {
-            moves.iter().map(|action| this.decomposition.on_row_keys(action)).collect()
-        };
-        let inverses: Vec<Move> = on_row_keys(&inverses);
+        this.row_keys =
+            puzzle.starts.iter().map(|start| this.least_row_key(start).0.into()).collect();
+        let on_row_keys =
+            |moves: &[Move]| moves.iter().map(|action| decomposition.on_row_keys(action)).collect();
+        let inverses: Vec<Move> = on_row_keys(&plan.inverses);
         // The inverse moves alone reach every row key, unless forbidden states block the way in a
         // directed graph.
         let blocked = puzzle.moves.graph == Graph::Directed && !model.illegal.is_empty();
@@ -159,16 +68,33 @@ impl PermutationRows {
             }
         }
         this.sort();
+        if !symmetries.is_empty() {
+            let stabiliser = |key: &[Value]| canonicalise(model, symmetries, &mut key.to_vec()).1;
+            this.weights = this
+                .row_keys
+                .iter()
+                .map(|key| (symmetries.len() / stabiliser(key)) as u16)
+                .collect();
+        }
         Ok(Some(this))
+    }
+
+    /// The least row key of the class of `state`, and the number of a symmetry that gives it.
+    fn least_row_key(&self, state: &[Value]) -> (State, usize) {
+        let RowPlan { puzzle, decomposition, symmetries, .. } = &*self.plan;
+        let mut row_key = decomposition.row_key(&puzzle.model, state);
+        let (symmetry, _) = canonicalise(&puzzle.model, symmetries, &mut row_key);
+        (row_key, symmetry)
     }
 
     /// Lists the incoming edges of the next unprocessed row, and adds the new row keys that it
     /// finds.
     fn expand_next_row(&mut self, inverses: &[Move], forward: &[Move]) {
-        let (model, row_key) = (&*self.puzzle.model, self.row_keys[self.table.spans.len()].clone());
+        let RowPlan { puzzle, decomposition, symmetries, shuffles, .. } = &*self.plan;
+        let (model, row_key) = (&*puzzle.model, self.row_keys[self.table.spans.len()].clone());
         let mut counts = [0; 3];
         let member = |&value: &Value| {
-            let (class, _) = self.decomposition.class_of[model.split(value).0]?;
+            let (class, _) = decomposition.class_of[model.split(value).0]?;
             counts[class] += 1;
             Some((class, counts[class] - 1))
         };
@@ -177,20 +103,24 @@ impl PermutationRows {
         let mut moved = State::new();
         for (at, action) in inverses.iter().chain(forward).enumerate() {
             model.apply_into(&row_key, action, &mut moved);
-            let is_blocked = self.puzzle.is_blocked(&row_key, at % inverses.len());
-            if is_blocked || model.illegal_slot(&moved).is_some() {
+            if puzzle.is_blocked(&row_key, at % inverses.len())
+                || model.illegal_slot(&moved).is_some()
+            {
                 continue;
             }
+            let (symmetry, _) = canonicalise(model, symmetries, &mut moved);
             let known = self.row_keys.get_index_of(&moved[..]);
             let row = known.unwrap_or_else(|| self.row_keys.insert_full(moved[..].into()).0) as u32;
             if at < inverses.len() {
-                let moved = action.from.iter().filter_map(|&from| members[usize::from(from)]);
-                let shuffle = self.shuffles.shuffle_of_move(moved);
-                let shuffle = if self.decomposition.words.len() > 1 {
-                    shuffle.with_word_map(at)
-                } else {
-                    shuffle
-                };
+                let via =
+                    symmetries.get(symmetry).map(|symmetry| &symmetry.on_row_keys.action.from);
+                let source =
+                    |slot: usize| action.from.image(via.map_or(slot, |via| via.image(slot)));
+                let moved = (0..model.slots()).filter_map(|slot| members[source(slot)]);
+                let mut shuffle = shuffles.renamed(shuffles.shuffle_of_move(moved), symmetry);
+                if decomposition.words.len() > 1 {
+                    shuffle = shuffle.with_word_map(at * self.plan.symmetry_order() + symmetry);
+                }
                 self.table.edges.push(Edge { row, shuffle });
             }
         }
@@ -211,22 +141,28 @@ impl PermutationRows {
     }
 
     fn row_bits(&self) -> u64 {
-        64 * self.shuffles.row_words() as u64
+        64 * self.plan.shuffles.row_words() as u64
+    }
+
+    /// The images of `state` under all symmetries.
+    fn images(&self, state: &[Value]) -> impl Iterator<Item = State> {
+        let RowPlan { puzzle, symmetries, .. } = &*self.plan;
+        symmetries.iter().map(move |symmetry| symmetry.on_states.apply(&puzzle.model, state))
     }
 }
 
 impl Rows for PermutationRows {
     fn layout(&self) -> Layout {
-        let (rows, row_words) = (self.row_keys.len() as u64, self.shuffles.row_words() as u64);
+        let (rows, row_words) = (self.row_keys.len() as u64, self.plan.shuffles.row_words() as u64);
         Layout { rows: [rows; 2], row_words, bipartite: false }
     }
 
     fn row_maps(&self) -> RowMaps<'_> {
-        RowMaps::Shuffles(&self.shuffles)
+        RowMaps::Shuffles(&self.plan.shuffles)
     }
 
     fn starts(&self) -> Vec<u64> {
-        self.puzzle
+        self.puzzle()
             .starts
             .iter()
             .map(|start| self.bit(start).expect("made from the starts"))
@@ -242,15 +178,19 @@ impl Rows for PermutationRows {
     }
 
     fn most_edges(&self) -> usize {
-        self.puzzle.moves.actions.len()
+        self.plan.inverses.len()
     }
 
     fn describe(&self, _side: usize, bit: u64) -> String {
-        self.puzzle.write(&self.state(bit))
+        self.puzzle().write(&self.state(bit))
     }
 
     fn vectors(&self) -> Option<&dyn DenseVectors> {
         Some(self)
+    }
+
+    fn symmetry(&self) -> Option<&dyn RowSymmetry> {
+        if self.weights.is_empty() { None } else { Some(self) }
     }
 
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
@@ -258,9 +198,23 @@ impl Rows for PermutationRows {
     }
 
     fn table_bytes(&self) -> u64 {
-        row_key_bytes(&self.puzzle, self.row_keys.len())
+        (self.row_keys.len() * key_bytes(self.puzzle())) as u64
             + self.table.bytes()
-            + self.shuffles.bytes()
+            + self.plan.shuffles.bytes()
+    }
+}
+
+impl RowSymmetry for PermutationRows {
+    fn order(&self) -> usize {
+        self.plan.symmetry_order()
+    }
+
+    fn weights(&self, _side: usize) -> &[u16] {
+        &self.weights
+    }
+
+    fn describe_class(&self, _side: usize, bit: u64) -> Vec<String> {
+        self.images(&self.state(bit)).map(|image| self.puzzle().write(&image)).collect()
     }
 }
 
@@ -268,34 +222,51 @@ by_states!(PermutationRows);
 
 impl StateEncoding for PermutationRows {
     fn puzzle(&self) -> &Analysed {
-        &self.puzzle
+        &self.plan.puzzle
     }
 
     fn bit(&self, state: &[Value]) -> Option<u64> {
-        let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
-        let (row_key, orders) = decomposition.decompose(model, state);
-        let row = self.row_keys.get_index_of(&row_key)? as u64;
-        let word = decomposition.words.get_index_of(&decomposition.twists_of(model, state))? as u64;
-        let bit = self.shuffles.bit([&orders[0], &orders[1], &orders[2]]);
-        Some(row * self.row_bits() + 64 * word + bit)
+        let RowPlan { puzzle, decomposition, symmetries, shuffles, .. } = &*self.plan;
+        let (row_key, symmetry) = self.least_row_key(state);
+        let row = self.row_keys.get_index_of(&row_key[..])? as u64;
+        let image =
+            (symmetry > 0).then(|| symmetries[symmetry].on_states.apply(&puzzle.model, state));
+        let state = image.as_deref().unwrap_or(state);
+        let word =
+            decomposition.words.get_index_of(&decomposition.twists_of(&puzzle.model, state))?
+                as u64;
+        let orders = decomposition.orders(puzzle, state)?;
+        Some(row * self.row_bits() + 64 * word + shuffles.bit([&orders[0], &orders[1], &orders[2]]))
     }
 
     fn state(&self, bit: u64) -> State {
-        let (model, decomposition) = (&*self.puzzle.model, &self.decomposition);
+        let RowPlan { puzzle, decomposition, shuffles, .. } = &*self.plan;
         let (row_key, bit) =
             (&self.row_keys[(bit / self.row_bits()) as usize], bit % self.row_bits());
-        let word = if decomposition.words.len() > 1 { self.shuffles.word_of(bit) } else { 0 };
-        let mut orders = self.shuffles.orders(bit - 64 * word as u64);
-        let restore = |(&value, &word_twist): (&Value, &u8)| {
-            let (kind, twist) = model.split(value);
-            let kind = decomposition.class_of[kind]
-                .map_or(kind, |(class, _)| decomposition.classes[class][orders[class].remove(0)]);
-            model.kinds[kind].first + twist + u16::from(word_twist)
-        };
-        row_key.iter().zip(&decomposition.words[word]).map(restore).collect()
+        let word = if decomposition.words.len() > 1 { shuffles.word_of(bit) } else { 0 };
+        decomposition.compose(puzzle, row_key, shuffles.orders(bit - 64 * word as u64), word)
+    }
+
+    fn other_states(&self, state: &[Value]) -> Vec<State> {
+        if self.weights.is_empty() {
+            return Vec::new();
+        }
+        let row_key =
+            |state: &[Value]| self.plan.decomposition.row_key(&self.puzzle().model, state);
+        let mut seen = BTreeSet::from([row_key(state)]);
+        self.images(state).filter(|image| seen.insert(row_key(image))).collect()
     }
 
     fn classes(&self) -> Option<&StateClasses> {
         self.classes.as_ref()
+    }
+
+    /// What fixes a state also fixes its row key.
+    fn has_trivial_stabilisers(&self, row: usize) -> Option<bool> {
+        let is_free = self
+            .weights
+            .get(row)
+            .is_none_or(|&weight| usize::from(weight) == self.plan.symmetry_order());
+        self.plan.reduces_by_counted_group().then_some(is_free)
     }
 }

@@ -1,39 +1,46 @@
-//! The ways to share an orbit of slots between the row key and the column.
+//! The ways to share an orbit of slots among the row key, the block and the column.
 //!
-//! Each orbit moves by itself, so it can go whole to either side. Within an orbit, the twists move
+//! Each orbit moves by itself, so it can go whole to any of them. Within an orbit, the twists move
 //! independently of the pieces, and each kind of piece independently of the others.
 
 use std::collections::BTreeMap;
 
 use num_integer::gcd;
-use num_traits::ToPrimitive;
-use strata_core::group::{Permutation, StabiliserChain};
+use strata_kit::Encoding;
 use strata_kit::coordinates::Share;
 
 use crate::analysed::Analysed;
 use crate::model::{Move, contents};
+use crate::theory::{Part, order_on};
 
 /// The most kinds of one orbit that go to the column without the rest.
 const MAX_COLUMN_KINDS: usize = 8;
 
-/// The most points of an orbit for which the order of its group is computed.
-const MAX_CHAIN_POINTS: usize = 64;
-
-/// What the column shows of an orbit. The row key shows the rest.
+/// Where an orbit goes.
 #[derive(Clone, PartialEq)]
-pub enum InColumn {
-    Nothing,
-    All,
-    Twists,
-    /// The pieces of these kinds. Those of the `background` kind are in the slots that are left.
+pub enum Sharing {
+    Row,
+    Block,
+    Column,
+    /// The twists go to the column, and the pieces to the row key or to the block.
+    RowAndTwists,
+    BlockAndTwists,
+    /// The pieces of these kinds go to the column, and the others to the row key. Those of the
+    /// `background` kind are in the slots that are left.
     Kinds {
         kinds: Vec<usize>,
         background: usize,
     },
 }
 
+impl Sharing {
+    pub fn splits_twists(&self) -> bool {
+        matches!(self, Self::RowAndTwists | Self::BlockAndTwists)
+    }
+}
+
 /// The number of ways to put `shown` pieces, given as their copies and twists, into so many `slots`.
-fn placements(slots: usize, shown: impl Iterator<Item = (usize, u16)>) -> f64 {
+pub fn placements(slots: usize, shown: impl Iterator<Item = (usize, u16)>) -> f64 {
     let (mut free, mut ways) = (slots, 1.0);
     for (copies, twists) in shown {
         for placed in 1..=copies {
@@ -45,7 +52,7 @@ fn placements(slots: usize, shown: impl Iterator<Item = (usize, u16)>) -> f64 {
 }
 
 /// The ways to share one orbit.
-fn shares(puzzle: &Analysed, orbit: &[usize]) -> Vec<(InColumn, Share)> {
+fn shares(puzzle: &Analysed, orbit: &[usize]) -> Vec<(Sharing, Share)> {
     let model = &*puzzle.model;
     let mut fillings: Vec<BTreeMap<usize, usize>> =
         puzzle.starts.iter().map(|start| contents(model, start, orbit)).collect();
@@ -81,22 +88,26 @@ fn shares(puzzle: &Analysed, orbit: &[usize]) -> Vec<(InColumn, Share)> {
                 puzzle.moves.generators.iter().map(sum).fold(usize::from(twists), gcd) as f64;
         }
     }
-    let share = |rows, columns, is_allowed: bool| Share {
-        rows,
-        columns: if is_allowed { columns } else { f64::INFINITY },
-        is_symmetric: true,
+    let share = |rows, blocks, columns, is_allowed: bool| Share {
+        blocks,
+        ..Share::new(rows, if is_allowed { columns } else { f64::INFINITY })
     };
     let all = count(&|_| true, true) / parities / remainders;
+    let untwisted = count(&|_| true, false) / parities;
     let twistings = f64::from(twists).powi(orbit.len() as i32) / remainders;
     let is_free = |kind: usize| !model.bandaging.contains(kind);
+    let (are_free, has_twists) = (kinds().all(is_free), has_like_twists && twists > 1);
     let mut found = vec![
-        (InColumn::Nothing, share(all, 1.0, true)),
-        (InColumn::All, share(1.0, all, kinds().all(is_free))),
-        (
-            InColumn::Twists,
-            share(count(&|_| true, false) / parities, twistings, has_like_twists && twists > 1),
-        ),
+        (Sharing::Row, share(all, 1.0, 1.0, true)),
+        (Sharing::Column, share(1.0, 1.0, all, are_free)),
+        (Sharing::RowAndTwists, share(untwisted, 1.0, twistings, has_twists)),
     ];
+    if puzzle.options.encoding == Encoding::Compact {
+        found.extend([
+            (Sharing::Block, share(1.0, all, 1.0, are_free)),
+            (Sharing::BlockAndTwists, share(1.0, untwisted, twistings, are_free && has_twists)),
+        ]);
+    }
 
     let mut free: Vec<(usize, usize)> = fillings[0]
         .iter()
@@ -114,47 +125,36 @@ fn shares(puzzle: &Analysed, orbit: &[usize]) -> Vec<(InColumn, Share)> {
             let rows = count(&|kind| kind != background && !kinds.contains(&kind), true);
             let columns = count(&|kind| kinds.contains(&kind), true);
             found.push((
-                InColumn::Kinds { kinds, background },
-                Share { rows, columns, is_symmetric: false },
+                Sharing::Kinds { kinds, background },
+                Share { is_symmetric: false, ..Share::new(rows, columns) },
             ));
         }
     }
     found
 }
 
-/// The order of the group as it acts on one orbit, with so many `twists` for each slot.
-fn order_on(puzzle: &Analysed, orbit: &[usize], twists: usize) -> Option<f64> {
-    let on_points = |action: &Move| {
-        let image = |point: usize| {
-            let (slot, twist) = (orbit[point / twists], point % twists);
-            let from = orbit.binary_search(&action.from[slot].into()).expect("the same orbit");
-            (from * twists + (twist + usize::from(action.twist[slot])) % twists) as u16
-        };
-        (0..orbit.len() * twists).map(image).collect()
-    };
-    let points = Some(orbit.len() * twists).filter(|&points| points <= MAX_CHAIN_POINTS)?;
-    let generators: Vec<Permutation> = puzzle.moves.generators.iter().map(on_points).collect();
-    StabiliserChain::new(points, &generators, &[], None)?.order().to_f64()
-}
-
 /// The [`shares`] of an orbit on which the group may be smaller than parity and twists explain, as on
 /// the corners of the cube's group of two faces.
-pub fn bounded_shares(puzzle: &Analysed, orbit: &[usize]) -> Vec<(InColumn, Share)> {
+pub fn bounded_shares(puzzle: &Analysed, number: usize) -> Vec<(Sharing, Share)> {
+    let orbit = &puzzle.moves.orbits[number];
     let mut found = shares(puzzle, orbit);
     let moving = puzzle.moves.orbits.iter().filter(|orbit| orbit.len() > 1).count();
     if moving < 2 || orbit.len() < 2 || puzzle.theory().is_full() {
         return found;
     }
-    let bound = |twists: usize| {
-        order_on(puzzle, orbit, twists)
+    let [untwisted, whole] = [false, true].map(|has_twists| {
+        order_on(puzzle, &[Part { orbit: number, has_twists }])
             .map_or(f64::INFINITY, |order| order * puzzle.starts.len() as f64)
-    };
-    let [untwisted, whole] = [1, puzzle.model.set_of(orbit[0]).twists.into()].map(bound);
-    for (shown, share) in &mut found {
-        match shown {
-            InColumn::Nothing => share.rows = share.rows.min(whole),
-            InColumn::All if share.columns.is_finite() => share.columns = share.columns.min(whole),
-            InColumn::Twists => share.rows = share.rows.min(untwisted),
+    });
+    for (sharing, share) in &mut found {
+        match sharing {
+            Sharing::Row => share.rows = share.rows.min(whole),
+            Sharing::Block => share.blocks = share.blocks.min(whole),
+            Sharing::Column if share.columns.is_finite() => {
+                share.columns = share.columns.min(whole)
+            }
+            Sharing::RowAndTwists => share.rows = share.rows.min(untwisted),
+            Sharing::BlockAndTwists => share.blocks = share.blocks.min(untwisted),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 //! reduction each class is represented by its smallest key.
 
 mod compiled_move;
+mod cosets;
 mod maps;
 mod rules;
 mod used_operators;
@@ -9,8 +10,8 @@ mod used_operators;
 use std::collections::BTreeSet;
 
 use strata_core::error::{Error, Result};
-use strata_core::space::{AnySpace, Graph, Key, Payload, any_space};
-use strata_kit::coordinates::{Expansion, ImageTable, Packed, SymmetricKeys, key_of};
+use strata_core::space::{AnySpace, Key, Payload, any_space};
+use strata_kit::coordinates::{Expansion, ImageTable, Packed, SymmetricKeys};
 use strata_kit::{Encoding, Purpose};
 
 use crate::model::fields::Fields;
@@ -20,6 +21,11 @@ use rules::Rules;
 use used_operators::UsedOperators;
 
 pub fn space(puzzle: &OpenPuzzle, purpose: Purpose) -> Result<AnySpace> {
+    if !purpose.has_goals()
+        && let Some(coordinates) = puzzle.coset_coordinates()
+    {
+        return Ok(cosets::space(puzzle, coordinates));
+    }
     let symmetries = match purpose {
         Purpose::Bidirectional => Vec::new(),
         _ => puzzle.key_symmetries(purpose.has_goals()),
@@ -73,7 +79,7 @@ impl<K: Key> KeyMoves<K> {
             table: maps::table(model, &fields, &puzzle.moves.actions),
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             used_operators: used_operators.map(|operators| (operators, compile_moves())),
-            rules: Rules { puzzle, fields },
+            rules: Rules { puzzle, fields, cosets: None },
         }
     }
 
@@ -143,16 +149,6 @@ impl<K: Key> Expansion for KeyMoves<K> {
 
     #[inline(always)]
     fn reduce(&self, keys: &SymmetricKeys, results: &mut [K]) {
-        if self.rules.puzzle.cosets().is_some() {
-            for key in &mut *results {
-                let state = self.rules.puzzle.representative(&self.rules.fields.state_of(*key));
-                *key = self
-                    .rules
-                    .fields
-                    .key_of(&state)
-                    .expect("the subgroup keeps pieces in their orbit");
-            }
-        }
         match &self.used_operators {
             Some((used_operators, _)) => used_operators.canonicalise(keys, results),
             None => drop(keys.canonicalise(results)),
@@ -166,12 +162,7 @@ impl<K: Key> Expansion for KeyMoves<K> {
     }
 
     fn predecessors(&self, keys: &SymmetricKeys, key: K) -> Option<Vec<K>> {
-        if self.rules.puzzle.moves.graph != Graph::Directed {
-            return None;
-        }
-        let (model, state) = (&self.rules.puzzle.model, self.rules.fields.state_of(key));
-        let undo = |action| key_of(&self.rules, keys, &model.apply(&state, &model.inverse(action)));
-        Some(self.rules.puzzle.moves.actions.iter().filter_map(undo).collect())
+        self.rules.predecessors(keys, key)
     }
 
     fn reversed(&self) -> Option<Self> {

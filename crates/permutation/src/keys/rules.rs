@@ -1,8 +1,11 @@
 //! The puzzle on unpacked states, for finding paths and for look-ups.
 
-use strata_core::space::{Graph, MoveId, Solution, Vector};
-use strata_kit::coordinates::{PlainRules, Values};
+use std::sync::Arc;
 
+use strata_core::space::{Graph, Key, MoveId, Solution, Vector};
+use strata_kit::coordinates::{PlainRules, SymmetricKeys, Values, key_of};
+
+use crate::coset_coordinates::CosetCoordinates;
 use crate::model::State;
 use crate::model::fields::Fields;
 use crate::notation::algorithm;
@@ -11,6 +14,20 @@ use crate::opened::{OpenPuzzle, forbidden};
 pub struct Rules {
     pub puzzle: OpenPuzzle,
     pub fields: Fields,
+    /// What keys hold in the place of those fields, if anything.
+    pub cosets: Option<Arc<CosetCoordinates>>,
+}
+
+impl Rules {
+    /// In a directed graph, the keys of the classes with a move to `key`.
+    pub fn predecessors<K: Key>(&self, keys: &SymmetricKeys, key: K) -> Option<Vec<K>> {
+        if self.graph() != Graph::Directed {
+            return None;
+        }
+        let (model, state) = (&self.puzzle.model, self.state(keys.fields().unpack(key)));
+        let undo = |action| key_of(self, keys, &model.apply(&state, &model.inverse(action)));
+        Some(self.puzzle.moves.actions.iter().filter_map(undo).collect())
+    }
 }
 
 impl PlainRules for Rules {
@@ -29,11 +46,17 @@ impl PlainRules for Rules {
     }
 
     fn coordinates(&self, state: &State) -> Option<Values> {
-        self.fields.coordinates(&self.puzzle.representative(state))
+        match &self.cosets {
+            Some(cosets) => cosets.coordinates(state),
+            None => self.fields.coordinates(&self.puzzle.representative(state)),
+        }
     }
 
     fn state(&self, coordinates: Values) -> State {
-        self.fields.state(&coordinates)
+        match &self.cosets {
+            Some(cosets) => cosets.state(&coordinates),
+            None => self.fields.state(&coordinates),
+        }
     }
 
     fn moves(&self, state: &State) -> Vec<(MoveId, State)> {

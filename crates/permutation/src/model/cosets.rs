@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use strata_core::group::{Permutation, StabiliserChain, closure};
+use strata_core::group::{Permutation, StabiliserChain, closure, orbits};
 
 use super::relabelling::Relabelling;
 use super::{Model, Piece, State, Symmetry, Value, renamed};
@@ -58,28 +58,40 @@ impl Cosets {
 
     /// True if `symmetry` maps cosets to cosets.
     pub fn are_kept_by(&self, symmetry: &Symmetry) -> bool {
-        let (model, home) = (&self.model, self.representative(&self.model.solved));
-        self.neighbours(&model.solved)
-            .all(|member| self.representative(&symmetry.apply(model, &member)) == home)
+        let image = |state: &[Value]| self.representative(&symmetry.apply(&self.model, state));
+        let home = image(&self.model.solved);
+        self.neighbours(&self.model.solved).all(|member| image(&member) == home)
+    }
+
+    /// The cosets that are left if states show only the kinds that are `shown`, with or without their
+    /// twists. The subgroup must keep those kinds together.
+    pub fn restricted(&self, shown: &BTreeSet<usize>, has_twists: bool) -> Option<Self> {
+        let model = &self.model;
+        let restrict = |names: &Permutation| {
+            let name = |(value, &name): (Value, &Value)| match model.split(value) {
+                (kind, _) if !shown.contains(&kind) => value,
+                _ if has_twists => name,
+                (_, twist) => model.kind_of(name).first + twist,
+            };
+            (0..).zip(names).map(name).collect()
+        };
+        Self::new(model, self.renamings.iter().map(restrict).collect())
+    }
+
+    /// For each value, the least one that the subgroup makes of it.
+    pub fn least_values(&self) -> Vec<Value> {
+        let mut least = vec![0; self.model.values()];
+        for orbit in orbits(least.len(), &self.renamings, Permutation::image) {
+            orbit.iter().for_each(|&value| least[value] = orbit[0] as Value);
+        }
+        least
     }
 
     /// Makes the pieces and twists identical that the subgroup exchanges. All states of a coset then
     /// look alike, and for many subgroups no others do. `None` if its states could not be told from
     /// whole ones when they are written.
     pub fn mask(&self) -> Option<Relabelling> {
-        let model = &self.model;
-        let mut least: Vec<Value> = (0..model.values() as Value).collect();
-        let pairs = || {
-            self.renamings
-                .iter()
-                .flat_map(|names| names.iter().map(|&to| usize::from(to)).enumerate())
-        };
-        while pairs().any(|(from, to)| least[from] != least[to]) {
-            for (from, to) in pairs() {
-                let both = least[from].min(least[to]);
-                (least[from], least[to]) = (both, both);
-            }
-        }
+        let (model, least) = (&self.model, self.least_values());
         let piece = |value: Value| {
             let (first, kind) =
                 (least[usize::from(value)], model.kind_of(least[usize::from(value)]));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use strata_core::space::Key;
-use strata_kit::coordinates::{BitFields, FORBIDDEN, Map, Values};
+use strata_kit::coordinates::{BitFields, FORBIDDEN, Map, Values, View};
 
 use super::{Model, Move, State, Symmetry, Value};
 use crate::model::Puzzle;
@@ -81,12 +81,22 @@ impl Fields {
         coordinates.iter().enumerate().map(|(slot, &at)| self.alphabet(slot)[at as usize]).collect()
     }
 
-    pub fn key_of<K: Key>(&self, state: &[Value]) -> Option<K> {
-        Some(self.pack(&self.coordinates(state)?))
-    }
-
     pub fn state_of<K: Key>(&self, key: K) -> State {
         (0..self.len()).map(|slot| self.alphabet(slot)[self.value(&key, slot)]).collect()
+    }
+
+    /// The view that tells two values of a slot apart if `show` does.
+    pub fn view<T: Ord>(&self, show: impl Fn(usize, Value) -> T) -> View {
+        let distinct = |slot: usize| {
+            let shown =
+                BTreeSet::from_iter(self.alphabet(slot).iter().map(|&value| show(slot, value)));
+            Vec::from_iter(shown)
+        };
+        let alphabets: Vec<Vec<T>> = (0..self.len()).map(distinct).collect();
+        View::new(self, |slot, index| {
+            let shown = show(slot, self.alphabet(slot)[index as usize]);
+            alphabets[slot].binary_search(&shown).expect("listed above") as u32
+        })
     }
 
     /// The map that applies `action`, and then `finish` to each slot and its new value. Where

@@ -45,6 +45,13 @@ pub fn contents(model: &Model, state: &[Value], slots: &[usize]) -> BTreeMap<usi
     counts
 }
 
+/// The parity of the permutation that sorts the kinds in some slots of a state.
+pub fn parity_in(model: &Model, state: &[Value], slots: &[usize]) -> usize {
+    let mut order = Vec::from_iter(0..slots.len() as u16);
+    order.sort_by_key(|&at| model.split(state[slots[usize::from(at)]]).0);
+    Permutation::from(order).parity()
+}
+
 #[derive(Debug, Clone)]
 pub struct Set {
     pub name: String,

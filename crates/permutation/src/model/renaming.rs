@@ -16,11 +16,15 @@ pub struct Symmetry {
 
 impl Symmetry {
     pub fn apply(&self, model: &Model, state: &[Value]) -> State {
-        model
-            .apply(state, &self.action)
-            .iter()
-            .map(|&value| self.names[usize::from(value)])
-            .collect()
+        self.image(model, state).collect()
+    }
+
+    /// The values of the image of `state`.
+    #[inline]
+    pub fn image(&self, model: &Model, state: &[Value]) -> impl DoubleEndedIterator<Item = Value> {
+        self.action.from.iter().zip(&*self.action.twist).map(move |(&from, &twist)| {
+            self.names[usize::from(model.twisted(state[usize::from(from)], twist.into()))]
+        })
     }
 }
 

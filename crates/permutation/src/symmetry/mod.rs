@@ -21,6 +21,8 @@ pub struct SymmetryGroup {
     /// How each element permutes the moves and the starts, which determines what it does to every
     /// reachable state.
     permutations: Vec<Permutation<u32>>,
+    /// The point of each move in those permutations. Moves that act alike share one.
+    move_points: Vec<usize>,
     /// False if there are more symmetries, which were too many or too hard to find.
     pub is_complete: bool,
 }
@@ -135,13 +137,10 @@ impl SymmetryGroup {
         let goals = if has_goals { &puzzle.goals[..] } else { &[] };
         let states: Vec<&State> = puzzle.starts.iter().chain(goals).collect();
         let stickers = Stickers::new(puzzle, &states);
-        let moves: IndexSet<(Vec<_>, &Vec<usize>)> = puzzle
-            .moves
-            .actions
-            .iter()
-            .map(|action| stickers.moved_by(action))
-            .zip(&puzzle.moves.moved_slots)
-            .collect();
+        let mut moves: IndexSet<(Vec<_>, &Vec<usize>)> = IndexSet::new();
+        let point = |(action, slots)| moves.insert_full((stickers.moved_by(action), slots)).0;
+        let move_points =
+            puzzle.moves.actions.iter().zip(&puzzle.moves.moved_slots).map(point).collect();
 
         let mut structure = Structure::default();
         let [first_move, first_state, _, first_sticker, first_value, first_block] = [
@@ -219,21 +218,49 @@ impl SymmetryGroup {
                 .iter()
                 .map(|images| images[..primary].to_vec().into())
                 .collect(),
+            move_points,
             is_complete: found.is_complete,
         }
     }
 
+    /// For each move, the move that the element with this `number` makes of it.
+    pub fn conjugate_moves(&self, number: usize) -> Vec<usize> {
+        let conjugate = |&point: &usize| {
+            let image = self.permutations[number].image(point);
+            self.move_points.iter().position(|&other| other == image).expect("a move")
+        };
+        self.move_points.iter().map(conjugate).collect()
+    }
+
     /// The numbers of the elements of a large subgroup, all of which are `allowed`.
     pub fn subgroup(&self, allowed: &[bool]) -> Vec<usize> {
+        self.grow_subgroup(allowed, (MAX_SYMMETRIES, usize::MAX), |_| true)
+    }
+
+    /// The same with `limits` on its order and on the generators that are tried. It grows by one
+    /// generator at a time, if `is_better` accepts the result.
+    pub fn grow_subgroup(
+        &self,
+        allowed: &[bool],
+        (max_order, max_trials): (usize, usize),
+        mut is_better: impl FnMut(&[usize]) -> bool,
+    ) -> Vec<usize> {
         let numbers: IndexSet<&[u32]> = self.permutations.iter().map(|one| &one[..]).collect();
         let number = |permutation: &[u32]| numbers.get_index_of(permutation).expect("a group");
         let degree = self.permutations[0].len();
-        let mut subgroup = Subgroup::new(degree, degree, MAX_SYMMETRIES);
-        for (permutation, _) in
-            self.permutations.iter().zip(allowed).filter(|(_, allowed)| **allowed)
-        {
-            subgroup.extend(permutation, &|product| allowed[number(product)]);
+        let (mut subgroup, mut members) = (Subgroup::new(degree, degree, max_order), vec![0]);
+        for generator in (0..allowed.len()).filter(|&at| allowed[at]).take(max_trials) {
+            if members.contains(&generator) {
+                continue;
+            }
+            let mut larger = subgroup.clone();
+            if larger.extend(&self.permutations[generator], &|product| allowed[number(product)]) {
+                let more = Vec::from_iter(larger.elements.iter().map(|element| number(element)));
+                if is_better(&more) {
+                    (subgroup, members) = (larger, more);
+                }
+            }
         }
-        subgroup.elements.iter().map(|element| number(element)).collect()
+        members
     }
 }

@@ -1,13 +1,10 @@
 //! The invariants of the moves, which are permutation parities and sums of twists, and explanations
 //! of why a goal that violates them is unreachable.
 
-use std::collections::BTreeMap;
-
 use strata_core::group::{Permutation, StabiliserChain};
 
 use super::{Theory, orbit_name};
-use crate::model::Puzzle;
-use crate::model::State;
+use crate::model::{Puzzle, State, Value, parity_in};
 
 /// The most parities that an explanation tries to combine.
 const MAX_COMBINED: usize = 12;
@@ -50,35 +47,49 @@ impl Span {
     }
 }
 
+/// Tells the states whose invariants the moves can produce from a start.
+pub struct InvariantTest {
+    start: State,
+    moduli: Vec<usize>,
+    span: Span,
+}
+
+impl InvariantTest {
+    /// `state` must have the start's pieces in each orbit.
+    pub fn passes(&self, puzzle: &Puzzle, state: &[Value]) -> bool {
+        self.span.contains(&self.moduli, &changes(puzzle, &self.moduli, &self.start, state))
+    }
+}
+
+/// By how much each invariant differs between `start` and `goal`.
+fn changes(puzzle: &Puzzle, moduli: &[usize], start: &[Value], goal: &[Value]) -> Vec<usize> {
+    let of_orbit = |(orbit, moduli): (&Vec<usize>, &[usize])| {
+        let [before, after] = [start, goal].map(|state| {
+            let twist = |&slot: &usize| usize::from(puzzle.model.split(state[slot]).1);
+            (parity_in(&puzzle.model, state, orbit), orbit.iter().map(twist).sum::<usize>())
+        });
+        [before.0 ^ after.0, (after.1 + (moduli[1] - 1) * before.1) % moduli[1]]
+    };
+    puzzle.moves.orbits.iter().zip(moduli.chunks(2)).flat_map(of_orbit).collect()
+}
+
 impl Theory {
+    pub fn invariant_test(&self, puzzle: &Puzzle, start: &State) -> Option<InvariantTest> {
+        let span = Span::new(&self.moduli, &self.free_invariant_changes(puzzle, start))?;
+        Some(InvariantTest { start: start.clone(), moduli: self.moduli.clone(), span })
+    }
+
     pub(super) fn broken_invariant(
         &self,
         puzzle: &Puzzle,
         start: &State,
         goal: &State,
     ) -> Option<String> {
-        let model = &puzzle.model;
-        let mut needed = Vec::new();
-        for (orbit, moduli) in puzzle.moves.orbits.iter().zip(self.moduli.chunks(2)) {
-            let [from, to] = [start, goal].map(|state| {
-                let mut slots = orbit.clone();
-                slots.sort_by_key(|&slot| model.split(state[slot]).0);
-                slots
-            });
-            let source: BTreeMap<usize, usize> = to.into_iter().zip(from).collect();
-            let sum = |state: &State| {
-                orbit.iter().map(|&slot| usize::from(model.split(state[slot]).1)).sum::<usize>()
-            };
-            let twist = (sum(goal) + (moduli[1] - 1) * sum(start)) % moduli[1];
-            needed.extend([
-                Permutation::<u16>::on_orbit(orbit, |slot| source[&slot]).parity(),
-                twist,
-            ]);
-        }
-        let free_changes = self.free_invariant_changes(puzzle, start);
-        if Span::new(&self.moduli, &free_changes)?.contains(&self.moduli, &needed) {
+        if self.invariant_test(puzzle, start)?.passes(puzzle, goal) {
             return None;
         }
+        let needed = changes(puzzle, &self.moduli, start, goal);
+        let free_changes = self.free_invariant_changes(puzzle, start);
 
         let name = |at: usize| orbit_name(puzzle, &puzzle.moves.orbits[at / 2]);
         for (at, &twists) in self.moduli.iter().enumerate().skip(1).step_by(2) {

@@ -8,6 +8,7 @@
 //! with those it can only prove that a state is unreachable.
 
 mod invariants;
+mod parts;
 mod stabiliser_chain;
 
 use num_bigint::BigUint;
@@ -15,7 +16,9 @@ use strata_core::group::{self, Permutation};
 
 use super::model::{Move, State, Value, contents};
 use crate::model::Puzzle;
+pub use invariants::InvariantTest;
 use invariants::Span;
+pub use parts::{Part, order_on};
 pub use stabiliser_chain::PieceChain;
 use stabiliser_chain::sifting_failure;
 
@@ -125,16 +128,7 @@ impl Theory {
 
     /// The number of ways to arrange and twist the pieces of `state`, each within its own orbit.
     fn arrangements(puzzle: &Puzzle, state: &[Value]) -> BigUint {
-        let of_orbit = |orbit: &Vec<usize>| {
-            contents(&puzzle.model, state, orbit).into_iter().fold(
-                factorial(orbit.len()),
-                |ways, (kind, count)| {
-                    ways / factorial(count)
-                        * BigUint::from(puzzle.model.kinds[kind].twists).pow(count as u32)
-                },
-            )
-        };
-        puzzle.moves.orbits.iter().map(of_orbit).product()
+        Part::all(puzzle).iter().map(|part| part.arrangements(puzzle, state)).product()
     }
 
     /// Calls `work` on the stabiliser chain whose base begins with the unique pieces of `state`.
@@ -155,9 +149,7 @@ impl Theory {
     /// The number of states that `state` reaches if nothing is forbidden.
     fn component_size(&self, puzzle: &Puzzle, state: &State) -> Option<BigUint> {
         if self.is_full() {
-            let span = Span::new(&self.moduli, &self.free_invariant_changes(puzzle, state))?;
-            let all: BigUint = self.moduli.iter().copied().product();
-            return Some(Self::arrangements(puzzle, state) * span.chain.order() / all);
+            return self.allowed_arrangements(puzzle, state, &Part::all(puzzle));
         }
         self.with_piece_chain(puzzle, state, |pieces| {
             pieces.determines_state.then(|| pieces.chain.base_image_count(pieces.slots.len()))

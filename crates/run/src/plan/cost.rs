@@ -137,7 +137,9 @@ impl Prediction {
                 let edges = self.growth.successors_per_state;
                 let pull = match kind {
                     RowKind::Shuffles => PULL_ROW + words * PULL_WORD,
-                    RowKind::Columns { .. } => coordinates::pull_nanos(64.0 * words),
+                    RowKind::Columns { blocks, .. } => {
+                        blocks as f64 * coordinates::pull_nanos(64.0 * words / blocks as f64)
+                    }
                 };
                 let row = edges * pull + words * per_file_word;
                 let stretch = |&Stretch { layers, states_each }: &Stretch| {

@@ -1,6 +1,7 @@
 //! Chooses the engine for a job, and says what it will need.
 
 mod cost;
+mod fallback;
 mod growth;
 
 use std::cell::OnceCell;
@@ -19,6 +20,7 @@ use strata_kit::{Encoding, Instance, Purpose};
 use super::job::{Engine, Job};
 use super::request::Request;
 use cost::Prediction;
+use fallback::Fallback;
 use growth::Growth;
 
 /// The dense engine is preferred unless it is this many nanoseconds slower, since a run that is
@@ -41,8 +43,12 @@ const SPARSE_BYTES_PER_STATE: f64 = 32.0;
 /// With no more moves than this, as in sliding tiles, no layer holds a large share of the states.
 const NARROW_BRANCHING: f64 = 4.0;
 
-/// For the segments that are being written while those that they replace are still needed.
-const DISK_MARGIN: f64 = 1.15;
+/// The most that is added to the arrays on disk, for the segments that are being written while those
+/// that they replace are still needed. Large arrays need far less.
+const DISK_MARGIN: f64 = 0.15;
+
+/// By this share, narrow layers may compress less well than predicted.
+const COMPRESSION_MARGIN: f64 = 0.1;
 
 pub struct Plan {
     pub engine: Engine,
@@ -51,16 +57,23 @@ pub struct Plan {
     /// The number of reachable states, if it is known.
     pub states: Option<BigUint>,
     pub memory_bytes: u64,
-    /// Whether the dense engine's arrays are files.
+    /// The size of the dense engine's arrays, and whether they are files.
+    pub array_bytes: Option<u64>,
     pub in_files: bool,
     /// The disk use: an upper bound for the dense engine, and an estimate for the sorted one.
     pub disk_bytes: Option<u64>,
     /// Estimates of the least disk budget that will do, and of all that is written beside checkpoints.
     pub least_disk_bytes: Option<u64>,
     pub written_bytes: Option<u64>,
-    /// The size of two arrays, if the paged engine can make do with those.
-    paged_bytes: Option<u64>,
+    /// The size of two arrays and of what is written beside them, if the paged engine can make do with
+    /// those.
+    paged_bytes: Option<(u64, u64)>,
+    /// Why a count has the sorted engine, unless that was asked for.
+    pub fallback: Option<String>,
 }
+
+/// A dense plan, or the reason against it.
+type Attempt = std::result::Result<Plan, Fallback>;
 
 /// The request for a new run at `path`, with an encoding that fits its memory.
 pub fn with_fitting_encoding(request: &Request, path: &Path) -> Result<Request> {
@@ -164,8 +177,11 @@ impl<'a> Planner<'a> {
                     Prediction::new(growth.clone(), self.most_states(), self.max_depth);
                 prediction.most_sorted_bytes(self.stored_keys()?) / self.resources.processes as f64
             }
-            (Engine::Dense, Some(_)) if is_narrow => likely as f64 * DISK_MARGIN,
-            (Engine::Dense, Some(raw)) => raw as f64 * DISK_MARGIN,
+            (Engine::Dense, Some((raw, overhead))) => {
+                let (arrays, doubt) =
+                    if is_narrow { (likely as f64, COMPRESSION_MARGIN) } else { (raw as f64, 0.0) };
+                arrays + (arrays * doubt + overhead as f64).min(arrays * DISK_MARGIN)
+            }
             (Engine::Dense, None) => worst as f64,
         };
         Ok(data.to_u64().map(|data| strata_store::budget_for(data.saturating_add(MIB))))
@@ -189,36 +205,42 @@ impl<'a> Planner<'a> {
     }
 
     /// The `dense` plan, or the sorted one if there is none and the choice is free.
-    fn or_sorted(&self, dense: Result<Option<Plan>>) -> Result<Plan> {
-        match dense {
-            Ok(Some(plan)) => Ok(plan),
-            Ok(None) | Err(Error::OutOfResources(_)) if !self.insists_on_dense() => self.sorted(),
-            Ok(None) => {
-                let name = &self.job.puzzle.name;
+    fn or_sorted(&self, dense: Result<Attempt>) -> Result<Plan> {
+        let name = &self.job.puzzle.name;
+        let fallback = match dense {
+            Ok(Ok(plan)) => return Ok(plan),
+            Ok(Err(fallback)) if !self.insists_on_dense() => fallback,
+            Err(Error::OutOfResources(refusal)) if !self.insists_on_dense() => {
+                Fallback::Memory(refusal)
+            }
+            Ok(Err(Fallback::NoRowsForCluster)) => {
+                refuse!("{name} has no rows to divide among processes; use `engine()` sorted")
+            }
+            Ok(Err(_)) => {
                 refuse!("{name} has no ranks that fit a bit array; use `engine()` sorted")
             }
-            Err(error) => Err(error),
-        }
+            Err(error) => return Err(error),
+        };
+        Ok(Plan { fallback: Some(fallback.to_string()), ..self.sorted()? })
     }
 
     /// The plan for a dense space of this shape, unless the sorted engine is the better choice.
-    fn dense(&self, shape: Option<DenseShape>) -> Result<Option<Plan>> {
-        let Some(shape) = shape else { return Ok(None) };
+    fn dense(&self, shape: Option<DenseShape>) -> Result<Attempt> {
+        let Some(shape) = shape else { return Ok(Err(Fallback::NoEncoding)) };
         if self.resources.processes > 1 && matches!(shape.kind, DenseKind::Ranked { .. }) {
-            if self.insists_on_dense() {
-                let name = &self.job.puzzle.name;
-                refuse!("{name} has no rows to divide among processes; use `engine()` sorted");
-            }
-            return Ok(None);
+            return Ok(Err(Fallback::NoRowsForCluster));
         }
         let needs = self.requirements(shape)?;
-        if !self.insists_on_dense() && self.prefers_sorted(shape, &needs)? {
-            return Ok(None);
+        if !self.insists_on_dense()
+            && let Some(fallback) = self.reason_against(shape, &needs)?
+        {
+            return Ok(Err(fallback));
         }
         let compressed = self.compressed_bytes(shape);
         let written =
             if needs.in_files { self.prediction(shape)?.written_bytes(shape) } else { 0.0 };
-        Ok(Some(Plan {
+        Ok(Ok(Plan {
+            fallback: None,
             least_disk_bytes: Some(needs.least_disk.min(compressed)),
             written_bytes: (written / self.resources.processes as f64
                 + self.table_bytes(shape) as f64)
@@ -227,9 +249,14 @@ impl<'a> Planner<'a> {
             dense: None,
             states: self.puzzle.size().states(),
             memory_bytes: needs.memory + self.puzzle.memory_held(),
+            array_bytes: Some(shape.layout.bytes()),
             in_files: needs.in_files,
-            paged_bytes: (needs.can_page && !self.job.distances)
-                .then(|| shape.layout.bytes().div_ceil(self.resources.processes as u64)),
+            paged_bytes: (needs.can_page && !self.job.distances).then(|| {
+                (
+                    shape.layout.bytes().div_ceil(self.resources.processes as u64),
+                    needs.paging_overhead,
+                )
+            }),
             disk_bytes: Some(needs.disk),
         }))
     }
@@ -260,29 +287,29 @@ impl<'a> Planner<'a> {
         if self.job.distances { (states * TABLE_BYTES_PER_STATE) as u64 } else { 0 }
     }
 
-    fn prefers_sorted(&self, shape: DenseShape, needs: &Requirements) -> Result<bool> {
+    /// Why the sorted engine is the better choice, if it is.
+    fn reason_against(&self, shape: DenseShape, needs: &Requirements) -> Result<Option<Fallback>> {
         // Processes must all choose alike, whatever their disks, memories and threads.
         let is_alone = self.resources.processes == 1;
         let room = self.disk.min(self.resources.disk.unwrap_or(u64::MAX));
-        let dense_fits = !needs.in_files && !self.job.distances
-            || needs.least_disk.min(self.compressed_bytes(shape)) <= room;
-        let sorted_fits = self.sorted()?.least_disk_bytes.is_some_and(|bytes| bytes <= room);
+        let needed = needs.least_disk.min(self.compressed_bytes(shape));
+        let dense_fits = !needs.in_files && !self.job.distances || needed <= room;
+        let sorted_bytes = self.sorted()?.least_disk_bytes.unwrap_or(u64::MAX);
+        let sorted_fits = sorted_bytes <= room;
         if is_alone && !dense_fits && (sorted_fits || self.max_depth.is_some()) {
-            return Ok(true);
+            return Ok(Some(Fallback::Disk { needed, room }));
         }
-        if is_alone
-            && dense_fits
-            && !sorted_fits
-            && self.max_depth.is_none()
-            && self.puzzle.size().states().is_some()
-        {
-            return Ok(false);
+        // If the sorted engine cannot finish here, what matters is which engine needs less.
+        let is_whole = self.max_depth.is_none() && self.puzzle.size().states().is_some();
+        if is_alone && is_whole && !sorted_fits && (dense_fits || needed < sorted_bytes) {
+            return Ok(None);
         }
         let prediction = self.prediction(shape)?;
         let threads = if is_alone { self.resources.threads } else { 1 };
         let in_files = needs.in_files || !is_alone;
-        Ok(prediction.sorted_nanos(threads) + DENSE_PREFERENCE
-            < prediction.dense_nanos(shape, in_files, threads))
+        let is_slower = prediction.sorted_nanos(threads) + DENSE_PREFERENCE
+            < prediction.dense_nanos(shape, in_files, threads);
+        Ok(is_slower.then_some(Fallback::Slower { array_bytes: shape.layout.bytes() }))
     }
 
     fn prediction(&self, shape: DenseShape) -> Result<Prediction> {
@@ -338,8 +365,10 @@ impl<'a> Planner<'a> {
             dense: None,
             states: self.puzzle.size().states(),
             memory_bytes: self.resources.memory,
+            array_bytes: None,
             in_files: false,
             paged_bytes: None,
+            fallback: None,
             disk_bytes: likely.to_u64(),
             least_disk_bytes: bytes.to_u64(),
             written_bytes: likely.to_u64(),

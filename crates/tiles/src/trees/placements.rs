@@ -130,7 +130,7 @@ impl Placements {
                     maps.insert_full(orders.iter().map(moved).collect()).0 as u8;
             }
         }
-        let maps = ColumnMaps { columns: orders.len(), sources: maps.into_iter().collect() };
+        let maps = ColumnMaps::new(orders.len(), maps.into_iter().collect());
         Self { grid, ranks, half: half as u32, regions, rows, maps, map_numbers }
     }
 

@@ -16,11 +16,15 @@
 //! word, such as the twists.
 //!
 //! So a move takes each word to one other word, and reorders it by three byte shuffles.
+//!
+//! A symmetry also renames the labels by some ρ, so that `s` becomes `ρ∘s∘σ`. That is again such a
+//! shuffle if ρ keeps each class, and in classes 0 and 1 the pairs {0, 1} and {2, 3}.
 
 mod quad;
 
 use std::sync::OnceLock;
 
+use crate::group::OrderedSet;
 use crate::rank::{Encoder, Multisets, Permutations};
 pub use quad::Quad;
 
@@ -53,6 +57,25 @@ impl Classes {
         self.sizes.iter().sum()
     }
 
+    /// How many states a row holds, if class 2 selects the word.
+    pub fn row_states(&self) -> u32 {
+        self.word_states() * self.word_orders().count()
+    }
+
+    /// How many states the words at one place of all blocks hold.
+    pub fn word_states(&self) -> u32 {
+        self.sizes[..2].iter().flat_map(|&size| 1..=size as u32).product()
+    }
+
+    pub fn row_words(&self) -> usize {
+        BLOCKS * self.block_words()
+    }
+
+    /// The most renamings of class 2 that a [`Shuffle`] can tell apart.
+    pub fn most_renamings(&self) -> usize {
+        (1 << u16::BITS) / (1..=self.sizes[2]).product::<usize>()
+    }
+
     /// Blocks are padded to whole 256-bit vectors.
     fn block_words(&self) -> usize {
         (self.word_orders().count() as usize).next_multiple_of(4)
@@ -67,7 +90,10 @@ impl Classes {
     }
 }
 
-/// The σ of each class, as ranks. The default leaves every bit where it is.
+/// For each class, the new name of each label under a symmetry.
+pub type Renaming = [Vec<usize>; 3];
+
+/// The σ and the ρ of each class, as numbers. The default leaves every bit where it is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Shuffle {
     pub bits: u8,
@@ -92,28 +118,49 @@ pub struct Shuffles {
     /// The encoders of σ for the two small classes and for class 2.
     sigmas: [Permutations<u32>; 2],
     quads: Vec<[Quad; 3]>,
-    /// For each σ of class 2, the source of each word of a block. Made when first used.
+    /// The distinct renamings of class 2, and what each symmetry adds to a shuffle's numbers.
+    word_names: OrderedSet<Vec<usize>>,
+    offsets: Vec<Shuffle>,
+    /// For each ρ and σ of class 2, the source of each word of a block. Made when first used.
     word_maps: Vec<OnceLock<Box<[u32]>>>,
 }
 
 impl Shuffles {
     pub fn new(classes: Classes) -> Self {
+        Self::with_symmetries(classes, &[])
+    }
+
+    /// The shuffles of moves, and of moves that are followed by a symmetry with one of `renamings`.
+    /// Those must keep the twins together, and be at most [`Classes::most_renamings`].
+    pub fn with_symmetries(classes: Classes, renamings: &[Renaming]) -> Self {
         let sigmas =
-            [4, classes.sizes[2]].map(|n| Permutations::new(n).expect("classes are small"));
+            [4, classes.sizes[2]].map(|n| Permutations::<u32>::new(n).expect("classes are small"));
+        let [small_sigmas, word_sigmas] = sigmas.each_ref().map(|all| all.count() as usize);
+        let mut small_names = OrderedSet::from_iter([quad::padded(&[])]);
+        let mut word_names = OrderedSet::from_iter([Vec::from_iter(0..classes.sizes[2])]);
+        let offset = |[bits, bytes, words]: &Renaming| {
+            let mut small = |names| small_sigmas * small_names.insert_full(quad::padded(names)).0;
+            let words = word_sigmas * word_names.insert_full(words.clone()).0;
+            Shuffle { bits: small(bits) as u8, bytes: small(bytes) as u8, words: words as u16 }
+        };
+        let offsets = renamings.iter().map(offset).collect();
+        assert!(word_names.len() <= classes.most_renamings());
         Self {
             classes,
             used_words: classes.word_orders().count() as usize,
             block_words: classes.block_words(),
             word_orders: classes.word_orders(),
-            quads: quad::tables(),
-            word_maps: (0..sigmas[1].count()).map(|_| OnceLock::new()).collect(),
+            quads: small_names.into_iter().flat_map(quad::tables).collect(),
+            word_maps: (0..word_names.len() * word_sigmas).map(|_| OnceLock::new()).collect(),
+            word_names,
+            offsets,
             sigmas,
         }
     }
 
-    /// The shuffles for an empty class 2, when another coordinate selects the word. A block has
-    /// `words` words, and each of `maps` gives the source word of every word.
-    pub fn with_word_maps(classes: Classes, words: usize, maps: Vec<Vec<u32>>) -> Self {
+    /// These shuffles with another coordinate in the place of class 2, which must be empty. A block
+    /// has `words` words, and each of `maps` gives the source word of every word.
+    pub fn with_word_maps(self, words: usize, maps: Vec<Vec<u32>>) -> Self {
         let block_words = words.next_multiple_of(4);
         let padded = |mut map: Vec<u32>| {
             assert!(map.len() <= words && map.iter().all(|&from| (from as usize) < words));
@@ -121,13 +168,12 @@ impl Shuffles {
             OnceLock::from(map.into_boxed_slice())
         };
         let word_maps = [Vec::new()].into_iter().chain(maps).map(padded).collect();
-        Self { used_words: words, block_words, word_maps, ..Self::new(classes) }
+        Self { used_words: words, block_words, word_maps, ..self }
     }
 
     /// How many states a row holds.
     pub fn row_states(&self) -> u32 {
-        let orders = |class: usize| (1..=self.classes.sizes[class] as u32).product::<u32>();
-        orders(0) * orders(1) * self.used_words as u32
+        self.classes.word_states() * self.used_words as u32
     }
 
     /// The index, within its block, of the word that holds this `bit` of a row.
@@ -158,13 +204,29 @@ impl Shuffles {
         }
     }
 
+    /// A `shuffle` without a renaming, followed by the renaming of a `symmetry`.
+    #[inline]
+    pub fn renamed(&self, shuffle: Shuffle, symmetry: usize) -> Shuffle {
+        let Shuffle { bits, bytes, words } =
+            self.offsets.get(symmetry).copied().unwrap_or_default();
+        Shuffle {
+            bits: shuffle.bits + bits,
+            bytes: shuffle.bytes + bytes,
+            words: shuffle.words + words,
+        }
+    }
+
     /// The bit within its row of the state with these orders.
     pub fn bit(&self, orders: [&[usize]; 3]) -> u64 {
         let [(coset0, bit), (coset1, byte)] = [0, 1].map(|c| quad::split(quad::padded(orders[c])));
-        let twin = |&label: &usize| if self.classes.twins && label == 1 { 0 } else { label };
-        let order: Vec<usize> = orders[2].iter().map(twin).collect();
+        let order: Vec<usize> = orders[2].iter().map(|&label| self.word_label(label)).collect();
         let word = self.word_orders.rank(&order).expect("an order of class 2") as usize;
         (64 * ((3 * coset1 + coset0) * self.block_words + word) + 8 * byte + bit) as u64
+    }
+
+    /// A label of class 2, with both twins as 0.
+    fn word_label(&self, label: usize) -> usize {
+        if self.classes.twins && label == 1 { 0 } else { label }
     }
 
     /// The orders of the state at `bit` of its row. Twins come in ascending order.
@@ -214,11 +276,14 @@ impl Shuffles {
 
     fn make_word_map(&self, shuffle: Shuffle) -> Box<[u32]> {
         let mut sigma = vec![0; self.classes.sizes[2]];
-        self.sigmas[1].unrank(shuffle.words.into(), &mut sigma).expect("a rank from `shuffle`");
+        let (number, sigmas) = (u32::from(shuffle.words), self.sigmas[1].count());
+        self.sigmas[1].unrank(number % sigmas, &mut sigma).expect("a rank from `shuffle`");
+        let names = &self.word_names[(number / sigmas) as usize];
         let mut order = sigma.clone();
         let source = |word: u32| match self.word_orders.unrank(word, &mut order) {
             Ok(()) => {
-                let moved: Vec<usize> = sigma.iter().map(|&from| order[from]).collect();
+                let moved: Vec<usize> =
+                    sigma.iter().map(|&from| self.word_label(names[order[from]])).collect();
                 self.word_orders.rank(&moved).expect("the same pieces")
             }
             Err(_padding) => word,

@@ -63,14 +63,16 @@ pub fn join(coset: usize, element: usize) -> [usize; 4] {
     order
 }
 
-/// A [`Quad`] for each σ, by its rank, and for each coset.
-pub fn tables() -> Vec<[Quad; 3]> {
+/// A [`Quad`] for each σ, by its rank, and for each coset. The source of an order also has its labels
+/// changed to these `names`, which must keep the two pairs.
+pub fn tables(names: [usize; 4]) -> Vec<[Quad; 3]> {
+    assert_eq!(names[0] ^ 1, names[1], "a renaming keeps the pairs");
     let sigmas = Permutations::<u32>::new(4).expect("24 fits");
     let quads = |rank| {
         let mut sigma = [0; 4];
         sigmas.unrank(rank, &mut sigma).expect("a rank below the count");
         std::array::from_fn(|coset| {
-            let source = |element| split(sigma.map(|from| join(coset, element)[from]));
+            let source = |element| split(sigma.map(|from| names[join(coset, element)[from]]));
             let bytes: [u8; 16] = std::array::from_fn(|i| (source(i % 8).1 + i / 8 * 8) as u8);
             let reorder = |byte: usize| (0..8).map(|i| (byte as u8 >> bytes[i] & 1) << i).sum();
             let nibbles = [0, 4].map(|shift| std::array::from_fn(|value| reorder(value << shift)));

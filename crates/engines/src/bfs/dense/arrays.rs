@@ -46,7 +46,7 @@ impl<'a> SpaceRef<'a> {
         for &bit in bits {
             match self.symmetry() {
                 _ if states.len() >= MAX_ANTIPODES => break,
-                Some(symmetry) => states.extend(symmetry.describe_class(bit)),
+                Some(symmetry) => states.extend(symmetry.describe_class(side, bit)),
                 None => states.extend([self.describe(side, bit)]),
             }
         }

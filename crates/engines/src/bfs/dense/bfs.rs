@@ -14,6 +14,8 @@ pub struct DenseBfs {
     pub done: usize,
     /// The population of each side after its latest layer.
     pub totals: [u64; 2],
+    /// The states that those bits stand for, which are more if the rows are reduced by symmetry.
+    pub weighted_totals: [u64; 2],
     /// In a bipartite layout, the first bits of the next layer.
     pub preview: Vec<u64>,
     /// The side and some bits of the last layer that was not empty.
@@ -27,6 +29,7 @@ impl DenseBfs {
             layers: 0,
             done: 0,
             totals: [0; 2],
+            weighted_totals: [0; 2],
             preview: Vec::new(),
             deepest: (0, Vec::new()),
         }
@@ -49,8 +52,8 @@ impl DenseBfs {
             std::mem::take(&mut self.preview)
         };
 
-        let (filled, before) =
-            (self.arrays.population(side), self.totals[if bipartite { side } else { 1 - side }]);
+        let earlier_side = if bipartite { side } else { 1 - side };
+        let (filled, before) = (self.arrays.population(side), self.totals[earlier_side]);
         let lost = || Error::Inconsistent("a bit array lost states".into());
         let bits = filled.checked_sub(before).ok_or_else(lost)?;
         if !sample.first().into_iter().chain(sample.last()).all(|&bit| self.arrays.has(side, bit)) {
@@ -60,18 +63,16 @@ impl DenseBfs {
             sample =
                 self.arrays.new_bits(side).take(bits.min(MAX_ANTIPODES as u64) as usize).collect();
         }
-        let weighted = |side| self.arrays.sweep.weighted_population(side);
-        let states = peers.sum(match weighted(side).zip(weighted(1 - side)) {
-            Some((filled, before)) => filled.checked_sub(before).ok_or_else(lost)?,
-            None => bits,
-        })?;
+        let weighted = self.arrays.weighted_population(side);
+        let states = peers
+            .sum(weighted.checked_sub(self.weighted_totals[earlier_side]).ok_or_else(lost)?)?;
         if states > 0 {
             self.arrays.share(side, peers)?;
             sample.truncate(MAX_ANTIPODES);
             self.deepest = (side, sample);
         }
 
-        self.totals[side] = filled;
+        (self.totals[side], self.weighted_totals[side]) = (filled, weighted);
         (self.layers, self.done) = (self.layers + 1, 0);
         if bipartite && states > 0 {
             self.preview = self.arrays.preview(1 - side);

@@ -49,7 +49,7 @@ impl ClassCounter {
     ) -> Result<u64> {
         progress.begin("counting classes", 0, 0);
         let stabilisers = space.stabilisers().expect("checked when the counter was made");
-        let weights = space.symmetry().map(|symmetry| symmetry.weights());
+        let weights = space.symmetry().map(|symmetry| symmetry.weights(0));
         let row_bits = 64 * space.layout().row_words;
         let excess = BitSum {
             has_row: &|row| self.is_trivial.get(row) != Some(&true),

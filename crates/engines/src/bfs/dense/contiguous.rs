@@ -120,6 +120,11 @@ impl ContiguousArrays {
         self.populations[side]
     }
 
+    /// The number of states that the set bits stand for.
+    pub fn weighted_population(&self, side: usize) -> u64 {
+        self.sweep.weighted_population(side).unwrap_or(self.populations[side])
+    }
+
     pub fn has(&self, side: usize, bit: u64) -> bool {
         has_bit(&self.sides[side], bit)
     }

@@ -55,6 +55,9 @@ pub struct Checkpoint {
     layers: u32,
     /// The population of each side after its latest layer.
     totals: [u64; 2],
+    /// The states that those bits stand for, if the layout is bipartite and reduced by symmetry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    weighted_totals: Option<[u64; 2]>,
     /// In a bipartite layout, the first bits of the next layer.
     preview: Vec<u64>,
     /// A set bit of the source and the state that it stands for, to detect a change in the puzzle's
@@ -69,6 +72,11 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn layers_found(&self) -> u64 {
         self.layers.into()
+    }
+
+    /// In a bipartite layout, the states that each side stands for.
+    fn weighted_totals(&self) -> [u64; 2] {
+        self.weighted_totals.unwrap_or(self.totals)
     }
 
     pub fn verify(&self, files: &Files) -> Vec<Error> {
@@ -118,7 +126,8 @@ impl<'a> DenseEngine<'a> {
     }
 
     fn restore(&mut self, saved: Checkpoint) -> Result<()> {
-        let Checkpoint { layout, layers, totals, preview, witness, source, partial } = saved;
+        self.bfs.weighted_totals = saved.weighted_totals();
+        let Checkpoint { layout, layers, totals, preview, witness, source, partial, .. } = saved;
         let (run, files, bfs) = (self.site.run, self.site.run.files(), &mut self.bfs);
         if layout != bfs.arrays.space().layout() {
             return Err(stored::other_layout(&files));
@@ -135,6 +144,7 @@ impl<'a> DenseEngine<'a> {
         if !ranks_match || bfs.arrays.population(1 - side) != totals[1 - side] {
             return Err(stored::other_ranks(&files));
         }
+        bfs.weighted_totals[1 - side] = bfs.arrays.weighted_population(1 - side);
         bfs.deepest = (1 - side, witness.into_iter().map(|(bit, _)| bit).collect());
         if let Some((done, array)) = partial {
             if done > array.words || !(done as u64).is_multiple_of(layout.row_words) {
@@ -216,10 +226,13 @@ impl<C: From<Checkpoint>> Resumable<C> for DenseEngine<'_> {
             files.push(file);
         }
         let (deepest_side, bits) = &bfs.deepest;
+        let layout = bfs.arrays.space().layout();
         let checkpoint = Checkpoint {
-            layout: bfs.arrays.space().layout(),
+            layout,
             layers: bfs.layers,
             totals: bfs.totals,
+            weighted_totals: Some(bfs.weighted_totals)
+                .filter(|&states| layout.bipartite && states != bfs.totals),
             preview: bfs.preview.clone(),
             witness: bits.last().map(|&bit| (bit, bfs.arrays.space().describe(*deepest_side, bit))),
             source,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use strata_core::machine::cpu::Isa;
 use strata_core::rank::shuffle::Shuffles;
-use strata_core::space::{Edge, RowKind, RowMaps, Rows};
+use strata_core::space::{BlockSource, ColumnMaps, Edge, NO_COLUMN, RowKind, RowMaps, Rows};
 
 use super::buckets::{Buckets, Operands};
 use super::kernel::shuffle::{self, Pull};
@@ -47,22 +47,30 @@ impl PreparedRows {
 
     /// The memory of the kernel's tables and of the threads' scratch space.
     pub fn bytes(kind: RowKind, row_words: u64, threads: usize) -> u64 {
-        let RowKind::Columns { maps } = kind else { return 0 };
-        Transposer::bytes(maps, row_words) + threads as u64 * Buckets::bytes(maps, row_words)
+        let RowKind::Columns { maps, blocks } = kind else { return 0 };
+        let words = row_words / blocks as u64;
+        Transposer::bytes(maps, words) + threads as u64 * Buckets::bytes(maps, words)
+    }
+
+    /// The most bytes of rows that the kernel can address, since it numbers their blocks in 32 bits.
+    pub fn addressable_bytes(kind: RowKind, row_words: u64) -> u64 {
+        let blocks = if let RowKind::Columns { blocks, .. } = kind { blocks } else { 1 };
+        u64::from(u32::MAX) * 8 * (row_words / blocks as u64)
     }
 
     /// How many states a row holds.
     pub fn row_states(&self) -> u32 {
         match self.space.row_maps() {
             RowMaps::Shuffles(shuffles) => shuffles.row_states(),
-            RowMaps::Columns(maps) => maps.columns as u32,
+            RowMaps::Columns(maps) => (maps.blocks() * maps.columns) as u32,
         }
     }
 
     /// The fewest rows with which a task uses the kernel well.
     pub fn good_task_rows(&self) -> usize {
-        let maps = self.transposer.as_ref().map_or(0, Transposer::maps);
-        BATCHES_PER_MAP * BATCH_PULLS * maps / self.space.most_edges().max(1)
+        let RowMaps::Columns(maps) = self.space.row_maps() else { return 0 };
+        let pulls = maps.blocks() * self.space.most_edges().max(1);
+        (BATCHES_PER_MAP * BATCH_PULLS * maps.sources.len()).div_ceil(pulls)
     }
 
     /// A puller into `destination`, which holds the rows from `first` on.
@@ -104,8 +112,9 @@ impl Puller<'_> {
         edges: &[Edge],
         mut done: impl FnMut(usize, &[u64]),
     ) {
-        let RowMaps::Shuffles(shuffles) = self.rows.space.row_maps() else {
-            return self.collect(listed, edges);
+        let shuffles = match self.rows.space.row_maps() {
+            RowMaps::Shuffles(shuffles) => shuffles,
+            RowMaps::Columns(maps) => return self.collect(maps, listed, edges),
         };
         let row_words = self.rows.row_words;
         for (row, own) in listed {
@@ -118,7 +127,7 @@ impl Puller<'_> {
     }
 
     #[inline(always)]
-    fn collect(&mut self, listed: &[ListedRow], edges: &[Edge]) {
+    fn collect(&mut self, maps: &ColumnMaps, listed: &[ListedRow], edges: &[Edge]) {
         let transposer = self.rows.transposer.as_ref().expect("made for column maps");
         let Scratch { buckets, unfinished } = &mut *self.scratch;
         let buckets = buckets.get_or_insert_with(|| Buckets::new(transposer.maps()));
@@ -127,8 +136,20 @@ impl Puller<'_> {
         for (row, own) in listed {
             let destination = (row - self.first) as u32;
             for edge in &edges[own.clone()] {
-                let pull = RowPair { source: edge.row, destination };
-                buckets.add(edge.shuffle.words, pull, &mut operands);
+                let Some(sources) = maps.block_sources.get(usize::from(edge.shuffle.words)) else {
+                    let pull = RowPair { source: edge.row, destination };
+                    buckets.add(edge.shuffle.words, pull, &mut operands);
+                    continue;
+                };
+                let blocks = sources.len() as u32;
+                for (destination, &BlockSource { block, map }) in
+                    (destination * blocks..).zip(sources)
+                {
+                    if block != NO_COLUMN {
+                        let source = edge.row * blocks + u32::from(block);
+                        buckets.add(map, RowPair { source, destination }, &mut operands);
+                    }
+                }
             }
             unfinished.push(*row);
         }

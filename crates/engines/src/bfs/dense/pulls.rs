@@ -48,10 +48,10 @@ impl RowStats {
         self.changed[row] = self.counts[row] > 0;
     }
 
-    /// The number of states that some `rows` of `space` stand for.
-    pub fn states(&self, space: &dyn Rows, rows: Range<usize>) -> u64 {
+    /// The number of states that some `rows` of a `side` of `space` stand for.
+    pub fn states(&self, space: &dyn Rows, side: usize, rows: Range<usize>) -> u64 {
         let Some(symmetry) = space.symmetry() else { return population(&self.counts[rows]) };
-        let weighted = self.counts[rows.clone()].iter().zip(&symmetry.weights()[rows]);
+        let weighted = self.counts[rows.clone()].iter().zip(&symmetry.weights(side)[rows]);
         weighted.map(|(&count, &weight)| u64::from(count) * u64::from(weight)).sum()
     }
 

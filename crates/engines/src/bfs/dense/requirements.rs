@@ -27,6 +27,8 @@ pub struct Requirements {
     pub disk: u64,
     /// The least disk budget that is likely to do for a count to the end.
     pub least_disk: u64,
+    /// The most disk that the paged engine takes beside the bits of two arrays.
+    pub paging_overhead: u64,
 }
 
 fn table_bytes(shape: DenseShape, resources: Resources) -> u64 {
@@ -35,18 +37,26 @@ fn table_bytes(shape: DenseShape, resources: Resources) -> u64 {
     shape.table_bytes + RowStats::bytes(shape.layout) + kernel
 }
 
+/// The memory that the arrays and the tables may take.
+fn capacity(shape: DenseShape, resources: Resources) -> u64 {
+    let DenseKind::Rows { kind, .. } = shape.kind else { return resources.working_memory() };
+    resources.working_memory().min(PreparedRows::addressable_bytes(kind, shape.layout.row_words))
+}
+
 impl Requirements {
     pub fn of(shape: DenseShape, resources: Resources) -> Result<Self> {
         let (layout, tables) = (shape.layout, table_bytes(shape, resources));
-        let (capacity, whole) = (resources.working_memory(), tables + layout.bytes());
+        let (capacity, whole) = (capacity(shape, resources), tables + layout.bytes());
         let array = (layout.bytes() / 2).div_ceil(resources.processes as u64);
-        let paged = Self::paged_sizes(shape, resources).map(|sizes| tables + sizes.memory);
+        let sizes = Self::paged_sizes(shape, resources);
+        let paged = sizes.map(|sizes| tables + sizes.memory);
+        let paging_overhead = sizes.map_or(0, |sizes| sizes.disk_overhead);
         // Each checkpoint of an unfinished destination is written while the previous one is still
         // needed, which makes three arrays.
         let is_over_budget = resources.disk.is_some_and(|budget| budget / 3 < array);
         let can_page = paged.is_some_and(|paged| paged <= capacity);
-        let in_files = whole > capacity
-            || can_page && (is_over_budget || resources.tuning.forced_slots.is_some());
+        let is_forced = resources.tuning.forced_slots.is_some() && (can_page || paged.is_none());
+        let in_files = whole > capacity || can_page && is_over_budget || is_forced;
         let (memory, arrays) = match paged {
             _ if !in_files => (whole, 3),
             None => (0, 4),
@@ -62,13 +72,20 @@ impl Requirements {
         let share = if layout.bipartite { COMPRESSED_LAYERS } else { COMPRESSED_TOTALS };
         let share = (share + ROW_OVERHEAD_WORDS / layout.row_words as f64).min(1.0);
         let least_disk = if paged.is_some() { (2.0 * array as f64 * share) as u64 } else { disk };
-        Ok(Self { in_files, can_page, memory: Resources::memory_for(memory), disk, least_disk })
+        Ok(Self {
+            in_files,
+            can_page,
+            memory: Resources::memory_for(memory),
+            disk,
+            least_disk,
+            paging_overhead,
+        })
     }
 
     /// How the paged engine would divide its memory, if the space has rows.
     pub fn paged_sizes(shape: DenseShape, resources: Resources) -> Option<Sizes> {
         let DenseKind::Rows { most_edges, .. } = shape.kind else { return None };
-        let capacity = resources.working_memory().saturating_sub(table_bytes(shape, resources));
+        let capacity = capacity(shape, resources).saturating_sub(table_bytes(shape, resources));
         Some(Sizes::new(shape.layout, most_edges, capacity, resources))
     }
 }

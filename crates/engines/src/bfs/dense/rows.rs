@@ -127,7 +127,7 @@ impl Sweep for RowSweep {
 
     fn weighted_population(&self, side: usize) -> Option<u64> {
         let (space, stats) = (&*self.rows.space, &self.sides[side]);
-        space.symmetry().map(|_| stats.states(space, self.own[side].clone()))
+        space.symmetry().map(|_| stats.states(space, side, self.own[side].clone()))
     }
 
     fn recount(&mut self, side: usize, array: &[u64], words: Range<usize>) {

@@ -100,7 +100,7 @@ impl PagedEngine<'_> {
         }
         if saved.layout.bipartite {
             self.carried_over =
-                Some(CarriedOver { states: saved.totals[side], preview: saved.preview });
+                Some(CarriedOver { states: saved.weighted_totals()[side], preview: saved.preview });
         }
         self.planner.begin(self.sides[side].own.clone());
         self.resume_after(saved.layers, saved.witness)

@@ -191,7 +191,7 @@ impl<'a> PagedEngine<'a> {
     fn measure(&mut self, side: usize) -> Result<(u64, Vec<u64>)> {
         let space = &*self.rows.space;
         let states =
-            |side: usize| self.sides[side].stats.states(space, self.sides[side].own.clone());
+            |side: usize| self.sides[side].stats.states(space, side, self.sides[side].own.clone());
         let (before, sample) = match self.carried_over.take() {
             Some(CarriedOver { states, preview }) => (states, preview),
             None => {

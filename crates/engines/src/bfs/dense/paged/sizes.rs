@@ -33,6 +33,10 @@ pub struct Sizes {
     pub is_in_memory: bool,
     /// The memory of all that. It exceeds the capacity if the sources of a single row do not fit.
     pub memory: u64,
+    /// What the steps that are under way may still write.
+    pub bytes_in_flight: u64,
+    /// The most disk that a sweep takes beside the bits of two arrays.
+    pub disk_overhead: u64,
 }
 
 impl Sizes {
@@ -66,7 +70,11 @@ impl Sizes {
             && left >= arrays + (own_rows / LEAST_CACHED_SHARE).max(sources) * slot;
         let arrays = if is_in_memory { arrays } else { 0 };
         let slots = ((left - arrays) / slot).min(tuning.forced_slots.unwrap_or(rows)).max(sources);
+        let bytes_in_flight = (2 * tuning.steps_in_flight as u64 + 3) * 2 * step_bytes;
+        let row_overhead = row_bytes - 8 * layout.row_words + Side::ROW_BYTES;
         Self {
+            bytes_in_flight,
+            disk_overhead: 2 * (own_rows * row_overhead + bytes_in_flight + 2 * segment_bytes),
             step_bytes: step_bytes as usize,
             segment_bytes: segment_bytes as usize,
             slots: slots as usize,

@@ -81,8 +81,6 @@ impl PagedEngine<'_> {
         progress: &Progress,
     ) -> Result<bool> {
         let (side, peers, in_flight) = (self.side(), self.site.peers, self.tuning.steps_in_flight);
-        // What the steps that are under way may still write.
-        let margin = ((2 * in_flight + 3) * 2 * self.sizes.step_bytes) as u64;
         // Processes meet after equal times, not after equal numbers of steps, so that none waits.
         let (mut is_pausing, mut slice) = (false, Duration::ZERO);
         self.plan_steps(pipeline);
@@ -97,7 +95,8 @@ impl PagedEngine<'_> {
                 progress.add(step.rows.len());
                 pipeline.write(step, finished)?;
                 computed += 1;
-                let is_short = self.site.run.held_bytes().saturating_add(margin) > room;
+                let is_short =
+                    self.site.run.held_bytes().saturating_add(self.sizes.bytes_in_flight) > room;
                 is_due |= progress.is_due() || is_short && !self.sizes.is_in_memory;
                 if !is_pausing && !is_due {
                     self.plan_steps(pipeline);

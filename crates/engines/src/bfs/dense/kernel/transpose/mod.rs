@@ -5,6 +5,8 @@
 //! gives rows again. Successive batches with the same destination rows are summed before that second
 //! transposition, and so share it.
 //!
+//! If a row has several blocks, each is a row to this kernel.
+//!
 //! A transposition has two halves. Three rounds of delta swaps among 8 vectors exchange the index of
 //! the row with that of the bit within a byte. Three rounds of byte interleaving among 8 vectors then
 //! bring the 8 bytes of each column together.
@@ -102,7 +104,7 @@ pub struct Transposer {
 
 impl Transposer {
     pub fn new(isa: Isa, maps: &ColumnMaps) -> Self {
-        let (lanes, row_words) = (if isa.has_avx2() { 2 } else { 1 }, maps.row_words());
+        let (lanes, row_words) = (if isa.has_avx2() { 2 } else { 1 }, maps.block_words());
         // A column is a bit of a byte of a lane of a vector.
         let word_of = |column: usize| {
             let (vector, lane) = (column / 128 / lanes, column / 128 % lanes);
@@ -327,7 +329,7 @@ mod tests {
             random.shuffle(&mut sources);
             sources.iter_mut().filter(|_| random.u8(..5) == 0).for_each(|from| *from = NO_COLUMN);
             let identity = (0..columns as u16).collect();
-            let maps = ColumnMaps { columns, sources: vec![identity, sources.into()] };
+            let maps = ColumnMaps::new(columns, vec![identity, sources.into()]);
             let (row_words, rows) = (maps.row_words(), 40);
             let [source, before] = [0; 2].map(|_| -> Vec<u64> {
                 let word = |at: usize| {
