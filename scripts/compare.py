@@ -8,7 +8,6 @@ Every figure is the median of whole processes, and the two sides of a ratio take
 import argparse
 import json
 import os
-import re
 import shlex
 import shutil
 import statistics
@@ -82,13 +81,6 @@ def print_table(table: Iterator[Row]) -> None:
     print()
 
 
-def rows(options: argparse.Namespace) -> Iterator[Row]:
-    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
-    for puzzle, runs in [("tiles:3x4", 11), ("tiles:2x6", 11), ("pancake:12", 11), ("tiles:2x7", 2), ("pancake:13", 3)]:
-        other = [options.rows, *re.split("[:x]", puzzle), "2"]
-        yield versus(f"count {puzzle}", "rows", runs, once(strata(f"count {puzzle}")), once(other))
-
-
 def twsearch(options: argparse.Namespace) -> Iterator[Row]:
     yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
     # twsearch gets the puzzle without its rotations, as in its own sample. Strata finds symmetries by itself.
@@ -107,30 +99,6 @@ def twsearch(options: argparse.Namespace) -> Iterator[Row]:
         yield versus(job, f"twsearch `{flags}`", runs, once(strata(job, 1)), once(other, until))
 
 
-def crystal(options: argparse.Namespace) -> Iterator[Row]:
-    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
-    os.environ["STRATA_CACHE"] = str(Path("own-tables").resolve())
-    Path("their-tables").mkdir()
-    job = "prove crystal --bound 75"
-    yield versus(job, "crystal `tables`", 1, once(strata(job)), once([options.crystal, "tables", "their-tables"]))
-    sizes = [sum(file.stat().st_size for file in Path(tables).iterdir()) for tables in ["own-tables", "their-tables"]]
-    yield ["The tables", "", "", *(f"{size / 1e9:.2f} GB" for size in sizes), f"{sizes[1] / sizes[0]:.1f}", ""]
-    os.sync()
-    job, other = "prove crystal --bound 89 --heuristic published", [options.crystal, "search", "their-tables", "89", "30000000"]
-    yield versus(job, "crystal `search`", 3, once(strata(job)), once(other))
-
-
-def coordinates(options: argparse.Namespace) -> Iterator[Row]:
-    yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
-    phase_1 = "count cube3 --subgroup U,D,R2,L2,F2,B2"
-    for job, space, runs in [
-        (phase_1, "phase1", 3),
-        (f"{phase_1} --symmetry off", "phase1", 5),
-        ("count cube3 --omit CORNERS --memory 8GiB", "edges", 1),
-    ]:
-        yield versus(job, f"coordinates `{space}`", runs, once(strata(job)), once([options.coordinates, space, "half", "2"]))
-
-
 def release(options: argparse.Namespace) -> Iterator[Row]:
     yield ["Strata", "Against", "Runs", "Strata", "The other", "Ratio", "Peak memory"]
     shutil.copy(ROOT / "tests/data/ordinary/lights-out.tws", ".")
@@ -144,6 +112,15 @@ def release(options: argparse.Namespace) -> Iterator[Row]:
         ("count pancake:13", 3),
         ("count cube-corners", 11),
         ("count cube3 --subgroup U,D,R2,L2,F2,B2", 5),
+        ("count lrx:13", 3),
+        ("count topspin:13", 3),
+        ("count cube3 --moves U,D,R2,L2,F2,B2", 1),
+        ("count cube3 --subgroup U2,D2,R2,L2,F2,B2 --max-depth 6", 3),
+        ("count cube3 --subgroup U,R --max-depth 6", 3),
+        ("count tiles:2x7 --memory 2GiB", 1),
+        ("count lrx:13 --memory 300MiB", 1),
+        ("count topspin:13 --memory 150MiB", 1),
+        ("count pancake:13 --memory 400MiB", 1),
         ("count squareone.tws --max-depth 12", 3),
         ("count m24conway.tws --max-depth 10", 3),
         ("count cube3 --max-depth 7", 3),
@@ -210,6 +187,7 @@ def counts(_: argparse.Namespace) -> Iterator[Row]:
         ("topspin:13", 1),
         ("hanoi:4x14", 5),
         ("cnot:6", 1),
+        ("cube3 --moves U,D,R2,L2,F2,B2", 3),
         ("cube3 --subgroup U,D,R2,L2,F2,B2", 5),
         ("cube3 --omit CORNERS --memory 8GiB", 1),
         ("pegs:english", 1),
@@ -223,28 +201,26 @@ def counts(_: argparse.Namespace) -> Iterator[Row]:
         yield [f"`count {job}`", str(runs), f"{table['states']:,}", shown(cost), each, f"{cost.mebibytes:,.0f} MiB"]
 
 
-TABLES = {table.__name__: table for table in [counts, twsearch, instructions, processes, distances, rows, coordinates, crystal, release]}
+TABLES = {table.__name__: table for table in [counts, twsearch, instructions, processes, distances, release]}
+NEEDS = {"twsearch": ["twsearch", "samples"], "release": ["release", "samples"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, meaning in [
-        ("rows", "the prototype of the row-parallel search"),
-        ("crystal", "the program of the paper's design"),
-        ("twsearch", "its binary"),
-        ("samples", "a folder with 2x2x2.tws, squareone.tws, m24conway.tws and tiles3x4.tws"),
+        ("--twsearch", "its binary"),
+        ("--samples", "a folder with 2x2x2.tws, squareone.tws, m24conway.tws and tiles3x4.tws"),
+        ("--release", "the binary of another build, to see that a change is no slower"),
     ]:
-        parser.add_argument(name, nargs="?", type=os.path.abspath, help=meaning)
-    parser.add_argument("--coordinates", type=os.path.abspath, help="the prototype of the rows of coordinates")
-    parser.add_argument("--release", type=os.path.abspath, help="the binary of another build, to see that a change is no slower")
+        parser.add_argument(name, type=os.path.abspath, help=meaning)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.update(STRATA=STRATA, STRATA_RUNS=f"{folder}/runs")
         for name in options.only:
-            if getattr(options, name, "") is None:
-                print(f"skipped: the table {name} needs the path of that program\n")
+            if lacking := [f"--{needed}" for needed in NEEDS.get(name, []) if getattr(options, needed) is None]:
+                print(f"skipped: the table {name} needs {' and '.join(lacking)}\n")
                 continue
             print_table(TABLES[name](options))
 

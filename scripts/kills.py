@@ -41,6 +41,7 @@ def jobs() -> list[Job]:
         Job("count tiles:3x4 --distances", ["24MiB", "1GiB"], "layers", published("tiles:3x4")),
         Job("count pancake:11 --distances", ["24MiB", "1GiB"], "layers", published("pancake:11")),
         Job("count pancake:11", files_or_not, "layers", published("pancake:11")),
+        Job("count lrx:12 --disk 30MB", ["24MiB", "1GiB"], "layers", published("lrx:12")),
         Job("count hanoi:4x10", tight, "layers", published("hanoi:4x10")),
         Job("count tiles:5x5 --max-depth 20", tight, "layers", published("tiles:5x5", 20)),
         Job("count cube3 --max-depth 6", tight, "layers", published("cube3", 6)),

@@ -157,6 +157,12 @@ fn slow_two_bit_bfs_on_rows() {
     }
 }
 
+/// It changes over to single layers at depth 4.
+#[test]
+fn slow_single_layers_of_a_reversible_graph() {
+    sweep_count(definition("lrx:8"), Engine::Dense, true, &published("lrx:8", 7));
+}
+
 #[test]
 fn slow_rows_of_coordinates_under_symmetry() {
     let given = definition("hanoi:4x9");

@@ -110,6 +110,21 @@ def test_a_forked_child_leaves_the_tables_and_locks_of_its_parent_alone():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_a_forked_child_starts_threads_of_its_own():
+    script = """if True:
+        import os, strata
+        puzzle = strata.Puzzle("pancake:10")
+        table = puzzle.distances(threads=2)
+        def work():
+            return len(table.layer(11)) == puzzle.count(threads=2).layers[11] == 73232
+        assert work()
+        if os.fork() == 0:
+            os._exit(0 if work() else 1)
+        assert os.wait()[1] == 0
+    """
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
 def test_a_table_outlives_a_change_of_directory_and_a_second_call(monkeypatch):
     monkeypatch.setenv("STRATA_RUNS", "relative-runs")
     puzzle = Puzzle("tiles:2x4")

@@ -39,6 +39,7 @@ use std::ffi::OsString;
 use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
+use strata_core::machine::threads::span::Span;
 
 use signals::Stop;
 
@@ -103,6 +104,9 @@ static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
 pub fn run(arguments: Vec<OsString>) -> u8 {
     let stop = &Stop::default();
     let command = Cli::parse_from(ARGUMENTS.get_or_init(|| arguments)).command;
+    if std::env::var_os("STRATA_SPAN").is_some_and(|value| value == "1") {
+        Span::begin();
+    }
     let result = match command {
         Command::Count(command) => command.run(stop, None),
         Command::Solve(command) => command.run(stop, None),
@@ -123,5 +127,7 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
         Command::Man(command) => command.run(),
     };
     crate::take_file_system_warnings().iter().for_each(|warning| terminal::warn(warning));
-    result.unwrap_or_else(|failure| failure.report("", stop)).code()
+    let status = result.unwrap_or_else(|failure| failure.report("", stop)).code();
+    Span::so_far().inspect(|span| terminal::say(&span.to_string()));
+    status
 }

@@ -136,3 +136,21 @@ fn every_listed_puzzle_runs() {
         assert_eq!(layers(&sandbox.json(&format!("count {name} --max-depth 1"))).len(), 2);
     }
 }
+
+#[test]
+fn the_span_is_printed_on_request_and_follows_the_threads() {
+    let sandbox = Sandbox::new();
+    let parallelism = |threads: usize| {
+        let mut count = sandbox.command(&format!("count pancake:12 --threads {threads} --quiet"));
+        let stderr = finish(count.env("STRATA_SPAN", "1")).stderr;
+        let ["span:", "work", work, "s,", "critical", "path", path, "s"] =
+            Vec::from_iter(stderr.split_whitespace())[..]
+        else {
+            panic!("{stderr}")
+        };
+        work.parse::<f64>().unwrap() / path.parse::<f64>().unwrap()
+    };
+    assert!((0.99..1.01).contains(&parallelism(1)));
+    assert!((1.5..=4.0).contains(&parallelism(4)));
+    assert_eq!(sandbox.run("count tiles:2x2 --quiet").stderr, "");
+}

@@ -194,6 +194,20 @@ fn slow_any_number_of_processes_finds_the_same_table() {
 }
 
 #[test]
+fn slow_processes_fetch_the_paged_rows_of_each_other() {
+    for (count, threads) in [(2, 2), (3, 1)] {
+        let cluster = Cluster::new(count);
+        let memory = 18 + 6 * count;
+        for (puzzle, disk) in [("lrx:12", 20), ("pancake:12", 100), ("tiles:3x4", 20)] {
+            let job = format!(
+                "count {puzzle} --engine dense --disk {disk}MB --memory {memory}MiB --threads {threads}"
+            );
+            assert_eq!(layers(&cluster.run(&job)), published(puzzle), "{job}");
+        }
+    }
+}
+
+#[test]
 fn slow_a_directed_space_is_counted_and_a_bound_refuted() {
     let (cluster, level) = (Cluster::new(3), "######|#    #|# $$ #|# .@.#|#    #|######");
     cluster.sandbox.write("level.xsb", level.replace('|', "\n"));

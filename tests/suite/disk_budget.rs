@@ -42,6 +42,19 @@ fn slow_compressed_layers_fit_where_raw_arrays_do_not() {
 }
 
 #[test]
+fn slow_a_deep_reversible_graph_needs_room_for_two_layers_only() {
+    // All states so far would take 60 MB, compressed or not, in the middle of the search.
+    for memory in ["1GiB", "24MiB"] {
+        let sandbox = Sandbox::new();
+        let count =
+            format!("count lrx:12 --disk 30MB --memory {memory} --checkpoint-every 0s --run run");
+        let (status, most) = watch(sandbox.spawn(&count), &sandbox.path("run"));
+        assert!(status == 0 && (10_000_000..=30_000_000).contains(&most), "{status} {most}");
+        assert_eq!(layers(&sandbox.json("export run")), published("lrx:12"));
+    }
+}
+
+#[test]
 fn slow_a_job_that_outgrows_its_budget_stops_and_resumes_with_a_larger_one() {
     for (job, puzzle) in [
         ("tiles:3x4 --engine dense --memory 32MiB", "tiles:3x4"),

@@ -71,7 +71,7 @@ fn slow_reduced_rows_resume_in_files_with_their_classes() {
         ("signed-reversals:9", 2, 4, 30),
         ("cube3 --moves U,D,R2,L2,F2,B2", 16, 6, 96),
         ("cube3 --moves U,R,F2 --omit CORNERS", 2, 9, 16),
-        ("cube3 --moves U,D,R2,L2,F2,B2 --subgroup U2,D2,R2,L2,F2,B2", 16, 13, 16),
+        ("cube3 --moves U,R,F2 --subgroup U2,R2,F2", 2, 9, 32),
         ("hanoi:4x15", 6, 30, 48),
     ] {
         let (job, run) = (format!("count {job} --classes symmetry"), format!("run{depth}{memory}"));

@@ -2,11 +2,24 @@
 #![cfg(target_os = "linux")]
 
 use crate::common::*;
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
 
 /// Runs `work` in a thread in which `calls` fail with `errno`, as they do in all that it starts.
 fn with_failing<R: Send>(calls: &[libc::c_long], errno: i32, work: impl FnOnce() -> R + Send) -> R {
-    let rules = calls.iter().map(|&call| (call, Vec::new())).collect();
+    with_failing_where(calls, &[], errno, work)
+}
+
+/// The same for only the calls that match one of `rules`, if any are given.
+fn with_failing_where<R: Send>(
+    calls: &[libc::c_long],
+    rules: &[SeccompRule],
+    errno: i32,
+    work: impl FnOnce() -> R + Send,
+) -> R {
+    let rules = calls.iter().map(|&call| (call, rules.to_vec())).collect();
     let (failure, machine) =
         (SeccompAction::Errno(errno as u32), std::env::consts::ARCH.try_into());
     let filter = SeccompFilter::new(rules, SeccompAction::Allow, failure, machine.unwrap());
@@ -48,6 +61,21 @@ fn arrays_in_files_work_without_reserved_space_and_say_so() {
             sandbox.json_lines("count hanoi:4x14 --max-depth 6 --engine dense --memory 16MiB");
         assert_eq!(layers(&results[0]), published("hanoi:4x10")[..=6]);
         assert!(outcome.stderr.contains("cannot reserve disk space"), "{}", outcome.stderr);
+    });
+}
+
+#[test]
+fn rows_in_files_use_direct_transfers_and_work_without_them() {
+    let flag = libc::O_DIRECT as u64;
+    let is_direct =
+        SeccompCondition::new(2, SeccompCmpArgLen::Dword, SeccompCmpOp::MaskedEq(flag), flag);
+    let (rules, sandbox) = ([SeccompRule::new(vec![is_direct.unwrap()]).unwrap()], Sandbox::new());
+    let count = "count pancake:11 --engine dense --memory 16MiB";
+    with_failing_where(&[libc::SYS_openat], &rules, libc::EINVAL, || {
+        assert_eq!(layers(&sandbox.json(count)), published("pancake:11"));
+    });
+    with_failing_where(&[libc::SYS_openat], &rules, libc::EIO, || {
+        sandbox.refuses(3, count, "cannot create")
     });
 }
 

@@ -42,6 +42,7 @@ mod sokoban;
 mod sokoban_files;
 mod solution_counts;
 mod solve;
+mod stored_tables;
 mod survival;
 mod symmetry;
 mod tiles;

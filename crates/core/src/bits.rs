@@ -23,3 +23,15 @@ impl<T: PrimInt> Iterator for Ones<T> {
         Some(position)
     }
 }
+
+/// The set bits of `words`, ascending, numbered as if those began at the word `first`.
+pub fn bits_of(first: usize, words: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
+    (first as u64..)
+        .zip(words)
+        .flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + u64::from(bit)))
+}
+
+/// The same for a slice.
+pub fn set_bits(first: usize, words: &[u64]) -> impl Iterator<Item = u64> {
+    bits_of(first, words.iter().copied())
+}

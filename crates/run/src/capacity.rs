@@ -8,15 +8,16 @@ use num_traits::ToPrimitive;
 use strata_core::error::{Error, Result};
 use strata_core::layer_table::LayerTable;
 use strata_core::machine::{self, Resources};
+use strata_kit::coordinates::MAX_SYMMETRIES;
 use strata_store::RunView;
 
 use super::plan::Plan;
 use super::request::Request;
 
-/// A complete count cannot fit with less than one byte of disk for this many states: the dense
-/// engine needs a bit per state, and the sorted engine at least a byte per state of its widest
-/// layers.
-const MAX_STATES_PER_BYTE: u32 = 64;
+/// A complete count cannot fit with less than one byte of disk for this many classes: the dense
+/// engine needs some tenths of a bit for each, and the sorted engine at least a byte for each of its
+/// widest layers.
+const MAX_CLASSES_PER_BYTE: u32 = 64;
 
 /// Refuses a count to the end that theory shows to be too large, before anything is built for it.
 pub fn check_states(request: &Request, path: &Path, processes: usize) -> Result<()> {
@@ -25,8 +26,18 @@ pub fn check_states(request: &Request, path: &Path, processes: usize) -> Result<
     let Some(states) = has_no_depth_limit.then(|| request.puzzle.size().states()).flatten() else {
         return Ok(());
     };
-    let (least, available) =
-        (&states / MAX_STATES_PER_BYTE / processes, strata_store::available_disk(path)?);
+    let available = strata_store::available_disk(path)?;
+    let unreduced = &states / MAX_CLASSES_PER_BYTE / processes;
+    // The symmetries are looked for only where they can decide.
+    let order = if unreduced <= available.into() {
+        return Ok(());
+    } else if &unreduced / MAX_SYMMETRIES > available.into() {
+        MAX_SYMMETRIES
+    } else {
+        let symmetry = request.puzzle.symmetry();
+        symmetry.symmetry_order(false).max(symmetry.dense_symmetry_order())
+    };
+    let least = unreduced / order;
     if least <= available.into() {
         return Ok(());
     }

@@ -152,7 +152,7 @@ impl<'a> Opener<'a> {
         space: Dense,
         prefers_paging: bool,
     ) -> Result<(Box<dyn DenseSearch<Checkpoint> + 'a>, bool)> {
-        let Self { site, resources, saved, .. } = self;
+        let Self { request, site, resources, saved, .. } = self;
         let shape = space.shape();
         let needs = Requirements::of(shape, resources)?;
         let was_paged = matches!(saved, Some(Checkpoint::Paged(_)));
@@ -160,7 +160,9 @@ impl<'a> Opener<'a> {
             site.peers.any(was_paged || needs.in_files || prefers_paging && needs.can_page)?;
         match (space, Requirements::paged_sizes(shape, resources)) {
             (Dense::Rows(rows), Some(sizes)) if is_paged => {
-                let mut engine = PagedEngine::new(rows, site, sizes, resources)?;
+                let graph =
+                    with_space!(request.puzzle.keyed(Purpose::Sample)?, space => space.graph());
+                let mut engine = PagedEngine::new(rows, graph, site, sizes, resources)?;
                 match saved {
                     Some(Checkpoint::Paged(saved)) => engine.restore(*saved)?,
                     saved => own_checkpoint!(site, saved, Dense)

@@ -12,7 +12,7 @@ use strata_engines::bfs::{Progress, Site};
 use strata_engines::search::Method;
 use strata_store::Log;
 
-use super::forecast::Horizon;
+use super::forecast::{Horizon, LayerTimes};
 use super::manifest::{ProgressReport, RunState};
 use super::request::Request;
 use crate::observer::{Activity, Event};
@@ -48,9 +48,9 @@ pub struct Monitor<'a> {
 #[derive(Default)]
 struct Found {
     table: LayerTable,
-    /// When the last layer ended, and how long it took if this session saw all of it.
+    /// When the last layer ended, and how long those took of which this session saw all.
     ended: Option<Instant>,
-    took: Option<Duration>,
+    times: LayerTimes,
     last_line: Option<Instant>,
 }
 
@@ -160,10 +160,12 @@ impl<'a> Monitor<'a> {
 
     /// Reports the new last layer of `found`. `states` is the total of all layers.
     pub fn layer(&self, found: &LayerTable, states: u64) {
-        let Found { table, ended, took, last_line } = &mut *self.found();
+        let Found { table, ended, times, last_line } = &mut *self.found();
         let (depth, hardest) = (table.layers.len(), found.hardest_levels.last());
         table.push(found.layers[depth], found.classes.last().copied(), hardest.cloned());
-        *took = ended.replace(Instant::now()).map(|before| before.elapsed());
+        if let Some(before) = ended.replace(Instant::now()) {
+            times.add(found.layers[depth], before.elapsed().as_secs_f64());
+        }
         self.request.notify(Event::Layer { depth, states: found.layers[depth] });
         if depth > MAX_DEPTH_WITH_LINE
             && last_line.is_some_and(|time| time.elapsed().as_secs() == 0)
@@ -198,9 +200,8 @@ impl<'a> Monitor<'a> {
     }
 
     fn activity(&self) -> Option<Activity> {
-        let (reading, Found { table, ended, took, .. }) = (self.progress.read()?, &*self.found());
-        let after_layer =
-            took.and_then(|took| self.horizon.seconds_left(&table.layers, took.as_secs_f64()));
+        let (reading, Found { table, ended, times, .. }) = (self.progress.read()?, &*self.found());
+        let after_layer = self.horizon.seconds_left(&table.layers, times);
         let phase_seconds_left = reading.time_left.map(|left| left.as_secs_f64());
         let left =
             after_layer.zip(*ended).map(|(seconds, ended)| seconds - ended.elapsed().as_secs_f64());

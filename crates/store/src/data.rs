@@ -102,10 +102,19 @@ impl DataFile {
 
     /// Counts the file's length against the budget, and returns how much more that is.
     pub(super) fn hold(&self) -> u64 {
-        let more =
-            self.bytes.saturating_sub(self.shared.held.fetch_max(self.bytes, Ordering::Relaxed));
+        self.hold_bytes(self.bytes)
+    }
+
+    fn hold_bytes(&self, bytes: u64) -> u64 {
+        let more = bytes.saturating_sub(self.shared.held.fetch_max(bytes, Ordering::Relaxed));
         self.shared.folder.hold(more);
         more
+    }
+
+    /// Call this before so many `bytes` are appended. The budget counts them in whole `unit`s.
+    pub(super) fn grow(&mut self, bytes: u64, unit: u64) -> Result<()> {
+        self.bytes += bytes;
+        self.shared.folder.before_writing(self.hold_bytes(self.bytes.next_multiple_of(unit)))
     }
 
     /// Makes what was written through its `map` durable.
@@ -205,8 +214,7 @@ impl DataWriter {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.handle.bytes += bytes.len() as u64;
-        self.handle.shared.folder.before_writing(self.handle.hold())?;
+        self.handle.grow(bytes.len() as u64, 1)?;
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(disk::open_to_append(self.handle.path())?),

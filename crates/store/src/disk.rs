@@ -7,6 +7,8 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nix::fcntl::{FcntlArg, OFlag};
+
 use super::folder_of;
 pub use super::lock::Lock;
 use super::support::{self, Feature};
@@ -53,6 +55,57 @@ fn found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 pub fn create(path: &Path) -> Result<File> {
     call("create", path, Effect::Entry, || File::create(path))
+}
+
+/// Opens a file for transfers past the page cache, or for plain ones if its file system has no others.
+fn open_direct(options: &OpenOptions, path: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        match options.clone().custom_flags(libc::O_DIRECT).open(path) {
+            Err(error) if error.raw_os_error() == Some(libc::EINVAL) => {}
+            opened => return opened,
+        }
+    }
+    options.open(path)
+}
+
+/// Does a `transfer` on a file from [`open_direct`]. A file system with larger blocks refuses a direct
+/// one before it begins, and then gets a plain one.
+fn transfer_direct<T>(file: &File, mut transfer: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    match transfer() {
+        Err(error) if error.raw_os_error() == Some(libc::EINVAL) => {
+            nix::fcntl::fcntl(file, FcntlArg::F_SETFL(OFlag::empty()))?;
+            transfer()
+        }
+        result => result,
+    }
+}
+
+pub fn create_direct(path: &Path) -> Result<File> {
+    let open = || open_direct(OpenOptions::new().write(true).create(true).truncate(true), path);
+    call("create", path, Effect::Entry, open)
+}
+
+pub fn write_direct(file: &File, offset: u64, blocks: &[u8], path: &Path) -> Result<()> {
+    let write = || transfer_direct(file, || file.write_all_at(blocks, offset));
+    call("write", path, Effect::Passing, write)
+}
+
+/// Reads whole `blocks`, of which the file must have the first so many `bytes`.
+pub fn read_direct(path: &Path, offset: u64, blocks: &mut [u8], bytes: usize) -> Result<()> {
+    look("read", path, || {
+        let (file, mut done) = (open_direct(OpenOptions::new().read(true), path)?, 0);
+        while done < bytes {
+            match transfer_direct(&file, || file.read_at(&mut blocks[done..], offset + done as u64))
+            {
+                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                read => done += read?,
+            }
+        }
+        Ok(())
+    })
 }
 
 pub fn open(path: &Path) -> Result<Option<File>> {

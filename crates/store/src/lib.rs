@@ -10,6 +10,7 @@
 mod cache;
 mod collection;
 mod data;
+mod direct;
 mod disk;
 mod draft;
 mod envelope;
@@ -25,6 +26,7 @@ mod view;
 pub use cache::{Entry, TableCache};
 pub use collection::{CollectionDir, level_path};
 pub use data::{DataFile, DataReader, DataWriter, Files};
+pub use direct::{BLOCK_BYTES, DirectWriter, blocks_around};
 pub use disk::{Lock, free_space, usage};
 pub use draft::Draft;
 pub use envelope::{seal, unseal};

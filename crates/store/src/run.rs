@@ -15,7 +15,7 @@ use strata_core::error::{Result, refuse};
 use super::disk::{self, Lock};
 use super::folder::{Folder, MANIFEST};
 use super::view::{Commit, DATA, LOCK, LOG, PROGRESS, RunView};
-use super::{DataFile, DataWriter, Files, envelope};
+use super::{DataFile, DataWriter, DirectWriter, Files, envelope};
 
 /// The name under which a file is written before it replaces `path`.
 fn draft(path: &Path) -> PathBuf {
@@ -139,6 +139,10 @@ impl RunDir {
 
     pub fn create_file(&self) -> Result<DataWriter> {
         DataWriter::create(self.name_file(0))
+    }
+
+    pub fn create_direct_file(&self) -> Result<DirectWriter> {
+        DirectWriter::create(self.name_file(0))
     }
 
     /// A new file of `bytes` zeros, which is created on disk when it is mapped.

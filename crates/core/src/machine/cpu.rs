@@ -46,7 +46,7 @@ impl Isa {
         self.0 >= Level::Avx2WithoutPext
     }
 
-    /// Whether AVX-512 with its F, BW and VPOPCNTDQ parts, and GFNI, may be used too.
+    /// Whether AVX-512 with its F, BW, VBMI, VBMI2 and VPOPCNTDQ parts, and GFNI, may be used too.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn has_avx512(self) -> bool {
         self.0 >= Level::Avx512
@@ -111,7 +111,7 @@ impl Isa {
 
     /// Runs `work` compiled for AVX2 if that is available. Only the code that is inlined here is
     /// compiled that way, so mark the closure and its hot callees `#[inline(always)]`. AVX-512 is
-    /// not used, since it is faster only in the row kernel.
+    /// not used, since it is faster only in the row kernel and the codec.
     #[inline(always)]
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]
@@ -152,7 +152,8 @@ fn detect() -> Level {
             ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
         }
         if has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt") {
-            let is_wide = has!("avx512f", "avx512bw", "avx512vpopcntdq", "gfni");
+            let is_wide = has!("avx512f", "avx512bw", "avx512vbmi", "avx512vbmi2")
+                && has!("avx512vpopcntdq", "gfni");
             let narrow = if has_slow_pext() { Level::Avx2WithoutPext } else { Level::Avx2 };
             return if is_wide { Level::Avx512 } else { narrow };
         }

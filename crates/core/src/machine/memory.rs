@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 
 use bytemuck::Pod;
 use indicatif::BinaryBytes;
-use memmap2::{Mmap, MmapMut, MmapOptions};
+use memmap2::{Mmap, MmapMut, MmapOptions, MmapRaw};
 
 use crate::error::{Error, Result};
 
@@ -68,6 +68,10 @@ impl<T: Pod> Mapped<T> {
     pub fn into_read_only(self) -> Result<Mmap> {
         let cause = |cause| Error::OutOfResources(format!("cannot protect a table: {cause}"));
         self.map.make_read_only().map_err(cause)
+    }
+
+    pub(super) fn into_raw(self) -> MmapRaw {
+        self.map.into()
     }
 
     /// Writes what has changed to the file, and waits for it.

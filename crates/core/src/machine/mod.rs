@@ -1,5 +1,6 @@
 //! The computer that a job runs on: its memory, its threads and its instruction set.
 
+pub mod arena;
 mod bit_tables;
 pub mod cancel;
 mod cgroup;

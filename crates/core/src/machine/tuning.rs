@@ -15,11 +15,14 @@ pub struct Tuning {
     pub row_task_words: usize,
     pub paged_task_words: usize,
     pub state_task_words: usize,
-    /// The most bytes that a step of the paged sweep takes, for each thread.
-    pub step_bytes: u64,
-    /// A disk is fastest with many requests at once. So this many threads each read for a later step.
-    pub steps_in_flight: usize,
-    /// The memory of those threads, and of the buffer through which a checkpoint is read.
+    /// The least bytes of rows in a task of the paged sweep, before they are compressed.
+    pub segment_bytes: u64,
+    /// The most bytes that a worker of that sweep reads or writes at once.
+    pub transfer_bytes: u64,
+    /// A disk is fastest with many requests at once. So the sweep has up to this many more workers
+    /// than threads.
+    pub waiting_workers: usize,
+    /// The memory of the buffer through which a checkpoint is read.
     pub reader_bytes: u64,
     /// The fewest words of a bit array in a block of a distance table, and in one of its files.
     pub table_block_words: usize,
@@ -29,8 +32,9 @@ pub struct Tuning {
     /// In a count of solutions: the most bytes that a thread sorts at once, and those of a block.
     pub count_buffer_bytes: usize,
     pub count_block_bytes: usize,
-    /// For tests: the arrays are files even if they fit in memory, and a cache holds so many rows.
-    pub forced_slots: Option<u64>,
+    /// For tests: the arrays are files even if they fit in memory, and only so many bytes of their
+    /// compressed rows stay there.
+    pub forced_arena_bytes: Option<u64>,
 }
 
 impl Tuning {
@@ -40,15 +44,16 @@ impl Tuning {
         row_task_words: 1 << 18,
         paged_task_words: 1 << 15,
         state_task_words: 1 << 12,
-        step_bytes: 4 << 20,
-        steps_in_flight: 8,
+        segment_bytes: 256 << 10,
+        transfer_bytes: 1 << 20,
+        waiting_workers: 8,
         reader_bytes: 2 << 20,
         table_block_words: 1 << 10,
         table_part_words: 1 << 16,
         pending_layers: 128,
         count_buffer_bytes: 128 << 20,
         count_block_bytes: 16 << 10,
-        forced_slots: None,
+        forced_arena_bytes: None,
     };
 
     /// So small that tiny puzzles pause within layers, page their rows and take several iterations.
@@ -59,20 +64,21 @@ impl Tuning {
         row_task_words: 1 << 9,
         paged_task_words: 1 << 6,
         state_task_words: 1 << 4,
-        step_bytes: 1 << 12,
-        steps_in_flight: 1,
+        segment_bytes: 1 << 12,
+        transfer_bytes: 1 << 12,
+        waiting_workers: 0,
         reader_bytes: 0,
         table_block_words: 1 << 4,
         table_part_words: 1 << 8,
         pending_layers: 3,
         count_buffer_bytes: 1 << 10,
         count_block_bytes: 1 << 6,
-        forced_slots: None,
+        forced_arena_bytes: None,
     };
 
     #[cfg(any(test, feature = "testing"))]
-    pub const PAGED: Self = Self { forced_slots: Some(1 << 10), ..Self::DEFAULT };
+    pub const PAGED: Self = Self { forced_arena_bytes: Some(1 << 20), ..Self::DEFAULT };
 
     #[cfg(any(test, feature = "testing"))]
-    pub const TINY_PAGED: Self = Self { forced_slots: Some(16), ..Self::TINY };
+    pub const TINY_PAGED: Self = Self { forced_arena_bytes: Some(32 << 10), ..Self::TINY };
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Graph;
+use crate::bits::set_bits;
 use crate::error::Result;
 use crate::rank::shuffle::{Shuffle, Shuffles};
 
@@ -19,12 +20,7 @@ impl Dense {
     pub fn shape(&self) -> DenseShape {
         let shape = match self {
             Self::Rows(rows) => {
-                let kind = match rows.row_maps() {
-                    RowMaps::Shuffles(_) => RowKind::Shuffles,
-                    RowMaps::Columns(maps) => {
-                        RowKind::Columns { maps: maps.sources.len(), blocks: maps.blocks() }
-                    }
-                };
+                let kind = rows.row_maps().kind();
                 let kind = DenseKind::Rows { most_edges: rows.most_edges(), kind };
                 DenseShape {
                     table_bytes: rows.table_bytes(),
@@ -136,6 +132,17 @@ pub enum RowMaps<'a> {
     /// A row holds the values of any coordinate. An edge's [`Shuffle::words`] is the number of its
     /// map.
     Columns(&'a ColumnMaps),
+}
+
+impl RowMaps<'_> {
+    pub fn kind(self) -> RowKind {
+        match self {
+            Self::Shuffles(_) => RowKind::Shuffles,
+            Self::Columns(maps) => {
+                RowKind::Columns { maps: maps.sources.len(), blocks: maps.blocks() }
+            }
+        }
+    }
 }
 
 /// In a column map: no column leads to this one.
@@ -297,6 +304,11 @@ pub trait Stabilisers: Sync {
 
     /// The order of the stabiliser of the state of a bit.
     fn order(&self, bit: u64) -> u64;
+
+    /// The sum of `order(bit) - 1` over the set `bits` of a `row`.
+    fn excess_in(&self, row: usize, bits: &[u64]) -> u64 {
+        set_bits(row * bits.len(), bits).map(|bit| self.order(bit) - 1).sum()
+    }
 
     /// True if [`are_trivial_in`](Self::are_trivial_in) holds for most rows.
     fn can_skip_rows(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use strata_core::bits::set_bits;
 use strata_core::rank::shuffle::Shuffle;
 use strata_core::space::{
     DenseVectors, Edge, EdgeTable, Layout, RowMaps, RowSymmetry, Rows, Stabilisers, Wide,
@@ -13,7 +14,9 @@ use super::composer::Composer;
 use super::fibres::Fibres;
 use super::pull_maps::PullMaps;
 use super::row_classes::{NO_EDGE, RowClasses};
-use super::{ClassGroup, Coordinates, FORBIDDEN, LeastImage, Map, MoveNotation, Values, Views};
+use super::{
+    ClassGroup, Coordinates, FORBIDDEN, LeastImage, Map, MoveNotation, Values, View, Views,
+};
 
 /// The blocks or the columns: all their values, and which of them each row has.
 pub struct Axis {
@@ -253,6 +256,46 @@ impl Stabilisers for ProductRows {
 
     fn order(&self, bit: u64) -> u64 {
         self.class_group().stabiliser_order(&self.state(bit))
+    }
+
+    /// What fixes a state also fixes its row key and its block, which leaves few symmetries to try.
+    fn excess_in(&self, row: usize, bits: &[u64]) -> u64 {
+        let (group, fields, first_word) =
+            (self.class_group(), &self.space.fields, row * bits.len());
+        if self.row_group.is_none() || group.invert.is_some() {
+            return set_bits(first_word, bits).map(|bit| Stabilisers::order(self, bit) - 1).sum();
+        }
+        let row_key = self.row_key(row);
+        // A symmetry that does not act on a view by itself may fix any of its values.
+        let may_fix = |on_view: &Option<Map>, view: &View, values: &[u32]| {
+            on_view
+                .as_ref()
+                .is_none_or(|map| map.image(view.fields(), values).eq(values.iter().copied()))
+        };
+        let Views { row: row_view, block: block_view, .. } = &self.views;
+        let of_row = group.symmetries.iter().filter(|symmetry| {
+            !symmetry.is_identity(fields)
+                && may_fix(&row_view.project(fields, symmetry), row_view, &row_key)
+        });
+        let of_row =
+            Vec::from_iter(of_row.map(|symmetry| (symmetry, block_view.project(fields, symmetry))));
+        let (block_words, mut excess) = (self.pulls.maps.block_words(), 0);
+        for (number, words) in bits.chunks(block_words).enumerate() {
+            let mut set = set_bits(first_word + number * block_words, words).peekable();
+            let Some(block) = set.peek().map(|_| self.blocks.values_at(row, number as u64)) else {
+                continue;
+            };
+            let of_block = Vec::from_iter(
+                of_row.iter().filter(|(_, on_block)| may_fix(on_block, block_view, &block)),
+            );
+            for bit in set.take_while(|_| !of_block.is_empty()) {
+                let state = self.state_in(&row_key, bit);
+                let fixes =
+                    |symmetry: &Map| symmetry.image(fields, &state).eq(state.iter().copied());
+                excess += of_block.iter().filter(|(symmetry, _)| fixes(symmetry)).count() as u64;
+            }
+        }
+        excess
     }
 
     fn can_skip_rows(&self) -> bool {

@@ -2,6 +2,7 @@
 //! `scripts/engine_choice.py` shows how well they choose.
 
 use strata_core::space::{DenseKind, DenseShape, Graph, RowKind};
+use strata_engines::bfs::dense::paged::entropy;
 use strata_kit::coordinates;
 
 use super::growth::Growth;
@@ -31,7 +32,7 @@ const SCAN_EDGE: f64 = 3.0;
 const PULL_ROW: f64 = 10.0;
 const PULL_WORD: f64 = 0.5;
 
-/// What all compressed layers of a bipartite layout take together. Measured on `tiles:2x7`.
+/// What all single layers take together, compressed. Measured on `tiles:2x7`.
 const LAYER_BYTES_PER_STATE: f64 = 0.55;
 
 /// Finding the stabiliser of one state, to count classes.
@@ -90,23 +91,16 @@ impl Prediction {
         let array_bytes = shape.layout.bytes() as f64 / 2.0;
         let states =
             |stretch: &Stretch| stretch.layers * stretch.states_each / shape.symmetry_order as f64;
-        if shape.layout.bipartite {
+        let has_rows = matches!(shape.kind, DenseKind::Rows { .. });
+        if shape.layout.bipartite || has_rows && self.growth.widest_layers().is_some() {
             return self.stretches.iter().map(states).sum::<f64>() * LAYER_BYTES_PER_STATE;
         }
-        let entropy = |share: f64| {
-            if share > 0.0 && share < 1.0 {
-                -share * share.log2() - (1.0 - share) * (1.0 - share).log2()
-            } else {
-                0.0
-            }
-        };
         let (mut so_far, mut arrays) = (0.0, 0.0);
         for stretch in &self.stretches {
             so_far += states(stretch) / (8.0 * array_bytes);
             // The growth is predicted to end at once, so the last layers are taken to be half full.
             let share = if stretch.states_each == 0.0 { 0.5 } else { entropy(so_far) };
-            arrays += stretch.layers
-                * if matches!(shape.kind, DenseKind::Rows { .. }) { share } else { 1.0 };
+            arrays += stretch.layers * if has_rows { share } else { 1.0 };
         }
         arrays * array_bytes
     }

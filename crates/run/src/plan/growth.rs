@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use strata_core::space::{Graph, Key, Space};
+use strata_engines::bfs::dense::paged::RandomGrowth;
 
 /// The limits on the sample: a number of successors, which takes a millisecond or two, and their
 /// size in bytes.
@@ -64,6 +65,17 @@ impl Growth {
     /// The number of states that are reachable, if the sample has found them all.
     pub fn all_states(&self) -> Option<f64> {
         self.is_exhausted.then(|| self.totals.last().copied().unwrap_or(0.0))
+    }
+
+    /// How many times as many states each of the last sampled depths has within it as the one before.
+    fn rate(&self) -> f64 {
+        self.totals.last_chunk().map_or(f64::INFINITY, |&[third, _, last]| (last / third).sqrt())
+    }
+
+    /// The bits for each state that two arrays of single layers would take, if the paged engine is
+    /// likely to change over to those.
+    pub fn widest_layers(&self) -> Option<f64> {
+        RandomGrowth::at_rate(self.rate()).widest_layers().filter(|_| self.graph != Graph::Directed)
     }
 
     /// The logarithm of the number of states within `depth`, interpolated between the sampled

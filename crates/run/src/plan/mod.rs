@@ -265,10 +265,10 @@ impl<'a> Planner<'a> {
     fn requirements(&self, shape: DenseShape) -> Result<Requirements> {
         let resources = self.beside_puzzle();
         if !self.job.distances {
-            return Requirements::of(shape, resources);
+            return self.array_requirements(shape, resources);
         }
         let buffers = Buffers::new(shape.layout, resources).bytes;
-        let needs = Requirements::of(shape, resources.beside(buffers))?;
+        let needs = self.array_requirements(shape, resources.beside(buffers))?;
         let table = self.table_bytes(shape);
         Ok(Requirements {
             memory: needs.memory + buffers,
@@ -277,6 +277,19 @@ impl<'a> Planner<'a> {
             least_disk: needs.least_disk.saturating_add(table),
             ..needs
         })
+    }
+
+    fn array_requirements(&self, shape: DenseShape, resources: Resources) -> Result<Requirements> {
+        let mut needs = Requirements::of(shape, resources)?;
+        if needs.in_files
+            && needs.can_page
+            && !shape.layout.bipartite
+            && let Some(bits) = self.growth()?.widest_layers()
+        {
+            let array = shape.layout.bytes() as f64 / 2.0 / resources.processes as f64;
+            needs.least_disk = needs.least_disk.min((bits * array) as u64);
+        }
+        Ok(needs)
     }
 
     /// About the size of the table of distances, if one is kept.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use strata_core::bits::ones;
+use strata_core::bits::bits_of;
 use strata_core::space::{Layout, Ranked, RowSymmetry, Rows, Stabilisers};
 
 use crate::bfs::MAX_ANTIPODES;
@@ -71,10 +71,7 @@ pub fn new_bits<'a>(
     now: &'a [u64],
     before: &'a [u64],
 ) -> impl Iterator<Item = u64> + 'a {
-    let words = now.iter().zip(before).map(|(now, before)| now & !before);
-    (first as u64..)
-        .zip(words)
-        .flat_map(|(at, word)| ones(word).map(move |bit| 64 * at + u64::from(bit)))
+    bits_of(first, now.iter().zip(before).map(|(now, before)| now & !before))
 }
 
 /// Sets a bit, and returns whether it is new.

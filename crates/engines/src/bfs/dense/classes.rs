@@ -11,10 +11,10 @@ use crate::bfs::Progress;
 /// A thread tests this many rows at a time.
 const TASK_ROWS: usize = 1 << 12;
 
-/// A sum with a term for each bit of some rows.
+/// A sum with a term for the new bits of each of some rows.
 pub struct BitSum<'a> {
     pub has_row: &'a (dyn Fn(usize) -> bool + Sync),
-    pub term: &'a (dyn Fn(u64) -> u64 + Sync),
+    pub of_row: &'a (dyn Fn(usize, &[u64]) -> u64 + Sync),
 }
 
 pub struct ClassCounter {
@@ -50,12 +50,11 @@ impl ClassCounter {
         progress.begin("counting classes", 0, 0);
         let stabilisers = space.stabilisers().expect("checked when the counter was made");
         let weights = space.symmetry().map(|symmetry| symmetry.weights(0));
-        let row_bits = 64 * space.layout().row_words;
         let excess = BitSum {
             has_row: &|row| self.is_trivial.get(row) != Some(&true),
-            term: &|bit| {
-                let weight = weights.map_or(1, |weights| weights[(bit / row_bits) as usize]);
-                u64::from(weight) * (stabilisers.order(bit) - 1)
+            of_row: &|row, bits| {
+                u64::from(weights.map_or(1, |weights| weights[row]))
+                    * stabilisers.excess_in(row, bits)
             },
         };
         let sum = states + peers.sum(over_layer(&excess)?)?;

@@ -167,16 +167,20 @@ impl ContiguousArrays {
 
     /// A sum over the [`new_bits`](Self::new_bits).
     pub fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
-        let (now, before) = (&self.sides[side][..], &self.sides[1 - side][..]);
+        let newest = self.newest(side);
         let row_words = self.space().layout().row_words as usize;
         let task_words = SUM_TASK_WORDS.next_multiple_of(row_words);
         let own = self.sweep.own_words(side);
         let sums = threads::map(self.threads, own.clone().step_by(task_words), |first| {
-            let firsts = (first..own.end.min(first + task_words)).step_by(row_words);
-            let bits = firsts.filter(|first| (sum.has_row)(first / row_words)).flat_map(|first| {
-                new_bits(first, &now[first..][..row_words], &before[first..][..row_words])
-            });
-            Ok(bits.map(sum.term).sum::<u64>())
+            let rows = first / row_words..own.end.min(first + task_words) / row_words;
+            let (mut bits, mut so_far) = (vec![0; row_words], 0);
+            for row in rows.filter(|&row| (sum.has_row)(row)) {
+                newest.read(row * row_words..(row + 1) * row_words, &mut bits)?;
+                if bits.iter().any(|&word| word != 0) {
+                    so_far += (sum.of_row)(row, &bits);
+                }
+            }
+            Ok(so_far)
         })?;
         Ok(sums.iter().sum())
     }

@@ -48,8 +48,22 @@ impl PreparedRows {
     /// The memory of the kernel's tables and of the threads' scratch space.
     pub fn bytes(kind: RowKind, row_words: u64, threads: usize) -> u64 {
         let RowKind::Columns { maps, blocks } = kind else { return 0 };
-        let words = row_words / blocks as u64;
-        Transposer::bytes(maps, words) + threads as u64 * Buckets::bytes(maps, words)
+        Transposer::bytes(maps, row_words / blocks as u64)
+            + threads as u64 * Self::scratch_bytes(kind, row_words)
+    }
+
+    /// The memory of a [`Scratch`].
+    pub fn scratch_bytes(kind: RowKind, row_words: u64) -> u64 {
+        let RowKind::Columns { maps, blocks } = kind else { return 0 };
+        Buckets::bytes(maps, row_words / blocks as u64)
+    }
+
+    pub fn kind(&self) -> RowKind {
+        self.space.row_maps().kind()
+    }
+
+    pub fn has_column_maps(&self) -> bool {
+        self.transposer.is_some()
     }
 
     /// The most bytes of rows that the kernel can address, since it numbers their blocks in 32 bits.
@@ -67,10 +81,9 @@ impl PreparedRows {
     }
 
     /// The fewest rows with which a task uses the kernel well.
-    pub fn good_task_rows(&self) -> usize {
-        let RowMaps::Columns(maps) = self.space.row_maps() else { return 0 };
-        let pulls = maps.blocks() * self.space.most_edges().max(1);
-        (BATCHES_PER_MAP * BATCH_PULLS * maps.sources.len()).div_ceil(pulls)
+    pub fn good_task_rows(kind: RowKind, most_edges: usize) -> usize {
+        let RowKind::Columns { maps, blocks } = kind else { return 0 };
+        (BATCHES_PER_MAP * BATCH_PULLS * maps).div_ceil(blocks * most_edges.max(1))
     }
 
     /// A puller into `destination`, which holds the rows from `first` on.

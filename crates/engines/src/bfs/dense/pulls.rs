@@ -98,10 +98,15 @@ impl Changes {
     }
 
     /// The rows among `rows` that can need a pull.
-    pub fn candidates(&self, rows: Range<usize>) -> Vec<usize> {
-        let Some(all) = &self.neighbours else { return rows.collect() };
-        let place = |first| all.partition_point(|&row| row < first);
-        all[place(rows.start)..place(rows.end)].to_vec()
+    pub fn candidates(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        let (few, all) = match &self.neighbours {
+            Some(all) => {
+                let place = |first| all.partition_point(|&row| row < first);
+                (&all[place(rows.start)..place(rows.end)], 0..0)
+            }
+            None => (&[][..], rows),
+        };
+        few.iter().copied().chain(all)
     }
 }
 
@@ -137,42 +142,41 @@ impl PullBatch {
 pub struct RowExpander<'a> {
     space: &'a dyn Rows,
     table: Option<&'a EdgeTable>,
-    bipartite: bool,
+    /// Whether a row also pulls the same row of the source, which has all its states so far.
+    pulls_itself: bool,
     has_few_edges: bool,
     full: u32,
     side: usize,
     source: &'a RowStats,
     packed_flags: &'a [u64],
     pulls_all: bool,
-    /// Whether each row is computed from zero, instead of being added to its previous contents.
-    from_scratch: bool,
 }
 
 impl<'a> RowExpander<'a> {
     /// `side` is that of the destination.
-    pub fn new(
-        rows: &'a PreparedRows,
-        side: usize,
-        source: &'a RowStats,
-        from_scratch: bool,
-    ) -> Self {
+    pub fn new(rows: &'a PreparedRows, side: usize, source: &'a RowStats) -> Self {
         let space = &*rows.space;
         Self {
             space,
             table: space.edge_table(side),
-            bipartite: space.layout().bipartite,
+            pulls_itself: !space.layout().bipartite,
             has_few_edges: space.most_edges() <= FEW_EDGES,
             full: rows.row_states(),
             side,
             source,
             packed_flags: &[],
             pulls_all: false,
-            from_scratch,
         }
     }
 
+    /// The same, with only the pulls that moves make.
+    pub fn of_moves(rows: &'a PreparedRows, side: usize, source: &'a RowStats) -> Self {
+        Self { pulls_itself: false, ..Self::new(rows, side, source) }
+    }
+
     pub fn knowing(self, changes: &'a Changes) -> Self {
-        Self { packed_flags: &changes.packed_flags, pulls_all: changes.is_everywhere, ..self }
+        let pulls_all = changes.is_everywhere && self.pulls_itself;
+        Self { packed_flags: &changes.packed_flags, pulls_all, ..self }
     }
 
     /// Adds to `batch` the pulls of `row`, whose population is `count`.
@@ -182,28 +186,23 @@ impl<'a> RowExpander<'a> {
             return;
         }
         let (begin, RowStats { counts, changed }) = (edges.len(), self.source);
-        if let Some(table) = self.table.filter(|_| self.bipartite && self.has_few_edges) {
+        if let Some(table) = self.table.filter(|_| !self.pulls_itself && self.has_few_edges) {
             for edge in table.of(row).iter().filter(|edge| changed[edge.row as usize]) {
                 edges.push(*edge);
             }
             return rows.extend((edges.len() > begin).then_some((row, begin..edges.len())));
         }
-        // In a layout that is not bipartite, a row also pulls the same row of the source.
         edges.push(Edge { row: row as u32, shuffle: Shuffle::default() });
         match self.table {
-            _ if !self.bipartite && counts[row] == self.full => {}
+            _ if self.pulls_itself && counts[row] == self.full => {}
             Some(table) => edges.extend_from_slice(table.of(row)),
             None => self.space.edges(self.side, row as u32, edges),
         }
         if self.pulls_all {
             return rows.push((row, begin..edges.len()));
         }
-        // A row computed from zero must regain its old states, from the same row of the source.
-        let listed = &mut edges[begin..];
-        let recomputes =
-            self.from_scratch && listed[1..].iter().any(|edge| changed[edge.row as usize]);
-        let mut kept =
-            usize::from(!self.bipartite && (changed[row] || recomputes && counts[row] > 0));
+        let (listed, mut kept) =
+            (&mut edges[begin..], usize::from(self.pulls_itself && changed[row]));
         let is_needed = |edge: &Edge| {
             let row = edge.row as usize;
             let packed = self.packed_flags.get(row / 64);
@@ -232,12 +231,12 @@ impl<'a> RowExpander<'a> {
     /// True if the first few pulls of `row` are likely to fill it.
     #[inline(always)]
     pub fn is_nearly_full(&self, row: usize) -> bool {
-        !self.bipartite && self.source.counts[row] >= self.full - self.full / NEARLY_FULL
+        self.pulls_itself && self.source.counts[row] >= self.full - self.full / NEARLY_FULL
     }
 
     /// Whether `row` has a new state, now that its population has gone from `before` to `count`.
     #[inline(always)]
     pub fn has_gained(&self, row: usize, before: u32, count: u32) -> bool {
-        count != if self.bipartite { before } else { self.source.counts[row] }
+        count != if self.pulls_itself { self.source.counts[row] } else { before }
     }
 }

@@ -55,7 +55,8 @@ impl Requirements {
         // needed, which makes three arrays.
         let is_over_budget = resources.disk.is_some_and(|budget| budget / 3 < array);
         let can_page = paged.is_some_and(|paged| paged <= capacity);
-        let is_forced = resources.tuning.forced_slots.is_some() && (can_page || paged.is_none());
+        let is_forced =
+            resources.tuning.forced_arena_bytes.is_some() && (can_page || paged.is_none());
         let in_files = whole > capacity || can_page && is_over_budget || is_forced;
         let (memory, arrays) = match paged {
             _ if !in_files => (whole, 3),
@@ -84,8 +85,8 @@ impl Requirements {
 
     /// How the paged engine would divide its memory, if the space has rows.
     pub fn paged_sizes(shape: DenseShape, resources: Resources) -> Option<Sizes> {
-        let DenseKind::Rows { most_edges, .. } = shape.kind else { return None };
+        let DenseKind::Rows { most_edges, kind } = shape.kind else { return None };
         let capacity = capacity(shape, resources).saturating_sub(table_bytes(shape, resources));
-        Some(Sizes::new(shape.layout, most_edges, capacity, resources))
+        Some(Sizes::new(shape.layout, most_edges, kind, capacity, resources))
     }
 }

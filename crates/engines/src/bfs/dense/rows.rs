@@ -55,7 +55,8 @@ impl Task<'_> {
     /// A nearly full row takes its pulls in rounds, and drops out once it is full.
     fn fill(&mut self, changes: &Changes, worker: &mut Worker) {
         self.changed.fill(false);
-        let mut rows = changes.candidates(self.first..self.first + self.counts.len());
+        let mut rows =
+            Vec::from_iter(changes.candidates(self.first..self.first + self.counts.len()));
         let mut pulls = 0..FIRST_ROUND_PULLS;
         while !rows.is_empty() {
             rows = self.prepared.isa.run(
@@ -98,7 +99,7 @@ impl RowSweep {
         let own = space.layout().rows.map(|rows| part.share_of(rows as usize));
         let (layout, rows) = (space.layout(), PreparedRows::new(space));
         let mut task_rows = resources.tuning.row_task_words.div_ceil(rows.row_words);
-        if let good @ 1.. = rows.good_task_rows() {
+        if let good @ 1.. = PreparedRows::good_task_rows(rows.kind(), rows.space.most_edges()) {
             let fair = own[0].len().div_ceil(TASKS_PER_THREAD * resources.threads).max(1);
             task_rows = good.clamp(task_rows, 8 * task_rows).min(fair);
         }
@@ -146,7 +147,7 @@ impl Sweep for RowSweep {
         let [own, other] =
             self.sides.get_disjoint_mut([step.side, 1 - step.side]).expect("two sides");
         let changes = &Changes::new(&*prepared.space, other);
-        let expander = RowExpander::new(prepared, step.side, other, false).knowing(changes);
+        let expander = RowExpander::new(prepared, step.side, other).knowing(changes);
         let (all, done) = (&self.own[step.side], *step.done / row_words);
         progress.begin("pulling rows", all.len() as u64, done as u64);
 
@@ -179,7 +180,7 @@ impl Sweep for RowSweep {
     }
 
     fn preview(&self, side: usize, source: &[u64], destination: &[u64]) -> Vec<u64> {
-        let expander = RowExpander::new(&self.rows, side, &self.sides[1 - side], false);
+        let expander = RowExpander::new(&self.rows, side, &self.sides[1 - side]);
         let row_words = self.rows.row_words;
         let (mut found, mut batch) = (Vec::new(), PullBatch::default());
         for row in self.own[side].clone() {

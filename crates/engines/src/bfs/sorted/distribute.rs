@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use strata_cluster::{PARCEL_BYTES, Pausable, out_of_step};
-use strata_core::error::{Context as _, Result};
+use strata_core::error::Result;
+use strata_core::machine::threads;
 use strata_core::space::{Key, Space};
 
 use super::PassContext;
@@ -63,28 +64,22 @@ pub fn distribute<K: Key>(
 ) -> Pausable<()> {
     let ((queue, queued), streams) =
         (channel::bounded(QUEUED_BLOCKS * inbox.len()), AtomicU32::new(0));
-    std::thread::scope(|scope| {
-        let send = move || {
-            Pass::new(context, "sending", sources).run(cursor, codecs, &|codec, stream| {
-                split_by_owner(
-                    context,
-                    owner_mask,
-                    stream,
-                    codec,
-                    streams.fetch_add(1, Relaxed),
-                    &queue,
-                )
-                .map(|()| PassResult::default())
-            })
-        };
-        let sender = std::thread::Builder::new()
-            .spawn_scoped(scope, send)
-            .context("start", "a thread".as_ref())?;
-        let delivered = deliver(context, queued, inbox);
-        let sent = sender.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        delivered?;
-        sent.map(drop)
-    })
+    let send = move || {
+        Pass::new(context, "sending", sources).run(cursor, codecs, &|codec, stream| {
+            split_by_owner(
+                context,
+                owner_mask,
+                stream,
+                codec,
+                streams.fetch_add(1, Relaxed),
+                &queue,
+            )
+            .map(|()| PassResult::default())
+        })
+    };
+    let (sent, delivered) = threads::beside(send, || deliver(context, queued, inbox))?;
+    delivered?;
+    sent.map(drop)
 }
 
 /// Turns one stream into blocks for each owner.

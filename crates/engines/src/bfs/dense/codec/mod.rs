@@ -1,11 +1,15 @@
 //! Compresses a row to near the entropy of its bits, with no tables.
 //!
 //! A *stream* of bits is coded as a byte for its [`Mode`], and then as shorter streams or as it is.
-//! The main mode takes the bits two by two, and gives three streams: whether either is set; of those
-//! pairs, whether both are; and of the rest, which one is. The last is as good as random, and the
-//! other two are coded in turn. The first is twice as dense, so a few rounds end in a stream that is
-//! half full.
+//! There are two ways to divide a sparse stream:
+//!
+//! - By [`bytes`], which is the faster by far.
+//! - By [`pairs`] of bits, which also gains on a stream that is a third full. It gives three streams:
+//!   whether either bit is set; of those pairs, whether both are; and of the rest, which one is. The
+//!   last is as good as random, and the other two are coded in turn. The first is twice as dense, so a
+//!   few rounds end in a stream that is half full.
 
+mod bytes;
 mod pairs;
 
 use strata_core::bits::ones;
@@ -24,9 +28,22 @@ enum Mode {
     /// A stream with a bit for each word that is not zero, and a stream of those words.
     Words,
     Pairs,
+    /// By bytes, with the class of those that have one set bit.
+    Singles,
+    /// The same with the class of those that have two as well.
+    Doubles,
 }
 
-const MODES: [Mode; 5] = [Mode::Empty, Mode::Raw, Mode::Complement, Mode::Words, Mode::Pairs];
+const MODES: [Mode; 7] = {
+    use Mode::*;
+    [Empty, Raw, Complement, Words, Pairs, Singles, Doubles]
+};
+
+impl Mode {
+    fn byte_classes(self) -> &'static [bytes::Class] {
+        &bytes::CLASSES[..if matches!(self, Self::Doubles) { 2 } else { 1 }]
+    }
+}
 
 /// How hard the encoder tries. The decoder need not know.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,11 +54,13 @@ pub enum Effort {
 }
 
 impl Effort {
-    /// A stream is divided into pairs if fewer than this many of 64 bits are set.
-    fn sparse_bits(self) -> usize {
-        match self {
-            Self::Fast => 4,
-            Self::Small => 23,
+    /// How to divide a stream of so many `bits`, of which so many are `set`, if that pays.
+    fn sparse_mode(self, set: usize, bits: usize) -> Option<Mode> {
+        match (self, 64 * set / bits) {
+            (Self::Fast, ..13) | (Self::Small, ..2) => Some(Mode::Singles),
+            (Self::Small, ..11) => Some(Mode::Doubles),
+            (Self::Small, ..23) => Some(Mode::Pairs),
+            _ => None,
         }
     }
 }
@@ -71,10 +90,10 @@ impl Codec {
         Self { isa, scratch: vec![0; Self::scratch_words(row_words)] }
     }
 
-    /// Each mode takes at most one and a half times its stream, and leaves at most half to the next,
-    /// but for a complement.
+    /// A complement takes as much as its stream. Pairs take one and a half times theirs, and leave at
+    /// most half to the next mode. Bytes take under four times theirs, with some chunks to spare.
     pub fn scratch_words(row_words: usize) -> usize {
-        6 * row_words + 256
+        6 * row_words + 512
     }
 
     /// The most bytes that a row takes.
@@ -85,7 +104,7 @@ impl Codec {
     /// Appends the code of `row`, of which so many bits are `set`.
     pub fn encode(&mut self, row: &[u64], set: usize, effort: Effort, out: &mut Vec<u8>) {
         let (first, stream) = (out.len(), Stream::new(row, 64 * row.len(), set));
-        encode(self.isa, stream, effort, &mut self.scratch, out);
+        Encoder { isa: self.isa, effort, out }.encode(stream, &mut self.scratch);
         if out.len() - first > Self::most_bytes(row.len()) {
             out.truncate(first);
             encode_raw(stream, out);
@@ -99,9 +118,9 @@ impl Codec {
     }
 
     /// Decodes the first of several `codes`, and returns the others.
-    pub fn decode_first<'a>(&mut self, mut codes: &'a [u8], row: &mut [u64]) -> Option<&'a [u8]> {
-        let bits = 64 * row.len();
-        decode(self.isa, &mut codes, (row, bits), false, &mut self.scratch).map(|_| codes)
+    pub fn decode_first<'a>(&mut self, codes: &'a [u8], row: &mut [u64]) -> Option<&'a [u8]> {
+        let (bits, mut decoder) = (64 * row.len(), Decoder { isa: self.isa, code: codes });
+        decoder.decode((row, bits), false, &mut self.scratch).map(|_| decoder.code)
     }
 }
 
@@ -122,44 +141,70 @@ fn complement(words: &mut [u64], bits: usize) {
     }
 }
 
-fn encode(isa: Isa, stream: Stream, effort: Effort, scratch: &mut [u64], out: &mut Vec<u8>) {
-    let Stream { words, bits, set } = stream;
-    if set == 0 {
-        return out.push(Mode::Empty as u8);
+struct Encoder<'a> {
+    isa: Isa,
+    effort: Effort,
+    out: &'a mut Vec<u8>,
+}
+
+impl Encoder<'_> {
+    fn encode(&mut self, stream: Stream, scratch: &mut [u64]) {
+        let Stream { words, bits, set } = stream;
+        if set == 0 {
+            return self.out.push(Mode::Empty as u8);
+        }
+        if words.len() <= SHORT_WORDS {
+            return encode_raw(stream, self.out);
+        }
+        if self.effort.sparse_mode(bits - set, bits).is_some() {
+            let (flipped, scratch) = scratch.split_at_mut(words.len());
+            flipped.copy_from_slice(words);
+            complement(flipped, bits);
+            self.out.push(Mode::Complement as u8);
+            return self.encode(Stream::new(flipped, bits, bits - set), scratch);
+        }
+        let mode = self.effort.sparse_mode(set, bits);
+        if let Some(mode @ (Mode::Singles | Mode::Doubles)) = mode {
+            self.out.push(mode as u8);
+            return bytes::encode(self, stream, mode.byte_classes(), scratch);
+        }
+        let used = self.isa.run(
+            #[inline(always)]
+            || words.iter().map(|&word| usize::from(word != 0)).sum::<usize>(),
+        );
+        if 2 * used <= words.len() {
+            self.encode_words(stream, used, scratch);
+        } else if mode.is_some() {
+            self.encode_pairs(stream, scratch);
+        } else {
+            encode_raw(stream, self.out);
+        }
     }
-    if words.len() <= SHORT_WORDS {
-        return encode_raw(stream, out);
-    }
-    let is_sparse = |set: usize| 64 * set < effort.sparse_bits() * bits;
-    if is_sparse(bits - set) {
-        let (flipped, scratch) = scratch.split_at_mut(words.len());
-        flipped.copy_from_slice(words);
-        complement(flipped, bits);
-        out.push(Mode::Complement as u8);
-        return encode(isa, Stream::new(flipped, bits, bits - set), effort, scratch, out);
-    }
-    let used = isa.run(
-        #[inline(always)]
-        || words.iter().map(|&word| usize::from(word != 0)).sum::<usize>(),
-    );
-    if 2 * used <= words.len() {
+
+    /// So many words of the stream are `used`.
+    fn encode_words(
+        &mut self,
+        Stream { words, set, .. }: Stream,
+        used: usize,
+        scratch: &mut [u64],
+    ) {
         let (flags, scratch) = scratch.split_at_mut(words.len().div_ceil(64));
         let (kept, scratch) = scratch.split_at_mut(used);
-        drop_zeros(isa, words, flags, kept);
-        out.push(Mode::Words as u8);
-        encode(isa, Stream::new(flags, words.len(), used), effort, scratch, out);
-        encode(isa, Stream::new(kept, 64 * used, set), effort, scratch, out);
-    } else if is_sparse(set) {
+        drop_zeros(self.isa, words, flags, kept);
+        self.out.push(Mode::Words as u8);
+        self.encode(Stream::new(flags, words.len(), used), scratch);
+        self.encode(Stream::new(kept, 64 * used, set), scratch);
+    }
+
+    fn encode_pairs(&mut self, Stream { words, set, .. }: Stream, scratch: &mut [u64]) {
         let half = words.len().div_ceil(2);
         let ([either, both, which], scratch) =
             thirds(scratch, half + pairs::SPARE_WORDS).expect("enough scratch");
-        let pairs = pairs::split(isa, words, either, both, which);
-        out.push(Mode::Pairs as u8);
-        encode(isa, Stream::new(either, 64 * half, pairs), effort, scratch, out);
-        encode(isa, Stream::new(both, pairs, set - pairs), effort, scratch, out);
-        append(which, 2 * pairs - set, out);
-    } else {
-        encode_raw(stream, out);
+        let pairs = pairs::split(self.isa, words, either, both, which);
+        self.out.push(Mode::Pairs as u8);
+        self.encode(Stream::new(either, 64 * half, pairs), scratch);
+        self.encode(Stream::new(both, pairs, set - pairs), scratch);
+        append(which, 2 * pairs - set, self.out);
     }
 }
 
@@ -193,52 +238,64 @@ fn take(code: &mut &[u8], words: &mut [u64], bits: usize) -> Option<()> {
     (bits.is_multiple_of(64) || words[bits / 64] >> (bits % 64) == 0).then_some(())
 }
 
-/// `words` must have just enough words for `bits`. Returns how many bits are set, if `counts`.
-fn decode(
+struct Decoder<'a> {
     isa: Isa,
-    code: &mut &[u8],
-    (words, bits): (&mut [u64], usize),
-    counts: bool,
-    scratch: &mut [u64],
-) -> Option<usize> {
-    let is_long = words.len() > SHORT_WORDS;
-    let set = match MODES.get(usize::from(*code.split_off_first()?))? {
-        Mode::Empty => {
-            words.fill(0);
-            0
-        }
-        Mode::Raw => {
-            take(code, words, bits)?;
-            if counts { isa.population(words) as usize } else { 0 }
-        }
-        Mode::Complement if code.first() != Some(&(Mode::Complement as u8)) => {
-            let unset = decode(isa, code, (words, bits), counts, scratch)?;
-            complement(words, bits);
-            bits.checked_sub(unset)?
-        }
-        Mode::Words if is_long => {
-            let (flags, scratch) = scratch.split_at_mut_checked(words.len().div_ceil(64))?;
-            let used = decode(isa, code, (flags, words.len()), true, scratch)
-                .filter(|used| 2 * used <= words.len())?;
-            let (kept, scratch) = scratch.split_at_mut_checked(used)?;
-            let set = decode(isa, code, (kept, 64 * used), counts, scratch)?;
-            restore_zeros(isa, flags, kept, words);
-            set
-        }
-        Mode::Pairs if is_long => {
-            let half = words.len().div_ceil(2);
-            let ([either, both, which], scratch) = thirds(scratch, half + pairs::SPARE_WORDS)?;
-            let pairs = decode(isa, code, (&mut either[..half], 64 * half), true, scratch)?;
-            let doubles =
-                decode(isa, code, (both.get_mut(..pairs.div_ceil(64))?, pairs), true, scratch)?;
-            let singles = pairs.checked_sub(doubles)?;
-            take(code, &mut which[..singles.div_ceil(64)], singles)?;
-            (pairs::join(isa, &either[..half], both, which, words) == singles).then_some(())?;
-            pairs + doubles
-        }
-        _ => return None,
-    };
-    (bits.is_multiple_of(64) || words[bits / 64] >> (bits % 64) == 0).then_some(set)
+    /// What is left to read.
+    code: &'a [u8],
+}
+
+impl Decoder<'_> {
+    /// `words` must have just enough words for `bits`. Returns how many bits are set, if `counts`.
+    fn decode(
+        &mut self,
+        (words, bits): (&mut [u64], usize),
+        counts: bool,
+        scratch: &mut [u64],
+    ) -> Option<usize> {
+        let (isa, is_long) = (self.isa, words.len() > SHORT_WORDS);
+        let set = match MODES.get(usize::from(*self.code.split_off_first()?))? {
+            Mode::Empty => {
+                words.fill(0);
+                0
+            }
+            Mode::Raw => {
+                take(&mut self.code, words, bits)?;
+                if counts { isa.population(words) as usize } else { 0 }
+            }
+            Mode::Complement if self.code.first() != Some(&(Mode::Complement as u8)) => {
+                let unset = self.decode((words, bits), counts, scratch)?;
+                complement(words, bits);
+                bits.checked_sub(unset)?
+            }
+            Mode::Words if is_long => {
+                let (flags, scratch) = scratch.split_at_mut_checked(words.len().div_ceil(64))?;
+                let used = self
+                    .decode((flags, words.len()), true, scratch)
+                    .filter(|used| 2 * used <= words.len())?;
+                let (kept, scratch) = scratch.split_at_mut_checked(used)?;
+                let set = self.decode((kept, 64 * used), counts, scratch)?;
+                restore_zeros(isa, flags, kept, words);
+                set
+            }
+            Mode::Pairs if is_long => {
+                let half = words.len().div_ceil(2);
+                let ([either, both, which], scratch) = thirds(scratch, half + pairs::SPARE_WORDS)?;
+                let pairs = self.decode((&mut either[..half], 64 * half), true, scratch)?;
+                let doubles =
+                    self.decode((both.get_mut(..pairs.div_ceil(64))?, pairs), true, scratch)?;
+                let singles = pairs.checked_sub(doubles)?;
+                take(&mut self.code, &mut which[..singles.div_ceil(64)], singles)?;
+                (pairs::join(isa, &either[..half], both, which, words) == singles).then_some(())?;
+                pairs + doubles
+            }
+            mode @ (Mode::Singles | Mode::Doubles) if is_long => {
+                bytes::decode(self, words, mode.byte_classes(), scratch)?;
+                if counts { isa.population(words) as usize } else { 0 }
+            }
+            _ => return None,
+        };
+        (bits.is_multiple_of(64) || words[bits / 64] >> (bits % 64) == 0).then_some(set)
+    }
 }
 
 fn restore_zeros(isa: Isa, flags: &[u64], kept: &[u64], words: &mut [u64]) {
@@ -293,8 +350,44 @@ mod tests {
             let (at, mut codec) =
                 (random.usize(..code.len().min(12)), Codec::new(Isa::best(), row.len()));
             assert!(codec.decode(&code[..code.len() - 1], &mut row).is_none());
-            code[at] = if random.bool() { random.u8(..5) } else { random.u8(..) };
+            code[at] = if random.bool() { random.u8(..7) } else { random.u8(..) };
             let _ = codec.decode(&code, &mut row);
+        }
+    }
+
+    #[test]
+    fn speed() {
+        let mut random = fastrand::Rng::with_seed(9);
+        for density in [0.0005f64, 0.005, 0.01, 0.03, 0.05, 0.1, 0.14, 0.165, 0.19, 0.3] {
+            let entropy = -density * density.log2() - (1.0 - density) * (1.0 - density).log2();
+            let rows: Vec<_> = (0..16).map(|_| random_row(&mut random, 3240, density)).collect();
+            print!("{density:6}");
+            for effort in [Effort::Fast, Effort::Small] {
+                for isa in Isa::all().filter(|isa| isa.name().len() < 9) {
+                    let mut codec = Codec::new(isa, 3240);
+                    let mut codes = vec![Vec::new(); 16];
+                    let t = std::time::Instant::now();
+                    for _ in 0..30 {
+                        for (row, code) in rows.iter().zip(&mut codes) {
+                            code.clear();
+                            codec.encode(row, Isa::best().population(row) as usize, effort, code);
+                        }
+                    }
+                    let e = t.elapsed().as_secs_f64();
+                    let (t, mut row) = (std::time::Instant::now(), vec![0; 3240]);
+                    for _ in 0..30 {
+                        for code in &codes {
+                            codec.decode(code, &mut row).unwrap();
+                        }
+                    }
+                    let g = 480.0 * 8.0 * 3240.0 / 1e9;
+                    print!(" {:5.1}/{:5.1}", g / e, g / t.elapsed().as_secs_f64());
+                    if isa == Isa::best() {
+                        print!(" x{:.3} |", codes[0].len() as f64 / entropy / 8.0 / 3240.0);
+                    }
+                }
+            }
+            println!();
         }
     }
 

@@ -1,18 +1,18 @@
 //! The checkpoints of the paged engine, and the way to it from one of arrays in memory.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use strata_core::error::{Error, Result};
 use strata_core::space::Layout;
 use strata_store::{DataFile, Files};
 
-use super::segment::{Segment, SegmentWriter, StoredSegment};
-use super::step::Encoded;
+use super::contents::Contents;
+use super::newest::Gain;
+use super::segment::{Segment, StoredSegment};
 use super::{CarriedOver, PagedEngine, remote};
 use crate::bfs::Resumable;
 use crate::bfs::dense::arrays::has_bit;
-use crate::bfs::dense::codec::{Codec, Effort};
+use crate::bfs::dense::codec::Codec;
+use crate::bfs::dense::pulls::population;
 use crate::bfs::dense::{self, stored};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,8 +24,10 @@ pub struct Checkpoint {
     /// ranking.
     witness: Option<(u64, String)>,
     carried_over: Option<CarriedOver>,
+    #[serde(default)]
+    contents: Contents,
     source: Vec<StoredSegment>,
-    /// The finished rows of the destination. In a bipartite layout, `older` has the layer that the
+    /// The finished rows of the destination. If arrays hold single layers, `older` has the one that the
     /// rest will replace.
     finished: Vec<StoredSegment>,
     older: Vec<StoredSegment>,
@@ -48,19 +50,19 @@ impl PagedEngine<'_> {
         self.check_layout(saved.layout)?;
         let [destination, source] =
             self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
-        let segments = source.open(&saved.source, &files)?;
-        source.adopt(segments);
-        let segments = destination.open(&saved.older, &files)?;
-        destination.adopt(segments);
-        self.written = destination.open(&saved.finished, &files)?;
+        source.segments = source.index.open(&saved.source, &files)?;
+        destination.segments = destination.index.open(&saved.older, &files)?;
+        self.written = destination.index.open(&saved.finished, &files)?;
+        let (source, destination) = (&source.index, &destination.index);
 
         let span = |all: &[StoredSegment]| Some(all.first()?.rows.start..all.last()?.rows.end);
         let (own, done) = (&destination.own, span(&saved.finished));
         let left = done.as_ref().map_or(own.start, |done| done.end)..own.end;
-        let has_older = saved.layout.bipartite
-            && saved.layers > 1
-            && saved.carried_over.is_none()
-            && !left.is_empty();
+        let subtracts_older = match saved.contents.first_single {
+            Some(first) => saved.layers > first,
+            None => saved.layout.bipartite && saved.layers > 1 && saved.carried_over.is_none(),
+        };
+        let has_older = subtracts_older && !left.is_empty();
         let is_whole = span(&saved.source).map_or(source.own.is_empty(), |rows| rows == source.own)
             && done.is_none_or(|done| done.start == own.start)
             && span(&saved.older)
@@ -68,8 +70,7 @@ impl PagedEngine<'_> {
         if !is_whole || saved.layers == 0 {
             return Err(files.bad_manifest("its segments do not cover its layers"));
         }
-        self.carried_over = saved.carried_over;
-        self.planner.begin(left);
+        (self.carried_over, self.contents) = (saved.carried_over, saved.contents);
         self.resume_after(saved.layers, saved.witness)
     }
 
@@ -78,31 +79,22 @@ impl PagedEngine<'_> {
         let (files, side, row_words) =
             (self.site.run.files(), saved.layers as usize % 2, self.rows.row_words);
         self.check_layout(saved.layout)?;
-        let own = self.sides[1 - side].own.clone();
+        let own = self.sides[1 - side].index.own.clone();
         if saved.source.words != own.len() * row_words || saved.layers == 0 {
             return Err(stored::wrong_size(&files));
         }
-        let (mut writer, mut codec) =
-            (SegmentWriter::new(self.place(), own.start), Codec::new(self.rows.isa, row_words));
+        let mut codec = Codec::new(self.rows.isa, row_words);
         saved.source.read(&files, row_words, &mut |first, words| {
-            let mut encoded = Encoded::default();
-            for row in words.chunks(row_words) {
-                encoded.add(&mut codec, row, self.rows.isa.population(row), Effort::Small);
-            }
-            for (row, &entry) in (own.start + first / row_words..).zip(&encoded.entries) {
-                self.sides[1 - side].set(row, entry, entry.count > 0);
-            }
-            writer.add(&encoded.entries, &encoded.codes)
+            let mut rows = (own.start + first / row_words..).zip(words.chunks(row_words));
+            rows.try_for_each(|(row, bits)| self.append_row(1 - side, row, Some(bits), &mut codec))
         })?;
-        self.sides[1 - side].adopt(writer.finish()?.into_iter().map(Arc::new));
-        if self.population(1 - side) != saved.totals[1 - side] {
+        if population(&self.sides[1 - side].index.stats.counts[own]) != saved.totals[1 - side] {
             return Err(stored::other_ranks(&files));
         }
         if saved.layout.bipartite {
             self.carried_over =
                 Some(CarriedOver { states: saved.weighted_totals()[side], preview: saved.preview });
         }
-        self.planner.begin(self.sides[side].own.clone());
         self.resume_after(saved.layers, saved.witness)
     }
 
@@ -117,9 +109,19 @@ impl PagedEngine<'_> {
         let ranks_match = match &witness {
             Some((bit, state)) => {
                 let (row, side) = ((bit / row_bits) as usize, &self.sides[source]);
-                side.own.contains(&row)
-                    && has_bit(&side.row(row, self.rows.row_words)?, bit % row_bits)
-                    && self.rows.space.describe(source, *bit) == *state
+                let whole = Gain {
+                    now: side,
+                    before: None,
+                    storage: &self.storage,
+                    row_words: self.rows.row_words,
+                };
+                let mut is_set = false;
+                if side.index.own.contains(&row) {
+                    whole.visit(&mut whole.reader(1)?, &[row], |_, bits| {
+                        is_set = has_bit(bits, bit % row_bits)
+                    })?;
+                }
+                is_set && self.rows.space.describe(source, *bit) == *state
             }
             None => !self.site.peers.part.is_single_process(),
         };
@@ -128,31 +130,34 @@ impl PagedEngine<'_> {
         }
         (self.layers, self.deepest) =
             (layers, (source, witness.into_iter().map(|(bit, _)| bit).collect()));
-        remote::share_stats(self.site.peers, &mut self.sides[source])
+        self.note_source_bytes();
+        remote::share_index(self.site.peers, &mut self.sides[source].index)
     }
 }
 
 impl<C: From<Checkpoint>> Resumable<C> for PagedEngine<'_> {
     fn checkpoint(&mut self) -> Result<(C, Vec<DataFile>)> {
-        self.clear_stale_side();
-        self.obsolete.clear();
+        self.clear_stale_side()?;
+        self.save(|_, _| true)?;
         let (side, space, mut files) = (self.side(), &self.rows.space, Vec::new());
-        let mut store =
-            |segments: &mut dyn Iterator<Item = &Arc<Segment>>| -> Result<Vec<StoredSegment>> {
-                let (stored, more): (Vec<_>, Vec<_>) =
-                    segments.map(|segment| segment.store(self.site.run)).collect::<Result<_>>()?;
-                files.extend(more);
-                Ok(stored)
-            };
+        let mut store = |segments: &[Segment]| {
+            let saved =
+                segments.iter().map(|segment| &segment.file.as_ref().expect("just saved").0);
+            let mut distinct = Vec::from_iter(saved);
+            distinct.dedup_by_key(|file| file.data.id());
+            files.extend(distinct.iter().map(|file| file.data.clone()));
+            distinct.iter().map(|file| file.stored.clone()).collect()
+        };
         let (deepest_side, bits) = &self.deepest;
         let checkpoint = Checkpoint {
             layout: space.layout(),
             layers: self.layers,
             witness: bits.last().map(|&bit| (bit, space.describe(*deepest_side, bit))),
             carried_over: self.carried_over.clone(),
-            source: store(&mut self.sides[1 - side].segments.iter())?,
-            finished: store(&mut self.written.iter())?,
-            older: store(&mut self.sides[side].segments.iter())?,
+            contents: self.contents,
+            source: store(&self.sides[1 - side].segments),
+            finished: store(&self.written),
+            older: store(&self.sides[side].segments),
         };
         Ok((checkpoint.into(), files))
     }

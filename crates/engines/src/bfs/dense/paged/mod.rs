@@ -2,65 +2,70 @@
 //! structured duplicate detection: the rows partition the states, and a row depends only on the few
 //! rows that have a move into it.
 //!
-//! In general an array holds all states so far, as it does in memory, and a layer makes a new one from
-//! the source alone. In a bipartite layout an array holds a single layer, which is far sparser: the
-//! successors of the source, less the layer before last. Each segment of that older layer is deleted
-//! once the sweep has passed it.
+//! An array holds either all states so far, as it does in memory, or a single layer: see [`contents`].
+//! A new layer is the successors of the source, less the source and the layer before it. Each segment
+//! of that older layer is deleted once the sweep has passed it.
 
-mod cache;
 mod checkpoint;
+mod contents;
+mod disk_room;
 mod newest;
-mod pipeline;
+mod reader;
 mod remote;
+mod residency;
+mod saving;
 mod segment;
 mod side;
 mod sizes;
-mod step;
 mod sweep;
-
-use std::sync::Arc;
+mod task;
+#[cfg(test)]
+mod tests;
+mod writer;
 
 use serde::{Deserialize, Serialize};
 use strata_cluster::JointlyPausable;
+use strata_core::bits::set_bits;
 use strata_core::error::{Error, Result};
-use strata_core::machine::memory::Mapped;
-use strata_core::machine::{Resources, Tuning, threads};
-use strata_core::space::{NewestLayer, Rows, Tally};
+use strata_core::machine::Resources;
+use strata_core::machine::arena::Arena;
+use strata_core::machine::threads::{self, Core};
+use strata_core::space::{Graph, NewestLayer, Rows, Tally};
 
 use super::arrays::{SpaceRef, set_bit};
 use super::classes::{BitSum, ClassCounter};
 use super::codec::{Codec, Effort};
 use super::distances::DenseSearch;
 use super::puller::PreparedRows;
-use super::pulls::population;
 use crate::bfs::{Advance, Layer, LayerSearch, MAX_ANTIPODES, Progress, Site};
-use cache::RowCache;
 pub use checkpoint::Checkpoint;
+use contents::Contents;
+pub use contents::{RandomGrowth, entropy};
 use newest::Gain;
-use segment::{Segment, SegmentPlace, SegmentWriter, SpareBuffers};
+use segment::{RowEntry, Segment};
 use side::Side;
 pub use sizes::Sizes;
-use step::{Encoded, StepPlanner, Worker};
+use task::{Rule, Worker};
+use writer::Storage;
 
 pub struct PagedEngine<'a> {
     rows: PreparedRows,
     site: Site<'a>,
-    tuning: &'static Tuning,
     sizes: Sizes,
+    /// How many workers may compute at once.
+    cores: usize,
+    workers: Vec<Worker>,
+    storage: Storage<'a>,
     sides: [Side; 2],
     /// The segments that the unfinished layer has made.
-    written: Vec<Arc<Segment>>,
+    written: Vec<Segment>,
     /// True if the destination still holds the states up to the layer before last, which only serve to
     /// tell the newest ones.
     has_stale_side: bool,
-    /// The segments of an array that is no longer needed, which the next sweep deletes.
-    obsolete: Vec<Arc<Segment>>,
-    spare: Arc<SpareBuffers>,
-    planner: StepPlanner,
-    /// The slots of the row cache.
-    cache: Mapped<u64>,
-    workers: Vec<Worker>,
-    effort: Effort,
+    is_reversible: bool,
+    contents: Contents,
+    /// The size of the source, and of the array before it.
+    latest_bytes: [u64; 2],
     /// The number of layers found.
     layers: u32,
     /// The side and some bits of the last layer that was not empty.
@@ -82,6 +87,7 @@ struct CarriedOver {
 impl<'a> PagedEngine<'a> {
     pub fn new(
         space: Box<dyn Rows>,
+        graph: Graph,
         site: Site<'a>,
         sizes: Sizes,
         resources: Resources,
@@ -89,22 +95,21 @@ impl<'a> PagedEngine<'a> {
         let counts = space.layout().rows.map(|rows| rows as usize);
         let classes = ClassCounter::new(SpaceRef::Rows(&*space), resources.threads)?;
         let rows = PreparedRows::new(space);
+        let (arena, spare) = (Arena::new(sizes.arena_bytes)?, sizes.cache_bytes().into());
         Ok(Self {
             site,
-            tuning: resources.tuning,
             sizes,
+            cores: resources.threads,
+            workers: (0..sizes.workers)
+                .map(|_| Worker::new(&rows, &sizes))
+                .collect::<Result<_>>()?,
+            storage: Storage { run: site.run, arena, piece_bytes: sizes.piece_bytes, spare },
             sides: counts.map(|rows| Side::empty(rows, site.peers.part.share_of(rows))),
             written: Vec::new(),
             has_stale_side: false,
-            obsolete: Vec::new(),
-            spare: Arc::default(),
-            planner: StepPlanner::new(
-                RowCache::new(sizes.slots, counts[0].max(counts[1])),
-                sizes.step_bytes,
-            ),
-            cache: Mapped::zeroed(sizes.slots * rows.row_words)?,
-            workers: (0..resources.threads).map(|_| Worker::new(&rows)).collect(),
-            effort: Effort::Fast,
+            is_reversible: graph != Graph::Directed,
+            contents: Contents::default(),
+            latest_bytes: [0; 2],
             layers: 0,
             deepest: (0, Vec::new()),
             carried_over: None,
@@ -118,122 +123,184 @@ impl<'a> PagedEngine<'a> {
         self.layers as usize % 2
     }
 
-    fn place(&self) -> SegmentPlace<'a> {
-        let Sizes { is_in_memory, segment_bytes: bytes, .. } = self.sizes;
-        SegmentPlace {
-            run: self.site.run,
-            is_in_memory,
-            spare: Arc::clone(&self.spare),
-            bytes,
-            row_bytes: Codec::most_bytes(self.rows.row_words),
+    /// How the layer at a `depth` is made.
+    fn rule_at(&self, depth: u32) -> Rule {
+        match self.contents.first_single {
+            _ if self.rows.space.layout().bipartite => Rule::BipartiteLayer,
+            Some(first) if first <= depth => Rule::Layer,
+            _ => Rule::Total,
         }
     }
 
-    fn population(&self, side: usize) -> u64 {
-        population(&self.sides[side].stats.counts[self.sides[side].own.clone()])
+    fn rule(&self) -> Rule {
+        self.rule_at(self.layers)
     }
 
-    fn clear_stale_side(&mut self) {
+    /// Deleting files is slow on a file system that trims their blocks, so the workers share it.
+    fn clear_stale_side(&mut self) -> Result<()> {
         if std::mem::take(&mut self.has_stale_side) {
-            self.obsolete = self.sides[self.layers as usize % 2].clear();
+            let mut stale = std::mem::take(&mut self.sides[self.layers as usize % 2].segments);
+            stale.retain(|segment| segment.file.is_some());
+            threads::map(self.workers.len(), stale, |segment| {
+                drop(segment);
+                Ok(())
+            })?;
         }
+        Ok(())
+    }
+
+    /// Adds the next `row` of a `side` that is not made by a sweep. `None` stands for an empty one.
+    fn append_row(
+        &mut self,
+        side: usize,
+        row: usize,
+        bits: Option<&[u64]>,
+        codec: &mut Codec,
+    ) -> Result<()> {
+        let (writer, Side { index, segments }) =
+            (&mut self.workers[0].writer, &mut self.sides[side]);
+        let first = segments.last().map_or(index.own.start, |last| last.rows.end);
+        if row == first {
+            writer.begin(row);
+        }
+        let count = bits.map_or(0, |bits| self.rows.isa.population(bits) as u32);
+        let place = match bits {
+            Some(bits) => writer.add_row(codec, bits, count, Effort::Small),
+            None => writer.add_code(&[], RowEntry::default()),
+        };
+        index.set(row, place, count, count > 0);
+        writer.flush_if_full(&self.storage, &Core::OWN)?;
+        if row + 1 == index.own.end.min(first + self.sizes.segment_rows) {
+            segments.push(writer.finish(&self.storage, &Core::OWN)?);
+        }
+        Ok(())
     }
 
     /// Makes layer 0.
     fn seed(&mut self) -> Result<()> {
-        let (own, row_words) = (self.sides[0].own.clone(), self.rows.row_words);
+        let (own, row_words) = (self.sides[0].index.own.clone(), self.rows.row_words);
         let (starts, row_bits) =
             (SpaceRef::Rows(&*self.rows.space).starts(), 64 * row_words as u64);
-        let (mut writer, mut codec) =
-            (SegmentWriter::new(self.place(), own.start), Codec::new(self.rows.isa, row_words));
+        let mut codec = Codec::new(self.rows.isa, row_words);
         let mut by_row = starts.chunk_by(|a, b| a / row_bits == b / row_bits).peekable();
         while by_row.next_if(|bits| bits[0] / row_bits < own.start as u64).is_some() {}
         for row in own {
-            let Some(bits) = by_row.next_if(|bits| bits[0] / row_bits == row as u64) else {
-                writer.add(&[Default::default()], &[])?;
-                continue;
-            };
-            let (mut words, mut encoded) = (vec![0; row_words], Encoded::default());
-            for bit in bits {
-                set_bit(&mut words, bit % row_bits);
-            }
-            encoded.add(&mut codec, &words, bits.len() as u64, Effort::Small);
-            self.sides[0].set(row, encoded.entries[0], true);
-            writer.add(&encoded.entries, &encoded.codes)?;
+            let words = by_row.next_if(|bits| bits[0] / row_bits == row as u64).map(|bits| {
+                let mut words = vec![0; row_words];
+                for bit in bits {
+                    set_bit(&mut words, bit % row_bits);
+                }
+                words
+            });
+            self.append_row(0, row, words.as_deref(), &mut codec)?;
         }
-        self.written = writer.finish()?.into_iter().map(Arc::new).collect();
         Ok(())
     }
 
-    /// The layer that `side` has just gained.
-    fn gain(&self, side: usize) -> Gain<'_> {
-        let before = (!self.rows.space.layout().bipartite).then_some(&self.sides[1 - side]);
-        Gain { now: &self.sides[side], before, row_words: self.rows.row_words }
+    /// The layer at a `depth`, which must be the latest one.
+    fn gain(&self, depth: u32) -> Gain<'_> {
+        let side = depth as usize % 2;
+        let before = (self.rule_at(depth) == Rule::Total).then_some(&self.sides[1 - side]);
+        Gain {
+            now: &self.sides[side],
+            before,
+            storage: &self.storage,
+            row_words: self.rows.row_words,
+        }
     }
 
-    fn changed_rows(&self, side: usize) -> impl Iterator<Item = usize> + Send {
-        let Side { own, stats, .. } = &self.sides[side];
-        own.clone().filter(|&row| stats.changed[row])
-    }
-
-    fn sum_over_newest(&self, side: usize, sum: &BitSum) -> Result<u64> {
-        let (gain, mut sums) = (self.gain(side), vec![0; self.workers.len()]);
-        let wanted: Vec<usize> =
-            self.changed_rows(side).filter(|&row| (sum.has_row)(row)).collect();
-        threads::share(&mut sums, wanted, |so_far, row| {
-            *so_far += gain.bits_in(row)?.into_iter().map(sum.term).sum::<u64>();
-            Ok(())
+    fn sum_over_newest(&self, sum: &BitSum) -> Result<u64> {
+        let gain = self.gain(self.layers);
+        let mut workers =
+            (0..self.cores).map(|_| Ok((gain.reader(1)?, 0))).collect::<Result<Vec<_>>>()?;
+        let wanted = Vec::from_iter(gain.changed_rows().filter(|&row| (sum.has_row)(row)));
+        threads::share(&mut workers, wanted, |(reader, so_far), row| {
+            gain.visit(reader, &[row], |row, bits| *so_far += (sum.of_row)(row, bits))
         })?;
-        Ok(sums.iter().sum())
+        Ok(workers.iter().map(|worker| worker.1).sum())
     }
 
-    /// The own states of the layer that `side` has just gained, and its first bits.
-    fn measure(&mut self, side: usize) -> Result<(u64, Vec<u64>)> {
-        let space = &*self.rows.space;
-        let states =
-            |side: usize| self.sides[side].stats.states(space, side, self.sides[side].own.clone());
+    /// The states that the own rows of a `side` stand for.
+    fn own_states(&self, side: usize) -> u64 {
+        let index = &self.sides[side].index;
+        index.stats.states(&*self.rows.space, side, index.own.clone())
+    }
+
+    /// The own states of the layer that has just been made, and its first bits.
+    fn measure(&mut self) -> Result<(u64, Vec<u64>)> {
         let (before, sample) = match self.carried_over.take() {
             Some(CarriedOver { states, preview }) => (states, preview),
             None => {
-                let (mut sample, mut rows) = (Vec::new(), self.changed_rows(side));
+                let gain = self.gain(self.layers);
+                let (mut sample, mut rows, mut reader) =
+                    (Vec::new(), gain.changed_rows(), gain.reader(1)?);
                 while let (..MAX_ANTIPODES, Some(row)) = (sample.len(), rows.next()) {
-                    sample.extend(self.gain(side).bits_in(row)?);
+                    gain.visit(&mut reader, &[row], |row, bits| {
+                        sample.extend(
+                            set_bits(row * bits.len(), bits).take(MAX_ANTIPODES - sample.len()),
+                        );
+                    })?;
                 }
-                sample.truncate(MAX_ANTIPODES);
-                (if space.layout().bipartite { 0 } else { states(1 - side) }, sample)
+                (gain.before.map_or(0, |_| self.own_states(1 - self.side())), sample)
             }
         };
         let lost = || Error::Inconsistent("a bit array lost states".into());
-        Ok((states(side).checked_sub(before).ok_or_else(lost)?, sample))
+        Ok((self.own_states(self.side()).checked_sub(before).ok_or_else(lost)?, sample))
+    }
+
+    /// Stores single layers from the next one on, if they promise to be smaller.
+    fn choose_contents(&mut self) -> Result<()> {
+        if self.rule() != Rule::Total || !self.is_reversible {
+            return Ok(());
+        }
+        let (space, index) = (&*self.rows.space, &self.sides[1 - self.side()].index);
+        let keys = space.symmetry().map_or(index.rows() as u64, |symmetry| {
+            symmetry.weights(0).iter().copied().map(u64::from).sum()
+        });
+        let (found, all) = (
+            index.stats.states(space, 0, 0..index.rows()),
+            keys as f64 * f64::from(self.rows.row_states()),
+        );
+        if self.site.peers.any(self.contents.favours_layers(found, all))? {
+            self.contents.first_single = Some(self.layers);
+        }
+        Ok(())
+    }
+
+    fn note_source_bytes(&mut self) {
+        let source = &self.sides[1 - self.side()].segments;
+        self.latest_bytes =
+            [source.iter().map(|segment| segment.bytes as u64).sum(), self.latest_bytes[0]];
     }
 }
 
 impl LayerSearch for PagedEngine<'_> {
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
         let (side, peers) = (self.side(), self.site.peers);
-        self.clear_stale_side();
+        self.clear_stale_side()?;
         if self.layers == 0 {
             self.seed()?;
         } else {
             peers.pause_if_any(!self.fill(progress)?)?;
+            self.sides[side].segments = std::mem::take(&mut self.written);
         }
-        self.sides[side].adopt(std::mem::take(&mut self.written));
-        let (own_states, sample) = self.measure(side)?;
+        let (own_states, sample) = self.measure()?;
         let states = peers.sum(own_states)?;
         let mut tally = Tally { states, classes: states };
         if states > 0 {
             self.deepest = (side, sample);
             if let Some(counter) = &self.classes {
                 let space = SpaceRef::Rows(&*self.rows.space);
-                tally.classes = counter.count(space, states, peers, progress, &|sum| {
-                    self.sum_over_newest(side, sum)
-                })?;
+                tally.classes = counter
+                    .count(space, states, peers, progress, &|sum| self.sum_over_newest(sum))?;
             }
         }
-        self.has_stale_side = !self.rows.space.layout().bipartite;
-        remote::share_stats(peers, &mut self.sides[side])?;
+        self.has_stale_side = self.rule() == Rule::Total;
+        remote::share_index(peers, &mut self.sides[side].index)?;
         self.layers += 1;
-        self.planner.begin(self.sides[1 - side].own.clone());
+        self.contents.add_layer(states);
+        self.choose_contents()?;
+        self.note_source_bytes();
         Ok(Advance::Layer(Layer { tally, ..Layer::default() }))
     }
 
@@ -244,6 +311,6 @@ impl LayerSearch for PagedEngine<'_> {
 
 impl<C: From<Checkpoint>> DenseSearch<C> for PagedEngine<'_> {
     fn newest(&self) -> Box<dyn NewestLayer + '_> {
-        Box::new(self.gain(1 - self.side()))
+        Box::new(self.gain(self.layers - 1))
     }
 }

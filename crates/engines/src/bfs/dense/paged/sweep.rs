@@ -1,153 +1,193 @@
-//! Fills the destination step by step, and agrees with the other processes on when to pause.
+//! Fills the destination. Its tasks are handed out in order, and none waits for another.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use serde::{Deserialize, Serialize};
-use strata_core::error::{Error, Result};
+use strata_core::error::Result;
+use strata_core::machine::threads;
 
-use super::pipeline::{Finished, Pipeline, Threads};
-use super::segment::SegmentWriter;
-use super::step::{Computation, Step};
-use super::{PagedEngine, remote};
+use super::reader::Stored;
+use super::remote::{self, Remote};
+use super::residency::Residency;
+use super::segment::Segment;
+use super::side::RowIndex;
+use super::sizes::Sizes;
+use super::task::{Computation, Inputs, Task};
+use super::{PagedEngine, disk_room::DiskRoom};
 use crate::bfs::Progress;
-use crate::bfs::dense::codec::Effort;
+use crate::bfs::dense::pulls::{Changes, PullBatch, RowExpander};
 
-/// Rows are compressed harder once the sweep waits for the disk for more than the first of these
-/// shares of its time, and until it waits for less than the second.
-const WAITING_SHARES: [f64; 2] = [0.15, 0.01];
+/// A task with the segments that it reads.
+struct Assignment<'a> {
+    task: Task<'a>,
+    source: Arc<Vec<Segment>>,
+    older: Vec<Segment>,
+    /// How many of the `older` ones no later task needs.
+    passed: usize,
+}
 
-/// Shorter sweeps say nothing about the disk.
-const MEASURABLE: Duration = Duration::from_secs(1);
+/// The rows that are in no task yet.
+struct Unassigned<'a> {
+    rest: Task<'a>,
+    older: VecDeque<Segment>,
+    own: Range<usize>,
+    sizes: &'a Sizes,
+}
 
-/// What a process tells the others between steps.
-#[derive(Serialize, Deserialize)]
-struct Report {
-    is_idle: bool,
-    is_planned: bool,
-    is_due: bool,
-    /// How long a full queue of its latest steps would take.
-    queue_time: Option<Duration>,
+impl<'a> Unassigned<'a> {
+    fn new(index: &'a mut RowIndex, first: usize, older: Vec<Segment>, sizes: &'a Sizes) -> Self {
+        let (own, rows) = (index.own.clone(), first..index.own.end);
+        let rest = Task {
+            places: &mut index.places[rows.clone()],
+            counts: &mut index.stats.counts[rows.clone()],
+            changed: &mut index.stats.changed[rows.clone()],
+            rows,
+        };
+        Self { rest, older: older.into(), own, sizes }
+    }
+
+    fn next(&mut self, residency: &Mutex<Residency>) -> Option<Assignment<'a>> {
+        let rows = self.sizes.segments(self.own.clone(), self.rest.rows.start).next()?;
+        self.rest.rows.start = rows.end;
+        let mut older = Vec::from_iter(std::iter::from_fn(|| {
+            self.older.pop_front_if(|segment| segment.rows.end <= rows.end)
+        }));
+        let passed = older.len();
+        older.extend(self.older.front().filter(|segment| segment.rows.start < rows.end).cloned());
+        let source = residency.lock().expect("nothing panics under the lock").at(rows.start);
+        let task = Task {
+            places: self.rest.places.split_off_mut(..rows.len())?,
+            counts: self.rest.counts.split_off_mut(..rows.len())?,
+            changed: self.rest.changed.split_off_mut(..rows.len())?,
+            rows,
+        };
+        Some(Assignment { task, source, older, passed })
+    }
 }
 
 impl PagedEngine<'_> {
     /// Works on the next layer until it is finished, or until a checkpoint is due or must free some
-    /// disk. Returns whether it is finished in all processes.
+    /// disk. Returns whether this process has finished it.
     pub(super) fn fill(&mut self, progress: &Progress) -> Result<bool> {
-        let (run, in_flight, began) = (self.site.run, self.tuning.steps_in_flight, Instant::now());
-        let (own, left) = (self.sides[self.side()].own.clone(), self.planner.rows_left());
-        progress.begin("pulling rows", own.len() as u64, (left.start - own.start) as u64);
-        let room = run
-            .held_bytes()
-            .saturating_add(strata_store::free_space(run.view().path())?)
-            .min(run.data_budget());
-        // The third array is that of a checkpoint.
-        let is_tight = room / 3 < (8 * own.len() * self.rows.row_words) as u64;
-        let effort = if is_tight { Effort::Small } else { self.effort };
-        if is_tight || self.sizes.is_in_memory {
-            self.obsolete.clear();
-        }
+        let (side, rule, first) = (self.side(), self.rule(), self.first_unfinished_row());
+        let own = self.sides[side].index.own.clone();
+        progress.begin("pulling rows", own.len() as u64, (first - own.start) as u64);
+        let source_fits = self.make_room()?;
+        let room = DiskRoom::measure(self)?;
 
-        let mut sources = self.sides.iter().flat_map(|side| &side.segments);
-        let threads = Threads {
-            steps_in_flight: in_flight,
-            reads_files: sources.any(|segment| segment.in_memory().is_none()),
-            syncs_early: is_tight && !self.sizes.is_in_memory,
-            obsolete: std::mem::take(&mut self.obsolete),
-        };
-        let ((is_finished, waited), segments) = threads
-            .run(SegmentWriter::new(self.place(), left.start), |pipeline| {
-                Ok((self.sweep(pipeline, effort, room, progress)?, pipeline.waited))
-            })?;
-        self.written.extend(segments.into_iter().map(Arc::new));
-
-        if began.elapsed() > MEASURABLE {
-            let limit = WAITING_SHARES[usize::from(effort == Effort::Small)];
-            self.effort = if waited.div_duration_f64(began.elapsed()) > limit {
-                Effort::Small
-            } else {
-                Effort::Fast
-            };
-        }
-        Ok(is_finished)
-    }
-
-    /// The run may hold `room` bytes.
-    fn sweep(
-        &mut self,
-        pipeline: &mut Pipeline,
-        effort: Effort,
-        room: u64,
-        progress: &Progress,
-    ) -> Result<bool> {
-        let (side, peers, in_flight) = (self.side(), self.site.peers, self.tuning.steps_in_flight);
-        // Processes meet after equal times, not after equal numbers of steps, so that none waits.
-        let (mut is_pausing, mut slice) = (false, Duration::ZERO);
-        self.plan_steps(pipeline);
-        loop {
-            let mut steps = pipeline.take_read()?;
-            remote::fetch(peers, &self.sides[1 - side], &mut steps)?;
-            pipeline.ready.extend(steps);
-
-            let (began, mut computed, mut is_due) = (Instant::now(), 0, false);
-            while let Some(step) = pipeline.ready.pop_front() {
-                let finished = self.compute(&step, effort)?;
-                progress.add(step.rows.len());
-                pipeline.write(step, finished)?;
-                computed += 1;
-                let is_short =
-                    self.site.run.held_bytes().saturating_add(self.sizes.bytes_in_flight) > room;
-                is_due |= progress.is_due() || is_short && !self.sizes.is_in_memory;
-                if !is_pausing && !is_due {
-                    self.plan_steps(pipeline);
-                }
-                if began.elapsed() >= slice {
-                    break;
-                }
-            }
-            let own = Report {
-                is_idle: pipeline.steps() == 0,
-                is_planned: self.planner.rows_left().is_empty(),
-                is_due: is_due || progress.is_due(),
-                queue_time: (began.elapsed() * in_flight as u32).checked_div(computed),
-            };
-            let all = peers.all_gather(own)?;
-            is_pausing |= all.iter().any(|report| report.is_due);
-            let is_planned = all.iter().all(|report| report.is_planned);
-            if all.iter().all(|report| report.is_idle) && (is_planned || is_pausing) {
-                return Ok(is_planned);
-            }
-            slice = all.iter().filter_map(|report| report.queue_time).min().unwrap_or_default();
-        }
-    }
-
-    fn plan_steps(&mut self, pipeline: &mut Pipeline) {
-        while pipeline.steps() < self.tuning.steps_in_flight && !self.planner.rows_left().is_empty()
-        {
-            let mut step = pipeline.spare.pop().unwrap_or_default();
-            self.planner.plan(&self.rows, self.side(), &self.sides, &mut step);
-            pipeline.read(step);
-        }
-    }
-
-    fn compute(&mut self, step: &Step, effort: Effort) -> Result<Finished> {
-        let (side, bipartite) = (self.side(), self.rows.space.layout().bipartite);
-        let task_rows = self.tuning.paged_task_words.div_ceil(self.rows.row_words);
-        let how = Computation { rows: &self.rows, effort, task_rows };
-        step.load(how, &mut self.cache, &mut self.workers)?;
-        let encoded = step.compute(how, &self.cache, &mut self.workers)?;
-
+        let (sizes, storage, cores) = (&self.sizes, &self.storage, self.cores);
         let [destination, source] =
             self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
-        for (row, &entry) in step.rows.clone().zip(encoded.iter().flat_map(|rows| &rows.entries)) {
-            let before = if bipartite { 0 } else { source.stats.counts[row] };
-            if entry.count < before {
-                return Err(Error::Inconsistent("a row lost states".into()));
+        let (index, segments) = (&source.index, std::mem::take(&mut source.segments));
+        let changes = &Changes::new(&*self.rows.space, &index.stats);
+        let expander = RowExpander::of_moves(&self.rows, side, &index.stats).knowing(changes);
+        let how = Computation {
+            rows: &self.rows,
+            expander,
+            changes,
+            storage,
+            sizes,
+            rule,
+            effort: room.effort,
+        };
+        let residency = Mutex::new(if source_fits {
+            Residency::of_all(index, segments, sizes.piece_bytes)
+        } else {
+            let needs = |rows: &mut dyn Iterator<Item = usize>, need: &mut dyn FnMut(usize)| {
+                list_needs(how, index, rows, need)
+            };
+            Residency::of_some(
+                (index, segments),
+                (sizes.piece_bytes, sizes.cache_bytes()),
+                first..own.end,
+                &needs,
+                cores,
+            )?
+        });
+
+        let older = std::mem::take(&mut destination.segments);
+        let mut unassigned = Unassigned::new(&mut destination.index, first, older, sizes);
+        let (is_pausing, running, mut is_first) = (AtomicBool::new(false), AtomicU64::new(0), true);
+        let tasks = std::iter::from_fn(|| {
+            let is_due = || {
+                progress.is_due()
+                    || is_pausing.load(Relaxed)
+                    || room.is_short(running.load(Relaxed) + 1)
+            };
+            if !std::mem::take(&mut is_first) && !unassigned.rest.rows.is_empty() && is_due() {
+                is_pausing.store(true, Relaxed);
+                return None;
             }
-            destination.set(row, entry, entry.count > before);
-        }
-        let passed =
-            destination.segments.partition_point(|segment| segment.rows.end <= step.rows.end);
-        Ok((encoded, destination.segments.drain(..passed).collect()))
+            running.fetch_add(1, Relaxed);
+            unassigned.next(&residency)
+        });
+        let workers = &mut self.workers;
+        let sweep = |remote: Option<&Remote>| {
+            threads::share_cores(cores, workers, tasks, |worker, assignment, core| {
+                let Assignment { task, source, mut older, passed } = assignment;
+                let inputs =
+                    Inputs { source: Stored { index, segments: &source }, older: &older, remote };
+                let segment = worker.run(how, task, inputs, core)?;
+                progress.add(segment.rows.len());
+                room.replace(&older[..passed], &segment);
+                older.truncate(passed);
+                let has_files = older.iter().any(|segment| segment.file.is_some());
+                let release = || older.into_iter().for_each(|segment| storage.release(segment));
+                if has_files {
+                    core.lend_during(release)
+                } else {
+                    release()
+                }
+                running.fetch_sub(1, Relaxed);
+                Ok(segment)
+            })
+        };
+        let made = if self.site.peers.part.is_single_process() {
+            sweep(None)?
+        } else {
+            let segments = || residency.lock().expect("nothing panics under the lock").current();
+            let server = remote::Server {
+                peers: self.site.peers,
+                storage,
+                sizes,
+                index,
+                segments: &segments,
+                is_pausing: &is_pausing,
+            };
+            server.serve_during(sweep)?
+        };
+
+        destination.segments = unassigned.older.into();
+        source.segments =
+            residency.into_inner().expect("nothing panics under the lock").into_segments();
+        self.written.extend(made);
+        Ok(self.first_unfinished_row() == own.end)
+    }
+
+    pub(super) fn first_unfinished_row(&self) -> usize {
+        self.written.last().map_or(self.sides[self.side()].index.own.start, |last| last.rows.end)
+    }
+}
+
+/// Passes each source row that some `rows` of the destination read to `need`.
+fn list_needs(
+    how: Computation,
+    index: &RowIndex,
+    rows: &mut dyn Iterator<Item = usize>,
+    need: &mut dyn FnMut(usize),
+) {
+    let mut listing = PullBatch::default();
+    for row in rows {
+        listing.clear();
+        how.list(index, row, &mut listing);
+        let [in_source, _] = how.bases(!listing.rows.is_empty());
+        let mut sources = Vec::from_iter(
+            listing.edges.iter().map(|edge| edge.row as usize).chain(in_source.then_some(row)),
+        );
+        sources.sort_unstable();
+        sources.dedup();
+        sources.into_iter().for_each(&mut *need);
     }
 }

@@ -1,0 +1,83 @@
+//! Keeps a sweep within the disk: by how hard it compresses, and by pausing for a commit, which frees
+//! the files that only the last checkpoint needs.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use strata_core::error::Result;
+use strata_store::RunDir;
+
+use super::PagedEngine;
+use super::segment::Segment;
+use crate::bfs::dense::codec::Effort;
+
+/// The disk is ample if it has room for so many arrays: two for the sweep, and a margin.
+const AMPLE_ARRAYS: f64 = 2.3;
+
+pub struct DiskRoom<'a> {
+    pub effort: Effort,
+    run: &'a RunDir,
+    /// The most that the run may hold.
+    bytes: u64,
+    /// What a checkpoint would have to write.
+    unsaved: AtomicU64,
+    /// The most that a task can write, and that the whole sweep can.
+    task_bytes: u64,
+    layer_bytes: u64,
+    /// Whether a commit would free anything, now or later in the sweep.
+    can_free: bool,
+}
+
+impl<'a> DiskRoom<'a> {
+    pub fn measure(engine: &PagedEngine<'a>) -> Result<Self> {
+        let (run, side, sizes) = (engine.site.run, engine.side(), &engine.sizes);
+        let free = strata_store::free_space(run.view().path())?;
+        let bytes = run.held_bytes().saturating_add(free).min(run.data_budget());
+        let (source, destination) = (&engine.sides[1 - side], &engine.sides[side]);
+        let all = source.segments.iter().chain(&destination.segments).chain(&engine.written);
+
+        // The next two layers must fit side by side, and are taken to grow as the last one did.
+        let [last, before] = engine.latest_bytes.map(|bytes| bytes as f64);
+        let raw = (destination.index.own.len() * sizes.row_bytes) as f64;
+        let coming = raw.min(last * (last / before.max(1.0)).max(1.0).powi(2));
+        let effort =
+            if AMPLE_ARRAYS * coming < bytes as f64 { Effort::Fast } else { Effort::Small };
+
+        let mut needed = Vec::from_iter(
+            source
+                .segments
+                .iter()
+                .chain(&engine.written)
+                .filter_map(|segment| Some(segment.file.as_ref()?.0.data.id())),
+        );
+        needed.sort_unstable();
+        let index = &source.index;
+        let source_bytes = if index.own.len() == index.rows() { last as u64 } else { u64::MAX };
+        Ok(Self {
+            effort,
+            run,
+            bytes,
+            unsaved: all.map(Segment::unsaved_bytes).sum::<u64>().into(),
+            task_bytes: sizes.segment_file_bytes(),
+            layer_bytes: source_bytes
+                .saturating_mul(engine.rows.space.most_edges() as u64 + 1)
+                .saturating_add(sizes.index_bytes(destination.index.own.len())),
+            can_free: run
+                .files()
+                .all()
+                .iter()
+                .any(|file| needed.binary_search(&file.id()).is_err()),
+        })
+    }
+
+    /// Whether the sweep should commit before it has so many `tasks` under way.
+    pub fn is_short(&self, tasks: u64) -> bool {
+        let coming = (tasks * self.task_bytes).min(self.layer_bytes);
+        self.can_free && self.run.held_bytes() + self.unsaved.load(Relaxed) + coming > self.bytes
+    }
+
+    /// A `new` segment has taken the place of some `old` ones.
+    pub fn replace(&self, old: &[Segment], new: &Segment) {
+        self.unsaved.fetch_add(new.unsaved_bytes(), Relaxed);
+        self.unsaved.fetch_sub(old.iter().map(Segment::unsaved_bytes).sum(), Relaxed);
+    }
+}
