@@ -1,7 +1,7 @@
 //! Estimates the remaining time of a count: it predicts the layers to come, and prices each by the
 //! layers of that size so far.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 /// The limits at which a count ends.
 #[derive(Clone, Copy, Default)]
@@ -23,29 +23,53 @@ const LAYERS_PER_SMOOTHING: usize = 32;
 const UNKNOWN_FACTOR: f64 = 100.0;
 const STEEP_POWER: f64 = 0.3;
 
+/// The time of shrinking layers falls by at least this power of their size, which is measured among so
+/// many layers.
+const TAIL_POWER: f64 = 0.15;
+const RECENT_LAYERS: usize = 32;
+
 /// How long the layers of each size have taken in this session.
 #[derive(Default)]
 pub struct LayerTimes {
     /// The logarithms of the states and of the seconds, by the first of those in steps of a half.
     /// Later layers count more.
     by_size: BTreeMap<u32, [f64; 2]>,
-    /// The seconds for each state of the latest layer.
-    latest: Option<f64>,
+    /// The same for the latest layers, in order.
+    recent: VecDeque<[f64; 2]>,
+}
+
+/// By which power the time changes with the size, between two layers.
+fn slope(from: [f64; 2], to: [f64; 2]) -> f64 {
+    (to[1] - from[1]) / (to[0] - from[0])
 }
 
 impl LayerTimes {
     pub fn add(&mut self, states: u64, seconds: f64) {
-        self.latest = Some(seconds / states as f64);
         let new = [(states as f64).ln(), seconds.max(1e-6).ln()];
         let known = self.by_size.entry((2.0 * new[0]) as u32).or_insert(new);
         *known = [0, 1].map(|at| known[at].midpoint(new[at]));
+        if self.recent.len() == RECENT_LAYERS {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(new);
+    }
+
+    fn seconds_per_state(&self) -> Option<f64> {
+        self.recent.back().map(|[size, time]| (time - size).exp())
+    }
+
+    /// The last layers are spread over more rows than the first ones of their size. So once layers
+    /// shrink, their times are taken to fall no faster than they have begun to.
+    fn least_seconds(&self, states: f64) -> Option<f64> {
+        let last = *self.recent.back().filter(|last| states.ln() < last[0])?;
+        let larger = *self.recent.iter().rfind(|larger| larger[0] > last[0] + 0.4)?;
+        Some((last[1] + slope(larger, last).max(TAIL_POWER) * (states.ln() - last[0])).exp())
     }
 
     /// The seconds of a dense layer of so many `states`.
     fn dense_seconds(&self, states: f64) -> Option<f64> {
         let (size, points) = (states.ln(), self.by_size.values().copied());
         let below = points.clone().rfind(|point| point[0] <= size);
-        let slope = |from: [f64; 2], to: [f64; 2]| (to[1] - from[1]) / (to[0] - from[0]);
         let (from, power) = match (below, points.clone().find(|point| point[0] > size)) {
             (Some(below), Some(above)) => (below, slope(below, above)),
             (None, above) => (above?, STEEP_POWER),
@@ -56,7 +80,11 @@ impl LayerTimes {
                     .then_some((top, power))?
             }
         };
-        Some((from[1] + power * (size - from[0])).exp())
+        Some(
+            (from[1] + power * (size - from[0]))
+                .exp()
+                .max(self.least_seconds(states).unwrap_or(0.0)),
+        )
     }
 }
 
@@ -106,13 +134,13 @@ impl Horizon {
             .map_or(usize::MAX, |depth| (depth as usize + 1).saturating_sub(layers.len()));
         let coming = curve.layers().take(depths);
         let seconds = if !self.is_dense && self.states.is_some() && depths > MAX_LAYERS {
-            times.latest? * self.states?.saturating_sub(layers.iter().sum()) as f64
+            times.seconds_per_state()? * self.states?.saturating_sub(layers.iter().sum()) as f64
         } else if coming.clone().count() == MAX_LAYERS {
             return None;
         } else if self.is_dense {
             coming.map(|states| times.dense_seconds(states)).sum::<Option<f64>>()?
         } else {
-            times.latest? * coming.sum::<f64>()
+            times.seconds_per_state()? * coming.sum::<f64>()
         };
         seconds.is_finite().then_some(seconds)
     }
@@ -153,14 +181,6 @@ mod tests {
                 times.add(layers[depth], ends[depth] - ends[depth - 1]);
                 let (estimate, left) =
                     (horizon.seconds_left(&layers[..=depth], &times), whole - ends[depth]);
-                if std::env::var_os("DBG").is_some() {
-                    eprintln!(
-                        "{job} {depth} {:.0} {left:.0} {:.2}",
-                        ends[depth],
-                        estimate.unwrap_or(0.0) / left
-                    );
-                    continue;
-                }
                 // From a fifth of the way on, until the last ten seconds.
                 if ends[depth] > whole / 5.0 && left > 10.0 {
                     assert!(

@@ -87,7 +87,7 @@ impl<'a> Monitor<'a> {
                 let mut has_reported = false;
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     let (activity, now) = (self.activity(), Instant::now());
-                    self.progress.take_warnings().iter().for_each(|warning| self.warn(warning));
+                    self.show_warnings();
                     activity.iter().for_each(|activity| self.show(activity, &mut last_line));
                     if now >= next_report {
                         self.report(activity);
@@ -107,6 +107,7 @@ impl<'a> Monitor<'a> {
             spawned.context("start", "a thread".as_ref())?;
             work()
         });
+        self.show_warnings();
         self.request.notify(Event::SearchEnded);
         result.inspect_err(|error| self.note(&format!("ended: {error}")))
     }
@@ -120,6 +121,10 @@ impl<'a> Monitor<'a> {
     pub fn warn(&self, text: &str) {
         self.note(&format!("warning: {text}"));
         self.request.notify(Event::Warning(text));
+    }
+
+    fn show_warnings(&self) {
+        self.progress.take_warnings().iter().for_each(|warning| self.warn(warning));
     }
 
     /// Warns of each feature, such as file locks, that a file system has turned out to lack.

@@ -273,10 +273,12 @@ impl Stabilisers for ProductRows {
                 .is_none_or(|map| map.image(view.fields(), values).eq(values.iter().copied()))
         };
         let Views { row: row_view, block: block_view, .. } = &self.views;
-        let of_row = group.symmetries.iter().filter(|symmetry| {
-            !symmetry.is_identity(fields)
-                && may_fix(&row_view.project(fields, symmetry), row_view, &row_key)
-        });
+        // On cosets, other symmetries may act as the identity too, and those count.
+        let identity = group.symmetries.iter().position(|symmetry| symmetry.is_identity(fields));
+        let others = group.symmetries.iter().enumerate().filter(|(at, _)| Some(*at) != identity);
+        let of_row = others
+            .map(|(_, symmetry)| symmetry)
+            .filter(|symmetry| may_fix(&row_view.project(fields, symmetry), row_view, &row_key));
         let of_row =
             Vec::from_iter(of_row.map(|symmetry| (symmetry, block_view.project(fields, symmetry))));
         let (block_words, mut excess) = (self.pulls.maps.block_words(), 0);

@@ -356,42 +356,6 @@ mod tests {
     }
 
     #[test]
-    fn speed() {
-        let mut random = fastrand::Rng::with_seed(9);
-        for density in [0.0005f64, 0.005, 0.01, 0.03, 0.05, 0.1, 0.14, 0.165, 0.19, 0.3] {
-            let entropy = -density * density.log2() - (1.0 - density) * (1.0 - density).log2();
-            let rows: Vec<_> = (0..16).map(|_| random_row(&mut random, 3240, density)).collect();
-            print!("{density:6}");
-            for effort in [Effort::Fast, Effort::Small] {
-                for isa in Isa::all().filter(|isa| isa.name().len() < 9) {
-                    let mut codec = Codec::new(isa, 3240);
-                    let mut codes = vec![Vec::new(); 16];
-                    let t = std::time::Instant::now();
-                    for _ in 0..30 {
-                        for (row, code) in rows.iter().zip(&mut codes) {
-                            code.clear();
-                            codec.encode(row, Isa::best().population(row) as usize, effort, code);
-                        }
-                    }
-                    let e = t.elapsed().as_secs_f64();
-                    let (t, mut row) = (std::time::Instant::now(), vec![0; 3240]);
-                    for _ in 0..30 {
-                        for code in &codes {
-                            codec.decode(code, &mut row).unwrap();
-                        }
-                    }
-                    let g = 480.0 * 8.0 * 3240.0 / 1e9;
-                    print!(" {:5.1}/{:5.1}", g / e, g / t.elapsed().as_secs_f64());
-                    if isa == Isa::best() {
-                        print!(" x{:.3} |", codes[0].len() as f64 / entropy / 8.0 / 3240.0);
-                    }
-                }
-            }
-            println!();
-        }
-    }
-
-    #[test]
     fn a_long_row_takes_little_more_than_its_entropy() {
         let mut random = fastrand::Rng::with_seed(9);
         for density in [0.01f64, 0.05, 0.14, 0.3, 0.5, 0.9] {

@@ -23,8 +23,6 @@ pub struct DiskRoom<'a> {
     /// The most that a task can write, and that the whole sweep can.
     task_bytes: u64,
     layer_bytes: u64,
-    /// Whether a commit would free anything, now or later in the sweep.
-    can_free: bool,
 }
 
 impl<'a> DiskRoom<'a> {
@@ -42,14 +40,6 @@ impl<'a> DiskRoom<'a> {
         let effort =
             if AMPLE_ARRAYS * coming < bytes as f64 { Effort::Fast } else { Effort::Small };
 
-        let mut needed = Vec::from_iter(
-            source
-                .segments
-                .iter()
-                .chain(&engine.written)
-                .filter_map(|segment| Some(segment.file.as_ref()?.0.data.id())),
-        );
-        needed.sort_unstable();
         let index = &source.index;
         let source_bytes = if index.own.len() == index.rows() { last as u64 } else { u64::MAX };
         Ok(Self {
@@ -61,18 +51,13 @@ impl<'a> DiskRoom<'a> {
             layer_bytes: source_bytes
                 .saturating_mul(engine.rows.space.most_edges() as u64 + 1)
                 .saturating_add(sizes.index_bytes(destination.index.own.len())),
-            can_free: run
-                .files()
-                .all()
-                .iter()
-                .any(|file| needed.binary_search(&file.id()).is_err()),
         })
     }
 
     /// Whether the sweep should commit before it has so many `tasks` under way.
     pub fn is_short(&self, tasks: u64) -> bool {
         let coming = (tasks * self.task_bytes).min(self.layer_bytes);
-        self.can_free && self.run.held_bytes() + self.unsaved.load(Relaxed) + coming > self.bytes
+        self.run.held_bytes() + self.unsaved.load(Relaxed) + coming > self.bytes
     }
 
     /// A `new` segment has taken the place of some `old` ones.

@@ -1,5 +1,5 @@
-//! Chunks of the byte code in AVX2. Byte shuffles from a table compress and expand them word by word,
-//! so they need no `pext` or `pdep`.
+//! Chunks of the byte code in AVX2. Byte shuffles compress and expand them, so they need no
+//! `pext` or `pdep`.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
@@ -29,14 +29,13 @@ pub fn decode(
     )
 }
 
-/// For each mask of a word's bytes, the shuffle that compresses it, and the one that expands it.
-static SHUFFLES: [[[u8; 8]; 256]; 2] = {
-    let (mut shuffles, mut at) = ([[[0x80; 8]; 256]; 2], 0usize);
+/// For each mask of a word's bytes, the shuffle that compresses it.
+static SHUFFLES: [[u8; 8]; 256] = {
+    let (mut shuffles, mut at) = ([[0; 8]; 256], 0usize);
     while at < 256 * 8 {
         let (mask, byte) = (at / 8, at % 8);
         if mask >> byte & 1 == 1 {
-            let place = (mask % (1 << byte)).count_ones() as usize;
-            (shuffles[0][mask][place], shuffles[1][mask][byte]) = (byte as u8, place as u8);
+            shuffles[mask][(mask % (1 << byte)).count_ones() as usize] = byte as u8;
         }
         at += 1;
     }
@@ -61,17 +60,27 @@ impl Avx2 {
         cast(unsafe { [_mm256_movemask_epi8(self.0[0]), _mm256_movemask_epi8(self.0[1])] })
     }
 
+    /// Expands the first bytes of each of two `lanes` to the places that are `chosen` by being -1.
     #[inline(always)]
-    fn shuffle(bytes: [u8; 8], shuffle: [u8; 8]) -> __m128i {
+    fn expand_lanes(lanes: [[u8; 16]; 2], chosen: __m256i) -> __m256i {
         // SAFETY: the processor has AVX2, as the type says.
-        unsafe { _mm_shuffle_epi8(cast([bytes, [0; 8]]), cast([shuffle, [0; 8]])) }
+        unsafe {
+            // Each place gets the sum up to it, whose complement is the number of its byte.
+            let mut sums = _mm256_add_epi8(chosen, _mm256_slli_epi64::<8>(chosen));
+            sums = _mm256_add_epi8(sums, _mm256_slli_epi64::<16>(sums));
+            sums = _mm256_add_epi8(sums, _mm256_slli_epi64::<32>(sums));
+            sums =
+                _mm256_add_epi8(sums, _mm256_shuffle_epi8(sums, cast([[[0x80u8; 8], [7; 8]]; 2])));
+            let shuffle = _mm256_xor_si256(_mm256_and_si256(sums, chosen), _mm256_set1_epi8(-1));
+            _mm256_shuffle_epi8(_mm256_set_m128i(cast(lanes[1]), cast(lanes[0])), shuffle)
+        }
     }
 }
 
-/// Where the bytes of a `word` begin among those under `mask`. The limit only saves a bounds check.
+/// Where a `byte` goes among those under `mask`. The minimum only saves a bounds check.
 #[inline(always)]
-fn packed_place(mask: u64, word: usize) -> usize {
-    (mask % (1 << (8 * word))).count_ones().min(56) as usize
+fn packed_place(mask: u64, byte: usize) -> usize {
+    ((mask & !(u64::MAX << byte)).count_ones() as usize).min(byte)
 }
 
 impl Chunk for Avx2 {
@@ -156,22 +165,22 @@ impl Chunk for Avx2 {
         }
         let words: [[u8; 8]; 8] = cast(self);
         for (word, &bytes) in words.iter().enumerate() {
-            let shuffle = SHUFFLES[0][usize::from(mask.to_le_bytes()[word])];
-            let [kept, _]: [[u8; 8]; 2] = cast(Self::shuffle(bytes, shuffle));
-            packed[packed_place(mask, word)..][..8].copy_from_slice(&kept);
+            let shuffle = SHUFFLES[usize::from((mask >> (8 * word)) as u8)];
+            // SAFETY: the processor has AVX2, as the type says.
+            let kept = unsafe { _mm_shuffle_epi8(cast([bytes, [0; 8]]), cast([shuffle, [0; 8]])) };
+            packed[packed_place(mask, 8 * word)..][..8]
+                .copy_from_slice(&cast::<_, [[u8; 8]; 2]>(kept)[0]);
         }
     }
 
     #[inline(always)]
     fn expand(packed: &[u8; 64], mask: u64) -> Self {
-        let mut words = [[0; 8]; 8];
-        if mask != 0 {
-            for (word, bytes) in words.iter_mut().enumerate() {
-                let shuffle = SHUFFLES[1][usize::from(mask.to_le_bytes()[word])];
-                let kept = *packed[packed_place(mask, word)..].first_chunk().expect("8 bytes");
-                *bytes = cast::<_, [[u8; 8]; 2]>(Self::shuffle(kept, shuffle))[0];
-            }
-        }
-        cast(words)
+        let lane =
+            |first: usize| *packed[packed_place(mask, first)..].first_chunk().expect("16 bytes");
+        let Self([low, high]) = Self::from_plane(mask, u8::MAX);
+        Self([
+            Self::expand_lanes([lane(0), lane(16)], low),
+            Self::expand_lanes([lane(32), lane(48)], high),
+        ])
     }
 }
