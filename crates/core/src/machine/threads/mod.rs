@@ -29,6 +29,15 @@ pub fn map<T: Send, R: Send>(
     share(&mut vec![(); threads], tasks, |(), task| work(task))
 }
 
+/// Drops `values` that are slow to drop, such as the last handles of files.
+pub fn drop_all<T: Send>(threads: usize, values: Vec<T>) -> Result<()> {
+    let drop_one = |value| {
+        drop(value);
+        Ok(())
+    };
+    map(threads, values, drop_one).map(drop)
+}
+
 /// [`share`] for tasks that wait for a disk or a network. Only so many workers compute at once as
 /// there are `cores`. One that waits [lends](Core::lend_during) its core to another.
 pub fn share_cores<W: Send, T: Send, R: Send>(
@@ -46,12 +55,15 @@ pub fn share_cores<W: Send, T: Send, R: Send>(
     pool::on_threads(threads, &|| {
         let worker = lock().workers.next().expect("there is a worker for each thread");
         let core = cores.take();
+        let mut timer = phase.timer();
         loop {
             core.give_way();
-            let Some((number, task)) = lock().next_task() else { return Ok(()) };
-            let _timer = phase.time_task(number);
+            let mut queue = lock();
+            let Some((number, task)) = timer.serially(|| queue.next_task()) else { return Ok(()) };
+            drop(queue);
             let result = work(worker, task, &core).inspect_err(|_| lock().tasks = None)?;
             lock().results[number] = Some(result);
+            timer.end_task(number);
         }
     })?;
     let results = std::mem::take(&mut lock().results);

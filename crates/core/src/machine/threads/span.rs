@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::time::{ClockId, clock_gettime};
 
@@ -91,10 +91,13 @@ pub(super) struct Phase {
     tasks: Option<Mutex<Vec<(usize, Duration)>>>,
 }
 
-pub(super) struct TaskTimer<'a> {
-    tasks: &'a Mutex<Vec<(usize, Duration)>>,
-    number: usize,
-    began: Duration,
+/// Times the tasks of one thread.
+pub(super) struct Timer<'a> {
+    /// `None` if nothing is measured.
+    all: Option<&'a Mutex<Vec<(usize, Duration)>>>,
+    own: Vec<(usize, Duration)>,
+    /// The thread's clock at the end of its last task, plus its serial time since.
+    since: Duration,
 }
 
 impl Phase {
@@ -102,19 +105,36 @@ impl Phase {
         Self { cores, tasks: (TOTALS.get().is_some() && !IS_IN_TASK.get()).then(Mutex::default) }
     }
 
-    /// The task lasts until the result is dropped.
-    pub fn time_task(&self, number: usize) -> Option<TaskTimer<'_>> {
-        let tasks = self.tasks.as_ref()?;
-        IS_IN_TASK.set(true);
-        Some(TaskTimer { tasks, number, began: thread_time() })
+    pub fn timer(&self) -> Timer<'_> {
+        let all = self.tasks.as_ref().inspect(|_| IS_IN_TASK.set(true));
+        Timer { all, own: Vec::new(), since: all.map_or(Duration::ZERO, |_| thread_time()) }
     }
 }
 
-impl Drop for TaskTimer<'_> {
+impl Timer<'_> {
+    /// Does brief `work` under a lock that all threads need. It is no part of any task.
+    pub fn serially<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        // The processor's clock would take longer to read than most such work.
+        let began = self.all.map(|_| Instant::now());
+        let result = work();
+        self.since += began.map_or(Duration::ZERO, |began| began.elapsed());
+        result
+    }
+
+    pub fn end_task(&mut self, number: usize) {
+        if self.all.is_some() {
+            let now = thread_time();
+            self.own.push((number, now.saturating_sub(std::mem::replace(&mut self.since, now))));
+        }
+    }
+}
+
+impl Drop for Timer<'_> {
     fn drop(&mut self) {
-        IS_IN_TASK.set(false);
-        let task = (self.number, thread_time() - self.began);
-        self.tasks.lock().expect("nothing panics under the lock").push(task);
+        if let Some(all) = self.all {
+            IS_IN_TASK.set(false);
+            all.lock().expect("nothing panics under the lock").append(&mut self.own);
+        }
     }
 }
 

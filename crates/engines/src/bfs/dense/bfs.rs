@@ -75,7 +75,7 @@ impl DenseBfs {
         (self.totals[side], self.weighted_totals[side]) = (filled, weighted);
         (self.layers, self.done) = (self.layers + 1, 0);
         if bipartite && states > 0 {
-            self.preview = self.arrays.preview(1 - side);
+            self.preview = self.arrays.preview(1 - side)?;
         }
         Ok(states)
     }

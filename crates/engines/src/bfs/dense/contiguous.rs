@@ -69,8 +69,8 @@ pub trait Sweep {
 
     /// The first `MAX_ANTIPODES` bits that a step would set. Only a bipartite layout needs this,
     /// since there the new bits cannot be told from the old ones afterwards.
-    fn preview(&self, _side: usize, _source: &[u64], _destination: &[u64]) -> Vec<u64> {
-        Vec::new()
+    fn preview(&self, _side: usize, _source: &[u64], _destination: &[u64]) -> Result<Vec<u64>> {
+        Ok(Vec::new())
     }
 }
 
@@ -185,7 +185,7 @@ impl ContiguousArrays {
         Ok(sums.iter().sum())
     }
 
-    pub fn preview(&self, side: usize) -> Vec<u64> {
+    pub fn preview(&self, side: usize) -> Result<Vec<u64>> {
         self.sweep.preview(side, &self.sides[1 - side], &self.sides[side])
     }
 

@@ -76,7 +76,10 @@ pub struct Changes {
 
 impl Changes {
     pub fn new(space: &dyn Rows, source: &RowStats) -> Self {
-        let (rows, changed) = (source.changed.len(), source.changed_rows().count());
+        let (rows, changed) = (
+            source.changed.len(),
+            source.changed.iter().map(|&flag| usize::from(flag)).sum::<usize>(),
+        );
         let mut this = Self::default();
         if rows - changed <= rows / FEW && matches!(space.row_maps(), RowMaps::Columns(_)) {
             this.is_everywhere = true;

@@ -1,6 +1,7 @@
 //! The sweep over rows in memory. A thread owns the rows that it writes, so there are no atomics.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use strata_cluster::{Part, Peers};
 use strata_core::error::Result;
@@ -22,6 +23,9 @@ const FIRST_ROUND_PULLS: usize = 4;
 
 /// The fewest tasks for each thread in a layer, so that all threads finish together.
 const TASKS_PER_THREAD: usize = 2;
+
+/// A thread looks for the first bits of the next layer in this many rows at a time.
+const PREVIEW_ROWS: usize = 4096;
 
 pub struct RowSweep {
     rows: PreparedRows,
@@ -179,24 +183,40 @@ impl Sweep for RowSweep {
         Ok(gains.iter().sum())
     }
 
-    fn preview(&self, side: usize, source: &[u64], destination: &[u64]) -> Vec<u64> {
+    fn preview(&self, side: usize, source: &[u64], destination: &[u64]) -> Result<Vec<u64>> {
         let expander = RowExpander::new(&self.rows, side, &self.sides[1 - side]);
-        let row_words = self.rows.row_words;
-        let (mut found, mut batch) = (Vec::new(), PullBatch::default());
-        for row in self.own[side].clone() {
-            let before = &destination[row * row_words..][..row_words];
-            batch.clear();
-            expander.list(row, self.sides[side].counts[row], &mut batch);
-            if let Some(listed) = batch.rows.first() {
-                let trial = self.rows.pull_row(source, listed, &batch.edges);
+        let (prepared, counts, so_far) =
+            (&self.rows, &self.sides[side].counts, AtomicUsize::new(0));
+        let first_bits = |rows: Range<usize>| {
+            let (mut found, mut batch) = (Vec::new(), PullBatch::default());
+            for row in rows {
+                batch.clear();
+                expander.list(row, counts[row], &mut batch);
+                let Some(listed) = batch.rows.first() else { continue };
+                let (first, trial) =
+                    (row * prepared.row_words, prepared.pull_row(source, listed, &batch.edges));
                 found.extend(
-                    new_bits(row * row_words, &trial, before).take(MAX_ANTIPODES - found.len()),
+                    new_bits(first, &trial, &destination[first..])
+                        .take(MAX_ANTIPODES - found.len()),
                 );
+                if found.len() == MAX_ANTIPODES {
+                    break;
+                }
             }
-            if found.len() == MAX_ANTIPODES {
-                break;
-            }
+            so_far.fetch_add(found.len(), Relaxed);
+            Ok(found)
+        };
+        let own = &self.own[side];
+        let tasks =
+            own.clone().step_by(PREVIEW_ROWS).map(|first| first..own.end.min(first + PREVIEW_ROWS));
+        let mut tasks = tasks.take_while(|_| so_far.load(Relaxed) < MAX_ANTIPODES);
+        // The first task is mostly enough.
+        let mut found = tasks.next().map_or(Ok(Vec::new()), first_bits)?;
+        if found.len() < MAX_ANTIPODES {
+            found
+                .extend(threads::map(self.workers.len(), tasks, first_bits)?.into_iter().flatten());
         }
-        found
+        found.truncate(MAX_ANTIPODES);
+        Ok(found)
     }
 }

@@ -71,11 +71,13 @@ impl<'a, K: Key> Pass<'a, K> {
         let sources = [self.plus, self.minus, self.intersect.as_slice()].concat();
         let records = sources.iter().map(Source::records).sum();
         progress.begin(self.name, records, cursor.read);
-        // Each range decodes, from each source, a block that extends beyond the range, so no range
+        // Each range decodes, from each set on disk, a block that extends beyond the range, so no range
         // should be small.
-        let least = (2 + 2 * sources.len()) * budget.block_records;
+        let on_disk = sources.iter().filter(|source| matches!(source, Source::Disk(_))).count();
+        let least = (2 + 2 * on_disk) * budget.block_records;
         let most = if workers.len() == 1 { 1 } else { self.ranges_per_worker * workers.len() };
-        let ranges = partition(&sources, (records as usize / least).clamp(1, most), payload)?;
+        let ranges =
+            partition(&sources, (records as usize / least).clamp(1, most), payload, workers.len())?;
         let ranges = cursor.clip(ranges);
 
         let parts = threads::share(workers, progress.until_pause(&ranges), |worker, &range| {

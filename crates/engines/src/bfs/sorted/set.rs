@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use strata_core::error::Result;
+use strata_core::machine::threads;
 use strata_core::space::Key;
 
 use super::bucket::Bucket;
 use super::keys::KeyRange;
+
+/// It pays to wake a thread for reading the indexes of so many buckets, or for deleting them.
+const BUCKETS_PER_THREAD: usize = 8;
 
 /// Ascending records with distinct keys, in buckets that follow one another.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -17,6 +21,12 @@ pub struct RecordSet {
 impl RecordSet {
     pub fn records(&self) -> u64 {
         self.buckets.iter().map(|bucket| bucket.records).sum()
+    }
+
+    /// Drops the buckets on up to so many `threads`, since deleting a file takes time for each of its pages.
+    pub fn delete(self, threads: usize) -> Result<()> {
+        let threads = self.buckets.len().div_ceil(BUCKETS_PER_THREAD).clamp(1, threads);
+        threads::drop_all(threads, self.buckets)
     }
 
     /// Sorts buckets that were written for several ranges of keys.
@@ -42,7 +52,7 @@ impl<K: Key> Source<'_, K> {
 
     /// Appends up to about `count` evenly spaced records, each with the number of records that it
     /// represents.
-    fn sample(&self, count: usize, out: &mut Vec<(K, u64)>) -> Result<()> {
+    fn sample(&self, count: usize, threads: usize, out: &mut Vec<(K, u64)>) -> Result<()> {
         let stride = self.records().div_ceil(count as u64).max(1);
         match self {
             Self::Memory(records) => {
@@ -52,8 +62,9 @@ impl<K: Key> Source<'_, K> {
             }
             Self::Disk(set) => {
                 let mut samples: Vec<(K, u64)> = Vec::new();
-                for bucket in &set.buckets {
-                    for entry in bucket.read_index::<K>()? {
+                for buckets in set.buckets.chunks(BUCKETS_PER_THREAD * threads) {
+                    let threads = buckets.len().div_ceil(BUCKETS_PER_THREAD);
+                    for entry in threads::map(threads, buckets, Bucket::read_index::<K>)?.concat() {
                         match samples.last_mut() {
                             Some((_, weight)) if *weight < stride => {
                                 *weight += u64::from(entry.records)
@@ -76,10 +87,11 @@ pub fn partition<K: Key>(
     sources: &[Source<K>],
     parts: usize,
     payload: K,
+    threads: usize,
 ) -> Result<Vec<KeyRange<K>>> {
     let mut samples = Vec::new();
     if parts > 1 {
-        sources.iter().try_for_each(|source| source.sample(8 * parts, &mut samples))?;
+        sources.iter().try_for_each(|source| source.sample(8 * parts, threads, &mut samples))?;
     }
     samples.sort_unstable();
     let total = samples.iter().map(|&(_, weight)| weight).sum::<u64>() as f64;

@@ -243,7 +243,8 @@ impl<K: Key> SortedEngine<'_, K> {
         let needed = if space.payload().is_frontier_search() && !self.is_exhausted { 1 } else { 2 };
         layers.push(std::mem::take(layer));
         if !self.task.needs_all_layers() {
-            layers.drain(..layers.len().saturating_sub(needed));
+            let mut passed = layers.drain(..layers.len().saturating_sub(needed));
+            passed.try_for_each(|layer| layer.delete(self.codecs.len()))?;
         }
         // The last two layers are still read by the next, and a count of keys reads all at once.
         while layers.len() >= PACK_LAYERS + 2 && !self.task.count_keys {

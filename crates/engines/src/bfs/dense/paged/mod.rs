@@ -141,10 +141,7 @@ impl<'a> PagedEngine<'a> {
         if std::mem::take(&mut self.has_stale_side) {
             let mut stale = std::mem::take(&mut self.sides[self.layers as usize % 2].segments);
             stale.retain(|segment| segment.file.is_some());
-            threads::map(self.workers.len(), stale, |segment| {
-                drop(segment);
-                Ok(())
-            })?;
+            threads::drop_all(self.workers.len(), stale)?;
         }
         Ok(())
     }
