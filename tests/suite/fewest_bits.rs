@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::common::*;
 use strata::DistanceTable;
 
-const THREE_COLOUR_CUBE: &str = "large/three-colour-cube.tws";
+const THREE_COLOUR_CUBE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/three-colour-cube.tws");
 
 /// The arrays that `job` plans, divided by two bits for each class of so many `states`.
 fn share_of_two_bits(sandbox: &Sandbox, job: &str, states: f64, symmetries: u64) -> f64 {
@@ -37,8 +37,7 @@ fn arrays_take_about_two_bits_for_each_class() {
 
 #[test]
 fn the_three_colour_cube_keeps_all_its_symmetries() {
-    let (sandbox, Some(path)) = (Sandbox::new(), outside_sample(THREE_COLOUR_CUBE)) else { return };
-    let share = share_of_two_bits(&sandbox, path.to_str().unwrap(), 10_863_756_288_000.0, 48);
+    let share = share_of_two_bits(&Sandbox::new(), THREE_COLOUR_CUBE, 10_863_756_288_000.0, 48);
     assert!((1.0..1.15).contains(&share), "{share}");
 }
 
@@ -58,6 +57,15 @@ fn a_count_says_why_it_has_the_sorted_engine() {
     for job in ["pancake:11", "pancake:11 --engine sorted"] {
         assert!(sandbox.json(&format!("info {job}"))["why_sorted"].is_null(), "{job}");
     }
+}
+
+/// These cosets need the twists as a coordinate of their own.
+#[test]
+fn slow_the_cosets_of_the_squares_group_begin_alike_on_both_engines() {
+    let count = |more: &str| {
+        layers(&Sandbox::new().json(&format!("count cube3 --subgroup U2,D2,R2,L2,F2,B2 --max-depth 3 --memory 4GiB {more}")))
+    };
+    assert_eq!(count("--engine dense"), count("--engine sorted --symmetry off"));
 }
 
 /// Each job goes some way in memory, and then on in files. The sorted engine without symmetry shares no
