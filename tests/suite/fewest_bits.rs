@@ -63,7 +63,9 @@ fn a_count_says_why_it_has_the_sorted_engine() {
 #[test]
 fn slow_the_cosets_of_the_squares_group_begin_alike_on_both_engines() {
     let count = |more: &str| {
-        layers(&Sandbox::new().json(&format!("count cube3 --subgroup U2,D2,R2,L2,F2,B2 --max-depth 3 --memory 4GiB {more}")))
+        layers(&Sandbox::new().json(&format!(
+            "count cube3 --subgroup U2,D2,R2,L2,F2,B2 --max-depth 3 --memory 4GiB {more}"
+        )))
     };
     assert_eq!(count("--engine dense"), count("--engine sorted --symmetry off"));
 }

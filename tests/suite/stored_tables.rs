@@ -37,5 +37,9 @@ fn the_three_colour_cube_has_the_classes_that_norskog_counted() {
     assert_eq!(classes_of(&table).iter().sum::<u64>(), 226_331_259_372);
     // The placings and the twists of the corners, and those of the edges.
     assert_eq!(layers(&table).iter().sum::<u64>(), 70 * 2187 * 34_650 * 2048);
-    assert_begins_as_sorted(&table, concat!(env!("CARGO_MANIFEST_DIR"), "/data/three-colour-cube.tws"), 5);
+    assert_begins_as_sorted(
+        &table,
+        concat!(env!("CARGO_MANIFEST_DIR"), "/data/three-colour-cube.tws"),
+        5,
+    );
 }

@@ -85,7 +85,8 @@ impl TileRows {
             }
         }
         if edge_tables > 0 {
-            this.tables = threads::map(resources.threads, [0, 1], |side| Ok(this.tabulate(side)))?;
+            this.tables =
+                vec![this.tabulate(0, resources.threads)?, this.tabulate(1, resources.threads)?];
         }
         Ok(Some(this))
     }
@@ -188,15 +189,9 @@ impl TileRows {
         })
     }
 
-    fn tabulate(&self, side: usize) -> EdgeTable {
-        let (rows, mut table) = (self.layout().rows[side] as usize, EdgeTable::default());
-        table.edges.reserve_exact(rows * self.most_edges());
-        table.spans.reserve_exact(rows);
-        for row in 0..rows as u32 {
-            self.edges(side, row, &mut table.edges);
-            table.end_row();
-        }
-        table
+    fn tabulate(&self, side: usize, threads: usize) -> Result<EdgeTable> {
+        let rows = self.layout().rows[side] as usize;
+        EdgeTable::new(rows, self.most_edges(), threads, &|row, out| self.edges(side, row, out))
     }
 
     /// Splits a row number into the component, the row key and the index of the blank.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Graph;
 use crate::bits::set_bits;
 use crate::error::Result;
+use crate::machine::threads;
 use crate::rank::shuffle::{Shuffle, Shuffles};
 
 /// A space for the dense engine.
@@ -191,7 +192,7 @@ impl ColumnMaps {
 }
 
 /// One move into a row: the source row, and the permutation of bits that the move applies to it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, bytemuck::Zeroable)]
 pub struct Edge {
     pub row: u32,
     pub shuffle: Shuffle,
@@ -206,6 +207,30 @@ pub struct EdgeTable {
 }
 
 impl EdgeTable {
+    /// The table of so many `rows`, whose edges `list` appends.
+    pub fn new(
+        rows: usize,
+        most_edges: usize,
+        threads: usize,
+        list: &(dyn Fn(u32, &mut Vec<Edge>) + Sync),
+    ) -> Result<Self> {
+        const TASK_ROWS: usize = 4096;
+        let stride = most_edges.max(1);
+        let (mut edges, mut spans) = (bytemuck::zeroed_vec(rows * stride), vec![0..0; rows]);
+        let tasks = edges.chunks_mut(TASK_ROWS * stride).zip(spans.chunks_mut(TASK_ROWS));
+        threads::map(threads, tasks.enumerate(), |(task, (edges, spans))| {
+            let (first, mut listed) = ((task * TASK_ROWS * stride) as u32, Vec::new());
+            for (row, span) in ((task * TASK_ROWS) as u32..).zip(spans) {
+                span.start = first + listed.len() as u32;
+                list(row, &mut listed);
+                span.end = first + listed.len() as u32;
+            }
+            edges[..listed.len()].copy_from_slice(&listed);
+            Ok(())
+        })?;
+        Ok(Self { edges, spans })
+    }
+
     #[inline(always)]
     pub fn of(&self, row: usize) -> &[Edge] {
         let Range { start, end } = self.spans[row];

@@ -94,7 +94,7 @@ impl Classes {
 pub type Renaming = [Vec<usize>; 3];
 
 /// The σ and the ρ of each class, as numbers. The default leaves every bit where it is.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Zeroable)]
 pub struct Shuffle {
     pub bits: u8,
     pub bytes: u8,

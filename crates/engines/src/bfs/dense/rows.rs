@@ -25,7 +25,7 @@ const FIRST_ROUND_PULLS: usize = 4;
 const TASKS_PER_THREAD: usize = 2;
 
 /// A thread looks for the first bits of the next layer in this many rows at a time.
-const PREVIEW_ROWS: usize = 4096;
+const PREVIEW_ROWS: usize = 512;
 
 pub struct RowSweep {
     rows: PreparedRows,

@@ -8,6 +8,8 @@ use strata_core::space::Key;
 use super::bucket::Bucket;
 use super::keys::KeyRange;
 
+const SAMPLES_PER_RANGE: usize = 48;
+
 /// It pays to wake a thread for reading the indexes of so many buckets, or for deleting them.
 const BUCKETS_PER_THREAD: usize = 8;
 
@@ -50,15 +52,15 @@ impl<K: Key> Source<'_, K> {
         }
     }
 
-    /// Appends up to about `count` evenly spaced records, each with the number of records that it
-    /// represents.
-    fn sample(&self, count: usize, threads: usize, out: &mut Vec<(K, u64)>) -> Result<()> {
-        let stride = self.records().div_ceil(count as u64).max(1);
+    /// Appends a record for about every `stride`, each with the number of records that it represents.
+    fn sample(&self, stride: u64, threads: usize, out: &mut Vec<(K, u64)>) -> Result<()> {
         match self {
             Self::Memory(records) => {
-                out.extend(
-                    records.chunks(stride as usize).map(|part| (part[0], part.len() as u64)),
-                );
+                // Sources are alike, so each begins its samples elsewhere.
+                let skipped = (out.len() as u64).wrapping_mul(0x9e37_79b9) % stride;
+                let (first, rest) = records.split_at(records.len().min(skipped as usize + 1));
+                let parts = first.chunks(first.len().max(1)).chain(rest.chunks(stride as usize));
+                out.extend(parts.map(|part| (part[0], part.len() as u64)));
             }
             Self::Disk(set) => {
                 let mut samples: Vec<(K, u64)> = Vec::new();
@@ -91,7 +93,9 @@ pub fn partition<K: Key>(
 ) -> Result<Vec<KeyRange<K>>> {
     let mut samples = Vec::new();
     if parts > 1 {
-        sources.iter().try_for_each(|source| source.sample(8 * parts, threads, &mut samples))?;
+        let records = sources.iter().map(Source::records).sum::<u64>();
+        let stride = records.div_ceil((SAMPLES_PER_RANGE * parts) as u64).max(1);
+        sources.iter().try_for_each(|source| source.sample(stride, threads, &mut samples))?;
     }
     samples.sort_unstable();
     let total = samples.iter().map(|&(_, weight)| weight).sum::<u64>() as f64;
