@@ -22,6 +22,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
 
+PAGED = "count lrx:13 --memory 300MiB"
+
 Row = list[str]
 
 
@@ -138,8 +140,8 @@ def instructions(_: argparse.Namespace) -> Iterator[Row]:
 
     names = list(filter(is_available, ["avx512", "avx2", "neon", "portable"]))
     yield ["Job", *(f"{name} ÷ {names[0]}" for name in names[1:])]
-    for job in ["count tiles:3x4", "count pancake:12", "count cube-corners", "count tiles:5x5 --max-depth 21", "prove crystal --bound 87"]:
-        costs = in_turn(3, *(once(["env", f"STRATA_ISA={name}", *strata(job)]) for name in names))
+    for job in ["count tiles:3x4", "count pancake:12", "count cube-corners", "count tiles:5x5 --max-depth 21", "prove crystal --bound 87", PAGED]:
+        costs = in_turn(1 if job == PAGED else 3, *(once(["env", f"STRATA_ISA={name}", *strata(job)]) for name in names))
         yield [f"`{job}`", *(f"{cost.seconds / costs[0].seconds:.1f}" for cost in costs[1:])]
 
 

@@ -32,8 +32,6 @@ JOBS = [
     "prove crystal --bound 89",
     "solve cube3 --batch - --memory 2GB",
 ]
-# The jobs that load tables, and a job that puts those into the cache first. A solve chooses its tables by its batch, so it runs whole.
-BUILDS_TABLES = {"prove crystal --bound 89": "prove crystal --bound 75", JOBS[-1]: JOBS[-1]}
 SCRAMBLES = scrambles([face + power for face in "URFDLB" for power in ["", "2", "'"]], 17, 8)
 
 
@@ -60,9 +58,9 @@ def table(jobs: list[str], thread_counts: list[int], only_predicts: bool) -> Ite
     else:
         yield ["Job", *(f"Speed-up on {threads} threads, and predicted" for threads in thread_counts[1:])]
     for job in jobs:
-        if job in BUILDS_TABLES:
-            measure(BUILDS_TABLES[job], max(thread_counts))
-            os.sync()
+        # A first run builds any tables. In a virtual machine it also waits for the host to provide the memory.
+        measure(job, max(thread_counts))
+        os.sync()
         first, *others = runs = [measure(job, threads) for threads in thread_counts]
         if any(run.results != first.results for run in others):
             sys.exit(f"FAILED: the result of `{job}` depends on the number of threads")

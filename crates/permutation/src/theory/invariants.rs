@@ -1,6 +1,7 @@
 //! The invariants of the moves, which are permutation parities and sums of twists, and explanations
 //! of why a goal that violates them is unreachable.
 
+use num_bigint::BigUint;
 use strata_core::group::{Permutation, StabiliserChain};
 
 use super::{Theory, orbit_name};
@@ -35,6 +36,30 @@ impl Span {
         let base: Vec<u16> =
             (0..moduli.len()).filter(|&at| moduli[at] > 1).map(|at| firsts[at]).collect();
         Some(Self { chain: StabiliserChain::new(degree, &generators, &base, None)?, firsts })
+    }
+
+    /// The number of sums of `vectors`. Elimination finds it in a fraction of the time of a chain.
+    pub fn order_of(moduli: &[usize], mut vectors: Vec<Vec<usize>>) -> BigUint {
+        let mut order = BigUint::from(1u8);
+        for (at, &modulus) in moduli.iter().enumerate() {
+            // Euclid's algorithm leaves one vector with an entry here, which divides the modulus.
+            let mut pivot = vec![0; moduli.len()];
+            pivot[at] = modulus;
+            for vector in &mut vectors {
+                while vector[at] > 0 {
+                    let times = pivot[at] / vector[at];
+                    pivot[at] %= vector[at];
+                    for (later, &modulus) in moduli.iter().enumerate().skip(at + 1) {
+                        pivot[later] =
+                            (pivot[later] + times * (modulus - vector[later] % modulus)) % modulus;
+                    }
+                    std::mem::swap(&mut pivot, vector);
+                }
+            }
+            // Euclid's steps can be undone, so the other vectors span all sums without an entry here.
+            order *= modulus / pivot[at];
+        }
+        order
     }
 
     fn contains(&self, moduli: &[usize], vector: &[usize]) -> bool {
@@ -131,5 +156,19 @@ impl Theory {
                      way. No combination of those changes adds up to the one from the start to the goal."
                 .into(),
         })
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn elimination_and_a_chain_give_a_span_the_same_order() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..500 {
+        let moduli = Vec::from_iter((0..random.usize(1..6)).map(|_| random.usize(1..13)));
+        let count = random.usize(..4);
+        let mut vector = |_| Vec::from_iter(moduli.iter().map(|&modulus| random.usize(..modulus)));
+        let vectors = Vec::from_iter((0..count).map(&mut vector));
+        let expected = Span::new(&moduli, &vectors).unwrap().chain.order();
+        assert_eq!(Span::order_of(&moduli, vectors.clone()), expected, "{moduli:?} {vectors:?}");
     }
 }

@@ -149,7 +149,7 @@ impl Theory {
     /// The number of states that `state` reaches if nothing is forbidden.
     fn component_size(&self, puzzle: &Puzzle, state: &State) -> Option<BigUint> {
         if self.is_full() {
-            return self.allowed_arrangements(puzzle, state, &Part::all(puzzle));
+            return Some(self.allowed_arrangements(puzzle, state, &Part::all(puzzle)));
         }
         self.with_piece_chain(puzzle, state, |pieces| {
             pieces.determines_state.then(|| pieces.chain.base_image_count(pieces.slots.len()))

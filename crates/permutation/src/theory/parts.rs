@@ -76,7 +76,7 @@ impl Theory {
         puzzle: &Puzzle,
         state: &[Value],
         parts: &[Part],
-    ) -> Option<BigUint> {
+    ) -> BigUint {
         let shown = |part: &Part| (2 * part.orbit..).take(1 + usize::from(part.has_twists));
         let entries = Vec::from_iter(parts.iter().flat_map(shown));
         let restrict = |vector: &Vec<usize>| Vec::from_iter(entries.iter().map(|&at| vector[at]));
@@ -84,10 +84,7 @@ impl Theory {
             Vec::from_iter(self.free_invariant_changes(puzzle, state).iter().map(restrict));
         let moduli = restrict(&self.moduli);
         let all: BigUint = parts.iter().map(|part| part.arrangements(puzzle, state)).product();
-        Some(
-            all * Span::new(&moduli, &changes)?.chain.order()
-                / moduli.into_iter().product::<BigUint>(),
-        )
+        all * Span::order_of(&moduli, changes) / moduli.into_iter().product::<BigUint>()
     }
 
     /// An upper bound on the values that the moves give to some `parts` of the first start. It is
@@ -95,10 +92,6 @@ impl Theory {
     pub fn values_at_most(&self, puzzle: &Puzzle, parts: &[Part]) -> f64 {
         let allowed = self.allowed_arrangements(puzzle, &puzzle.starts[0], parts);
         let order = if self.is_full() { None } else { order_on(puzzle, parts) };
-        allowed
-            .and_then(|count| count.to_f64())
-            .into_iter()
-            .chain(order)
-            .fold(f64::INFINITY, f64::min)
+        allowed.to_f64().into_iter().chain(order).fold(f64::INFINITY, f64::min)
     }
 }
