@@ -49,7 +49,7 @@ def cube_groups(count: int) -> list[str]:
 
 def plan(job: str, engine: str) -> dict[str, Any]:
     """Empty if the job is refused."""
-    done = subprocess.run(strata(f"info {job} --engine {engine} --memory 64GiB --format json"), capture_output=True, text=True)
+    done = subprocess.run(strata(f"info {job} --engine {engine} --memory 64GiB --format json"), capture_output=True, text=True, check=False)
     return dict(json.loads(done.stdout)) if done.returncode == 0 else {}
 
 

@@ -164,7 +164,10 @@ fn slow_tiles_under_symmetry_match_a_plain_search() {
         let mut listed = Vec::new();
         let middle = plain.len() / 2;
         table
-            .layer(middle, |states| std::ops::ControlFlow::Continue(listed.extend(states)))
+            .layer(middle, |states| {
+                listed.extend(states);
+                std::ops::ControlFlow::Continue(())
+            })
             .unwrap();
         let distinct = BTreeSet::from_iter(&listed);
         assert!([listed.len(), distinct.len()] == [plain[middle].len(); 2], "{count}");

@@ -41,8 +41,9 @@ impl ParityRule {
         let changes =
             puzzle.moves.generators.iter().map(of_move).chain(puzzle.starts.iter().map(of_start));
         let changes = std::collections::BTreeSet::from_iter(changes);
-        let is_kept =
-            |subset: &u32| changes.iter().all(|change| (change & subset).count_ones() % 2 == 0);
+        let is_kept = |subset: &u32| {
+            changes.iter().all(|change| (change & subset).count_ones().is_multiple_of(2))
+        };
         let subset = (1..1 << usable.len()).step_by(2).find(is_kept)?;
         let rule = Self { orbits: ones(subset).map(|at| usable[at as usize]).collect(), sum: 0 };
         Some(Self { sum: rule.sum_in(puzzle, first), ..rule })

@@ -122,7 +122,7 @@ impl Theory {
                 twists % divisor == 0 && free_changes.iter().all(|vector| vector[at] % divisor == 0)
             };
             if let Some(divisor) =
-                (2..=twists).rev().find(kept).filter(|divisor| needed[at] % divisor != 0)
+                (2..=twists).rev().find(kept).filter(|divisor| !needed[at].is_multiple_of(*divisor))
             {
                 return Some(format!(
                     "Add up the twists of {}. Every move changes that sum by a multiple of {divisor}, so no \

@@ -8,6 +8,7 @@ use strata_store::RunDir;
 
 use super::PagedEngine;
 use super::segment::Segment;
+use super::sizes::Sizes;
 use crate::bfs::dense::codec::Effort;
 
 /// The disk is ample if it has room for so many arrays: two for the sweep, and a margin.
@@ -16,6 +17,7 @@ const AMPLE_ARRAYS: f64 = 2.3;
 pub struct DiskRoom<'a> {
     pub effort: Effort,
     run: &'a RunDir,
+    sizes: Sizes,
     /// The most that the run may hold.
     bytes: u64,
     /// What a checkpoint would have to write.
@@ -42,27 +44,31 @@ impl<'a> DiskRoom<'a> {
 
         let index = &source.index;
         let source_bytes = if index.own.len() == index.rows() { last as u64 } else { u64::MAX };
+        let codes = source_bytes.saturating_mul(engine.rows.space.most_edges() as u64 + 1);
+        // A row that is not empty has a code of some bytes, and an entry of twelve.
+        let index_bytes =
+            sizes.index_bytes(destination.index.own.len()).min(codes.saturating_mul(4));
         Ok(Self {
             effort,
             run,
+            sizes: *sizes,
             bytes,
-            unsaved: all.map(Segment::unsaved_bytes).sum::<u64>().into(),
+            unsaved: all.map(|segment| sizes.unsaved_bytes(segment)).sum::<u64>().into(),
             task_bytes: sizes.segment_file_bytes(),
-            layer_bytes: source_bytes
-                .saturating_mul(engine.rows.space.most_edges() as u64 + 1)
-                .saturating_add(sizes.index_bytes(destination.index.own.len())),
+            layer_bytes: codes.saturating_add(index_bytes),
         })
     }
 
     /// Whether the sweep should commit before it has so many `tasks` under way.
     pub fn is_short(&self, tasks: u64) -> bool {
-        let coming = (tasks * self.task_bytes).min(self.layer_bytes);
+        // One task more covers the last file of each list of segments.
+        let coming = ((tasks + 1) * self.task_bytes).min(self.layer_bytes);
         self.run.held_bytes() + self.unsaved.load(Relaxed) + coming > self.bytes
     }
 
     /// A `new` segment has taken the place of some `old` ones.
     pub fn replace(&self, old: &[Segment], new: &Segment) {
-        self.unsaved.fetch_add(new.unsaved_bytes(), Relaxed);
-        self.unsaved.fetch_sub(old.iter().map(Segment::unsaved_bytes).sum(), Relaxed);
+        self.unsaved.fetch_add(self.sizes.unsaved_bytes(new), Relaxed);
+        self.unsaved.fetch_sub(old.iter().map(|old| self.sizes.unsaved_bytes(old)).sum(), Relaxed);
     }
 }

@@ -108,11 +108,6 @@ impl Segment {
         }
     }
 
-    /// What a checkpoint would have to write of it, beside the index.
-    pub fn unsaved_bytes(&self) -> u64 {
-        if self.file.is_none() { self.bytes as u64 } else { 0 }
-    }
-
     /// The error for a code of this segment that is not what was written.
     pub fn damage(&self) -> Error {
         match &self.file {

@@ -7,7 +7,7 @@ use strata_core::machine::Resources;
 use strata_core::space::{Layout, RowKind};
 use strata_store::BLOCK_BYTES;
 
-use super::segment::{MAX_SEGMENT_ROWS, RowEntry};
+use super::segment::{MAX_SEGMENT_ROWS, RowEntry, Segment};
 use super::side::RowIndex;
 use super::task::Worker;
 use crate::bfs::dense::codec::Codec;
@@ -33,6 +33,8 @@ const SEGMENTS: u64 = 512;
 const SEGMENTS_PER_THREAD: u64 = 16;
 const LONG_SEGMENT_BYTES: u64 = 64 << 20;
 const SEGMENT_MEMORY: u64 = 32 << 10;
+/// Even under a small disk budget, so that little of it goes to partly used blocks.
+const LEAST_FILE_BYTES: u64 = 64 << 10;
 const MAX_SEGMENTS: u64 = 8192;
 const MAX_SEGMENT_BYTES: u64 = 1 << 30;
 
@@ -144,7 +146,7 @@ impl Sizes {
         let bytes = (array / SEGMENTS.max(SEGMENTS_PER_THREAD * threads))
             .min(LONG_SEGMENT_BYTES)
             .max(resources.tuning.segment_bytes)
-            .min(in_budget.max(array / (4 * SEGMENTS)).max(4 * BLOCK_BYTES as u64))
+            .min(in_budget.max(array / (4 * SEGMENTS)).max(LEAST_FILE_BYTES))
             .max(array / (memory / SEGMENT_MEMORY).clamp(SEGMENTS / 8, MAX_SEGMENTS))
             .min(MAX_SEGMENT_BYTES);
         self.segment_rows =
@@ -198,6 +200,20 @@ impl Sizes {
     /// The most that the files of so many `rows` take beside their codes.
     pub fn index_bytes(&self, rows: usize) -> u64 {
         (rows * size_of::<RowEntry>() + rows.div_ceil(self.segment_rows) * BLOCK_BYTES) as u64
+    }
+
+    /// The most that a checkpoint adds to the disk for a `segment`. Any two adjacent files that it
+    /// writes hold more than the codes of a full segment, and each ends in a partly used block.
+    pub fn unsaved_bytes(&self, segment: &Segment) -> u64 {
+        if segment.file.is_some() {
+            return 0;
+        }
+        let (codes, rows) = (segment.bytes, segment.rows.len());
+        // The entries of empty rows compress to nearly nothing.
+        let index = rows.min(codes / 2) * size_of::<RowEntry>();
+        let blocks = (2 * BLOCK_BYTES * codes).div_ceil(self.segment_rows * self.row_bytes)
+            + (2 * BLOCK_BYTES * rows).div_ceil(MAX_SEGMENT_ROWS);
+        (codes + index + blocks) as u64
     }
 
     /// The most that the file of a segment takes.
