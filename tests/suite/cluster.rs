@@ -198,9 +198,13 @@ fn slow_processes_fetch_the_paged_rows_of_each_other() {
     for (count, threads) in [(2, 2), (3, 1)] {
         let cluster = Cluster::new(count);
         let memory = 18 + 6 * count;
-        for (puzzle, disk) in [("lrx:12", 20), ("pancake:12", 100), ("tiles:3x4", 20)] {
+        for (puzzle, disk) in [
+            ("lrx:12", 20_000),
+            ("pancake:11", if count == 2 { 7000 } else { 6000 }),
+            ("tiles:3x4", 20_000),
+        ] {
             let job = format!(
-                "count {puzzle} --engine dense --disk {disk}MB --memory {memory}MiB --threads {threads}"
+                "count {puzzle} --engine dense --disk {disk}KB --memory {memory}MiB --threads {threads}"
             );
             assert_eq!(layers(&cluster.run(&job)), published(puzzle), "{job}");
         }

@@ -61,8 +61,11 @@ impl LayerTimes {
     /// The last layers are spread over more rows than the first ones of their size. So once layers
     /// shrink, their times are taken to fall no faster than they have begun to.
     fn least_seconds(&self, states: f64) -> Option<f64> {
-        let last = *self.recent.back().filter(|last| states.ln() < last[0])?;
-        let larger = *self.recent.iter().rfind(|larger| larger[0] > last[0] + 0.4)?;
+        // One of the last two may have had a checkpoint.
+        let latest = self.recent.iter().enumerate().rev().take(2);
+        let (at, &last) = latest.min_by(|a, b| a.1[1].total_cmp(&b.1[1]))?;
+        let larger = *self.recent.range(..at).rfind(|larger| larger[0] > last[0] + 0.4)?;
+        (states.ln() < last[0]).then_some(())?;
         Some((last[1] + slope(larger, last).max(TAIL_POWER) * (states.ln() - last[0])).exp())
     }
 

@@ -9,6 +9,7 @@ use strata_store::RunDir;
 use super::PagedEngine;
 use super::segment::Segment;
 use super::sizes::Sizes;
+use super::task::Rule;
 use crate::bfs::dense::codec::Effort;
 
 /// The disk is ample if it has room for so many arrays: two for the sweep, and a margin.
@@ -35,10 +36,12 @@ impl<'a> DiskRoom<'a> {
         let (source, destination) = (&engine.sides[1 - side], &engine.sides[side]);
         let all = source.segments.iter().chain(&destination.segments).chain(&engine.written);
 
-        // The next two layers must fit side by side, and are taken to grow as the last one did.
+        // The next two layers must fit side by side, and are taken to grow as the last one did. An
+        // array of all states so far may be far larger in the fast code than it was in the small one.
         let [last, before] = engine.latest_bytes.map(|bytes| bytes as f64);
         let raw = (destination.index.own.len() * sizes.row_bytes) as f64;
-        let coming = raw.min(last * (last / before.max(1.0)).max(1.0).powi(2));
+        let grown = last * (last / before.max(1.0)).max(1.0).powi(2);
+        let coming = if engine.rule() == Rule::Total { raw } else { raw.min(grown) };
         let effort =
             if AMPLE_ARRAYS * coming < bytes as f64 { Effort::Fast } else { Effort::Small };
 
