@@ -5,6 +5,8 @@
 //! each position. A move acts on positions, so it takes all permutations with one row key to one
 //! other row key, and reorders their bits by a shuffle.
 
+use std::sync::OnceLock;
+
 use strata_core::error::Result;
 use strata_core::machine::threads;
 use strata_core::rank::shuffle::{Classes, Renaming, Shuffles};
@@ -17,8 +19,9 @@ pub struct RowKeys {
     /// Each move as `new[i] = old[move[i]]`.
     moves: Vec<Vec<usize>>,
     /// Every row key, ascending, at two bits per position with the first position most significant.
-    /// Row keys that differ only in their last positions are then neighbours in memory.
-    packed: Vec<u32>,
+    /// Row keys that differ only in their last positions are then neighbours in memory. A plan needs only
+    /// their number, so they are listed when first used.
+    packed: OnceLock<Vec<u32>>,
     /// The edge of each row key under each move. Empty if that table is too large to keep.
     edges: Vec<Edge>,
 }
@@ -30,19 +33,29 @@ impl RowKeys {
     }
 
     pub fn new(classes: Classes, renamings: &[Renaming], moves: Vec<Vec<usize>>) -> Self {
-        let mut packed = Vec::with_capacity(Self::count(classes) as usize);
-        list(classes.sizes, 0, &mut packed);
         Self {
             shuffles: Shuffles::with_symmetries(classes, renamings),
             moves,
-            packed,
+            packed: OnceLock::new(),
             edges: Vec::new(),
         }
     }
 
+    fn len(&self) -> usize {
+        Self::count(self.shuffles.classes()) as usize
+    }
+
+    fn packed(&self) -> &[u32] {
+        self.packed.get_or_init(|| {
+            let mut packed = Vec::with_capacity(self.len());
+            list(self.shuffles.classes().sizes, 0, &mut packed);
+            packed
+        })
+    }
+
     /// The memory that [`tabulate`](Self::tabulate) takes.
     pub fn table_bytes(&self) -> u64 {
-        (self.packed.len() * self.moves.len() * size_of::<Edge>()) as u64
+        (self.len() * self.moves.len() * size_of::<Edge>()) as u64
     }
 
     /// Finds all edges once, and keeps a table of them.
@@ -50,7 +63,7 @@ impl RowKeys {
         const TASK: usize = 1 << 13;
         let moves = self.moves.len();
         let mut edges =
-            vec![Edge { row: 0, shuffle: Default::default() }; self.packed.len() * moves];
+            vec![Edge { row: 0, shuffle: Default::default() }; self.len() * moves];
         threads::map(threads, edges.chunks_mut(TASK).enumerate(), |(task, edges)| {
             for (at, edge) in (task * TASK..).zip(edges) {
                 *edge = self.find_edge(at / moves, at % moves);
@@ -67,7 +80,7 @@ impl RowKeys {
 
     /// An upper bound on the memory held, in bytes.
     pub fn bytes(&self) -> u64 {
-        (size_of_val(&*self.packed) + size_of_val(&*self.edges)) as u64 + self.shuffles.bytes()
+        (self.len() * size_of::<u32>() + size_of_val(&*self.edges)) as u64 + self.shuffles.bytes()
     }
 
     /// The row key that move `by` turns `row_key` into, and the shuffle σ that it applies to the
@@ -119,12 +132,12 @@ impl RowKeys {
     }
 
     fn classes_of(&self, row_key: usize) -> impl Iterator<Item = usize> {
-        let packed = self.packed[row_key] as usize;
+        let packed = self.packed()[row_key] as usize;
         (0..self.shuffles.classes().pieces()).rev().map(move |shift| packed >> (2 * shift) & 3)
     }
 
     fn rank(&self, packed: u32) -> u32 {
-        self.packed.binary_search(&packed).expect("every row key is listed") as u32
+        self.packed().binary_search(&packed).expect("every row key is listed") as u32
     }
 }
 

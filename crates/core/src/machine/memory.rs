@@ -9,12 +9,16 @@ use std::sync::atomic::AtomicU64;
 
 use bytemuck::Pod;
 use indicatif::BinaryBytes;
-use memmap2::{Mmap, MmapMut, MmapOptions, MmapRaw};
+use memmap2::{Mmap, MmapMut, MmapOptions, MmapRaw, UncheckedAdvice::DontNeed};
 
+use super::threads;
 use crate::error::{Error, Result};
 
 /// The bytes at each end of a buffer that get small pages.
 const SMALL_PAGE_BYTES: usize = 256 << 10;
+
+/// The bytes that a thread frees at a time.
+const FREED_BYTES: usize = 32 << 20;
 
 /// A slice that has its own mapping. Dropping it returns the memory to the system.
 pub struct Mapped<T> {
@@ -63,6 +67,20 @@ impl<T: Pod> Mapped<T> {
         // reaches it through this mapping alone while that lives.
         let map = unsafe { MmapMut::map_mut(file)? };
         Ok(Self { map, element: PhantomData })
+    }
+
+    /// Frees the pages of an array that is about to be dropped, on several `threads` if it is large.
+    /// Unless it is a file, its contents are lost.
+    pub fn free_pages(&mut self, threads: usize) {
+        let parts = (0..self.map.len()).step_by(FREED_BYTES);
+        // This only saves time, since the pages that are left go with the mapping.
+        let _ = threads::map(threads, parts, |offset| {
+            let bytes = FREED_BYTES.min(self.map.len() - offset);
+            // SAFETY: this may change the contents to zeros, which is a valid `T`. The exclusive borrow
+            // of `self` rules out any reference to them meanwhile.
+            let _ = unsafe { self.map.unchecked_advise_range(DontNeed, offset, bytes) };
+            Ok(())
+        });
     }
 
     pub fn into_read_only(self) -> Result<Mmap> {

@@ -47,22 +47,29 @@ pub fn share_cores<W: Send, T: Send, R: Send>(
     work: impl Fn(&mut W, T, &Core) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let tasks = tasks.into_iter();
-    let threads = tasks.size_hint().1.unwrap_or(usize::MAX).clamp(1, workers.len());
+    let most = workers.len();
+    let threads = tasks.size_hint().1.unwrap_or(usize::MAX).clamp(1, most);
     let queue =
         Mutex::new(Queue { workers: workers.iter_mut(), tasks: Some(tasks), results: Vec::new() });
     let lock = || queue.lock().expect("no task runs under the lock");
     let (phase, cores) = (span::Phase::begin(cores), Cores::new(cores, threads));
-    pool::on_threads(threads, &|| {
+    pool::on_threads(threads, most, &|wake_others| {
+        let mut wake_others = Some(wake_others);
         let worker = lock().workers.next().expect("there is a worker for each thread");
         let core = cores.take();
         let mut timer = phase.timer();
+        let mut finished = None;
         loop {
             core.give_way();
             let mut queue = lock();
+            if let Some((number, result)) = finished {
+                queue.results[number] = Some(result);
+            }
             let Some((number, task)) = timer.serially(|| queue.next_task()) else { return Ok(()) };
             drop(queue);
+            wake_others.take().inspect(|wake| wake());
             let result = work(worker, task, &core).inspect_err(|_| lock().tasks = None)?;
-            lock().results[number] = Some(result);
+            finished = Some((number, result));
             timer.end_task(number);
         }
     })?;

@@ -6,11 +6,12 @@
 use std::cell::RefCell;
 use std::io;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{Scope, ThreadPool, ThreadPoolBuilder};
 
 use super::span;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 struct Pool {
     threads: Option<ThreadPool>,
@@ -49,23 +50,42 @@ fn take(threads: usize) -> Result<Pool> {
     Ok(Pool { threads: Some(built.context("start", "a thread".as_ref())?), process })
 }
 
-/// Runs `work` on this thread and on `threads - 1` others. It is not generic, so that it is compiled
-/// once, and not for every caller and key width.
-pub fn on_threads(threads: usize, work: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
-    if threads == 1 {
-        return work();
-    }
-    let first_error = Mutex::new(None);
-    let run = || {
-        if let Err(error) = work() {
-            first_error.lock().expect("nothing panics under the lock").get_or_insert(error);
+/// One thread's part of a phase. It calls its argument once it has a task, which wakes more threads.
+pub type Work<'a> = dyn Fn(&dyn Fn()) -> Result<()> + Sync + 'a;
+
+/// Each thread that finds a task wakes this many others. So no thread wakes them all, and a brief phase
+/// wakes few.
+const WOKEN_BY_EACH: usize = 2;
+
+struct Team<'a> {
+    work: &'a Work<'a>,
+    threads: usize,
+    woken: AtomicUsize,
+    first_error: Mutex<Option<Error>>,
+}
+
+impl Team<'_> {
+    fn join<'s>(&'s self, scope: &Scope<'s>) {
+        let wake_others = || {
+            let first = self.woken.fetch_add(WOKEN_BY_EACH, Relaxed);
+            for _ in first..self.threads.min(first + WOKEN_BY_EACH) {
+                scope.spawn(|scope| span::on_pool_thread(&|| self.join(scope)));
+            }
+        };
+        if let Err(error) = (self.work)(&wake_others) {
+            self.first_error.lock().expect("nothing panics under the lock").get_or_insert(error);
         }
-    };
-    with_pool(threads - 1, |pool| {
-        pool.in_place_scope(|scope| {
-            (1..threads).for_each(|_| scope.spawn(|_| span::on_pool_thread(&run)));
-            run();
-        });
-    })?;
-    first_error.into_inner().expect("nothing panics under the lock").map_or(Ok(()), Err)
+    }
+}
+
+/// Runs `work` on this thread and on up to `threads - 1` others. It is not generic, so that it is
+/// compiled once, and not for every caller and key width. A pool that has to be started gets enough
+/// threads for the `most` that a later phase may want.
+pub fn on_threads(threads: usize, most: usize, work: &Work) -> Result<()> {
+    if threads == 1 {
+        return work(&|| {});
+    }
+    let team = Team { work, threads, woken: 1.into(), first_error: Mutex::new(None) };
+    with_pool(most - 1, |pool| pool.in_place_scope(|scope| team.join(scope)))?;
+    team.first_error.into_inner().expect("nothing panics under the lock").map_or(Ok(()), Err)
 }

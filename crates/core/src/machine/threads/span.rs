@@ -21,7 +21,8 @@ struct Totals {
     in_tasks: Duration,
     /// How long the phases would take.
     replayed: Duration,
-    idle: Duration,
+    /// The time of pool threads without work, and of the replays themselves.
+    left_out: Duration,
 }
 
 static TOTALS: OnceLock<Mutex<Totals>> = OnceLock::new();
@@ -62,7 +63,7 @@ impl Span {
     pub fn so_far() -> Option<Self> {
         let totals = totals()?;
         let work =
-            read(ClockId::CLOCK_PROCESS_CPUTIME_ID).saturating_sub(totals.before + totals.idle);
+            read(ClockId::CLOCK_PROCESS_CPUTIME_ID).saturating_sub(totals.before + totals.left_out);
         Some(Self { work, critical_path: work.saturating_sub(totals.in_tasks) + totals.replayed })
     }
 }
@@ -78,7 +79,7 @@ impl fmt::Display for Span {
 
 pub(super) fn on_pool_thread(job: &dyn Fn()) {
     let Some(mut totals) = totals() else { return job() };
-    totals.idle += thread_time() - IDLE_SINCE.get();
+    totals.left_out += thread_time() - IDLE_SINCE.get();
     drop(totals);
     job();
     IDLE_SINCE.set(thread_time());
@@ -141,6 +142,7 @@ impl Drop for Timer<'_> {
 impl Drop for Phase {
     fn drop(&mut self) {
         let Some((tasks, mut totals)) = self.tasks.take().zip(totals()) else { return };
+        let began = thread_time();
         let mut tasks = tasks.into_inner().expect("nothing panics under the lock");
         tasks.sort_unstable();
         let mut loads = BinaryHeap::from(vec![Reverse(Duration::ZERO); self.cores]);
@@ -149,5 +151,6 @@ impl Drop for Phase {
             totals.in_tasks += time;
         }
         totals.replayed += loads.into_iter().map(|load| load.0).max().unwrap_or_default();
+        totals.left_out += thread_time() - began;
     }
 }

@@ -77,6 +77,10 @@ impl Array {
         Ok((StoredArray { file: file.id(), words: words.len(), segment_words, segments }, file))
     }
 
+    pub fn free_pages(&mut self, threads: usize) {
+        self.words.free_pages(threads);
+    }
+
     fn summarise(
         &self,
         words: Range<usize>,

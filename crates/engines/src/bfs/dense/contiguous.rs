@@ -234,6 +234,12 @@ impl ContiguousArrays {
     }
 }
 
+impl Drop for ContiguousArrays {
+    fn drop(&mut self) {
+        self.sides.iter_mut().for_each(|side| side.free_pages(self.threads));
+    }
+}
+
 /// What one array has and the other lacks, or in a bipartite layout all that it has.
 #[derive(Clone, Copy)]
 pub struct Gain<'a> {

@@ -25,7 +25,7 @@ const FIRST_ROUND_PULLS: usize = 4;
 const TASKS_PER_THREAD: usize = 2;
 
 /// A thread looks for the first bits of the next layer in this many rows at a time.
-const PREVIEW_ROWS: usize = 512;
+const PREVIEW_ROWS: usize = 256;
 
 pub struct RowSweep {
     rows: PreparedRows,
@@ -209,13 +209,8 @@ impl Sweep for RowSweep {
         let own = &self.own[side];
         let tasks =
             own.clone().step_by(PREVIEW_ROWS).map(|first| first..own.end.min(first + PREVIEW_ROWS));
-        let mut tasks = tasks.take_while(|_| so_far.load(Relaxed) < MAX_ANTIPODES);
-        // The first task is mostly enough.
-        let mut found = tasks.next().map_or(Ok(Vec::new()), first_bits)?;
-        if found.len() < MAX_ANTIPODES {
-            found
-                .extend(threads::map(self.workers.len(), tasks, first_bits)?.into_iter().flatten());
-        }
+        let tasks = tasks.take_while(|_| so_far.load(Relaxed) < MAX_ANTIPODES);
+        let mut found = threads::map(self.workers.len(), tasks, first_bits)?.concat();
         found.truncate(MAX_ANTIPODES);
         Ok(found)
     }

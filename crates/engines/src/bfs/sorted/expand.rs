@@ -16,8 +16,7 @@ use super::pass::{Codec, Pass};
 use super::set::{RecordSet, Source};
 use super::{Budget, PassContext, records};
 
-/// Expansion writes no file per range, so it can share its work out finely.
-const RANGES_PER_WORKER: usize = 32;
+const MANY_BYTES: usize = 1 << 20;
 
 /// One worker's successors, which may include duplicates.
 pub struct SortBuffer<K> {
@@ -30,6 +29,8 @@ pub struct SortBuffer<K> {
     scratch: Mapped<u64>,
     /// The range of the records once they have been sorted. No record is added after that.
     sorted: Option<Range<usize>>,
+    /// The most records that it has held.
+    peak: usize,
     pub spills: Vec<RecordSet>,
 }
 
@@ -42,6 +43,7 @@ impl<K: Key> SortBuffer<K> {
             run: 0,
             scratch,
             sorted: None,
+            peak: 0,
             spills: Vec::new(),
         })
     }
@@ -89,7 +91,13 @@ impl<K: Key> SortBuffer<K> {
         fits
     }
 
+    /// Whether dropping it takes long enough to be worth a thread.
+    pub fn has_many_pages(&self) -> bool {
+        self.peak * size_of::<K>() >= MANY_BYTES
+    }
+
     pub fn clear(&mut self) {
+        self.peak = self.peak.max(self.unsorted + self.run);
         (self.unsorted, self.run, self.sorted) = (0, 0, None);
     }
 
@@ -125,7 +133,7 @@ pub fn expand<K: Key>(
     let mut workers: Vec<_> = std::iter::zip(workers.0, workers.1).collect();
     let layer = [Source::Disk(layer)];
     let pass =
-        Pass { ranges_per_worker: RANGES_PER_WORKER, ..Pass::new(context, "expanding", &layer) };
+        Pass { is_expansion: true, ..Pass::new(context, "expanding", &layer) };
     pass.run(cursor, &mut workers, &|(codec, sort_buffer), stream| {
         let mut successors = Vec::new();
         while let Some(batch) = stream.next(&mut codec.decoder)? {
@@ -148,9 +156,10 @@ pub fn sorted<K: Key>(
     sort_buffers: &mut [SortBuffer<K>],
     payload: K,
 ) -> Result<Vec<Source<'_, K>>> {
+    let workers = sort_buffers.len();
     let busy: Vec<_> =
         sort_buffers.iter_mut().filter(|sort_buffer| !sort_buffer.is_empty()).collect();
-    threads::map(busy.len().max(1), busy, |sort_buffer| {
+    threads::map(workers, busy, |sort_buffer| {
         Ok(Source::Memory(sort_buffer.sort(payload)))
     })
 }

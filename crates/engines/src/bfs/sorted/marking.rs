@@ -9,6 +9,7 @@ use strata_core::space::{Key, Space};
 
 use super::block::BlockKind;
 use super::cursor::PassCursor;
+use super::expand::SortBuffer;
 use super::lookup::{self, SetReader};
 use super::pass::Pass;
 use super::set::{RecordSet, Source};
@@ -98,7 +99,10 @@ impl<K: Key> Criterion<K> {
 impl<K: Key> SortedEngine<'_, K> {
     /// No layer can follow.
     pub fn free_sort_buffers(&mut self) {
-        self.sort_buffers.clear();
+        let mut used = std::mem::take(&mut self.sort_buffers);
+        used.retain(SortBuffer::has_many_pages);
+        // Without threads they are dropped all the same.
+        let _ = threads::drop_all(self.budget.workers, used);
     }
 
     /// Marks the states from which a path leads to one of the last layer that `is_end`. No layer can

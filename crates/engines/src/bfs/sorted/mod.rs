@@ -196,6 +196,12 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     }
 }
 
+impl<K: Key> Drop for SortedEngine<'_, K> {
+    fn drop(&mut self) {
+        self.free_sort_buffers();
+    }
+}
+
 impl<K: Key> LayerSearch for SortedEngine<'_, K> {
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
         self.next_layer(progress).map(Advance::Layer)

@@ -19,6 +19,9 @@ use super::stream::Stream;
 /// Ranges per worker: enough to even out the load, and few enough to keep the buckets large.
 const RANGES_PER_WORKER: usize = 6;
 
+/// Expansion writes no file per range, so it can share its work out finely.
+const EXPANDED_RANGES_PER_WORKER: usize = 32;
+
 /// A worker's zstd contexts.
 pub struct Codec {
     pub encoder: Encoder,
@@ -40,7 +43,8 @@ pub struct Pass<'a, K: Key> {
     pub plus: &'a [Source<'a, K>],
     pub minus: &'a [Source<'a, K>],
     pub intersect: Option<Source<'a, K>>,
-    pub ranges_per_worker: usize,
+    /// Whether the work on a record is far more than reading it.
+    pub is_expansion: bool,
 }
 
 type Consume<'c, W, K> = dyn Fn(&mut W, &mut Stream<K>) -> Result<PassResult> + Sync + 'c;
@@ -55,7 +59,7 @@ impl<'a, K: Key> Pass<'a, K> {
             plus,
             minus: &[],
             intersect: None,
-            ranges_per_worker: RANGES_PER_WORKER,
+            is_expansion: false,
         }
     }
 
@@ -74,8 +78,12 @@ impl<'a, K: Key> Pass<'a, K> {
         // Each range decodes, from each set on disk, a block that extends beyond the range, so no range
         // should be small.
         let on_disk = sources.iter().filter(|source| matches!(source, Source::Disk(_))).count();
-        let least = (2 + 2 * on_disk) * budget.block_records;
-        let most = if workers.len() == 1 { 1 } else { self.ranges_per_worker * workers.len() };
+        let (least_blocks, per_worker) = match self.is_expansion {
+            true => (1, EXPANDED_RANGES_PER_WORKER),
+            false => (2 + 2 * on_disk, RANGES_PER_WORKER),
+        };
+        let least = least_blocks * budget.block_records;
+        let most = if workers.len() == 1 { 1 } else { per_worker * workers.len() };
         let ranges =
             partition(&sources, (records as usize / least).clamp(1, most), payload, workers.len())?;
         let ranges = cursor.clip(ranges);
