@@ -129,12 +129,12 @@ impl Problem {
 
     /// What costs 1. Tiles: `single` or `multi`. Sokoban: `moves` or `pushes`. Permutation puzzles:
     /// `half` (every power of a move) or `quarter` (a move and its inverse). Cubes also have
-    /// `slice` (a turn of any one layer).
+    /// `slice` (a turn of any one layer). SAS+ and PSVN files: `cost` or `steps`.
     pub fn metric(self, name: &str) -> Result<Self> {
         self.changed(|given| given.metric = Some(name.into()))
     }
 
-    /// Uses only these generators of a permutation puzzle, such as `U,R` or `R L',U`.
+    /// Uses only these generators, such as `U,R` or `R L',U`, or `1-2,2-3` for Hanoi.
     pub fn moves(self, generators: &str) -> Result<Self> {
         self.changed(|given| given.moves = vec![generators.into()])
     }
@@ -142,6 +142,12 @@ impl Problem {
     /// Uses each generator just as it is given, which can make the graph directed.
     pub fn no_inverses(self) -> Result<Self> {
         self.changed(|given| given.no_inverses = true)
+    }
+
+    /// Says what generators cost, as in `R=2,U=0`. The others cost 1, or what their file says. Depths and
+    /// bounds are then costs, and a solution is the cheapest.
+    pub fn cost(self, costs: &str) -> Result<Self> {
+        self.changed(|given| given.costs = vec![costs.into()])
     }
 
     /// Leaves out these sets of pieces of a permutation puzzle, such as `CORNERS`.
@@ -253,6 +259,10 @@ impl Problem {
             return Ok(self.clone());
         }
         let problem = self.clone().changed(|given| given.classes = classes)?;
+        let definition = problem.instance.definition();
+        if definition.has_costs() {
+            invalid!("`classes()` {}", strata_kit::costs::needs_unit_costs(definition));
+        }
         if let Err(cause) = problem.instance.symmetry().check_can_count_classes() {
             invalid!("`classes()` does not apply to {}: {cause}", problem.name());
         }

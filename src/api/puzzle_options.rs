@@ -12,7 +12,7 @@ pub struct PuzzleOptions {
     /// What counts as one move. Tiles: `single` or `multi`. Sokoban: `moves`, `pushes`, `pushes-then-moves` or
     /// `moves-then-pushes`. Sliding blocks: `moves` or `steps`. Permutation puzzles:
     /// `half` (every power of a move) or `quarter` (a move and its inverse). Cubes also have `slice` (a
-    /// turn of any one layer)
+    /// turn of any one layer). SAS+ and PSVN files: `cost` or `steps` (each move counts as 1)
     #[cfg_attr(feature = "cli", arg(long))]
     pub metric: Option<String>,
 
@@ -20,14 +20,19 @@ pub struct PuzzleOptions {
     #[cfg_attr(feature = "cli", arg(long))]
     pub grid: Option<String>,
 
-    /// Use only these generators of a permutation puzzle, such as U,R,F. A generator may be a
-    /// sequence of moves, as in "R L',U"
+    /// Use only these generators, such as U,R,F, or 1-2,2-3 for Hanoi. In a permutation puzzle, a
+    /// generator may be a sequence of moves, as in "R L',U"
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAMES"))]
     pub moves: Vec<String>,
 
     /// Do not add the inverses of the generators. The graph may then be directed
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_inverses: bool,
+
+    /// What these generators cost, such as R=2,U=0. The others cost 1, or what their file says. Depths and
+    /// bounds are then costs
+    #[cfg_attr(feature = "cli", arg(long = "cost", value_name = "COSTS"))]
+    pub costs: Vec<String>,
 
     /// Leave out these sets of pieces of a permutation puzzle, such as CORNERS
     #[cfg_attr(feature = "cli", arg(long, value_name = "SETS"))]
@@ -65,6 +70,7 @@ impl PuzzleOptions {
             metric,
             moves,
             no_inverses,
+            costs,
             omit,
             subgroup,
             starts,
@@ -80,6 +86,7 @@ impl PuzzleOptions {
             metric,
             moves,
             no_inverses,
+            costs,
             omit,
             subgroup,
             starts,

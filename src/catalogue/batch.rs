@@ -16,7 +16,9 @@ pub fn open(mut given: Definition) -> Result<Box<dyn Instance>> {
     for state in given.starts.iter_mut().chain(&mut given.goals) {
         *state = without_byte_order_mark(state).into();
     }
-    entries::open(resolve_scrambles(given)?)
+    let has_costs = !given.costs.is_empty();
+    let puzzle = entries::open(resolve_scrambles(given)?)?;
+    strata_kit::costs::check_taken(&*puzzle, has_costs).map(|()| puzzle)
 }
 
 /// One definition for each position in the file `file_name`, whose contents are `bytes`.

@@ -94,7 +94,7 @@ pub const ENTRIES: &[CatalogueEntry] = &[
     entry("FILE.json", strata_permutation::open_kpuzzle, "A cubing.js KPuzzle definition"),
     entry("FILE.gap", strata_permutation::open_gap, "Generators in the cycle notation of GAP"),
     entry("FILE.g", strata_permutation::open_gap, "The same"),
-    entry("FILE.matrices", strata_matrices::open_file, "Generators as matrices modulo m"),
+    entry("FILE.matrices", strata_matrices::open_file, "Generators as matrices, modulo m or over the integers"),
     entry("FILE.blocks", blocks::open_file, "Sliding blocks of any shape"),
     CatalogueEntry { split: Some(blocks::rush_hour_levels), ..entry("FILE.rush", blocks::open_rush_hour, "Rush Hour boards, each on one line or drawn") },
     entry("FILE.pegs", pegs::open_file, "A board of peg solitaire"),

@@ -55,20 +55,24 @@ fn replay(problem: &Problem, moves: Option<String>, output: &FactsOutput) -> Res
         refuse!("no solution is known from this start; give the moves to play");
     };
     let replay = problem.replay(&moves)?;
-    let object = json!({
+    let mut object = json!({
         "start": start,
         "moves": moves,
         "length": replay.length,
         "end": replay.end,
         "solved": replay.solved,
     });
-    let lines = [
+    let mut lines = vec![
         ("start", start.clone()),
         ("moves", moves),
         ("length", replay.length.to_string()),
         ("end", replay.end),
         ("solved", if replay.solved { "yes" } else { "no" }.into()),
     ];
+    if let Some(cost) = replay.cost {
+        object["cost"] = cost.into();
+        lines.insert(3, ("cost", cost.to_string()));
+    }
     output.facts(&object, &lines)?;
     Ok(Exit::of(replay.solved))
 }

@@ -175,6 +175,16 @@ pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit
 /// The exit status, the JSON fields and the lines of text for an outcome.
 fn describe(outcome: &Outcome) -> (Exit, Value, Vec<(&'static str, String)>) {
     match outcome {
+        Outcome::Solved(Solution { start, moves, length, cost: Some(cost), .. }) => (
+            Exit::YES,
+            json!({ "solvable": true, "start": start, "length": length, "cost": cost, "moves": moves }),
+            vec![
+                ("start", start.clone()),
+                ("cost", format!("{cost}, which is optimal")),
+                ("length", length.to_string()),
+                ("moves", moves.clone()),
+            ],
+        ),
         Outcome::Solved(Solution { start, moves, length, .. }) => (
             Exit::YES,
             json!({ "solvable": true, "start": start, "length": length, "moves": moves }),

@@ -57,7 +57,7 @@ impl LayerTable {
     }
 
     pub fn solution_length(&self) -> Option<u32> {
-        if let Some(End::Solved(solution)) = &self.end { Some(solution.length) } else { None }
+        if let Some(End::Solved(solution)) = &self.end { Some(solution.depth()) } else { None }
     }
 
     /// Whether the table has all the layers of a search that stops after `max_depth`.
@@ -87,6 +87,13 @@ impl LayerTable {
         } else if self.classes.is_empty() {
             self.classes = self.layers.clone();
         }
+    }
+
+    /// Records that no layer follows. Where moves have costs, the last rows may have no states, and go.
+    pub fn exhaust(&mut self) {
+        let rows = self.layers.iter().rposition(|&states| states > 0).map_or(0, |last| last + 1);
+        self.layers.truncate(rows);
+        self.end = Some(End::Exhausted);
     }
 
     pub fn push(&mut self, states: u64, classes: Option<u64>, hardest: Option<HardestOfSize>) {

@@ -171,6 +171,7 @@ impl<K: Key> Space for GeneralSpace<K> {
             goal: Some(self),
             pruning: Some(self),
             paths: Some(self),
+            costs: None,
         }
     }
 }

@@ -305,6 +305,7 @@ impl Space for PublishedSpace {
             goal: Some(self),
             pruning: Some(self),
             paths: Some(self),
+            costs: None,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use strata_core::error::Result;
 
+use crate::costs;
 use crate::definition::Definition;
 use crate::instance::{Instance, Open};
 
@@ -28,7 +29,11 @@ impl Catalogue {
         definition: Definition,
     ) -> Result<Arc<dyn Instance>> {
         match custom {
-            Some(open) => open(definition),
+            Some(open) => {
+                let has_costs = !definition.costs.is_empty();
+                let puzzle = open(definition)?;
+                costs::check_taken(&*puzzle, has_costs).map(|()| puzzle)
+            }
             None => Ok((self.open)(definition)?.into()),
         }
     }

@@ -28,12 +28,16 @@ pub struct Definition {
     /// The generators to use, if not all.
     pub moves: Vec<String>,
     pub no_inverses: bool,
+    /// What generators cost, such as `R=2`. In canonical form, each value is one generator.
+    pub costs: Vec<String>,
     /// The sets of pieces that are left out.
     pub omit: Vec<String>,
     /// The generators of the subgroup whose cosets are the states, if there is one.
     pub subgroup: Vec<String>,
     pub starts: Vec<String>,
     pub goals: Vec<String>,
+    /// True if a count goes backward from the goals, so that a depth is a distance to the nearest one.
+    pub to_goal: bool,
     /// The name of the heuristic with which a proof prunes.
     pub heuristic: Option<String>,
     /// Whether symmetry may be used.
@@ -124,10 +128,24 @@ impl Definition {
         line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
         line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
         line.extend(self.no_inverses.then_some(", no inverses"));
-        for (name, list) in [("without", &self.omit), ("cosets of", &self.subgroup)] {
+        for (name, list) in [("costs", &self.costs), ("without", &self.omit), ("cosets of", &self.subgroup)] {
             line.extend((!list.is_empty()).then(|| format!(", {name} {}", list.join(","))));
         }
+        line.extend(self.to_goal.then_some(", distances to the goals"));
         escape_controls(&line)
+    }
+
+    /// Whether depths and bounds are costs. The definition must be in canonical form.
+    pub fn has_costs(&self) -> bool {
+        !self.costs.is_empty() || self.metric.as_deref() == Some("cost")
+    }
+
+    /// Says of a solution that it lies below `bound`, as in "is shorter than 20 moves".
+    pub fn falls_below(&self, bound: u32) -> String {
+        match self.has_costs() {
+            true => format!("costs less than {bound}"),
+            false => format!("is shorter than {bound} {}", self.unit()),
+        }
     }
 
     /// The unit of solution lengths.
@@ -141,13 +159,19 @@ impl Definition {
     }
 
     /// Refuses the options that apply only to permutation puzzles.
-    pub fn refuse_generators(&self) -> Result<()> {
+    pub fn refuse_groups(&self) -> Result<()> {
         if !self.omit.is_empty() || !self.subgroup.is_empty() {
             refuse!("`omit()` and `subgroup()` apply to permutation puzzles, not to {}", self.name);
         }
+        Ok(())
+    }
+
+    /// Refuses those options, and a choice of generators.
+    pub fn refuse_generators(&self) -> Result<()> {
+        self.refuse_groups()?;
         if self.no_inverses || !self.moves.is_empty() {
             refuse!(
-                "`moves()` and `no_inverses()` apply to permutation puzzles, not to {}",
+                "`moves()` and `no_inverses()` do not apply to {}",
                 self.name
             );
         }

@@ -45,6 +45,11 @@ pub trait Instance: Send + Sync {
         None
     }
 
+    /// Whether it has read the costs of its definition. They are refused otherwise.
+    fn takes_costs(&self) -> bool {
+        false
+    }
+
     /// The optional traits that the puzzle implements. This is called often, and must compute nothing.
     fn capabilities(&self) -> Capabilities<'_> {
         Capabilities::default()
@@ -89,8 +94,9 @@ impl dyn Instance + '_ {
         self.capabilities().size
     }
 
+    /// The dense engine and the heuristics know no costs.
     pub fn dense(&self) -> &dyn DenseEncoding {
-        self.capabilities().dense
+        if self.definition().has_costs() { &Absent } else { self.capabilities().dense }
     }
 
     pub fn notation(&self) -> &dyn Notation {
@@ -102,7 +108,7 @@ impl dyn Instance + '_ {
     }
 
     pub fn heuristics(&self) -> &dyn Heuristics {
-        self.capabilities().heuristics
+        if self.definition().has_costs() { &Absent } else { self.capabilities().heuristics }
     }
 
     pub fn symmetry(&self) -> &dyn Symmetry {
@@ -110,7 +116,8 @@ impl dyn Instance + '_ {
     }
 
     pub fn certifiable(&self) -> Option<&dyn Certifiable> {
-        self.capabilities().certifiable
+        let has_costs = self.definition().has_costs();
+        self.capabilities().certifiable.filter(|puzzle| !has_costs || puzzle.certifies_costs())
     }
 
     pub fn family(&self) -> Option<&dyn Family> {
@@ -270,16 +277,24 @@ pub trait Notation {
 pub struct Replay {
     /// The state after the last move.
     pub end: String,
-    /// The cost of the moves in the puzzle's metric.
+    /// The length of the moves in the puzzle's metric.
     pub length: u32,
+    /// The sum of their costs, if the moves have costs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<u64>,
     /// Whether the end is a goal.
     pub solved: bool,
 }
 
 impl Replay {
-    /// Moves that cost `length` and lead to `end`.
+    /// Moves of that `length` that lead to `end`.
     pub fn new(end: String, length: u32, solved: bool) -> Self {
-        Self { end, length, solved }
+        Self { end, length, cost: None, solved }
+    }
+
+    /// The same for moves that may have a `cost`.
+    pub fn with_cost(self, cost: Option<u64>) -> Self {
+        Self { cost, ..self }
     }
 }
 
@@ -404,6 +419,16 @@ pub trait Certifiable {
     /// The description of the puzzle that goes into a certificate. Without `tables`, it includes no
     /// heuristic tables.
     fn evidence(&self, tables: Option<&Tables>) -> Result<Evidence>;
+
+    /// Whether the evidence has the costs of the moves.
+    fn certifies_costs(&self) -> bool {
+        false
+    }
+
+    /// The first format of certificates that has this puzzle.
+    fn format(&self) -> u32 {
+        1
+    }
 
     /// The moves of a solution under their names in the rules of the evidence.
     fn move_names(&self, printed: Vec<String>) -> Vec<String> {

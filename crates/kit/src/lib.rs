@@ -8,6 +8,7 @@
 pub mod by_tables;
 mod catalogue;
 pub mod coordinates;
+pub mod costs;
 mod definition;
 pub mod drawings;
 pub mod grid;

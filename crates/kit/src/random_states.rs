@@ -34,6 +34,7 @@ fn from_list<K: Key>(space: Box<dyn Space<Key = K>>, name: &str) -> Result<Draw<
         ends.push(ends.last().unwrap_or(&0) + space.count_states(&[key]).states);
         successors.clear();
         space.expand_all(&[key], &mut successors);
+        space.check()?;
         found.extend(space.single_states(&successors).into_iter().filter(|&key| seen.insert(key)));
         if found.len() > most {
             let most = HumanCount(most as u64);

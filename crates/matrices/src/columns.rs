@@ -11,9 +11,8 @@ use strata_kit::coordinates::{
     BitFields, Coordinates, KeyedCoordinates, Map, MoveNotation, Values,
 };
 
-use super::arithmetic::{Column, columns, of_columns, times};
-use super::file::Matrix;
-use super::{Group, write};
+use super::arithmetic::{Column, Matrix, columns, of_columns};
+use super::group::{Group, write};
 
 struct Columns {
     group: Arc<Group>,
@@ -46,7 +45,7 @@ impl MoveNotation for Columns {
     }
 
     fn vector(&self, state: &[u32]) -> Vector {
-        self.matrix(state).concat()
+        self.group.vector(&self.matrix(state)).expect("tables have a small modulus")
     }
 
     fn coordinates(&self, vector: &[u32]) -> Option<Values> {
@@ -60,7 +59,7 @@ impl MoveNotation for Columns {
 
 /// The memory that one value of a column takes in its alphabet.
 pub fn bytes_of_value(group: &Group) -> u64 {
-    80 + 4 * group.shape().0 as u64
+    80 + 8 * group.shape().0 as u64
 }
 
 /// How many entries the tables of all moves may have in so much `memory`.
@@ -78,7 +77,7 @@ fn orbit(
     most: usize,
 ) -> Option<OrderedSet<Column>> {
     let mut found = closure(seeds, most, |column, out| {
-        out.extend(group.moves.iter().map(|matrix| times(matrix, column, group.modulus)));
+        out.extend(group.moves.iter().filter_map(|matrix| group.ring.times(matrix, column)));
     })?;
     found.sort_unstable();
     Some(found)
@@ -86,7 +85,7 @@ fn orbit(
 
 /// The tables of all moves, unless they have more than so many `entries` or make too long a key.
 pub fn tables(definition: &Definition, group: &Arc<Group>, entries: usize) -> Option<ByTables> {
-    let Group { modulus, moves, starts, goals, graph, .. } = &**group;
+    let Group { ring, moves, starts, goals, graph, .. } = &**group;
     let (mut values_left, mut alphabets) = (entries / moves.len().max(group.shape().0), Vec::new());
     for at in 0..group.shape().1 {
         let seeds = starts.iter().chain(goals).filter_map(|matrix| columns(matrix).nth(at));
@@ -96,8 +95,8 @@ pub fn tables(definition: &Definition, group: &Arc<Group>, entries: usize) -> Op
     let fields = BitFields::new(alphabets.iter().map(|alphabet| alphabet.len() as u32));
     let map = |matrix: &Matrix| {
         Map::in_place(&fields, |at, value| {
-            let image = times(matrix, &alphabets[at][value as usize], *modulus);
-            alphabets[at].get_index_of(&image).expect("an orbit") as u32
+            let image = ring.times(matrix, &alphabets[at][value as usize]);
+            image.and_then(|image| alphabets[at].get_index_of(&image)).expect("an orbit") as u32
         })
     };
     let moves = moves.iter().map(map).collect();

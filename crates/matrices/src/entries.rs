@@ -2,22 +2,18 @@
 //! that it changes.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use strata_core::error::{Error, Result};
 use strata_core::space::{
-    AnySpace, Capabilities, Goal, Graph, Key, MoveId, Moves, Space, Vector, any_space,
+    AnySpace, ByCost, Capabilities, Goal, Graph, Key, MoveId, Moves, Space, Vector, any_space,
 };
 
-use super::arithmetic::{inverse, product};
-use super::file::{MAX_SIZE, Matrix};
-use super::{Group, write};
+use super::arithmetic::{Matrix, Ring};
+use super::group::{Group, write};
 
-fn entry_bits(group: &Group) -> u32 {
-    (group.modulus - 1).ilog2() + 1
-}
-
-fn key_bits(group: &Group) -> u32 {
-    let (rows, columns) = group.shape();
-    (rows * columns) as u32 * entry_bits(group)
+pub fn key_bits(group: &Group) -> u32 {
+    group.varying_entries().len() as u32 * group.ring.bits()
 }
 
 pub fn fit_a_key(group: &Group) -> bool {
@@ -29,114 +25,151 @@ pub fn space(group: &Arc<Group>) -> Option<AnySpace> {
     any_space!(key_bits(group), Entries::new(Arc::clone(group)))
 }
 
-/// A row that a move changes.
-struct Row {
-    number: usize,
-    /// The rows that it is a sum of, each with its factor.
-    terms: Vec<(usize, u64)>,
+/// An entry that a move changes.
+struct Change {
+    /// Its place in a key.
+    offset: u32,
+    /// The entries that it is a sum of, each with its factor.
+    terms: Vec<(usize, i64)>,
 }
 
 struct CompiledMove<K> {
-    /// The bits of the other rows.
+    /// The bits of the other entries.
     unchanged: K,
-    rows: Vec<Row>,
+    /// Modulo 2, each stands for its whole row.
+    changes: Vec<Change>,
 }
 
 struct Entries<K> {
     group: Arc<Group>,
     bits: u32,
-    width: usize,
+    /// A key holds an entry less this.
+    least: i64,
+    /// The numbers of the entries that a key holds, and all entries of some state.
+    varying: Vec<usize>,
+    example: Vec<i64>,
+    /// Whether the sum of an entry's terms always fits 64 bits.
+    has_small_sums: bool,
     moves: Vec<CompiledMove<K>>,
     /// The inverse moves, if every move has one.
     inverses: Option<Vec<CompiledMove<K>>>,
     goals: Vec<K>,
+    by_cost: Option<ByCost<Self>>,
+    /// Whether a successor has been left out, since an entry had too many bits.
+    has_overflowed: Arc<AtomicBool>,
 }
 
 impl<K: Key> Entries<K> {
     fn new(group: Arc<Group>) -> Self {
-        let (bits, width) = (entry_bits(&group), group.shape().1);
-        let mut this =
-            Self { group, bits, width, moves: Vec::new(), inverses: None, goals: Vec::new() };
+        let has_overflowed = Arc::default();
+        let with_moves = |moves: &[Matrix], inverses: Option<&[Matrix]>| {
+            Self::with_moves(Arc::clone(&group), moves, inverses, Arc::clone(&has_overflowed))
+        };
+        let part = |numbers: &[usize]| {
+            with_moves(&Vec::from_iter(numbers.iter().map(|&at| group.moves[at].clone())), None)
+        };
+        let by_cost = group.costs.as_ref().map(|costs| ByCost::new(costs, part));
+        Self { by_cost, ..with_moves(&group.moves, group.inverses.as_deref()) }
+    }
+
+    fn with_moves(
+        group: Arc<Group>,
+        moves: &[Matrix],
+        inverses: Option<&[Matrix]>,
+        has_overflowed: Arc<AtomicBool>,
+    ) -> Self {
+        let rows = moves.iter().chain(inverses.unwrap_or_default()).flatten();
+        let weight = |row: &Vec<i64>| row.iter().map(|factor| i128::from(factor.abs())).sum::<i128>();
+        let mut this = Self {
+            bits: group.ring.bits(),
+            least: *group.ring.entries().start(),
+            varying: group.varying_entries(),
+            example: group.starts[0].concat(),
+            has_small_sums: rows.map(weight).all(|weight| weight < 1 << (63 - group.ring.bits())),
+            moves: Vec::new(),
+            inverses: None,
+            goals: Vec::new(),
+            by_cost: None,
+            has_overflowed,
+            group,
+        };
         let compile = |matrices: &[Matrix]| matrices.iter().map(|by| this.compile(by)).collect();
-        (this.moves, this.inverses) =
-            (compile(&this.group.moves), this.inverse_moves().as_deref().map(compile));
-        this.goals = this.group.goals.iter().map(|goal| this.pack(goal)).collect();
+        (this.moves, this.inverses) = (compile(moves), inverses.map(compile));
+        this.goals = this.group.goals.iter().filter_map(|goal| this.key_of(goal)).collect();
         this
     }
 
-    fn inverse_moves(&self) -> Option<Vec<Matrix>> {
-        self.group.moves.iter().map(|matrix| inverse(matrix, self.group.modulus)).collect()
-    }
-
     fn compile(&self, matrix: &Matrix) -> CompiledMove<K> {
-        let mut compiled = CompiledMove { unchanged: K::zeroed(), rows: Vec::new() };
-        for (number, factors) in matrix.iter().enumerate() {
-            let terms = factors.iter().map(|&factor| u64::from(factor)).enumerate();
-            let terms: Vec<_> = terms.filter(|term| term.1 != 0).collect();
-            if terms != [(number, 1)] {
-                compiled.rows.push(Row { number, terms });
-                continue;
-            }
-            for column in 0..self.width {
-                compiled.unchanged.or_bits((1 << self.bits) - 1, self.offset(number, column));
+        let mut compiled = CompiledMove { unchanged: K::zeroed(), changes: Vec::new() };
+        let width = self.group.shape().1;
+        for (place, &entry) in (0..).zip(&self.varying) {
+            let (offset, sources) = (place * self.bits, (entry % width..).step_by(width));
+            let terms = sources.zip(matrix[entry / width].iter().copied());
+            let terms = Vec::from_iter(terms.filter(|term| term.1 != 0));
+            if terms == [(entry, 1)] {
+                compiled.unchanged.or_bits(self.mask(), offset);
+            } else if self.group.ring != Ring::Modulo(2) || entry % width == 0 {
+                compiled.changes.push(Change { offset, terms });
             }
         }
         compiled
     }
 
     #[inline(always)]
-    fn offset(&self, row: usize, column: usize) -> u32 {
-        (row * self.width + column) as u32 * self.bits
+    fn mask(&self) -> u64 {
+        (1 << self.bits) - 1
     }
 
-    fn pack(&self, matrix: &Matrix) -> K {
-        let mut key = K::zeroed();
-        for (at, &entry) in (0..).zip(matrix.iter().flatten()) {
-            key.or_bits(entry.into(), at * self.bits);
-        }
-        key
-    }
-
+    /// Puts the entries that `key` holds in their places among all `entries`.
     #[inline(always)]
-    fn entries(&self, key: K) -> impl Iterator<Item = u32> {
-        let count = (self.group.shape().0 * self.width) as u32;
-        (0..count).map(move |at| (key.bits_from(at * self.bits) & ((1 << self.bits) - 1)) as u32)
+    fn unpack(&self, key: K, entries: &mut [i64]) {
+        for (place, &entry) in (0..).zip(&self.varying) {
+            entries[entry] = (key.bits_from(place * self.bits) & self.mask()) as i64 + self.least;
+        }
     }
 
+    /// Appends the results of `moves` from `keys`. Returns whether all fit a key.
     #[inline(always)]
-    fn apply(&self, moves: &[CompiledMove<K>], key: K, out: &mut Vec<K>) {
-        if self.group.modulus == 2 {
-            return self.apply_to_bits(moves, key, out);
+    fn apply(&self, moves: &[CompiledMove<K>], keys: &[K], out: &mut Vec<K>) -> bool {
+        if self.group.ring == Ring::Modulo(2) {
+            keys.iter().for_each(|&key| self.apply_to_bits(moves, key, out));
+            return true;
         }
-        let (mut entries, modulus) = ([0; MAX_SIZE * MAX_SIZE], u64::from(self.group.modulus));
-        entries.iter_mut().zip(self.entries(key)).for_each(|(place, entry)| *place = entry);
-        for CompiledMove { unchanged, rows } in moves {
-            let mut image = key & *unchanged;
-            for Row { number, terms } in rows {
-                for column in 0..self.width {
-                    let term = |&(row, factor): &(usize, u64)| {
-                        factor * u64::from(entries[row * self.width + column])
-                    };
-                    let sum: u64 = terms.iter().map(term).sum();
-                    image.or_bits(sum % modulus, self.offset(*number, column));
-                }
+        let (mut entries, mut all_fit) = (self.example.clone(), true);
+        for &key in keys {
+            self.unpack(key, &mut entries);
+            for compiled in moves {
+                let image = self.image(compiled, key, &entries);
+                all_fit &= image.is_some();
+                out.extend(image);
             }
-            out.push(image);
         }
+        all_fit
+    }
+
+    #[inline(always)]
+    fn image(&self, compiled: &CompiledMove<K>, key: K, entries: &[i64]) -> Option<K> {
+        let mut image = key & compiled.unchanged;
+        for Change { offset, terms } in &compiled.changes {
+            let terms = terms.iter().map(|&(entry, factor)| (entries[entry], factor));
+            let sum = match self.has_small_sums {
+                true => terms.map(|(entry, factor)| entry * factor).sum::<i64>().into(),
+                false => terms.map(|(entry, factor)| i128::from(entry) * i128::from(factor)).sum(),
+            };
+            image.or_bits((self.group.ring.entry(sum)? - self.least) as u64, *offset);
+        }
+        Some(image)
     }
 
     /// Modulo 2, whole rows are added by XOR.
     #[inline(always)]
     fn apply_to_bits(&self, moves: &[CompiledMove<K>], key: K, out: &mut Vec<K>) {
-        let mut old = [0; MAX_SIZE];
-        for (number, row) in old.iter_mut().enumerate().take(self.group.shape().0) {
-            *row = key.bits_from(self.offset(number, 0)) & ((1 << self.width) - 1);
-        }
-        for CompiledMove { unchanged, rows } in moves {
+        let row_mask = (1 << self.group.shape().1) - 1;
+        for CompiledMove { unchanged, changes } in moves {
             let mut image = key & *unchanged;
-            for Row { number, terms } in rows {
-                let sum = terms.iter().fold(0, |sum, term| sum ^ old[term.0]);
-                image.or_bits(sum, self.offset(*number, 0));
+            for Change { offset, terms } in changes {
+                let sum = terms.iter().fold(0, |sum, term| sum ^ key.bits_from(term.0 as u32));
+                image.or_bits(sum & row_mask, *offset);
             }
             out.push(image);
         }
@@ -147,17 +180,32 @@ impl<K: Key> Space for Entries<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
-        self.group.starts.iter().map(|start| self.pack(start)).collect()
+        self.group.starts.iter().filter_map(|start| self.key_of(start)).collect()
     }
 
-    #[inline(always)]
     fn successors(&self, key: K, out: &mut Vec<K>) {
-        self.apply(&self.moves, key, out);
+        self.expand_all(&[key], out);
     }
 
+    #[inline(never)]
+    fn expand_all(&self, keys: &[K], out: &mut Vec<K>) -> usize {
+        if !self.apply(&self.moves, keys, out) {
+            self.has_overflowed.store(true, Relaxed);
+        }
+        0
+    }
+
+    fn check(&self) -> Result<()> {
+        match self.has_overflowed.load(Relaxed) {
+            true => Err(Error::OutOfResources(self.group.overflow())),
+            false => Ok(()),
+        }
+    }
+
+    /// One that does not fit a key is in no layer.
     fn predecessors(&self, key: K) -> Option<Vec<K>> {
         let mut found = Vec::new();
-        self.apply(self.inverses.as_ref()?, key, &mut found);
+        self.apply(self.inverses.as_ref()?, &[key], &mut found);
         Some(found)
     }
 
@@ -174,7 +222,8 @@ impl<K: Key> Space for Entries<K> {
     }
 
     fn capabilities(&self) -> Capabilities<'_, K> {
-        Capabilities { goal: Some(self), paths: Some(self), ..Capabilities::default() }
+        let costs = self.by_cost.as_ref().map(ByCost::as_capability);
+        Capabilities { goal: Some(self), paths: Some(self), costs, ..Capabilities::default() }
     }
 }
 
@@ -184,9 +233,7 @@ impl<K: Key> Goal for Entries<K> {
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = K>>> {
-        let mut group = Group { moves: self.inverse_moves()?, ..Group::clone(&self.group) };
-        std::mem::swap(&mut group.starts, &mut group.goals);
-        Some(Box::new(Self::new(group.into())))
+        Some(Box::new(Self::new(self.group.reversed()?.into())))
     }
 }
 
@@ -198,7 +245,7 @@ impl<K: Key> Moves for Entries<K> {
     }
 
     fn read(&self, text: &str) -> Option<Matrix> {
-        self.group.parse(text).ok()
+        self.group.parse(text).ok().filter(|state| self.group.holds(state))
     }
 
     fn write(&self, state: &Matrix) -> String {
@@ -206,7 +253,7 @@ impl<K: Key> Moves for Entries<K> {
     }
 
     fn vector(&self, state: &Matrix) -> Vector {
-        state.concat()
+        self.group.vector(state).expect("states with wider entries are not looked up")
     }
 
     fn state_of(&self, vector: &[u32]) -> Option<Matrix> {
@@ -214,20 +261,30 @@ impl<K: Key> Moves for Entries<K> {
     }
 
     fn states(&self, key: K) -> Vec<Matrix> {
-        vec![self.group.of_vector(&Vec::from_iter(self.entries(key)))]
+        let mut entries = self.example.clone();
+        self.unpack(key, &mut entries);
+        vec![entries.chunks(self.group.shape().1).map(Vec::from).collect()]
     }
 
     fn key_of(&self, state: &Matrix) -> Option<K> {
-        Some(self.pack(state))
+        let (mut key, mut entries) = (K::zeroed(), state.concat());
+        for (place, &entry) in (0..).zip(&self.varying) {
+            let value = std::mem::replace(&mut entries[entry], self.example[entry]);
+            key.or_bits((self.group.ring.entry(value.into())? - self.least) as u64, place * self.bits);
+        }
+        (entries == self.example).then_some(key)
     }
 
     fn moves(&self, state: &Matrix) -> Vec<(MoveId, Matrix)> {
-        (0..)
-            .zip(self.group.moves.iter().map(|by| product(by, state, self.group.modulus)))
-            .collect()
+        let results = self.group.moves.iter().map(|by| self.group.ring.product(by, state));
+        (0..).zip(results).filter_map(|(id, result)| Some((id, result?))).collect()
     }
 
     fn move_name(&self, _state: &Matrix, id: MoveId) -> String {
         self.group.names[id as usize].clone()
+    }
+
+    fn move_cost(&self, _state: &Matrix, id: MoveId) -> Option<u32> {
+        self.group.costs.as_ref().map(|costs| costs[id as usize])
     }
 }

@@ -2,19 +2,15 @@
 
 use strata_kit::grid::split_words;
 
-pub const MAX_MODULUS: u32 = 1 << 24;
+use super::arithmetic::{MAX_ENTRY_BITS, MAX_MODULUS, Matrix, Ring, identity};
+
 pub const MAX_SIZE: usize = 24;
 
-/// Rows of equal length, with entries below the modulus.
-pub type Matrix = Vec<Vec<u32>>;
-
 pub struct Generators {
-    pub modulus: u32,
+    /// `None` for the integers, whose entries may be given a number of `bits`.
+    pub modulus: Option<i64>,
+    pub bits: Option<u32>,
     pub named: Vec<(String, Matrix)>,
-}
-
-pub fn identity(size: usize) -> Matrix {
-    (0..size).map(|row| (0..size).map(|column| u32::from(row == column)).collect()).collect()
 }
 
 /// The parts of a line that are rows. Each ends at `]`, `;`, `/` or `|`.
@@ -29,18 +25,18 @@ fn rows(line: &str) -> impl Iterator<Item = Vec<&str>> {
         .filter(|row| !row.is_empty())
 }
 
-fn entries(row: &[&str], modulus: u32) -> Result<Vec<u32>, String> {
-    let entry = |word: &&str| match word.replace('−', "-").parse::<i64>() {
-        Ok(number) => Ok(number.rem_euclid(modulus.into()) as u32),
+fn entries(row: &[&str], ring: Ring) -> Result<Vec<i64>, String> {
+    let entry = |word: &&str| match word.replace('−', "-").parse::<i128>() {
+        Ok(number) => ring.entry(number).ok_or(format!("{word} has more than {} bits", ring.bits())),
         Err(_) => Err(format!("{word:?} is no whole number")),
     };
     row.iter().map(entry).collect()
 }
 
 /// Reads a matrix of so many rows, on which the generators act. One row of that length is a column.
-pub fn read_state(text: &str, size: usize, modulus: u32) -> Result<Matrix, String> {
+pub fn read_state(text: &str, size: usize, ring: Ring) -> Result<Matrix, String> {
     let matrix: Matrix =
-        text.lines().flat_map(rows).map(|row| entries(&row, modulus)).collect::<Result<_, _>>()?;
+        text.lines().flat_map(rows).map(|row| entries(&row, ring)).collect::<Result<_, _>>()?;
     match &matrix[..] {
         [only] if only.len() % size == 0 && only.len() <= size * MAX_SIZE => {
             Ok(only.chunks(only.len() / size).map(Vec::from).collect())
@@ -60,6 +56,7 @@ pub fn read_state(text: &str, size: usize, modulus: u32) -> Result<Matrix, Strin
 pub fn read(text: &str) -> Result<Generators, (usize, String)> {
     let (mut modulus, mut named, mut name) = (None, Vec::<(String, Matrix)>::new(), None);
     let (mut open, mut last_line) = (Matrix::new(), 1);
+    let mut bits = None;
     for (line, words) in
         (1..).zip(text.lines()).filter(|(_, words)| !strata_kit::drawings::is_comment(words))
     {
@@ -71,20 +68,20 @@ pub fn read(text: &str) -> Result<Generators, (usize, String)> {
         let mut numbers = words;
         if word.starts_with(char::is_alphabetic) {
             numbers = rest.trim_start_matches([' ', '\t', '=', ':']);
-            if ["mod", "modulo", "modulus"].contains(&&*word.to_lowercase()) {
-                let read = numbers
-                    .trim_end_matches(';')
-                    .parse()
-                    .ok()
-                    .filter(|number| (2..=MAX_MODULUS).contains(number));
-                if modulus
-                    .replace(read.ok_or_else(|| {
-                        fault(format!("the modulus must be from 2 to {MAX_MODULUS}"))
-                    })?)
-                    .is_some()
-                {
-                    return Err(fault("this is a second modulus".into()));
+            let keyword = word.to_lowercase();
+            let is_modulus = ["mod", "modulo", "modulus"].contains(&&*keyword);
+            // A matrix may be named `bits`.
+            if is_modulus || keyword == "bits" && numbers.trim_end_matches(';').parse::<i64>().is_ok() {
+                let most = if is_modulus { MAX_MODULUS } else { MAX_ENTRY_BITS.into() };
+                let number = numbers.trim_end_matches(';').parse().ok().filter(|number| (2..=most).contains(number));
+                let number = number.ok_or_else(|| fault(format!("the {} must be from 2 to {most}", if is_modulus { "modulus" } else { "bits" })))?;
+                if modulus.is_some() || bits.is_some() {
+                    return Err(fault("a file has one modulus, or else one number of bits".into()));
                 }
+                if is_modulus && (!named.is_empty() || !open.is_empty()) {
+                    return Err(fault("the modulus must come before the matrices".into()));
+                }
+                (modulus, bits) = if is_modulus { (Some(number), None) } else { (None, Some(number as u32)) };
                 continue;
             }
             if !open.is_empty() || name.replace(word.to_owned()).is_some() {
@@ -94,10 +91,8 @@ pub fn read(text: &str) -> Result<Generators, (usize, String)> {
             }
         }
         for row in rows(numbers) {
-            let modulus = modulus.ok_or_else(|| {
-                fault("a line such as `modulus 5` must come first; a title begins with #".into())
-            })?;
-            let row = entries(&row, modulus).map_err(fault)?;
+            let row = entries(&row, modulus.map_or(Ring::WIDEST, Ring::Modulo))
+                .map_err(|cause| fault(format!("{cause}; a title begins with #")))?;
             let size = named
                 .first()
                 .map(|first| first.1.len())
@@ -120,12 +115,10 @@ pub fn read(text: &str) -> Result<Generators, (usize, String)> {
             }
         }
     }
-    match modulus {
-        Some(modulus) if open.is_empty() && name.is_none() && !named.is_empty() => {
-            Ok(Generators { modulus, named })
-        }
-        _ => Err((last_line, "the file must end with a whole square matrix".into())),
+    if !open.is_empty() || name.is_some() || named.is_empty() {
+        return Err((last_line, "the file must end with a whole square matrix".into()));
     }
+    Ok(Generators { modulus, bits, named })
 }
 
 /// A member of a family, or what its numbers must be.
@@ -136,7 +129,7 @@ pub fn family(name: &str, numbers: &[usize]) -> Result<Generators, String> {
         (_, &[size @ 2..=MAX_SIZE, modulus @ (2..)])
             if modulus <= MAX_MODULUS as usize && (size > 2 || name != "heisenberg") =>
         {
-            (size, modulus as u32)
+            (size, modulus as i64)
         }
         _ => return Err(format!("a size up to {MAX_SIZE} and a modulus, such as {name}:3,5")),
     };
@@ -167,5 +160,5 @@ pub fn family(name: &str, numbers: &[usize]) -> Result<Generators, String> {
             vec![adding((0, 1)), ("w".into(), weyl)]
         }
     };
-    Ok(Generators { modulus, named })
+    Ok(Generators { modulus: Some(modulus), bits: None, named })
 }

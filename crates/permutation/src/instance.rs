@@ -69,6 +69,10 @@ impl Instance for PermutationInstance {
         Some(Self::boxed(self.puzzle.with_encoding(encoding)))
     }
 
+    fn takes_costs(&self) -> bool {
+        true
+    }
+
     fn capabilities(&self) -> Capabilities<'_> {
         Capabilities {
             size: self,
@@ -132,10 +136,7 @@ impl Size for PermutationInstance {
 
 impl Notation for PermutationInstance {
     fn generators(&self) -> Vec<String> {
-        let name = |&turn: &Turn| match &self.puzzle.notation.vocabulary.entry(turn).sequence[..] {
-            [] => self.puzzle.notation.vocabulary.name(turn),
-            sequence => self.puzzle.notation.vocabulary.write(sequence),
-        };
+        let name = |&turn: &Turn| self.puzzle.notation.vocabulary.generator_name(turn);
         if self.puzzle.has_slice_names() {
             return self
                 .puzzle

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strata_core::error::{Error, Result, refuse};
 use strata_kit::options::{self, member_name, read_numbers};
-use strata_kit::{Definition, choose};
+use strata_kit::{Definition, choose, costs};
 
 use super::cube::{Cube, FACES};
 use super::formats::{self, Fault, Reader};
@@ -15,6 +15,7 @@ use crate::cube::{identical, slices};
 use crate::formats::families::{FAMILIES, MAX_PIECES};
 use crate::formats::{builtin, tips};
 use crate::model::relabelling::Relabelling;
+use crate::notation::costs::TurnCosts;
 use crate::notation::metric::{self, Metric};
 use crate::notation::orientation::{Orientation, Reference, fixed_slots};
 use crate::notation::vocabulary::Vocabulary;
@@ -190,8 +191,20 @@ pub fn build(
         metric::check_bandaged_powers(&model, &vocabulary, &chosen)?;
     }
     let all = [&chosen[..], &slices].concat();
-    let moves = metric::moves(&model, &vocabulary, &all, metric)?;
-    let multiplicities = metric::multiplicities(&model, &vocabulary, &all, metric)?;
+    let names = Vec::from_iter(chosen.iter().map(|&turn| vocabulary.generator_name(turn)));
+    let costs = costs::read(&mut given, &names)?;
+    let costs = costs.map(|costs| TurnCosts::new(&model, &vocabulary, &chosen, costs, metric));
+    let costs = costs.transpose()?;
+    if costs.is_some() && metric_name == "slice" {
+        refuse!("`metric()` slice {}", costs::needs_unit_costs(&given));
+    }
+    // Of equal moves, the first gives its name.
+    let cheapest_first = costs.as_ref().map_or(&all, TurnCosts::generators);
+    let moves = metric::moves(&model, &vocabulary, cheapest_first, metric)?;
+    let multiplicities = metric::multiplicities(&model, &vocabulary, cheapest_first, metric)?;
+    let move_costs = costs.as_ref().map(|costs| {
+        Vec::from_iter(moves.iter().map(|(turn, action)| costs.of(*turn, action)))
+    });
 
     // A slice turn that keeps the centres fixed is a product of the chosen generators.
     let generating = if cube == Some(Cube::ThreeWithCentres) { &all } else { &chosen };
@@ -209,9 +222,10 @@ pub fn build(
     };
     let moves =
         MoveSet::new(&model, moves, |turn| vocabulary.name(turn), multiplicities, generators);
+    let moves = MoveSet { costs: move_costs, ..moves };
     let puzzle =
         Puzzle { model, moves: moves.into(), starts: Vec::new(), goals: Vec::new(), cosets: None };
-    let notation = UserNotation { vocabulary, chosen, slices, orientation, cube, omission };
+    let notation = UserNotation { vocabulary, chosen, slices, orientation, cube, omission, costs };
     let mut this = OpenPuzzle::new(definition, puzzle, notation, missing_goal, are_aligned)?;
     let heuristic =
         choose("`heuristic()`", this.definition.heuristic.as_deref(), heuristics::names(&this))?;

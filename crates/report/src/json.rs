@@ -15,7 +15,12 @@ struct Object<'a> {
     title: Option<&'a str>,
     metric: Option<&'a str>,
     starts: &'a [String],
+    /// The goals, if the depths are distances to them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    to_goals: Option<&'a [String]>,
     generators: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    costs: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     omit: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -71,7 +76,9 @@ pub fn render(report: &Report) -> String {
         title: puzzle.title.as_deref(),
         metric: puzzle.metric.as_deref(),
         starts: &puzzle.starts,
+        to_goals: puzzle.to_goal.then_some(&puzzle.goals),
         generators: &report.generators,
+        costs: &puzzle.costs,
         omit: &puzzle.omit,
         subgroup: &puzzle.subgroup,
         engine: &report.engine,

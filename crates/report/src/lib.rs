@@ -114,13 +114,16 @@ impl Report {
     pub fn verdict(&self) -> Option<String> {
         let (bound, unit) = (self.bound?, self.puzzle.unit());
         Some(match self.refutation() {
+            Some(Solution { cost: Some(cost), moves, .. }) => {
+                format!("Refuted: the cheapest solution costs {cost}, less than {bound}: {moves}")
+            }
             Some(Solution { length, moves, .. }) => {
                 format!(
                     "Refuted: the shortest solution has {length} {unit}, fewer than {bound}: {moves}"
                 )
             }
             None if self.is_complete() => {
-                format!("Proved: no solution is shorter than {bound} {unit}.")
+                format!("Proved: no solution {}.", self.puzzle.falls_below(bound))
             }
             None => format!("Not finished: the bound {bound} is neither proved nor refuted."),
         })
@@ -169,7 +172,7 @@ impl Report {
                 vec![format!("{total}, radius {radius}.")]
             }
             (None, Some(depth)) => {
-                vec![format!("{total}. Not complete: the table stops at depth {depth}.")]
+                vec![format!("{total}. Not complete: the table stops at {} {depth}.", self.depth_name())]
             }
             (None, None) => vec!["Not complete: no layer has been found yet.".into()],
         };
@@ -193,9 +196,14 @@ impl Report {
         Series { names: ["depth", "classes"], first: 0, values, middle }
     }
 
+    /// The heading of the first column.
+    fn depth_name(&self) -> &'static str {
+        if self.puzzle.has_costs() { "cost" } else { "depth" }
+    }
+
     fn states_series(&self) -> Series {
         Series {
-            names: ["depth", "states"],
+            names: [self.depth_name(), "states"],
             first: 0,
             values: self.table.layers.clone(),
             middle: None,

@@ -11,7 +11,7 @@ pub fn render(report: &Report) -> String {
     let (puzzle, table) = (&report.puzzle, &report.table);
     let mut lines = vec![report.title()];
     lines.extend(puzzle.starts.iter().map(|start| format!("start {start}")));
-    if report.bound.is_some() {
+    if report.bound.is_some() || puzzle.to_goal {
         lines.extend(puzzle.goals.iter().map(|goal| format!("goal  {goal}")));
         lines.extend(puzzle.heuristic.iter().map(|name| format!("lower bound: {name}")));
     }
@@ -29,8 +29,11 @@ pub fn render(report: &Report) -> String {
         lines.push(format!("It starts from {}", solution.start));
     }
     if let Some(solution) = report.optimal_solution() {
-        lines
-            .push(format!("This solution replays in {} moves, so it is optimal:", solution.length));
+        let measure = match solution.cost {
+            Some(cost) => format!("at a cost of {cost}"),
+            None => format!("in {} moves", solution.length),
+        };
+        lines.push(format!("This solution replays {measure}, so it is optimal:"));
         lines.push(solution.moves.clone());
     }
     text + &lines.join("\n") + "\n"
@@ -44,7 +47,7 @@ fn layers(report: &Report) -> impl Iterator<Item = String> {
         format!("{depth:>5}  {states:>width$}{}\n", classes.unwrap_or_default())
     };
     let header =
-        line("depth".into(), "states".into(), table.classes.first().map(|_| "classes".into()));
+        line(report.depth_name().into(), "states".into(), table.classes.first().map(|_| "classes".into()));
     let rows = table.layers.iter().enumerate().map(move |(depth, states)| {
         line(depth.to_string(), states.to_string(), table.classes.get(depth).map(u64::to_string))
     });

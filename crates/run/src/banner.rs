@@ -64,13 +64,13 @@ pub fn session_lines(
 pub fn input_lines(request: &Request) -> Vec<String> {
     let job = &request.job;
     let mut lines = state_lines("start", &job.puzzle.starts);
-    if matches!(job.task, Task::Solve | Task::Prove(_)) {
+    if matches!(job.task, Task::Solve | Task::Prove(_)) || job.puzzle.to_goal {
         lines.extend(state_lines("goal", &job.puzzle.goals));
         if job.puzzle.goals.is_empty() {
             lines.push("goal: as the puzzle defines it".into());
         }
     }
-    for (role, list) in [("left out", &job.puzzle.omit), ("subgroup", &job.puzzle.subgroup)] {
+    for (role, list) in [("costs", &job.puzzle.costs), ("left out", &job.puzzle.omit), ("subgroup", &job.puzzle.subgroup)] {
         lines
             .extend((!list.is_empty()).then(|| shortened(&format!("{role}: {}", list.join(", ")))));
     }

@@ -38,7 +38,7 @@ pub fn write(
         (start, certifiable.move_names(puzzle.notation().split_moves(&solution.moves)))
     });
     let key_bytes = engine.as_ref().map_or(8, |engine| engine.key_bytes());
-    let header = json!({
+    let mut header = json!({
         "name": job.puzzle.label(),
         "puzzle": rules,
         "starts": starts,
@@ -48,11 +48,14 @@ pub fn write(
         "key_words": key_bytes / 8,
         "table_bytes": tables.iter().map(|table| table.len()).collect::<Vec<_>>(),
     });
+    if let Some(costs) = engine.as_ref().and_then(|engine| engine.layer_costs()) {
+        header["layer_costs"] = costs.into();
+    }
     let zstd =
         zstd::bulk::Compressor::new(3).map_err(|cause| Error::OutOfResources(cause.to_string()))?;
     let mut writer =
         Writer { draft: Draft::create(path)?, checksum: crc32fast::Hasher::new(), zstd };
-    writer.write(format!("strata-certificate 1\n{header}\n").as_bytes())?;
+    writer.write(format!("strata-certificate {}\n{header}\n", certifiable.format()).as_bytes())?;
     tables.iter().try_for_each(|table| writer.write(table))?;
 
     if let Some(engine) = engine {

@@ -11,7 +11,7 @@ use strata_core::machine::Resources;
 use strata_core::space::Solution;
 use strata_engines::bfs::{Ending, Site};
 use strata_engines::search::Method;
-use strata_kit::Instance;
+use strata_kit::{Instance, Replay};
 use strata_report::{Provenance, Report};
 use strata_store::{RunDir, RunView};
 
@@ -224,7 +224,8 @@ fn check_solutions(puzzle: &dyn Instance, table: &LayerTable) -> Result<()> {
 /// Replays a solution by the puzzle's plain rules.
 pub fn check_solution(puzzle: &dyn Instance, solution: &Solution) -> Result<()> {
     match puzzle.notation().replay(&solution.start, &solution.moves) {
-        Ok(replay) if replay.solved && replay.length == solution.length => Ok(()),
+        Ok(Replay { solved: true, length, cost, .. })
+            if (length, cost) == (solution.length, solution.cost.map(u64::from)) => Ok(()),
         _ => Err(Error::Inconsistent("the solution found does not replay".into())),
     }
 }

@@ -113,7 +113,7 @@ impl Job {
 
     /// Everything that decides the result, under the names that users know. A level's title is left
     /// out.
-    pub fn fields(&self) -> [(&'static str, Value); 19] {
+    pub fn fields(&self) -> [(&'static str, Value); 20] {
         let puzzle = &self.puzzle;
         let untitled =
             Self { puzzle: Definition { title: None, ..puzzle.clone() }, ..self.clone() };
@@ -121,6 +121,7 @@ impl Job {
             ("puzzle", json!([puzzle.name, puzzle.text])),
             ("command or `bound()`", json!(self.task)),
             ("set of moves", json!([puzzle.moves, puzzle.no_inverses])),
+            ("`cost()`", json!(puzzle.costs)),
             ("`omit()`", json!(puzzle.omit)),
             ("`subgroup()`", json!(puzzle.subgroup)),
             ("`classes()`", json!(puzzle.classes)),
@@ -149,7 +150,7 @@ impl Job {
     pub fn solution_at_bound(&self, puzzle: &dyn Instance) -> Option<Solution> {
         let bound = self.bound()?;
         let solution = self.solution.clone().or_else(|| puzzle.solvability().known_solution())?;
-        (solution.length == bound).then_some(solution)
+        (solution.depth() == bound).then_some(solution)
     }
 
     /// The order of the symmetry group that the search uses.

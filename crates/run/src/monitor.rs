@@ -166,7 +166,9 @@ impl<'a> Monitor<'a> {
     /// Reports the new last layer of `found`. `states` is the total of all layers.
     pub fn layer(&self, found: &LayerTable, states: u64) {
         let Found { table, ended, times, last_line } = &mut *self.found();
-        let (depth, hardest) = (table.layers.len(), found.hardest_levels.last());
+        let (depth, hardest) = (found.layers.len() - 1, found.hardest_levels.last());
+        // Where moves have costs, some may have no states.
+        table.layers.resize(depth, 0);
         table.push(found.layers[depth], found.classes.last().copied(), hardest.cloned());
         if let Some(before) = ended.replace(Instant::now()) {
             times.add(found.layers[depth], before.elapsed().as_secs_f64());

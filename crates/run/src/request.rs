@@ -162,6 +162,7 @@ impl Request {
             can_search_backward: puzzle.solvability().can_search_backward(),
             requires_heuristic: self.requires_heuristic,
             has_table: self.table.is_some(),
+            has_costs: self.job.puzzle.has_costs(),
             requires_sorted: self.engine == Some(Engine::Sorted)
                 || self.job.count_solutions
                 || self.job.puzzle.certified
@@ -184,8 +185,21 @@ impl Request {
         }
     }
 
-    /// Refuses options of which one needs IDA*, and another rules it out.
+    /// Refuses what only searches without costs can do.
+    fn check_costs(&self) -> Result<()> {
+        let option = match &self.job {
+            job if !job.puzzle.has_costs() => return Ok(()),
+            job if job.count_solutions => "`count_solutions()`",
+            job if job.extra.is_some() => "`all()`",
+            _ if self.table.is_some() => "solving from a table of distances",
+            _ => return Ok(()),
+        };
+        refuse!("{option} {}", strata_kit::costs::needs_unit_costs(&self.job.puzzle))
+    }
+
+    /// Refuses options of which one needs a method of search that another rules out.
     pub fn check_method(&self) -> Result<()> {
+        self.check_costs()?;
         let (job, heuristic) = (&self.job, self.job.puzzle.heuristic.as_deref().unwrap_or("none"));
         let option = match job.extra {
             Some(_) => "`all()`".into(),

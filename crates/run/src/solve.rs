@@ -151,8 +151,12 @@ pub fn certify(
     if method != Some(Method::IterativeDeepening) {
         definition.heuristic = None;
     }
+    if solution.is_none() && definition.has_costs() {
+        // Costs do not change which states can be reached.
+        strata_kit::costs::remove(&mut definition);
+    }
     let puzzle: Arc<dyn Instance> = (request.catalogue.open)(definition)?.into();
-    let bound = solution.as_ref().map_or(u32::MAX, |solution| solution.length);
+    let bound = solution.as_ref().map_or(u32::MAX, Solution::depth);
     let proof = Request {
         job: Job { solution, ..Job::new(&*puzzle, Task::Prove(bound))? },
         puzzle,

@@ -21,11 +21,15 @@ pub struct StoredDefinition {
     moves: Vec<String>,
     no_inverses: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    costs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     omit: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     subgroup: Vec<String>,
     starts: Vec<String>,
     goals: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    to_goal: bool,
     heuristic: Option<String>,
     symmetry: bool,
     certified: bool,

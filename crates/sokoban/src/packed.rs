@@ -183,6 +183,7 @@ impl<K: Key> Space for SokobanSpace<K> {
             goal: Some(self),
             pruning: Some(self),
             paths: Some(self),
+            costs: None,
         }
     }
 }

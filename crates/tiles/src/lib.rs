@@ -48,9 +48,11 @@ struct Tiles {
     rules: Rules,
     starts: Vec<Board>,
     goals: Vec<Board>,
+    /// The cost of a move in each direction, if moves have costs.
+    costs: Option<[u32; 4]>,
 }
 
-pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+pub fn open(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
     let grid = read_grid(size, &given.name)?;
     given.refuse_generators()?;
     let metric = choose("`metric()`", given.metric.as_deref(), &["single", "multi"])?;
@@ -67,8 +69,10 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
         boards.dedup();
     }
     let is_masked = starts[0].contains(&UNNAMED);
+    let costs = read_costs(&mut given, rules)?;
+    let has_heuristic = !is_masked && costs.is_none();
     let heuristics: &[_] = match (grid.cells(), rules.metric, goals.len()) {
-        _ if is_masked => &["none"],
+        _ if !has_heuristic => &["none"],
         // Beyond 12 cells, the pattern databases take less space in a certificate than the states
         // that they prune.
         (13..=patterns::MAX_CELLS, Metric::Single, 1) if given.certified => {
@@ -86,11 +90,11 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
         metric: Some(metric.into()),
         starts: write(&starts),
         goals: write(&goals),
-        heuristic: (!is_masked).then(|| heuristic.into()),
+        heuristic: has_heuristic.then(|| heuristic.into()),
         symmetry: given.symmetry && !given.certified && heuristic != "patterns",
         ..given
     };
-    let tiles = Tiles { definition, rules, starts, goals };
+    let tiles = Tiles { definition, rules, starts, goals, costs };
     if is_masked || tiles.definition.classes.is_some() {
         let positions = TilePositions::new(tiles.clone(), named)?;
         if is_masked || positions.has_symmetries() {
@@ -98,6 +102,29 @@ pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> 
         }
     }
     Ok(Box::new(tiles))
+}
+
+/// The directions in which the blank can ever go.
+fn directions(rules: Rules) -> Vec<Direction> {
+    let slides = (0..rules.grid.cells()).flat_map(|cell| rules.blank_moves(cell));
+    let used: Vec<Direction> = slides.map(|(slide, _)| slide.direction).collect();
+    Direction::ALL.into_iter().filter(|direction| used.contains(direction)).collect()
+}
+
+fn generators(rules: Rules) -> Vec<String> {
+    directions(rules).into_iter().map(|direction| direction.letter().to_string()).collect()
+}
+
+fn read_costs(given: &mut Definition, rules: Rules) -> Result<Option<[u32; 4]>> {
+    if given.costs.is_empty() {
+        return Ok(None);
+    }
+    given.costs.iter_mut().for_each(|costs| costs.make_ascii_uppercase());
+    Ok(strata_kit::costs::read(given, &generators(rules))?.map(|costs| {
+        let mut all = [1; 4];
+        directions(rules).into_iter().zip(costs).for_each(|(way, cost)| all[way as usize] = cost);
+        all
+    }))
 }
 
 fn read_grid(size: Option<&str>, name: &str) -> Result<Grid> {
@@ -145,16 +172,23 @@ impl Tiles {
     }
 
     fn play(&self, mut board: Board, moves: &str) -> Result<Replay> {
-        let mut length = 0;
+        let (mut length, mut cost) = (0, 0);
         for slide in read_straight_moves(moves)? {
             let Some(next) = self.rules.play(&board, slide) else {
                 let (number, name, board) = (length + 1, notation::name(slide), self.write(&board));
                 refuse!("move {number} ({name}) takes the blank off the board {board}");
             };
             board = next;
-            length += if self.rules.metric == Metric::Multi { 1 } else { slide.count as u32 };
+            let moves = if self.rules.metric == Metric::Multi { 1 } else { slide.count as u32 };
+            length += moves;
+            cost += u64::from(moves) * u64::from(self.cost(slide.direction).unwrap_or(1));
         }
-        Ok(Replay::new(self.write(&board), length, self.goals.contains(&board)))
+        let replay = Replay::new(self.write(&board), length, self.goals.contains(&board));
+        Ok(replay.with_cost(self.costs.map(|_| cost)))
+    }
+
+    fn cost(&self, direction: Direction) -> Option<u32> {
+        self.costs.map(|costs| costs[direction as usize])
     }
 
     fn write(&self, board: &Board) -> String {
@@ -169,7 +203,7 @@ impl Instance for Tiles {
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         let cells = self.rules.grid.cells();
-        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS {
+        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS && self.costs.is_none() {
             let names = packed::transposition_for(self, purpose);
             let bits = sequence::key_bits(cells);
             let space = any_space!(up to 512 bits: bits, FrontierTiles::new(self.clone(), names));
@@ -189,6 +223,10 @@ impl Instance for Tiles {
 
     fn vector_form(&self) -> VectorForm {
         VectorForm::of_arrangements(&rules::vector(&self.starts[0]))
+    }
+
+    fn takes_costs(&self) -> bool {
+        true
     }
 
     fn capabilities(&self) -> Capabilities<'_> {
@@ -274,10 +312,7 @@ impl DenseEncoding for Tiles {
 
 impl Notation for Tiles {
     fn generators(&self) -> Vec<String> {
-        let slides = (0..self.rules.grid.cells()).flat_map(|cell| self.rules.blank_moves(cell));
-        let used: Vec<Direction> = slides.map(|(slide, _)| slide.direction).collect();
-        let directions = Direction::ALL.into_iter().filter(|direction| used.contains(direction));
-        directions.map(|direction| direction.letter().to_string()).collect()
+        generators(self.rules)
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {

@@ -2,7 +2,7 @@
 //! the board is too large for `sequence.rs`. A key has one field per cell, which holds its tile.
 //! Cell 0 is the most significant.
 
-use strata_core::space::{
+use strata_core::space::{ByCost, 
     Capabilities, Goal, Graph, Heuristic, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
 };
 use strata_kit::Purpose;
@@ -36,6 +36,7 @@ pub struct PackedTiles<K> {
     /// The additive pattern databases. If there are any, they are the heuristic, and there is only
     /// one goal.
     databases: Vec<Database>,
+    by_cost: Option<ByCost<Self>>,
 }
 
 struct Cell {
@@ -54,6 +55,20 @@ struct GoalBoard<K> {
 
 impl<K: Key> PackedTiles<K> {
     pub fn new(tiles: Tiles, purpose: Purpose, databases: Vec<Database>) -> Self {
+        let part = |numbers: &[usize]| {
+            let directions = Vec::from_iter(numbers.iter().map(|&number| Direction::ALL[number]));
+            Self::in_directions(&directions, tiles.clone(), purpose, Vec::new())
+        };
+        let by_cost = tiles.costs.map(|costs| ByCost::new(&costs, part));
+        Self { by_cost, ..Self::in_directions(&Direction::ALL, tiles, purpose, databases) }
+    }
+
+    fn in_directions(
+        directions: &[Direction],
+        tiles: Tiles,
+        purpose: Purpose,
+        databases: Vec<Database>,
+    ) -> Self {
         let (rules, grid) = (tiles.rules, tiles.rules.grid);
         let bits = field_bits(grid);
         let offset = |cell: usize| (grid.cells() - 1 - cell) as u32 * bits;
@@ -68,7 +83,7 @@ impl<K: Key> PackedTiles<K> {
                 offset: offset(cell),
                 transposed_offset: offset(grid.transpose(cell)),
                 place: [row as u16, column as u16],
-                slides: Direction::ALL.into_iter().filter_map(slide).collect(),
+                slides: directions.iter().copied().filter_map(slide).collect(),
             }
         };
         let everywhere =
@@ -85,6 +100,7 @@ impl<K: Key> PackedTiles<K> {
             relabelling: transposition_for(&tiles, purpose),
             goals: Vec::new(),
             databases,
+            by_cost: None,
             tiles,
         };
         this.goals = this.tiles.goals.iter().map(|goal| this.goal(goal)).collect();
@@ -227,8 +243,9 @@ impl<K: Key> Space for PackedTiles<K> {
         Capabilities {
             multiplicity: Some(self),
             goal: Some(self),
-            pruning: Some(self),
+            pruning: if self.by_cost.is_none() { Some(self) } else { None },
             paths: Some(self),
+            costs: self.by_cost.as_ref().map(ByCost::as_capability),
         }
     }
 }
@@ -316,6 +333,11 @@ impl<K: Key> Moves for PackedTiles<K> {
 
     fn moves(&self, state: &Board) -> Vec<(MoveId, Board)> {
         (0..).zip(self.tiles.rules.moves(state)).map(|(id, (_, next))| (id, next)).collect()
+    }
+
+    fn move_cost(&self, state: &Board, id: MoveId) -> Option<u32> {
+        self.tiles.costs?;
+        self.tiles.cost(self.tiles.rules.moves(state)[id as usize].0.direction)
     }
 
     fn move_name(&self, state: &Board, id: MoveId) -> String {

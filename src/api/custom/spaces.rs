@@ -112,6 +112,7 @@ impl<P: Puzzle> Space for Keyed<P> {
             goal: Some(self),
             pruning: if self.rules.heuristic.is_some() { Some(self) } else { None },
             paths: Some(self),
+            costs: None,
         }
     }
 }

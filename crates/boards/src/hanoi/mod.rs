@@ -2,6 +2,7 @@
 //! takes the top disc of peg 1 to peg 3.
 
 mod packed;
+mod peg_graph;
 mod ranked;
 mod tables;
 
@@ -12,6 +13,7 @@ use strata_core::machine::cancel::CancelToken;
 use strata_core::space::{AnySpace, Dense, VectorForm, any_space};
 use strata_kit::by_tables::ByTables;
 use strata_kit::coordinates::Packed;
+use strata_kit::costs::not_a_generator;
 use strata_kit::grid::{split_rows, split_words};
 use strata_kit::instance::{Capabilities, DenseEncoding, Notation, Size};
 use strata_kit::picture::Picture;
@@ -20,6 +22,7 @@ use strata_kit::{
 };
 
 use packed::TopDiscs;
+use peg_graph::PegGraph;
 use ranked::RankedHanoi;
 
 const MAX_PEGS: usize = 9;
@@ -32,6 +35,7 @@ type State = Vec<u8>;
 pub struct Hanoi {
     pegs: usize,
     discs: usize,
+    graph: PegGraph,
     starts: Vec<State>,
     goals: Vec<State>,
 }
@@ -42,16 +46,17 @@ struct OpenHanoi {
     tables: ByTables,
 }
 
-pub fn open(size: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+pub fn open(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Instance>> {
     let Some((pegs @ 3..=MAX_PEGS, discs @ 1..=MAX_DISCS)) = read_size(size) else {
         refuse!(
             "{:?} needs 3 to {MAX_PEGS} pegs and 1 to {MAX_DISCS} discs, such as hanoi:4x12",
             given.name
         );
     };
-    given.refuse_generators()?;
+    given.refuse_groups()?;
     choose("`heuristic()`", given.heuristic.as_deref(), &["none"])?;
-    let mut hanoi = Hanoi { pegs, discs, starts: Vec::new(), goals: Vec::new() };
+    let graph = PegGraph::read(pegs, &mut given)?;
+    let mut hanoi = Hanoi { pegs, discs, graph, starts: Vec::new(), goals: Vec::new() };
     hanoi.starts =
         read_states("`start()`", &given.starts, vec![0; discs], |text| hanoi.read(text))?;
     hanoi.goals = read_states("`goal()`", &given.goals, vec![0; discs], |text| hanoi.read(text))?;
@@ -70,7 +75,7 @@ fn write(state: &[u8]) -> String {
     state.iter().map(|peg| (peg + 1).to_string()).collect::<Vec<_>>().join(" ")
 }
 
-/// The state after moving the top disc of peg `from` to peg `to`, if that move is legal.
+/// The state after moving the top disc of peg `from` to peg `to`, if the sizes of the discs allow that.
 fn play(state: &[u8], from: u8, to: u8) -> Option<State> {
     let disc = state.iter().position(|&peg| peg == from || peg == to)?;
     let mut next = state.to_vec();
@@ -103,14 +108,15 @@ impl Hanoi {
 
     /// Calls `visit` with the disc, source peg and destination peg of each legal move. `pegs` gives
     /// the peg of each disc, the smallest disc first. A disc can move if it is the first on its
-    /// peg, and it can go to any peg that has not appeared yet.
+    /// peg, and it can go along the graph to any peg that has not appeared yet.
     #[inline(always)]
     fn each_move(&self, pegs: impl Iterator<Item = u64>, mut visit: impl FnMut(usize, u64, u64)) {
         let mut open = (1u32 << self.pegs) - 1;
         for (disc, from) in pegs.enumerate().take(self.discs) {
             if open >> from & 1 == 1 {
                 open ^= 1 << from;
-                strata_core::bits::ones(open).for_each(|to| visit(disc, from, to.into()));
+                let targets = open & self.graph.targets(from as usize);
+                strata_core::bits::ones(targets).for_each(|to| visit(disc, from, to.into()));
                 if open.is_power_of_two() {
                     return;
                 }
@@ -135,6 +141,10 @@ impl Instance for OpenHanoi {
         VectorForm::of_numbers(vec![self.hanoi.pegs as u64; self.hanoi.discs])
     }
 
+    fn takes_costs(&self) -> bool {
+        true
+    }
+
     fn capabilities(&self) -> Capabilities<'_> {
         Capabilities {
             size: &self.hanoi,
@@ -151,12 +161,18 @@ impl Instance for OpenHanoi {
 }
 
 impl Size for Hanoi {
+    /// If a disc can get from any peg to any other, then so can a tower, and every state is reached.
     fn states(&self) -> Option<BigUint> {
+        self.states_at_most().filter(|_| self.graph.is_strongly_connected())
+    }
+
+    fn states_at_most(&self) -> Option<BigUint> {
         Some(BigUint::from(self.pegs).pow(self.discs as u32))
     }
 
     fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
-        Some(write(&Vec::from_iter((0..self.discs).map(|_| random.u8(..self.pegs as u8)))))
+        let pegs = (0..self.discs).map(|_| random.u8(..self.pegs as u8));
+        self.graph.is_strongly_connected().then(|| write(&Vec::from_iter(pegs)))
     }
 
     /// Starting from a single stack, the nth disc first moves halfway through the shortest transfer
@@ -190,8 +206,7 @@ impl DenseEncoding for Hanoi {
 
 impl Notation for Hanoi {
     fn generators(&self) -> Vec<String> {
-        let pairs = (1..=self.pegs).flat_map(|from| (1..=self.pegs).map(move |to| (from, to)));
-        pairs.filter(|(from, to)| from != to).map(|(from, to)| format!("{from}-{to}")).collect()
+        self.graph.generators()
     }
 
     fn replay(&self, start: &str, moves: &str) -> Result<Replay> {
@@ -201,17 +216,20 @@ impl Notation for Hanoi {
             Ok(_) => refuse!("the last move lacks its second peg; write moves as 1-3"),
             Err(cause) => refuse!("in the moves: {cause}; write moves as 1-3"),
         };
+        let mut cost = 0;
         for (number, pair) in (1..).zip(pegs.chunks(2)) {
+            let (id, name) = (self.graph.id(pair[0], pair[1]), |id| self.graph.name(id));
             let Some(next) = play(&state, pair[0], pair[1]) else {
-                refuse!(
-                    "move {number} ({}-{}) has no disc that can legally move between those pegs",
-                    pair[0] + 1,
-                    pair[1] + 1
-                );
+                refuse!("move {number} ({}) has no disc that can legally move between those pegs", name(id));
             };
+            if !self.graph.has(id) {
+                refuse!("move {number}: {}", not_a_generator(&name(id), &self.generators()));
+            }
             state = next;
+            cost += self.graph.costs().map_or(0, |costs| u64::from(costs[id]));
         }
-        Ok(Replay::new(write(&state), pegs.len() as u32 / 2, self.goals.contains(&state)))
+        let replay = Replay::new(write(&state), pegs.len() as u32 / 2, self.goals.contains(&state));
+        Ok(replay.with_cost(self.graph.costs().map(|_| cost)))
     }
 
     fn picture(&self, state: &str) -> Option<Picture> {

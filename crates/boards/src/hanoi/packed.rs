@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use strata_core::space::{Graph, Key, MoveId, Vector};
-use strata_kit::coordinates::{Expansion, PlainRules, Values};
+use strata_kit::coordinates::{Expansion, PlainRules, SymmetricKeys, Values};
 
 use super::{Hanoi, State, play, tables, write};
 
@@ -43,7 +43,20 @@ impl<K: Key> Expansion for TopDiscs<K> {
 
     fn reversed(&self) -> Option<Self> {
         let Hanoi { starts, goals, .. } = self.hanoi.clone();
-        Some(Self::new(Hanoi { starts: goals, goals: starts, ..self.hanoi }, self.bits))
+        let graph = self.hanoi.graph.reversed();
+        Some(Self::new(Hanoi { starts: goals, goals: starts, graph, ..self.hanoi }, self.bits))
+    }
+
+    fn predecessors(&self, keys: &SymmetricKeys, key: K) -> Option<Vec<K>> {
+        let mut found = Vec::new();
+        self.reversed()?.push_moves(key, &mut found);
+        keys.canonicalise(&mut found);
+        Some(found)
+    }
+
+    fn restricted(&self, moves: &[usize]) -> Option<Self> {
+        let graph = self.hanoi.graph.restricted(moves);
+        Some(Self::new(Hanoi { graph, ..self.hanoi.clone() }, self.bits))
     }
 }
 
@@ -51,7 +64,7 @@ impl PlainRules for Hanoi {
     type State = State;
 
     fn graph(&self) -> Graph {
-        Graph::Reversible
+        self.graph.kind()
     }
 
     fn starts(&self) -> Vec<State> {
@@ -73,7 +86,11 @@ impl PlainRules for Hanoi {
     fn moves(&self, state: &State) -> Vec<(MoveId, State)> {
         let pegs = self.pegs as MoveId;
         let play = |id: MoveId| Some((id, play(state, (id / pegs) as u8, (id % pegs) as u8)?));
-        (0..pegs * pegs).filter_map(play).collect()
+        self.graph.moves().filter_map(|id| play(id as MoveId)).collect()
+    }
+
+    fn costs(&self) -> Option<&[u32]> {
+        self.graph.costs()
     }
 
     fn read(&self, text: &str) -> Option<State> {
@@ -93,7 +110,6 @@ impl PlainRules for Hanoi {
     }
 
     fn move_name(&self, _state: &State, id: MoveId) -> String {
-        let pegs = self.pegs as MoveId;
-        format!("{}-{}", id / pegs + 1, id % pegs + 1)
+        self.graph.name(id as usize)
     }
 }

@@ -37,7 +37,7 @@ impl Ranked for RankedHanoi {
     }
 
     fn graph(&self) -> Graph {
-        Graph::Reversible
+        self.hanoi.graph.kind()
     }
 
     fn starts(&self) -> Vec<u64> {

@@ -10,7 +10,7 @@
 //! | [`Family`] | a whole level | the hardest-level search |
 //!
 //! A [`Space`] is enough to count. It gains the rest by small traits: [`Multiplicity`] for symmetry,
-//! [`Goal`], [`Heuristic`] and [`Moves`]. Each method says which wrong answer breaks a result, and which
+//! [`Goal`], [`Heuristic`], [`Costs`] and [`Moves`]. Each method says which wrong answer breaks a result, and which
 //! only costs time.
 
 mod any;
@@ -32,7 +32,7 @@ pub use dense::{
 pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};
 pub use keyed::{
-    Capabilities, Goal, Heuristic, MoveId, Moves, Multiplicity, Paths, Payload, Pruning, Space,
+    ByCost, Capabilities, Costs, Goal, Heuristic, MAX_COST, MoveId, Moves, Multiplicity, Paths, Payload, Pruning, Space,
     Tally,
 };
 pub use memo::Memo;
@@ -63,13 +63,21 @@ pub struct Solution {
     pub start: String,
     /// Its moves.
     pub moves: String,
-    /// Its cost in the puzzle's metric.
+    /// Its length in the puzzle's metric.
     pub length: u32,
+    /// The sum of the costs of its moves, if the moves have costs. The solution is then optimal in cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<u32>,
 }
 
 impl Solution {
-    /// The `moves` from `start`, which cost `length`.
+    /// The `moves` from `start`, which have that `length`.
     pub fn new(start: String, moves: String, length: u32) -> Self {
-        Self { start, moves, length }
+        Self { start, moves, length, cost: None }
+    }
+
+    /// What the search has minimised: the cost if the moves have costs, and otherwise the length.
+    pub fn depth(&self) -> u32 {
+        self.cost.unwrap_or(self.length)
     }
 }

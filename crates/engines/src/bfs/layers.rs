@@ -146,6 +146,9 @@ impl<C> LayerLoop<'_, C> {
             };
             match advance {
                 Advance::Layer(layer) => self.add(layer)?,
+                Advance::EmptyLayers(count) => {
+                    self.state.table.layers.extend(std::iter::repeat_n(0, count as usize));
+                }
                 Advance::Restart { proved } => {
                     let lower_bound = self.state.table.lower_bound().max(proved.unwrap_or(0));
                     self.state.table = LayerTable { proved: lower_bound, ..LayerTable::default() };
@@ -223,7 +226,7 @@ impl<C> LayerLoop<'_, C> {
             table.end = solution.map(End::Solved);
             self.has_new_layer = true;
         } else {
-            table.end = Some(End::Exhausted);
+            table.exhaust();
         }
         let found = self.found.saturating_add(tally.states);
         self.found = found;

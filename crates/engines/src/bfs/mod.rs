@@ -72,6 +72,11 @@ pub trait LayerSearch {
         Ok(())
     }
 
+    /// The cost of each layer that [`export`](Self::export) gives, if the moves have costs.
+    fn layer_costs(&self) -> Option<&[u32]> {
+        None
+    }
+
     /// The nodes that a search without layers has generated.
     fn nodes(&self) -> Option<u64> {
         None
@@ -108,6 +113,8 @@ pub trait Resumable<C>: LayerSearch {
 
 pub enum Advance {
     Layer(Layer),
+    /// No state has any of the next so many costs, and the search goes on.
+    EmptyLayers(u32),
     /// The search discards its layers and restarts under another cost bound. The last iteration may
     /// have `proved` that no solution is shorter than some length.
     Restart {

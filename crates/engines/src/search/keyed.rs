@@ -27,7 +27,7 @@ pub struct Setting<'a> {
 }
 
 pub enum Kind<'a> {
-    /// A plain BFS from the starts.
+    /// A plain BFS from the starts. No other search takes a space whose moves have costs.
     Layers(SortedTask),
     /// The `parity` is that of all solutions, if they have one.
     IterativeDeepening { parity: Option<u32> },
@@ -49,6 +49,7 @@ impl<'a> Setting<'a> {
         let Self { site, resources, time_left, saved } = self;
         let budget =
             |resources| Budget::new(&*space, resources).map(|all| all.within::<K>(time_left));
+        assert!(matches!(kind, Kind::Layers(_)) || space.capabilities().costs.is_none());
         Ok(match kind {
             Kind::Layers(task) => {
                 let (budget, saved) = (budget(resources)?, own_checkpoint!(site, saved, Sorted));

@@ -21,6 +21,8 @@ pub enum Method {
     DistanceTable,
     /// A*, in memory. If it outgrows that, a bidirectional BFS takes its place.
     AStar,
+    /// Dijkstra's algorithm from the starts, on disk, for moves that have costs.
+    UniformCost,
 }
 
 impl fmt::Display for Method {
@@ -31,6 +33,7 @@ impl fmt::Display for Method {
             Self::IterativeDeepening => "breadth-first iterative deepening",
             Self::Bidirectional => "bidirectional BFS",
             Self::BreadthFirst => "BFS",
+            Self::UniformCost => "uniform-cost search",
             Self::DistanceTable => "BFS to a distance table",
         })
     }
@@ -51,6 +54,7 @@ pub struct SolverFacts<'a> {
     pub has_best_first: bool,
     pub can_search_backward: bool,
     pub has_table: bool,
+    pub has_costs: bool,
     /// Whether the user has named the heuristic.
     pub requires_heuristic: bool,
     /// Whether the user has named the sorted engine, or wants the count of solutions, which needs its
@@ -61,6 +65,9 @@ pub struct SolverFacts<'a> {
 impl<'a> SolverFacts<'a> {
     /// The method that the user's choice of heuristic or engine calls for, if any.
     pub fn required_method(self) -> Option<Method> {
+        if self.has_costs {
+            return Some(Method::UniformCost);
+        }
         if self.has_table {
             return Some(Method::DistanceTable);
         }
@@ -108,7 +115,7 @@ impl<'a> SolverFacts<'a> {
         match method {
             Method::IdaStar => self.tree_heuristic,
             Method::IterativeDeepening | Method::AStar => self.heuristic,
-            Method::Bidirectional | Method::BreadthFirst | Method::DistanceTable => None,
+            Method::Bidirectional | Method::BreadthFirst | Method::DistanceTable | Method::UniformCost => None,
         }
     }
 }

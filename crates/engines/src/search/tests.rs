@@ -181,6 +181,7 @@ impl<K: Key> Space for Keyed<K> {
             goal: Some(self),
             pruning: Some(self),
             paths: Some(self),
+            costs: None,
         }
     }
 }

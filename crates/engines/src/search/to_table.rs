@@ -101,6 +101,10 @@ impl<K: Key> Space for FromStarts<K> {
         if self.0.space.graph() == Graph::Directed { Graph::Directed } else { Graph::Reversible }
     }
 
+    fn check(&self) -> Result<()> {
+        self.0.space.check()
+    }
+
     fn branching(&self) -> usize {
         self.0.space.branching()
     }

@@ -6,7 +6,7 @@
 
 use strata_core::machine::cpu::Isa;
 use strata_core::space::{
-    Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space, Tally,
+    ByCost, Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space, Tally,
     Vector,
 };
 
@@ -49,6 +49,11 @@ pub trait PlainRules: Send + Sync {
 
     fn move_name(&self, state: &Self::State, id: MoveId) -> String;
 
+    /// The cost of the move of each id, if the moves have costs.
+    fn costs(&self) -> Option<&[u32]> {
+        None
+    }
+
     fn separator(&self) -> &'static str {
         " "
     }
@@ -89,6 +94,11 @@ pub trait Expansion: Send + Sync + Sized + 'static {
 
     /// The inverse moves, from the goals to the starts.
     fn reversed(&self) -> Option<Self>;
+
+    /// The same with only the moves of these ids. Rules with [`costs`](PlainRules::costs) need this.
+    fn restricted(&self, _moves: &[usize]) -> Option<Self> {
+        None
+    }
 }
 
 /// The key of the class of `state`, unless that is known to be unreachable.
@@ -106,15 +116,24 @@ pub struct Packed<E: Expansion> {
     keys: SymmetricKeys,
     /// The key of each goal's class is among these.
     goals: Vec<E::Key>,
+    by_cost: Option<ByCost<Self>>,
 }
 
 type State<E> = <<E as Expansion>::Rules as PlainRules>::State;
 
 impl<E: Expansion> Packed<E> {
+    /// If the moves have costs, the `keys` must have no symmetries.
     pub fn new(expansion: E, keys: SymmetricKeys) -> Self {
         let rules = expansion.rules();
         let pack = |goal| Some(keys.fields().pack(&rules.coordinates(goal)?));
-        Self { goals: rules.goals().iter().filter_map(pack).collect(), expansion, keys }
+        let part = |moves: &[usize]| Self {
+            expansion: expansion.restricted(moves).expect("its moves have costs"),
+            keys: keys.without_symmetry(),
+            goals: Vec::new(),
+            by_cost: None,
+        };
+        let by_cost = rules.costs().map(|costs| ByCost::new(costs, part));
+        Self { goals: rules.goals().iter().filter_map(pack).collect(), expansion, keys, by_cost }
     }
 
     fn rules(&self) -> &E::Rules {
@@ -185,6 +204,7 @@ impl<E: Expansion> Space for Packed<E> {
             goal: Some(self),
             pruning: None,
             paths: Some(self),
+            costs: self.by_cost.as_ref().map(ByCost::as_capability),
         }
     }
 }
@@ -259,6 +279,10 @@ impl<E: Expansion> Moves for Packed<E> {
 
     fn move_name(&self, state: &State<E>, id: MoveId) -> String {
         self.rules().move_name(state, id)
+    }
+
+    fn move_cost(&self, _state: &State<E>, id: MoveId) -> Option<u32> {
+        self.rules().costs().map(|costs| costs[id as usize])
     }
 
     fn reword(&self, solution: Solution) -> Solution {

@@ -21,7 +21,9 @@ use rules::Rules;
 use used_operators::UsedOperators;
 
 pub fn space(puzzle: &OpenPuzzle, purpose: Purpose) -> Result<AnySpace> {
+    let has_costs = puzzle.moves.costs.is_some();
     if !purpose.has_goals()
+        && !has_costs
         && let Some(coordinates) = puzzle.coset_coordinates()
     {
         return Ok(cosets::space(puzzle, coordinates));
@@ -32,6 +34,7 @@ pub fn space(puzzle: &OpenPuzzle, purpose: Purpose) -> Result<AnySpace> {
     };
     let fields = Fields::new(puzzle);
     let is_frontier_search = matches!(purpose, Purpose::Count)
+        && !has_costs
         && (symmetries.is_empty() || puzzle.definition.encoding != Encoding::Rotations);
     let used_operators =
         if is_frontier_search { UsedOperators::new(puzzle, &fields, &symmetries) } else { None };
@@ -167,5 +170,9 @@ impl<K: Key> Expansion for KeyMoves<K> {
 
     fn reversed(&self) -> Option<Self> {
         Some(Self::new(self.rules.puzzle.reversed(), self.rules.fields.clone(), None))
+    }
+
+    fn restricted(&self, moves: &[usize]) -> Option<Self> {
+        Some(Self::new(self.rules.puzzle.restricted(moves), self.rules.fields.clone(), None))
     }
 }

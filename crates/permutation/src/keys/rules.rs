@@ -69,6 +69,10 @@ impl PlainRules for Rules {
         Some(&self.puzzle.moves.multiplicities[..]).filter(|all| all.iter().any(|&ways| ways > 1))
     }
 
+    fn costs(&self) -> Option<&[u32]> {
+        self.puzzle.moves.costs.as_deref()
+    }
+
     fn read(&self, text: &str) -> Option<State> {
         self.puzzle.read_state("", text).ok()
     }

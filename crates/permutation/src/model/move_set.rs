@@ -14,6 +14,8 @@ pub struct MoveSet {
     pub names: Vec<String>,
     /// How many generators give each. A count of solutions tells those apart.
     pub multiplicities: Vec<usize>,
+    /// What each costs, if moves have costs.
+    pub costs: Option<Vec<u32>>,
     /// The slots that bandaging counts as moved. Empty without blocks.
     pub moved_slots: Vec<Vec<usize>>,
     pub graph: Graph,
@@ -43,8 +45,26 @@ impl MoveSet {
             orbits: orbits(model.slots(), &generators, |action, slot| action.from.image(slot)),
             actions,
             multiplicities,
+            costs: None,
             moved_slots,
             generators,
+        }
+    }
+
+    /// The moves of these `numbers`, as a part of this set: the group and its orbits stay the same.
+    pub fn restricted(&self, numbers: &[usize]) -> Self {
+        fn chosen<T: Clone>(all: &[T], numbers: &[usize]) -> Vec<T> {
+            numbers.iter().map(|&number| all[number].clone()).collect()
+        }
+        Self {
+            actions: chosen(&self.actions, numbers),
+            names: chosen(&self.names, numbers),
+            multiplicities: chosen(&self.multiplicities, numbers),
+            costs: None,
+            moved_slots: chosen(&self.moved_slots, numbers),
+            graph: Graph::Directed,
+            generators: self.generators.clone(),
+            orbits: self.orbits.clone(),
         }
     }
 }

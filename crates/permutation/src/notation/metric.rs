@@ -77,11 +77,7 @@ pub fn read_generators(
 /// The values of `moves()` that give `generators`, in one canonical form.
 pub fn write_generators(vocabulary: &Vocabulary, generators: &[Turn]) -> Vec<String> {
     let sequence = |turn: Turn| &vocabulary.entry(turn).sequence[..];
-    let write = |&turn: &Turn| match sequence(turn) {
-        [] => vocabulary.name(turn),
-        turns => vocabulary.write(turns),
-    };
-    let names: Vec<String> = generators.iter().map(write).collect();
+    let names = Vec::from_iter(generators.iter().map(|&turn| vocabulary.generator_name(turn)));
     // Only a value with a comma can hold a sequence.
     match generators {
         _ if generators.iter().all(|&turn| sequence(turn).is_empty()) => names,
@@ -169,7 +165,7 @@ pub fn check_bandaged_powers(
             let (power, base) = (vocabulary.name(power), vocabulary.name(base));
             refuse!(
                 "`metric()` quarter: {power} moves fewer pieces than {base}, so a Block may allow it \
-                 where {base} is blocked, and Strata has no moves that cost more than 1; use \
+                 where {base} is blocked, and Strata would not play it there; use \
                  `metric()` half, or name the moves that cost 1 with `moves()`"
             );
         }

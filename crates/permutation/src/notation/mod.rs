@@ -1,6 +1,7 @@
 //! States and move sequences as users write them, and the metric in which moves are counted.
 
 pub mod algorithm;
+pub mod costs;
 pub mod mask;
 pub mod metric;
 pub mod orientation;

@@ -112,6 +112,14 @@ impl Vocabulary {
         }
     }
 
+    /// The name of a generator, which may be a sequence.
+    pub fn generator_name(&self, generator: Turn) -> String {
+        match &self.entry(generator).sequence[..] {
+            [] => self.name(generator),
+            sequence => self.write(sequence),
+        }
+    }
+
     pub fn write(&self, turns: &[Turn]) -> String {
         turns.iter().map(|&turn| self.name(turn)).collect::<Vec<_>>().join(" ")
     }

@@ -20,6 +20,7 @@ use crate::cube::Cube;
 use crate::formats::builtin;
 use crate::model::relabelling::Relabelling;
 use crate::model::{Puzzle, State, Turn};
+use crate::notation::costs::TurnCosts;
 use crate::notation::orientation::Orientation;
 use crate::notation::vocabulary::Vocabulary;
 use quotient::Quotient;
@@ -47,6 +48,7 @@ pub struct UserNotation {
     pub cube: Option<Cube>,
     /// The way from the file's model to the puzzle's, if sets are omitted.
     pub omission: Option<Relabelling>,
+    pub costs: Option<TurnCosts>,
 }
 
 impl Deref for OpenPuzzle {
@@ -94,6 +96,11 @@ impl OpenPuzzle {
         let mut reversed = self.with_puzzle(self.analysed.reversed());
         reversed.definition.starts.clone_from(&self.definition.goals);
         reversed
+    }
+
+    /// The puzzle with only the moves of these `numbers`.
+    pub fn restricted(&self, numbers: &[usize]) -> Self {
+        self.with_puzzle(Puzzle { moves: self.moves.restricted(numbers).into(), ..Puzzle::clone(self) })
     }
 
     fn is_built_in_twisty(&self) -> bool {

@@ -10,6 +10,9 @@ use crate::model::{Move, State, Turn};
 use crate::notation::algorithm;
 use crate::opened::OpenPuzzle;
 
+/// A turn, and how often it is made.
+type Repeated = (Turn, u32);
+
 /// The state of a puzzle while a move sequence is played.
 struct Play<'a> {
     puzzle: &'a OpenPuzzle,
@@ -144,16 +147,16 @@ impl OpenPuzzle {
         if let Some(quotient) = &self.quotient {
             let Quotient { whole, reduction, .. } = &**quotient;
             let (start, is_whole) = reduction.read(whole, "`start()`", start)?;
-            let (Play { state: mut end, rotation, .. }, length) =
+            let (Play { state: mut end, rotation, .. }, length, cost) =
                 whole.play_generators(start.clone(), moves)?;
             if let Some(rotation) = rotation {
                 end = quotient.as_held((&start, is_whole), &end, &rotation)?;
             }
             let solved = self.missing_goal.is_none() && self.goals.contains(&reduction.apply(&end));
             let end = if is_whole { whole.write(&end) } else { reduction.write(whole, &end) };
-            return Ok(Replay::new(end, length, solved));
+            return Ok(Replay::new(end, length, solved).with_cost(cost));
         }
-        let (Play { state, rotation, .. }, length) =
+        let (Play { state, rotation, .. }, length, cost) =
             self.play_generators(self.read_state("`start()`", start)?, moves)?;
         let (end, goals) = match rotation {
             Some(rotation) => {
@@ -162,16 +165,17 @@ impl OpenPuzzle {
             None => (state, self.goals.clone()),
         };
         let solved = self.missing_goal.is_none() && goals.contains(&end);
-        Ok(Replay::new(self.write(&end), length, solved))
+        Ok(Replay::new(self.write(&end), length, solved).with_cost(cost))
     }
 
-    /// Plays `moves` from `start`, and measures their length.
-    fn play_generators(&self, start: State, moves: &str) -> Result<(Play<'_>, u32)> {
+    /// Plays `moves` from `start`, and measures their length and any cost.
+    fn play_generators(&self, start: State, moves: &str) -> Result<(Play<'_>, u32, Option<u64>)> {
         let turns = self.read_moves(moves)?;
         let (mut play, mut length, mut at) = (Play::new(self, start), 0u32, 0);
+        let mut cost = 0;
         while at < turns.len() {
             let (turn, used) = self.next_generator(&turns[at..]);
-            let Some((step, times, cost)) = self.measure(turn) else {
+            let Some((step, times, steps)) = self.measure(turn) else {
                 let shown = self.moves.names[..self.moves.names.len().min(24)].join(" ");
                 let more = if self.moves.names.len() > 24 { " …" } else { "" };
                 refuse!(
@@ -181,10 +185,16 @@ impl OpenPuzzle {
                 );
             };
             play.turn(step, times).map_err(|cause| self.refusal(at, turn, &cause))?;
-            length = length.saturating_add(cost);
+            for (step, times) in steps {
+                length = length.saturating_add(times);
+                if let Some(costs) = self.notation.costs.as_ref().filter(|_| times > 0) {
+                    let action = self.notation.vocabulary.action(&self.model, step);
+                    cost += u64::from(times) * u64::from(costs.of(step, &action));
+                }
+            }
             at += used;
         }
-        Ok((play, length))
+        Ok((play, length, self.notation.costs.as_ref().map(|_| cost)))
     }
 
     /// The longest generator whose sequence, or its inverse, is a prefix of `turns`, or else the
@@ -208,16 +218,16 @@ impl OpenPuzzle {
         longest
     }
 
-    /// Decomposes `turn` into a step, its number of repeats, and the total cost in the metric.
+    /// Decomposes `turn` into a step, its number of repeats, and the moves that the metric counts for it.
     /// `None` if the moves in use cannot make the turn.
-    pub fn measure(&self, turn: Turn) -> Option<(Turn, u32, u32)> {
+    pub fn measure(&self, turn: Turn) -> Option<(Turn, u32, Vec<Repeated>)> {
         let model = &*self.model;
         let rotation = self.notation.vocabulary.rotation(model, turn);
         let rotation = rotation.filter(|rotation| *rotation != model.identity());
         if (rotation.is_none() || self.notation.orientation.follows_anchor())
             && let Some((step, times)) = self.steps(turn)
         {
-            return Some((step, times, times));
+            return Some((step, times, vec![(step, times)]));
         }
         // A rotation is free, unless it would bring other faces within reach of the chosen moves.
         let rotation = rotation?;
@@ -234,15 +244,14 @@ impl OpenPuzzle {
         if !self.notation.slices.is_empty()
             && self.moves.actions.contains(&algorithm::product(model, &faces))
         {
-            return Some((turn, 1, 1));
+            return Some((turn, 1, vec![(turn, 1)]));
         }
-        let cost = |&face: &Turn| Some(self.steps(face)?.1);
-        Some((turn, 1, faces.iter().map(cost).sum::<Option<u32>>()?))
+        Some((turn, 1, faces.iter().map(|&face| self.steps(face)).collect::<Option<_>>()?))
     }
 
-    /// Expresses `turn` as a move that costs 1 and its number of repeats, which is 0 for the
+    /// Expresses `turn` as one move of the metric and its number of repeats, which is 0 for the
     /// identity.
-    fn steps(&self, turn: Turn) -> Option<(Turn, u32)> {
+    fn steps(&self, turn: Turn) -> Option<Repeated> {
         let model = &*self.model;
         if self.notation.vocabulary.action(model, turn) == model.identity() {
             return Some((Turn { power: 0, ..turn }, 0));

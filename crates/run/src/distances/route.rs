@@ -6,6 +6,7 @@ use strata_core::error::{Result, refuse};
 use strata_core::machine::threads;
 use strata_core::space::{AnySpace, Graph, Key, Solution, Space, Vector, with_space};
 use strata_engines::search::to_table::Route;
+use strata_kit::costs::needs_unit_costs;
 use strata_kit::{Definition, Instance, Purpose};
 use strata_report::Outcome;
 
@@ -17,7 +18,7 @@ use crate::job::Job;
 pub enum Way {
     /// From the position's starts, in the table's own space.
     OwnKeys,
-    /// The same in the position's space, which has no symmetry.
+    /// The same in the position's space, which has no symmetry, and leads forward.
     Forward,
     /// From the position's goals, by the inverse moves.
     Backward,
@@ -39,9 +40,13 @@ fn backward<K: Key>(space: &dyn Space<Key = K>, path: &[K]) -> Option<Solution> 
     paths(space).solution(None, &path.iter().rev().copied().collect::<Vec<K>>())
 }
 
+fn is_reversible(space: &AnySpace) -> bool {
+    with_space!(space, space => space.graph() != Graph::Directed)
+}
+
 impl Distances {
     fn is_reversible(&self) -> bool {
-        with_space!(&self.space, space => space.graph() != Graph::Directed)
+        is_reversible(&self.space)
     }
 
     /// The space in which to solve `puzzle`. Refuses a table that does not answer it.
@@ -53,14 +58,20 @@ impl Distances {
         let (stored, wanted, path) =
             (&self.manifest.job, puzzle.definition(), self.path().display());
         // Fields that do not affect distances are copied from the stored run.
-        let Definition { starts, goals, symmetry, heuristic, classes, level, .. } =
+        let Definition { starts, goals, to_goal, symmetry, heuristic, classes, level, .. } =
             stored.puzzle.clone();
         let needed =
-            Definition { starts, goals, symmetry, heuristic, classes, level, ..wanted.clone() };
+            Definition { starts, goals, to_goal, symmetry, heuristic, classes, level, ..wanted.clone() };
         if let Some(difference) = (Job { puzzle: needed, ..stored.clone() }).difference(stored) {
             refuse!("{path} holds the distances for another {difference}");
         }
         let own = puzzle.keyed(Purpose::Bidirectional)?;
+        if to_goal {
+            if wanted.goals != stored.puzzle.goals || puzzle.vector_form().valid != self.form.valid {
+                refuse!("{path} holds the distances for another goal");
+            }
+            return Ok((own, Way::Forward));
+        }
         // A mask that only one of the two has keeps the other from reading its states.
         let are_table_starts = |states: &[String]| {
             let agree = |space: &AnySpace| {
@@ -70,7 +81,8 @@ impl Distances {
             puzzle.vector_form().valid == self.form.valid && agree(&own) && agree(&self.space)
         };
         let ends_there = are_table_starts(&wanted.goals);
-        if ends_there && self.is_reversible() {
+        // Whether moves can be undone may depend on the starts.
+        if ends_there && self.is_reversible() && is_reversible(&own) {
             return Ok(match counts_solutions && !puzzle.symmetry().keeps_move_counts() {
                 true => (own, Way::Forward),
                 false => (self.puzzle.keyed(Purpose::Distances)?, Way::OwnKeys),
@@ -211,6 +223,15 @@ impl Distances {
 
     /// A shortest path from a `state` as users type it to the table's starts, if it is in a layer.
     pub fn path_to_start(self: &Arc<Self>, state: &str) -> Result<Option<Solution>> {
+        let stored = &self.manifest.job.puzzle;
+        if stored.has_costs() {
+            refuse!("a path in a table of distances {}", needs_unit_costs(stored));
+        }
+        if stored.to_goal {
+            let position = Definition { starts: vec![state.into()], ..stored.clone() };
+            let found = self.look_up(&*(self.catalogue.open)(position)?)?;
+            return Ok(if let Some(Outcome::Solved(solution)) = found { Some(solution) } else { None });
+        }
         if !self.is_reversible() {
             refuse!("a path back to the starts needs moves that can be undone");
         }

@@ -197,7 +197,11 @@ impl<'a> Planner<'a> {
                 "the dense engine only counts: it cannot prune or solve; use `engine()` sorted"
             );
         }
-        Ok(self.job.is_count() && self.engine != Some(Engine::Sorted))
+        let has_costs = self.job.puzzle.has_costs();
+        if self.insists_on_dense() && has_costs {
+            refuse!("the dense engine counts each move as 1, and these have costs; use `engine()` sorted");
+        }
+        Ok(self.job.is_count() && self.engine != Some(Engine::Sorted) && !has_costs)
     }
 
     fn beside_puzzle(&self) -> Resources {
@@ -356,6 +360,10 @@ impl<'a> Planner<'a> {
             .and_then(|most| most.to_f64())
             .unwrap_or(f64::INFINITY);
         let depth = self.max_depth.or(self.job.bound());
+        if depth.is_some() && self.job.puzzle.has_costs() {
+            // Nothing tells how small a part of the space lies within a cost.
+            return f64::INFINITY;
+        }
         depth.and_then(|depth| self.puzzle.size().states_within(depth)).unwrap_or(all).min(all)
     }
 

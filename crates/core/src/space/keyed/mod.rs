@@ -3,16 +3,19 @@
 //! The sorted engine handles *records*. Most often a record is the key of one state. A space may also
 //! set its low bits aside as a [`Payload`].
 
+mod costs;
 mod goal;
 mod moves;
 mod multiplicity;
 
+pub use costs::{ByCost, Costs, MAX_COST};
 pub use goal::{Goal, Heuristic, Pruning};
 pub use moves::{MoveId, Moves, Paths};
 pub use multiplicity::{Multiplicity, Tally};
 
 use super::{Graph, Key};
 use crate::bits::ones;
+use crate::error::Result;
 use crate::machine::cpu::Isa;
 
 /// What the low bits of a record hold, and their number, which is below 64. Duplicate detection
@@ -100,6 +103,12 @@ pub trait Space: Send + Sync {
         0
     }
 
+    /// Fails if some call has had to leave a successor out, as when it did not fit a key. The engine asks
+    /// before it relies on any successors.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// The optional traits that the space implements.
     fn capabilities(&self) -> Capabilities<'_, Self::Key> {
         Capabilities::default()
@@ -112,11 +121,13 @@ pub struct Capabilities<'a, K> {
     pub goal: Option<&'a dyn Goal<Key = K>>,
     pub pruning: Option<&'a dyn Pruning<Key = K>>,
     pub paths: Option<&'a dyn Paths<Key = K>>,
+    /// If this is `None`, each move costs 1.
+    pub costs: Option<&'a dyn Costs<K>>,
 }
 
 impl<K> Default for Capabilities<'_, K> {
     fn default() -> Self {
-        Self { multiplicity: None, goal: None, pruning: None, paths: None }
+        Self { multiplicity: None, goal: None, pruning: None, paths: None, costs: None }
     }
 }
 
@@ -127,6 +138,25 @@ impl<K: Key> dyn Space<Key = K> + '_ {
             Some((pruning, distance)) => pruning.expand_within(records, distance, out),
             None => self.expand_all(records, out),
         }
+    }
+
+    /// [`expand`](Self::expand) by the moves of one `cost`, or by all.
+    pub fn expand_by(
+        &self,
+        cost: Option<u32>,
+        records: &[K],
+        max_distance: Option<u32>,
+        out: &mut Vec<K>,
+    ) -> usize {
+        match self.capabilities().costs.zip(cost) {
+            Some((costs, cost)) => costs.expand_at_cost(records, cost, out),
+            None => self.expand(records, max_distance, out),
+        }
+    }
+
+    /// The distinct costs of the moves, ascending. Empty without the capability.
+    pub fn move_costs(&self) -> &[u32] {
+        self.capabilities().costs.map_or(&[], |costs| costs.costs())
     }
 
     /// Drops the states with h > `max_distance`, if the space has a heuristic.

@@ -52,6 +52,11 @@ pub trait Moves: Space {
     /// The name of one of the [`moves`](Self::moves) of `state`.
     fn move_name(&self, state: &Self::State, id: MoveId) -> String;
 
+    /// The cost of one of the [`moves`](Self::moves) of `state`, if the space has [`Costs`](super::Costs).
+    fn move_cost(&self, _state: &Self::State, _id: MoveId) -> Option<u32> {
+        None
+    }
+
     /// Rewrites a solution that is made of those names, for a notation in which the name of a move
     /// depends on the moves before it.
     fn reword(&self, solution: Solution) -> Solution {
@@ -115,35 +120,50 @@ impl<S: Moves> Paths for S {
             Some(text) => self.read(text)?,
             None => self.start_states().into_iter().find(|start| is_at(start, 0))?,
         };
-        let (moves, name) =
-            (&|state: &_| self.moves(state), &|state: &_, id| self.move_name(state, id));
-        let (text, moves) =
-            (self.write(&start), follow(start, length, &is_at, moves, name, self.separator())?);
-        Some(self.reword(Solution::new(text, moves, length as u32)))
+        let player = Player {
+            moves: &|state| self.moves(state),
+            name: &|state, id| self.move_name(state, id),
+            cost: &|state, id| self.move_cost(state, id),
+            separator: self.separator(),
+        };
+        let (text, (moves, cost)) = (self.write(&start), player.follow(start, length, &is_at)?);
+        let solution = self.reword(Solution::new(text, moves, length as u32));
+        Some(Solution { cost: self.capabilities().costs.map(|_| cost), ..solution })
     }
 }
 
 type MovesFrom<'a, State> = dyn Fn(&State) -> Vec<(MoveId, State)> + 'a;
 
-/// The names of `length` moves from `state`, after each of which the state `is_at` that step of a path.
-/// It knows no key, so it is compiled once for each puzzle.
-#[inline(never)]
-fn follow<State>(
-    mut state: State,
-    length: usize,
-    is_at: &dyn Fn(&State, usize) -> bool,
-    moves: &MovesFrom<State>,
-    name: &dyn Fn(&State, MoveId) -> String,
-    separator: &str,
-) -> Option<String> {
-    let mut names = String::new();
-    for step in 1..=length {
-        let (id, next) = moves(&state).into_iter().find(|(_, next)| is_at(next, step))?;
-        if !names.is_empty() {
-            names += separator;
+/// A part of [`Moves`] that knows no key, so that it is compiled once for each puzzle.
+struct Player<'a, State> {
+    moves: &'a MovesFrom<'a, State>,
+    name: &'a dyn Fn(&State, MoveId) -> String,
+    cost: &'a dyn Fn(&State, MoveId) -> Option<u32>,
+    separator: &'a str,
+}
+
+impl<State> Player<'_, State> {
+    /// The names and the cost of the cheapest `length` moves from `state`, after each of which the state
+    /// `is_at` that step of a path.
+    #[inline(never)]
+    fn follow(
+        &self,
+        mut state: State,
+        length: usize,
+        is_at: &dyn Fn(&State, usize) -> bool,
+    ) -> Option<(String, u32)> {
+        let (mut names, mut cost) = (String::new(), 0);
+        for step in 1..=length {
+            let mut moves = (self.moves)(&state);
+            moves.sort_by_key(|&(id, _)| (self.cost)(&state, id));
+            let (id, next) = moves.into_iter().find(|(_, next)| is_at(next, step))?;
+            if !names.is_empty() {
+                names += self.separator;
+            }
+            names += &(self.name)(&state, id);
+            cost += (self.cost)(&state, id).unwrap_or(1);
+            state = next;
         }
-        names += &name(&state, id);
-        state = next;
+        Some((names, cost))
     }
-    Some(names)
 }

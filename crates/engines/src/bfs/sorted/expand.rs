@@ -120,12 +120,12 @@ impl<K: Key> SortBuffer<K> {
     }
 }
 
-/// Adds the successors of `layer` to the sort buffers. If `max_distance` is given, successors with
-/// a larger h are pruned.
+/// Adds the successors of `layer` to the sort buffers, under the moves of one `cost` or under all. If
+/// `max_distance` is given, successors with a larger h are pruned.
 pub fn expand<K: Key>(
     context: PassContext<K>,
     space: &dyn Space<Key = K>,
-    layer: &RecordSet,
+    (layer, cost): (&RecordSet, Option<u32>),
     max_distance: Option<u32>,
     cursor: &mut PassCursor,
     workers: (&mut [Codec], &mut [SortBuffer<K>]),
@@ -139,7 +139,8 @@ pub fn expand<K: Key>(
         while let Some(batch) = stream.next(&mut codec.decoder)? {
             for states in batch.chunks(context.budget.step_records) {
                 successors.clear();
-                let ascending = space.expand(states, max_distance, &mut successors);
+                let ascending = space.expand_by(cost, states, max_distance, &mut successors);
+                space.check()?;
                 let (run, others) = successors.split_at(ascending);
                 let unsorted =
                     if sort_buffer.extend_run(run, context.payload) { others } else { &successors };

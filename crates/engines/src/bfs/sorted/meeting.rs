@@ -4,7 +4,6 @@ use strata_cluster::JointlyPausable;
 use strata_core::space::Key;
 
 use super::SortedEngine;
-use super::archive::KeptLayers;
 use super::cursor::PassCursor;
 use super::keys::StoredKey;
 use super::marking::StateTest;
@@ -68,8 +67,7 @@ impl<K: Key> SortedEngine<'_, K> {
     ) -> JointlyPausable<Vec<K>> {
         let budget = self.budget;
         let context = self.context(progress, &budget);
-        let recent = self.state.layers.split_last().map_or(&[][..], |(_, earlier)| earlier);
-        let earlier = KeptLayers { archive: &self.state.archive, recent };
-        path.path(context, &*self.space, &mut self.codecs, earlier, false)
+        let frontier = (&self.state, self.state.kept().count().saturating_sub(1));
+        path.path(context, &*self.space, &mut self.codecs, frontier, false)
     }
 }

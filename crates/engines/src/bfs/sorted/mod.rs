@@ -12,6 +12,8 @@
 //! 2. Duplicate detection: each worker takes a range of keys, merges it from all runs and buffers,
 //!    subtracts the earlier states that can be reached again, and writes what is left.
 //!
+//! If moves have [`costs`], a layer has several parents in place of the one layer before it.
+//!
 //! In a cluster each process holds a part of every set, and between the two passes each successor
 //! is sent to the process that owns it.
 //!
@@ -22,6 +24,7 @@ mod archive;
 mod block;
 mod bucket;
 mod budget;
+mod costs;
 mod cursor;
 mod distribute;
 mod expand;
@@ -55,6 +58,7 @@ use strata_core::space::{Key, Solution, Space, Tally};
 use strata_store::{DataFile, RunDir};
 
 use super::{Advance, Export, LayerSearch, Progress, Resumable, Site, Totals, most_antipodes};
+use costs::CostState;
 use expand::SortBuffer;
 use lookup::SetReader;
 use pass::{Codec, Pass, on_disk};
@@ -176,9 +180,9 @@ impl<'a, K: Key> SortedEngine<'a, K> {
     }
 
     /// Passes the records of the kept layer number `depth` to `take`, until it returns `false`.
-    fn read_layer(&self, depth: usize, take: &mut lookup::TakeRecords<K>) -> Result<()> {
+    fn read_layer(&self, depth: usize, take: &mut lookup::TakeRecords<K>) -> Result<bool> {
         let layer = self.state.kept().get(depth)?;
-        SetReader::new(self.space.payload_mask()).for_each_block(&layer, take).map(drop)
+        SetReader::new(self.space.payload_mask()).for_each_block(&layer, take)
     }
 
     /// The checkpoint, and the files that it refers to.
@@ -204,14 +208,18 @@ impl<K: Key> Drop for SortedEngine<'_, K> {
 
 impl<K: Key> LayerSearch for SortedEngine<'_, K> {
     fn advance(&mut self, progress: &Progress) -> JointlyPausable<Advance> {
-        self.next_layer(progress).map(Advance::Layer)
+        match self.state.costs {
+            Some(_) => self.next_row(progress),
+            None => self.next_layer(progress).map(Advance::Layer),
+        }
     }
 
     fn deepest(&mut self) -> Result<Vec<String>> {
         let mut states = Vec::new();
-        let last = self.state.kept().count().checked_sub(1 + usize::from(self.is_exhausted));
-        if let Some(last) = last {
-            self.read_layer(last, &mut |records| {
+        let end = self.state.kept().count().saturating_sub(self.is_exhausted.into());
+        let last = end.saturating_sub(1)..end;
+        for layer in self.state.costs.as_ref().map_or(last, CostState::deepest_layers) {
+            let wants_more = self.read_layer(layer, &mut |records| {
                 for state in records.iter().flat_map(|&record| self.space.describe(record)) {
                     states.push(state);
                     if states.len() == most_antipodes(&states) {
@@ -220,6 +228,9 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
                 }
                 Ok(true)
             })?;
+            if !wants_more {
+                break;
+            }
         }
         Ok(states)
     }
@@ -233,7 +244,12 @@ impl<K: Key> LayerSearch for SortedEngine<'_, K> {
             self.read_layer(depth, &mut |batch| {
                 take(depth, bytemuck::cast_slice(batch)).map(|()| true)
             })
+            .map(drop)
         })
+    }
+
+    fn layer_costs(&self) -> Option<&[u32]> {
+        self.state.costs.as_ref().map(|costs| &costs.of_layers[..])
     }
 
     fn finish(&mut self, _length: Option<u32>, progress: &Progress) -> JointlyPausable<Totals> {

@@ -1,25 +1,30 @@
 //! Path reconstruction, backward from a state through the stored layers. It looks the state's possible
-//! predecessors up in the layer before. If the space cannot list them, it expands that layer again.
+//! predecessors up in each parent of its layer. If the space cannot list them, it expands the parent again.
 
 use serde::{Deserialize, Serialize};
 use strata_cluster::JointlyPausable;
 use strata_core::error::Error;
 use strata_core::space::{Key, Space};
 
-use super::PassContext;
-use super::archive::KeptLayers;
 use super::cursor::PassCursor;
 use super::keys::{StoredKey, StoredKeys};
 use super::lookup::SetReader;
 use super::pass::{Codec, Pass};
 use super::set::Source;
+use super::{PassContext, SortedState};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PathReconstruction {
     end: StoredKey,
-    /// The path found so far, backward from `end`: one state of each layer that has been searched.
+    /// The path found so far, backward from `end`: one state for each move.
     #[serde(rename = "way")]
     reversed_path: StoredKeys,
+    /// Where moves have costs: the layers that this path has skipped, and the parents of its last layer
+    /// that have no predecessor.
+    #[serde(default)]
+    skipped_layers: usize,
+    #[serde(default)]
+    tried_parents: usize,
     cursor: PassCursor,
     /// The predecessor, if any, that this process has found in the next layer, while other
     /// processes still search.
@@ -31,34 +36,43 @@ impl PathReconstruction {
         Self {
             end,
             reversed_path: StoredKeys::default(),
+            skipped_layers: 0,
+            tried_parents: 0,
             cursor: PassCursor::default(),
             found: None,
         }
     }
 
-    /// A path of single states: one from each of `layers`, and then `end`. If `is_goal`, then `end`
+    /// A path of single states from a start to `end`, which is in the layer `last` of the search. If `is_goal`, then `end`
     /// is a goal, and the heuristic prunes the expansions.
     pub(super) fn path<K: Key>(
         &mut self,
         context: PassContext<K>,
         space: &dyn Space<Key = K>,
         codecs: &mut [Codec],
-        layers: KeptLayers,
+        (search, last): (&SortedState, usize),
         is_goal: bool,
     ) -> JointlyPausable<Vec<K>> {
         let payload = context.payload;
         let mut reader = SetReader::new(payload);
-        let resumed_at = self.reversed_path.iter::<K>().len();
-        for moves in resumed_at..layers.count() {
+        let no_predecessor =
+            || Error::Inconsistent("a state has no predecessor in the layers before".into());
+        for attempt in 0.. {
+            let moves = self.reversed_path.iter::<K>().len();
+            let number @ 1.. = last.saturating_sub(moves.saturating_add(self.skipped_layers)) else {
+                break;
+            };
             // A pass over a small layer never pauses by itself.
-            context.peers.pause_if_any(moves > resumed_at && context.progress.is_due())?;
-            let (layer, moves) = (layers.get(layers.count() - 1 - moves)?, moves as u32);
+            context.peers.pause_if_any(attempt > 0 && context.progress.is_due())?;
+            let parents = search.parents(number, space.move_costs());
+            let parent = *parents.get(self.tried_parents).ok_or_else(no_predecessor)?;
+            let (layer, moves) = (search.kept().get(parent.layer)?, moves as u32);
             let target: K = self.reversed_path.iter().next_back().unwrap_or(self.end.get());
             let leads_there = |records: &[K]| {
                 let mut successors = Vec::new();
                 // The target is `moves` away from the goal, so an admissible heuristic never prunes
                 // it.
-                space.expand(records, is_goal.then_some(moves), &mut successors);
+                space.expand_by(parent.cost, records, is_goal.then_some(moves), &mut successors);
                 successors.iter().any(|&next| next & (target | !payload) == target)
             };
             let first_of = |states: Vec<K>| states.into_iter().find(|&state| leads_there(&[state]));
@@ -82,9 +96,12 @@ impl PathReconstruction {
             })?;
             let found =
                 context.peers.all_gather(own)?.concat().iter().map(StoredKey::get::<K>).min();
-            let no_predecessor =
-                || Error::Inconsistent("a state has no predecessor in the layer before".into());
-            self.reversed_path.push(found.ok_or_else(no_predecessor)?);
+            self.tried_parents += 1;
+            if let Some(found) = found {
+                self.reversed_path.push(found);
+                self.skipped_layers += number - 1 - parent.layer;
+                self.tried_parents = 0;
+            }
         }
         Ok(self.reversed_path.iter().rev().chain([self.end.get()]).collect())
     }

@@ -2,6 +2,7 @@
 //! finishing. Each may pause, and does nothing if it is already complete.
 
 use strata_cluster::{JointlyPausable, Pausable};
+use strata_core::error::Result;
 use strata_core::space::{Graph, Key, Tally};
 
 use super::archive::{KeptLayers, PACK_LAYERS};
@@ -27,7 +28,7 @@ impl<K: Key> SortedEngine<'_, K> {
         let budget = self.budget;
         let context = self.context(progress, &budget);
         self.state.key_count = None;
-        if self.is_past_bound(self.state.depth) {
+        if self.is_past_bound(self.state.next_depth()) {
             return Ok(Layer::default());
         }
         let max_distance = self.max_distance(self.state.depth);
@@ -38,7 +39,7 @@ impl<K: Key> SortedEngine<'_, K> {
     }
 
     /// True if no state at `depth` can lead to a solution below the cost bound.
-    fn is_past_bound(&self, depth: u32) -> bool {
+    pub(super) fn is_past_bound(&self, depth: u32) -> bool {
         self.task.cost_bound.is_some_and(|bound| depth >= bound)
     }
 
@@ -47,13 +48,23 @@ impl<K: Key> SortedEngine<'_, K> {
         self.task.cost_bound?.checked_sub(depth.saturating_add(1))
     }
 
-    /// Generates the starts, or the successors of the last layer.
+    /// Generates the starts, or the successors of the layer's parents.
     fn expand(&mut self, context: PassContext<K>, max_distance: Option<u32>) -> Pausable<()> {
-        let LayerStage::Expanding(cursor) = &mut self.state.stage else { return Ok(()) };
-        if let Some(layer) = self.state.layers.last() {
+        let parents = self.state.parents(self.state.kept().count(), self.space.move_costs());
+        let SortedState {
+            archive, layers, expanded_parents, stage: LayerStage::Expanding(cursor), ..
+        } = &mut self.state
+        else {
+            return Ok(());
+        };
+        for parent in parents.iter().skip(*expanded_parents) {
+            let layer = KeptLayers { archive, recent: layers }.get(parent.layer)?;
             let workers = (&mut self.codecs[..], &mut self.sort_buffers[..]);
-            expand::expand(context, &*self.space, layer, max_distance, cursor, workers)?;
-        } else {
+            expand::expand(context, &*self.space, (&layer, parent.cost), max_distance, cursor, workers)?;
+            *expanded_parents += 1;
+        }
+        *expanded_parents = 0;
+        if layers.is_empty() {
             let mut starts = self.space.starts();
             self.space.prune(&mut starts, max_distance);
             self.sort_buffers[0].add(&starts, context, &mut self.codecs[0].encoder)?;
@@ -66,7 +77,8 @@ impl<K: Key> SortedEngine<'_, K> {
                 inbox: vec![RecordSet::default(); count],
             },
         };
-        self.state.is_sampling = self.task.last_depth == Some(self.state.depth);
+        self.state.is_sampling =
+            self.task.last_depth == Some(self.state.depth) && self.state.costs.is_none();
         Ok(())
     }
 
@@ -118,30 +130,44 @@ impl<K: Key> SortedEngine<'_, K> {
     /// Delayed duplicate detection: merges the sorted successors, subtracts the earlier layers, and
     /// writes the new layer.
     fn detect_duplicates(&mut self, context: PassContext<K>) -> Pausable<()> {
-        let is_sampling = self.state.is_sampling;
+        let (is_sampling, keeps_seen) = (self.state.is_sampling, self.keeps_seen());
         let SortedState {
             layers,
             seen,
             spills,
+            costs,
             stage: LayerStage::DetectingDuplicates(cursor),
             ..
         } = &mut self.state
         else {
             return Ok(());
         };
+        if let Some(costs) = costs
+            && self.space.graph() != Graph::Directed
+        {
+            // A duplicate lies at most a move and its undoing below the layer. Once the seen sets reach
+            // back so far, those before them can go.
+            let reach = self.space.move_costs().last().map_or(1, |&dearest| (2 * dearest).max(1));
+            if costs.seen_since + reach <= costs.cost {
+                seen.reduce(context, &mut self.codecs, 1)?;
+                (costs.older_seen, costs.seen_since) =
+                    (seen.sets.pop().unwrap_or_default(), costs.cost);
+            }
+        }
         seen.reduce(context, &mut self.codecs, self.budget.fan_in / 2)?;
         let last = |back: usize| layers.len().saturating_sub(back);
         let oldest = last(if self.space.payload().is_frontier_search() { 1 } else { 2 });
-        let earlier = match self.space.graph() {
-            Graph::Reversible => &layers[oldest..],
+        let mut minus = on_disk(match self.space.graph() {
+            _ if keeps_seen => &seen.sets[..],
             Graph::Bipartite => &layers[oldest..last(1)],
-            _ => &seen.sets[..],
-        };
-        spills.reduce(context, &mut self.codecs, self.budget.fan_in - earlier.len())?;
+            _ => &layers[oldest..],
+        });
+        minus.extend(costs.iter().map(|costs| Source::Disk(&costs.older_seen)));
+        spills.reduce(context, &mut self.codecs, self.budget.fan_in - minus.len())?;
         let mut plus = expand::sorted(&mut self.sort_buffers, context.payload)?;
         plus.extend(on_disk(&spills.sets));
 
-        let (space, seeks_goal, minus) = (&*self.space, self.task.seeks_goal, on_disk(earlier));
+        let (space, seeks_goal) = (&*self.space, self.task.seeks_goal);
         let successor_bytes = plus.iter().map(Source::records).sum::<u64>() * size_of::<K>() as u64;
         let is_small = if seeks_goal {
             successor_bytes <= SMALL_LAYER_BYTES
@@ -169,7 +195,7 @@ impl<K: Key> SortedEngine<'_, K> {
             })?;
         *spills = SortedRuns::default();
         self.sort_buffers.iter_mut().for_each(SortBuffer::clear);
-        if self.space.graph() == Graph::Directed && found.is_none() && !is_sampling {
+        if keeps_seen && found.is_none() && !is_sampling {
             self.add_to_seen(&layer);
         }
         self.state.stage =
@@ -177,11 +203,17 @@ impl<K: Key> SortedEngine<'_, K> {
         Ok(())
     }
 
+    /// Whether duplicates are found in the seen sets, and not in the last layers.
+    fn keeps_seen(&self) -> bool {
+        self.space.graph() == Graph::Directed || self.state.costs.is_some()
+    }
+
     /// Adds a new layer to the seen sets. It schedules a merge of the layer with the newest sets,
     /// up to the first set that is much larger, which keeps the sets few. That merge also drops
     /// *expired* states: those that the cost bound would prune at any later depth.
     fn add_to_seen(&mut self, layer: &RecordSet) {
-        if self.is_past_bound(self.state.depth + 1) {
+        let is_last = self.state.costs.is_none() && self.is_past_bound(self.state.depth + 1);
+        if is_last || layer.buckets.is_empty() && !self.prunes() {
             return;
         }
         let can_expire = self.prunes();
@@ -208,13 +240,8 @@ impl<K: Key> SortedEngine<'_, K> {
     fn finish_layer(&mut self, context: PassContext<K>) -> JointlyPausable<Layer> {
         let (space, max_distance) = (&*self.space, self.max_distance(self.state.depth + 1));
         let kind = if self.prunes() { BlockKind::Transient } else { BlockKind::Layer };
-        let SortedState {
-            archive,
-            layers,
-            seen,
-            stage: LayerStage::Finishing { layer, tally, goal, reconstruction },
-            ..
-        } = &mut self.state
+        let SortedState { seen, stage: LayerStage::Finishing { tally, goal, reconstruction, .. }, .. } =
+            &mut self.state
         else {
             unreachable!("the other stages lead to this one");
         };
@@ -233,29 +260,61 @@ impl<K: Key> SortedEngine<'_, K> {
                 .min_by_key(StoredKey::get::<K>)
                 .map(PathReconstruction::to);
         }
-        let earlier = KeptLayers { archive, recent: layers };
-        let path = reconstruction.as_mut().map(|reconstruction| {
-            reconstruction.path(context, space, &mut self.codecs, earlier, true)
-        });
-        let path = path.transpose()?;
+        let path = self.path_to_goal(context)?;
 
-        self.is_exhausted = tally.states == 0;
-        let needed = if space.payload().is_frontier_search() && !self.is_exhausted { 1 } else { 2 };
-        layers.push(std::mem::take(layer));
-        if !self.task.needs_all_layers() {
-            let mut passed = layers.drain(..layers.len().saturating_sub(needed));
-            passed.try_for_each(|layer| layer.delete(self.codecs.len()))?;
+        let LayerStage::Finishing { layer, .. } = std::mem::take(&mut self.state.stage) else {
+            unreachable!("the stage is as before");
+        };
+        if tally.states > 0 || self.state.costs.is_none() {
+            self.state.layers.push(layer);
+            self.state.depth += 1;
+            match &mut self.state.costs {
+                Some(costs) => costs.of_layers.push(costs.cost),
+                None => {
+                    self.is_exhausted = tally.states == 0;
+                    let is_alone = self.space.payload().is_frontier_search()
+                        && !self.is_exhausted
+                        && !self.task.needs_all_layers();
+                    self.retire_layers(if is_alone { 1 } else { 2 })?;
+                }
+            }
         }
-        // The last two layers are still read by the next, and a count of keys reads all at once.
-        while layers.len() >= PACK_LAYERS + 2 && !self.task.count_keys {
-            archive.push(&layers[..PACK_LAYERS], context.run)?;
-            layers.drain(..PACK_LAYERS);
-        }
-        (self.state.stage, self.state.depth) = (LayerStage::default(), self.state.depth + 1);
         Ok(Layer {
             tally,
             solution: path.map(|path| self.solution(None, &path)).transpose()?,
             hardest: None,
         })
+    }
+
+    /// Completes the reconstruction of the path to the layer's goal, if it has one.
+    fn path_to_goal(&mut self, context: PassContext<K>) -> JointlyPausable<Option<Vec<K>>> {
+        let under_way = |stage: &mut LayerStage, new| match stage {
+            LayerStage::Finishing { reconstruction, .. } => std::mem::replace(reconstruction, new),
+            _ => None,
+        };
+        let Some(mut reconstruction) = under_way(&mut self.state.stage, None) else {
+            return Ok(None);
+        };
+        let end = (&self.state, self.state.kept().count());
+        let path = reconstruction.path(context, &*self.space, &mut self.codecs, end, true);
+        under_way(&mut self.state.stage, Some(reconstruction));
+        path.map(Some)
+    }
+
+    /// Deletes all but the last layers, which are `needed` for the next. If the task needs all, it
+    /// archives them instead.
+    pub(super) fn retire_layers(&mut self, needed: usize) -> Result<()> {
+        let SortedState { archive, layers, costs, .. } = &mut self.state;
+        if !self.task.needs_all_layers() {
+            let passed = layers.len().saturating_sub(needed);
+            costs.iter_mut().for_each(|costs| drop(costs.of_layers.drain(..passed)));
+            layers.drain(..passed).try_for_each(|layer| layer.delete(self.codecs.len()))?;
+        }
+        // A count of keys reads all layers at once.
+        while layers.len() >= PACK_LAYERS + needed && !self.task.count_keys {
+            archive.push(&layers[..PACK_LAYERS], self.site.run)?;
+            layers.drain(..PACK_LAYERS);
+        }
+        Ok(())
     }
 }

@@ -1,12 +1,15 @@
 //! The whole state of a sorted search, except for its sort buffers. It is also the checkpoint.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use strata_core::error::{Error, Result};
-use strata_core::space::{Key, Space, Tally};
+use strata_core::space::{Key, MAX_COST, Space, Tally};
 use strata_store::Files;
 
 use super::archive::{Archive, KeptLayers};
 use super::bucket::Bucket;
+use super::costs::{self, CostState, Parent};
 use super::cursor::PassCursor;
 use super::keys::StoredKey;
 use super::marking::Marking;
@@ -33,6 +36,12 @@ pub struct SortedState {
     /// The successors of the last layer, as sorted runs on disk.
     pub(super) spills: SortedRuns,
     pub(super) stage: LayerStage,
+    /// How many parents of the next layer have been expanded.
+    #[serde(default)]
+    pub(super) expanded_parents: usize,
+    /// Present if the moves have costs. `depth` then only counts the layers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) costs: Option<CostState>,
     /// Whether the layer in duplicate detection is the final one, so that only its first states are
     /// written.
     pub(super) is_sampling: bool,
@@ -100,7 +109,12 @@ fn keys_crc32<K: Key>(space: &dyn Space<Key = K>) -> u32 {
 impl SortedState {
     /// The state before the first layer.
     pub(super) fn new<K: Key>(space: &dyn Space<Key = K>) -> Self {
-        Self { key_bytes: size_of::<K>(), keys_crc32: keys_crc32(space), ..Self::default() }
+        Self {
+            key_bytes: size_of::<K>(),
+            keys_crc32: keys_crc32(space),
+            costs: space.capabilities().costs.map(|_| CostState::default()),
+            ..Self::default()
+        }
     }
 
     /// Checks that this is a search of `space`, and finds its files.
@@ -112,12 +126,47 @@ impl SortedState {
         if (self.key_bytes, self.keys_crc32) != (size_of::<K>(), keys_crc32(space)) {
             return Err(files.bad_manifest("its keys do not match how the puzzle packs its states"));
         }
+        let are_sound = |costs: &CostState| {
+            costs.of_layers.len() == self.kept().count()
+                && costs.of_layers.iter().chain([&costs.cost]).is_sorted()
+                && costs.cost.max(costs.seen_since) <= u32::MAX - 2 * MAX_COST
+        };
+        if self.costs.as_ref().map(are_sound) != space.capabilities().costs.map(|_| true) {
+            return Err(files.bad_manifest("its costs do not match its layers"));
+        }
         self.buckets().try_for_each(|bucket| bucket.attach(files))?;
         self.archive.attach(files)
     }
 
     pub fn layers_found(&self) -> u64 {
-        self.depth.into()
+        self.costs.as_ref().map_or(self.depth, |costs| costs.rows).into()
+    }
+
+    /// The depth of the next layer's states, which is their cost if the moves have costs.
+    pub(super) fn next_depth(&self) -> u32 {
+        self.costs.as_ref().map_or(self.depth, |costs| costs.cost)
+    }
+
+    /// The parents of the kept layer of that `number`, or of the next one.
+    pub(super) fn parents(&self, number: usize, move_costs: &[u32]) -> Vec<Parent> {
+        let Some(CostState { of_layers, cost, .. }) = &self.costs else {
+            return Vec::from_iter(number.checked_sub(1).map(|layer| Parent { layer, cost: None }));
+        };
+        costs::parents(&of_layers[..number], *of_layers.get(number).unwrap_or(cost), move_costs)
+    }
+
+    /// The numbers of the layers whose states have a depth within `depths`, if all layers are kept.
+    pub(super) fn layers_at(&self, depths: Range<u32>) -> Range<usize> {
+        let first_at = |depth: u32| match &self.costs {
+            Some(costs) => costs::layers_of(&costs.of_layers, depth.min(costs.rows)).start,
+            None => depth as usize,
+        };
+        first_at(depths.start)..first_at(depths.end)
+    }
+
+    /// The depth of the states of a layer, if all layers are kept.
+    pub(super) fn depth_of(&self, layer: usize) -> u32 {
+        self.costs.as_ref().map_or(layer as u32, |costs| costs.of_layers[layer])
     }
 
     pub(super) fn kept(&self) -> KeptLayers<'_> {
@@ -144,6 +193,7 @@ impl SortedState {
             .chain(next)
             .chain(runs)
             .chain(marked)
+            .chain(self.costs.iter_mut().map(|costs| &mut costs.older_seen))
             .flat_map(|set| &mut set.buckets)
     }
 

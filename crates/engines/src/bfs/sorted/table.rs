@@ -9,7 +9,6 @@ use strata_store::Files;
 
 use super::SortedState;
 use super::lookup::{SetReader, TakeRecords};
-use super::set::RecordSet;
 
 /// The fewest states that are worth a thread.
 const TASK_STATES: usize = 1 << 12;
@@ -23,14 +22,10 @@ impl SortedTable {
         files: &Files,
     ) -> Result<Self> {
         state.attach(space, files)?;
-        if state.kept().count() as u64 != state.layers_found() {
+        if state.kept().count() != state.depth as usize {
             return Err(files.bad_manifest("it lacks some of its layers"));
         }
         Ok(Self(state))
-    }
-
-    fn layer(&self, depth: u32) -> Result<RecordSet> {
-        self.0.kept().get(depth as usize)
     }
 
     /// The depth of each of some single `states` of `space`, if it is among those `wanted`.
@@ -47,12 +42,13 @@ impl SortedTable {
         let found = threads::map(threads, order.chunks(task_states), |places| {
             let (mut left, mut found) = (places.to_vec(), Vec::new());
             let mut reader = SetReader::new(space.payload_mask());
-            for depth in wanted.clone().rev() {
+            for layer in self.0.layers_at(wanted.clone()).rev() {
                 if left.is_empty() {
                     break;
                 }
                 let keys: Vec<K> = left.iter().map(|&at| states[at]).collect();
-                let mut is_there = reader.contains(&self.layer(depth)?, &keys)?.into_iter();
+                let mut is_there = reader.contains(&self.0.kept().get(layer)?, &keys)?.into_iter();
+                let depth = self.0.depth_of(layer);
                 found.extend(
                     left.extract_if(.., |_| is_there.next() == Some(true)).map(|at| (at, depth)),
                 );
@@ -64,13 +60,19 @@ impl SortedTable {
         Ok(depths)
     }
 
-    /// Hands `take` the records of a layer. Returns whether it wanted them all.
+    /// Hands `take` the records of one depth. Returns whether it wanted them all.
     pub fn for_each_block<K: Key>(
         &self,
         space: &dyn Space<Key = K>,
         depth: u32,
         take: &mut TakeRecords<K>,
     ) -> Result<bool> {
-        SetReader::new(space.payload_mask()).for_each_block(&self.layer(depth)?, take)
+        let mut reader = SetReader::new(space.payload_mask());
+        for layer in self.0.layers_at(depth..depth + 1) {
+            if !reader.for_each_block(&self.0.kept().get(layer)?, take)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
