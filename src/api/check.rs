@@ -55,7 +55,7 @@ impl Check {
             Err(Failure::Rejected(reason)) => return Ok(Checked::Rejected(reason)),
             Err(Failure::Newer(format)) => {
                 invalid!(
-                    "{name} has format {format}, and this Strata reads format 1; upgrade Strata"
+                    "{name} has format {format}, and this Strata reads formats 1 and 2; upgrade Strata"
                 )
             }
             Err(Failure::Memory(bytes)) => {

@@ -34,6 +34,10 @@ const fn sokoban_file(example: &'static str, about: &'static str) -> CatalogueEn
     }
 }
 
+fn open_psvn(_: Option<&str>, given: Definition) -> Result<Box<dyn Instance>> {
+    strata_rules::open_psvn(given, strata_permutation::open_permutations)
+}
+
 #[rustfmt::skip]
 pub const ENTRIES: &[CatalogueEntry] = &[
     entry("tiles:3x4", strata_tiles::open, "Sliding tiles, rows by columns"),
@@ -95,6 +99,8 @@ pub const ENTRIES: &[CatalogueEntry] = &[
     entry("FILE.gap", strata_permutation::open_gap, "Generators in the cycle notation of GAP"),
     entry("FILE.g", strata_permutation::open_gap, "The same"),
     entry("FILE.matrices", strata_matrices::open_file, "Generators as matrices, modulo m or over the integers"),
+    entry("FILE.sas", strata_rules::open_sas, "A planning task, as the translator of Fast Downward writes it"),
+    entry("FILE.psvn", open_psvn, "Rules over a vector of variables, in PSVN"),
     entry("FILE.blocks", blocks::open_file, "Sliding blocks of any shape"),
     CatalogueEntry { split: Some(blocks::rush_hour_levels), ..entry("FILE.rush", blocks::open_rush_hour, "Rush Hour boards, each on one line or drawn") },
     entry("FILE.pegs", pegs::open_file, "A board of peg solitaire"),

@@ -38,16 +38,29 @@ const LAYER_COST: usize = 1024;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The search that the layers are said to be.
+#[derive(Clone, Copy)]
+pub struct Bounded<'a> {
+    pub starts: &'a [Vec<u16>],
+    pub bound: Option<u32>,
+    pub layer_costs: &'a [u32],
+}
+
 /// Returns the number of states in the layers. `means.memory` is for this check alone.
 pub fn check(
     certificate: &Certificate,
     rules: &dyn Rules,
-    starts: &[Vec<u16>],
-    bound: Option<u32>,
+    search: Bounded,
     means: CheckOptions,
 ) -> Checked<u64> {
     let (bits, payload) = rules.key_bits();
     require(bits <= 64 * certificate.key_words && payload < 64, "its keys are too narrow")?;
+    let costs = search.layer_costs;
+    let are_ascending = costs.is_sorted() && costs.first().is_none_or(|&first| first == 0);
+    require(
+        costs.len() == certificate.layers() && are_ascending,
+        "the costs of its layers are out of order",
+    )?;
     let check = match certificate.key_words {
         1 => check_with::<1>,
         2 => check_with::<2>,
@@ -57,14 +70,13 @@ pub fn check(
         160 => check_with::<160>,
         _ => return Err(Failure::Rejected("its keys have an unknown width".into())),
     };
-    check(certificate, rules, starts, bound, means)
+    check(certificate, rules, search, means)
 }
 
 fn check_with<const N: usize>(
     certificate: &Certificate,
     rules: &dyn Rules,
-    starts: &[Vec<u16>],
-    bound: Option<u32>,
+    search: Bounded,
     means: CheckOptions,
 ) -> Checked<u64> {
     let limited = |bytes: usize| bytes.clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
@@ -82,10 +94,11 @@ fn check_with<const N: usize>(
         Ok(Mutex::new(Worker::<N> {
             certificate,
             rules,
-            bound,
+            search,
             is_cancelled: means.is_cancelled,
             backlog: &backlog,
             lookup: Lookup::new(certificate, rules.key_bits().1)?,
+            cost: 0,
             depth: 0,
             wanted: Vec::with_capacity(buffer_bytes / size_of::<[u64; N]>()),
             cache: HeuristicCache::default(),
@@ -94,13 +107,19 @@ fn check_with<const N: usize>(
     let workers: Vec<_> = (0..threads).map(new_worker).collect::<Checked<_>>()?;
     let worker = |number: usize| workers[number].lock().expect("a check does not panic");
 
-    starts.iter().try_for_each(|start| worker(0).add(start))?;
+    worker(0).begin(0);
+    search.starts.iter().try_for_each(|start| worker(0).add(start))?;
     worker(0).flush()?;
-    let (mut states, mut reported) = (0, Instant::now());
+    let (costs, mut states, mut reported) = (rules.costs(), 0, Instant::now());
+    require(!costs.is_empty(), "its moves have no costs")?;
     for depth in 0..layers {
         let layer = certificate.layer(depth);
         let parts: Vec<_> = layer.chunks(layer.len().div_ceil(threads)).collect();
-        let counts = on_threads(parts.len(), |part| worker(part).expand(depth, parts[part]))?;
+        let expand = |part: usize| {
+            let expand_at = |_, &cost: &u32| worker(part).expand(depth, cost, parts[part]);
+            costs.iter().try_fold(0, expand_at)
+        };
+        let counts = on_threads(parts.len(), expand)?;
         states += counts.iter().sum::<u64>();
         if reported.elapsed() >= PROGRESS_INTERVAL {
             (means.say)(&format!("layer {depth} of {layers}: {states} states so far"));
@@ -114,11 +133,13 @@ fn check_with<const N: usize>(
 struct Worker<'a, const N: usize> {
     certificate: &'a Certificate,
     rules: &'a dyn Rules,
-    bound: Option<u32>,
+    search: Bounded<'a>,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     backlog: &'a Mutex<Vec<Claim<N>>>,
     lookup: Lookup<'a, N>,
-    /// The depth at which the states of `wanted` are generated. Each must be in a layer no deeper.
+    /// The cost at which the states of `wanted` are generated, and the last layer of no greater cost. Each
+    /// must be in a layer no deeper.
+    cost: u64,
     depth: usize,
     /// The keys that are still to be looked up. Like the backlog, this buffer is emptied when it
     /// reaches its capacity, and never grows.
@@ -127,9 +148,15 @@ struct Worker<'a, const N: usize> {
 }
 
 impl<const N: usize> Worker<'_, N> {
-    /// Expands all states of `blocks`, and returns the number of those states.
-    fn expand(&mut self, depth: usize, blocks: &[Block]) -> Checked<u64> {
-        self.depth = depth + 1;
+    /// The states that follow are generated at this `cost`.
+    fn begin(&mut self, cost: u64) {
+        let within = self.search.layer_costs.partition_point(|&own| u64::from(own) <= cost);
+        (self.cost, self.depth) = (cost, within.saturating_sub(1));
+    }
+
+    /// Expands all states of `blocks` by the moves of one `cost`, and returns the number of those states.
+    fn expand(&mut self, depth: usize, cost: u32, blocks: &[Block]) -> Checked<u64> {
+        self.begin(u64::from(self.search.layer_costs[depth]) + u64::from(cost));
         let (rules, mut keys, mut states, mut result) = (self.rules, Vec::new(), 0, Ok(()));
         for &block in blocks {
             if (self.is_cancelled)() {
@@ -144,7 +171,7 @@ impl<const N: usize> Worker<'_, N> {
                     } else if rules.is_goal(state) {
                         result = require(false, "a layer holds a goal");
                     } else {
-                        rules.moves(state, &mut |_, next| {
+                        rules.moves_at(cost, state, &mut |_, next| {
                             if result.is_ok() {
                                 result = self.add(next);
                             }
@@ -161,7 +188,10 @@ impl<const N: usize> Worker<'_, N> {
     fn add(&mut self, state: &[u16]) -> Checked {
         let estimate = self.rules.heuristic(state, &mut self.cache);
         if estimate == NEVER
-            || self.bound.is_some_and(|bound| self.depth + estimate as usize >= bound as usize)
+            || self
+                .search
+                .bound
+                .is_some_and(|bound| self.cost + u64::from(estimate) >= bound.into())
         {
             return Ok(());
         }
@@ -174,7 +204,7 @@ impl<const N: usize> Worker<'_, N> {
     fn missing(&self, depth: usize, state: &[u16]) -> Failure {
         let state = self.rules.draw(state);
         Failure::Rejected(format!(
-            "a state at depth {depth} is neither pruned nor in a layer up to that depth: {state}"
+            "a state is neither pruned nor in a layer up to depth {depth}: {state}"
         ))
     }
 

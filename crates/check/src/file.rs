@@ -87,7 +87,7 @@ impl Certificate {
 
         let end = version.0.saturating_sub(4);
         check_checksum(&file, end)?;
-        if let Some(newer) = format.filter(|&format| format != 1) {
+        if let Some(newer) = format.filter(|format| !(1..=2).contains(format)) {
             return Err(Failure::Newer(newer));
         }
 

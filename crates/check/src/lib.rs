@@ -12,6 +12,7 @@ mod keys;
 mod lookup;
 mod permutation;
 mod published;
+mod rules;
 mod sokoban;
 mod tiles;
 mod words;
@@ -59,6 +60,8 @@ struct Header {
     solution: Option<(usize, Words)>,
     /// True if unsolvability is proved by an invariant instead of by layers.
     by_invariant: bool,
+    /// The cost of each layer. Without this, it is the layer's number.
+    layer_costs: Option<Vec<u32>>,
     key_words: usize,
     table_bytes: Vec<usize>,
 }
@@ -68,6 +71,7 @@ struct Header {
 enum Kind {
     Crystal(crystal::Level),
     Permutation(permutation::Definition),
+    Rules(rules::Task),
     Sokoban(sokoban::Level),
     Tiles(tiles::Board),
 }
@@ -90,6 +94,14 @@ trait Rules: Sync {
     fn is_goal(&self, state: &[u16]) -> bool;
     /// Calls `visit` with the name and the result of each move of cost 1.
     fn moves(&self, state: &[u16], visit: &mut dyn FnMut(&str, &[u16]));
+    /// The distinct costs of the moves.
+    fn costs(&self) -> Vec<u32> {
+        vec![1]
+    }
+    /// Like `moves`, for those of one of the `costs`.
+    fn moves_at(&self, _cost: u32, state: &[u16], visit: &mut dyn FnMut(&str, &[u16])) {
+        self.moves(state, visit);
+    }
     /// An admissible heuristic: a lower bound on the distance to a goal.
     fn heuristic(&self, state: &[u16], cache: &mut HeuristicCache) -> u32;
 
@@ -164,13 +176,14 @@ pub struct CheckOptions<'a> {
 
 pub fn check(path: &Path, means: CheckOptions) -> Checked<Established> {
     let (certificate, header) = Certificate::open(path)?;
-    let Header { name, puzzle, starts, bound, solution, by_invariant, .. } = header;
+    let Header { name, puzzle, starts, bound, solution, by_invariant, layer_costs, .. } = header;
     let first = starts.first().ok_or(Failure::Rejected("it has no start".into()))?;
 
     // The solution is in memory twice: as it was read, and as it is reported.
     let held = certificate.index_bytes()
         + solution.as_ref().map_or(0, |(_, words)| 2 * words.bytes())
-        + if let Kind::Sokoban(level) = &puzzle { level.bytes() } else { 0 };
+        + if let Kind::Sokoban(level) = &puzzle { level.bytes() } else { 0 }
+        + if let Kind::Rules(task) = &puzzle { task.bytes() } else { 0 };
     let needed = held + closure::MIN_BYTES;
     if !by_invariant && means.memory < needed {
         return Err(Failure::Memory(needed));
@@ -180,6 +193,7 @@ pub fn check(path: &Path, means: CheckOptions) -> Checked<Established> {
     let rules: Box<dyn Rules> = match puzzle {
         Kind::Crystal(level) => Box::new(level.rules(first, certificate.tables())?),
         Kind::Permutation(puzzle) => Box::new(puzzle.rules()?),
+        Kind::Rules(task) => Box::new(task.rules()?),
         Kind::Sokoban(level) => Box::new(level.rules(first)?),
         Kind::Tiles(board) => Box::new(board.rules(certificate.tables())?),
     };
@@ -190,7 +204,7 @@ pub fn check(path: &Path, means: CheckOptions) -> Checked<Established> {
     if let Some((start, words)) = &solution {
         let start = starts.get(*start).map(|start| (start.clone(), 0));
         let step = |(state, cost): (Vec<u16>, u32), word: &str| {
-            rules.play(&state, word).map(|(next, more)| (next, cost + more))
+            rules.play(&state, word).and_then(|(next, more)| Some((next, cost.checked_add(more)?)))
         };
         let end = start.and_then(|start| words.iter().try_fold(start, step));
         require(
@@ -201,7 +215,10 @@ pub fn check(path: &Path, means: CheckOptions) -> Checked<Established> {
     }
 
     let (puzzle, unit) = rules.describe();
+    let has_costs = rules.costs().iter().any(|&cost| cost != 1);
     let mut claim = match (bound, &solution) {
+        (Some(bound), Some(_)) if has_costs => format!("This solution of cost {bound} is optimal."),
+        (Some(bound), None) if has_costs => format!("No solution costs less than {bound}."),
         (Some(bound), Some(_)) => format!("This solution of {bound} {unit} is optimal."),
         (Some(bound), None) => format!("No solution is shorter than {bound} {unit}."),
         (None, _) => "There is no solution.".to_owned(),
@@ -211,7 +228,9 @@ pub fn check(path: &Path, means: CheckOptions) -> Checked<Established> {
         let reasons: Option<Vec<_>> = starts.iter().map(|start| rules.invariant(start)).collect();
         claim += reasons.ok_or(Failure::Rejected("no invariant rules a solution out".into()))?[0];
     } else {
-        states = closure::check(&certificate, &*rules, &starts, bound, means)?;
+        let layer_costs = layer_costs.unwrap_or_else(|| (0..certificate.layers() as u32).collect());
+        let claim = closure::Bounded { starts: &starts, bound, layer_costs: &layer_costs };
+        states = closure::check(&certificate, &*rules, claim, means)?;
         (means.say)("checking the tables, if any");
         rules.check_tables(means.threads)?;
     }

@@ -128,7 +128,9 @@ impl Definition {
         line.extend(self.metric.as_ref().map(|metric| format!(", metric {metric}")));
         line.extend((!self.moves.is_empty()).then(|| format!(", moves {}", self.moves.join(","))));
         line.extend(self.no_inverses.then_some(", no inverses"));
-        for (name, list) in [("costs", &self.costs), ("without", &self.omit), ("cosets of", &self.subgroup)] {
+        for (name, list) in
+            [("costs", &self.costs), ("without", &self.omit), ("cosets of", &self.subgroup)]
+        {
             line.extend((!list.is_empty()).then(|| format!(", {name} {}", list.join(","))));
         }
         line.extend(self.to_goal.then_some(", distances to the goals"));
@@ -170,10 +172,7 @@ impl Definition {
     pub fn refuse_generators(&self) -> Result<()> {
         self.refuse_groups()?;
         if self.no_inverses || !self.moves.is_empty() {
-            refuse!(
-                "`moves()` and `no_inverses()` do not apply to {}",
-                self.name
-            );
+            refuse!("`moves()` and `no_inverses()` do not apply to {}", self.name);
         }
         Ok(())
     }

@@ -61,7 +61,9 @@ impl Ring {
             // A division of 64 bits is several times as fast.
             (Self::Modulo(modulus), Ok(small)) => Some(small.rem_euclid(modulus)),
             (Self::Modulo(modulus), Err(_)) => Some(number.rem_euclid(modulus.into()) as i64),
-            (Self::Integers { .. }, small) => small.ok().filter(|small| self.entries().contains(small)),
+            (Self::Integers { .. }, small) => {
+                small.ok().filter(|small| self.entries().contains(small))
+            }
         }
     }
 

@@ -79,7 +79,8 @@ impl<K: Key> Entries<K> {
         has_overflowed: Arc<AtomicBool>,
     ) -> Self {
         let rows = moves.iter().chain(inverses.unwrap_or_default()).flatten();
-        let weight = |row: &Vec<i64>| row.iter().map(|factor| i128::from(factor.abs())).sum::<i128>();
+        let weight =
+            |row: &Vec<i64>| row.iter().map(|factor| i128::from(factor.abs())).sum::<i128>();
         let mut this = Self {
             bits: group.ring.bits(),
             least: *group.ring.entries().start(),
@@ -270,7 +271,10 @@ impl<K: Key> Moves for Entries<K> {
         let (mut key, mut entries) = (K::zeroed(), state.concat());
         for (place, &entry) in (0..).zip(&self.varying) {
             let value = std::mem::replace(&mut entries[entry], self.example[entry]);
-            key.or_bits((self.group.ring.entry(value.into())? - self.least) as u64, place * self.bits);
+            key.or_bits(
+                (self.group.ring.entry(value.into())? - self.least) as u64,
+                place * self.bits,
+            );
         }
         (entries == self.example).then_some(key)
     }

@@ -27,7 +27,9 @@ fn rows(line: &str) -> impl Iterator<Item = Vec<&str>> {
 
 fn entries(row: &[&str], ring: Ring) -> Result<Vec<i64>, String> {
     let entry = |word: &&str| match word.replace('−', "-").parse::<i128>() {
-        Ok(number) => ring.entry(number).ok_or(format!("{word} has more than {} bits", ring.bits())),
+        Ok(number) => {
+            ring.entry(number).ok_or(format!("{word} has more than {} bits", ring.bits()))
+        }
         Err(_) => Err(format!("{word:?} is no whole number")),
     };
     row.iter().map(entry).collect()
@@ -71,17 +73,29 @@ pub fn read(text: &str) -> Result<Generators, (usize, String)> {
             let keyword = word.to_lowercase();
             let is_modulus = ["mod", "modulo", "modulus"].contains(&&*keyword);
             // A matrix may be named `bits`.
-            if is_modulus || keyword == "bits" && numbers.trim_end_matches(';').parse::<i64>().is_ok() {
+            if is_modulus
+                || keyword == "bits" && numbers.trim_end_matches(';').parse::<i64>().is_ok()
+            {
                 let most = if is_modulus { MAX_MODULUS } else { MAX_ENTRY_BITS.into() };
-                let number = numbers.trim_end_matches(';').parse().ok().filter(|number| (2..=most).contains(number));
-                let number = number.ok_or_else(|| fault(format!("the {} must be from 2 to {most}", if is_modulus { "modulus" } else { "bits" })))?;
+                let number = numbers
+                    .trim_end_matches(';')
+                    .parse()
+                    .ok()
+                    .filter(|number| (2..=most).contains(number));
+                let number = number.ok_or_else(|| {
+                    fault(format!(
+                        "the {} must be from 2 to {most}",
+                        if is_modulus { "modulus" } else { "bits" }
+                    ))
+                })?;
                 if modulus.is_some() || bits.is_some() {
                     return Err(fault("a file has one modulus, or else one number of bits".into()));
                 }
                 if is_modulus && (!named.is_empty() || !open.is_empty()) {
                     return Err(fault("the modulus must come before the matrices".into()));
                 }
-                (modulus, bits) = if is_modulus { (Some(number), None) } else { (None, Some(number as u32)) };
+                (modulus, bits) =
+                    if is_modulus { (Some(number), None) } else { (None, Some(number as u32)) };
                 continue;
             }
             if !open.is_empty() || name.replace(word.to_owned()).is_some() {

@@ -109,11 +109,18 @@ impl Group {
     fn list_moves(&mut self, given: &Definition) -> Result<()> {
         let mut moves = self.generators.clone();
         for Generator { name, matrix, inverse, cost } in self.generators.clone() {
-            let is_known = |inverse: &Matrix| moves.iter().any(|known| known.matrix == *inverse && known.cost <= cost);
+            let is_known = |inverse: &Matrix| {
+                moves.iter().any(|known| known.matrix == *inverse && known.cost <= cost)
+            };
             match inverse {
                 _ if !self.has_inverses => {}
                 Some(inverse) if is_known(&inverse) => {}
-                Some(inverse) => moves.push(Generator { name: name + "'", matrix: inverse, inverse: Some(matrix), cost }),
+                Some(inverse) => moves.push(Generator {
+                    name: name + "'",
+                    matrix: inverse,
+                    inverse: Some(matrix),
+                    cost,
+                }),
                 None => {
                     let ring = match self.ring {
                         Ring::Modulo(modulus) => format!("modulo {modulus}"),
@@ -155,7 +162,9 @@ impl Group {
     pub fn overflow(&self) -> String {
         let (bits, most) = (self.ring.bits(), *self.ring.entries().end());
         let remedy = match (2 * bits).min(MAX_ENTRY_BITS) {
-            wider if wider > bits => format!("a line such as `bits {wider}` in the file allows more"),
+            wider if wider > bits => {
+                format!("a line such as `bits {wider}` in the file allows more")
+            }
             _ => "no entry can have more".into(),
         };
         format!("an entry outgrows its {bits} bits, which hold numbers up to {most}; {remedy}")
@@ -168,14 +177,16 @@ impl Group {
         let is_modular = matches!(self.ring, Ring::Modulo(_));
         let differs = |at: usize| {
             let entry = |state: &Matrix| state[at / width][at % width];
-            is_modular || self.starts.iter().chain(&self.goals).any(|state| entry(state) != entry(first))
+            is_modular
+                || self.starts.iter().chain(&self.goals).any(|state| entry(state) != entry(first))
         };
         let mut varies = Vec::from_iter((0..rows * width).map(differs));
         let both_ways = self.moves.iter().chain(self.inverses.iter().flatten());
         let changes = |varies: &[bool], at: usize| {
             let (row, column) = (at / width, at % width);
             both_ways.clone().any(|by| {
-                let terms = (0..rows).map(|from| i128::from(by[row][from]) * i128::from(first[from][column]));
+                let terms = (0..rows)
+                    .map(|from| i128::from(by[row][from]) * i128::from(first[from][column]));
                 (0..rows).any(|from| by[row][from] != 0 && varies[from * width + column])
                     || terms.sum::<i128>() != first[row][column].into()
             })
@@ -189,7 +200,13 @@ impl Group {
     /// The inverse moves, from the goals to the starts.
     pub fn reversed(&self) -> Option<Self> {
         let Self { moves, inverses, starts, goals, .. } = self.clone();
-        Some(Self { moves: inverses?, inverses: Some(moves), starts: goals, goals: starts, ..self.clone() })
+        Some(Self {
+            moves: inverses?,
+            inverses: Some(moves),
+            starts: goals,
+            goals: starts,
+            ..self.clone()
+        })
     }
 
     pub fn parse(&self, text: &str) -> Result<Matrix, String> {

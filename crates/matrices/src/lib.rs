@@ -59,7 +59,10 @@ impl Instance for MatrixPuzzle {
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         if matches!(purpose, Purpose::Distances) && self.group.ring.bits() > VECTOR_BITS {
-            refuse!("the states of {} cannot be listed, since their entries have more than {VECTOR_BITS} bits", self.definition.name);
+            refuse!(
+                "the states of {} cannot be listed, since their entries have more than {VECTOR_BITS} bits",
+                self.definition.name
+            );
         }
         let by_tables = self.tables().map(|tables| tables.keyed(purpose));
         match by_tables.or_else(|| entries::space(&self.group)) {

@@ -37,7 +37,9 @@ mod theory;
 mod upgrade;
 
 pub use cube::facelets::resembles_facelets;
-pub use entries::{open_family, open_gap, open_kpuzzle, open_ksolve, open_permutations, open_twisty, open_tws};
+pub use entries::{
+    open_family, open_gap, open_kpuzzle, open_ksolve, open_permutations, open_twisty, open_tws,
+};
 pub use formats::gap::{was_misread, with_helpers};
 pub use formats::scr::is_scramble_file;
 pub use upgrade::upgrade;

@@ -202,9 +202,9 @@ pub fn build(
     let cheapest_first = costs.as_ref().map_or(&all, TurnCosts::generators);
     let moves = metric::moves(&model, &vocabulary, cheapest_first, metric)?;
     let multiplicities = metric::multiplicities(&model, &vocabulary, cheapest_first, metric)?;
-    let move_costs = costs.as_ref().map(|costs| {
-        Vec::from_iter(moves.iter().map(|(turn, action)| costs.of(*turn, action)))
-    });
+    let move_costs = costs
+        .as_ref()
+        .map(|costs| Vec::from_iter(moves.iter().map(|(turn, action)| costs.of(*turn, action))));
 
     // A slice turn that keeps the centres fixed is a product of the chosen generators.
     let generating = if cube == Some(Cube::ThreeWithCentres) { &all } else { &chosen };

@@ -172,7 +172,10 @@ impl Report {
                 vec![format!("{total}, radius {radius}.")]
             }
             (None, Some(depth)) => {
-                vec![format!("{total}. Not complete: the table stops at {} {depth}.", self.depth_name())]
+                vec![format!(
+                    "{total}. Not complete: the table stops at {} {depth}.",
+                    self.depth_name()
+                )]
             }
             (None, None) => vec!["Not complete: no layer has been found yet.".into()],
         };

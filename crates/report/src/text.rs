@@ -46,8 +46,11 @@ fn layers(report: &Report) -> impl Iterator<Item = String> {
         let classes = classes.map(|classes| format!("  {classes:>width$}"));
         format!("{depth:>5}  {states:>width$}{}\n", classes.unwrap_or_default())
     };
-    let header =
-        line(report.depth_name().into(), "states".into(), table.classes.first().map(|_| "classes".into()));
+    let header = line(
+        report.depth_name().into(),
+        "states".into(),
+        table.classes.first().map(|_| "classes".into()),
+    );
     let rows = table.layers.iter().enumerate().map(move |(depth, states)| {
         line(depth.to_string(), states.to_string(), table.classes.get(depth).map(u64::to_string))
     });

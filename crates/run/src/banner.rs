@@ -70,7 +70,11 @@ pub fn input_lines(request: &Request) -> Vec<String> {
             lines.push("goal: as the puzzle defines it".into());
         }
     }
-    for (role, list) in [("costs", &job.puzzle.costs), ("left out", &job.puzzle.omit), ("subgroup", &job.puzzle.subgroup)] {
+    for (role, list) in [
+        ("costs", &job.puzzle.costs),
+        ("left out", &job.puzzle.omit),
+        ("subgroup", &job.puzzle.subgroup),
+    ] {
         lines
             .extend((!list.is_empty()).then(|| shortened(&format!("{role}: {}", list.join(", ")))));
     }

@@ -225,7 +225,10 @@ fn check_solutions(puzzle: &dyn Instance, table: &LayerTable) -> Result<()> {
 pub fn check_solution(puzzle: &dyn Instance, solution: &Solution) -> Result<()> {
     match puzzle.notation().replay(&solution.start, &solution.moves) {
         Ok(Replay { solved: true, length, cost, .. })
-            if (length, cost) == (solution.length, solution.cost.map(u64::from)) => Ok(()),
+            if (length, cost) == (solution.length, solution.cost.map(u64::from)) =>
+        {
+            Ok(())
+        }
         _ => Err(Error::Inconsistent("the solution found does not replay".into())),
     }
 }

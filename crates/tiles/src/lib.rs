@@ -203,7 +203,8 @@ impl Instance for Tiles {
 
     fn keyed(&self, purpose: Purpose) -> Result<AnySpace> {
         let cells = self.rules.grid.cells();
-        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS && self.costs.is_none() {
+        if matches!(purpose, Purpose::Count) && cells <= sequence::MAX_CELLS && self.costs.is_none()
+        {
             let names = packed::transposition_for(self, purpose);
             let bits = sequence::key_bits(cells);
             let space = any_space!(up to 512 bits: bits, FrontierTiles::new(self.clone(), names));

@@ -2,8 +2,9 @@
 //! the board is too large for `sequence.rs`. A key has one field per cell, which holds its tile.
 //! Cell 0 is the most significant.
 
-use strata_core::space::{ByCost, 
-    Capabilities, Goal, Graph, Heuristic, Key, MoveId, Moves, Multiplicity, Space, Tally, Vector,
+use strata_core::space::{
+    ByCost, Capabilities, Goal, Graph, Heuristic, Key, MoveId, Moves, Multiplicity, Space, Tally,
+    Vector,
 };
 use strata_kit::Purpose;
 use strata_kit::grid::{Direction, Grid};

@@ -62,8 +62,7 @@ impl RowKeys {
     pub fn tabulate(&mut self, threads: usize) -> Result<()> {
         const TASK: usize = 1 << 13;
         let moves = self.moves.len();
-        let mut edges =
-            vec![Edge { row: 0, shuffle: Default::default() }; self.len() * moves];
+        let mut edges = vec![Edge { row: 0, shuffle: Default::default() }; self.len() * moves];
         threads::map(threads, edges.chunks_mut(TASK).enumerate(), |(task, edges)| {
             for (at, edge) in (task * TASK..).zip(edges) {
                 *edge = self.find_edge(at / moves, at % moves);

@@ -220,7 +220,10 @@ impl Notation for Hanoi {
         for (number, pair) in (1..).zip(pegs.chunks(2)) {
             let (id, name) = (self.graph.id(pair[0], pair[1]), |id| self.graph.name(id));
             let Some(next) = play(&state, pair[0], pair[1]) else {
-                refuse!("move {number} ({}) has no disc that can legally move between those pegs", name(id));
+                refuse!(
+                    "move {number} ({}) has no disc that can legally move between those pegs",
+                    name(id)
+                );
             };
             if !self.graph.has(id) {
                 refuse!("move {number}: {}", not_a_generator(&name(id), &self.generators()));

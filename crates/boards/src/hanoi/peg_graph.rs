@@ -65,17 +65,22 @@ impl PegGraph {
 
     fn with_moves(pegs: usize, ids: impl Iterator<Item = usize>) -> Self {
         let mut targets = [0; MAX_PEGS];
-        ids.filter(|id| id / pegs != id % pegs).for_each(|id| targets[id / pegs] |= 1 << (id % pegs));
+        ids.filter(|id| id / pegs != id % pegs)
+            .for_each(|id| targets[id / pegs] |= 1 << (id % pegs));
         Self { pegs, targets, costs: None }
     }
 
     /// The id of a move such as `1-2` or `1>2`.
     fn read_move(&self, option: &str, name: &str) -> Result<usize> {
         let marks = name.chars().filter(|&mark| !"->–→ ".contains(mark));
-        let peg = |mark: char| mark.to_digit(10)?.checked_sub(1).filter(|&peg| peg < self.pegs as u32);
+        let peg =
+            |mark: char| mark.to_digit(10)?.checked_sub(1).filter(|&peg| peg < self.pegs as u32);
         match Vec::from_iter(marks.map(peg))[..] {
             [Some(from), Some(to)] if from != to => Ok(self.id(from as u8, to as u8)),
-            _ => refuse!("{option}: {name:?} is no move between two pegs from 1 to {}, such as 1-2", self.pegs),
+            _ => refuse!(
+                "{option}: {name:?} is no move between two pegs from 1 to {}, such as 1-2",
+                self.pegs
+            ),
         }
     }
 
@@ -128,7 +133,9 @@ impl PegGraph {
     }
 
     pub fn is_strongly_connected(&self) -> bool {
-        let step = |reached: u32, _| ones(reached).fold(reached, |all, peg| all | self.targets(peg as usize));
+        let step = |reached: u32, _| {
+            ones(reached).fold(reached, |all, peg| all | self.targets(peg as usize))
+        };
         (0..self.pegs).all(|peg| (0..self.pegs).fold(1 << peg, step) == (1 << self.pegs) - 1)
     }
 }

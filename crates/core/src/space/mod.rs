@@ -32,8 +32,8 @@ pub use dense::{
 pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};
 pub use keyed::{
-    ByCost, Capabilities, Costs, Goal, Heuristic, MAX_COST, MoveId, Moves, Multiplicity, Paths, Payload, Pruning, Space,
-    Tally,
+    ByCost, Capabilities, Costs, Goal, Heuristic, MAX_COST, MoveId, Moves, Multiplicity, Paths,
+    Payload, Pruning, Space, Tally,
 };
 pub use memo::Memo;
 pub use tree::{Expander, Nodes, SearchTree, Wanted, one_sided_path, two_sided_move};

@@ -115,7 +115,10 @@ impl<'a> SolverFacts<'a> {
         match method {
             Method::IdaStar => self.tree_heuristic,
             Method::IterativeDeepening | Method::AStar => self.heuristic,
-            Method::Bidirectional | Method::BreadthFirst | Method::DistanceTable | Method::UniformCost => None,
+            Method::Bidirectional
+            | Method::BreadthFirst
+            | Method::DistanceTable
+            | Method::UniformCost => None,
         }
     }
 }

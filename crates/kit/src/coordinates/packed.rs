@@ -6,8 +6,8 @@
 
 use strata_core::machine::cpu::Isa;
 use strata_core::space::{
-    ByCost, Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space, Tally,
-    Vector,
+    ByCost, Capabilities, Goal, Graph, Key, MoveId, Moves, Multiplicity, Payload, Solution, Space,
+    Tally, Vector,
 };
 
 use super::{SymmetricKeys, Values};

@@ -100,7 +100,10 @@ impl OpenPuzzle {
 
     /// The puzzle with only the moves of these `numbers`.
     pub fn restricted(&self, numbers: &[usize]) -> Self {
-        self.with_puzzle(Puzzle { moves: self.moves.restricted(numbers).into(), ..Puzzle::clone(self) })
+        self.with_puzzle(Puzzle {
+            moves: self.moves.restricted(numbers).into(),
+            ..Puzzle::clone(self)
+        })
     }
 
     fn is_built_in_twisty(&self) -> bool {

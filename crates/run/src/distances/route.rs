@@ -60,14 +60,23 @@ impl Distances {
         // Fields that do not affect distances are copied from the stored run.
         let Definition { starts, goals, to_goal, symmetry, heuristic, classes, level, .. } =
             stored.puzzle.clone();
-        let needed =
-            Definition { starts, goals, to_goal, symmetry, heuristic, classes, level, ..wanted.clone() };
+        let needed = Definition {
+            starts,
+            goals,
+            to_goal,
+            symmetry,
+            heuristic,
+            classes,
+            level,
+            ..wanted.clone()
+        };
         if let Some(difference) = (Job { puzzle: needed, ..stored.clone() }).difference(stored) {
             refuse!("{path} holds the distances for another {difference}");
         }
         let own = puzzle.keyed(Purpose::Bidirectional)?;
         if to_goal {
-            if wanted.goals != stored.puzzle.goals || puzzle.vector_form().valid != self.form.valid {
+            if wanted.goals != stored.puzzle.goals || puzzle.vector_form().valid != self.form.valid
+            {
                 refuse!("{path} holds the distances for another goal");
             }
             return Ok((own, Way::Forward));
@@ -230,7 +239,11 @@ impl Distances {
         if stored.to_goal {
             let position = Definition { starts: vec![state.into()], ..stored.clone() };
             let found = self.look_up(&*(self.catalogue.open)(position)?)?;
-            return Ok(if let Some(Outcome::Solved(solution)) = found { Some(solution) } else { None });
+            return Ok(if let Some(Outcome::Solved(solution)) = found {
+                Some(solution)
+            } else {
+                None
+            });
         }
         if !self.is_reversible() {
             refuse!("a path back to the starts needs moves that can be undone");

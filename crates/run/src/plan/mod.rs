@@ -199,7 +199,9 @@ impl<'a> Planner<'a> {
         }
         let has_costs = self.job.puzzle.has_costs();
         if self.insists_on_dense() && has_costs {
-            refuse!("the dense engine counts each move as 1, and these have costs; use `engine()` sorted");
+            refuse!(
+                "the dense engine counts each move as 1, and these have costs; use `engine()` sorted"
+            );
         }
         Ok(self.job.is_count() && self.engine != Some(Engine::Sorted) && !has_costs)
     }

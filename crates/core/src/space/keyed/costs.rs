@@ -16,7 +16,7 @@ pub trait Costs<K>: Send + Sync {
     fn expand_at_cost(&self, records: &[K], cost: u32, out: &mut Vec<K>) -> usize;
 }
 
-/// A space for the moves of each cost. All have the same keys.
+/// A part of a space for the moves of each cost. All have the same keys.
 pub struct ByCost<S> {
     costs: Vec<u32>,
     parts: Vec<S>,
@@ -30,6 +30,14 @@ impl<S> ByCost<S> {
         let alike = moves.chunk_by(|&a, &b| move_costs[a] == move_costs[b]);
         let (costs, parts) = alike.map(|moves| (move_costs[moves[0]], part(moves))).unzip();
         Self { costs, parts }
+    }
+
+    pub fn distinct_costs(&self) -> &[u32] {
+        &self.costs
+    }
+
+    pub fn part(&self, cost: u32) -> &S {
+        &self.parts[self.costs.binary_search(&cost).expect("one of the costs")]
     }
 
     pub fn parts(&self) -> &[S] {
@@ -49,7 +57,6 @@ impl<S: Space> Costs<S::Key> for ByCost<S> {
     }
 
     fn expand_at_cost(&self, records: &[S::Key], cost: u32, out: &mut Vec<S::Key>) -> usize {
-        let part = self.costs.binary_search(&cost).expect("one of the costs");
-        self.parts[part].expand_all(records, out)
+        self.part(cost).expand_all(records, out)
     }
 }

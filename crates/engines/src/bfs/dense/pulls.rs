@@ -78,7 +78,8 @@ impl Changes {
     pub fn new(space: &dyn Rows, source: &RowStats) -> Self {
         // Sums of bytes are quicker than sums of words.
         let count = |flags: &[bool]| flags.iter().map(|&flag| u8::from(flag)).sum::<u8>() as usize;
-        let (rows, changed) = (source.changed.len(), source.changed.chunks(128).map(count).sum::<usize>());
+        let (rows, changed) =
+            (source.changed.len(), source.changed.chunks(128).map(count).sum::<usize>());
         let mut this = Self::default();
         if rows - changed <= rows / FEW && matches!(space.row_maps(), RowMaps::Columns(_)) {
             this.is_everywhere = true;

@@ -132,8 +132,7 @@ pub fn expand<K: Key>(
 ) -> Pausable<()> {
     let mut workers: Vec<_> = std::iter::zip(workers.0, workers.1).collect();
     let layer = [Source::Disk(layer)];
-    let pass =
-        Pass { is_expansion: true, ..Pass::new(context, "expanding", &layer) };
+    let pass = Pass { is_expansion: true, ..Pass::new(context, "expanding", &layer) };
     pass.run(cursor, &mut workers, &|(codec, sort_buffer), stream| {
         let mut successors = Vec::new();
         while let Some(batch) = stream.next(&mut codec.decoder)? {
@@ -160,9 +159,7 @@ pub fn sorted<K: Key>(
     let workers = sort_buffers.len();
     let busy: Vec<_> =
         sort_buffers.iter_mut().filter(|sort_buffer| !sort_buffer.is_empty()).collect();
-    threads::map(workers, busy, |sort_buffer| {
-        Ok(Source::Memory(sort_buffer.sort(payload)))
-    })
+    threads::map(workers, busy, |sort_buffer| Ok(Source::Memory(sort_buffer.sort(payload))))
 }
 
 /// Turns the buffers into spills, for a checkpoint.

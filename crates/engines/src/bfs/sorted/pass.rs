@@ -53,14 +53,7 @@ type Edit<'e, K> = dyn Fn(&mut Vec<K>, &mut PassResult) -> Result<()> + Sync + '
 
 impl<'a, K: Key> Pass<'a, K> {
     pub fn new(context: PassContext<'a, K>, name: &'static str, plus: &'a [Source<'a, K>]) -> Self {
-        Self {
-            context,
-            name,
-            plus,
-            minus: &[],
-            intersect: None,
-            is_expansion: false,
-        }
+        Self { context, name, plus, minus: &[], intersect: None, is_expansion: false }
     }
 
     /// Calls `consume` with the stream of each remaining range. If `consume` returns before the end

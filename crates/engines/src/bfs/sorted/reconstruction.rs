@@ -59,7 +59,8 @@ impl PathReconstruction {
             || Error::Inconsistent("a state has no predecessor in the layers before".into());
         for attempt in 0.. {
             let moves = self.reversed_path.iter::<K>().len();
-            let number @ 1.. = last.saturating_sub(moves.saturating_add(self.skipped_layers)) else {
+            let number @ 1.. = last.saturating_sub(moves.saturating_add(self.skipped_layers))
+            else {
                 break;
             };
             // A pass over a small layer never pauses by itself.

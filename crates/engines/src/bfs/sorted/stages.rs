@@ -52,7 +52,11 @@ impl<K: Key> SortedEngine<'_, K> {
     fn expand(&mut self, context: PassContext<K>, max_distance: Option<u32>) -> Pausable<()> {
         let parents = self.state.parents(self.state.kept().count(), self.space.move_costs());
         let SortedState {
-            archive, layers, expanded_parents, stage: LayerStage::Expanding(cursor), ..
+            archive,
+            layers,
+            expanded_parents,
+            stage: LayerStage::Expanding(cursor),
+            ..
         } = &mut self.state
         else {
             return Ok(());
@@ -60,7 +64,14 @@ impl<K: Key> SortedEngine<'_, K> {
         for parent in parents.iter().skip(*expanded_parents) {
             let layer = KeptLayers { archive, recent: layers }.get(parent.layer)?;
             let workers = (&mut self.codecs[..], &mut self.sort_buffers[..]);
-            expand::expand(context, &*self.space, (&layer, parent.cost), max_distance, cursor, workers)?;
+            expand::expand(
+                context,
+                &*self.space,
+                (&layer, parent.cost),
+                max_distance,
+                cursor,
+                workers,
+            )?;
             *expanded_parents += 1;
         }
         *expanded_parents = 0;
@@ -240,8 +251,11 @@ impl<K: Key> SortedEngine<'_, K> {
     fn finish_layer(&mut self, context: PassContext<K>) -> JointlyPausable<Layer> {
         let (space, max_distance) = (&*self.space, self.max_distance(self.state.depth + 1));
         let kind = if self.prunes() { BlockKind::Transient } else { BlockKind::Layer };
-        let SortedState { seen, stage: LayerStage::Finishing { tally, goal, reconstruction, .. }, .. } =
-            &mut self.state
+        let SortedState {
+            seen,
+            stage: LayerStage::Finishing { tally, goal, reconstruction, .. },
+            ..
+        } = &mut self.state
         else {
             unreachable!("the other stages lead to this one");
         };
