@@ -157,7 +157,6 @@ fn slow_two_bit_bfs_on_rows() {
     }
 }
 
-/// It changes over to single layers at depth 4.
 #[test]
 fn slow_single_layers_of_a_reversible_graph() {
     sweep_count(definition("lrx:8"), Engine::Dense, true, &published("lrx:8", 7));
@@ -251,6 +250,32 @@ fn slow_a_count_of_solutions_resumes_at_every_pause() {
 #[test]
 fn slow_sorted_files() {
     sweep_count(definition("tiles:2x3"), Engine::Sorted, false, &published("tiles:2x3", 6));
+}
+
+/// The smallest disc goes round three pegs, and the second follows it. The layers are worked out by hand.
+#[test]
+fn slow_layers_by_cost() {
+    for (moves, no_inverses, costs, layers) in [
+        ("1-2,2-3", false, "1-2=0,2-3=2", &[2, 0, 2, 0, 2][..]),
+        ("1-2,2-3,3-1", true, "1-2=0,2-3=3", &[2, 0, 0, 2, 2][..]),
+    ] {
+        let (moves, costs) = (vec![moves.into()], vec![costs.into()]);
+        let given = Definition { moves, no_inverses, costs, ..definition("hanoi:3x2") };
+        let depth = Some(layers.len() as u32 - 1);
+        sweep(given, Task::Count, None, depth, false, |table| assert_eq!(table.layers, layers));
+    }
+}
+
+#[test]
+fn slow_a_cheapest_path() {
+    let (moves, costs, goals) =
+        (vec!["1-2,2-3".into()], vec!["1-2=0,2-3=2".into()], vec!["3 2".into()]);
+    let given = Definition { moves, costs, goals, ..definition("hanoi:3x2") };
+    sweep(given, Task::Solve, None, None, false, |table| {
+        assert!(
+            matches!(&table.end, Some(End::Solved(solution)) if solution.moves == "1-2 2-3 1-2")
+        );
+    });
 }
 
 #[test]

@@ -44,8 +44,9 @@ impl Distances {
         self.0.directory().map(PathBuf::from)
     }
 
-    fn width(&self) -> usize {
-        self.0.width()
+    /// The width of a vector, and the least and the greatest entry.
+    fn form(&self) -> (usize, (i64, i64)) {
+        (self.0.width(), self.0.entry_range().into_inner())
     }
 
     fn table(&self, py: Python) -> PyResult<Table> {

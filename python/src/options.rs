@@ -55,6 +55,7 @@ pub fn puzzle_options(keywords: &Keywords) -> PyResult<PuzzleOptions> {
             "metric" => options.metric = value.extract()?,
             "moves" => options.moves = names(value)?,
             "no_inverses" => options.no_inverses = value.extract()?,
+            "cost" => options.costs = Vec::from_iter(value.extract::<Option<String>>()?),
             "omit" => options.omit = names(value)?,
             "subgroup" => options.subgroup = names(value)?,
             "heuristic" => options.heuristic = value.extract()?,

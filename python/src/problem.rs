@@ -165,8 +165,9 @@ impl Problem {
         self.0.generators()
     }
 
-    fn width(&self) -> usize {
-        self.0.width()
+    /// The width of a vector, and the least and the greatest entry.
+    fn form(&self) -> (usize, (i64, i64)) {
+        (self.0.width(), self.0.entry_range().into_inner())
     }
 
     fn vectors<'py>(
@@ -197,9 +198,11 @@ impl Problem {
         Ok(vectors.into_pyarray(py))
     }
 
-    fn replay(&self, py: Python, moves: String) -> PyResult<(String, u32, bool)> {
+    fn replay(&self, py: Python, moves: String) -> PyResult<(String, u32, bool, Option<u64>)> {
         self.with(py, move |problem| {
-            problem.replay(&moves).map(|replay| (replay.end, replay.length, replay.solved))
+            problem
+                .replay(&moves)
+                .map(|replay| (replay.end, replay.length, replay.solved, replay.cost))
         })
     }
 

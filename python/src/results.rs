@@ -112,6 +112,10 @@ impl Answer {
         fields.to_string()
     }
 
+    fn plan(&self) -> Option<String> {
+        self.0.plan()
+    }
+
     fn html(&self, py: Python) -> PyResult<String> {
         let answer = Arc::clone(&self.0);
         call(py, move |_| answer.html())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-States = NDArray[np.unsignedinteger[Any]]
+States = NDArray[np.integer[Any]]
 
 
 def whole(name: str, value: Any, bits: int = 32) -> int:
@@ -68,15 +68,23 @@ class Rows:
     """States as the rows of an array."""
 
     width: int
+    #: The least and the greatest entry of the library's vectors, which hold a negative one in two's complement.
+    entries: tuple[int, int]
     #: What users call each piece, in ascending order, unless that is its number in the library.
     labels: NDArray[np.uint32] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rows) and self.width == other.width and np.array_equal(self.labels, other.labels)  # type: ignore[arg-type]
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The narrowest type that holds every entry."""
+        least, greatest = self.entries
+        return np.min_scalar_type(least or (greatest if self.labels is None else self.labels[-1]))
+
     def read(self, states: ArrayLike) -> NDArray[np.uint32]:
         """The library's vectors, along the last axis."""
-        array = integers("states", states, np.uint32)
+        array = integers("states", states, np.int32 if self.entries[0] < 0 else np.uint32).view(np.uint32)
         if array.shape[-1:] != (self.width,):
             raise ValueError(f"a state is a row of {self.width} numbers, and the array has the shape {array.shape}")
         if self.labels is None:
@@ -89,4 +97,4 @@ class Rows:
 
     def write(self, vectors: States) -> States:
         rows = vectors.reshape(-1, self.width)
-        return rows if self.labels is None else self.labels[rows]
+        return rows.astype(self.dtype, copy=False) if self.labels is None else self.labels.astype(self.dtype)[rows]

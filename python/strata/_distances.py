@@ -38,10 +38,10 @@ class DistanceTable:
 
     def __init__(self, native: _native.Distances, labels: NDArray[np.uint32] | None = None) -> None:
         self._native = native
-        self._rows = Rows(native.width(), labels)
+        self._rows = Rows(*native.form(), labels)
         self.table: Table = Table(native.table())
         self.layers: list[int] = self.table.layers
-        self.width: int = native.width()
+        self.width: int = self._rows.width
         self._is_copy = False
 
     @classmethod

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
@@ -40,6 +40,7 @@ class PuzzleOptions(TypedDict, total=False):
     metric: str | None
     moves: str | Sequence[str] | None
     no_inverses: bool
+    cost: str | Mapping[str, int] | None
     omit: str | Sequence[str] | None
     subgroup: str | Sequence[str] | None
     heuristic: str | None
@@ -51,6 +52,9 @@ def _collection(name: Path, options: PuzzleOptions) -> _native.Collection:
     """Rows of numbers and `after` need the open puzzle, so `Puzzle._open` applies them."""
     keywords = {**options, "start": texts(options.get("start")) or [], "goal": texts(options.get("goal")) or []}
     keywords.pop("after", None)
+    cost = options.get("cost")
+    if isinstance(cost, Mapping):
+        keywords["cost"] = ",".join(f"{generator}={whole('cost', value)}" for generator, value in cost.items()) or None
     return _native.Collection(os.fspath(name), keywords)
 
 
@@ -67,6 +71,7 @@ class Puzzle:
         metric: What costs 1, such as "quarter" or "pushes".
         moves: The generators to use, such as "U,R" or ["R L'", "U"].
         no_inverses: Uses each generator just as it is given.
+        cost: What generators cost, such as {"R": 2, "U": 0} or "R=2,U=0". Depths and bounds are then costs.
         omit: Sets of pieces to leave out, such as "CORNERS".
         subgroup: Makes the states the cosets of the subgroup that these moves generate.
         heuristic: That of proofs and solves.
@@ -124,9 +129,9 @@ class Puzzle:
 
     @classmethod
     def from_matrices(
-        cls, generators: ArrayLike, modulus: int, start: ArrayLike | None = None, *, inverses: bool = False
+        cls, generators: ArrayLike, modulus: int | None = None, start: ArrayLike | None = None, *, inverses: bool = False
     ) -> Puzzle:
-        """The Cayley graph of square matrices modulo `modulus`. A move multiplies the state from the left.
+        """The Cayley graph of square matrices modulo `modulus`, or else over the integers. A move multiplies the state from the left.
 
         The row of a state has the entries of its matrix, row by row.
 
@@ -139,7 +144,7 @@ class Puzzle:
         if start is not None:
             entries = integers("start", start, np.int64)
             solved = integers("start", entries[:, None] if entries.ndim == 1 else entries, np.int64, axes=2).tolist()
-        problem = _native.Problem.from_matrices(matrices.tolist(), whole("modulus", modulus), solved, not inverses)
+        problem = _native.Problem.from_matrices(matrices.tolist(), optional_whole("modulus", modulus) or 0, solved, not inverses)
         return cls.__new__(cls)._set(problem)
 
     @classmethod
@@ -150,8 +155,8 @@ class Puzzle:
         if len(definition.generators_permutations):
             return cls.from_generators(definition.generators_permutations, definition.central_state)
         moduli = {generator.modulo for generator in definition.generators_matrices}
-        if len(moduli) != 1 or 0 in moduli:
-            raise ValueError("the matrices need one modulus above 0, since a group over the integers may be infinite")
+        if len(moduli) != 1:
+            raise ValueError("the matrices need one modulus")
         matrices = [generator.matrix for generator in definition.generators_matrices]
         return cls.from_matrices(matrices, moduli.pop(), np.reshape(definition.central_state, (len(matrices[0]), -1)))
 
@@ -178,11 +183,11 @@ class Puzzle:
     @property
     def width(self) -> int:
         """The number of entries in the row of a state."""
-        return self._problem.width()
+        return self._rows.width
 
     @property
     def _rows(self) -> Rows:
-        return Rows(self.width, self._labels)
+        return Rows(*self._problem.form(), self._labels)
 
     def to_array(self, states: str | Sequence[str] | ArrayLike) -> States:
         """The row of a state, or an array with a row for each of several."""

@@ -22,20 +22,22 @@ _SHORT.maxlist = 40
 
 @dataclass(frozen=True)
 class Solution:
-    """A path from `start` to a goal. `length` is the cost of its `moves` in the puzzle's metric."""
+    """A path from `start` to a goal. `length` is that of its `moves` in the puzzle's metric, and `cost` is given if moves have costs."""
 
     start: str
     moves: str
     length: int
+    cost: int | None = None
 
 
 @dataclass(frozen=True)
 class Replay:
-    """Where some moves lead, what they cost, and whether that is a goal."""
+    """Where some moves lead, their length, whether that is a goal, and their cost if moves have costs."""
 
     end: str
     length: int
     solved: bool
+    cost: int | None = None
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,7 @@ class Proof:
         self.proved: bool = bool(fields["proved"])
         self.refutation: Solution | None = None
         if "moves" in fields:
-            self.refutation = Solution(fields["start"], fields["moves"], fields["length"])
+            self.refutation = Solution(fields["start"], fields["moves"], fields["length"], fields.get("cost"))
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Columns for `pandas.DataFrame`, with one row."""
@@ -160,6 +162,7 @@ class Answer:
     Attributes:
         solvable: Whether there is a solution, or None if the search was given up.
         length: The length of a shortest solution, or None.
+        cost: Its cost, if moves have costs. The solution is then the cheapest, and need not be the shortest.
         moves: Its moves, in the puzzle's notation, or None.
         start: The start that it begins at, or None.
         reason: Why there is no solution, if there is none.
@@ -177,6 +180,7 @@ class Answer:
         solution, listed, count = fields["solution"] or {}, fields["solutions"], fields["solution_count"]
         self.solvable: bool | None = fields["solvable"]
         self.length: int | None = solution.get("length")
+        self.cost: int | None = solution.get("cost")
         self.moves: str | None = solution.get("moves")
         self.start: str | None = solution.get("start")
         self.reason: str | None = fields["reason"]
@@ -192,8 +196,13 @@ class Answer:
         """Columns for `pandas.DataFrame`, with a row for each of the `solutions`, or else one."""
         rows: list[Any] = self.solutions or [self]
         own = {name: [getattr(row, name) for row in rows] for name in ("start", "length", "moves")}
+        own |= {} if self.cost is None else {"cost": [self.cost]}
         shared = ("solvable", "reason", "lower_bound", "solution_count", "method", "nodes", "seconds")
         return own | {name: [getattr(self, name)] * len(rows) for name in shared}
+
+    def plan(self) -> str | None:
+        """The solution with a move on each line, as the validator VAL reads the plan of a SAS+ task."""
+        return self._native.plan()
 
     def html(self) -> str:
         """One HTML page that steps through the solution."""
@@ -218,7 +227,8 @@ class Answer:
             return f"Answer(solvable=None, lower_bound={self.lower_bound})"
         if not self.solvable:
             return f"Answer(solvable=False, reason={self.reason!r})"
-        return f"Answer(length={self.length}, moves={self.moves!r})"
+        cost = "" if self.cost is None else f"cost={self.cost}, "
+        return f"Answer({cost}length={self.length}, moves={self.moves!r})"
 
     def _repr_html_(self) -> str:
         page = html.escape(self.html())

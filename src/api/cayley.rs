@@ -47,7 +47,7 @@ impl Problem {
         Self::open(Definition { text: Some(text), ..given.definition("generators.tws") })
     }
 
-    /// The Cayley graph of square matrices modulo `modulus`, each given by its rows, and named as by
+    /// The Cayley graph of square matrices modulo `modulus`, or over the integers if that is 0, each given by its rows, and named as by
     /// [`from_generators`](Self::from_generators). A move multiplies the state from the left.
     ///
     /// `solved` has the rows of the start and goal, with any number of columns, and is otherwise the
@@ -68,7 +68,7 @@ impl Problem {
             );
         }
         let written = |rows: &[R]| format!("{:?}", Vec::from_iter(rows.iter().map(AsRef::as_ref)));
-        let mut text = format!("modulus {modulus}\n");
+        let mut text = if modulus == 0 { String::new() } else { format!("modulus {modulus}\n") };
         for (number, rows) in generators.iter().map(AsRef::as_ref).enumerate() {
             let size = generators[0].as_ref().len();
             if rows.len() != size || size == 0 || rows.iter().any(|row| row.as_ref().len() != size)

@@ -1,6 +1,6 @@
 //! Every state's distance from the starts.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -147,6 +147,11 @@ impl DistanceTable {
     /// The number of entries in the vector of a state.
     pub fn width(&self) -> usize {
         self.distances.form().width()
+    }
+
+    /// See [`Problem::entry_range`].
+    pub fn entry_range(&self) -> RangeInclusive<i64> {
+        self.distances.form().entry_range()
     }
 
     /// The fewest moves from a start to `state`, or `None` if it is in no layer.

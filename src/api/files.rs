@@ -10,17 +10,20 @@ use strata_store::Draft;
 
 use super::error::{Result, invalid};
 
-/// The size of the largest puzzle file or other input.
-pub const MAX_FILE_BYTES: u64 = 16 * MIB;
+/// The size of the largest input of this `name`. Files of rules are written by programs, and may be large.
+pub fn max_file_bytes(name: &str) -> u64 {
+    let name = name.to_lowercase();
+    MIB * if name.ends_with(".sas") || name.ends_with(".psvn") { 512 } else { 16 }
+}
 
-/// Reads a puzzle file or another input, and refuses one of more than 16 MiB. Errors use `name`.
+/// Reads a puzzle file or another input, and refuses one that is too large. Errors use `name`.
 pub fn read_input(name: &str, source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if let Err(cause) = source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
+    let (mut bytes, most) = (Vec::new(), max_file_bytes(name));
+    if let Err(cause) = source.take(most + 1).read_to_end(&mut bytes) {
         invalid!("cannot read {name}: {cause}");
     }
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        invalid!("{name} is larger than {} MiB, the limit for a file", MAX_FILE_BYTES / MIB);
+    if bytes.len() as u64 > most {
+        invalid!("{name} is larger than {} MiB, the limit for a file", most / MIB);
     }
     Ok(bytes)
 }

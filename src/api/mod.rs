@@ -56,7 +56,7 @@ pub(crate) mod internal {
     pub(crate) use super::collection_pass::{CollectionPass, ReadFile};
     pub(crate) use super::collection_run::{CollectionFolder, CollectionItem, StoredCommand};
     pub(crate) use super::files::{
-        MAX_FILE_BYTES, OutputFile, TableCache, read_input, with_helpers,
+        OutputFile, TableCache, max_file_bytes, read_input, with_helpers,
     };
     pub(crate) use super::options::{MAX_THREADS, MIN_MEMORY};
     pub(crate) use super::pending::Pending;

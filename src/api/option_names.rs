@@ -11,6 +11,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("cells", "--cells"),
     ("certificate", "--certificate"),
     ("classes", "--classes"),
+    ("cost", "--cost"),
     ("count_sets", "--count-sets"),
     ("count_solutions", "--count-solutions"),
     ("directory", "--run"),

@@ -235,6 +235,11 @@ impl Answer {
         Ok(steps.collect::<strata_core::error::Result<_>>()?)
     }
 
+    /// The solution with a move on each line, as the validator VAL reads the plan of a SAS+ task.
+    pub fn plan(&self) -> Option<String> {
+        Some(strata_report::plan(&*self.problem.instance, self.solution()?))
+    }
+
     /// One HTML page that steps through the solution.
     pub fn html(&self) -> Result<String> {
         Ok(strata_report::outcome_page(

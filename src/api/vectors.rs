@@ -1,5 +1,7 @@
 //! A problem's states as vectors of numbers, which `docs/distances.md` defines for each puzzle.
 
+use std::ops::RangeInclusive;
+
 use strata_core::space::with_space;
 use strata_kit::Purpose;
 use strata_run::paths;
@@ -11,6 +13,11 @@ impl Problem {
     /// The number of entries in the vector of a state.
     pub fn width(&self) -> usize {
         self.instance.vector_form().width()
+    }
+
+    /// The numbers that an entry of a vector can stand for. A negative one is held in two's complement.
+    pub fn entry_range(&self) -> RangeInclusive<i64> {
+        self.instance.vector_form().entry_range()
     }
 
     /// The vectors of some `states`, one after another.

@@ -18,6 +18,9 @@ const KPUZZLE: &str = r#"{"name":"T","orbits":[{"orbitName":"A","numPieces":3,"n
 "U":{"A":{"permutation":[1,0,2],"orientationDelta":[0,0,0]}}},"derivedMoves":{"S":"[R: [U, R2']] (U R)3"}}"#;
 const GAP: &str =
     "# two\nR := (1,2,3)(4,5);\nU := (1,6);\nGen := [R, U];\nip := [[1,2],[3]];\nG := Group(Gen);";
+const SAS: &str = include_str!("../../tests/data/rules/lamps.sas");
+const PSVN: &str = "DOMAIN c 3 r g b # colours\n4\nc c 2N 3\nr X - - => X *r 2 - LABEL a COST 2
+X X *1 Y => g - - Z COST 0\n- - 2 Y => U U 1 Y LABEL a\nGOAL X X - 0\nGOAL r g 1 -\n";
 const SOK: &str = "; one\n\n#####\n#@$.#\n# * #\n#####\nTitle: a\n\n2(3#)|#p-bb#|#2-2.#|#4-#|6#\n";
 const HSB: &str = "  # # # #\n # @ $ . #\n  #     #\n   # # #\n";
 const SLC: &str =
@@ -63,6 +66,10 @@ fn files() {
         ("a.rush", "2 BBoooCAAoCooxooo 9\n"),
         ("a.pegs", "Title: t\n o o\no . o\ngoal\n . .\n. o .\n"),
         ("a.matrices", "mod 4\nA\n1 1\n0 1\nB = [[0, -1], [1, 0]] # w\n"),
+        ("a.matrices", "bits 9\nA\n1 1\n0 1\nB = [[0, -1], [1, 0]]\n"),
+        ("a.sas", SAS),
+        ("a.psvn", PSVN),
+        ("a.psvn", "3 3 3 3\nA B - => B A - LABEL x\nA B C => B C A\nGOAL 0 1 2"),
         ("a.crystal", "; a level\n*.o.\n.O.+\n@.+E\n"),
     ];
     for (name, sample) in samples {
@@ -96,6 +103,15 @@ fn slow_names_states_and_moves() {
         (file("a.def", DEF), "R R2 U"),
         (named("crystal").unwrap(), "R2 D"),
         (file("a.tws", TWS), "R U' S"),
+        (file("a.sas", SAS), "(press a)\n1: (WALK a b)#1 ; a plan"),
+        (
+            open(Definition {
+                starts: vec!["r r 2 0".into()],
+                ..file("a.psvn", PSVN).definition().clone()
+            })
+            .unwrap(),
+            "a#1, A#3",
+        ),
         (file("a.sok", SOK), "2(du)R"),
         (file("a.hsb", HSB), "dnl"),
     ] {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use strata_core::text::decode_lines;
 
 use super::exit::{Failure, Result, refuse};
-use crate::api::internal::{CollectionFolder, MAX_FILE_BYTES, MIN_MEMORY, ReadFile};
+use crate::api::internal::{CollectionFolder, MIN_MEMORY, ReadFile, max_file_bytes};
 
 /// The file name that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -81,7 +81,9 @@ impl Inputs {
     /// is refused when it is read.
     fn check_size(&self, path: &Path, bytes: u64, copies: u64) -> Result<()> {
         let needed = copies * bytes + BESIDE_FILE;
-        if bytes <= MAX_FILE_BYTES && self.memory.is_some_and(|memory| memory < needed) {
+        if bytes <= max_file_bytes(&path.to_string_lossy())
+            && self.memory.is_some_and(|memory| memory < needed)
+        {
             let (path, needed) = (path.display(), needed.div_ceil(1 << 20));
             return Err(Failure::Io(format!(
                 "{path} is held in memory, which needs --memory {needed}MiB or more"

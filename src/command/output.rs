@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt::Display;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use serde_json::Value;
@@ -16,11 +16,12 @@ use super::terminal::{say, with_flags};
 use crate::api::internal::Triangle;
 use crate::{Format, Options, Problem, Proof, Table};
 
-/// The names of `--format`. Every command has the first two, and `solve` the third as well.
-pub const FORMATS: [(&str, Format); 8] = [
+/// The names of `--format`. Every command has the first two, and `solve` the first four.
+pub const FORMATS: [(&str, Format); 9] = [
     ("table", Format::Table),
     ("json", Format::Json),
     ("html", Format::Html),
+    ("plan", Format::Plan),
     ("csv", Format::Csv),
     ("bfile", Format::Bfile),
     ("markdown", Format::Markdown),
@@ -28,7 +29,7 @@ pub const FORMATS: [(&str, Format); 8] = [
     ("svg", Format::Svg),
 ];
 const FACT_FORMATS: usize = 2;
-pub const SOLUTION_FORMATS: usize = 3;
+pub const SOLUTION_FORMATS: usize = 4;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Scale {
@@ -39,13 +40,17 @@ pub enum Scale {
 
 /// Reads the name of one of the first `count` formats.
 pub fn formats(count: usize) -> impl TypedValueParser<Value = Format> {
-    let names = PossibleValuesParser::new(FORMATS[..count].iter().map(|format| format.0));
+    // Only `resume` takes the formats of tables and that of plans.
+    let value = |&(name, format): &(&'static str, Format)| {
+        PossibleValue::new(name).hide(format == Format::Plan && count > SOLUTION_FORMATS)
+    };
+    let names = PossibleValuesParser::new(FORMATS[..count].iter().map(value));
     names.map(|name| FORMATS.iter().find(|format| format.0 == name).expect("one of the names").1)
 }
 
 /// True if `format` has room for only one result.
 pub fn holds_one(format: Format) -> bool {
-    matches!(format, Format::Csv | Format::Bfile | Format::Svg | Format::Html)
+    matches!(format, Format::Csv | Format::Bfile | Format::Svg | Format::Html | Format::Plan)
 }
 
 /// Refuses, before any work, what cannot be delivered.
@@ -93,6 +98,9 @@ impl Output {
     pub fn prepare(&self, is_range: bool) -> Result<()> {
         if self.scale.is_some() && !matches!(self.format, Format::Svg | Format::Html) {
             refuse!("--scale applies only to --format svg and --format html");
+        }
+        if self.format == Format::Plan {
+            refuse!("--format plan applies to solve");
         }
         if self.diameters && !is_range {
             refuse!("--diameters applies to the count of a range of sizes, such as pancake:1..9");

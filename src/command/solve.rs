@@ -27,6 +27,7 @@ Examples:
   strata solve cube3 --moves U,R --after \"R U R' U R U2 R'\" --extra 4
   strata solve tiles:3x3 --start 867/254/3-1 --count-solutions
   strata solve hanoi:4x8 --goal 44444444
+  strata solve cube2 --after \"R U F'\" --cost R=2,U=0
   strata solve levels.xsb --level 3 --metric pushes"
 )]
 pub struct Solve {
@@ -110,6 +111,12 @@ impl Solve {
             }
             solver = solver.extra(moves);
         }
+        let asks_more = self.all || self.extra.is_some() || self.count_solutions || self.boards;
+        if self.output.format == Format::Plan && asks_more {
+            refuse!(
+                "--format plan has only the moves of one solution, and so does not go with --all, --extra, --count-solutions or --boards"
+            );
+        }
         if let Some(path) = self.certificate.path() {
             solver = solver.certificate(path);
         }
@@ -151,6 +158,11 @@ pub fn print(answer: &Answer, boards: bool, output: &FactsOutput) -> Result<Exit
     }
     if output.format == Format::Html {
         return output.destination.deliver_result(&answer.html()?, false).map(|()| exit);
+    }
+    if output.format == Format::Plan {
+        let comments = || lines.iter().map(|(name, text)| format!("; {name}: {text}\n")).collect();
+        let plan = answer.plan().unwrap_or_else(comments);
+        return output.destination.deliver_result(&plan, false).map(|()| exit);
     }
     if boards && answer.solution().is_some() {
         let steps = answer.steps()?;

@@ -198,7 +198,7 @@ fn matrices_read_the_same_however_they_are_typed() {
         assert_eq!(sandbox.json("count a.matrices")["layers"], published["layers"], "{text}");
     }
     for (text, cause) in [
-        ("1 1\n0 1", "a.matrices:1: a line such as `modulus 5` must come first"),
+        ("1 1\n0 1\nmod 5", "a.matrices:3: the modulus must come before the matrices"),
         ("mod 5\n1 1\n0 1 2", "a.matrices:3: this row has 3 entries"),
         ("mod 5\n1 1\n0 1.5", "a.matrices:3: \"1.5\" is no whole number"),
         ("mod 5\n1 1\n0 1\n1 0", "a.matrices:4: the file must end with a whole square matrix"),

@@ -327,9 +327,9 @@ fn a_stopped_proof_still_writes_its_certificate_and_a_refuted_one_none() {
         sandbox.write("c", damaged);
         assert_eq!(sandbox.json_with(1, "check c")["valid"], false);
     }
-    let newer = b"strata-certificate 2\n";
+    let newer = b"strata-certificate 3\n";
     sandbox.write("c", [&newer[..], &crc32fast::hash(newer).to_be_bytes()].concat());
-    sandbox.refuses(2, "check c", "has format 2");
+    sandbox.refuses(2, "check c", "has format 3");
 }
 
 /// These were written by the release that brought their format. Never make them anew.

@@ -88,7 +88,7 @@ fn bad_input_names_the_place_and_the_cause() {
         ("count cube2:3", "takes nothing"),
         ("count cube2 --moves U,M", "--moves: there is no move \"M\""),
         ("count cube2 --metric half --no-inverses", "use quarter"),
-        ("count tiles:3x3 --moves U", "apply to permutation puzzles"),
+        ("count tiles:3x3 --moves U", "--moves and --no-inverses do not apply to tiles:3x3"),
         ("count pancake:3 --start '1 2'", "there are 2 pieces"),
         ("count burnt-pancake:2 --start '1+2 2'", "twists go from 0 to 1"),
         ("count crystal --after R", "move 1 (R) cannot be played from row 10, column 10"),

@@ -490,3 +490,18 @@ fn the_parts_that_an_earlier_release_stored_go_on() {
         assert!(cluster.read("0.err").contains("resuming after depth 12"));
     }
 }
+
+#[test]
+fn slow_layers_by_cost_and_a_cheapest_path_agree_with_one_process() {
+    let cluster = Cluster::new(3);
+    cluster.sandbox.write("lamps.sas", include_str!("../data/rules/lamps.sas"));
+    for job in
+        ["count lamps.sas", "count pancake:8 --cost f2=0,f3=0,f8=5", "count lx:8 --cost L=0,X=3"]
+    {
+        assert_eq!(layers(&cluster.run(job)), layers(&cluster.sandbox.json(job)), "{job}");
+    }
+    for puzzle in ["lamps.sas", "hanoi:4x6 --goal 444444 --cost 1-2=0,1-4=9"] {
+        let refuted = cluster.result(cluster.start(&format!("prove {puzzle} --bound 999")), 1);
+        assert_eq!(refuted["cost"], cluster.sandbox.json(&format!("solve {puzzle}"))["cost"]);
+    }
+}

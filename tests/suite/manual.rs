@@ -22,6 +22,7 @@ fn subcommands(sandbox: &Sandbox) -> Vec<String> {
 fn furnished() -> Sandbox {
     let sandbox = Sandbox::new();
     fs::copy(Path::new(ROOT).join("data/cube2.tws"), sandbox.path("my.tws")).unwrap();
+    sandbox.write("task.sas", include_str!("../data/rules/lamps.sas"));
     let level = "######\n#@$ .#\n######\n";
     sandbox.write("levels.xsb", [level; 3].join("\n"));
     let level: String = level.lines().map(|row| format!("<L>{row}</L>")).collect();

@@ -137,8 +137,8 @@ struct Worker<'a, const N: usize> {
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     backlog: &'a Mutex<Vec<Claim<N>>>,
     lookup: Lookup<'a, N>,
-    /// The cost at which the states of `wanted` are generated, and the last layer of no greater cost. Each
-    /// must be in a layer no deeper.
+    /// The cost at which the states of `wanted` are generated, and the last layer of no greater cost, or
+    /// else the number of layers. Each must be in a layer no deeper.
     cost: u64,
     depth: usize,
     /// The keys that are still to be looked up. Like the backlog, this buffer is emptied when it
@@ -150,8 +150,10 @@ struct Worker<'a, const N: usize> {
 impl<const N: usize> Worker<'_, N> {
     /// The states that follow are generated at this `cost`.
     fn begin(&mut self, cost: u64) {
-        let within = self.search.layer_costs.partition_point(|&own| u64::from(own) <= cost);
-        (self.cost, self.depth) = (cost, within.saturating_sub(1));
+        let costs = self.search.layer_costs;
+        let within = costs.partition_point(|&own| u64::from(own) <= cost);
+        let is_beyond = costs.last().is_none_or(|&last| u64::from(last) < cost);
+        (self.cost, self.depth) = (cost, if is_beyond { within } else { within - 1 });
     }
 
     /// Expands all states of `blocks` by the moves of one `cost`, and returns the number of those states.
@@ -204,7 +206,7 @@ impl<const N: usize> Worker<'_, N> {
     fn missing(&self, depth: usize, state: &[u16]) -> Failure {
         let state = self.rules.draw(state);
         Failure::Rejected(format!(
-            "a state is neither pruned nor in a layer up to depth {depth}: {state}"
+            "a state at depth {depth} is neither pruned nor in a layer up to that depth: {state}"
         ))
     }
 

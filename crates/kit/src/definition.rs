@@ -153,6 +153,7 @@ impl Definition {
     /// The unit of solution lengths.
     pub fn unit(&self) -> &'static str {
         match self.metric.as_deref() {
+            _ if self.has_costs() => "units of cost",
             Some("pushes" | "pushes-then-moves") => "pushes",
             Some("steps") => "steps",
             Some("jumps") => "jumps",

@@ -232,7 +232,11 @@ impl Group {
     /// A vector holds an integer in two's complement.
     pub fn vector_form(&self) -> VectorForm {
         let size = if let Ring::Modulo(modulus) = self.ring { modulus as u64 } else { u64::MAX };
-        VectorForm::of_numbers(vec![size.min(1 << VECTOR_BITS); self.shape().0 * self.shape().1])
+        let numbers = VectorForm::of_numbers(vec![
+            size.min(1 << VECTOR_BITS);
+            self.shape().0 * self.shape().1
+        ]);
+        VectorForm { is_signed: matches!(self.ring, Ring::Integers { .. }), ..numbers }
     }
 
     /// `None` if an entry has more than [`VECTOR_BITS`].

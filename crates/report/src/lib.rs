@@ -12,7 +12,7 @@ mod series;
 mod text;
 pub mod triangle;
 
-pub use outcome::Outcome;
+pub use outcome::{Outcome, plan};
 pub use page::outcome as outcome_page;
 pub use plot::Scale;
 
@@ -51,6 +51,8 @@ pub enum Format {
     Svg,
     /// One page with the chart, the table, and how it was made.
     Html,
+    /// A solution with a move on each line, as the validator VAL reads plans. A count has none.
+    Plan,
 }
 
 /// How a result came about.
@@ -221,6 +223,11 @@ impl Report {
             (Format::Json, true) => hardest_levels::json(self),
             (Format::Html, false) => page::table(self, scale),
             (Format::Html, true) => page::hardest_levels(self, scale),
+            (Format::Plan, _) => {
+                let found =
+                    self.instance.as_deref().zip(self.refutation().or(self.optimal_solution()));
+                found.map(|(puzzle, solution)| outcome::plan(puzzle, solution)).unwrap_or_default()
+            }
             (Format::Csv, _) => self.series().csv(),
             (Format::Bfile, _) => self.series().bfile(),
             (Format::Markdown, _) => self.series().markdown(&self.title(), &self.summary()),

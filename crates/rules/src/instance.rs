@@ -218,7 +218,8 @@ impl Certifiable for RulesPuzzle {
         let names = (0..rules.len()).map(|at| {
             [self.names().short_name(&self.task, at), self.names().unique_name(&self.task, at)]
         });
-        let fields = layout.order.iter().map(|&variable| (variable, layout.alphabets.of(variable)));
+        let fields = (0..variables.width() as Variable)
+            .map(|variable| (variable, layout.alphabets.of(variable)));
         let rules = json!({ "rules": {
             "variables": Vec::from_iter(domains),
             "defaults": variables.defaults,

@@ -3,7 +3,7 @@
 pub mod permutation;
 pub mod sokoban;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -271,6 +271,30 @@ pub fn plain_search<S: Clone + Eq + std::hash::Hash>(
         let next = layer.iter().flat_map(&successors).collect();
         layers.push(std::mem::replace(&mut layer, next));
     }
+}
+
+/// Dijkstra's algorithm in memory: the least cost of each state that can be reached at `most` or less.
+pub fn plain_costs<S: Clone + Ord>(
+    starts: Vec<S>,
+    most: u32,
+    successors: impl Fn(&S) -> Vec<(S, u32)>,
+) -> BTreeMap<S, u32> {
+    let (mut open, mut closed) =
+        (BTreeSet::from_iter(starts.into_iter().map(|start| (0, start))), BTreeMap::new());
+    while let Some((cost, state)) = open.pop_first() {
+        if cost <= most && !closed.contains_key(&state) {
+            open.extend(successors(&state).into_iter().map(|(next, more)| (cost + more, next)));
+            closed.insert(state, cost);
+        }
+    }
+    closed
+}
+
+/// The number of states of each cost.
+pub fn rows_by_cost<S>(costs: &BTreeMap<S, u32>) -> Vec<u64> {
+    let mut rows = vec![0; costs.values().max().map_or(0, |&most| most as usize + 1)];
+    costs.values().for_each(|&cost| rows[cost as usize] += 1);
+    rows
 }
 
 /// The length and the number of the shortest paths to a goal. Each successor is a move of its own.

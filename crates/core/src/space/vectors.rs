@@ -2,6 +2,8 @@
 //! a key to a bit and back. It is also what users get as arrays. `docs/distances.md` defines the
 //! vector of each puzzle, and the order in which [`VectorRanking`] numbers them.
 
+use std::ops::RangeInclusive;
+
 use num_bigint::BigUint;
 
 use crate::rank::{Encoder, Multisets, Permutations};
@@ -34,6 +36,8 @@ pub struct VectorForm {
     /// The same for the states that are reachable. These are the digits of a rank, the most
     /// significant first.
     pub reachable: Vec<Factor>,
+    /// True if the entries are integers in two's complement.
+    pub is_signed: bool,
 }
 
 impl VectorForm {
@@ -56,7 +60,7 @@ impl VectorForm {
     }
 
     fn of_factors(factors: Vec<Factor>) -> Self {
-        Self { reachable: factors.clone(), valid: factors }
+        Self { reachable: factors.clone(), valid: factors, is_signed: false }
     }
 
     /// The number of entries.
@@ -73,6 +77,11 @@ impl VectorForm {
             }
         };
         self.valid.iter().map(max).max().unwrap_or(0)
+    }
+
+    /// The least and the greatest number that an entry can stand for.
+    pub fn entry_range(&self) -> RangeInclusive<i64> {
+        if self.is_signed { i32::MIN.into()..=i32::MAX.into() } else { 0..=self.max_value().into() }
     }
 
     /// Says why `vector`, which has the right width, is no state. `scratch` is free to use.

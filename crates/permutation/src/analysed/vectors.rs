@@ -71,6 +71,7 @@ impl Analysed {
         // The representative of a coset may be twisted by the subgroup's renaming.
         let has_twists = |slots: &[usize]| self.cosets().is_some() || slots.iter().any(is_twisted);
         VectorForm {
+            is_signed: false,
             valid: sets.iter().map(|slots| self.factor(slots, true)).collect(),
             reachable: orbits.iter().map(|slots| self.factor(slots, has_twists(slots))).collect(),
         }

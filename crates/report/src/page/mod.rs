@@ -169,7 +169,7 @@ pub fn outcome(
             (board::stepper(puzzle, found)?)
         },
         Outcome::GivenUp { lower_bound } => html! {
-            p { "The search was given up. No solution is shorter than " (lower_bound) " " (definition.unit()) "." }
+            p { "The search was given up. No solution " (definition.falls_below(*lower_bound)) "." }
             (states(Some(puzzle), &definition.starts).1)
         },
         Outcome::Unsolvable(reason) => html! {

@@ -36,10 +36,9 @@ impl Field {
 
 pub struct Layout {
     pub alphabets: Alphabets,
-    /// The field of each variable that is not derived.
+    /// The field of each variable that is not derived, from the lowest bits up. The translator of planning
+    /// tasks puts related variables side by side, and its order compresses best.
     fields: Vec<Field>,
-    /// Those variables from the lowest bits up.
-    pub order: Vec<Variable>,
     pub bits: u32,
 }
 
@@ -47,25 +46,14 @@ impl Layout {
     pub fn new(task: &Task) -> Self {
         let alphabets = Alphabets::new(task);
         let width = task.variables.width() as Variable;
-        let mut order = Vec::from_iter(0..width);
-        match std::env::var("ORDER").as_deref() {
-            Ok("rev") => order.reverse(),
-            Ok("small") => order.sort_by_key(|&v| alphabets.of(v).len()),
-            Ok("large") => order.sort_by_key(|&v| std::cmp::Reverse(alphabets.of(v).len())),
-            Ok("revlarge") => {
-                order.reverse();
-                order.sort_by_key(|&v| std::cmp::Reverse(alphabets.of(v).len()))
-            }
-            _ => {}
-        }
-        let (mut fields, mut offset) = (vec![Field { offset: 0, bits: 0 }; order.len()], 0);
-        for &variable in &order {
+        let (mut fields, mut offset) = (vec![Field { offset: 0, bits: 0 }; width as usize], 0);
+        for variable in 0..width {
             if let bits @ 1.. = alphabets.of(variable).len().next_power_of_two().ilog2() {
                 fields[variable as usize] = Field { offset, bits };
                 offset += bits;
             }
         }
-        Self { alphabets, fields, order, bits: offset }
+        Self { alphabets, fields, bits: offset }
     }
 
     #[inline(always)]

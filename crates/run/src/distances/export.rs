@@ -196,8 +196,9 @@ impl Distances {
         threads: usize,
         take: &mut dyn FnMut(&[u8]) -> Result<bool>,
     ) -> Result<()> {
-        let (depths, element) =
-            (self.layer_depths(depth)?, Element::holding(self.form.max_value()));
+        let (depths, form) = (self.layer_depths(depth)?, &self.form);
+        let element =
+            if form.is_signed { Element::INT32 } else { Element::holding(form.max_value()) };
         if !take(&npy::header(element, &[self.table().layers[depth], self.form.width() as u64]))? {
             return Ok(());
         }

@@ -5,9 +5,14 @@
 use std::hint::select_unpredictable as select;
 use std::ops::Range;
 
+use strata_core::machine::cpu::Isa;
 use strata_core::space::Key;
 
 use super::radix;
+
+/// A difference passes [`STRIDE`] records at a time of a set that is at least this many times as dense as the other.
+const DENSER: usize = 2;
+const STRIDE: usize = 8;
 
 /// How many records an operation consumed from its left and right inputs, and how many it wrote.
 pub type MergeCounts = (usize, usize, usize);
@@ -81,20 +86,85 @@ pub fn union<K: Key>(left: &[K], right: &[K], payload: K, out: &mut [K]) -> Merg
 
 /// Writes `left` minus the states of `right` to `out`, until an input is used up or `out` is full.
 /// `members` equals `payload`, or is zero if the payload is used-operator bits.
-pub fn minus<K: Key>(
-    left: &[K],
-    right: &[K],
-    [payload, members]: [K; 2],
-    out: &mut [K],
-) -> MergeCounts {
+pub fn minus<K: Key>(left: &[K], right: &[K], masks: [K; 2], out: &mut [K]) -> MergeCounts {
+    let probed = left.len().min(right.len() / DENSER).saturating_sub(1);
+    let is_right_denser = probed > 0 && right[DENSER * probed] < left[probed];
+    if size_of::<K>() == 8 && is_right_denser && right.len() > STRIDE {
+        return Isa::best().run(
+            #[inline(always)]
+            || minus_dense(left, right, masks, out),
+        );
+    }
+    let [payload, _] = masks;
     let (mut l, mut r, mut n) = (0, 0, 0);
     while l < left.len() && r < right.len() && n < out.len() {
         let (a, b) = (left[l], right[r]);
         let (keep_a, keep_b) = (b | payload < a | payload, a | payload < b | payload);
-        let rest = a & !(b & payload);
-        out[n] = select(keep_b, a, rest);
-        n += usize::from(keep_b | (!keep_a & (rest & members != K::zeroed())));
+        let is_left;
+        (out[n], is_left) = without(a, b, masks);
+        n += usize::from(!keep_a & is_left);
         (l, r) = (l + usize::from(!keep_a), r + usize::from(!keep_b));
     }
     (l, r, n)
+}
+
+/// The record `a` without the states of `b`, whose key is no lower, and whether any states are left.
+#[inline(always)]
+fn without<K: Key>(a: K, b: K, [payload, members]: [K; 2]) -> (K, bool) {
+    let (is_other, rest) = (a | payload < b | payload, a & !(b & payload));
+    (select(is_other, a, rest), is_other | (rest & members != K::zeroed()))
+}
+
+/// [`minus`] for a `right` with many more keys in the same range. Each step passes up to a vector of them.
+#[inline(always)]
+fn minus_dense<K: Key>(left: &[K], right: &[K], masks: [K; 2], out: &mut [K]) -> MergeCounts {
+    let (mut l, mut r, mut n) = (0, 0, 0);
+    while l < left.len()
+        && n < out.len()
+        && let Some(next) = right[r..].first_chunk::<{ STRIDE + 1 }>()
+    {
+        let a = left[l];
+        let lower = next[..STRIDE].iter().map(|&b| usize::from(b < a & !masks[0])).sum::<usize>();
+        let (is_placed, is_left);
+        (is_placed, (out[n], is_left)) = (lower < STRIDE, without(a, next[lower], masks));
+        (l, r, n) = (l + usize::from(is_placed), r + lower, n + usize::from(is_placed & is_left));
+    }
+    (l, r, n)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn a_difference_is_right_whichever_side_is_denser() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let payload = random.choice([0, 7]).unwrap();
+            let members = payload * random.u64(..2);
+            let [left, right] = [(); 2].map(|()| {
+                let record =
+                    |random: &mut fastrand::Rng| (random.u64(..400), random.u64(1..8) & payload);
+                BTreeMap::from_iter((0..1 << random.u32(..10)).map(|_| record(&mut random)))
+            });
+            let rest = |(&key, &own): (&u64, &u64)| match right.get(&key) {
+                Some(other) => (own & !other & members != 0).then_some(key << 3 | own & !other),
+                None => Some(key << 3 | own),
+            };
+            let expected = Vec::from_iter(left.iter().filter_map(rest));
+
+            let [left, right] = [&left, &right]
+                .map(|set| Vec::from_iter(set.iter().map(|(key, own)| key << 3 | own)));
+            let (mut left, mut right, mut found) = (&left[..], &right[..], Vec::new());
+            while !left.is_empty() && !right.is_empty() {
+                let mut out = vec![0; random.usize(1..50)];
+                let (l, r, n) = minus(left, right, [payload, members], &mut out);
+                (left, right) = (&left[l..], &right[r..]);
+                found.extend(&out[..n]);
+            }
+            assert_eq!([&found[..], left].concat(), expected);
+        }
+    }
 }

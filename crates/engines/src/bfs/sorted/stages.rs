@@ -173,7 +173,7 @@ impl<K: Key> SortedEngine<'_, K> {
             Graph::Bipartite => &layers[oldest..last(1)],
             _ => &layers[oldest..],
         });
-        minus.extend(costs.iter().map(|costs| Source::Disk(&costs.older_seen)));
+        minus.splice(..0, costs.iter().map(|costs| Source::Disk(&costs.older_seen)));
         spills.reduce(context, &mut self.codecs, self.budget.fan_in - minus.len())?;
         let mut plus = expand::sorted(&mut self.sort_buffers, context.payload)?;
         plus.extend(on_disk(&spills.sets));

@@ -69,7 +69,8 @@ impl<'a, K: Key> Stream<'a, K> {
                 (None, _) => break leaf(&Source::Memory(&[])),
             }
         };
-        minus.iter().fold(union, |rest, source| rest.without(leaf(source)))
+        // The last sets are the newest, and have the most duplicates.
+        minus.iter().rev().fold(union, |rest, source| rest.without(leaf(source)))
     }
 
     pub fn without(self, other: Self) -> Self {
