@@ -3,13 +3,14 @@
 
 Beside each speed-up stands the one that `STRATA_SPAN` predicts. With --predict it runs only that, on any machine.
 It fails if a result depends on the number of threads. It needs a release build (or STRATA), 12 GiB of memory, 8 GB under
-$TMPDIR, an otherwise idle machine, and about eight minutes on two cores.
+$TMPDIR, an otherwise idle machine, and about twenty minutes on two cores.
 """
 
 import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ JOBS = [
     "prove crystal --bound 89",
     "solve cube3 --batch - --memory 2GB",
 ]
+RUNS = 3
 SCRAMBLES = scrambles([face + power for face in "URFDLB" for power in ["", "2", "'"]], 17, 8)
 
 
@@ -52,6 +54,12 @@ def measure(job: str, threads: int) -> Measurement:
     return Measurement(time.monotonic() - began, float(work) / float(path), results)
 
 
+def median(job: str, threads: int) -> Measurement:
+    runs = [measure(job, threads) for _ in range(RUNS)]
+    seconds, predicted = statistics.median(run.seconds for run in runs), statistics.median(run.predicted for run in runs)
+    return Measurement(seconds, predicted, [run.results for run in runs])
+
+
 def table(jobs: list[str], thread_counts: list[int], only_predicts: bool) -> Iterator[Row]:
     if only_predicts:
         yield ["Job", *(f"Work ÷ critical path on {threads} threads" for threads in thread_counts)]
@@ -61,7 +69,7 @@ def table(jobs: list[str], thread_counts: list[int], only_predicts: bool) -> Ite
         # A first run builds any tables. In a virtual machine it also waits for the host to provide the memory.
         measure(job, max(thread_counts))
         os.sync()
-        first, *others = runs = [measure(job, threads) for threads in thread_counts]
+        first, *others = runs = [median(job, threads) for threads in thread_counts]
         if any(run.results != first.results for run in others):
             sys.exit(f"FAILED: the result of `{job}` depends on the number of threads")
         if only_predicts:

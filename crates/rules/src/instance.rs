@@ -14,7 +14,7 @@ use crate::keys::{self, Layout, Side};
 use crate::model::{Task, Variable};
 use crate::notation::StateNotation;
 use crate::notation::moves::{MoveNames, Style};
-use crate::open::generators;
+use crate::open::{generators, text_bytes};
 use crate::template::{Matching, Template};
 
 /// The most states from which a count goes backward.
@@ -114,10 +114,10 @@ impl Instance for RulesPuzzle {
         )
     }
 
-    /// A run holds the file's text several times: in its job, and while it writes its manifest.
     fn memory_held(&self) -> u64 {
-        let text = self.definition.text.as_ref().map_or(0, String::len);
-        self.side().map_or(0, |side| side.bytes()).saturating_add(12 * text) as u64
+        self.side()
+            .map_or(0, |side| side.bytes() as u64)
+            .saturating_add(text_bytes(&self.definition))
     }
 
     fn takes_costs(&self) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use strata_core::error::{Error, Result, refuse};
+use strata_core::machine::Resources;
 use strata_core::text::escape_controls;
 use strata_kit::{Definition, Instance, choose, costs, file_name, read_state};
 
@@ -34,6 +35,11 @@ pub fn open_psvn(
         .or_else(|puzzle| without_heuristic(*puzzle))
 }
 
+/// About the memory that a run needs for the file's text: it has copies in its job, and in its manifest.
+pub fn text_bytes(definition: &Definition) -> u64 {
+    12 * definition.text.as_ref().map_or(0, String::len) as u64
+}
+
 fn without_heuristic(mut puzzle: RulesPuzzle) -> Result<Box<dyn Instance>> {
     choose("`heuristic()`", puzzle.definition.heuristic.take().as_deref(), &["none"])?;
     Ok(Box::new(puzzle))
@@ -41,6 +47,8 @@ fn without_heuristic(mut puzzle: RulesPuzzle) -> Result<Box<dyn Instance>> {
 
 fn read(reader: fn(&str) -> Result<File, Fault>, given: &Definition) -> Result<File> {
     let text = given.text.as_deref().unwrap_or("");
+    Resources::new(given.memory.or(Some(u64::MAX)), Some(1))
+        .check_room(&given.name, text_bytes(given))?;
     reader(text).map_err(|(line, cause)| {
         let shown: String =
             text.lines().nth(line - 1).unwrap_or("").trim().chars().take(MAX_SHOWN).collect();

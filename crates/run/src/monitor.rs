@@ -36,6 +36,8 @@ pub struct Monitor<'a> {
     first_size: Option<u32>,
     horizon: Horizon,
     new_method: OnceLock<Method>,
+    /// The job's, which takes long for a large file.
+    fingerprint: OnceLock<u32>,
     pub progress: Progress,
     began: Instant,
     /// The seconds and the states of the run before this session.
@@ -70,6 +72,7 @@ impl<'a> Monitor<'a> {
             first_size: request.puzzle.family().map(|family| *family.sizes().start()),
             horizon,
             new_method: OnceLock::new(),
+            fingerprint: OnceLock::new(),
             progress: Progress::new(request.cancel.clone()),
             began: Instant::now(),
             before: (state.usage.seconds, state.table.states()),
@@ -237,7 +240,7 @@ impl<'a> Monitor<'a> {
         let activity = activity
             .map(|activity| Activity { memory_bytes: Usage::of_process().memory, ..activity });
         let _ = self.site.run.publish(&ProgressReport {
-            job: self.request.job.fingerprint(),
+            job: *self.fingerprint.get_or_init(|| self.request.job.fingerprint()),
             table,
             method: self.new_method.get().copied(),
             usage,

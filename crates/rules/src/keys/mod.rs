@@ -39,6 +39,7 @@ struct RuleSpace<K> {
     side: Arc<Side>,
     matchers: ByCost<Matcher<K>>,
     has_costs: bool,
+    branching: usize,
     /// The goals that can be reached, if they test only constants in a key.
     goals: Option<Vec<Pattern<K>>>,
 }
@@ -66,7 +67,7 @@ impl<K: Key> RuleSpace<K> {
                 .filter_map(|facts| Pattern::new(facts.iter().copied(), layout))
                 .collect()
         });
-        Self { has_costs: task.has_costs(), matchers, goals, side }
+        Self { has_costs: task.has_costs(), branching: side.branching(), matchers, goals, side }
     }
 
     fn expand_by(&self, matcher: &Matcher<K>, keys: &[K], out: &mut Vec<K>) {
@@ -135,7 +136,7 @@ impl<K: Key> Space for RuleSpace<K> {
     }
 
     fn branching(&self) -> usize {
-        self.side.branching()
+        self.branching
     }
 
     fn capabilities(&self) -> Capabilities<'_, K> {

@@ -23,8 +23,9 @@ const MAX_PREDECESSORS: usize = 1 << 16;
 const MAX_BACKWARD_STARTS: usize = 1 << 16;
 const MAX_BACKWARD_GROWTH: usize = 16;
 
-/// Buffers are sized for this many successors of a state, or for one from each rule.
-const MAX_BRANCHING: usize = 1 << 10;
+/// Buffers are sized for twice the moves of a start, and for at least one in so many rules, up to a limit.
+const RULES_PER_MOVE: usize = 8;
+const MAX_GUESSED_MOVES: usize = 1 << 10;
 
 pub struct Side {
     pub(super) unpacker: Unpacker,
@@ -123,7 +124,10 @@ impl Side {
     }
 
     pub(super) fn branching(&self) -> usize {
-        self.rules.len().clamp(1, MAX_BRANCHING)
+        let Task { starts, variables, .. } = self.task();
+        let start = Matching::all(starts, variables).next();
+        let of_start = start.map_or(0, |start| self.task().moves(&start).len());
+        (self.rules.len() / RULES_PER_MOVE).clamp(1, MAX_GUESSED_MOVES).max(2 * of_start)
     }
 
     /// The facts of each goal that can hold, unless some goal compares variables or tests derived ones.

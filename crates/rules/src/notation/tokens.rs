@@ -102,7 +102,9 @@ impl Tokens {
             Symbol::Dash
         } else if let Some(value) = self.value(position, name) {
             Symbol::Constant(value)
-        } else if name.trim_start_matches(['-', '+']).chars().all(|c| c.is_ascii_digit()) {
+        } else if name.trim_start_matches(['-', '+']).chars().all(|c| c.is_ascii_digit())
+            || name.contains(char::is_control)
+        {
             return Err(self.not_a_value(position, word));
         } else {
             let entry = symbols.entry(name.to_lowercase());
