@@ -144,6 +144,7 @@ pub use strata_core::error::StopReason;
 pub use strata_core::machine::cancel::CancelToken;
 pub use strata_core::space::{Graph, Solution};
 pub use strata_engines::search::Method;
+pub use strata_kit::vectors::Neighbors;
 pub use strata_kit::{Classes, Replay};
 pub use strata_report::compare::Comparison;
 pub use strata_report::{Format, Outcome, Scale};

@@ -8,6 +8,7 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use strata::{CancelToken, DistanceTable};
 
+use crate::errors::exception;
 use crate::jobs::call;
 use crate::results::Table;
 
@@ -29,8 +30,26 @@ impl Distances {
     }
 }
 
-fn signed(distances: Vec<Option<u32>>) -> Vec<i32> {
-    distances.into_iter().map(|distance| distance.map_or(-1, u32::cast_signed)).collect()
+/// What stands for the distance of a state that is in no layer.
+const UNREACHABLE: i32 = -1;
+const DEEPER: i32 = -2;
+
+/// `are_unreachable` is asked about the indices of the states without a distance, if the table is cut off.
+fn signed(
+    table: &DistanceTable,
+    distances: Vec<Option<u32>>,
+    are_unreachable: impl FnOnce(&[usize]) -> Result<Vec<bool>, strata::Error>,
+) -> Result<Vec<i32>, strata::Error> {
+    let mut signed = Vec::from_iter(
+        distances.into_iter().map(|found| found.map_or(UNREACHABLE, u32::cast_signed)),
+    );
+    if !table.is_complete() {
+        let missing = Vec::from_iter((0..signed.len()).filter(|&at| signed[at] == UNREACHABLE));
+        for (&at, is_unreachable) in missing.iter().zip(are_unreachable(&missing)?) {
+            signed[at] = if is_unreachable { UNREACHABLE } else { DEEPER };
+        }
+    }
+    Ok(signed)
 }
 
 #[pymethods]
@@ -58,7 +77,12 @@ impl Distances {
         py: Python<'py>,
         states: Vec<String>,
     ) -> PyResult<Bound<'py, PyArray1<i32>>> {
-        Ok(self.with(py, move |table, _| table.get_many(&states).map(signed))?.into_pyarray(py))
+        let distances = self.with(py, move |table, _| {
+            signed(table, table.get_many(&states)?, |missing| {
+                missing.iter().map(|&at| table.is_unreachable(&states[at])).collect()
+            })
+        })?;
+        Ok(distances.into_pyarray(py))
     }
 
     fn of_vectors<'py>(
@@ -67,7 +91,24 @@ impl Distances {
         vectors: PyReadonlyArray1<u32>,
     ) -> PyResult<Bound<'py, PyArray1<i32>>> {
         let vectors = vectors.to_vec()?;
-        Ok(self.with(py, move |table, _| table.get_vectors(&vectors).map(signed))?.into_pyarray(py))
+        let distances = self.with(py, move |table, _| {
+            let width = table.width();
+            signed(table, table.get_vectors(&vectors)?, |missing| {
+                let states = missing.iter().flat_map(|&at| &vectors[at * width..][..width]);
+                table.are_unreachable(&Vec::from_iter(states.copied()))
+            })
+        })?;
+        Ok(distances.into_pyarray(py))
+    }
+
+    fn state(&self, vector: Vec<u32>) -> PyResult<String> {
+        self.0.state(&vector).map_err(exception)
+    }
+
+    /// The start, the moves and the length.
+    fn path(&self, py: Python, state: String) -> PyResult<Option<(String, String, u32)>> {
+        let path = self.with(py, move |table, _| table.path(&state))?;
+        Ok(path.map(|path| (path.start, path.moves, path.length)))
     }
 
     /// The bytes of a `.npy` file.

@@ -3,6 +3,7 @@
 
 mod distances;
 mod errors;
+mod function;
 mod jobs;
 mod options;
 mod problem;
@@ -17,6 +18,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         distances::Distances,
+        function::{Callback, Function, Layout, claim_exception},
         jobs::{Progress, finish_saving, forget_parent},
         problem::{Collection, Problem, Solver, check, resume},
         results::{Answer, Table},

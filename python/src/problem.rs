@@ -72,7 +72,7 @@ impl Solver {
 }
 
 #[pyclass(frozen, module = "strata._native")]
-pub struct Problem(strata::Problem);
+pub struct Problem(pub strata::Problem);
 
 impl Problem {
     fn with<T: Send + 'static>(
@@ -82,6 +82,17 @@ impl Problem {
     ) -> PyResult<T> {
         let problem = self.0.clone();
         call(py, move |_| work(problem))
+    }
+
+    fn neighbors_as<T: numpy::Element + Default + Copy + 'static>(
+        &self,
+        py: Python,
+        vectors: Vec<u32>,
+        narrow: impl Fn(u32) -> T + Send + Sync + 'static,
+    ) -> PyResult<Py<PyAny>> {
+        let problem = self.0.clone();
+        let found = call(py, move |cancel| problem.neighbors(&vectors, narrow, cancel))?;
+        (found.moves, found.after.into_pyarray(py), found.legal.into_pyarray(py)).into_py_any(py)
     }
 }
 
@@ -190,12 +201,36 @@ impl Problem {
         seed: u64,
     ) -> PyResult<Bound<'py, PyArray1<u32>>> {
         let problem = self.0.clone();
-        let vectors = call(py, move |cancel| {
-            problem.vectors(
-                problem.random_states(seed)?.take(number).take_while(|_| cancel.reason().is_none()),
-            )
-        })?;
-        Ok(vectors.into_pyarray(py))
+        Ok(call(py, move |cancel| problem.random_vectors(number, seed, cancel))?.into_pyarray(py))
+    }
+
+    fn random_walks<'py>(
+        &self,
+        py: Python<'py>,
+        walks: usize,
+        length: usize,
+        seed: u64,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let problem = self.0.clone();
+        Ok(call(py, move |cancel| problem.random_walks(walks, length, seed, cancel))?
+            .into_pyarray(py))
+    }
+
+    fn move_names(&self) -> Option<Vec<String>> {
+        self.0.move_names()
+    }
+
+    /// The number of moves, the vectors after them, and whether they are legal.
+    fn neighbors(&self, py: Python, vectors: PyReadonlyArray1<u32>) -> PyResult<Py<PyAny>> {
+        let (vectors, entries) = (vectors.to_vec()?, self.0.entry_range());
+        match *entries.start() >= 0 && *entries.end() <= u8::MAX.into() {
+            true => self.neighbors_as(py, vectors, |entry| entry as u8),
+            false => self.neighbors_as(py, vectors, |entry| entry),
+        }
+    }
+
+    fn to_goal(&self, py: Python) -> PyResult<Self> {
+        self.with(py, |problem| problem.to_goal().map(Self))
     }
 
     fn replay(&self, py: Python, moves: String) -> PyResult<(String, u32, bool, Option<u64>)> {

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import Rows, States, seed_or_random, texts, whole
 from ._jobs import Path
-from ._results import Table
+from ._results import Solution, Table
 
 # No header of a layer's `.npy` form is longer.
 _HEADER_BYTES = 256
@@ -26,8 +26,9 @@ _HEADER_BYTES = 256
 class DistanceTable:
     """Every state's distance from the starts of a count, on disk. `Puzzle.distances` makes one.
 
-    `table[states]` gives the distance of each row of an array, and -1 for a state that is in no layer.
-    It also takes one state, or states as text. Any number of threads and processes can use one table.
+    `table[states]` gives the distance of each row of an array, or else `UNREACHABLE` (-1) or `DEEPER` (-2).
+    A state is `DEEPER` if the count was cut off before it, and theory does not rule it out.
+    The table also takes one state, or states as text. Any number of threads and processes can use one table.
     The pickle of a table holds the path of its directory. That of a table without one holds its files.
 
     Attributes:
@@ -36,9 +37,12 @@ class DistanceTable:
         width: The number of entries in the row of a state.
     """
 
-    def __init__(self, native: _native.Distances, labels: NDArray[np.uint32] | None = None) -> None:
+    UNREACHABLE = -1
+    DEEPER = -2
+
+    def __init__(self, native: _native.Distances, rows: Rows | None = None) -> None:
         self._native = native
-        self._rows = Rows(*native.form(), labels)
+        self._rows = rows or Rows(*native.form())
         self.table: Table = Table(native.table())
         self.layers: list[int] = self.table.layers
         self.width: int = self._rows.width
@@ -64,6 +68,17 @@ class DistanceTable:
 
     # Otherwise Python would iterate by `table[0]`, `table[1]` and so on.
     __iter__ = None
+
+    def path(self, state: str | ArrayLike) -> Solution | None:
+        """A shortest path from one state to depth 0, or None if the state is unreachable.
+
+        It needs moves that can be undone, or a table `to_goal`. A state that is `DEEPER` raises ValueError.
+        """
+        text = state if isinstance(state, str) else self._native.state(self._rows.read(state).reshape(-1).tolist())
+        found = self._native.path(text)
+        if found is None and self[text] == self.DEEPER:
+            raise ValueError(f"the table stops at depth {len(self.layers) - 1}, before it reaches {text}")
+        return None if found is None else Solution(*found)
 
     def _depth(self, depth: int) -> int:
         return whole("depth", depth + len(self.layers) if -len(self.layers) <= depth < 0 else depth)
@@ -95,6 +110,8 @@ class DistanceTable:
         return hash(self.table)
 
     def __reduce__(self) -> tuple[Callable[..., DistanceTable], tuple[Any, ...]]:
+        if type(self._rows) is not Rows:
+            raise TypeError("the table of a function cannot be pickled; give `distances` a `directory`, and call it again")
         directory = self._native.directory()
         if directory is not None and not self._is_copy:
             return _reopen, (os.fspath(directory), self._rows.labels, self.table)
@@ -112,7 +129,8 @@ class DistanceTable:
 
 
 def _reopen(directory: Path, labels: NDArray[np.uint32] | None, table: Table) -> DistanceTable:
-    distances = DistanceTable(_native.Distances(directory), labels)
+    native = _native.Distances(directory)
+    distances = DistanceTable(native, Rows(*native.form(), labels))
     if distances.layers != table.layers:
         raise ValueError(f"{directory} holds another table than the one that was pickled")
     distances.table = table

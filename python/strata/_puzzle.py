@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
@@ -147,6 +147,47 @@ class Puzzle:
         problem = _native.Problem.from_matrices(matrices.tolist(), optional_whole("modulus", modulus) or 0, solved, not inverses)
         return cls.__new__(cls)._set(problem)
 
+    @staticmethod
+    def from_function(
+        successors: Callable[..., Any],
+        start: ArrayLike,
+        *,
+        name: str | None = None,
+        graph: Literal["directed", "reversible", "bipartite", "graded"] = "directed",
+        goal: ArrayLike | Callable[..., Any] | None = None,
+        vectorized: bool = True,
+        canonical: Callable[..., Any] | None = None,
+        values: range | None = None,
+    ) -> Puzzle:
+        """The puzzle whose moves a function gives. A move's name is its place among the successors of one state, from 0.
+
+        A job may call the functions from several threads, and on a state more than once. Their exceptions end it, with its work saved.
+
+        Args:
+            successors: Takes an array of states, and returns all their successors, in any order. Integers come as uint64, and
+                rows as int64. Or a numba cfunc or a ctypes function `(uint64 state, uint64 *out) -> how many`, which writes at most 4,096.
+            start: An integer from 0 to 2**64 - 1, or a row of small integers.
+            name: Shown in results. Default: that of the function.
+            graph: What holds of the moves, which saves time. A claim is tested on a sample, and one that is wrong elsewhere breaks the counts.
+                "reversible": a move undoes each move. "bipartite": also, all paths from the start to a state have one parity.
+                "graded": all paths from the start to a state have one length.
+            goal: A state, several, or a function that returns a bool for each state.
+            vectorized: If False, the functions take one state, an int or a tuple, and `successors` returns or yields such.
+            canonical: Returns one and the same form for all states that are alike under a symmetry of the moves and goals.
+                Each state then stands for its class, so counts are of classes.
+            values: The range of a row's entries. A narrow one is faster. Default: at least 256 values, which begin at 0 unless
+                `start` has a negative entry. A state that does not fit raises ValueError.
+        """
+        from ._function import Arguments, FunctionPuzzle, read_start
+
+        for keyword, function in {"successors": successors, "canonical": successors if canonical is None else canonical}.items():
+            if not callable(function):
+                raise TypeError(f"`{keyword}` must be a function, not {type(function).__name__}")
+        name = getattr(successors, "__name__", "function") if name is None else name
+        arguments = Arguments(successors, read_start(start, values), name, graph, None, vectorized, canonical, values).with_goal(goal)
+        FunctionPuzzle(arguments)._function.test_graph()
+        return FunctionPuzzle(arguments)
+
     @classmethod
     def from_cayleypy(cls, definition: Any) -> Puzzle:
         """The graph of a `CayleyGraphDef`, of permutations or of matrices. Its central state is the start."""
@@ -205,6 +246,30 @@ class Puzzle:
         """An array of so many reachable states, of which each is equally likely."""
         return self._rows.write(self._problem.random_vectors(whole("number", number), seed_or_random(seed)))
 
+    @property
+    def move_names(self) -> list[str] | None:
+        """The moves that `neighbors` plays, if they are the same for every state, as for permutation puzzles and tiles."""
+        return self._problem.move_names()
+
+    def neighbors(self, states: StateLike) -> tuple[States, NDArray[np.bool_]]:
+        """The state after each move, in the shape (n, moves, width), and whether the move is legal, in the shape (n, moves).
+
+        A move that is not legal leaves the state as it is. Without `move_names`, the legal moves of a state come first,
+        and the state with the most decides how many there are.
+        """
+        vectors = self._rows.read(self.to_array(states) if texts(states) else states)
+        moves, entries, legal = self._problem.neighbors(vectors.reshape(-1))
+        after = self._rows.write(entries)
+        return after.reshape(*vectors.shape[:-1], moves, *after.shape[1:]), legal.reshape(*vectors.shape[:-1], moves)
+
+    def random_walks(self, number: int, length: int, *, seed: int | None = None) -> States:
+        """So many walks of `length` moves from the starts, in the shape (number, length + 1, width).
+
+        Each legal move is equally likely, also one that undoes the last. A walk stays where it has no move.
+        """
+        states = self._rows.write(self._problem.random_walks(whole("number", number), whole("length", length), seed_or_random(seed)))
+        return states.reshape(number, length + 1, *states.shape[1:])
+
     def replay(self, moves: str, start: StateLike | None = None) -> Replay:
         """Plays `moves` from the puzzle's start, or from another."""
         return Replay(*self._position(start, None, None).replay(moves))
@@ -244,12 +309,17 @@ class Puzzle:
         with job.display() as show:
             return Table(self._problem.count(optional_whole("max_depth", max_depth), classes, count_sets, job, show))
 
-    def distances(self, max_depth: int | None = None, **options: Unpack[JobOptions]) -> DistanceTable:
-        """A count that keeps every state's distance. Without a `directory`, its files go with the object."""
-        job = Job(options)
+    def distances(self, max_depth: int | None = None, *, to_goal: bool = False, **options: Unpack[JobOptions]) -> DistanceTable:
+        """A count that keeps every state's distance. Without a `directory`, its files go with the object.
+
+        Args:
+            to_goal: Gives the distances to the nearest goal, in place of those from the starts. They differ if the start is
+                not the goal, or if some move cannot be undone.
+        """
+        job, problem = Job(options), self._problem.to_goal() if to_goal else self._problem
         with job.display() as show:
-            native = self._problem.distances(optional_whole("max_depth", max_depth), job, show)
-        return DistanceTable(native, self._labels)
+            native = problem.distances(optional_whole("max_depth", max_depth), job, show)
+        return DistanceTable(native, self._rows)
 
     def solve(
         self,
@@ -279,6 +349,13 @@ class Puzzle:
         extra = 0 if all and extra is None else optional_whole("extra", extra)
         with job.display() as show:
             return Answer(self._solver.solve(position, count_solutions, extra, certificate, job, show))
+
+    def solve_many(
+        self, states: StateLike, *, goal: StateLike | None = None, count_solutions: bool = False, **options: Unpack[JobOptions]
+    ) -> list[Answer]:
+        """What `solve` gives for each of several states. A `directory` can serve several only if it holds a distance table."""
+        starts = texts(states) or (self.to_text(states) if np.size(states) else [])
+        return [self.solve(start, goal=goal, count_solutions=count_solutions, **options) for start in starts]
 
     def prove(
         self,

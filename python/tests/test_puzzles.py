@@ -38,9 +38,10 @@ def assert_same(puzzle, expected):
         assert sorted(map(tuple, table.layer(depth).tolist())) == sorted(s for s in expected if expected[s] == depth)
 
 
-def test_the_examples_of_the_manual_hold():
-    blocks = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.DOTALL)
-    assert len(blocks) > 4
+@pytest.mark.parametrize(("page", "least"), [("python.md", 5), ("guide.md", 2)])
+def test_the_examples_of_the_manual_hold(page, least):
+    blocks = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / page).read_text(), re.DOTALL)
+    assert len(blocks) >= least
     exec("\n".join(blocks), {})  # noqa: S102
 
 
@@ -71,7 +72,7 @@ def test_a_definition_of_matrices_matches_a_plain_search(start):
         return [tuple((matrix @ np.reshape(state, start.shape) % 3).ravel().tolist()) for matrix in matrices]
 
     assert_same(Puzzle.from_cayleypy(definition), plain_distances(tuple(definition.central_state), successors))
-    generators[0].modulo = generators[1].modulo = 0
+    generators[0].modulo = 5
     with pytest.raises(ValueError, match="modulus"):
         Puzzle.from_cayleypy(definition)
 
@@ -174,7 +175,7 @@ def test_a_saved_table_opens_and_a_damaged_one_does_not():
         (lambda: Puzzle.from_generators([[1, 0]], [5, 7]).solve([5, 6]), "no piece 6"),
         (lambda: Puzzle.from_matrices([[[1, 1]]], 5), "square"),
         (lambda: Puzzle.from_matrices([[[2]]], 4, inverses=True), "inverse"),
-        (lambda: Puzzle.from_matrices([[[1]]], 0), "modulus"),
+        (lambda: Puzzle.from_matrices([[[1]]], 1), "modulus"),
         (lambda: Puzzle.from_cayleypy("lrx"), "CayleyGraphDef"),
         (lambda: strata.resume("nowhere"), "nowhere"),
     ],
@@ -205,7 +206,8 @@ def test_everything_public_has_a_docstring():
     for name in set(strata.__all__) - {"__version__"}:
         item = getattr(strata, name)
         members = [member for key, member in vars(item).items() if not key.startswith("_") and inspect.isclass(item)]
-        assert all(member.__doc__ for member in [item, *members]), name
+        # A field's default of None has no docstring of its own.
+        assert all(member.__doc__ for member in [item, *members] if member is not None), name
 
 
 def test_the_command_is_included():

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use strata_core::error::Context;
 use strata_core::machine::Resources;
 use strata_core::machine::cancel::CancelToken;
-use strata_core::space::Solution;
+use strata_core::space::{Solution, with_space};
+use strata_kit::Purpose;
 use strata_run::{Distances, Engine, Task};
 use strata_store::RunDir;
 
@@ -26,6 +27,35 @@ pub struct DistanceCount {
 }
 
 impl Problem {
+    /// The problem whose count goes backward from the goals, so that a depth is the distance to the nearest
+    /// goal. That differs from the distance from it if some move cannot be undone.
+    pub fn to_goal(&self) -> Result<Self> {
+        let is_backward = |problem: &Self| problem.instance.definition().to_goal;
+        // Rules without a start are counted so already.
+        if let Some(problem) = self.starts::<String>([]).ok().filter(is_backward) {
+            return Ok(problem);
+        }
+        let cannot = format!("the distances to the goals of {self} cannot be counted");
+        if self.goal_states().is_empty() || !self.instance.solvability().can_count_from_goals() {
+            invalid!(
+                "{cannot}: that needs a list of goals, and moves that can be played backward from any state"
+            );
+        }
+        if self.instance.definition().has_costs() {
+            invalid!("{cannot} with `cost()`");
+        }
+        let goals = self.goal_states();
+        let from_goals = self.goals(goals)?.starts(goals)?;
+        let space = from_goals.instance.keyed(Purpose::Distances)?;
+        if with_space!(space, space => space.graph().is_reversible()) {
+            return Ok(from_goals);
+        }
+        match Some(from_goals.changed(|given| given.to_goal = true)?).filter(is_backward) {
+            Some(backward) => Ok(backward),
+            None => invalid!("{cannot}, since some of its moves cannot be undone"),
+        }
+    }
+
     /// A count that gives a [`DistanceTable`].
     pub fn distances(&self) -> DistanceCount {
         DistanceCount { problem: self.clone(), options: Options::default(), max_depth: None }
@@ -168,12 +198,34 @@ impl DistanceTable {
     /// The same for the vectors of some states, one after another.
     pub fn get_vectors(&self, states: &[u32]) -> Result<Vec<Option<u32>>> {
         let (distances, threads) = (&self.distances, self.resources.threads);
-        distances.check(states, threads)?;
+        distances.form().check_all(states, threads)?;
         Ok(distances.depths(states, 0..distances.last_depth() + 1, threads)?)
     }
 
+    /// For a state that is in no layer: true if it is out of reach. False if the count has stopped before it
+    /// could tell, and theory does not rule the state out. It is then deeper than the last layer, if anywhere.
+    pub fn is_unreachable(&self, state: &str) -> Result<bool> {
+        Ok(self.distances.is_unreachable(state)?)
+    }
+
+    /// The same for the vectors of some states, one after another.
+    pub fn are_unreachable(&self, states: &[u32]) -> Result<Vec<bool>> {
+        let (distances, threads) = (&self.distances, self.resources.threads);
+        distances.form().check_all(states, threads)?;
+        Ok(distances.are_unreachable(states, threads)?)
+    }
+
+    /// The state that has this `vector`, as text.
+    pub fn state(&self, vector: &[u32]) -> Result<String> {
+        self.distances.form().check_all(vector, 1)?;
+        match (vector.len() == self.width()).then(|| self.distances.text(vector)).flatten() {
+            Some(text) => Ok(text),
+            None => invalid!("{vector:?} is not one state of the puzzle"),
+        }
+    }
+
     /// A shortest path from a state to the count's starts, or `None` if it is in no layer. The moves
-    /// must be reversible. A [`Solver`](crate::Solver) whose directory is the table's finds paths in
+    /// must be reversible, unless the table is [to the goals](Problem::to_goal). A [`Solver`](crate::Solver) whose directory is the table's finds paths in
     /// either direction, and from beyond the last layer.
     pub fn path(&self, state: &str) -> Result<Option<Solution>> {
         Ok(self.distances.path_to_start(state)?)
@@ -189,7 +241,8 @@ impl DistanceTable {
     }
 
     /// The vectors of so many different states at `depth`, or of all if there are fewer. They are drawn
-    /// uniformly, and come in random order. This reads the layer once, unless `cancel` stops it.
+    /// uniformly, and come in random order. The time grows with their number, up to that of reading
+    /// the layer.
     pub fn sample(
         &self,
         depth: usize,

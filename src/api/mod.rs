@@ -33,7 +33,7 @@ pub use check::{Check, Checked};
 pub use cluster::Cluster;
 pub use collection::{Collection, catalogue};
 pub use count::Count;
-pub use custom::{Custom, Goal, Heuristic, Notation, Puzzle, State, Symmetry};
+pub use custom::{Batches, Custom, Goal, Heuristic, Notation, Puzzle, State, Symmetry};
 pub use distances::{DistanceCount, DistanceTable};
 pub use error::{Error, ErrorKind};
 pub use files::{forget_inherited_locks, take_file_system_warnings};

@@ -62,7 +62,7 @@ impl Snapshot for Table {
 
     fn restore(snapshot: &[u8]) -> Result<Self> {
         let (mut report, can_open, is_given_up, warning): (Report, bool, _, _) = read(snapshot)?;
-        if can_open {
+        if can_open && !report.puzzle.from_library {
             report.instance = Some(catalogue::open(report.puzzle.clone())?.into());
         }
         Ok(Self { report, is_given_up, warning })

@@ -2,8 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use strata_core::error::Error;
+use strata_core::machine::Resources;
+use strata_core::machine::cancel::CancelToken;
 use strata_core::space::with_space;
 use strata_kit::Purpose;
+use strata_kit::vectors::{self, Neighbors};
 use strata_run::paths;
 
 use super::error::{Result, invalid};
@@ -36,6 +40,62 @@ impl Problem {
             }
         }
         Ok(vectors)
+    }
+
+    /// The vectors of the first so many [`random_states`](Self::random_states).
+    pub fn random_vectors(
+        &self,
+        number: usize,
+        seed: u64,
+        cancel: &CancelToken,
+    ) -> Result<Vec<u32>> {
+        let draws = (0..number).take_while(|_| cancel.reason().is_none());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let vectors = match self.instance.capabilities().vectors {
+            Some(rules) if rules.random_vector(&mut random.clone()).is_some() => {
+                draws.filter_map(|_| rules.random_vector(&mut random)).flatten().collect()
+            }
+            _ => self.vectors(draws.zip(self.random_states(seed)?).map(|(_, state)| state))?,
+        };
+        cancel.check().map_err(Error::Stopped)?;
+        Ok(vectors)
+    }
+
+    /// The moves that [`neighbors`](Self::neighbors) plays, if they are the same for every state, as for
+    /// permutation puzzles and tiles.
+    pub fn move_names(&self) -> Option<Vec<String>> {
+        Some(self.instance.capabilities().vectors?.move_names())
+    }
+
+    /// The result of every move from each of the states whose `vectors` are given. Without
+    /// [`move_names`](Self::move_names), a state's legal moves come first, and the state with the most decides
+    /// how many there are. `narrow` converts each entry, as to a byte.
+    pub fn neighbors<T: Default + Copy + Send>(
+        &self,
+        vectors: &[u32],
+        narrow: impl Fn(u32) -> T + Sync,
+        cancel: &CancelToken,
+    ) -> Result<Neighbors<T>> {
+        let threads = Resources::new(None, None).threads;
+        self.instance.vector_form().check_all(vectors, threads)?;
+        Ok(vectors::neighbors(&*self.instance, vectors, narrow, threads, cancel)?)
+    }
+
+    /// So many `walks` of `length` moves, each as its `length + 1` vectors. A walk begins at one of the starts,
+    /// takes each legal move with equal chance, and stays where there is none.
+    pub fn random_walks(
+        &self,
+        walks: usize,
+        length: usize,
+        seed: u64,
+        cancel: &CancelToken,
+    ) -> Result<Vec<u32>> {
+        let (starts, threads) =
+            (self.vectors(self.start_states())?, Resources::new(None, None).threads);
+        if starts.is_empty() {
+            invalid!("{self} has no start for a walk; give `start()`");
+        }
+        Ok(vectors::random_walks(&*self.instance, &starts, [walks, length], seed, threads, cancel)?)
     }
 
     /// The states whose vectors stand one after another in `vectors`.

@@ -17,7 +17,11 @@ pub fn open(mut given: Definition) -> Result<Box<dyn Instance>> {
         *state = without_byte_order_mark(state).into();
     }
     let has_costs = !given.costs.is_empty();
-    let puzzle = entries::open(resolve_scrambles(given)?)?;
+    let goes_backward = std::mem::take(&mut given.to_goal) && given.starts == given.goals;
+    let mut puzzle = entries::open(resolve_scrambles(given)?)?;
+    if goes_backward && !puzzle.definition().to_goal {
+        puzzle = Box::new(strata_kit::ToGoal::new(puzzle));
+    }
     strata_kit::costs::check_taken(&*puzzle, has_costs).map(|()| puzzle)
 }
 

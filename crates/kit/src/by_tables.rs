@@ -232,6 +232,10 @@ impl Size for TablePuzzle {
 }
 
 impl Solvability for TablePuzzle {
+    fn can_count_from_goals(&self) -> bool {
+        self.can_search_backward()
+    }
+
     fn unsolvability_reason(&self) -> Option<String> {
         self.unsolvability_reason.clone()
     }

@@ -17,6 +17,7 @@ use strata_pdb::{PatternTable, Tables, TreeSource};
 
 use super::definition::{Definition, Encoding, Levels};
 use super::picture::Picture;
+use super::vectors::VectorRules;
 
 /// A puzzle with its moves, its starts and its goals chosen.
 pub trait Instance: Send + Sync {
@@ -60,6 +61,11 @@ pub trait Instance: Send + Sync {
     fn behaviour_checksum(&self, _layers: usize) -> Option<u32> {
         None
     }
+
+    /// Fails once code of the user's has failed. What the puzzle has answered since then is wrong.
+    fn check_user_code(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub struct Capabilities<'a> {
@@ -69,6 +75,7 @@ pub struct Capabilities<'a> {
     pub solvability: &'a dyn Solvability,
     pub heuristics: &'a dyn Heuristics,
     pub symmetry: &'a dyn Symmetry,
+    pub vectors: Option<&'a dyn VectorRules>,
     pub certifiable: Option<&'a dyn Certifiable>,
     /// The levels of a hardest-level search, if the instance is not a single puzzle.
     pub family: Option<&'a dyn Family>,
@@ -83,6 +90,7 @@ impl Default for Capabilities<'_> {
             solvability: &Absent,
             heuristics: &Absent,
             symmetry: &Absent,
+            vectors: None,
             certifiable: None,
             family: None,
         }
@@ -319,6 +327,12 @@ pub trait Solvability {
     /// Whether its space can be reversed, for bidirectional search.
     fn can_search_backward(&self) -> bool {
         true
+    }
+
+    /// True if the goals can be given as starts, and a search backward from them then finds every state
+    /// that leads to one.
+    fn can_count_from_goals(&self) -> bool {
+        false
     }
 
     /// A published solution from the starts.

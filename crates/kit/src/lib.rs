@@ -19,6 +19,8 @@ pub mod packing;
 pub mod picture;
 pub mod piece_classes;
 mod random_states;
+mod to_goal;
+pub mod vectors;
 
 pub use catalogue::{Catalogue, Opener};
 pub use definition::{Classes, Definition, Encoding, Levels, STANDARD_INPUT, file_name};
@@ -27,3 +29,4 @@ pub use instance::{Evidence, Instance, Purpose, Replay, TableNeeds, steps};
 pub use items::is_error_value;
 pub use options::{choose, read_size, read_state, read_states};
 pub use random_states::random_states;
+pub use to_goal::ToGoal;

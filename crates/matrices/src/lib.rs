@@ -179,6 +179,10 @@ impl Size for MatrixPuzzle {
 }
 
 impl Solvability for MatrixPuzzle {
+    fn can_count_from_goals(&self) -> bool {
+        self.can_search_backward()
+    }
+
     fn can_search_backward(&self) -> bool {
         self.group.inverses.is_some()
     }

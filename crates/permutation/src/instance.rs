@@ -81,6 +81,7 @@ impl Instance for PermutationInstance {
             solvability: self,
             heuristics: &self.puzzle,
             symmetry: self,
+            vectors: Some(&*self.puzzle),
             // The checker knows no cosets.
             certifiable: if self.puzzle.cosets().is_none() { Some(&self.puzzle) } else { None },
             ..Capabilities::default()
@@ -119,9 +120,7 @@ impl Size for PermutationInstance {
     }
 
     fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
-        Some(self.puzzle.write(
-            &self.puzzle.representative(&self.puzzle.theory().random_state(&self.puzzle, random)?),
-        ))
+        Some(self.puzzle.write(&self.puzzle.random_state(random)?))
     }
 
     fn is_group(&self) -> bool {
@@ -187,6 +186,10 @@ impl Notation for PermutationInstance {
 }
 
 impl Solvability for PermutationInstance {
+    fn can_count_from_goals(&self) -> bool {
+        true
+    }
+
     fn check_can_solve(&self) -> Result<()> {
         if let Some(cause) = &self.puzzle.missing_goal {
             refuse!("{cause}");

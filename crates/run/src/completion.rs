@@ -197,6 +197,7 @@ fn complete_in(
             commands: &provenance.commands,
             checkpoint_id: checkpoint_id.into(),
             has_checkpoint: has_checkpoint.into(),
+            behaviour: None.into(),
             monitor: monitor.map_err(|error| explain(error, &state.table))?,
         };
         let result = session.monitor.watch(|| session.search(plan, &mut state));

@@ -136,6 +136,7 @@ pub fn stored_manifest(request: &Request, view: &RunView) -> Result<Option<Manif
         );
     }
     if manifest.behaves_differently(&*request.puzzle) {
+        request.puzzle.check_user_code()?;
         refuse!(
             "{path} holds a run of another puzzle named {:?}: the starts or the successors have changed since; choose another `directory()`",
             request.job.puzzle.name

@@ -37,6 +37,8 @@ pub struct Request {
     pub catalogue: Catalogue,
     /// The distance table with which to solve.
     pub table: Option<Arc<Distances>>,
+    /// Keeps a count from changing the table meanwhile.
+    pub table_lock: Option<Arc<strata_store::Lock>>,
     /// The engine that the user requires.
     pub engine: Option<Engine>,
     /// Whether the user named the job's heuristic, so that a solve must use it.
@@ -79,6 +81,7 @@ impl Request {
             custom: None,
             catalogue,
             table: None,
+            table_lock: None,
             engine: None,
             requires_heuristic: false,
             settings: Settings::default(),

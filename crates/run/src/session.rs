@@ -45,6 +45,8 @@ pub struct Session<'a> {
     /// The id of the last commit, and whether that commit has an engine checkpoint.
     pub checkpoint_id: Cell<CheckpointId>,
     pub has_checkpoint: Cell<bool>,
+    /// A number of layers, and the checksum of what a user's puzzle does in them.
+    pub behaviour: Cell<Option<(usize, u32)>>,
     pub monitor: Monitor<'a>,
 }
 
@@ -119,6 +121,17 @@ impl Session<'_> {
         if self.request.is_temporary() { self.save(state, None, Vec::new()) } else { Ok(()) }
     }
 
+    /// A puzzle that has failed cannot be sampled, so it keeps the checksum that it had.
+    fn sample_behaviour(&self, layers: usize) {
+        let puzzle = &self.request.puzzle;
+        if self.behaviour.get().is_none_or(|(sampled, _)| sampled != layers)
+            && let Some(checksum) = puzzle.behaviour_checksum(layers)
+            && puzzle.check_user_code().is_ok()
+        {
+            self.behaviour.set(Some((layers, checksum)));
+        }
+    }
+
     fn save(
         &self,
         state: &RunState,
@@ -129,6 +142,11 @@ impl Session<'_> {
         // A search that is exhausted has expanded its last layer too.
         let layers =
             state.table.layers.len() + usize::from(state.table.end == Some(End::Exhausted));
+        if !self.monitor.progress.has_failed() {
+            // The engine has not paused for a failure, so it may have used wrong answers.
+            request.puzzle.check_user_code()?;
+        }
+        self.sample_behaviour(layers);
         let table = request.table.as_ref().map(|table| table.path().to_owned());
         let manifest = Manifest {
             job: request.job.clone(),
@@ -137,7 +155,7 @@ impl Session<'_> {
             is_upgraded: true,
             was_misread: false,
             method: self.method.get(),
-            behaviour: request.puzzle.behaviour_checksum(layers).map(|checksum| (layers, checksum)),
+            behaviour: self.behaviour.get(),
             settings: request.settings,
             temporary: request.is_temporary(),
             certificate: request.certificate.clone().filter(|path| path.to_str().is_some()),
@@ -185,6 +203,9 @@ impl SearchHost<Checkpoint> for Session<'_> {
 
     fn layer(&self, table: &LayerTable, states: u64) {
         self.monitor.layer(table, states);
+        if table.layers.len().is_power_of_two() {
+            self.sample_behaviour(table.layers.len());
+        }
     }
 
     fn commit(&self, state: &RunState, files: Vec<DataFile>, began: Instant) -> Result<()> {

@@ -43,16 +43,20 @@ pub fn prepare(mut request: Request) -> Result<Request> {
     }
     request.puzzle.solvability().check_can_solve()?;
     let catalogue = request.catalogue;
-    if let Some(path) = request.path.take_if(|path| Distances::are_in(path, catalogue)) {
+    let (custom, memo) = (request.custom.as_ref(), &request.open_tables.memo);
+    let table =
+        request.path.as_deref().map(|path| Distances::remembered(path, custom, catalogue, memo));
+    if let Some((table, lock)) = table.transpose()?.flatten()
+        && let Some(path) = request.path.take()
+    {
         if request.requires_heuristic {
             refuse!("`heuristic()` does not apply to a look-up in {}", path.display());
         }
-        let table = Distances::open(&path, request.custom.as_ref(), catalogue)?;
         // The count has already found that the move tables are too large.
         if table.encoding() == Encoding::Entries {
             request = request.with_encoding(Encoding::Entries)?;
         }
-        request.table = Some(Arc::new(table));
+        (request.table, request.table_lock) = (Some(table), lock.map(Arc::new));
     }
     request.check_method()?;
     if !request.job.count_solutions || request.table.is_some() {

@@ -120,6 +120,11 @@ impl RunView {
         Ok(Some((run, self.files(files.into_iter().map(open).collect()))))
     }
 
+    /// The manifest as it is stored, by which a reader can tell that the run has not changed.
+    pub fn manifest_bytes(&self) -> Result<Option<Vec<u8>>> {
+        disk::read_file(&self.path.join(MANIFEST))
+    }
+
     /// The error for a manifest that contradicts itself.
     pub fn bad_manifest(&self, cause: &str) -> Error {
         self.files(BTreeMap::new()).bad_manifest(cause)

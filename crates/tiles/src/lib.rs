@@ -15,6 +15,7 @@ mod rules;
 mod sequence;
 mod symmetry;
 mod trees;
+mod vectors;
 
 use num_bigint::BigUint;
 use strata_core::error::{Result, refuse};
@@ -156,6 +157,17 @@ impl Tiles {
         all
     }
 
+    fn random_board(&self, random: &mut fastrand::Rng) -> Option<Vec<u16>> {
+        let (components, mut board) = (self.components(), self.starts[0].clone());
+        while !self.rules.is_line() {
+            random.shuffle(&mut board);
+            if components.contains(&self.rules.invariant(&board)) {
+                return Some(board);
+            }
+        }
+        None
+    }
+
     fn proof_uses_databases(&self) -> bool {
         self.definition.heuristic.as_deref() == Some("patterns") && !self.is_only_for_trees()
     }
@@ -238,6 +250,7 @@ impl Instance for Tiles {
             solvability: self,
             heuristics: self,
             symmetry: self,
+            vectors: Some(self),
             certifiable: Some(self),
             ..Capabilities::default()
         }
@@ -253,14 +266,7 @@ impl Size for Tiles {
     }
 
     fn random_state(&self, random: &mut fastrand::Rng) -> Option<String> {
-        let (components, mut board) = (self.components(), self.starts[0].clone());
-        while !self.rules.is_line() {
-            random.shuffle(&mut board);
-            if components.contains(&self.rules.invariant(&board)) {
-                return Some(self.write(&board));
-            }
-        }
-        None
+        Some(self.write(&self.random_board(random)?))
     }
 
     /// Counts the paths of the blank on which no move undoes or continues the one before it.
@@ -340,6 +346,10 @@ impl Notation for Tiles {
 }
 
 impl Solvability for Tiles {
+    fn can_count_from_goals(&self) -> bool {
+        true
+    }
+
     fn unsolvability_reason(&self) -> Option<String> {
         reason_for_all_pairs(&self.starts, &self.goals, |start, goal| {
             parity::unsolvability_reason(self.rules, start, goal)

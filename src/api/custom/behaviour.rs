@@ -14,10 +14,10 @@ const SAMPLE_STATES: usize = 1 << 13;
 pub fn checksum<P: Puzzle>(rules: &Rules<P>, starts: &[P::State], layers: usize) -> u32 {
     let hash = |state: &P::State| crc32fast::hash(bytemuck::bytes_of(state));
     // Sums do not depend on the order of successors or images, and nor does a result.
-    let facts = |&state: &P::State| {
+    let facts = |state: P::State, may_be_goal: bool| {
         let heuristic = rules.heuristic.map_or(0, |heuristic| heuristic(&rules.puzzle, state));
         let images = rules.images(state).iter().map(hash).fold(0, u32::wrapping_add);
-        let facts = [hash(&state), rules.is_goal(state).into(), heuristic, images];
+        let facts = [hash(&state), (may_be_goal && rules.is_goal(state)).into(), heuristic, images];
         crc32fast::hash(bytemuck::bytes_of(&facts))
     };
     let (mut checksum, mut seen, mut beam) = (0u32, HashSet::new(), starts.to_vec());
@@ -27,13 +27,14 @@ pub fn checksum<P: Puzzle>(rules: &Rules<P>, starts: &[P::State], layers: usize)
         beam.dedup_by_key(|state| hash(state));
         let all = beam.iter().map(hash).fold(0, u32::wrapping_add);
         beam.truncate(SAMPLE_WIDTH);
-        let sampled = beam.iter().map(facts).fold(0, u32::wrapping_add);
+        let has_goal = rules.goal_among(&beam).is_some();
+        let sampled = beam.iter().map(|&state| facts(state, has_goal)).fold(0, u32::wrapping_add);
         checksum = crc32fast::hash(bytemuck::bytes_of(&[checksum, all, sampled]));
         seen.extend(beam.iter().map(hash));
         if depth + 1 == layers || beam.is_empty() || seen.len() >= SAMPLE_STATES {
             break;
         }
-        beam = beam.iter().flat_map(|&state| rules.successors(state)).collect();
+        beam = rules.successors_of_all(&beam);
     }
     checksum
 }

@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use strata_core::error::{Result, refuse};
 use strata_core::machine::Resources;
 use strata_core::machine::cancel::CancelToken;
-use strata_core::space::{AnySpace, Dense, Graph, VectorForm};
+use strata_core::space::{AnySpace, Dense, VectorForm};
 use strata_kit::by_tables::NO_INVERSES;
 use strata_kit::instance::{
     Capabilities, DenseEncoding, Heuristics, Notation, Size, Solvability, Symmetry,
@@ -43,10 +43,11 @@ impl<P: Puzzle> CustomInstance<P> {
             name: puzzle.name(),
             // What else a stored run depends on.
             text: Some(format!(
-                "{} {:?} {:?}",
+                "{} {:?} {:?}{}",
                 size_of::<P::State>(),
                 puzzle.graph(),
-                puzzle.ranks()
+                puzzle.ranks(),
+                puzzle.revision().map_or(String::new(), |revision| format!(" {revision}"))
             )),
             starts: describe(&starts),
             goals: describe(rules.goals.as_deref().unwrap_or_default()),
@@ -144,6 +145,10 @@ impl<P: Puzzle> Instance for CustomInstance<P> {
         Some(behaviour::checksum(&self.rules, &self.starts, layers))
     }
 
+    fn check_user_code(&self) -> Result<()> {
+        self.rules.check()
+    }
+
     fn capabilities(&self) -> Capabilities<'_> {
         Capabilities {
             size: self,
@@ -165,7 +170,9 @@ impl<P: Puzzle> Size for CustomInstance<P> {
 
 impl<P: Puzzle> DenseEncoding for CustomInstance<P> {
     fn build(&self, _resources: Resources, _cancel: &CancelToken) -> Result<Option<Dense>> {
-        let Some(ranks @ 1..) = self.rules.puzzle.ranks() else { return Ok(None) };
+        let (Some(ranks @ 1..), None) = (self.rules.puzzle.ranks(), &self.rules.batches) else {
+            return Ok(None);
+        };
         if size_of::<P::State>() != size_of::<u64>() {
             refuse!("{} has ranks, so its states must be u64", self.definition.name);
         }
@@ -187,8 +194,12 @@ impl<P: Puzzle> Notation for CustomInstance<P> {
 }
 
 impl<P: Puzzle> Solvability for CustomInstance<P> {
+    fn can_count_from_goals(&self) -> bool {
+        self.can_search_backward()
+    }
+
     fn check_can_solve(&self) -> Result<()> {
-        if self.rules.is_goal.is_none() {
+        if self.rules.goal_among.is_none() {
             refuse!(
                 "{} has no goal; implement `Goal`, and add it by `Custom::with_goal`",
                 self.definition.name
@@ -198,7 +209,7 @@ impl<P: Puzzle> Solvability for CustomInstance<P> {
     }
 
     fn can_search_backward(&self) -> bool {
-        self.rules.goals.is_some() && self.rules.puzzle.graph() != Graph::Directed
+        self.rules.goals.is_some() && self.rules.puzzle.graph().is_reversible()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Puzzles of a user's own.
 
 mod behaviour;
+mod claims;
 mod instance;
 mod rules;
 mod spaces;
@@ -8,10 +9,10 @@ mod traits;
 
 use std::sync::Arc;
 
-pub use traits::{Goal, Heuristic, Notation, Puzzle, State, Symmetry};
+pub use traits::{Batches, Goal, Heuristic, Notation, Puzzle, State, Symmetry};
 
 use instance::CustomInstance;
-use rules::Rules;
+use rules::{BatchMethods, Rules};
 use strata_kit::{Definition, Instance, Opener};
 
 /// A [`Puzzle`] of your own, with those of the optional traits that it implements. Turn it into a
@@ -30,7 +31,7 @@ impl<P: Puzzle> Custom<P> {
     where
         P: Goal,
     {
-        Self(Rules { is_goal: Some(P::is_goal), goals: self.0.puzzle.goals(), ..self.0 })
+        Self(Rules { goal_among: Some(P::goal_among), goals: self.0.puzzle.goals(), ..self.0 })
     }
 
     /// Uses the puzzle's [`Heuristic`], and its [`Goal`].
@@ -55,6 +56,27 @@ impl<P: Puzzle> Custom<P> {
         P: Notation,
     {
         Self(Rules { move_name: P::move_name, parse: P::parse, ..self.0 })
+    }
+
+    /// Uses the puzzle's [`Batches`].
+    pub fn with_batches(self) -> Self
+    where
+        P: Batches,
+    {
+        let size = self.0.puzzle.batch_size();
+        let batches = BatchMethods { size, successors: P::successors_of_all, failure: P::failure };
+        Self(Rules { batches: Some(batches), ..self.0 })
+    }
+
+    /// Tests what [`Puzzle::graph`] claims on some thousands of states: all those near the starts, and a
+    /// few at each greater depth. A sample can miss a rare exception. It ends where the puzzle reports a
+    /// [failure](Batches::failure).
+    ///
+    /// # Errors
+    ///
+    /// If some states refute the claim. The message shows them.
+    pub fn test_graph(&self) -> Result<(), crate::Error> {
+        Ok(claims::test(&self.0)?)
     }
 
     /// Its definition with no options, the instance of that, and the way to open others.

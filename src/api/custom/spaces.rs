@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bytemuck::{cast, cast_vec};
+use bytemuck::{cast, cast_slice, cast_vec};
+use strata_core::error::Result;
 use strata_core::space::{
     Capabilities, DenseVectors, Goal, Graph, Heuristic, MoveId, Moves, Multiplicity, Ranked, Space,
     Stabilisers, Tally, Vector,
@@ -67,6 +68,15 @@ impl<P: Puzzle> Keyed<P> {
     fn canonical(&self, key: KeyOf<P>, scratch: &mut Vec<KeyOf<P>>) -> KeyOf<P> {
         self.with_class(key, scratch, |class| class.iter().copied().fold(key, Ord::min))
     }
+
+    #[inline(always)]
+    fn canonicalise_from(&self, first: usize, keys: &mut Vec<KeyOf<P>>) {
+        if self.uses_symmetry {
+            for at in first..keys.len() {
+                keys[at] = self.canonical(keys[at], keys);
+            }
+        }
+    }
 }
 
 impl<P: Puzzle> Space for Keyed<P> {
@@ -81,27 +91,37 @@ impl<P: Puzzle> Space for Keyed<P> {
     fn successors(&self, key: Self::Key, out: &mut Vec<Self::Key>) {
         let first = out.len();
         append_states(out, |out| self.rules.puzzle.successors(cast(key), out));
-        if self.uses_symmetry {
-            for at in first..out.len() {
-                out[at] = self.canonical(out[at], out);
-            }
-        }
+        self.canonicalise_from(first, out);
+    }
+
+    fn expand_all(&self, keys: &[Self::Key], out: &mut Vec<Self::Key>) -> usize {
+        let Some(batches) = &self.rules.batches else { return self.expand_each(keys, out) };
+        let first = out.len();
+        append_states(out, |out| (batches.successors)(&self.rules.puzzle, cast_slice(keys), out));
+        self.canonicalise_from(first, out);
+        0
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        self.rules.batches.as_ref().map(|batches| batches.size)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.rules.check()
     }
 
     fn describe(&self, key: Self::Key) -> Vec<String> {
         self.list_entries(key)
     }
 
-    /// The puzzle's claim to be bipartite holds for its own starts, and for any single one.
+    /// A claim to be bipartite holds for the puzzle's own starts, and for any single one. A claim to be
+    /// graded holds only for its own.
     fn graph(&self) -> Graph {
-        let bytes = bytemuck::cast_slice::<P::State, u8>;
+        let bytes = cast_slice::<P::State, u8>;
+        let has_other_starts = || bytes(&self.starts) != bytes(&self.rules.puzzle.starts());
         match self.rules.puzzle.graph() {
-            Graph::Bipartite
-                if self.starts.len() > 1
-                    && bytes(&self.starts) != bytes(&self.rules.puzzle.starts()) =>
-            {
-                Graph::Reversible
-            }
+            Graph::Bipartite if self.starts.len() > 1 && has_other_starts() => Graph::Reversible,
+            Graph::Graded if has_other_starts() => Graph::Directed,
             graph => graph,
         }
     }
@@ -131,6 +151,10 @@ impl<P: Puzzle> Multiplicity for Keyed<P> {
 impl<P: Puzzle> Goal for Keyed<P> {
     fn goal_in(&self, key: Self::Key) -> Option<Self::Key> {
         self.rules.is_goal(cast(key)).then_some(key)
+    }
+
+    fn goal_in_all(&self, keys: &[Self::Key]) -> Option<Self::Key> {
+        self.rules.goal_among(cast_slice(keys)).map(cast)
     }
 
     fn reversed(&self) -> Option<Box<dyn Space<Key = Self::Key>>> {

@@ -53,6 +53,12 @@ pub trait Puzzle: Send + Sync + 'static {
     /// miss a rare difference, so leave no parameter out.
     fn name(&self) -> String;
 
+    /// Stands for the puzzle's code, as a version or a hash does. A run directory refuses another. Unlike
+    /// the name, it is never shown.
+    fn revision(&self) -> Option<String> {
+        None
+    }
+
     /// The states at depth 0.
     fn starts(&self) -> Vec<Self::State>;
 
@@ -60,13 +66,14 @@ pub trait Puzzle: Send + Sync + 'static {
     /// cost time, except that a count of solutions takes each for a move of its own.
     fn successors(&self, state: Self::State, out: &mut Vec<Self::State>);
 
-    /// Whether moves can be undone. Claiming too much breaks the counts; the default only costs time.
+    /// Where a state can be met again. Claiming too much breaks the counts; the default only costs time.
+    /// [`Custom::test_graph`](crate::Custom::test_graph) tests the claim on a sample.
     fn graph(&self) -> Graph {
         Graph::Directed
     }
 
     /// A number that every state is below, which allows the dense engine and its two bits for each
-    /// such number. Unless the graph is directed, each of them must be a state, reachable or not.
+    /// such number. If the graph is reversible, each of them must be a state, reachable or not.
     fn ranks(&self) -> Option<u64> {
         None
     }
@@ -77,10 +84,31 @@ pub trait Puzzle: Send + Sync + 'static {
     }
 }
 
+/// For a [`Puzzle`] whose moves come from elsewhere, such as an interpreter, so that a call is dear and
+/// may fail. Such a puzzle always gets the sorted engine.
+pub trait Batches: Puzzle {
+    /// The most states to give to one call. A call gets fewer in a small layer, or in little memory.
+    fn batch_size(&self) -> usize;
+
+    /// Appends the successors of all `states` to `out`, in any order.
+    fn successors_of_all(&self, states: &[Self::State], out: &mut Vec<Self::State>);
+
+    /// Why some method has failed, if one has. From then on this must always say so, and the other methods
+    /// may answer anything. A job saves the work from before the failure, and ends with this message.
+    fn failure(&self) -> Option<String> {
+        None
+    }
+}
+
 /// Lets a [`Puzzle`] be solved, and bounds on its solutions be proved.
 pub trait Goal: Puzzle {
     /// Whether `state` is solved.
     fn is_goal(&self, state: Self::State) -> bool;
+
+    /// A goal among `states`, if there is one. Implement it if one call for all is faster.
+    fn goal_among(&self, states: &[Self::State]) -> Option<Self::State> {
+        states.iter().copied().find(|&state| self.is_goal(state))
+    }
 
     /// Every goal, if they are few enough to list. With reversible moves and no heuristic, the solver
     /// then uses bidirectional BFS. A list that lacks a goal makes solutions too long.

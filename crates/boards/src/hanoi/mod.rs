@@ -15,7 +15,7 @@ use strata_kit::by_tables::ByTables;
 use strata_kit::coordinates::Packed;
 use strata_kit::costs::not_a_generator;
 use strata_kit::grid::{split_rows, split_words};
-use strata_kit::instance::{Capabilities, DenseEncoding, Notation, Size};
+use strata_kit::instance::{Capabilities, DenseEncoding, Notation, Size, Solvability};
 use strata_kit::picture::Picture;
 use strata_kit::{
     Definition, Encoding, Instance, Purpose, Replay, choose, read_size, read_state, read_states,
@@ -154,9 +154,16 @@ impl Instance for OpenHanoi {
                 &self.tables
             },
             notation: &self.hanoi,
+            solvability: &self.hanoi,
             symmetry: &self.tables,
             ..Capabilities::default()
         }
+    }
+}
+
+impl Solvability for Hanoi {
+    fn can_count_from_goals(&self) -> bool {
+        true
     }
 }
 

@@ -14,6 +14,21 @@ pub enum AnySpace {
 
 impl AnySpace {
     pub const MAX_BITS: u32 = <Wide<160>>::BITS;
+
+    /// See [`Goal::reversed`](super::Goal::reversed).
+    pub fn reversed(&self) -> Option<Self> {
+        fn of<K: Key>(space: &dyn Space<Key = K>) -> Option<Box<dyn Space<Key = K>>> {
+            space.capabilities().goal?.reversed()
+        }
+        match self {
+            Self::Words1(space) => of(&**space).map(Self::Words1),
+            Self::Words2(space) => of(&**space).map(Self::Words2),
+            Self::Words4(space) => of(&**space).map(Self::Words4),
+            Self::Words8(space) => of(&**space).map(Self::Words8),
+            Self::Words32(space) => of(&**space).map(Self::Words32),
+            Self::Words160(space) => of(&**space).map(Self::Words160),
+        }
+    }
 }
 
 /// Instantiates `$space`, which is generic in its key, with the narrowest key of at least `$bits`

@@ -53,6 +53,16 @@ pub enum Graph {
     /// Reversible, and all paths from the starts to one state have the same parity, so a duplicate
     /// lies in the second-to-last layer.
     Bipartite,
+    /// All paths from the starts to one state have the same length, as when each move adds a piece. So no
+    /// duplicate lies in an earlier layer, and no move can be undone.
+    Graded,
+}
+
+impl Graph {
+    /// Whether every move can be undone by a move.
+    pub fn is_reversible(self) -> bool {
+        matches!(self, Self::Reversible | Self::Bipartite)
+    }
 }
 
 /// A path from a start to a goal, in the puzzle's own notation.

@@ -2,6 +2,8 @@
 //! a key to a bit and back. It is also what users get as arrays. `docs/distances.md` defines the
 //! vector of each puzzle, and the order in which [`VectorRanking`] numbers them.
 
+use crate::error::refuse;
+use crate::machine::threads;
 use std::ops::RangeInclusive;
 
 use num_bigint::BigUint;
@@ -82,6 +84,28 @@ impl VectorForm {
     /// The least and the greatest number that an entry can stand for.
     pub fn entry_range(&self) -> RangeInclusive<i64> {
         if self.is_signed { i32::MIN.into()..=i32::MAX.into() } else { 0..=self.max_value().into() }
+    }
+
+    /// Refuses `states` that are not valid vectors, one after another.
+    pub fn check_all(&self, states: &[u32], threads: usize) -> crate::error::Result<()> {
+        const TASK_STATES: usize = 1 << 12;
+        let width = self.width();
+        if !states.len().is_multiple_of(width) {
+            refuse!(
+                "a state has {width} entries, and {} are no whole number of states",
+                states.len()
+            );
+        }
+        let tasks = states.chunks(TASK_STATES * width).enumerate();
+        let faults = threads::map(threads, tasks, |(task, states)| {
+            let mut scratch = Vec::new();
+            let fault = |(at, state)| Some((at, self.check(state, &mut scratch).err()?));
+            Ok((task * TASK_STATES..).zip(states.chunks(width)).find_map(fault))
+        })?;
+        match faults.into_iter().flatten().next() {
+            Some((at, cause)) => refuse!("state {at}: {cause}"),
+            None => Ok(()),
+        }
     }
 
     /// Says why `vector`, which has the right width, is no state. `scratch` is free to use.

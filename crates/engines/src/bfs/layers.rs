@@ -241,7 +241,7 @@ impl<C> LayerLoop<'_, C> {
         Ok(())
     }
 
-    /// Commits all work so far. Then it fails if the job is cancelled, and breaks if it is given up.
+    /// Commits all work so far. Then it fails if the puzzle has failed or the job is cancelled, and breaks if it is given up.
     fn checkpoint(&mut self) -> Result<ControlFlow<()>> {
         let (began, cancel) = (Instant::now(), &self.host.progress().cancel);
         let gives_up = self.time_to_give_up().is_zero() && cancel.reason().is_none();
@@ -254,6 +254,7 @@ impl<C> LayerLoop<'_, C> {
             self.commit(true)?;
         }
         (self.commit_time, self.has_committed) = (began.elapsed(), true);
+        self.host.progress().failure().map_or(Ok(()), Err)?;
         if cancel.time_left().is_some_and(|left| left < 2 * self.commit_time) {
             // More work could not be saved in time.
             cancel.cancel_for(StopReason::TimeLimit);

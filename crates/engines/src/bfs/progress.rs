@@ -16,6 +16,8 @@ pub struct Progress {
     due: AtomicU64,
     /// When the search is given up.
     deadline: OnceLock<Instant>,
+    /// What ends the search once its work is saved.
+    failure: OnceLock<String>,
     phase: Mutex<Option<Phase>>,
     done: CachePadded<AtomicU64>,
     /// The warnings that the display has not shown yet.
@@ -50,12 +52,13 @@ impl Default for Progress {
 impl Progress {
     /// No checkpoint is due until one is set.
     pub fn new(cancel: CancelToken) -> Self {
-        let (deadline, phase, done, warnings) = Default::default();
+        let (deadline, failure, phase, done, warnings) = Default::default();
         Self {
             cancel,
             origin: Instant::now(),
             due: u64::MAX.into(),
             deadline,
+            failure,
             phase,
             done,
             warnings,
@@ -86,9 +89,24 @@ impl Progress {
         Ok(self.cancel.check()?)
     }
 
+    /// Makes a checkpoint due, after which the search ends because the puzzle has failed. The caller must
+    /// pause before the work that failed.
+    pub fn fail_after_checkpoint(&self, failure: Error) {
+        self.failure.get_or_init(|| failure.to_string());
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
+    }
+
+    pub fn failure(&self) -> Option<Error> {
+        self.failure.get().cloned().map(Error::Input)
+    }
+
     /// Whether the work should pause for a checkpoint.
     pub fn is_due(&self) -> bool {
         self.cancel.reason().is_some()
+            || self.has_failed()
             || self.origin.elapsed().as_nanos() >= self.due.load(Relaxed).into()
     }
 

@@ -98,11 +98,15 @@ impl<K: Key> Space for FromStarts<K> {
 
     /// The starts may be on both sides of a bipartite graph.
     fn graph(&self) -> Graph {
-        if self.0.space.graph() == Graph::Directed { Graph::Directed } else { Graph::Reversible }
+        if self.0.space.graph().is_reversible() { Graph::Reversible } else { Graph::Directed }
     }
 
     fn check(&self) -> Result<()> {
         self.0.space.check()
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        self.0.space.batch_size()
     }
 
     fn branching(&self) -> usize {

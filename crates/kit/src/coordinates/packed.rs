@@ -185,7 +185,7 @@ impl<E: Expansion> Space for Packed<E> {
     fn predecessors(&self, key: E::Key) -> Option<Vec<E::Key>> {
         self.expansion.predecessors(&self.keys, key).or_else(|| {
             let mut neighbours = Vec::new();
-            (self.graph() != Graph::Directed).then(|| self.successors(key, &mut neighbours))?;
+            self.graph().is_reversible().then(|| self.successors(key, &mut neighbours))?;
             Some(neighbours)
         })
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use strata_core::space::{Factor, PieceKind, Vector, VectorForm};
 use strata_kit::coordinates::{MoveNotation, Values};
+use strata_kit::vectors::VectorRules;
 
 use crate::analysed::Analysed;
 use crate::model::fields::Fields;
@@ -32,7 +33,54 @@ impl Numbering {
     }
 }
 
+impl VectorRules for Analysed {
+    fn move_names(&self) -> Vec<String> {
+        self.moves.names.clone()
+    }
+
+    fn play_all(&self, vector: &[u32], after: &mut [u32], legal: &mut [bool]) {
+        let (model, entries) = (&*self.model, &self.numbering().entries);
+        let results = after.chunks_mut(vector.len()).zip(&self.moves.actions);
+        let has_twists = model.sets.iter().any(|set| set.twists > 1);
+        legal.fill(true);
+        if !has_twists && !model.is_restricted() && self.cosets().is_none() {
+            for (result, action) in results {
+                result
+                    .iter_mut()
+                    .zip(&*action.from)
+                    .for_each(|(entry, &from)| *entry = vector[usize::from(from)]);
+            }
+            return;
+        }
+        let (state, mut next) = (self.state_of(vector), State::new());
+        for (at, (result, action)) in results.enumerate() {
+            model.apply_into(&state, action, &mut next);
+            legal[at] = !self.is_blocked(&state, at) && model.illegal_slot(&next).is_none();
+            if let Some(cosets) = self.cosets() {
+                next = cosets.representative(&next);
+            }
+            result
+                .iter_mut()
+                .zip(&next)
+                .for_each(|(entry, &value)| *entry = entries[usize::from(value)]);
+        }
+    }
+
+    fn is_unreachable(&self, vector: &[u32]) -> bool {
+        let state = self.state_of(vector);
+        self.starts.iter().all(|start| self.reason_between(start, &state).is_some())
+    }
+
+    fn random_vector(&self, random: &mut fastrand::Rng) -> Option<Vector> {
+        Some(self.vector(&self.random_state(random)?))
+    }
+}
+
 impl Analysed {
+    pub fn random_state(&self, random: &mut fastrand::Rng) -> Option<State> {
+        Some(self.representative(&self.theory().random_state(self, random)?))
+    }
+
     fn numbering(&self) -> &Numbering {
         self.derived.numbering.get_or_init(|| Numbering::new(&self.model))
     }

@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use indicatif::HumanCount;
-use rustc_hash::FxHashSet;
 use strata_core::error::{Error, Result, refuse};
-use strata_core::machine::cancel::CancelToken;
 use strata_core::machine::memory::Mapped;
 use strata_core::machine::{Resources, threads};
 use strata_core::space::{Factor, VectorRanking, with_space};
@@ -25,10 +23,10 @@ const MAX_ENTRIES: u64 = 1 << 38;
 pub type Take<'a, T> = dyn FnMut(T) -> Result<bool> + 'a;
 
 /// Some states of one depth: bits of a side, or the words of records.
-struct Batch {
-    depth: u32,
-    side: usize,
-    words: Vec<u64>,
+pub(super) struct Batch {
+    pub depth: u32,
+    pub side: usize,
+    pub words: Vec<u64>,
 }
 
 impl Distances {
@@ -65,7 +63,7 @@ impl Distances {
         }
     }
 
-    fn vectors_of(&self, batch: &Batch) -> Vec<u32> {
+    pub(super) fn vectors_of(&self, batch: &Batch) -> Vec<u32> {
         let mut vectors = Vec::new();
         match &self.store {
             Store::Dense(table) => {
@@ -122,7 +120,7 @@ impl Distances {
         Ok(())
     }
 
-    fn layer_depths(&self, depth: usize) -> Result<Range<u32>> {
+    pub(super) fn layer_depths(&self, depth: usize) -> Result<Range<u32>> {
         if depth > self.last_depth() as usize {
             refuse!("`layer()` {depth}: the run's last layer is {}", self.last_depth());
         }
@@ -136,44 +134,6 @@ impl Distances {
         take: &mut Take<Vec<u32>>,
     ) -> Result<()> {
         self.convert(self.layer_depths(depth)?, threads, &|_, vectors| Ok(vectors), take)
-    }
-
-    /// The vectors of a uniform sample of a layer, without replacement and in random order.
-    pub fn sample(
-        &self,
-        depth: usize,
-        number: usize,
-        seed: u64,
-        threads: usize,
-        cancel: &CancelToken,
-    ) -> Result<Vec<u32>> {
-        let size = self.table().layers[self.layer_depths(depth)?.start as usize];
-        let (mut random, mut chosen) = (fastrand::Rng::with_seed(seed), FxHashSet::default());
-        // Floyd's algorithm.
-        for last in size.saturating_sub(number as u64)..size {
-            if !chosen.insert(random.u64(..=last)) {
-                chosen.insert(last);
-            }
-        }
-        let (mut places, mut rows) =
-            (Vec::from_iter(chosen), Vec::from_iter(0..size.min(number as u64) as usize));
-        places.sort_unstable();
-        random.shuffle(&mut rows);
-
-        let width = self.form.width();
-        let (mut sample, mut first) = (vec![0; rows.len() * width], 0);
-        let mut wanted = places.into_iter().zip(rows).peekable();
-        self.layer_vectors(depth, threads, &mut |vectors| {
-            let end = first + (vectors.len() / width) as u64;
-            while let Some((place, row)) = wanted.next_if(|&(place, _)| place < end) {
-                sample[row * width..][..width]
-                    .copy_from_slice(&vectors[(place - first) as usize * width..][..width]);
-            }
-            first = end;
-            cancel.check()?;
-            Ok(wanted.peek().is_some())
-        })?;
-        Ok(sample)
     }
 
     pub fn layer_texts(

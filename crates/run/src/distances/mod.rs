@@ -3,6 +3,7 @@
 
 mod export;
 mod route;
+mod sample;
 
 use std::ops::Range;
 use std::path::Path;
@@ -12,7 +13,7 @@ use strata_core::error::{Context, Error, Result, refuse};
 use strata_core::layer_table::LayerTable;
 use strata_core::machine::cancel::CancelToken;
 use strata_core::machine::{Resources, threads};
-use strata_core::space::{AnySpace, Key, Paths, Space, Vector, VectorForm, with_space};
+use strata_core::space::{AnySpace, Key, Memo, Paths, Space, Vector, VectorForm, with_space};
 use strata_engines::bfs::dense::distances::DenseTable;
 use strata_engines::bfs::sorted::SortedTable;
 use strata_engines::search::Checkpoint;
@@ -67,6 +68,31 @@ impl Distances {
         Self::read(view, lock, catalogue, &|definition| {
             catalogue.open_with(custom.filter(|_| definition.from_library), definition.clone())
         })
+    }
+
+    /// The table at `path`, if there is one, and the lock to hold while it is used. It is kept in `memo`
+    /// without that lock, and is opened again only if its manifest has changed.
+    pub fn remembered(
+        path: &Path,
+        custom: Option<&Opener>,
+        catalogue: Catalogue,
+        memo: &Memo,
+    ) -> Result<Option<(Arc<Self>, Option<Lock>)>> {
+        struct IsTable(bool);
+        let view = RunView::new(path);
+        let key = || (std::path::absolute(path).ok(), view.manifest_bytes().ok());
+        if !memo.get(key(), || IsTable(Self::are_in(path, catalogue))).0 {
+            return Ok(None);
+        }
+        let lock = view.lock_shared()?;
+        let read = || {
+            Self::read(view.clone(), None, catalogue, &|definition| {
+                catalogue.open_with(custom.filter(|_| definition.from_library), definition.clone())
+            })
+        };
+        // A program's puzzle may have changed, which only opening the table finds out.
+        let table = if custom.is_some() { Arc::new(read()?) } else { memo.try_get(key(), read)? };
+        Ok(Some((table, lock)))
     }
 
     /// The table of a `directory` that this process has locked, and that is of this `puzzle`.
@@ -250,27 +276,29 @@ impl Distances {
         Ok(depths)
     }
 
-    /// Refuses `states` that are not valid vectors, one after another.
-    pub fn check(&self, states: &[u32], threads: usize) -> Result<()> {
-        let width = self.form.width();
-        if !states.len().is_multiple_of(width) {
-            refuse!(
-                "a state has {width} entries, and {} are no whole number of states",
-                states.len()
-            );
-        }
-        let faults = threads::map(
-            threads,
-            states.chunks(TASK_STATES * width).enumerate(),
-            |(task, states)| {
-                let mut scratch = Vec::new();
-                let fault = |(at, state)| Some((at, self.form.check(state, &mut scratch).err()?));
-                Ok((task * TASK_STATES..).zip(states.chunks(width)).find_map(fault))
-            },
-        )?;
-        match faults.into_iter().flatten().next() {
-            Some((at, cause)) => refuse!("state {at}: {cause}"),
-            None => Ok(()),
+    /// Whether each of some valid vectors that are in no layer is known to be out of reach. Otherwise the
+    /// count has stopped before it could tell.
+    pub fn are_unreachable(&self, states: &[u32], threads: usize) -> Result<Vec<bool>> {
+        let (width, rules) = (self.form.width(), self.puzzle.capabilities().vectors);
+        let is_unreachable = |state: &[u32]| match rules {
+            _ if self.table().end.is_some() => true,
+            Some(rules) => rules.is_unreachable(state),
+            None => {
+                with_space!(&self.space, space => paths(&**space).key_of_vector(state).is_none())
+            }
+        };
+        let parts = threads::map(threads, states.chunks(TASK_STATES * width), |states| {
+            Ok(Vec::from_iter(states.chunks(width).map(is_unreachable)))
+        })?;
+        Ok(parts.concat())
+    }
+
+    /// The same for one state as users type it.
+    pub fn is_unreachable(&self, state: &str) -> Result<bool> {
+        let judge = |vector: Vector| Ok(self.are_unreachable(&vector, 1)?[0]);
+        match self.read_vector(state).map(judge).transpose()? {
+            Some(verdict) if !verdict || !self.puzzle.notation().reorients_states() => Ok(verdict),
+            _ => judge(self.vector(state)?),
         }
     }
 

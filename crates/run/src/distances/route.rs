@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strata_core::error::{Result, refuse};
 use strata_core::machine::threads;
-use strata_core::space::{AnySpace, Graph, Key, Solution, Space, Vector, with_space};
+use strata_core::space::{AnySpace, Key, Solution, Space, Vector, with_space};
 use strata_engines::search::to_table::Route;
 use strata_kit::costs::needs_unit_costs;
 use strata_kit::{Definition, Instance, Purpose};
@@ -41,7 +41,7 @@ fn backward<K: Key>(space: &dyn Space<Key = K>, path: &[K]) -> Option<Solution> 
 }
 
 fn is_reversible(space: &AnySpace) -> bool {
-    with_space!(space, space => space.graph() != Graph::Directed)
+    with_space!(space, space => space.graph().is_reversible())
 }
 
 impl Distances {

@@ -75,7 +75,7 @@ impl Growth {
     /// The bits for each state that two arrays of single layers would take, if the paged engine is
     /// likely to change over to those.
     pub fn widest_layers(&self) -> Option<f64> {
-        RandomGrowth::at_rate(self.rate()).widest_layers().filter(|_| self.graph != Graph::Directed)
+        RandomGrowth::at_rate(self.rate()).widest_layers().filter(|_| self.graph.is_reversible())
     }
 
     /// The logarithm of the number of states within `depth`, interpolated between the sampled

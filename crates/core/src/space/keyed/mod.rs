@@ -68,7 +68,7 @@ pub trait Space: Send + Sync {
     /// them, a search must expand a whole layer to find such a state.
     fn predecessors(&self, state: Self::Key) -> Option<Vec<Self::Key>> {
         let mut neighbours = Vec::new();
-        (self.graph() != Graph::Directed).then(|| self.successors(state, &mut neighbours))?;
+        self.graph().is_reversible().then(|| self.successors(state, &mut neighbours))?;
         Some(neighbours)
     }
 
@@ -84,6 +84,11 @@ pub trait Space: Send + Sync {
         64
     }
 
+    /// The number of records to expand in one call, if a call is so dear that a cache's worth is too few.
+    fn batch_size(&self) -> Option<usize> {
+        None
+    }
+
     fn payload(&self) -> Payload {
         Payload::None
     }
@@ -92,6 +97,11 @@ pub trait Space: Send + Sync {
     /// successors that is in ascending order and so needs no sorting. A wrong length only costs
     /// time.
     fn expand_all(&self, records: &[Self::Key], out: &mut Vec<Self::Key>) -> usize {
+        self.expand_each(records, out)
+    }
+
+    /// [`expand_all`](Self::expand_all), by the successors of one record at a time.
+    fn expand_each(&self, records: &[Self::Key], out: &mut Vec<Self::Key>) -> usize {
         Isa::best().run(
             #[inline(always)]
             || {

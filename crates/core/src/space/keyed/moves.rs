@@ -82,6 +82,9 @@ pub trait Paths: Space {
     /// Appends the vectors of all states that a record counts for.
     fn append_vectors(&self, record: Self::Key, out: &mut Vec<u32>);
 
+    /// The vectors after each legal move, one after another, if `state` is one of the puzzle.
+    fn vectors_after(&self, state: &[u32]) -> Option<Vec<u32>>;
+
     /// Turns a `path` of keys into moves, from `start` or else from one of the space's starts.
     /// Under symmetry a key may stand for a mirror image of the actual state, so the moves are
     /// found by playing forward.
@@ -111,6 +114,15 @@ impl<S: Moves> Paths for S {
 
     fn append_vectors(&self, record: Self::Key, out: &mut Vec<u32>) {
         self.states(record).iter().for_each(|state| out.extend(self.vector(state)));
+    }
+
+    fn vectors_after(&self, state: &[u32]) -> Option<Vec<u32>> {
+        Some(
+            self.moves(&self.state_of(state)?)
+                .iter()
+                .flat_map(|(_, next)| self.vector(next))
+                .collect(),
+        )
     }
 
     fn solution(&self, start: Option<&str>, path: &[Self::Key]) -> Option<Solution> {

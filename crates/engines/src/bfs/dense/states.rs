@@ -12,7 +12,7 @@ use strata_core::bits::ones;
 use strata_core::error::Result;
 use strata_core::machine::cpu::prefetch;
 use strata_core::machine::{Resources, memory, threads};
-use strata_core::space::{Graph, Ranked};
+use strata_core::space::Ranked;
 
 use super::arrays::SpaceRef;
 use super::contiguous::{Step, Sweep};
@@ -99,8 +99,8 @@ impl Sweep for StateSweep {
 
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64> {
         let (ranks, [visited, before]) = (self.space.ranks(), step.populations);
-        let backward = self.space.graph() != Graph::Directed
-            && ranks - visited < visited.saturating_sub(before);
+        let backward =
+            self.space.graph().is_reversible() && ranks - visited < visited.saturating_sub(before);
         let arrays =
             LayerArrays { source: step.source, destination: memory::as_atomic(step.destination) };
         let passed = *step.done;

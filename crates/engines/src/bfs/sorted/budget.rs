@@ -17,6 +17,9 @@ const WORKER_BYTES: usize = 5 << 18;
 /// The most bytes of successors at a time, unless one record has more.
 const STEP_BYTES: usize = 128 << 10;
 
+/// Where a space asks for larger steps, their successors get at most one part in this many of the memory.
+const BATCH_SHARE: usize = 8;
+
 /// A safety margin for each worker, since the figures here are estimates. Without it, a job limited
 /// to 32 MiB has gone 1% over.
 const MARGIN_BYTES: usize = 3 << 19;
@@ -70,6 +73,11 @@ impl Budget {
             batch_records: ((16 << 10) / record).max(16),
             step_records: (8192 / record).min(STEP_BYTES / (space.branching() * record)).max(1),
         };
+        if let Some(wanted) = space.batch_size() {
+            let affordable =
+                memory / resources.threads / BATCH_SHARE / (space.branching() * record);
+            budget.step_records = wanted.min(affordable.max(budget.step_records)).max(1);
+        }
         // A vector's capacity may be twice its length.
         let worker = WORKER_BYTES + 2 * budget.step_records * space.branching() * record;
         let merge = budget.batch_records * record;

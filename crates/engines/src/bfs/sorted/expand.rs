@@ -134,17 +134,27 @@ pub fn expand<K: Key>(
     let layer = [Source::Disk(layer)];
     let pass = Pass { is_expansion: true, ..Pass::new(context, "expanding", &layer) };
     pass.run(cursor, &mut workers, &|(codec, sort_buffer), stream| {
-        let mut successors = Vec::new();
-        while let Some(batch) = stream.next(&mut codec.decoder)? {
-            for states in batch.chunks(context.budget.step_records) {
+        let (mut waiting, mut successors, mut has_more) = (Vec::new(), Vec::new(), true);
+        let step = context.budget.step_records;
+        while has_more {
+            let batch = stream.next(&mut codec.decoder)?;
+            has_more = batch.is_some();
+            waiting.extend_from_slice(batch.unwrap_or_default());
+            let ready = waiting.len() - if has_more { waiting.len() % step } else { 0 };
+            for states in waiting[..ready].chunks(step) {
                 successors.clear();
                 let ascending = space.expand_by(cost, states, max_distance, &mut successors);
-                space.check()?;
+                if let Err(failure) = space.check() {
+                    context.progress.fail_after_checkpoint(failure);
+                    stream.pause_at(states[0]);
+                    return Ok(PassResult::default());
+                }
                 let (run, others) = successors.split_at(ascending);
                 let unsorted =
                     if sort_buffer.extend_run(run, context.payload) { others } else { &successors };
                 sort_buffer.add(unsorted, context, &mut codec.encoder)?;
             }
+            waiting.drain(..ready);
         }
         Ok(PassResult::default())
     })?;

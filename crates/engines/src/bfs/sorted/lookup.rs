@@ -43,6 +43,31 @@ impl<K: Key> SetReader<K> {
         Ok(true)
     }
 
+    /// The records of some `buckets` that have these ascending `numbers`. No block is read twice.
+    pub fn records_at(&mut self, buckets: &[Bucket], mut numbers: &[u64]) -> Result<Vec<K>> {
+        let (mut found, mut first) = (Vec::with_capacity(numbers.len()), 0);
+        for bucket in buckets {
+            if numbers.first().is_none_or(|&next| next >= first + bucket.records) {
+                first += bucket.records;
+                continue;
+            }
+            let mut offset = 0;
+            for (block, entry) in bucket.read_index::<K>()?.into_iter().enumerate() {
+                let end = first + u64::from(entry.records);
+                let (wanted, later) =
+                    numbers.split_at(numbers.partition_point(|&number| number < end));
+                if !wanted.is_empty() {
+                    self.read(bucket, offset, (block, entry))?;
+                    found.extend(
+                        wanted.iter().map(|&number| self.records[(number - first) as usize]),
+                    );
+                }
+                (numbers, first, offset) = (later, end, offset + u64::from(entry.bytes));
+            }
+        }
+        Ok(found)
+    }
+
     /// Whether `set` has each of the ascending single `states`. No block is read twice.
     pub fn contains(&mut self, set: &RecordSet, mut states: &[K]) -> Result<Vec<bool>> {
         let (payload, mut found) = (self.payload, Vec::with_capacity(states.len()));

@@ -114,7 +114,13 @@ impl<'a, K: Key> Pass<'a, K> {
             let (mut batch, mut result) = (Vec::new(), PassResult::default());
             while let Some(records) = stream.next(decoder)? {
                 records.clone_into(&mut batch);
+                let (first, before) = (batch[0], (result.tally, result.found.clone()));
                 edit(&mut batch, &mut result)?;
+                if self.context.progress.has_failed() {
+                    (result.tally, result.found) = before;
+                    stream.pause_at(first);
+                    break;
+                }
                 writer.write(&batch)?;
             }
             Ok(PassResult { written: RecordSet { buckets: writer.finish()? }, ..result })

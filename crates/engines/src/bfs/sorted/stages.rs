@@ -154,7 +154,7 @@ impl<K: Key> SortedEngine<'_, K> {
             return Ok(());
         };
         if let Some(costs) = costs
-            && self.space.graph() != Graph::Directed
+            && self.space.graph().is_reversible()
         {
             // A duplicate lies at most a move and its undoing below the layer. Once the seen sets reach
             // back so far, those before them can go.
@@ -171,6 +171,7 @@ impl<K: Key> SortedEngine<'_, K> {
         let mut minus = on_disk(match self.space.graph() {
             _ if keeps_seen => &seen.sets[..],
             Graph::Bipartite => &layers[oldest..last(1)],
+            Graph::Graded => &[],
             _ => &layers[oldest..],
         });
         minus.splice(..0, costs.iter().map(|costs| Source::Disk(&costs.older_seen)));
@@ -201,6 +202,9 @@ impl<K: Key> SortedEngine<'_, K> {
                         .goal
                         .and_then(|goal| goal.goal_in_all(batch))
                         .map(StoredKey::new);
+                    if let Err(failure) = space.check() {
+                        context.progress.fail_after_checkpoint(failure);
+                    }
                 }
                 Ok(())
             })?;
@@ -286,7 +290,8 @@ impl<K: Key> SortedEngine<'_, K> {
                 Some(costs) => costs.of_layers.push(costs.cost),
                 None => {
                     self.is_exhausted = tally.states == 0;
-                    let is_alone = self.space.payload().is_frontier_search()
+                    let is_alone = (self.space.payload().is_frontier_search()
+                        || self.space.graph() == Graph::Graded)
                         && !self.is_exhausted
                         && !self.task.needs_all_layers();
                     self.retire_layers(if is_alone { 1 } else { 2 })?;

@@ -92,11 +92,16 @@ impl<'a, K: Key> Stream<'a, K> {
             && length > 0
             && self.context.progress.is_due()
         {
-            self.paused_at = Some(self.records()[batch.start] & !self.context.payload);
+            self.pause_at(self.records()[batch.start]);
             return Ok(None);
         }
         self.consume(length);
         Ok((length > 0).then(|| &self.records()[batch]))
+    }
+
+    /// Leaves `record` and all after it for later, even if it has yielded them.
+    pub fn pause_at(&mut self, record: K) {
+        self.paused_at = Some(record & !self.context.payload);
     }
 
     /// The key at which it paused, if it did.

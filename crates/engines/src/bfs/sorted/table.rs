@@ -8,6 +8,7 @@ use strata_core::space::{Key, Space};
 use strata_store::Files;
 
 use super::SortedState;
+use super::bucket::Bucket;
 use super::lookup::{SetReader, TakeRecords};
 
 /// The fewest states that are worth a thread.
@@ -58,6 +59,39 @@ impl SortedTable {
         let mut depths = vec![None; states.len()];
         found.into_iter().flatten().for_each(|(at, depth)| depths[at] = Some(depth));
         Ok(depths)
+    }
+
+    /// Moves that cost nothing divide a depth into several layers.
+    fn buckets(&self, depth: u32) -> Result<Vec<Bucket>> {
+        let layers = self.0.layers_at(depth..depth + 1).map(|layer| self.0.kept().get(layer));
+        layers
+            .map(|set| Ok(set?.buckets.clone()))
+            .collect::<Result<Vec<_>>>()
+            .map(|all| all.concat())
+    }
+
+    pub fn records(&self, depth: u32) -> Result<u64> {
+        Ok(self.buckets(depth)?.iter().map(|bucket| bucket.records).sum())
+    }
+
+    /// The records that have these `numbers` among those of one depth.
+    pub fn records_at<K: Key>(
+        &self,
+        space: &dyn Space<Key = K>,
+        depth: u32,
+        numbers: &[u64],
+        threads: usize,
+    ) -> Result<Vec<K>> {
+        let (buckets, mut order) = (self.buckets(depth)?, Vec::from_iter(0..numbers.len()));
+        order.sort_unstable_by_key(|&at| numbers[at]);
+        let found =
+            threads::map(threads, order.chunks(order.len().div_ceil(threads).max(1)), |order| {
+                let ascending = Vec::from_iter(order.iter().map(|&at| numbers[at]));
+                SetReader::new(space.payload_mask()).records_at(&buckets, &ascending)
+            })?;
+        let mut records = vec![K::zeroed(); numbers.len()];
+        order.into_iter().zip(found.concat()).for_each(|(at, record)| records[at] = record);
+        Ok(records)
     }
 
     /// Hands `take` the records of one depth. Returns whether it wanted them all.

@@ -17,6 +17,12 @@ use crate::bfs::dense::stored;
 /// The states that a thread looks up at a time.
 const TASK_STATES: usize = 1 << 12;
 
+/// The places that a thread reads at a time. Each may be in a block of its own.
+const TASK_PLACES: usize = 1 << 10;
+
+/// The part and the block of a state, its bit there, and its index among the states that are looked up.
+type Place = (u64, u32, u32);
+
 const READ_BYTES: usize = 1 << 20;
 
 /// Takes a depth, and a side with some of its bits at that depth. Returns whether it wants more.
@@ -52,22 +58,42 @@ impl DenseTable {
     pub fn depths(&self, states: &[u32], width: usize, threads: usize) -> Result<Vec<Option<u32>>> {
         let tasks = states.chunks(TASK_STATES * width).enumerate();
         let places = threads::map(threads, tasks, |(task, states)| {
-            let place = |(at, located): (usize, Option<(usize, u64)>)| {
-                let (side, bit) = located?;
-                let [part, block, bit] = self.geometry.place(side, bit);
-                Some((
-                    u64::from(part) << 32 | u64::from(block),
-                    bit,
-                    (task * TASK_STATES + at) as u32,
-                ))
-            };
-            let located = self.vectors().locate_all(states, width);
-            Ok(located.into_iter().enumerate().filter_map(place).collect::<Vec<_>>())
+            let located = (task * TASK_STATES..).zip(self.vectors().locate_all(states, width));
+            Ok(Vec::from_iter(located.filter_map(|(at, located)| Some(self.place(at, located?)))))
         })?;
-        let mut places = places.concat();
-        places.sort_unstable_by_key(|place| place.0);
+        self.depths_at(places.concat(), states.len() / width, threads)
+    }
 
-        let found = threads::map(threads, places.chunks(TASK_STATES), |places| {
+    /// The side that has the states at `depth`, and its number of bits.
+    pub fn side_of(&self, depth: u32) -> (usize, u64) {
+        let side = self.geometry.value(depth).0;
+        (side, 64 * self.geometry.layout.words(side))
+    }
+
+    pub fn depths_of_bits(
+        &self,
+        side: usize,
+        bits: &[u64],
+        threads: usize,
+    ) -> Result<Vec<Option<u32>>> {
+        let places = bits.iter().enumerate().map(|(at, &bit)| self.place(at, (side, bit)));
+        self.depths_at(places.collect(), bits.len(), threads)
+    }
+
+    fn place(&self, at: usize, (side, bit): (usize, u64)) -> Place {
+        let [part, block, bit] = self.geometry.place(side, bit);
+        (u64::from(part) << 32 | u64::from(block), bit, at as u32)
+    }
+
+    /// The depths of so many `states`, of which some have `places`.
+    fn depths_at(
+        &self,
+        mut places: Vec<Place>,
+        states: usize,
+        threads: usize,
+    ) -> Result<Vec<Option<u32>>> {
+        places.sort_unstable_by_key(|place| place.0);
+        let found = threads::map(threads, places.chunks(TASK_PLACES), |places| {
             let (mut buffer, mut found) = (BlockBuffer::new(), Vec::with_capacity(places.len()));
             for places in places.chunk_by(|a, b| a.0 == b.0) {
                 let (part, block) = (&self.parts[(places[0].0 >> 32) as usize], places[0].0 as u32);
@@ -81,7 +107,7 @@ impl DenseTable {
             }
             Ok(found)
         })?;
-        let mut depths = vec![None; states.len() / width];
+        let mut depths = vec![None; states];
         found.into_iter().flatten().for_each(|(at, depth)| depths[at as usize] = depth);
         Ok(depths)
     }

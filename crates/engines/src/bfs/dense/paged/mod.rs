@@ -107,7 +107,7 @@ impl<'a> PagedEngine<'a> {
             sides: counts.map(|rows| Side::empty(rows, site.peers.part.share_of(rows))),
             written: Vec::new(),
             has_stale_side: false,
-            is_reversible: graph != Graph::Directed,
+            is_reversible: graph.is_reversible(),
             contents: Contents::default(),
             latest_bytes: [0; 2],
             layers: 0,
