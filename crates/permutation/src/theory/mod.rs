@@ -31,6 +31,8 @@ pub struct Theory {
     /// An upper bound on `order`: the number of elements whose invariants the moves can produce.
     order_bound: Option<BigUint>,
     order: Option<BigUint>,
+    /// Whether the moves give every permutation of the one orbit that they move.
+    is_symmetric_group: bool,
     /// The stabiliser chain whose base begins with the unique pieces of the first start.
     pub piece_chain: Option<PieceChain>,
     memory: Option<u64>,
@@ -97,7 +99,8 @@ impl Theory {
         } else {
             piece_chain.as_ref().map(|piece_chain| piece_chain.chain.order())
         };
-        Self { moduli, invariants, order_bound, order, piece_chain, memory }
+        let is_symmetric_group = giant && invariants.iter().flatten().any(|&parity| parity != 0);
+        Self { moduli, invariants, order_bound, order, is_symmetric_group, piece_chain, memory }
     }
 
     pub fn order(&self) -> Option<BigUint> {
@@ -205,7 +208,8 @@ impl Theory {
                 random.shuffle(&mut sources);
                 orbit.iter().zip(sources).for_each(|(&slot, source)| state[slot] = start[source]);
             }
-            if self.unsolvability_reason(puzzle, start, &state).is_none() {
+            if self.is_symmetric_group || self.unsolvability_reason(puzzle, start, &state).is_none()
+            {
                 return Some(state);
             }
         }

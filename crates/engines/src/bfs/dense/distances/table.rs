@@ -1,5 +1,6 @@
 //! Look-ups in a finished distance table. They change nothing, and check every block that they read.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use strata_core::bits::ones;
@@ -27,6 +28,11 @@ const READ_BYTES: usize = 1 << 20;
 
 /// Takes a depth, and a side with some of its bits at that depth. Returns whether it wants more.
 pub type TakeBits<'a> = dyn FnMut(u32, usize, &[u64]) -> Result<bool> + 'a;
+
+thread_local! {
+    /// Making a buffer takes about as long as reading a block into it.
+    static SPARE_BUFFER: Cell<Option<BlockBuffer>> = const { Cell::new(None) };
+}
 
 pub struct DenseTable {
     space: Dense,
@@ -94,7 +100,8 @@ impl DenseTable {
     ) -> Result<Vec<Option<u32>>> {
         places.sort_unstable_by_key(|place| place.0);
         let found = threads::map(threads, places.chunks(TASK_PLACES), |places| {
-            let (mut buffer, mut found) = (BlockBuffer::new(), Vec::with_capacity(places.len()));
+            let mut buffer = SPARE_BUFFER.take().unwrap_or_else(BlockBuffer::new);
+            let mut found = Vec::with_capacity(places.len());
             for places in places.chunk_by(|a, b| a.0 == b.0) {
                 let (part, block) = (&self.parts[(places[0].0 >> 32) as usize], places[0].0 as u32);
                 let Some(file) = &part.file else { continue };
@@ -105,6 +112,7 @@ impl DenseTable {
                 };
                 found.extend(places.iter().map(|&(_, bit, at)| (at, depth(bit))));
             }
+            SPARE_BUFFER.set(Some(buffer));
             Ok(found)
         })?;
         let mut depths = vec![None; states];
