@@ -10,13 +10,15 @@ use strata::{Check, Checked, Engine, Method, Problem};
 
 type State = Vec<usize>;
 type Fact = (usize, usize);
+/// A move's number, its result and its cost.
+type Move = (usize, State, u32);
 
 const LAMPS: &str = include_str!("../data/rules/lamps.sas");
 
-/// What a plain search knows of a task. Each move has a name, its result and its cost.
+/// What a plain search knows of a task.
 struct Plain<'a> {
     start: State,
-    moves: &'a dyn Fn(&State) -> Vec<(usize, State, u32)>,
+    moves: &'a dyn Fn(&State) -> Vec<Move>,
     is_goal: &'a dyn Fn(&State) -> bool,
 }
 
