@@ -254,7 +254,7 @@ impl<C> LayerLoop<'_, C> {
             self.commit(true)?;
         }
         (self.commit_time, self.has_committed) = (began.elapsed(), true);
-        self.host.progress().failure().map_or(Ok(()), Err)?;
+        self.host.progress().take_failure().map_or(Ok(()), Err)?;
         if cancel.time_left().is_some_and(|left| left < 2 * self.commit_time) {
             // More work could not be saved in time.
             cancel.cancel_for(StopReason::TimeLimit);

@@ -17,7 +17,7 @@ pub struct Progress {
     /// When the search is given up.
     deadline: OnceLock<Instant>,
     /// What ends the search once its work is saved.
-    failure: OnceLock<String>,
+    failure: OnceLock<Mutex<Option<Error>>>,
     phase: Mutex<Option<Phase>>,
     done: CachePadded<AtomicU64>,
     /// The warnings that the display has not shown yet.
@@ -92,15 +92,15 @@ impl Progress {
     /// Makes a checkpoint due, after which the search ends because the puzzle has failed. The caller must
     /// pause before the work that failed.
     pub fn fail_after_checkpoint(&self, failure: Error) {
-        self.failure.get_or_init(|| failure.to_string());
+        self.failure.get_or_init(|| Mutex::new(Some(failure)));
     }
 
     pub fn has_failed(&self) -> bool {
         self.failure.get().is_some()
     }
 
-    pub fn failure(&self) -> Option<Error> {
-        self.failure.get().cloned().map(Error::Input)
+    pub fn take_failure(&self) -> Option<Error> {
+        self.failure.get()?.lock().expect("nothing panics under the lock").take()
     }
 
     /// Whether the work should pause for a checkpoint.
