@@ -54,8 +54,8 @@ pub struct GoalOptions {
     #[command(flatten)]
     pub adjust: AdjustOption,
 
-    /// The heuristic to prune with. Crystal: `published` or `distance`. Tiles: `manhattan` or
-    /// `patterns`. Sokoban: `matching`. Permutation puzzles: `patterns`, `gaps` or `none`
+    /// The heuristic to prune with. Crystal: `published` or `distance`. Tiles: `manhattan`,
+    /// `patterns` or `walking`. Sokoban: `matching`. Permutation puzzles: `patterns`, `gaps` or `none`
     #[arg(long, value_name = "NAME")]
     pub heuristic: Option<String>,
 }

@@ -311,3 +311,13 @@ fn slow_the_walking_distance_hides_no_solution_in_the_multi_metric() {
         );
     }
 }
+
+#[test]
+fn the_walking_distance_is_used_only_if_its_tables_fit_the_memory() {
+    let (sandbox, solve) = (Sandbox::new(), "solve tiles:3x5 --metric multi --after 'U2 L2 D R'");
+    for (memory, method) in [("16MiB", "bidirectional BFS"), ("64MiB", "IDA*")] {
+        let found = sandbox.json(&format!("{solve} --memory {memory} --threads 1"));
+        assert!(found["length"] == 4 && found["method"] == method, "{found}");
+    }
+    sandbox.refuses(3, &format!("{solve} --memory 16MiB --heuristic walking"), "needs --memory");
+}

@@ -22,6 +22,11 @@ pub trait TreeSource {
     /// Is equal for two sources if they have the same sets of tables. A wrong answer only costs time.
     fn family(&self) -> u64;
 
+    /// The memory without which there are no trees, if that is more than a few kilobytes.
+    fn least_memory(&self) -> u64 {
+        0
+    }
+
     /// The time that [`table_set`](Self::table_set) would take.
     fn choice_nanos(&self, _number: usize) -> f64 {
         0.0

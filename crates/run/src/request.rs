@@ -172,7 +172,9 @@ impl Request {
             || job.count_solutions
             || job.puzzle.certified
             || !self.part().is_single_process();
-        let can_use_trees = tree_heuristic.is_some()
+        let fits = |bytes| bytes == 0 || bytes <= self.resources().working_memory();
+        let trees = trees.filter(|trees| fits(trees.least_memory()));
+        let can_use_trees = trees.is_some()
             && !needs_layers
             && (!self.requires_heuristic || heuristic == tree_heuristic);
         SolverFacts {

@@ -305,8 +305,10 @@ impl Heuristics for Tiles {
     }
 
     fn is_only_for_trees(&self) -> bool {
-        self.definition.heuristic.as_deref() == Some("patterns")
-            && self.rules.grid.cells() > patterns::MAX_CELLS
+        match self.definition.heuristic.as_deref() {
+            Some("patterns") => self.rules.grid.cells() > patterns::MAX_CELLS,
+            other => other == Some("walking"),
+        }
     }
 
     fn trees(&self, wanted: Wanted, _memo: &Memo) -> Option<Box<dyn TreeSource + '_>> {

@@ -7,6 +7,7 @@ use strata_kit::{Definition, Instance, choose, read_size, read_state, read_state
 use crate::masks::{Named, have_masks};
 use crate::positions::TilePositions;
 use crate::rules::{Board, Metric, Rules, UNNAMED};
+use crate::trees::WalkingTrees;
 use crate::{MAX_CELLS, Tiles, directions, generators, notation, patterns, trees};
 
 /// With more goals than this, finding the symmetries of the board would cost more than it saves.
@@ -42,6 +43,7 @@ pub fn open(size: Option<&str>, mut given: Definition) -> Result<Box<dyn Instanc
         }
         (..=patterns::MAX_CELLS, Metric::Single, 1) => &["manhattan", "patterns"],
         (17..=trees::MAX_CELLS, Metric::Single, _) => &["manhattan", "patterns"],
+        _ if WalkingTrees::apply_to(rules, starts.len() * goals.len()) => &["manhattan", "walking"],
         _ => &["manhattan"],
     };
     let heuristic = choose("`heuristic()`", given.heuristic.as_deref(), heuristics)?;

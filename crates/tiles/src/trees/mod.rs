@@ -4,9 +4,10 @@ mod automaton;
 mod placements;
 mod tree;
 mod walking;
+mod walking_table;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use strata_kit::grid::{Direction, Grid, StraightMove};
 use strata_pdb::{TableSet, Tables, TreeSource};
 
 use super::rules::{self, Board, Metric};
-use super::{Tiles, patterns};
+use super::{Tiles, notation, patterns};
 use automaton::Automaton;
 pub use placements::MAX_CELLS;
 use placements::{GroupRows, Placements, binomial};
@@ -52,6 +53,47 @@ impl Tiles {
             && self.rules.grid.cells() <= MAX_CELLS
             && self.starts.len() * self.goals.len() <= MAX_PAIRS
     }
+
+    /// Up to 12 cells, a bidirectional BFS is quick.
+    fn prefers_trees(&self) -> bool {
+        self.rules.grid.cells() > 12
+    }
+
+    /// The cells in which a goal has its blank, ascending.
+    fn goal_blanks(&self) -> Vec<usize> {
+        Vec::from_iter(BTreeSet::from_iter(self.goals.iter().map(|goal| rules::blank(goal))))
+    }
+
+    /// Each start with each goal that it can reach.
+    fn solvable_pairs(&self) -> impl Iterator<Item = (&Board, &Board)> {
+        let pairs =
+            self.starts.iter().flat_map(|start| self.goals.iter().map(move |goal| (start, goal)));
+        pairs.filter(|(start, goal)| self.rules.invariant(start) == self.rules.invariant(goal))
+    }
+
+    /// The solution that makes these `moves`, unless it passes a goal on its way.
+    fn solution_by(
+        &self,
+        start: &Board,
+        moves: impl Iterator<Item = StraightMove>,
+    ) -> Option<Solution> {
+        let (mut board, mut names) = (start.clone(), Vec::new());
+        for slide in moves {
+            if !names.is_empty() && self.goals.contains(&board) {
+                return None;
+            }
+            board = self.rules.play(&board, slide)?;
+            names.push(notation::name(slide));
+        }
+        let separator = if self.rules.metric == Metric::Single { "" } else { " " };
+        Some(Solution::new(self.write(start), names.join(separator), names.len() as u32))
+    }
+}
+
+/// For each cell of `other`, the cell that its tile has on `board`.
+fn cells_on(board: &Board, other: &Board) -> Vec<usize> {
+    let cell = |tile| board.iter().position(|own| own == tile).expect("the same tiles");
+    other.iter().map(cell).collect()
 }
 
 /// The goal cells of the tiles of each group.
@@ -95,10 +137,7 @@ fn table_name(grid: Grid, blank: usize, tiles: &[usize]) -> String {
 
 impl<'a> TileTrees<'a> {
     pub fn new(tiles: &'a Tiles, wanted: Wanted) -> Self {
-        let mut blanks: Vec<usize> = tiles.goals.iter().map(|goal| rules::blank(goal)).collect();
-        blanks.sort_unstable();
-        blanks.dedup();
-        Self { tiles, wanted, blanks }
+        Self { tiles, wanted, blanks: tiles.goal_blanks() }
     }
 
     fn grid(&self) -> Grid {
@@ -137,19 +176,6 @@ impl<'a> TileTrees<'a> {
         }
         Ok(all)
     }
-
-    /// The solution that moves the blank in these `directions`, unless it passes a goal on its way.
-    fn solution(&self, start: &Board, directions: &[Direction]) -> Option<Solution> {
-        let mut board = start.clone();
-        for (at, &direction) in directions.iter().enumerate() {
-            if at > 0 && self.tiles.goals.contains(&board) {
-                return None;
-            }
-            board = self.tiles.rules.play(&board, StraightMove { direction, count: 1 })?;
-        }
-        let moves = directions.iter().map(|direction| direction.letter()).collect();
-        Some(Solution::new(self.tiles.write(start), moves, directions.len() as u32))
-    }
 }
 
 impl TreeSource for TileTrees<'_> {
@@ -157,9 +183,8 @@ impl TreeSource for TileTrees<'_> {
         "patterns"
     }
 
-    /// Up to 12 cells, a bidirectional BFS is quick.
     fn is_preferred(&self) -> bool {
-        self.grid().cells() > 12
+        self.tiles.prefers_trees()
     }
 
     fn family(&self) -> u64 {
@@ -192,37 +217,27 @@ impl TreeSource for TileTrees<'_> {
     }
 
     fn trees(&self, number: usize, tables: &Tables) -> Result<Vec<Box<dyn SearchTree + '_>>> {
-        let (memo, Tiles { rules, starts, goals, .. }) = (tables.memo(), self.tiles);
+        let memo = tables.memo();
         let databases = memo.try_get(self.table_names(number)?, || self.open(number, tables))?;
         // The automaton takes three times as long to build for each move of its longest paths.
         let longest = match number {
             _ if self.wanted == Wanted::All => 2,
             0 => 7,
-            _ if rules.grid.cells() <= 16 => 9,
+            _ if self.grid().cells() <= 16 => 9,
             _ => 11,
         };
         let automaton = memo.get(longest, || Automaton::new(longest));
-        let mut trees: Vec<Box<dyn SearchTree>> = Vec::new();
-        for (start, goal) in
-            starts.iter().flat_map(|start| goals.iter().map(move |goal| (start, goal)))
-        {
-            if rules.invariant(start) == rules.invariant(goal) {
-                let cell =
-                    |tile| start.iter().position(|other| other == tile).expect("the same tiles");
-                let (cells, blank) = (Vec::from_iter(goal.iter().map(cell)), rules::blank(goal));
-                let own =
-                    (Arc::clone(&databases), self.blanks.partition_point(|&other| other < blank));
-                let solution =
-                    Box::new(move |directions: &[Direction]| self.solution(start, directions));
-                trees.push(Box::new(TileTree::new(
-                    rules.grid,
-                    (&cells, blank),
-                    own,
-                    Arc::clone(&automaton),
-                    solution,
-                )));
-            }
-        }
-        Ok(trees)
+        let tree = |(start, goal): (_, &Board)| {
+            let (cells, blank) = (cells_on(start, goal), rules::blank(goal));
+            let own = (Arc::clone(&databases), self.blanks.partition_point(|&other| other < blank));
+            let solution = Box::new(move |directions: &[Direction]| {
+                let moves =
+                    directions.iter().map(|&direction| StraightMove { direction, count: 1 });
+                self.tiles.solution_by(start, moves)
+            });
+            let automaton = Arc::clone(&automaton);
+            Box::new(TileTree::new(self.grid(), (&cells, blank), own, automaton, solution)) as _
+        };
+        Ok(self.tiles.solvable_pairs().map(tree).collect())
     }
 }

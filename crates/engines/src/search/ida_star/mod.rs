@@ -103,7 +103,14 @@ impl<'a> IdaStar<'a> {
         task: IdaTask,
         saved: Option<Checkpoint>,
     ) -> Result<Self> {
-        let for_solutions = task.extra.map_or(0, |_| resources.working_memory() / SOLUTIONS_SHARE);
+        let Some(spare) = resources.working_memory().checked_sub(source.least_memory()) else {
+            let (name, least) =
+                (source.heuristic(), resources.mebibytes_for(source.least_memory()));
+            return Err(Error::OutOfResources(format!(
+                "the heuristic {name} needs `memory()` {least}MiB or more"
+            )));
+        };
+        let for_solutions = task.extra.map_or(0, |_| spare / SOLUTIONS_SHARE);
         let choice = TableChoice::new(source, tables, resources.beside(for_solutions), task);
         let mut state =
             saved.unwrap_or(Checkpoint { growth: FIRST_GROWTH, ..Checkpoint::default() });
