@@ -17,6 +17,9 @@ use crate::error::{Error, Result};
 /// The bytes at each end of a buffer that get small pages.
 const SMALL_PAGE_BYTES: usize = 256 << 10;
 
+#[cfg(target_os = "linux")]
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
 /// The bytes that a thread frees at a time.
 const FREED_BYTES: usize = 32 << 20;
 
@@ -30,6 +33,18 @@ impl<T: Pod> Mapped<T> {
     /// `len` zeros, which take up memory only once they are written to.
     pub fn zeroed(len: usize) -> Result<Self> {
         Self::with_small_pages(len, 0)
+    }
+
+    /// The same for an array that is about to be changed all over. One without huge pages gets all its
+    /// pages at once, since each would fault twice: when it is read, and when it is written.
+    pub fn populated(len: usize) -> Result<Self> {
+        let this = Self::zeroed(len)?;
+        // This only saves time, so a kernel that lacks it is no error.
+        #[cfg(target_os = "linux")]
+        if this.map.len() < 2 * HUGE_PAGE_BYTES {
+            let _ = this.map.advise(memmap2::Advice::PopulateWrite);
+        }
+        Ok(this)
     }
 
     /// The same for a buffer that fills from its ends and often stays nearly empty. Its ends get

@@ -15,6 +15,8 @@ pub struct Tuning {
     pub row_task_words: usize,
     pub paged_task_words: usize,
     pub state_task_words: usize,
+    /// The most states of a layer that are expanded one by one, and not by rows.
+    pub pushed_states: u64,
     /// The least bytes of rows in a task of the paged sweep, before they are compressed.
     pub segment_bytes: u64,
     /// The most bytes that a worker of that sweep reads or writes at once.
@@ -44,6 +46,7 @@ impl Tuning {
         row_task_words: 1 << 18,
         paged_task_words: 1 << 15,
         state_task_words: 1 << 12,
+        pushed_states: 1 << 16,
         segment_bytes: 256 << 10,
         transfer_bytes: 1 << 20,
         waiting_workers: 8,
@@ -64,6 +67,7 @@ impl Tuning {
         row_task_words: 1 << 9,
         paged_task_words: 1 << 6,
         state_task_words: 1 << 4,
+        pushed_states: 1 << 3,
         segment_bytes: 1 << 12,
         transfer_bytes: 1 << 12,
         waiting_workers: 0,

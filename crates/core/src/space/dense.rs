@@ -182,6 +182,14 @@ impl ColumnMaps {
         self.block_sources.first().map_or(1, |sources| sources.len())
     }
 
+    /// Where an `edge` takes a `block` of its row from.
+    #[inline]
+    pub fn block_source(&self, edge: &Edge, block: usize) -> BlockSource {
+        let number = edge.shuffle.words;
+        let sources = self.block_sources.get(usize::from(number));
+        sources.map_or(BlockSource { block: 0, map: number }, |sources| sources[block])
+    }
+
     pub fn block_words(&self) -> usize {
         Self::words_for(self.columns)
     }
@@ -290,6 +298,11 @@ pub trait Rows: Send + Sync {
 
     /// True if every edge has an opposite one, on the same side. A wrong `false` only costs time.
     fn has_opposite_edges(&self) -> bool {
+        false
+    }
+
+    /// True if a move undoes each move. A wrong `false` only costs time.
+    fn is_reversible(&self) -> bool {
         false
     }
 

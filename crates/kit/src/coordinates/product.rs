@@ -158,10 +158,14 @@ impl Product {
             return Ok(None);
         };
 
-        let known: HashSet<&Map> = undone.rows.iter().collect();
-        let has_opposite =
-            |map: &Map| map.inverse(&row_space.fields).is_some_and(|back| known.contains(&back));
-        let has_opposite_edges = self.rules.is_none() && undone.rows.iter().all(has_opposite);
+        let has_inverses = |maps: &[Map], fields| {
+            let known: HashSet<&Map> = maps.iter().collect();
+            let has_inverse =
+                |map: &Map| map.inverse(fields).is_some_and(|back| known.contains(&back));
+            self.rules.is_none() && maps.iter().all(has_inverse)
+        };
+        let has_opposite_edges = has_inverses(&undone.rows, &row_space.fields);
+        let is_reversible = has_inverses(&self.space.moves, &self.space.fields);
         let moves = undone.rows.len();
         let Some((pulls, [blocks, columns])) = self.pull_maps(&rows, undone, blocks, columns)
         else {
@@ -185,6 +189,7 @@ impl Product {
             columns,
             pulls,
             has_opposite_edges,
+            is_reversible,
         }))))
     }
 

@@ -58,6 +58,7 @@ pub struct ProductRows {
     pub least: Option<LeastImage>,
     pub row_group: Option<LeastImage>,
     pub has_opposite_edges: bool,
+    pub is_reversible: bool,
     pub table_bytes: u64,
 }
 
@@ -214,6 +215,10 @@ impl Rows for ProductRows {
 
     fn has_opposite_edges(&self) -> bool {
         self.has_opposite_edges
+    }
+
+    fn is_reversible(&self) -> bool {
+        self.is_reversible
     }
 
     fn symmetry(&self) -> Option<&dyn RowSymmetry> {

@@ -60,8 +60,7 @@ impl DenseBfs {
             return Err(lost().into());
         }
         if !bipartite && self.layers > 0 {
-            sample =
-                self.arrays.new_bits(side).take(bits.min(MAX_ANTIPODES as u64) as usize).collect();
+            sample = self.arrays.first_new_bits(side, bits.min(MAX_ANTIPODES as u64) as usize);
         }
         let weighted = self.arrays.weighted_population(side);
         let states = peers

@@ -69,6 +69,17 @@ pub trait Sweep {
     /// newly set bits.
     fn step(&mut self, step: Step, progress: &Progress) -> Result<u64>;
 
+    /// Whether the layer of so many `bits` that `side` has just gained is better pushed than stepped from.
+    fn is_sparse(&self, _side: usize, _bits: u64) -> bool {
+        false
+    }
+
+    /// Does a whole step to `side` from the bits of a sparse `layer`, and returns those of the next. If it
+    /// cannot, it changes nothing.
+    fn push(&mut self, _side: usize, _layer: &[u64], _destination: &mut [u64]) -> Option<Vec<u64>> {
+        None
+    }
+
     /// The first `MAX_ANTIPODES` bits that a step would set. Only a bipartite layout needs this,
     /// since there the new bits cannot be told from the old ones afterwards.
     fn preview(&self, _side: usize, _source: &[u64], _destination: &[u64]) -> Result<Vec<u64>> {
@@ -82,13 +93,21 @@ pub struct ContiguousArrays {
     threads: usize,
     sides: [Array; 2],
     populations: [u64; 2],
+    /// The bits of the newest layer, ascending, if that is sparse.
+    sparse_layer: Option<Vec<u64>>,
 }
 
 impl ContiguousArrays {
     /// The arrays are mapped files if a run directory is given for them.
     pub fn new(sweep: Box<dyn Sweep>, files_in: Option<&RunDir>, threads: usize) -> Result<Self> {
         let side = |side| Array::empty(sweep.space().layout().words(side), files_in);
-        Ok(Self { sides: [side(0)?, side(1)?], populations: [0; 2], sweep, threads })
+        Ok(Self {
+            sides: [side(0)?, side(1)?],
+            populations: [0; 2],
+            sparse_layer: None,
+            sweep,
+            threads,
+        })
     }
 
     /// The bits that `side` has and the other lacks, ascending.
@@ -101,6 +120,14 @@ impl ContiguousArrays {
         firsts.flat_map(move |first| {
             new_bits(first, &now[first..][..length], &before[first..][..length])
         })
+    }
+
+    /// The first `count` of those, which must be the newest layer.
+    pub fn first_new_bits(&self, side: usize, count: usize) -> Vec<u64> {
+        match &self.sparse_layer {
+            Some(layer) => layer[..count].to_vec(),
+            None => self.new_bits(side).take(count).collect(),
+        }
     }
 
     /// The layer that `side` has just gained.
@@ -180,10 +207,20 @@ impl ContiguousArrays {
         let [destination, source] =
             self.sides.get_disjoint_mut([side, 1 - side]).expect("two sides");
         let destination = &mut destination[self.sweep.own_words(side)];
-        let populations = [self.populations[1 - side], before];
-        self.populations[side] +=
-            self.sweep.step(Step { side, source, destination, populations, done }, progress)?;
-        Ok(*done == destination.len())
+        let (populations, words) = ([self.populations[1 - side], before], destination.len());
+        let pushed =
+            self.sparse_layer.take().and_then(|layer| self.sweep.push(side, &layer, destination));
+        if let Some(layer) = &pushed {
+            (self.populations[side], *done) = (populations[0] + layer.len() as u64, words);
+        } else {
+            self.populations[side] +=
+                self.sweep.step(Step { side, source, destination, populations, done }, progress)?;
+        }
+        let gained = self.populations[side].saturating_sub(populations[0]);
+        if *done == words && self.sweep.is_sparse(side, gained) {
+            self.sparse_layer = Some(pushed.unwrap_or_else(|| self.new_bits(side).collect()));
+        }
+        Ok(*done == words)
     }
 
     /// A sum over the [`new_bits`](Self::new_bits).

@@ -26,6 +26,7 @@ mod matching;
 pub mod paged;
 mod puller;
 mod pulls;
+mod push;
 mod requirements;
 mod rows;
 mod states;

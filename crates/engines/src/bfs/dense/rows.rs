@@ -13,6 +13,7 @@ use super::contiguous::{Step, Sweep};
 use super::halo::Halo;
 use super::puller::{PreparedRows, Scratch};
 use super::pulls::{Changes, PullBatch, RowExpander, RowStats, population};
+use super::push;
 use crate::bfs::{MAX_ANTIPODES, Progress};
 
 /// Edges are listed for this many rows at a time.
@@ -30,6 +31,8 @@ const PREVIEW_ROWS: usize = 256;
 pub struct RowSweep {
     rows: PreparedRows,
     task_rows: usize,
+    /// The most states of a layer that is pushed.
+    pushed_states: u64,
     sides: [RowStats; 2],
     workers: Vec<Worker>,
     /// The rows of each side that this process fills.
@@ -108,7 +111,17 @@ impl RowSweep {
             task_rows = good.clamp(task_rows, 8 * task_rows).min(fair);
         }
         let workers = (0..resources.threads).map(|_| Default::default()).collect();
-        Self { sides: layout.rows.map(RowStats::new), rows, task_rows, workers, own, halo }
+        let can_push = halo.is_none() && push::column_maps(&*rows.space).is_some();
+        let pushed_states = if can_push { resources.tuning.pushed_states } else { 0 };
+        Self {
+            sides: layout.rows.map(RowStats::new),
+            rows,
+            task_rows,
+            pushed_states,
+            workers,
+            own,
+            halo,
+        }
     }
 }
 
@@ -181,6 +194,16 @@ impl Sweep for RowSweep {
             })?;
         *step.done = step.destination.len().min(*step.done + gains.len() * rows * row_words);
         Ok(gains.iter().sum())
+    }
+
+    fn is_sparse(&self, side: usize, bits: u64) -> bool {
+        // Pushing a state takes about as long as pulling a word.
+        let words = || self.sides[side].changed_rows().count() * self.rows.row_words;
+        (1..=self.pushed_states).contains(&bits) && bits <= words() as u64
+    }
+
+    fn push(&mut self, side: usize, layer: &[u64], destination: &mut [u64]) -> Option<Vec<u64>> {
+        push::push(&*self.rows.space, layer, destination, &mut self.sides[side])
     }
 
     fn preview(&self, side: usize, source: &[u64], destination: &[u64]) -> Result<Vec<u64>> {

@@ -4,9 +4,15 @@
 //! Many bits of an array may stand for no reachable state. So a stored block has a compressed mask of
 //! the states that were reached, and its planes have a bit only for those.
 
+use std::collections::VecDeque;
+use std::hint::select_unpredictable;
+
 use strata_core::bits::ones;
 use strata_core::machine::cpu::Isa;
 use zstd::bulk::{Compressor, Decompressor};
+
+/// An encoder keeps the codes of so many masks.
+pub const KEPT_MASKS: usize = 8;
 
 /// A block with a bit in each plane for every bit of the array.
 #[derive(Default)]
@@ -31,6 +37,7 @@ impl Planes {
     }
 
     /// Sets the bits of a plane for those `states` that are not reached yet.
+    #[inline(always)]
     fn or_new(&mut self, number: u32, states: &[u64]) {
         let (plane, reached) = self.plane_mut(number);
         for ((word, state), reached) in plane.iter_mut().zip(states).zip(reached) {
@@ -46,8 +53,17 @@ impl Planes {
 
     /// Gives the states that have no value those of other `planes`.
     pub fn add_planes<'a>(&mut self, planes: impl Iterator<Item = &'a [u64]> + Clone) {
-        (0..).zip(planes.clone()).for_each(|(number, plane)| self.or_new(number, plane));
-        planes.for_each(|plane| or(&mut self.reached, plane));
+        Isa::best().run(
+            #[inline(always)]
+            || {
+                for (number, plane) in (0..).zip(planes.clone()) {
+                    self.or_new(number, plane);
+                }
+                for plane in planes {
+                    or(&mut self.reached, plane);
+                }
+            },
+        );
     }
 
     /// The value of the first state that is reached.
@@ -83,11 +99,24 @@ pub fn or(words: &mut [u64], other: &[u64]) {
 pub struct BlockEncoder {
     zstd: Compressor<'static>,
     packed: Vec<u64>,
+    /// The latest masks, each with its code. Most blocks share their mask with many others.
+    masks: VecDeque<(Vec<u64>, Vec<u8>)>,
 }
 
 impl BlockEncoder {
     pub fn new() -> Self {
-        Self { zstd: Compressor::new(1).expect("a level that zstd has"), packed: Vec::new() }
+        let zstd = Compressor::new(1).expect("a level that zstd has");
+        Self { zstd, packed: Vec::new(), masks: VecDeque::new() }
+    }
+
+    fn compressed(&mut self, mask: &[u64]) -> &[u8] {
+        let at = self.masks.iter().position(|known| known.0 == mask).unwrap_or_else(|| {
+            let code = self.zstd.compress(bytemuck::cast_slice(mask)).expect("memory for a mask");
+            self.masks.truncate(KEPT_MASKS - 1);
+            self.masks.push_front((mask.into(), code));
+            0
+        });
+        &self.masks[at].1
     }
 
     /// Appends the code of a block, which is empty if nothing is reached.
@@ -112,7 +141,7 @@ impl BlockEncoder {
         }
         let plane_words = states.div_ceil(64) as u32;
         out[header..][..8].copy_from_slice(bytemuck::cast_slice(&[stored, full]));
-        out.extend(self.zstd.compress(bytemuck::cast_slice(reached)).expect("memory for a mask"));
+        out.extend(self.compressed(reached));
         out.extend(plane_words.to_le_bytes());
     }
 }
@@ -126,10 +155,11 @@ fn pack(isa: Isa, plane: &[u64], mask: &[u64], packed: &mut Vec<u64>) {
         move |isa| {
             let (mut bits, mut last) = (0, 0);
             for (&word, &mask) in plane.iter().zip(mask) {
-                let (used, count) = (bits % 64, mask.count_ones() as usize);
-                let pair = u128::from(last) | u128::from(isa.extract(word, mask)) << used;
-                packed[bits / 64] = pair as u64;
-                last = if used + count >= 64 { (pair >> 64) as u64 } else { pair as u64 };
+                let (used, count, own) =
+                    (bits % 64, mask.count_ones() as usize, isa.extract(word, mask));
+                let (low, high) = (last | own << used, own >> 1 >> (63 - used));
+                packed[bits / 64] = low;
+                last = select_unpredictable(used + count >= 64, high, low);
                 bits += count;
             }
             packed[bits / 64] = last;

@@ -24,7 +24,7 @@ const BUFFER_BYTES: (u64, u64) = (64 << 10, 4 << 20);
 
 /// What a thread holds at most: so many buffers, so many blocks, and its zstd contexts.
 const WORKER_BUFFERS: u64 = 5;
-const WORKER_BLOCKS: u64 = 40;
+const WORKER_BLOCKS: u64 = 40 + 2 * block::KEPT_MASKS as u64;
 const WORKER_BYTES: u64 = 768 << 10;
 
 /// A table as the manifest describes it.
@@ -107,10 +107,10 @@ impl Part {
     ) -> Result<()> {
         let (words, at) = (self.span.words.len(), word..word + states.len());
         while self.planes.len() <= value.ilog2() as usize {
-            self.planes.push(Mapped::zeroed(words)?);
+            self.planes.push(Mapped::populated(words)?);
         }
         if may_be_old && self.reached.is_none() {
-            self.reached = Some(Mapped::zeroed(words)?);
+            self.reached = Some(Mapped::populated(words)?);
         }
         Isa::best().run(
             #[inline(always)]
