@@ -29,10 +29,13 @@ impl Dense {
                     ..DenseShape::new(rows.layout(), kind)
                 }
             }
-            Self::Ranked(ranked) => DenseShape::new(
-                Layout::flat(ranked.ranks()),
-                DenseKind::Ranked { successor_nanos: ranked.successor_nanos() },
-            ),
+            Self::Ranked(ranked) => {
+                let kind = DenseKind::Ranked { successor_nanos: ranked.successor_nanos() };
+                DenseShape {
+                    table_bytes: ranked.table_bytes(),
+                    ..DenseShape::new(Layout::flat(ranked.ranks()), kind)
+                }
+            }
         };
         let tests_every_state = self.stabilisers().is_some_and(|found| !found.can_skip_rows());
         DenseShape { tests_every_state, ..shape }
@@ -418,6 +421,11 @@ pub trait Ranked: Send + Sync {
         10.0
     }
 
+    /// The memory that the space itself holds.
+    fn table_bytes(&self) -> u64 {
+        0
+    }
+
     fn stabilisers(&self) -> Option<&dyn Stabilisers> {
         None
     }
@@ -425,6 +433,11 @@ pub trait Ranked: Send + Sync {
     /// Appends the successors of each of `ranks` to `out`, and after each rank the length of `out`
     /// to `ends`.
     fn expand_all(&self, ranks: &[u64], out: &mut Vec<u64>, ends: &mut Vec<usize>) {
+        self.expand_each(ranks, out, ends);
+    }
+
+    /// The same, by [`successors`](Self::successors).
+    fn expand_each(&self, ranks: &[u64], out: &mut Vec<u64>, ends: &mut Vec<usize>) {
         for &rank in ranks {
             self.successors(rank, out);
             ends.push(out.len());

@@ -3,6 +3,7 @@
 //! where a few of its pieces are, and the chain ranks the base images without gaps.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use strata_core::group::{BaseImageRanking, MAX_DIGITS};
 use strata_core::space::{DenseVectors, Graph, Ranked, Stabilisers};
@@ -17,10 +18,11 @@ const MAX_RANKS: u64 = 1 << 46;
 
 pub struct ChainRanking {
     puzzle: Analysed,
+    piece_chain: Arc<PieceChain>,
     ranking: BaseImageRanking,
     /// The base points that have a digit in the rank. They are the points of their pieces in the
     /// first start.
-    bases: Vec<u16>,
+    pub bases: Vec<u16>,
     /// For each point, where each move takes it.
     moved: Vec<u16>,
     classes: Option<StateClasses>,
@@ -30,24 +32,19 @@ thread_local! {
     static IMAGES: RefCell<Vec<u16>> = RefCell::default();
 }
 
-fn chain_of(puzzle: &Analysed) -> Option<&PieceChain> {
-    puzzle.theory().piece_chain.as_ref().filter(|piece_chain| piece_chain.determines_state)
-}
-
 impl ChainRanking {
+    pub fn new(puzzle: &Analysed) -> Option<Self> {
+        let piece_chain = Arc::clone(puzzle.theory().piece_chain.as_ref()?);
+        Self::with_chain(puzzle, piece_chain).filter(|this| this.ranks() <= MAX_RANKS)
+    }
+
     /// `None` unless the unique pieces determine the state, no move is ever forbidden, and all
     /// starts are in one connected component.
-    pub fn new(puzzle: &Analysed) -> Option<Self> {
-        let (piece_chain, first) = (chain_of(puzzle)?, &puzzle.starts[0]);
-        let is_disconnected = puzzle
-            .starts
-            .iter()
-            .any(|start| puzzle.theory().unsolvability_reason(puzzle, first, start).is_some());
+    pub fn with_chain(puzzle: &Analysed, piece_chain: Arc<PieceChain>) -> Option<Self> {
         let ranking = piece_chain.chain.ranking(piece_chain.slots.len())?;
-        if is_disconnected
+        if !piece_chain.determines_state
             || puzzle.model.is_restricted()
             || puzzle.moves.actions.is_empty()
-            || ranking.count() > MAX_RANKS
         {
             return None;
         }
@@ -57,7 +54,7 @@ impl ChainRanking {
             .iter()
             .map(|action| piece_chain.points.permutation(action))
             .collect();
-        Some(Self {
+        let this = Self {
             puzzle: puzzle.clone(),
             bases: ranking.digit_levels().map(|(_, base)| base).collect(),
             moved: (0..moves[0].len())
@@ -65,7 +62,34 @@ impl ChainRanking {
                 .collect(),
             ranking,
             classes: StateClasses::new(puzzle),
-        })
+            piece_chain,
+        };
+        puzzle.starts.iter().all(|start| this.bit(start).is_some()).then_some(this)
+    }
+
+    /// Where each move takes a `point`.
+    #[inline(always)]
+    pub fn moved(&self, point: u16) -> &[u16] {
+        let moves = self.puzzle.moves.actions.len();
+        &self.moved[usize::from(point) * moves..][..moves]
+    }
+
+    /// The points that the pieces of the [`bases`](Self::bases) have in `state`, if that is reachable.
+    pub fn base_image(&self, state: &[Value]) -> Option<Vec<u16>> {
+        let images = self.piece_chain.images(&self.puzzle, &self.puzzle.starts[0], state)?.1;
+        let points = Vec::from_iter(self.ranking.digit_levels().map(|(level, _)| images[level]));
+        // A state outside the group gets the rank of another.
+        (self.state_with(points.clone()) == state).then_some(points)
+    }
+
+    pub fn state_with(&self, base_image: Vec<u16>) -> State {
+        self.state(self.rank(base_image))
+    }
+
+    fn rank(&self, mut base_image: Vec<u16>) -> u64 {
+        let mut rank = [0];
+        self.ranking.rank_all(&mut base_image, &mut rank);
+        rank[0]
     }
 }
 
@@ -95,9 +119,7 @@ impl Ranked for ChainRanking {
         out.resize(first + moves, 0);
         IMAGES.with_borrow_mut(|images| {
             images.clear();
-            points.iter().for_each(|&point| {
-                images.extend_from_slice(&self.moved[usize::from(point) * moves..][..moves])
-            });
+            points.iter().for_each(|&point| images.extend_from_slice(self.moved(point)));
             self.ranking.rank_all(images, &mut out[first..]);
         });
     }
@@ -123,19 +145,12 @@ impl StateEncoding for ChainRanking {
     }
 
     fn bit(&self, state: &[Value]) -> Option<u64> {
-        let (puzzle, first) = (&self.puzzle, &self.puzzle.starts[0]);
-        let piece_chain = chain_of(puzzle).expect("checked at the start");
-        let (images, mut rank) = (piece_chain.images(puzzle, first, state)?.1, [0]);
-        let mut digits: Vec<_> =
-            self.ranking.digit_levels().map(|(level, _)| images[level]).collect();
-        self.ranking.rank_all(&mut digits, &mut rank);
-        // A state outside the group gets the rank of another.
-        (self.state(rank[0]) == state).then_some(rank[0])
+        self.base_image(state).map(|points| self.rank(points))
     }
 
     fn state(&self, rank: u64) -> State {
-        let (puzzle, first) = (&self.puzzle, &self.puzzle.starts[0]);
-        let piece_chain = chain_of(puzzle).expect("checked at the start");
+        let (puzzle, first, piece_chain) =
+            (&self.puzzle, &self.puzzle.starts[0], &self.piece_chain);
         let mut points = piece_chain.images(puzzle, first, first).expect("the same state").1;
         self.ranking.apply(rank, &mut points);
 

@@ -17,6 +17,7 @@ mod splits;
 mod tests;
 mod twins;
 mod views;
+mod word_ranks;
 
 use std::sync::{Arc, OnceLock};
 
@@ -31,7 +32,7 @@ use strata_kit::instance::DenseEncoding;
 
 use crate::analysed::Analysed;
 use crate::model::fields::Fields;
-use chain_ranking::ChainRanking;
+pub use chain_ranking::ChainRanking;
 use ranked::Arrangements;
 use row_plan::{FEW_BITS, MAX_BITS_PER_STATE, RowPlan};
 use rows::PermutationRows;

@@ -3,13 +3,15 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use strata_core::rank::{Encoder, Multisets};
 use strata_core::space::{DenseVectors, Graph, Ranked, Stabilisers};
 
 use super::encoding::{StateClasses, StateEncoding, by_states};
+use super::word_ranks::{WordLayout, WordRanks};
 use crate::analysed::Analysed;
-use crate::model::{State, Value, contents};
+use crate::model::{Move, State, Value, contents};
 
 /// No disk holds more bits than this.
 const MAX_RANKS: u64 = 1 << 50;
@@ -21,6 +23,8 @@ pub struct Arrangements {
     components: Vec<Component>,
     ranks: u64,
     classes: Option<StateClasses>,
+    /// If the ranks are those of one orbit that fits a word: that orbit, and its tables once they are needed.
+    in_words: Option<(usize, WordLayout, OnceLock<WordRanks>)>,
 }
 
 struct Component {
@@ -62,7 +66,33 @@ impl Arrangements {
             components.push(Component { first_rank: ranks, orbits });
             ranks = ranks.checked_add(size).filter(|&ranks| ranks <= MAX_RANKS)?;
         }
-        Some(Self { puzzle: puzzle.clone(), components, ranks, classes: StateClasses::new(puzzle) })
+        let only_orbit = components[0].orbits.iter().position(|orbit| orbit.1.count() == ranks);
+        let is_free = !model.is_restricted() && !puzzle.moves.actions.is_empty();
+        let in_words = only_orbit.filter(|_| is_free).and_then(|orbit| {
+            let (kinds, encoder) = &components[0].orbits[orbit];
+            Some((orbit, WordLayout::new(encoder.width(), kinds.len(), ranks)?, OnceLock::new()))
+        });
+        Some(Self {
+            puzzle: puzzle.clone(),
+            components,
+            ranks,
+            classes: StateClasses::new(puzzle),
+            in_words,
+        })
+    }
+
+    fn word_ranks(&self) -> Option<&WordRanks> {
+        let (orbit, layout, tables) = self.in_words.as_ref()?;
+        Some(tables.get_or_init(|| {
+            let (puzzle, slots) = (&self.puzzle, &self.puzzle.moves.orbits[*orbit]);
+            let copies =
+                Vec::from_iter(contents(&puzzle.model, &puzzle.starts[0], slots).into_values());
+            let sources = |action: &Move| {
+                let source = |&slot: &usize| slots.binary_search(&action.from[slot].into());
+                slots.iter().map(|slot| source(slot).expect("within the orbit")).collect()
+            };
+            WordRanks::new(*layout, &copies, puzzle.moves.actions.iter().map(sources))
+        }))
     }
 
     /// The rank of `state`, or `None` if it belongs to another component. Twists are the high
@@ -123,7 +153,18 @@ impl Ranked for Arrangements {
     }
 
     fn successor_nanos(&self) -> f64 {
-        20.0 * self.puzzle.model.slots() as f64
+        if self.in_words.is_some() { 4.0 } else { 20.0 * self.puzzle.model.slots() as f64 }
+    }
+
+    fn table_bytes(&self) -> u64 {
+        self.in_words.as_ref().map_or(0, |(_, layout, _)| layout.table_bytes())
+    }
+
+    fn expand_all(&self, ranks: &[u64], out: &mut Vec<u64>, ends: &mut Vec<usize>) {
+        let Some(tables) = self.word_ranks() else { return self.expand_each(ranks, out, ends) };
+        let (first, moves) = (out.len(), self.puzzle.moves.actions.len());
+        tables.append_successors(ranks, out);
+        ends.extend((0..ranks.len()).map(|at| first + (at + 1) * moves));
     }
 
     fn starts(&self) -> Vec<u64> {

@@ -2,7 +2,7 @@
 //! outgrow the cache.
 
 use strata_core::space::Key;
-use strata_kit::coordinates::{ImageTable, Map};
+use strata_kit::coordinates::{BitFields, ImageTable, Map};
 
 use crate::model::fields::Fields;
 use crate::model::{Model, Move};
@@ -10,7 +10,7 @@ use crate::model::{Model, Move};
 const MAX_TABLE_BYTES: usize = 1 << 20;
 
 /// True if the table for `moves` moves and keys of `key_bytes` bytes is small enough to use.
-pub fn have_table(fields: &Fields, moves: usize, key_bytes: usize) -> bool {
+pub fn have_table(fields: &BitFields, moves: usize, key_bytes: usize) -> bool {
     fields.codes() * moves * key_bytes <= MAX_TABLE_BYTES
 }
 

@@ -1,9 +1,10 @@
 //! Permutation puzzles for the sorted engine: a state is a bit-packed key, and under symmetry
 //! reduction each class is represented by its smallest key.
 
+mod base_images;
 mod compiled_move;
-mod cosets;
 mod maps;
+mod recoded;
 mod rules;
 mod used_operators;
 
@@ -26,7 +27,7 @@ pub fn space(puzzle: &OpenPuzzle, purpose: Purpose) -> Result<AnySpace> {
         && !has_costs
         && let Some(coordinates) = puzzle.coset_coordinates()
     {
-        return Ok(cosets::space(puzzle, coordinates));
+        return Ok(recoded::of_cosets(puzzle, coordinates));
     }
     let symmetries = match purpose {
         Purpose::Bidirectional => Vec::new(),
@@ -37,9 +38,16 @@ pub fn space(puzzle: &OpenPuzzle, purpose: Purpose) -> Result<AnySpace> {
         && !has_costs
         && !puzzle.options.starts_at_goal_set
         && (symmetries.is_empty() || puzzle.definition.encoding != Encoding::Rotations);
+    if matches!(purpose, Purpose::Count | Purpose::Sample)
+        && !has_costs
+        && symmetries.is_empty()
+        && let Some(space) = base_images::space(puzzle, &fields, is_frontier_search)
+    {
+        return Ok(space);
+    }
     let used_operators =
         if is_frontier_search { UsedOperators::new(puzzle, &fields, &symmetries) } else { None };
-    let fields = fields.above(used_operators.as_ref().map_or(0, UsedOperators::bits));
+    let fields = fields.above(used_operators.as_ref().map_or(0, |used| used.redundancy.bits()));
     let keys = puzzle.symmetric_keys(&fields, &symmetries, purpose.has_goals());
     any_space!(
         fields.bits(),
@@ -49,6 +57,11 @@ pub fn space(puzzle: &OpenPuzzle, purpose: Purpose) -> Result<AnySpace> {
         let name = &puzzle.definition.name;
         Error::Input(format!("a state of {name} takes more than {} bits", AnySpace::MAX_BITS))
     })
+}
+
+/// The words of the key type for so many `bits`.
+fn key_words(bits: u32) -> usize {
+    bits.div_ceil(64).next_power_of_two() as usize
 }
 
 struct KeyMoves<K> {
@@ -83,7 +96,7 @@ impl<K: Key> KeyMoves<K> {
             table: maps::table(model, &fields, &puzzle.moves.actions),
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             used_operators: used_operators.map(|operators| (operators, compile_moves())),
-            rules: Rules { puzzle, fields, cosets: None },
+            rules: Rules { puzzle, fields, recoding: None },
         }
     }
 
@@ -160,9 +173,7 @@ impl<K: Key> Expansion for KeyMoves<K> {
     }
 
     fn payload(&self) -> Payload {
-        self.used_operators.as_ref().map_or(Payload::None, |(used_operators, _)| {
-            Payload::UsedOperators(used_operators.bits())
-        })
+        self.used_operators.as_ref().map_or(Payload::None, |(used, _)| used.redundancy.payload())
     }
 
     fn predecessors(&self, keys: &SymmetricKeys, key: K) -> Option<Vec<K>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use strata_core::space::{Graph, Key, MoveId, Solution, ValueMask, Vector};
 use strata_kit::coordinates::{PlainRules, SymmetricKeys, Values, key_of};
 
-use crate::coset_coordinates::CosetCoordinates;
+use super::recoded::Recoding;
 use crate::model::State;
 use crate::model::fields::Fields;
 use crate::notation::algorithm;
@@ -15,7 +15,7 @@ pub struct Rules {
     pub puzzle: OpenPuzzle,
     pub fields: Fields,
     /// What keys hold in the place of those fields, if anything.
-    pub cosets: Option<Arc<CosetCoordinates>>,
+    pub recoding: Option<Arc<dyn Recoding>>,
 }
 
 impl Rules {
@@ -57,15 +57,15 @@ impl PlainRules for Rules {
     }
 
     fn coordinates(&self, state: &State) -> Option<Values> {
-        match &self.cosets {
-            Some(cosets) => cosets.coordinates(state),
+        match &self.recoding {
+            Some(recoding) => recoding.coordinates(state),
             None => self.fields.coordinates(&self.puzzle.representative(state)),
         }
     }
 
     fn state(&self, coordinates: Values) -> State {
-        match &self.cosets {
-            Some(cosets) => cosets.state(&coordinates),
+        match &self.recoding {
+            Some(recoding) => recoding.state(&coordinates),
             None => self.fields.state(&coordinates),
         }
     }

@@ -11,11 +11,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use strata_core::bits::ones;
-use strata_core::space::{Graph, Key};
+use strata_core::space::{Graph, Key, Payload};
 use strata_kit::coordinates::{ImageTable, Map, SLOTS_AT_ONCE, SymmetricKeys};
 
 use super::compiled_move::{self, CompiledMove};
-use super::maps;
+use super::{key_words, maps};
 use crate::model::fields::Fields;
 use crate::model::{Puzzle, Symmetry};
 
@@ -25,29 +25,22 @@ type MoveSet = u64;
 /// The most used-operator bits in a record. More would cost more on disk than they save.
 const MAX_BITS: usize = 8;
 
-pub struct UsedOperators {
+/// Which moves are redundant after which.
+pub struct Redundancy {
     /// The moves that each bit makes redundant, and the mask of the bit that each move sets in its
     /// successor.
     redundant: Vec<MoveSet>,
     bit_of_move: Vec<u64>,
-    /// For each code of each slot, the moves that take it where it is forbidden.
-    illegal: Vec<MoveSet>,
-    /// The slots whose codes the moves or the rules need. Moves shift the others.
-    read_slots: Vec<usize>,
-    /// For each symmetry, the mask that each bit becomes.
-    images: Vec<[u8; MAX_BITS]>,
 }
 
-impl UsedOperators {
-    /// `None` if the puzzle is directed, bandaged or too large, or if the bits would need a wider
-    /// key type.
-    pub fn new(puzzle: &Puzzle, fields: &Fields, symmetries: &[Symmetry]) -> Option<Self> {
+impl Redundancy {
+    /// `None` if the puzzle is directed or bandaged, has cosets, or needs too many bits.
+    pub fn new(puzzle: &Puzzle) -> Option<Self> {
         let (model, moves) = (&*puzzle.model, &puzzle.moves.actions);
         if puzzle.moves.graph == Graph::Directed
             || !(1..=64).contains(&moves.len())
             || !model.bandaging.is_empty()
             || puzzle.cosets().is_some()
-            || model.slots() > SLOTS_AT_ONCE
         {
             return None;
         }
@@ -63,11 +56,59 @@ impl UsedOperators {
             }
             bit_of_move.push(1 << redundant.iter().position(|&known| known == set)?);
         }
-        let words = |bits: u32| bits.div_ceil(64).next_power_of_two() as usize;
-        let key_words = words(fields.bits() + redundant.len() as u32);
-        if redundant.len() > MAX_BITS
-            || key_words > words(fields.bits()).min(8)
-            || !maps::have_table(fields, moves.len(), 8 * key_words)
+        (redundant.len() <= MAX_BITS).then_some(Self { redundant, bit_of_move })
+    }
+
+    pub fn bits(&self) -> u32 {
+        self.redundant.len() as u32
+    }
+
+    pub fn payload(&self) -> Payload {
+        Payload::UsedOperators(self.bits())
+    }
+
+    /// The moves that the bits of `record` do not rule out.
+    #[inline(always)]
+    fn wanted<K: Key>(&self, record: K) -> MoveSet {
+        let (used_bits, mut wanted) =
+            (record.bits_from(0), MoveSet::MAX >> (64 - self.bit_of_move.len()));
+        for (bit, redundant) in self.redundant.iter().enumerate() {
+            wanted &= !((used_bits >> bit & 1) * redundant);
+        }
+        wanted
+    }
+
+    /// `out[first..]` holds a successor of `record` for each move. Keeps the wanted ones, each with its bit.
+    #[inline(always)]
+    pub fn drop_redundant<K: Key>(&self, record: K, first: usize, out: &mut Vec<K>) {
+        let (successors, mut kept) = (&mut out[first..], 0);
+        for by in ones(self.wanted(record)).map(|by| by as usize) {
+            successors[kept] = successors[by] | K::placed(self.bit_of_move[by], 0);
+            kept += 1;
+        }
+        out.truncate(first + kept);
+    }
+}
+
+/// The bits for keys that hold the piece of each slot.
+pub struct UsedOperators {
+    pub redundancy: Redundancy,
+    /// For each code of each slot, the moves that take it where it is forbidden.
+    illegal: Vec<MoveSet>,
+    /// The slots whose codes the moves or the rules need. Moves shift the others.
+    read_slots: Vec<usize>,
+    /// For each symmetry, the mask that each bit becomes.
+    images: Vec<[u8; MAX_BITS]>,
+}
+
+impl UsedOperators {
+    /// `None` without a [`Redundancy`], if the puzzle is too large, or if the bits would need a wider key type.
+    pub fn new(puzzle: &Puzzle, fields: &Fields, symmetries: &[Symmetry]) -> Option<Self> {
+        let (model, moves) = (&*puzzle.model, &puzzle.moves.actions);
+        let redundancy = Redundancy::new(puzzle).filter(|_| model.slots() <= SLOTS_AT_ONCE)?;
+        let words = key_words(fields.bits() + redundancy.bits());
+        if words > key_words(fields.bits()).min(8)
+            || !maps::have_table(fields, moves.len(), 8 * words)
         {
             return None;
         }
@@ -90,9 +131,8 @@ impl UsedOperators {
         read_slots
             .extend(moves.iter().flat_map(|action| compiled_move::looked_up_slots(fields, action)));
         Some(Self {
-            images: bit_images(puzzle, fields, symmetries, &bit_of_move)?,
-            redundant,
-            bit_of_move,
+            images: bit_images(puzzle, fields, symmetries, &redundancy.bit_of_move)?,
+            redundancy,
             illegal,
             read_slots: read_slots.into_iter().collect(),
         })
@@ -118,10 +158,6 @@ impl UsedOperators {
         }
     }
 
-    pub fn bits(&self) -> u32 {
-        self.redundant.len() as u32
-    }
-
     /// Appends the successors of `record` by the legal moves that its used-operator bits do not
     /// rule out. Each successor carries the bit of the move that generated it.
     #[inline(always)]
@@ -132,21 +168,17 @@ impl UsedOperators {
         record: K,
         out: &mut Vec<K>,
     ) {
-        let (used_bits, mut banned) = (record.bits_from(0), 0);
-        for (bit, redundant) in self.redundant.iter().enumerate() {
-            banned |= (used_bits >> bit & 1) * redundant;
-        }
+        let mut wanted = self.redundancy.wanted(record);
         let mut offsets = [0; SLOTS_AT_ONCE];
         for &slot in &self.read_slots {
             let code = fields.code(&record, slot);
             offsets[slot % SLOTS_AT_ONCE] = (code * compiled_moves.len()) as u32;
-            banned |= self.illegal[code];
+            wanted &= !self.illegal[code];
         }
-        for by in ones(!banned & MoveSet::MAX >> (64 - compiled_moves.len())).map(|by| by as usize)
-        {
+        for by in ones(wanted).map(|by| by as usize) {
             out.push(
                 compiled_moves[by].apply(moves, &offsets, record)
-                    | K::placed(self.bit_of_move[by], 0),
+                    | K::placed(self.redundancy.bit_of_move[by], 0),
             );
         }
     }

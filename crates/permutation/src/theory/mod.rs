@@ -12,6 +12,8 @@ mod parts;
 mod reach;
 mod stabiliser_chain;
 
+use std::sync::Arc;
+
 use num_bigint::BigUint;
 use strata_core::group::{self, Permutation};
 
@@ -36,7 +38,7 @@ pub struct Theory {
     /// Whether the moves give every permutation of the one orbit that they move.
     is_symmetric_group: bool,
     /// The stabiliser chain whose base begins with the unique pieces of the first start.
-    pub piece_chain: Option<PieceChain>,
+    pub piece_chain: Option<Arc<PieceChain>>,
     memory: Option<u64>,
 }
 
@@ -102,7 +104,15 @@ impl Theory {
             piece_chain.as_ref().map(|piece_chain| piece_chain.chain.order())
         };
         let is_symmetric_group = giant && invariants.iter().flatten().any(|&parity| parity != 0);
-        Self { moduli, invariants, order_bound, order, is_symmetric_group, piece_chain, memory }
+        Self {
+            moduli,
+            invariants,
+            order_bound,
+            order,
+            is_symmetric_group,
+            piece_chain: piece_chain.map(Arc::new),
+            memory,
+        }
     }
 
     pub fn order(&self) -> Option<BigUint> {
@@ -144,7 +154,7 @@ impl Theory {
         state: &State,
         work: impl FnOnce(&PieceChain) -> R,
     ) -> Option<R> {
-        let first = self.piece_chain.as_ref()?;
+        let first = self.piece_chain.as_deref()?;
         if *state == puzzle.starts[0] {
             return Some(work(first));
         }
@@ -198,7 +208,7 @@ impl Theory {
         let ([start], false) = (&puzzle.starts[..], puzzle.model.is_restricted()) else {
             return None;
         };
-        if let Some(PieceChain { chain, points, .. }) = &self.piece_chain {
+        if let Some(PieceChain { chain, points, .. }) = self.piece_chain.as_deref() {
             let action = points.action(&puzzle.model, &chain.random_element(random));
             return Some(puzzle.model.apply(start, &action));
         }

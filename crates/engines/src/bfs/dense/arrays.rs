@@ -1,5 +1,7 @@
 //! What the searches in memory and in files both need of a space and of its bits.
 
+use std::ops::Range;
+
 use std::collections::BTreeSet;
 
 use strata_core::bits::bits_of;
@@ -95,4 +97,9 @@ pub fn set_bit(words: &mut [u64], bit: u64) -> bool {
 
 pub fn has_bit(words: &[u64], bit: u64) -> bool {
     words.get((bit / 64) as usize).is_some_and(|word| word >> (bit % 64) & 1 == 1)
+}
+
+/// Divides a range into ranges of `length`, of which the last may be shorter.
+pub fn chunks(all: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(length).map(move |first| first..all.end.min(first + length))
 }

@@ -10,16 +10,22 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use strata_core::bits::ones;
 use strata_core::error::Result;
-use strata_core::machine::cpu::prefetch;
+use strata_core::machine::cpu::{Isa, prefetch};
 use strata_core::machine::{Resources, memory, threads};
 use strata_core::space::Ranked;
 
-use super::arrays::SpaceRef;
+use super::arrays::{SpaceRef, chunks};
 use super::contiguous::{Step, Sweep};
 use crate::bfs::Progress;
 
 /// Enough states for their cache misses to overlap.
-const BATCH_STATES: usize = 64;
+const BATCH_STATES: usize = 128;
+
+/// Smaller arrays gain nothing from prefetching.
+const CACHED_WORDS: usize = 1 << 20;
+
+/// So many words at a time are searched for the frontier.
+const SCANNED_WORDS: usize = 256;
 
 pub struct StateSweep {
     space: Box<dyn Ranked>,
@@ -34,9 +40,12 @@ struct RankBatch {
     ends: Vec<usize>,
 }
 
+#[derive(Clone, Copy)]
 struct LayerArrays<'a> {
     source: &'a [u64],
     destination: &'a [AtomicU64],
+    /// Whether several threads set bits. Doing so atomically takes a fifth of a quick space's time.
+    is_shared: bool,
 }
 
 impl LayerArrays<'_> {
@@ -44,10 +53,68 @@ impl LayerArrays<'_> {
         self.source[(rank / 64) as usize] >> (rank % 64) & 1 == 1
     }
 
+    /// Whether the state is visited, or is already in the next layer.
+    fn has_found(&self, rank: u64) -> bool {
+        let at = (rank / 64) as usize;
+        (self.source[at] | self.destination[at].load(Relaxed)) >> (rank % 64) & 1 == 1
+    }
+
+    /// The states of the frontier in a word. Other threads set only bits that the source lacks, so they
+    /// cannot disturb this.
+    fn frontier(&self, at: usize) -> u64 {
+        self.source[at] & !self.destination[at].load(Relaxed)
+    }
+
+    /// Sets `bits` in a word of the destination, and returns what that held.
+    #[inline(always)]
+    fn set(&self, at: usize, bits: u64) -> u64 {
+        let word = &self.destination[at];
+        if self.is_shared {
+            return word.fetch_or(bits, Relaxed);
+        }
+        let before = word.load(Relaxed);
+        word.store(before | bits, Relaxed);
+        before
+    }
+
     /// Adds a state to the destination, and returns 1 if it was not there.
+    #[inline(always)]
     fn add(&self, rank: u64) -> u64 {
-        let (word, bit) = (&self.destination[(rank / 64) as usize], 1 << (rank % 64));
-        u64::from(word.load(Relaxed) & bit == 0 && word.fetch_or(bit, Relaxed) & bit == 0)
+        !self.set((rank / 64) as usize, 1 << (rank % 64)) >> (rank % 64) & 1
+    }
+
+    /// Adds the new states that an expanded batch shows, and returns their number.
+    #[inline(always)]
+    fn add_new(self, RankBatch { ranks, successors, ends }: &mut RankBatch, backward: bool) -> u64 {
+        let (successors, mut found) = (&mut successors[..], 0);
+        if backward {
+            successors.iter().for_each(|&rank| prefetch(&self.source[(rank / 64) as usize]));
+            let mut begin = 0;
+            for (&rank, &end) in ranks.iter().zip(&*ends) {
+                if successors[begin..end].iter().any(|&next| self.visited(next)) {
+                    found += self.add(rank);
+                }
+                begin = end;
+            }
+            return found;
+        }
+        if self.source.len() > CACHED_WORDS {
+            for &rank in &*successors {
+                prefetch(&self.source[(rank / 64) as usize]);
+                prefetch(&self.destination[(rank / 64) as usize]);
+            }
+        }
+        // Whether a successor is known is a coin toss, so they are sifted without a branch.
+        let mut kept = 0;
+        for at in 0..successors.len() {
+            let next = successors[at];
+            successors[kept] = next;
+            kept += usize::from(!self.has_found(next));
+        }
+        for &next in &successors[..kept] {
+            found += self.add(next);
+        }
+        found
     }
 }
 
@@ -58,32 +125,15 @@ impl StateSweep {
 
     /// Expands the batch, which holds frontier states or, if `backward`, unvisited states. Returns
     /// the number of new states.
-    fn flush(&self, batch: &mut RankBatch, arrays: &LayerArrays, backward: bool) -> u64 {
-        let RankBatch { ranks, successors, ends } = batch;
-        successors.clear();
-        ends.clear();
-        self.space.expand_all(ranks, successors, ends);
-        for &rank in &*successors {
-            prefetch(&arrays.source[(rank / 64) as usize]);
-            if !backward {
-                prefetch(&arrays.destination[(rank / 64) as usize]);
-            }
-        }
-        let mut found = 0;
-        if backward {
-            let mut begin = 0;
-            for (&rank, &end) in ranks.iter().zip(&*ends) {
-                if successors[begin..end].iter().any(|&next| arrays.visited(next)) {
-                    found += arrays.add(rank);
-                }
-                begin = end;
-            }
-        } else {
-            for &next in successors.iter().filter(|&&next| !arrays.visited(next)) {
-                found += arrays.add(next);
-            }
-        }
-        ranks.clear();
+    fn flush(&self, batch: &mut RankBatch, arrays: LayerArrays, backward: bool) -> u64 {
+        batch.successors.clear();
+        batch.ends.clear();
+        self.space.expand_all(&batch.ranks, &mut batch.successors, &mut batch.ends);
+        let found = Isa::best().run(
+            #[inline(always)]
+            || arrays.add_new(batch, backward),
+        );
+        batch.ranks.clear();
         found
     }
 }
@@ -101,30 +151,42 @@ impl Sweep for StateSweep {
         let (ranks, [visited, before]) = (self.space.ranks(), step.populations);
         let backward =
             self.space.graph().is_reversible() && ranks - visited < visited.saturating_sub(before);
-        let arrays =
-            LayerArrays { source: step.source, destination: memory::as_atomic(step.destination) };
+        let arrays = LayerArrays {
+            source: step.source,
+            destination: memory::as_atomic(step.destination),
+            is_shared: self.threads > 1,
+        };
         let passed = *step.done;
         progress.begin("expanding", step.source.len() as u64, passed as u64);
 
         let tasks = progress.until_pause(step.source[passed..].chunks(self.task_words).enumerate());
         let found = threads::map(self.threads, tasks, |(task, words)| {
-            let (mut batch, mut found) = (RankBatch::default(), 0);
-            for (at, &word) in (passed + task * self.task_words..).zip(words) {
-                // Other threads set only bits that the source lacks, so they cannot disturb this.
-                let frontier = word & !arrays.destination[at].load(Relaxed);
-                if frontier != 0 {
-                    arrays.destination[at].fetch_or(frontier, Relaxed);
-                    found += u64::from(frontier.count_ones());
+            // A copy of the arrays can stay in registers.
+            let (mut batch, mut found, arrays) = (RankBatch::default(), 0, arrays);
+            let (first, mut busy) = (passed + task * self.task_words, [0; SCANNED_WORDS]);
+            for some in chunks(first..first + words.len(), SCANNED_WORDS) {
+                // In a deep search most words have no work, so those with some are listed without a branch.
+                let mut listed = 0;
+                for at in some {
+                    busy[listed % SCANNED_WORDS] = at;
+                    listed += usize::from(backward | (arrays.frontier(at) != 0));
                 }
-                let states = ones(if backward { !word } else { frontier });
-                let states = states.map(|bit| 64 * at as u64 + u64::from(bit));
-                batch.ranks.extend(states.filter(|&rank| rank < ranks));
-                if batch.ranks.len() >= BATCH_STATES {
-                    found += self.flush(&mut batch, &arrays, backward);
+                for &at in &busy[..listed] {
+                    let frontier = arrays.frontier(at);
+                    if frontier != 0 {
+                        arrays.set(at, frontier);
+                        found += u64::from(frontier.count_ones());
+                    }
+                    let states = ones(if backward { !arrays.source[at] } else { frontier });
+                    let states = states.map(|bit| 64 * at as u64 + u64::from(bit));
+                    batch.ranks.extend(states.filter(|&rank| rank < ranks));
+                    if batch.ranks.len() >= BATCH_STATES {
+                        found += self.flush(&mut batch, arrays, backward);
+                    }
                 }
             }
             progress.add(words.len());
-            Ok(found + self.flush(&mut batch, &arrays, backward))
+            Ok(found + self.flush(&mut batch, arrays, backward))
         })?;
         *step.done = step.source.len().min(passed + found.len() * self.task_words);
         Ok(found.iter().sum())

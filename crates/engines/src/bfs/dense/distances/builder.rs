@@ -12,10 +12,11 @@ use strata_core::space::{Layout, NewestLayer};
 use strata_store::{DataFile, Files, RunDir};
 
 use super::block::{self, BlockEncoder, Planes};
-use super::geometry::{Geometry, Span, chunks};
+use super::geometry::{Geometry, Span};
 use super::part::{BlockBuffer, PartFile, PartWriter, StoredPart};
 use super::pending::{Extent, ExtentReader, ExtentWriter, StoredExtent};
 use crate::bfs::Progress;
+use crate::bfs::dense::arrays::chunks;
 use crate::bfs::dense::codec::Codec;
 
 /// A thread's buffer takes one part in so many of the memory, within these limits in bytes.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use strata_core::machine::Tuning;
 use strata_core::space::Layout;
 
+use crate::bfs::dense::arrays::chunks;
+
 /// The most parts of a side, which keeps the manifest small.
 const MAX_PARTS: usize = 128;
 
@@ -87,9 +89,4 @@ impl Geometry {
     pub fn depth(&self, side: usize, value: u32) -> Option<u32> {
         value.checked_sub(1)?.checked_mul(self.sides() as u32)?.checked_add(side as u32)
     }
-}
-
-/// Divides a range into ranges of `length`, of which the last may be shorter.
-pub fn chunks(all: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
-    all.clone().step_by(length).map(move |first| first..all.end.min(first + length))
 }
