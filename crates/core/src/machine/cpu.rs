@@ -111,7 +111,7 @@ impl Isa {
 
     /// Runs `work` compiled for AVX2 if that is available. Only the code that is inlined here is
     /// compiled that way, so mark the closure and its hot callees `#[inline(always)]`. AVX-512 is
-    /// not used, since it is faster only in the row kernel and the codec.
+    /// not used, since it is faster only in kernels that are written for it.
     #[inline(always)]
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]

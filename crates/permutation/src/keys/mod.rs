@@ -5,6 +5,7 @@ mod base_images;
 mod compiled_move;
 mod maps;
 mod recoded;
+mod restrictions;
 mod rules;
 mod used_operators;
 

@@ -15,12 +15,13 @@ use strata_core::space::{Graph, Key, Payload};
 use strata_kit::coordinates::{ImageTable, Map, SLOTS_AT_ONCE, SymmetricKeys};
 
 use super::compiled_move::{self, CompiledMove};
+use super::restrictions::Restriction;
 use super::{key_words, maps};
 use crate::model::fields::Fields;
 use crate::model::{Puzzle, Symmetry};
 
 /// A set of moves, with one bit for each.
-type MoveSet = u64;
+pub type MoveSet = u64;
 
 /// The most used-operator bits in a record. More would cost more on disk than they save.
 const MAX_BITS: usize = 8;
@@ -93,9 +94,8 @@ impl Redundancy {
 /// The bits for keys that hold the piece of each slot.
 pub struct UsedOperators {
     pub redundancy: Redundancy,
-    /// For each code of each slot, the moves that take it where it is forbidden.
-    illegal: Vec<MoveSet>,
-    /// The slots whose codes the moves or the rules need. Moves shift the others.
+    restrictions: Vec<Restriction>,
+    /// The slots whose codes the moves look up. They shift the others.
     read_slots: Vec<usize>,
     /// For each symmetry, the mask that each bit becomes.
     images: Vec<[u8; MAX_BITS]>,
@@ -113,27 +113,13 @@ impl UsedOperators {
             return None;
         }
 
-        let forbids = |from: usize, value| {
-            let breaks = |&(slot, kind): &(usize, usize), from_slots: &[u16]| {
-                usize::from(from_slots[slot]) == from && kind == model.split(value).0
-            };
-            set_of(
-                moves
-                    .iter()
-                    .map(|action| model.illegal.iter().any(|rule| breaks(rule, &action.from))),
-            )
-        };
-        let illegal = (0..model.slots())
-            .flat_map(|slot| fields.alphabet(slot).iter().map(move |&value| forbids(slot, value)));
-        let illegal: Vec<MoveSet> = illegal.collect();
-        let is_ruled = |&slot: &usize| fields.codes_of(slot).any(|code| illegal[code] != 0);
-        let mut read_slots = BTreeSet::from_iter((0..model.slots()).filter(is_ruled));
-        read_slots
-            .extend(moves.iter().flat_map(|action| compiled_move::looked_up_slots(fields, action)));
+        let read_slots = BTreeSet::from_iter(
+            moves.iter().flat_map(|action| compiled_move::looked_up_slots(fields, action)),
+        );
         Some(Self {
             images: bit_images(puzzle, fields, symmetries, &redundancy.bit_of_move)?,
+            restrictions: Restriction::all(puzzle, &fields.clone().above(redundancy.bits())),
             redundancy,
-            illegal,
             read_slots: read_slots.into_iter().collect(),
         })
     }
@@ -169,11 +155,13 @@ impl UsedOperators {
         out: &mut Vec<K>,
     ) {
         let mut wanted = self.redundancy.wanted(record);
+        for restriction in &self.restrictions {
+            wanted &= restriction.legal_moves(record);
+        }
         let mut offsets = [0; SLOTS_AT_ONCE];
         for &slot in &self.read_slots {
             let code = fields.code(&record, slot);
             offsets[slot % SLOTS_AT_ONCE] = (code * compiled_moves.len()) as u32;
-            wanted &= !self.illegal[code];
         }
         for by in ones(wanted).map(|by| by as usize) {
             out.push(
@@ -219,6 +207,6 @@ fn bit_images(
     symmetries.iter().map(images).collect()
 }
 
-fn set_of(members: impl Iterator<Item = bool>) -> MoveSet {
+pub fn set_of(members: impl Iterator<Item = bool>) -> MoveSet {
     (0..).zip(members).map(|(at, is_member): (u32, _)| MoveSet::from(is_member) << at).sum()
 }

@@ -34,6 +34,8 @@ mod lookup;
 mod marking;
 mod meeting;
 mod pass;
+#[cfg(target_arch = "x86_64")]
+mod quicksort;
 mod radix;
 mod reader;
 mod reconstruction;

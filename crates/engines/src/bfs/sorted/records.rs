@@ -25,6 +25,15 @@ pub fn sort<K: Key>(records: &mut [K], scratch: &mut [u64], payload: K) -> usize
         let merge = |part: &mut [u64]| merge(part, payload.bits_from(0));
         return radix::sort(bytemuck::cast_slice_mut(records), scratch, low, &merge);
     }
+    #[cfg(target_arch = "x86_64")]
+    if let Some(kept) = super::quicksort::sort(Isa::best(), records, payload) {
+        return kept;
+    }
+    sort_by_comparing(records, payload)
+}
+
+/// The same, for any processor and any width.
+pub fn sort_by_comparing<K: Key>(records: &mut [K], payload: K) -> usize {
     records.sort_unstable();
     merge(records, payload)
 }
