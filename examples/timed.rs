@@ -11,7 +11,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("give a call, a puzzle and an argument".into());
     };
     let began = Instant::now();
-    let problem = if puzzle.contains('.') { Problem::from_file(puzzle) } else { Problem::builtin(puzzle) }?;
+    let problem =
+        if puzzle.contains('.') { Problem::from_file(puzzle) } else { Problem::builtin(puzzle) }?;
     let results = match &call[..] {
         "count" => problem.count().max_depth(argument.parse()?).threads(1).run()?.states(),
         "scramble" => problem.random_states(1)?.take(argument.parse()?).count() as u64,

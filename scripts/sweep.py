@@ -50,7 +50,7 @@ KINDS = [
     Kind("klotski", "crystal", 16),
     Kind("lx:9", "lx:30", 28),
     Kind("reversals:8", "signed-reversals:12", 4),
-    Kind("heisenberg:3,50", "sl-root-weyl:4,7", 15),
+    Kind("heisenberg:3,20", "sl-root-weyl:4,7", 15),
     Kind("data/pyraminx.tws", "data/cube3-centres.tws", 6),
     Kind("samples/groups/skewb_diamond.tws", "samples/groups/squareone.tws", 10),
     Kind("samples/groups/tetraminx.kpuzzle.json", "samples/groups/m24conway.tws", 9),
@@ -65,7 +65,7 @@ COUNTS = [
     "count cube3 --subgroup U,D,R2,L2,F2,B2 --max-depth 8",
     "count cube3 --subgroup U,R --max-depth 6",
     "count cube3 --max-depth 6 --classes symmetry",
-    "count cube3 --to-goal --any-orientation --goal 'DF DR DB DL' --max-depth 0 --omit CORNERS",
+    "count cube-corners --to-goal --any-orientation --goal 'DFR DRB DBL DLF'",
     "count cube2 --cost U=2,R=3",
     "count tiles:3x3 --cost U=2",
     "count tiles:4x4 --metric multi --max-depth 14",
@@ -75,7 +75,7 @@ COUNTS = [
     "count hanoi:4x10 --moves 1-2,2-3,3-4",
     "count lrx:11 --memory 16MiB",
     "count lrx:10 --engine sorted",
-    "count samples/sokoban/microban1.xsb --level 93 --max-depth 100",
+    "count samples/sokoban/microban1.xsb --level 93 --max-depth 40",
     "count samples/sokoban/xsokoban90.xsb --level 1 --metric pushes --max-depth 40",
 ]
 OTHERS = [
@@ -141,6 +141,11 @@ def lines(text: str) -> int:
     return len(text.splitlines())
 
 
+def solutions(text: str) -> int:
+    """A position without a solution counts as one."""
+    return sum(max(1, len(json.loads(line).get("solutions", []))) for line in text.splitlines())
+
+
 def command_job(job: str, unit: str, units: Callable[[str], int], limit: float) -> Result:
     command = compare.strata(job, 1)[: None if job.split()[0] in THREADED else -2]
     return measure("command", job.replace(" --format json", "")[:100], unit, lambda: units(output(command, limit)))
@@ -163,9 +168,11 @@ def by_command(kind: Kind, limit: float) -> Iterator[Result]:
     yield run(f"info {large}", "item", lines)
     yield run(f"scramble {kind.small} --number 2000 --seed 1", "item", keep_starts)
     # A table of the distances to the goal does not have dead ends.
-    for options in ["", "--all", "--count-solutions"] + ["--run table"] * (not kind.has_dead_ends):
+    for options in ["", "--count-solutions"] + ["--run table"] * (not kind.has_dead_ends):
         yield run(f"solve {small} --batch few {options}".strip(), "item", lines)
-    yield run(f"prove {small} --bound 0", "item", lines)
+    yield run(f"solve {small} --batch few --all", "item", solutions)
+    first = "".join(Path("few").read_text().splitlines()[:1])
+    yield run(f"prove {small} --start '{first}' --bound 1", "item", lines)
     for job in ["export table --layer last", "verify table --format json"]:
         yield replace(run(job, "item", lines), job=f"{job} ({kind.small})")
     if kind.mask:

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use strata_core::machine::Resources;
+use strata_engines::search::Method;
 use strata_run::{Engine, Planner, Request};
 
 use super::error::Result;
@@ -14,8 +15,10 @@ pub struct Info {
     pub states: Option<String>,
     /// The order of the group that the moves generate, likewise.
     pub group_order: Option<String>,
-    /// The engine that the job would use.
+    /// The engine that the job would use, unless it has a `method`.
     pub engine: Engine,
+    /// IDA*, if a proof would use that. It keeps no layers, and so needs no disk beside its tables.
+    pub method: Option<Method>,
     /// If a count would get the sorted engine without asking for it: why, and what would change that.
     pub why_sorted: Option<String>,
     /// The order of the symmetry group that the engine would use.
@@ -44,15 +47,21 @@ impl Info {
         let request = &strata_run::with_fitting_encoding(request, &path)?;
         let (resources, puzzle) = (request.resources(), &*request.puzzle);
         let planner = Planner::new(request, request.engine, &path, resources)?;
-        let plan = planner.estimate()?;
+        let (mut plan, method) = (planner.estimate()?, request.best_method());
+        if method.is_some() {
+            (plan.disk_bytes, plan.least_disk_bytes, plan.written_bytes) = (Some(0), None, Some(0));
+        }
         let sufficient = planner.sufficient_disk(&plan)?;
         let tables = puzzle.heuristics().table_needs();
         Ok(Self {
             states: plan.states.as_ref().map(ToString::to_string),
             group_order: puzzle.size().group_order().map(|order| order.to_string()),
             engine: plan.engine,
+            method,
             why_sorted: plan.fallback.clone(),
-            symmetry_order: request.job.symmetry_order(puzzle, Some(plan.engine)),
+            symmetry_order: request
+                .job
+                .symmetry_order(puzzle, Some(plan.engine).filter(|_| method.is_none())),
             array_bytes: plan.array_bytes,
             memory_bytes: plan.memory_bytes,
             disk_bytes: plan.disk_bytes.max(sufficient.filter(|_| plan.engine == Engine::Dense)),

@@ -23,7 +23,8 @@ enum ExportFormat {
 }
 
 fn export_formats() -> impl TypedValueParser<Value = ExportFormat> {
-    let names = PossibleValuesParser::new(FORMATS.iter().map(|format| format.0).chain(["npy"]));
+    let of_tables = FORMATS.iter().filter(|format| format.1 != Format::Plan);
+    let names = PossibleValuesParser::new(of_tables.map(|format| format.0).chain(["npy"]));
     names.map(|name| {
         let found = FORMATS.iter().find(|format| format.0 == name);
         found.map_or(ExportFormat::Npy, |format| ExportFormat::OfTables(format.1))

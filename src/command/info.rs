@@ -92,11 +92,13 @@ impl Info {
 
 fn show(problem: &Problem, info: crate::Info, output: &FactsOutput) -> Result<Exit> {
     info.warnings.iter().for_each(|warning| warn(warning));
+    let engine = if info.method.is_some() { "depth-first" } else { info.engine.name() };
     let object = json!({
         "puzzle": problem.name(),
         "states": info.states,
         "group_order": info.group_order,
-        "engine": info.engine,
+        "engine": engine,
+        "method": info.method.map(|method| method.to_string()),
         "why_sorted": info.why_sorted.as_deref().map(with_flags),
         "symmetry_order": info.symmetry_order,
         "array_bytes": info.array_bytes,
@@ -121,7 +123,7 @@ fn show(problem: &Problem, info: crate::Info, output: &FactsOutput) -> Result<Ex
     let mut lines = vec![
         ("puzzle", problem.name().into()),
         ("states", info.states.unwrap_or("unknown".into())),
-        ("engine", info.engine.name().into()),
+        ("engine", engine.into()),
     ];
     lines.extend(info.why_sorted.map(|why| ("because", with_flags(&why))));
     lines

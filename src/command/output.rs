@@ -41,9 +41,17 @@ pub enum Scale {
 
 /// Reads the name of one of the first `count` formats.
 pub fn formats(count: usize) -> impl TypedValueParser<Value = Format> {
-    // Only `resume` takes the formats of tables and that of plans.
+    // A table is never a plan.
+    formats_showing_plan(count, count <= SOLUTION_FORMATS)
+}
+
+/// The same, where `shows_plan` says whether the help lists that format.
+pub fn formats_showing_plan(
+    count: usize,
+    shows_plan: bool,
+) -> impl TypedValueParser<Value = Format> {
     let value = |&(name, format): &(&'static str, Format)| {
-        PossibleValue::new(name).hide(format == Format::Plan && count > SOLUTION_FORMATS)
+        PossibleValue::new(name).hide(format == Format::Plan && !shows_plan)
     };
     let names = PossibleValuesParser::new(FORMATS[..count].iter().map(value));
     names.map(|name| FORMATS.iter().find(|format| format.0 == name).expect("one of the names").1)

@@ -6,14 +6,16 @@ use super::cluster::ClusterOptions;
 use super::collection::{self, NewOptions};
 use super::exit::{Exit, Failure, Result, refuse};
 use super::options::{CertificateOption, SessionOptions, prints_result};
-use super::output::{FactsOutput, Output, SOLUTION_FORMATS, holds_one};
+use super::output::{
+    FORMATS, FactsOutput, Output, SOLUTION_FORMATS, formats_showing_plan, holds_one,
+};
 use super::signals::Stop;
 use super::{paths, solve};
 use crate::api::internal::{CollectionFolder, CollectionItem, Triangle};
 use crate::{Options, Resumed, RunDir, Task};
 
 #[derive(clap::Args)]
-#[command(after_help = "An option that is left out keeps the value that the run last had.
+#[command(mut_arg("format", |format| format.value_parser(formats_showing_plan(FORMATS.len(), true))), after_help = "An option that is left out keeps the value that the run last had.
 
 Examples:
   strata resume five

@@ -84,7 +84,7 @@ pub fn check_taken(puzzle: &dyn Instance, was_given_costs: bool) -> Result<()> {
     if was_given_costs && !puzzle.takes_costs() {
         refuse!(
             "`cost()` does not apply to {}, but to permutation puzzles, matrices, Hanoi, sliding tiles \
-             without a mask, and files of rules",
+             without a mask or `classes()`, and files of rules",
             puzzle.definition().name
         );
     }

@@ -14,6 +14,11 @@ pub trait TreeSource {
     /// True if IDA* is expected to be faster than a breadth-first search, and is sure to end.
     fn is_preferred(&self) -> bool;
 
+    /// True if so many paths meet again that a BFS lists the shortest solutions far sooner than IDA* would.
+    fn repeats_states(&self) -> bool {
+        false
+    }
+
     /// About how long a shortest solution of a random state is, if that is known.
     fn typical_length(&self) -> Option<f64> {
         None

@@ -177,6 +177,9 @@ impl Report {
             (None, _) if self.is_complete() && self.table.states() == 0 => {
                 vec![format!("{total}.")]
             }
+            (None, Some(depth)) if self.is_complete() && !self.puzzle.matching.is_empty() => {
+                vec![format!("{total}, the farthest at {} {depth}.", self.depth_name())]
+            }
             (None, Some(radius)) if self.is_complete() => {
                 vec![format!("{total}, radius {radius}.")]
             }

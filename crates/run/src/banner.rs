@@ -54,7 +54,7 @@ pub fn session_lines(
     };
     lines.extend(heuristic.map(|name| format!("the heuristic is `{name}`")));
     if let Some(left) = request.cancel.time_left() {
-        let left = Duration::from_secs(left.as_secs_f64().round() as u64);
+        let left = Duration::from_secs(left.as_secs_f64().round().max(1.0) as u64);
         lines.push(format!("the time limit is in {}", humantime::format_duration(left)));
     }
     lines

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strata_core::error::{Result, refuse};
 use strata_core::layer_table::LayerTable;
-use strata_core::space::Solution;
+use strata_core::space::{Memo, Solution, Wanted};
 use strata_engines::search::Method;
 use strata_kit::{Definition, Encoding, Instance};
 use strata_report::{Provenance, Report};
@@ -186,8 +186,14 @@ impl Job {
         provenance: Provenance,
     ) -> Report {
         let puzzle = instance.as_deref();
+        // A proof by IDA* has a heuristic even if none was named.
+        let of_trees = || {
+            let puzzle = puzzle.filter(|_| self.bound().is_some() && engine.is_none())?;
+            Some(puzzle.heuristics().trees(Wanted::One, &Memo::default())?.heuristic().into())
+        };
+        let heuristic = self.puzzle.heuristic.clone().or_else(of_trees);
         Report {
-            puzzle: self.puzzle.clone(),
+            puzzle: Definition { heuristic, ..self.puzzle.clone() },
             bound: self.bound(),
             is_hardest_levels: self.task == Task::HardestLevels,
             engine: self.engine_name(engine, None).into(),

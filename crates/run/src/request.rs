@@ -174,9 +174,11 @@ impl Request {
             || !self.part().is_single_process();
         let fits = |bytes| bytes == 0 || bytes <= self.resources().working_memory();
         let trees = trees.filter(|trees| fits(trees.least_memory()));
-        let can_use_trees = trees.is_some()
-            && !needs_layers
-            && (!self.requires_heuristic || heuristic == tree_heuristic);
+        let lists_by_layers = job.extra == Some(0) && !self.requires_heuristic;
+        let can_use_trees =
+            trees.as_ref().is_some_and(|trees| !(lists_by_layers && trees.repeats_states()))
+                && !needs_layers
+                && (!self.requires_heuristic || heuristic == tree_heuristic);
         SolverFacts {
             heuristic,
             is_heuristic_strong: puzzle.heuristics().is_strong(),

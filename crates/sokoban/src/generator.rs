@@ -2,11 +2,14 @@
 //! come in runs that share their boxes, so whatever depends only on the boxes is computed once per
 //! run.
 
+use strata_core::bits::ones;
+
 use super::deadlock::{self, is_blocked};
 use super::heuristic::MatchingHeuristic;
 use super::level::{Cell, Level};
 use super::lurd::Metric;
 use super::matching::Matching;
+use crate::level::bit_floor::BitFloor;
 use crate::level::board::{Board, flood_into};
 
 pub struct Move {
@@ -28,6 +31,7 @@ pub struct MoveGenerator<'a> {
     heuristic: Option<&'a MatchingHeuristic>,
     search_direction: SearchDirection,
     board: Board,
+    bit_floor: Option<BitFloor>,
     matching: Option<Matching>,
     /// The cells of the latest flood fill, with one spare entry.
     region: Vec<Cell>,
@@ -48,6 +52,7 @@ impl<'a> MoveGenerator<'a> {
             heuristic,
             search_direction,
             board: Board::new(level),
+            bit_floor: BitFloor::new(level),
             matching: None,
             region,
             sides: Vec::new(),
@@ -85,6 +90,9 @@ impl<'a> MoveGenerator<'a> {
     /// The normalised player position: the lowest cell that `player` can walk to, which represents
     /// the whole region.
     pub fn normalised_player(&mut self, player: Cell) -> Cell {
+        if let Some(floor) = &self.bit_floor {
+            return floor.region(&self.board.boxes, player).trailing_zeros() as Cell;
+        }
         let size = self.flood(player);
         self.region[..size].iter().fold(player, |first, &cell| {
             self.board.solid[usize::from(cell)] = false;
@@ -118,6 +126,14 @@ impl<'a> MoveGenerator<'a> {
                 } else if next != level.wall() {
                     sides.push((next, direction ^ 1));
                 }
+            }
+        } else if let Some(floor) = &self.bit_floor {
+            let region = floor.region(&self.board.boxes, player);
+            for &cell in &self.board.boxes {
+                let is_reached = |side| region.unbounded_shr(beside(cell, side).into()) & 1;
+                let reached: u64 =
+                    (0..level.lattice.directions()).map(|side| is_reached(side) << side).sum();
+                sides.extend(ones(reached).map(|side| (cell, side as usize)));
             }
         } else {
             // The player can get to a cell that is free now and solid after the flood.

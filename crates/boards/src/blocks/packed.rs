@@ -81,8 +81,10 @@ impl<K: Key> PackedBlocks<K> {
     }
 
     fn anchors(&self, marks: &Marks) -> Vec<u32> {
-        let anchor =
-            |piece: &super::Piece| self.cells(marks, |mark| mark == piece.label).trailing_zeros();
+        let anchor = |piece: &super::Piece| {
+            let first = marks.0.iter().position(|&mark| mark == piece.label);
+            first.map_or(u128::BITS, |cell| cell as u32 + cell as u32 / (self.stride - 1))
+        };
         let mut anchors: Vec<u32> = self.blocks.pieces.iter().map(anchor).collect();
         self.blocks.pieces.iter().for_each(|piece| anchors[piece.alike.clone()].sort_unstable());
         anchors

@@ -46,6 +46,12 @@ impl Isa {
         self.0 >= Level::Avx2WithoutPext
     }
 
+    /// Whether [`extract`](Self::extract) and [`deposit`](Self::deposit) take a single instruction.
+    #[inline(always)]
+    pub fn has_fast_pext(self) -> bool {
+        self.0 >= Level::Avx2
+    }
+
     /// Whether AVX-512 with its F, BW, VBMI, VBMI2 and VPOPCNTDQ parts, and GFNI, may be used too.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub fn has_avx512(self) -> bool {
@@ -91,7 +97,7 @@ impl Isa {
     #[inline(always)]
     pub fn extract(self, word: u64, mask: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.0 >= Level::Avx2 {
+        if self.has_fast_pext() {
             // SAFETY: this level includes BMI2.
             return unsafe { std::arch::x86_64::_pext_u64(word, mask) };
         }
@@ -102,7 +108,7 @@ impl Isa {
     #[inline(always)]
     pub fn deposit(self, packed: u64, mask: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.0 >= Level::Avx2 {
+        if self.has_fast_pext() {
             // SAFETY: this level includes BMI2.
             return unsafe { std::arch::x86_64::_pdep_u64(packed, mask) };
         }

@@ -76,7 +76,7 @@ macro_rules! primitive_key {
 primitive_key!(u64, u128);
 
 /// An integer of `N` words, the least significant first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Debug, Clone, Copy, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Wide<const N: usize>([u64; N]);
 
@@ -152,6 +152,17 @@ impl<const N: usize> Key for Wide<N> {
     fn leading_zeros(self) -> u32 {
         let top = Self::apply(|| self.0.iter().rposition(|&word| word != 0).unwrap_or(0));
         64 * (N - 1 - top) as u32 + self.0[top].leading_zeros()
+    }
+}
+
+impl<const N: usize> PartialEq for Wide<N> {
+    /// For a narrow key this has no branch, and no call of `memcmp`.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        if N > MAX_INLINED_WORDS {
+            return self.0 == other.0;
+        }
+        (0..N).fold(0, |differing, i| differing | (self.0[i] ^ other.0[i])) == 0
     }
 }
 

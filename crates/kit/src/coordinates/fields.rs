@@ -133,11 +133,22 @@ impl BitFields {
         self.pack_from(values.iter().copied())
     }
 
+    #[inline(always)]
     pub fn pack_from<K: Key>(&self, values: impl Iterator<Item = u32>) -> K {
-        let mut key = K::zeroed();
-        for (field, value) in self.fields.iter().zip(values) {
-            key.or_bits(value.into(), field.offset);
+        // The fields descend, so the word that they are in and the one above it can stay in registers.
+        let (mut key, mut word, mut pair) = (K::zeroed(), self.bits as usize / 64, 0u128);
+        let words: &mut [u64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut key));
+        let mut store =
+            |word: usize, bits: u64| words.get_mut(word).into_iter().for_each(|word| *word = bits);
+        for (field, value) in self.fields.iter().zip(values).filter(|(field, _)| field.mask > 0) {
+            if field.offset as usize / 64 < word {
+                store(word + 1, (pair >> 64) as u64);
+                (word, pair) = (word - 1, pair << 64);
+            }
+            pair |= u128::from(value) << (field.offset % 64);
         }
+        store(word + 1, (pair >> 64) as u64);
+        store(word, pair as u64);
         key
     }
 

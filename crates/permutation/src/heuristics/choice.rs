@@ -80,8 +80,7 @@ fn bytes([a, b, c, d]: [f64; 4], order: usize, entry_bits: u32) -> f64 {
 impl Chooser {
     pub fn new(points: &Points) -> Self {
         let space = points.space();
-        let names: Vec<Vec<u16>> =
-            space.symmetries.iter().map(|one| points.on_letters(&one.points)).collect();
+        let names = points.renamings(&space);
         Self { parts: Parts::of_all_groups(points, &space, &names), space, names }
     }
 

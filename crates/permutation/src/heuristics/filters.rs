@@ -330,8 +330,7 @@ impl FilterLadder {
     pub fn new(points: &Points, sample: &Sample) -> Option<Self> {
         points.orbits.iter().all(|orbit| orbit.letters.len() <= MAX_LABELS).then_some(())?;
         let (space, whole) = (points.space(), Labelling::fixed_by(points, &[]));
-        let names =
-            Vec::from_iter(space.symmetries.iter().map(|one| points.on_letters(&one.points)));
+        let names = points.renamings(&space);
         let time = |design: &Design| design.search(&design.drafts(TYPICAL_BYTES))[1];
         let of_group = |group: Vec<usize>| {
             let moves = orbits(space.moves.len(), &group, |&symmetry, by| {

@@ -176,6 +176,14 @@ impl<'a> Patterns<'a> {
         self.analysis().targets.iter().map(Target::ladder)
     }
 
+    /// About how many paths lead to a state halfway to a random one.
+    fn repetition(&self) -> f64 {
+        let Analysis { targets, branching, .. } = self.analysis();
+        let growth = targets[0].sample.growth();
+        let length = self.states_at_most().min(ENDLESS_STATES).ln() / growth.ln();
+        (branching / growth).powf(length / 2.0)
+    }
+
     fn states_at_most(&self) -> f64 {
         self.puzzle.states_at_most().and_then(|states| states.to_f64()).unwrap_or(f64::MAX)
     }
@@ -217,17 +225,21 @@ impl TreeSource for Patterns<'_> {
     }
 
     fn is_preferred(&self) -> bool {
-        let Analysis { targets, branching, .. } = self.analysis();
-        let growth = targets[0].sample.growth();
-        let length = self.states_at_most().min(ENDLESS_STATES).ln() / growth.ln();
+        let targets = &self.analysis().targets;
         !self.puzzle.model.is_restricted()
-            && growth >= MIN_GROWTH
-            && (branching / growth).powf(length / 2.0) <= MAX_REPETITION
+            && targets[0].sample.growth() >= MIN_GROWTH
+            && self.repetition() <= MAX_REPETITION
             && match self.puzzle.goal_set {
                 Some(_) => self.is_exact || self.puzzle.goal_list_bytes().is_none(),
                 None => targets.len() == 1,
             }
             && (self.puzzle.states().is_some() || self.states_at_most() >= ENDLESS_STATES)
+    }
+
+    fn repeats_states(&self) -> bool {
+        self.puzzle.goal_set.is_none()
+            && self.states_at_most() < ENDLESS_STATES
+            && self.repetition() > MAX_REPETITION
     }
 
     fn typical_length(&self) -> Option<f64> {

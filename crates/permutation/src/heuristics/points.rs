@@ -194,6 +194,11 @@ impl Points {
         Some(Symmetry { points, moves: self.moves.iter().map(inverse).collect() })
     }
 
+    /// What each symmetry of `space` does to the letters.
+    pub fn renamings(&self, space: &PointSpace) -> Vec<Vec<u16>> {
+        space.symmetries.iter().map(|one| self.on_letters(&one.points)).collect()
+    }
+
     /// What a map of the points does to the letters, up to a twist.
     pub fn on_letters(&self, points: &[u16]) -> Vec<u16> {
         let of_orbit = |orbit: &Orbit| &points[self.first[orbit.slots[0]]..][..orbit.letters.len()];

@@ -30,14 +30,17 @@ pub fn apply_without_table<K: Key>(
     key: K,
     out: &mut Vec<K>,
 ) {
-    let state = fields.state_of(key);
+    let indexes = fields.unpack(key);
     for action in moves {
-        let mut image = K::zeroed();
-        for (slot, (&from, &twist)) in action.from.iter().zip(&*action.twist).enumerate() {
-            let value = model.twisted(state[usize::from(from)], twist.into());
-            let index = fields.index(slot, value).expect("a move keeps pieces in their orbit");
-            image.or_bits(index.into(), fields.offset(slot));
-        }
-        out.push(image);
+        // A piece stays in its orbit, and so keeps its index unless it is twisted.
+        let arrive =
+            |(slot, (&from, &twist)): (usize, (&u16, &u8))| match indexes[usize::from(from)] {
+                index if twist == 0 => index,
+                index => {
+                    let value = model.twisted(fields.alphabet(slot)[index as usize], twist.into());
+                    fields.index(slot, value).expect("an alphabet has all twists of a piece")
+                }
+            };
+        out.push(fields.pack_from(action.from.iter().zip(&*action.twist).enumerate().map(arrive)));
     }
 }

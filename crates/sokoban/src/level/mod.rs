@@ -1,5 +1,6 @@
 //! A level: the floor that the player can reach, and the plain rules.
 
+pub mod bit_floor;
 pub mod board;
 mod openings;
 

@@ -10,6 +10,7 @@ use strata_store::Files;
 use super::SortedState;
 use super::bucket::Bucket;
 use super::lookup::{SetReader, TakeRecords};
+use super::set::RecordSet;
 
 /// The fewest states that are worth a thread.
 const TASK_STATES: usize = 1 << 12;
@@ -63,11 +64,11 @@ impl SortedTable {
 
     /// Moves that cost nothing divide a depth into several layers.
     fn buckets(&self, depth: u32) -> Result<Vec<Bucket>> {
-        let layers = self.0.layers_at(depth..depth + 1).map(|layer| self.0.kept().get(layer));
-        layers
-            .map(|set| Ok(set?.buckets.clone()))
-            .collect::<Result<Vec<_>>>()
-            .map(|all| all.concat())
+        let mut buckets = Vec::new();
+        for layer in self.0.layers_at(depth..depth + 1) {
+            buckets.extend_from_slice(&self.0.kept().get(layer)?.buckets);
+        }
+        Ok(buckets)
     }
 
     pub fn records(&self, depth: u32) -> Result<u64> {
@@ -101,12 +102,7 @@ impl SortedTable {
         depth: u32,
         take: &mut TakeRecords<K>,
     ) -> Result<bool> {
-        let mut reader = SetReader::new(space.payload_mask());
-        for layer in self.0.layers_at(depth..depth + 1) {
-            if !reader.for_each_block(&self.0.kept().get(layer)?, take)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let all = RecordSet { buckets: self.buckets(depth)? };
+        SetReader::new(space.payload_mask()).for_each_block(&all, take)
     }
 }
