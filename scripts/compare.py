@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
@@ -25,6 +26,7 @@ STRATA = os.environ.get("STRATA", str(ROOT / "target/release/strata"))
 PAGED = "count lrx:13 --memory 300MiB"
 
 Row = list[str]
+T = TypeVar("T")
 
 
 @dataclass
@@ -34,6 +36,16 @@ class Cost:
 
 
 Side = Callable[[], Cost]
+
+
+def time_of(work: Callable[[], T], runs: int = 1) -> tuple[float, T]:
+    """The median time of some work, and its result."""
+    seconds = []
+    for _ in range(runs):
+        began = time.monotonic()
+        result = work()
+        seconds.append(time.monotonic() - began)
+    return statistics.median(seconds), result
 
 
 def run(command: list[str], until: str | None = None) -> Cost:
@@ -126,6 +138,9 @@ def release(options: argparse.Namespace) -> Iterator[Row]:
         ("count squareone.tws --max-depth 12", 3),
         ("count m24conway.tws --max-depth 10", 3),
         ("count cube3 --max-depth 7", 3),
+        ("count tiles:6x6 --max-depth 20", 3),
+        ("count lrx-coset:28,14", 3),
+        ("count hanoi:3x16", 3),
         ("count tiles:3x4 --engine sorted", 3),
         ("count tiles:5x5 --max-depth 24 --memory 256MiB", 1),
         ("prove crystal --bound 89 --heuristic published", 3),
@@ -178,7 +193,7 @@ def distances(_: argparse.Namespace) -> Iterator[Row]:
 
 
 def counts(_: argparse.Namespace) -> Iterator[Row]:
-    yield ["Job", "Runs", "States", "Time", "Per state", "Peak memory"]
+    yield ["Job", "Runs", "States", "Time", "Per state", "Engine", "Peak memory"]
     for job, runs in [
         ("tiles:3x3", 21),
         ("tiles:3x4", 11),
@@ -188,6 +203,8 @@ def counts(_: argparse.Namespace) -> Iterator[Row]:
         ("lrx:13", 1),
         ("topspin:13", 1),
         ("hanoi:4x14", 5),
+        ("hanoi:3x16", 5),
+        ("lrx-coset:28,14", 5),
         ("cnot:6", 1),
         ("cube3 --moves U,D,R2,L2,F2,B2", 3),
         ("cube3 --subgroup U,D,R2,L2,F2,B2", 5),
@@ -199,8 +216,8 @@ def counts(_: argparse.Namespace) -> Iterator[Row]:
     ]:
         (cost,) = in_turn(runs, once(strata(f"count {job} --format json --output table.json")))
         table = json.loads(Path("table.json").read_text())
-        each = f"{1e9 * cost.seconds / table['states']:.2g} ns, {table['engine']}"
-        yield [f"`count {job}`", str(runs), f"{table['states']:,}", shown(cost), each, f"{cost.mebibytes:,.0f} MiB"]
+        each = f"{1e9 * cost.seconds / table['states']:.2g} ns"
+        yield [f"`count {job}`", str(runs), f"{table['states']:,}", shown(cost), each, table["engine"], f"{cost.mebibytes:,.0f} MiB"]
 
 
 TABLES = {table.__name__: table for table in [counts, twsearch, instructions, processes, distances, release]}

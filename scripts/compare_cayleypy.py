@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import strata
-from compare import Row, print_table
-from time_learning import timed
+from compare import Row, print_table, time_of
 
 
 def count(cayleypy: Any, name: str, definition: Any) -> Row:
-    theirs, layers = timed(lambda: cayleypy.CayleyGraph(definition, device="cpu").bfs().layer_sizes)
-    own, table = timed(lambda: strata.Puzzle.from_cayleypy(definition).count(), 5)
+    theirs, layers = time_of(lambda: cayleypy.CayleyGraph(definition, device="cpu").bfs().layer_sizes)
+    own, table = time_of(lambda: strata.Puzzle.from_cayleypy(definition).count(), 5)
     if table.layers != layers:
         sys.exit(f"FAILED: {name} has the layers {table.layers}, and in CayleyPy {layers}")
     return [name, f"{table.states:,}", f"{own:.3g} s", f"{theirs:.3g} s", f"{theirs / own:.0f}"]

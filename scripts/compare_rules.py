@@ -13,12 +13,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from compare import STRATA, Row, print_table
+from compare import STRATA, Row, print_table, time_of
 
 BLIND = ["--search", "astar(blind())", "--internal-plan-file", "/dev/null"]
 RUNS = 3
@@ -56,9 +55,7 @@ def as_psvn(task: str) -> str:
 
 
 def timed(command: list[str], given: str = "") -> tuple[float, str]:
-    began = time.monotonic()
-    output = subprocess.run(command, input=given, capture_output=True, text=True, check=False).stdout
-    return time.monotonic() - began, output
+    return time_of(lambda: subprocess.run(command, input=given, capture_output=True, text=True, check=False).stdout)
 
 
 def exhaust(options: argparse.Namespace) -> Iterator[Row]:

@@ -14,12 +14,11 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from compare import Row, print_table, strata
+from compare import Row, print_table, strata, time_of
 
 
 @dataclass
@@ -30,9 +29,8 @@ class Result:
 
 
 def timed(command: list[str], lines: list[str], folder: str | None = None, **environment: str) -> tuple[float, str]:
-    began, text = time.monotonic(), "".join(f"{line}\n" for line in lines)
-    done = subprocess.run(command, input=text, cwd=folder, env=os.environ | environment, capture_output=True, text=True, check=True)
-    return time.monotonic() - began, done.stdout
+    text, variables = "".join(f"{line}\n" for line in lines), os.environ | environment
+    return time_of(lambda: subprocess.run(command, input=text, cwd=folder, env=variables, capture_output=True, text=True, check=True).stdout)
 
 
 def own(job: str, lines: list[str], threads: int, **environment: str) -> Result:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit from a git URL and from its package, runs every built-in puzzle from another folder,
-# builds a crate that uses the library alone, installs the Python package from the URL, and type-checks for the other targets that are installed.
+# builds a crate that uses the library alone, installs the Python package from the URL, solves a PDDL task, builds the
+# documentation, and type-checks for the other targets that are installed.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -48,6 +49,17 @@ python3 -m venv python
 python/bin/pip install --quiet "git+file://$root#subdirectory=python"
 python/bin/python -c 'import strata; assert strata.Puzzle("pancake:4").count().layers == [1, 3, 6, 11, 3]'
 run_all python
+
+# What the manual says of PDDL: a task of one action.
+python/bin/pip install --quiet fast-downward.translate
+echo '(define (domain lamp) (:predicates (on)) (:action switch :parameters () :precondition (not (on)) :effect (on)))' >domain.pddl
+echo '(define (problem dark) (:domain lamp) (:init) (:goal (on)))' >problem.pddl
+python/bin/python -m fast_downward.translate domain.pddl problem.pddl --sas-file task.sas >/dev/null
+git/bin/strata solve task.sas --format plan 2>/dev/null | grep -q '^(switch'
+echo "ok: it solves a task that was translated from PDDL"
+
+RUSTDOCFLAGS='-D warnings' cargo doc --quiet --locked --no-deps --manifest-path "$root/Cargo.toml"
+echo "ok: the documentation of every crate builds"
 
 for target in $(rustup target list --installed | grep -E 'aarch64|darwin'); do
   # A type check links nothing, so the C parts of zstd and BLAKE3 need no compiler for the target.

@@ -51,6 +51,13 @@ def jobs() -> list[Job]:
         Job("solve lrx:10 --goal 10,9,8,7,6,5,4,3,2,1 --count-solutions", tight, "solution_count", "240"),
         Job("solve klotski --metric steps", tight, "length", 116),
         Job("solve pegs:triangle --count-solutions", tight, "solution_count", "29760"),
+        Job("count top_spin_coset:18,9", tight, "layers", published("top_spin_coset:18,9")),
+        # Under the Tower's own moves, a layer is a power of two: Gould's sequence, OEIS A001316.
+        Job("count hanoi:3x13", tight, "layers", [2 ** depth.bit_count() for depth in range(2**13)]),
+        # Wide keys, which are sorted by vectors.
+        Job("count tiles:6x6 --max-depth 16", tight, "layers", published("tiles:6x6", 16)),
+        # An antipode of the 3x4 board, whose radius in this metric is 33.
+        Job("solve tiles:3x4 --metric multi --heuristic walking --start=7,-,2,1,4,3,6,5,8,11,10,9", tight, "length", 33),
         Job("count cnot:5", tight, "layers", published("cnot:5")),
         Job("count prefix-transpositions:9", tight, "layers", published("prefix-transpositions:9")),
         # The first of Korf's 100 positions, by IDA*.

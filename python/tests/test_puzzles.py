@@ -38,8 +38,11 @@ def assert_same(puzzle, expected):
         assert sorted(map(tuple, table.layer(depth).tolist())) == sorted(s for s in expected if expected[s] == depth)
 
 
-@pytest.mark.parametrize(("page", "least"), [("python.md", 5), ("guide.md", 2)])
-def test_the_examples_of_the_manual_hold(page, least):
+@pytest.mark.parametrize(("page", "least"), [("python.md", 5), ("guide.md", 2), ("distances.md", 1)])
+def test_the_examples_of_the_manual_hold(page, least, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for command in ["count pancake:9 --distances --run pancakes", "export pancakes --distances --output pancakes.npy"]:
+        subprocess.run([sys.executable, "-m", "strata", *command.split()], check=True, capture_output=True)
     blocks = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / page).read_text(), re.DOTALL)
     assert len(blocks) >= least
     exec("\n".join(blocks), {})  # noqa: S102

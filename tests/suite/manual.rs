@@ -59,6 +59,7 @@ fn try_out(sandbox: &Sandbox, line: &str, place: &str, unfinished: &mut Vec<Stri
         &format!("{wrapper}\n{}", line.replace("scripts/", &format!("'{ROOT}'/scripts/"))),
     );
     let words: Vec<&str> = line.split_whitespace().collect();
+    let comment = line.rsplit_once("# ").map_or("", |parts| parts.1);
     if outcome.status == 143 {
         let written = words
             .windows(2)
@@ -67,7 +68,7 @@ fn try_out(sandbox: &Sandbox, line: &str, place: &str, unfinished: &mut Vec<Stri
     } else if !words.iter().any(|word| unfinished.iter().any(|name| name == word)) {
         assert_eq!(
             outcome.status,
-            i32::from(line.contains("# no")),
+            i32::from(comment.split([' ', ':', ',']).next() == Some("no")),
             "{place}: {line}\n{}",
             outcome.stderr
         );
@@ -172,12 +173,50 @@ fn slow_the_commands_in_tables_and_sentences_begin_their_jobs() {
     // The others only mention a command or an option, or need a file of the reader's.
     commands.retain(|command| match command.split(' ').collect::<Vec<_>>()[..] {
         ["count" | "solve" | "prove" | "info", puzzle, ..] => {
-            puzzle.starts_with(char::is_lowercase) && !puzzle.contains('.')
+            puzzle.starts_with("data/")
+                || puzzle.starts_with(char::is_lowercase) && !puzzle.contains('.')
         }
+        ["records", .., cells] => cells.parse::<u32>().is_ok(),
         _ => false,
     });
-    commands.iter().for_each(|command| begin(&Sandbox::new(), command));
+    commands.iter().for_each(|command| {
+        begin(&Sandbox::new(), &command.replace(" data/", &format!(" '{ROOT}'/data/")))
+    });
     assert!(commands.len() > 25, "{commands:?}");
+}
+
+#[test]
+fn the_scripts_of_the_docs_exist_and_have_the_options_shown() {
+    let mut count = 0;
+    for (page, text) in pages() {
+        for span in
+            text.split('`').filter(|span| span.starts_with("scripts/") && !span.contains('\n'))
+        {
+            let mut words = span.split(' ');
+            let script = fs::read_to_string(Path::new(ROOT).join(words.next().unwrap()));
+            let script = script.unwrap_or_else(|_| panic!("{}: {span}", page.display()));
+            for option in words.filter(|word| word.starts_with("--")) {
+                assert!(script.contains(&format!("\"{option}\"")), "{}: {span}", page.display());
+            }
+            count += 1;
+        }
+    }
+    assert!(count > 25, "{count}");
+}
+
+#[test]
+fn the_slurm_script_runs_its_job() {
+    let (sandbox, page) = (Sandbox::new(), include_str!("../../docs/clusters.md"));
+    let script = page.split("```bash\n").nth(1).unwrap().split("```").next().unwrap();
+    // Slurm would start one task, on this machine.
+    let srun = r#"srun() {
+        shift
+        SLURM_JOB_ID=1 SLURM_STEP_NODELIST=localhost SLURM_STEP_TASKS_PER_NODE=1 SLURM_NODEID=0 SLURM_LOCALID=0 \
+            "$STRATA" "$@" --max-depth 2
+    }"#;
+    let outcome = shell(&sandbox, &format!("{srun}\n{}", script.replace("/scratch/$USER/", "")));
+    let table = fs::read_to_string(sandbox.path("fifteen.txt")).expect(&outcome.stderr);
+    assert!(table.ends_with("0 1\n1 2\n2 4\n"), "{table}");
 }
 
 #[test]

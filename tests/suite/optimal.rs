@@ -53,7 +53,7 @@ fn slow_random_puzzles_get_the_lengths_of_a_plain_search() {
         sandbox.write("batch.txt", batch);
         let goals =
             numbers(goals.iter().map(|goal| format!("--goal '{}'", puzzle.text(goal))), " ");
-        for option in ["--heuristic patterns", "--all"] {
+        for option in ["--heuristic patterns", "--heuristic patterns --all", "--all"] {
             let solve =
                 format!("solve puzzle.{extension} {metric} {goals} --batch batch.txt {option}");
             let (results, outcome) = sandbox.json_lines(&solve);
@@ -64,7 +64,7 @@ fn slow_random_puzzles_get_the_lengths_of_a_plain_search() {
                 outcome.stderr,
                 puzzle.file(extension)
             );
-            assert!(results.iter().all(|result| result["method"] == "IDA*"));
+            assert!(option == "--all" || results.iter().all(|result| result["method"] == "IDA*"));
         }
         solved += expected.len();
     }

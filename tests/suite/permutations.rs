@@ -201,3 +201,40 @@ fn slow_more_than_255_pieces_and_many_alike_need_only_the_bits_of_their_states()
         [1, 299, 299 * 298]
     );
 }
+
+/// Copies of a puzzle's sets make its keys wide, and leave its group small. So a count may store base images.
+#[test]
+fn puzzles_with_many_copies_of_their_sets_match_a_plain_search() {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(37));
+    for case in 0..40 {
+        let (mut puzzle, copies) = (Random::new(&mut random, "tws"), random.usize(3..12));
+        let repeated = |length: usize| (0..length * copies).map(move |at| at % length);
+        puzzle.sets = repeated(puzzle.sets.len()).map(|at| puzzle.sets[at].clone()).collect();
+        for sets in puzzle.moves.iter_mut().chain([&mut puzzle.solved]) {
+            *sets = repeated(sets.len()).map(|at| sets[at].clone()).collect();
+        }
+        sandbox.write("copies.tws", puzzle.file("tws"));
+        let metric = ["--metric half", "--metric quarter", "--no-inverses"][case % 3];
+        let symmetry = ["off", "off", "off", "auto"][case % 4];
+        let count = format!(
+            "count copies.tws {metric} --symmetry {symmetry} --engine sorted --run run-{case}"
+        );
+        sandbox.json(&format!("{count} --max-depth 2 --memory 16MiB"));
+        let found = sandbox.json(&format!("{count} --max-depth 3"));
+        let plain =
+            plain_search(vec![puzzle.solved.clone()], 4, |state| puzzle.successors(state, metric));
+        assert_eq!(layers(&found), sizes(&plain), "{count}\n{}", puzzle.file("tws"));
+        let deepest = plain.last().unwrap().iter().map(|state| puzzle.text(state)).collect();
+        assert!(lists_antipodes(&found, &deepest), "{count}\n{}", puzzle.file("tws"));
+    }
+}
+
+#[test]
+fn a_proof_by_ida_star_is_planned_and_reported_as_one() {
+    let (sandbox, proof) =
+        (Sandbox::new(), "cube3 --after \"R U F' D2 L B' U2 R' F D R2 B L' U\" --bound 11");
+    let (info, result) =
+        (sandbox.json(&format!("info {proof}")), sandbox.json(&format!("prove {proof}")));
+    assert!(info["engine"] == "depth-first" && result["engine"] == "depth-first", "{info}");
+    assert!(info["disk_bytes"] == 0 && result["heuristic"] == "patterns", "{info} {result}");
+}

@@ -137,7 +137,7 @@ impl<'a> Opener<'a> {
         let saved =
             own_checkpoint!(site, saved, Distances).map(|saved| (saved.search, saved.table));
         let ((search, table), shape) = (saved.unzip(), space.shape());
-        let for_search = resources.beside(Buffers::new(shape.layout, resources).bytes);
+        let for_search = Buffers::leave_for_search(shape, resources)?;
         let needs = Requirements::of(shape, for_search)?;
         let mut planes = TableBuilder::planes_in(for_search.memory - needs.memory, shape.layout);
         // Only the paged engine holds single layers of a bipartite space, which are far smaller on disk.

@@ -16,6 +16,7 @@
 mod any;
 mod best_first;
 mod dense;
+mod edges;
 mod family;
 mod key;
 mod keyed;
@@ -27,10 +28,10 @@ mod vectors;
 pub use any::{AnySpace, any_space, with_space};
 pub use best_first::{BestFirst, Cost, Estimate, Poll, cost};
 pub use dense::{
-    BlockSource, ColumnMaps, Dense, DenseKind, DenseShape, DenseVectors, Edge, EdgeTable, Layout,
-    NO_COLUMN, NewestLayer, Ranked, RowCounter, RowKind, RowMaps, RowSymmetry, Rows, Stabilisers,
-    StartRows,
+    Dense, DenseKind, DenseShape, DenseVectors, Layout, NewestLayer, Ranked, RowCounter, RowKind,
+    RowSymmetry, Rows, Stabilisers, StartRows,
 };
+pub use edges::{BlockSource, ColumnMaps, Edge, EdgeTable, NO_COLUMN, RowMaps};
 pub use family::{Candidate, Family, HardestOfSize, PartResult, PartSearch};
 pub use key::{Key, Wide};
 pub use keyed::{

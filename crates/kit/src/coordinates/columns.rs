@@ -27,7 +27,7 @@ impl Columns {
         let (table, mut images) = (ImageTable::<ColumnKey>::new(&fields, moves), Vec::new());
         let keys =
             closure(space.starts.iter().map(key), usize::from(NO_COLUMN) - 1, |&key, out| {
-                table.apply_allowed(&fields, bytemuck::cast(key), &mut images, |_| {});
+                table.apply_allowed(bytemuck::cast(key), &mut images, |_| {});
                 out.extend(images.drain(..).map(bytemuck::cast::<_, [u64; 4]>));
             })?;
         Some(Self { fields, keys })
@@ -52,7 +52,7 @@ impl Columns {
         let (mut images, mut allowed) = (Vec::new(), Vec::new());
         for (column, &key) in self.keys.iter().enumerate() {
             let note = |map| allowed.push(map);
-            image_table.apply_allowed(&self.fields, bytemuck::cast(key), &mut images, note);
+            image_table.apply_allowed(bytemuck::cast(key), &mut images, note);
             for (map, image) in allowed.drain(..).zip(images.drain(..)) {
                 let found = self.keys.get_index_of(&bytemuck::cast::<_, [u64; 4]>(image));
                 tables[map][column] = found.map_or(NO_COLUMN, |found| found as u16);

@@ -61,6 +61,24 @@ impl BitFields {
         Self { bits: self.bits + payload_bits, ..self }
     }
 
+    /// The fields that join adjacent ones into up to `most_bits`, and which of these each one joins.
+    pub fn joined(&self, most_bits: u32) -> (Self, Vec<Range<usize>>) {
+        let mut groups: Vec<(Range<usize>, u32, u32)> = Vec::new();
+        for at in (0..self.len()).rev() {
+            match groups.last_mut().filter(|(_, bits, _)| bits + self.width(at) <= most_bits) {
+                Some((members, bits, size)) => {
+                    (members.start, *size, *bits) =
+                        (at, self.size(at) << *bits, *bits + self.width(at));
+                }
+                None => groups.push((at..at + 1, self.width(at), self.size(at))),
+            }
+        }
+        groups.reverse();
+        let joined = Self::new(groups.iter().map(|group| group.2));
+        let payload_bits = self.bits - joined.bits;
+        (joined.above(payload_bits), groups.into_iter().map(|group| group.0).collect())
+    }
+
     /// The number of coordinates.
     #[expect(clippy::len_without_is_empty, reason = "no caller treats an empty state apart")]
     pub fn len(&self) -> usize {

@@ -101,7 +101,7 @@ struct ByImageTable<K> {
 
 impl<K: Key> ByImageTable<K> {
     fn new(given: KeyedCoordinates) -> Self {
-        let moves = ImageTable::new(&given.space.fields, &given.space.moves);
+        let moves = ImageTable::new(&given.space.fields, &given.space.moves).with_fewer_look_ups();
         Self { given, moves, inverses: OnceLock::new() }
     }
 }
@@ -120,13 +120,14 @@ impl<K: Key> Expansion for ByImageTable<K> {
 
     #[inline(always)]
     fn push_moves(&self, key: K, out: &mut Vec<K>) {
-        self.moves.apply_allowed(&self.given.space.fields, key, out, |_| {});
+        self.moves.apply_allowed(key, out, |_| {});
     }
 
     fn predecessors(&self, keys: &SymmetricKeys, key: K) -> Option<Vec<K>> {
         let (fields, mut found) = (&self.given.space.fields, Vec::new());
-        let invert = || Some(ImageTable::new(fields, &self.given.inverse_moves()?));
-        self.inverses.get_or_init(invert).as_ref()?.apply_allowed(fields, key, &mut found, |_| {});
+        let invert =
+            || Some(ImageTable::new(fields, &self.given.inverse_moves()?).with_fewer_look_ups());
+        self.inverses.get_or_init(invert).as_ref()?.apply_allowed(key, &mut found, |_| {});
         keys.canonicalise(&mut found);
         Some(found)
     }

@@ -246,7 +246,7 @@ impl<K: Key> Expander<'_, K> {
             #[inline(always)]
             || {
                 for (row, &key) in keys.iter().enumerate() {
-                    self.table.apply_allowed(fields, key, &mut images, |map| {
+                    self.table.apply_allowed(key, &mut images, |map| {
                         places.push((map as u32, (row * edges_per_row + map) as u32));
                     });
                 }

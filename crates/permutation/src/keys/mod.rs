@@ -93,8 +93,14 @@ impl<K: Key> KeyMoves<K> {
                 .map(|(map, action)| CompiledMove::new(&fields, action, map))
                 .collect()
         };
+        let table = maps::table(model, &fields, &puzzle.moves.actions);
+        let table = if used_operators.is_some() {
+            table
+        } else {
+            table.map(ImageTable::with_fewer_look_ups)
+        };
         Self {
-            table: maps::table(model, &fields, &puzzle.moves.actions),
+            table,
             illegal: slots.into_iter().map(|slot| (slot, forbidden(slot))).collect(),
             used_operators: used_operators.map(|operators| (operators, compile_moves())),
             rules: Rules { puzzle, fields, recoding: None },
@@ -139,7 +145,7 @@ impl<K: Key> Expansion for KeyMoves<K> {
                     out,
                 );
             }
-            (Some(table), None) => table.apply(&self.rules.fields, key, out),
+            (Some(table), None) => table.apply(key, out),
             (None, _) => maps::apply_without_table(
                 &puzzle.model,
                 &self.rules.fields,

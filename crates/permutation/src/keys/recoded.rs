@@ -77,7 +77,7 @@ impl<K: Key> RecodedMoves<K> {
                 fields: Fields::new(puzzle),
                 recoding: Some(Arc::clone(&recoding)),
             },
-            table: ImageTable::new(fields, moves),
+            table: ImageTable::new(fields, moves).with_fewer_look_ups(),
             recoding,
             redundancy,
         }
@@ -99,7 +99,7 @@ impl<K: Key> Expansion for RecodedMoves<K> {
     #[inline(always)]
     fn push_moves(&self, key: K, out: &mut Vec<K>) {
         let first = out.len();
-        self.table.apply(&self.recoding.space().fields, key, out);
+        self.table.apply(key, out);
         if let Some(redundancy) = &self.redundancy {
             redundancy.drop_redundant(key, first, out);
         }

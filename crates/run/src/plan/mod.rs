@@ -275,7 +275,7 @@ impl<'a> Planner<'a> {
             return self.array_requirements(shape, resources);
         }
         let buffers = Buffers::new(shape.layout, resources).bytes;
-        let needs = self.array_requirements(shape, resources.beside(buffers))?;
+        let needs = self.array_requirements(shape, Buffers::leave_for_search(shape, resources)?)?;
         let table = self.table_bytes(shape);
         Ok(Requirements {
             memory: needs.memory + buffers,

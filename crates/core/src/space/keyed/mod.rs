@@ -152,7 +152,7 @@ impl<K: Key> dyn Space<Key = K> + '_ {
         }
     }
 
-    /// [`expand`](Self::expand) by the moves of one `cost`, or by all.
+    /// `expand` by the moves of one `cost`, or by all.
     pub fn expand_by(
         &self,
         cost: Option<u32>,

@@ -3,16 +3,33 @@
 //!
 //! The space must be reversible: the bits that a state's bit would pull from are then its successors.
 
+use std::ops::Range;
+
+use strata_core::machine::Resources;
 use strata_core::space::{BlockSource, ColumnMaps, Edge, NO_COLUMN, RowMaps, Rows};
 
 use super::pulls::RowStats;
 
+/// The lists of a push take at most one part in so many of the memory.
+const MEMORY_SHARE: u64 = 128;
+
+/// What it takes to list a row of the layer.
+const ROW_BYTES: usize = size_of::<(usize, &[u64], Range<usize>)>();
+
 /// The column maps of a space whose layers can be pushed.
-pub fn column_maps(space: &dyn Rows) -> Option<&ColumnMaps> {
+fn column_maps(space: &dyn Rows) -> Option<&ColumnMaps> {
     match space.row_maps() {
         RowMaps::Columns(maps) if space.is_reversible() && !space.layout().bipartite => Some(maps),
         _ => None,
     }
+}
+
+/// The most states of a layer that may be pushed.
+pub fn most_states(space: &dyn Rows, resources: Resources) -> u64 {
+    // A state may have a row of its own, and a vector's capacity may be twice its length.
+    let state_bytes = 2 * (ROW_BYTES + space.most_edges() * (size_of::<Edge>() + size_of::<u64>()));
+    let affordable = resources.working_memory() / MEMORY_SHARE / state_bytes as u64;
+    column_maps(space).map_or(0, |_| affordable.min(resources.tuning.pushed_states))
 }
 
 /// Adds the ascending `layer` and its successors to the `words` of the destination, which hold all earlier

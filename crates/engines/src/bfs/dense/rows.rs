@@ -111,8 +111,8 @@ impl RowSweep {
             task_rows = good.clamp(task_rows, 8 * task_rows).min(fair);
         }
         let workers = (0..resources.threads).map(|_| Default::default()).collect();
-        let can_push = halo.is_none() && push::column_maps(&*rows.space).is_some();
-        let pushed_states = if can_push { resources.tuning.pushed_states } else { 0 };
+        let pushed_states =
+            if halo.is_none() { push::most_states(&*rows.space, resources) } else { 0 };
         Self {
             sides: layout.rows.map(RowStats::new),
             rows,

@@ -12,7 +12,7 @@
 //! 2. Duplicate detection: each worker takes a range of keys, merges it from all runs and buffers,
 //!    subtracts the earlier states that can be reached again, and writes what is left.
 //!
-//! If moves have [`costs`], a layer has several parents in place of the one layer before it.
+//! If moves have costs, a layer has several parents in place of the one layer before it.
 //!
 //! In a cluster each process holds a part of every set, and between the two passes each successor
 //! is sent to the process that owns it.

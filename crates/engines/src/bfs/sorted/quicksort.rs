@@ -223,15 +223,15 @@ mod tests {
         let (mut expected, payload) =
             (records.clone(), K::placed(u64::MAX >> random.u32(..64) >> 1, 0));
         let kept = sort_by_comparing(&mut expected, payload);
-        assert_eq!(sort(Isa::best(), &mut records, payload), Some(kept));
-        assert!(records[..kept] == expected[..kept]);
+        for isa in Isa::all() {
+            let mut records = records.clone();
+            assert_eq!(sort(isa, &mut records, payload), isa.has_avx512().then_some(kept));
+            assert!(!isa.has_avx512() || records[..kept] == expected[..kept]);
+        }
     }
 
     #[test]
     fn it_sorts_and_merges_as_the_portable_sort_does() {
-        if !Isa::best().has_avx512() {
-            return eprintln!("skipped: the processor has no AVX-512");
-        }
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..400 {
             check::<u128>(&mut random);

@@ -8,7 +8,7 @@ use strata_core::error::{Error, Result};
 use strata_core::machine::cpu::Isa;
 use strata_core::machine::memory::Mapped;
 use strata_core::machine::{Resources, threads};
-use strata_core::space::{Layout, NewestLayer};
+use strata_core::space::{DenseShape, Layout, NewestLayer};
 use strata_store::{DataFile, Files, RunDir};
 
 use super::block::{self, BlockEncoder, Planes};
@@ -16,6 +16,7 @@ use super::geometry::{Geometry, Span};
 use super::part::{BlockBuffer, PartFile, PartWriter, StoredPart};
 use super::pending::{Extent, ExtentReader, ExtentWriter, StoredExtent};
 use crate::bfs::Progress;
+use crate::bfs::dense::Requirements;
 use crate::bfs::dense::arrays::chunks;
 use crate::bfs::dense::codec::Codec;
 
@@ -186,6 +187,20 @@ impl Buffers {
         let worker = WORKER_BUFFERS * buffer + WORKER_BLOCKS * block + WORKER_BYTES;
         let workers = (memory / 4 / worker).clamp(1, threads);
         Self { workers: workers as usize, buffer_bytes: buffer as usize, bytes: workers * worker }
+    }
+
+    /// What is left of `resources` for the search, or the refusal if that is too little.
+    pub fn leave_for_search(shape: DenseShape, resources: Resources) -> Result<Resources> {
+        let left = |given: Resources| given.beside(Self::new(shape.layout, given).bytes);
+        // Buffers grow with the memory, so a refusal allows for those of a memory that would do.
+        let doubled = |given: &Resources| {
+            Some(Resources { memory: given.memory.max(1).checked_mul(2)?, ..*given })
+        };
+        let is_enough = |&given: &Resources| Requirements::of(shape, left(given)).is_ok();
+        let enough =
+            std::iter::successors(Some(resources), doubled).find(is_enough).unwrap_or(resources);
+        Requirements::of(shape, resources.beside(Self::new(shape.layout, enough).bytes))?;
+        Ok(left(resources))
     }
 }
 

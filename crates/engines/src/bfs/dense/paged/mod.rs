@@ -2,7 +2,7 @@
 //! structured duplicate detection: the rows partition the states, and a row depends only on the few
 //! rows that have a move into it.
 //!
-//! An array holds either all states so far, as it does in memory, or a single layer: see [`contents`].
+//! An array holds either all states so far, as it does in memory, or a single layer: see `contents.rs`.
 //! A new layer is the successors of the source, less the source and the layer before it. Each segment
 //! of that older layer is deleted once the sweep has passed it.
 
