@@ -75,7 +75,7 @@ COUNTS = [
     "count hanoi:4x10 --moves 1-2,2-3,3-4",
     "count lrx:11 --memory 16MiB",
     "count lrx:10 --engine sorted",
-    "count samples/sokoban/microban1.xsb --level 93 --max-depth 40",
+    "count samples/sokoban/microban1.xsb --level 93 --max-depth 24",
     "count samples/sokoban/xsokoban90.xsb --level 1 --metric pushes --max-depth 40",
 ]
 OTHERS = [

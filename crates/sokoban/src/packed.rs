@@ -13,6 +13,7 @@ use strata_kit::packing::{self, MAX_STRETCH, Packing};
 use super::Sokoban;
 use super::generator::{Move, MoveGenerator, SearchDirection};
 use super::heuristic::MatchingHeuristic;
+use super::level::board::{Board, flood};
 use super::level::{Cell, State};
 use super::lurd::{self, Metric};
 
@@ -135,15 +136,26 @@ impl<K: Key> Space for SokobanSpace<K> {
     type Key = K;
 
     fn starts(&self) -> Vec<K> {
-        let Sokoban { level, starts, .. } = &self.shared.puzzle;
+        let Sokoban { level, starts, metric, .. } = &self.shared.puzzle;
         let solved = |player| self.key(&State { boxes: level.goals.clone(), player });
         let mut keys: Vec<K> = match self.search_direction {
             SearchDirection::Forward => starts.iter().filter_map(|start| self.key(start)).collect(),
             SearchDirection::Backward => {
-                (0..level.wall()).filter(|&cell| !level.is_goal(cell)).filter_map(solved).collect()
+                let (mut board, mut region, mut keys) = (Board::new(level), Vec::new(), Vec::new());
+                board.set_boxes(level.goals.iter().copied());
+                for cell in 0..level.wall() {
+                    if board.solid[usize::from(cell)] {
+                        continue;
+                    }
+                    keys.extend(solved(cell));
+                    // By pushes, all cells that the player can walk to are one state.
+                    if *metric != Metric::Moves {
+                        flood(level, &mut board.solid, cell, [false, true], &mut region);
+                    }
+                }
+                keys
             }
         };
-        // By pushes, all cells that the player can walk to are one state.
         keys.sort_unstable();
         keys.dedup();
         keys
